@@ -1,0 +1,130 @@
+/* Finds the command, parses its options, runs it, and turns the outcome into an exit status. */
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "cli/help.h"
+#include "cli/tell.h"
+#include "version.h"
+
+enum { MOST_TABLES = 16 };
+
+static struct error *print_help(const struct command *command)
+{
+	AUTO_OUTPUT struct output output = output_to(STDOUT_FILENO, "stdout");
+
+	if (command)
+		help_write_command(command, &output);
+	else
+		help_write_overview(&output);
+	return output_flush(&output);
+}
+
+static struct error *print_version(void)
+{
+	AUTO_OUTPUT struct output output = output_to(STDOUT_FILENO, "stdout");
+
+	output_text(&output, "tacho version " TACHO_VERSION "\n");
+	return output_flush(&output);
+}
+
+static struct error *command_unknown(const char *name)
+{
+	struct error *error = error_new(ERROR_USAGE, "'%s' is not a tacho command", name);
+	struct nearest nearest = { .typed = name };
+
+	for (const struct command *const *command = commands; *command; command++)
+		nearest_offer(&nearest, (*command)->name);
+	if (nearest.best)
+		return error_hint(error, "did you mean '%s'?", nearest.best);
+	return error_hint(error, "'tacho help' lists the commands");
+}
+
+/* The flag for --help is the byte after the command's settings. */
+static struct error *command_parse(const struct command *command, char *settings, char **argv,
+				   struct operands *operands)
+{
+	static const struct option help[] = { { 'h', "help", .type = OPTION_FLAG }, { 0 } };
+	struct option_table tables[MOST_TABLES + 2] = { 0 };
+	size_t count = 0;
+
+	for (; count < MOST_TABLES && command->tables[count].options; count++)
+		tables[count] = command->tables[count];
+	tables[count] = (struct option_table){ .options = help, .offset = command->settings_size };
+	TRY(options_parse(tables, settings, argv, command->operands != OPERANDS_COMMAND, operands));
+	if (command->operands == OPERANDS_NONE && operands->count > 0)
+		return error_new(ERROR_USAGE, "unexpected argument '%s'", operands->words[0]);
+	return NULL;
+}
+
+static struct error *command_run(const struct command *command, char **argv,
+				 struct invocation *invocation)
+{
+	AUTO_FREE char *settings = calloc(1, command->settings_size + sizeof(bool));
+
+	TRY_ALLOCATE(settings);
+	if (command->default_settings)
+		memcpy(settings, command->default_settings, command->settings_size);
+	struct error *error = command_parse(command, settings, argv, &invocation->operands);
+	if (!error)
+		error = settings[command->settings_size] ? print_help(command) :
+							   command->run(settings, invocation);
+	if (command->free_settings)
+		command->free_settings(settings);
+	if (error && error->kind == ERROR_USAGE && !error->hint)
+		return error_hint(error, "'tacho %s --help' shows how it is used", command->name);
+	return error;
+}
+
+static struct error *dispatch(char **words, struct invocation *invocation)
+{
+	/* The environment carries this to the pager, and to any tacho that this one launches. */
+	for (; *words && text_equal(*words, "--no-pager"); words++)
+		setenv("TACHO_PAGER", "cat", true);
+	if (!*words) {
+		invocation->status = EXIT_USAGE;
+		return print_help(NULL);
+	}
+	if (text_equal(*words, "version") || text_equal(*words, "--version") ||
+	    text_equal(*words, "-v"))
+		return print_version();
+	bool help = text_equal(*words, "help") || text_equal(*words, "--help") ||
+		    text_equal(*words, "-h");
+	if (help && !*++words)
+		return print_help(NULL);
+	const struct command *command = command_find(*words);
+	if (!command)
+		return command_unknown(*words);
+	return help ? print_help(command) : command_run(command, words, invocation);
+}
+
+static int status_of_error(const struct error *error)
+{
+	if (error->kind == ERROR_USAGE)
+		return EXIT_USAGE;
+	return error->kind == ERROR_DAMAGED ? EXIT_DAMAGED : EXIT_FAILED;
+}
+
+/* A recording opened as descriptor 2 would have messages written into it. */
+static void standard_descriptors_fill(void)
+{
+	for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++) {
+		if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+			return;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	/* Parsing reorders the words, so it works on a copy. */
+	AUTO_FREE char **words = calloc((size_t)argc + 2, sizeof(*words));
+	struct invocation invocation = { .command_line = argv };
+
+	standard_descriptors_fill();
+	if (words)
+		memcpy(words, argv, (size_t)argc * sizeof(*words));
+	struct error *error = words ? dispatch(words + 1, &invocation) : error_no_memory();
+	if (error && invocation.status == EXIT_OK)
+		invocation.status = status_of_error(error);
+	tell_error(error);
+	return invocation.status;
+}

@@ -1,0 +1,6 @@
+cli_sources += files(
+  'command.c',
+  'help.c',
+  'options.c',
+  'tell.c',
+)

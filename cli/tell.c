@@ -1,0 +1,63 @@
+#include "cli/tell.h"
+
+#include "base/escape.h"
+#include "base/text.h"
+
+/* Lines after the first are indented, so that none can pass for a message of its own. */
+static void paragraph_write(struct output *output, const char *label, const char *text)
+{
+	AUTO_FREE char *copy = strdup(text);
+	char *rest = copy;
+
+	output_text(output, label);
+	if (!copy)
+		output_format(output, "%s\n", error_no_memory()->message);
+	for (const char *line; (line = strsep(&rest, "\n"));) {
+		output_repeat(output, ' ', line == copy ? 0 : (ptrdiff_t)strlen(label));
+		escape_terminal(output, line);
+		output_char(output, '\n');
+	}
+}
+
+static void tell(const char *label, const char *message, const char *hint)
+{
+	AUTO_OUTPUT struct output output = output_to(STDERR_FILENO, "stderr");
+
+	paragraph_write(&output, label, message);
+	if (hint)
+		paragraph_write(&output, "  hint: ", hint);
+	error_free(output_flush(&output));
+}
+
+void tell_error(struct error *error)
+{
+	if (error)
+		tell("tacho: ", error->message, error->hint);
+	error_free(error);
+}
+
+void tell_notes(struct notes *notes)
+{
+	for (; notes->told < notes->list.count; notes->told++)
+		tell("tacho: ", notes->list.items[notes->told].message,
+		     notes->list.items[notes->told].hint);
+}
+
+void tell_line(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *line = text_format_list(format, arguments);
+	va_end(arguments);
+	if (line)
+		tell("", line, NULL);
+}
+
+bool colour_wanted(int descriptor)
+{
+	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	return isatty(descriptor) && !(refusal && *refusal) &&
+	       !(terminal && text_equal(terminal, "dumb"));
+}

@@ -1,0 +1,15 @@
+/* Everything that tacho says about itself goes to stderr through here, as text and nothing else. */
+#pragma once
+
+#include "base/notes.h"
+
+/* "tacho: MESSAGE", and the hint on a line below it. Frees the error; accepts NULL. */
+void tell_error(struct error *error);
+/* The notes that have not been told yet, in the same form. */
+void tell_notes(struct notes *notes);
+/* One line as it is given, for the messages whose wording is perf's. */
+PRINTF_LIKE(1, 2)
+void tell_line(const char *format, ...);
+
+/* Whether output to the descriptor may be coloured: it is a terminal, and NO_COLOR is not set. */
+bool colour_wanted(int descriptor);

@@ -1,0 +1,81 @@
+project('tacho', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=true'],
+)
+
+cc = meson.get_compiler('c')
+
+# Tables leave out the fields that they do not need, which -Wextra would report.
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-Wformat=2',
+  '-Wmissing-prototypes',
+  '-Wno-format-nonliteral',
+  '-Wno-missing-field-initializers',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wvla',
+  language: 'c',
+)
+
+configure_file(
+  output: 'version.h',
+  configuration: {'TACHO_VERSION': '"@0@"'.format(meson.project_version())},
+)
+
+includes = include_directories('.', 'src')
+
+libraries = [
+  cc.find_library('dl', required: false),
+  cc.find_library('iberty', static: true),
+  cc.find_library('m'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('liblzma'),
+  dependency('libzstd'),
+  dependency('threads'),
+  dependency('zlib'),
+]
+
+# Each folder adds its files to one of these.
+core_sources = []
+render_sources = []
+cli_sources = []
+
+subdir('src/base')
+subdir('src/wire')
+subdir('src/kernel')
+subdir('src/event')
+subdir('src/metric')
+subdir('src/capture')
+subdir('src/perfdata')
+subdir('src/object')
+subdir('src/unwind')
+subdir('src/profile')
+subdir('src/recorder')
+subdir('src/render')
+subdir('cli')
+
+core = static_library('core', core_sources,
+  include_directories: includes,
+  dependencies: libraries,
+  gnu_symbol_visibility: 'hidden',
+)
+commands = static_library('commands', render_sources + cli_sources,
+  include_directories: includes,
+  dependencies: libraries,
+  gnu_symbol_visibility: 'hidden',
+)
+internal = declare_dependency(
+  link_with: [commands, core],
+  include_directories: includes,
+  dependencies: libraries,
+)
+
+tacho = executable('tacho', 'cli/main.c', dependencies: internal, install: true)
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,33 @@
+/* The GNU build id that identifies one build of a binary. */
+#pragma once
+
+#include <string.h>
+
+#include "base/common.h"
+
+/* All zeros means none. A longer id is cut to 20 bytes, as perf.data has room for no more. */
+struct build_id {
+	uint8_t bytes[20]; /* zeros after `size` */
+	uint8_t size;
+};
+
+/* Sizes are not compared: old files do not record them, and pad with zeros. */
+static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	return memcmp(a->bytes, b->bytes, sizeof(a->bytes)) == 0;
+}
+
+struct build_id_text {
+	char text[41];
+};
+
+static inline struct build_id_text build_id_format(const struct build_id *id)
+{
+	struct build_id_text hex = { 0 };
+
+	for (size_t i = 0; i < MINIMUM(id->size, sizeof(id->bytes)); i++) {
+		hex.text[2 * i] = "0123456789abcdef"[id->bytes[i] >> 4];
+		hex.text[2 * i + 1] = "0123456789abcdef"[id->bytes[i] & 15];
+	}
+	return hex;
+}

@@ -1,0 +1,190 @@
+#include "base/escape.h"
+
+#include <limits.h>
+
+#define NOT_A_CHARACTER UINT32_MAX
+
+/* Gives the length in bytes of the first character; an invalid byte stands alone. */
+static size_t utf8_decode(const char *text, uint32_t *character)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const uint8_t *bytes = (const uint8_t *)text;
+
+	*character = bytes[0] < 0x80 ? bytes[0] : NOT_A_CHARACTER;
+	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+		return 1;
+	size_t length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+	uint32_t value = bytes[0] & (0x7fU >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 1;
+		value = value << 6 | (bytes[i] & 0x3f);
+	}
+	if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+		return 1;
+	*character = value;
+	return length;
+}
+
+/* Besides the C0 and C1 controls: line separators, direction overrides, and what XML forbids. */
+static bool is_printable(uint32_t character)
+{
+	return character >= ' ' && !(character >= 0x7f && character < 0xa0) &&
+	       !(character >= 0x2028 && character <= 0x202e) &&
+	       !(character >= 0x2066 && character <= 0x2069) && character != 0xfffe &&
+	       character != 0xffff && character != NOT_A_CHARACTER;
+}
+
+/* Close to wcwidth(), which would depend on the locale. */
+static int printable_width(uint32_t character)
+{
+	static const struct {
+		uint32_t first, last;
+		int width;
+	} ranges[] = {
+		{ 0x300, 0x36f, 0 },	 { 0x1100, 0x115f, 2 }, { 0x200b, 0x200f, 0 },
+		{ 0x2e80, 0xa4cf, 2 },	 { 0xac00, 0xd7a3, 2 }, { 0xf900, 0xfaff, 2 },
+		{ 0xfe00, 0xfe0f, 0 },	 { 0xff00, 0xff60, 2 }, { 0x1f300, 0x1faff, 2 },
+		{ 0x20000, 0x3fffd, 2 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(ranges) && character >= ranges[i].first; i++) {
+		if (character <= ranges[i].last)
+			return ranges[i].width;
+	}
+	return 1;
+}
+
+/* The letter after the backslash, or 0. */
+static char short_escape(uint32_t character)
+{
+	switch (character) {
+	case '\n':
+		return 'n';
+	case '\t':
+		return 't';
+	case '\r':
+		return 'r';
+	default:
+		return 0;
+	}
+}
+
+static int character_width(uint32_t character, size_t length)
+{
+	if (is_printable(character))
+		return printable_width(character);
+	return short_escape(character) ? 2 : 4 * (int)length;
+}
+
+static void character_write(struct output *output, uint32_t character, const char *text,
+			    size_t length)
+{
+	if (is_printable(character)) {
+		output_bytes(output, text, length);
+	} else if (short_escape(character)) {
+		output_format(output, "\\%c", short_escape(character));
+	} else {
+		for (size_t i = 0; i < length; i++)
+			output_format(output, "\\x%02x", (uint8_t)text[i]);
+	}
+}
+
+int escape_clipped(struct output *output, const char *text, int width)
+{
+	int used = 0;
+	uint32_t character;
+
+	while (used < width && text[used] >= ' ' && text[used] < 0x7f)
+		used++;
+	if (output)
+		output_bytes(output, text, (size_t)used);
+	for (text += used; *text;) {
+		size_t length = utf8_decode(text, &character);
+		int columns = character_width(character, length);
+
+		if (columns > width - used)
+			break;
+		if (output)
+			character_write(output, character, text, length);
+		used += columns;
+		text += length;
+	}
+	return used;
+}
+
+void escape_terminal(struct output *output, const char *text)
+{
+	escape_clipped(output, text, INT_MAX);
+}
+
+int escape_width(const char *text)
+{
+	return escape_clipped(NULL, text, INT_MAX);
+}
+
+void escape_padded(struct output *output, const char *text, int width)
+{
+	if (width > 0)
+		output_repeat(output, ' ', width - escape_width(text));
+	int used = escape_clipped(output, text, INT_MAX);
+	if (width < 0)
+		output_repeat(output, ' ', -width - used);
+}
+
+static void json_character(struct output *output, const char *text, uint32_t character,
+			   size_t length)
+{
+	/* Within a script element, only "</" and "<!" mean anything to the HTML parser. */
+	bool opens_tag = character == '<' && (text[1] == '/' || text[1] == '!');
+
+	if (character == '"' || character == '\\')
+		output_format(output, "\\%c", (char)character);
+	else if (short_escape(character))
+		output_format(output, "\\%c", short_escape(character));
+	else if (opens_tag || !is_printable(character))
+		output_format(output, "\\u%04x", character == NOT_A_CHARACTER ? 0xfffd : character);
+	else
+		output_bytes(output, text, length);
+}
+
+void escape_json(struct output *output, const char *text)
+{
+	uint32_t character;
+
+	output_char(output, '"');
+	for (size_t length; *text; text += length) {
+		length = utf8_decode(text, &character);
+		json_character(output, text, character, length);
+	}
+	output_char(output, '"');
+}
+
+void escape_markup(struct output *output, const char *text)
+{
+	static const char special[] = "&<>\"'";
+	static const char *const entities[] = { "&amp;", "&lt;", "&gt;", "&quot;", "&#39;" };
+	uint32_t character;
+
+	for (size_t length; *text; text += length) {
+		const char *found = strchr(special, *text);
+
+		length = utf8_decode(text, &character);
+		if (found)
+			output_text(output, entities[found - special]);
+		else
+			character_write(output, character, text, length);
+	}
+}
+
+void escape_csv(struct output *output, const char *text, const char *separator)
+{
+	if (!strpbrk(text, "\"\r\n") && !(*separator && strstr(text, separator))) {
+		output_text(output, text);
+		return;
+	}
+	output_char(output, '"');
+	for (; *text; text++)
+		output_repeat(output, *text, *text == '"' ? 2 : 1);
+	output_char(output, '"');
+}

@@ -1,0 +1,24 @@
+/*
+ * Writes text that someone else chose (a thread's name, a symbol, a path) so that it stays text.
+ * Input is any bytes; output is always valid UTF-8.
+ */
+#pragma once
+
+#include "base/output.h"
+
+/* Control characters become \n, \t, \r or \xNN, as do bytes that are not UTF-8. */
+void escape_terminal(struct output *output, const char *text);
+/* The columns that escape_terminal() takes. */
+int escape_width(const char *text);
+/* Padded with spaces to |width| columns: on the right if it is negative, as in printf. */
+void escape_padded(struct output *output, const char *text, int width);
+/* At most `width` columns of it, never half a character. Gives their number; `output` may be NULL.
+ */
+int escape_clipped(struct output *output, const char *text, int width);
+
+/* A JSON string with its quotes. Bytes that are not UTF-8 become U+FFFD. Safe inside <script>. */
+void escape_json(struct output *output, const char *text);
+/* For HTML and SVG, in content or in a quoted attribute; otherwise as escape_terminal(). */
+void escape_markup(struct output *output, const char *text);
+/* One CSV field, byte for byte, in quotes only if it holds the separator, a quote or a line end. */
+void escape_csv(struct output *output, const char *text, const char *separator);

@@ -1,0 +1,97 @@
+#include "base/file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+enum { READ_STEP = 64 * 1024 };
+
+struct error *file_read(const char *path, size_t limit, struct output *into)
+{
+	AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+	size_t start = into->size;
+
+	if (descriptor < 0)
+		return error_system(errno, "cannot open '%s'", path);
+	while (into->size - start <= limit) {
+		char *space = output_claim(into, READ_STEP);
+
+		TRY_ALLOCATE(space);
+		ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, space, READ_STEP));
+		into->size -= READ_STEP - (size_t)MAXIMUM(got, 0);
+		if (got < 0)
+			return error_system(errno, "cannot read '%s'", path);
+		if (got == 0)
+			return NULL;
+	}
+	return error_new(ERROR_FAILED, "cannot read '%s': it is larger than the limit of %zu bytes",
+			 path, limit);
+}
+
+PRINTF_LIKE(3, 0)
+static bool read_line(char *text, size_t size, const char *path_format, va_list arguments)
+{
+	char path[PATH_MAX];
+
+	text[0] = '\0';
+	if (vsnprintf(path, sizeof(path), path_format, arguments) >= (int)sizeof(path)) {
+		errno = ENAMETOOLONG;
+		return false;
+	}
+	AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+	if (descriptor < 0)
+		return false;
+	ssize_t length = TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
+	if (length < 0)
+		return false;
+	while (length > 0 && isspace((unsigned char)text[length - 1]))
+		length--;
+	text[length] = '\0';
+	return true;
+}
+
+bool file_read_line(char *text, size_t size, const char *path_format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, path_format);
+	bool found = read_line(text, size, path_format, arguments);
+	va_end(arguments);
+	return found;
+}
+
+bool file_read_integer(int64_t *value, const char *path_format, ...)
+{
+	char text[32];
+	va_list arguments;
+
+	va_start(arguments, path_format);
+	bool found = read_line(text, sizeof(text), path_format, arguments);
+	va_end(arguments);
+	if (!found || text_to_i64(text, value))
+		return found;
+	errno = EINVAL;
+	return false;
+}
+
+int file_write_all(int descriptor, const void *data, size_t size)
+{
+	for (const char *at = data; size > 0;) {
+		ssize_t written = write(descriptor, at, size);
+
+		if (written >= 0) {
+			at += written;
+			size -= (size_t)written;
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){ .fd = descriptor, .events = POLLOUT }, 1, -1);
+		} else if (errno != EINTR) {
+			return errno;
+		}
+	}
+	return 0;
+}

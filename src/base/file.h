@@ -1,0 +1,20 @@
+/* Whole-file and whole-buffer I/O. Every descriptor is opened close-on-exec. */
+#pragma once
+
+#include "base/output.h"
+
+/* Appends the file to a memory output. A file longer than `limit` bytes is an error. */
+MUST_CHECK struct error *file_read(const char *path, size_t limit, struct output *into);
+
+/*
+ * For the one-line files of /proc and /sys, where absence is an answer: fills `text` with what
+ * fits, less trailing white space. On failure gives false, with errno set.
+ */
+PRINTF_LIKE(3, 4)
+bool file_read_line(char *text, size_t size, const char *path_format, ...);
+PRINTF_LIKE(2, 3)
+bool file_read_integer(int64_t *value, const char *path_format, ...);
+
+/* Retries short and interrupted writes, and waits on a full non-blocking one. Gives 0 or an errno.
+ */
+int file_write_all(int descriptor, const void *data, size_t size);

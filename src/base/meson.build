@@ -1,0 +1,18 @@
+core_sources += files(
+  'arena.c',
+  'cursor.c',
+  'dynamic.c',
+  'error.c',
+  'escape.c',
+  'file.c',
+  'hash.c',
+  'id_map.c',
+  'interner.c',
+  'notes.c',
+  'number_set.c',
+  'output.c',
+  'pool.c',
+  'text.c',
+  'trie.c',
+  'vector.c',
+)

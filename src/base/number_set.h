@@ -1,0 +1,25 @@
+/* A sorted set of CPU or task numbers, and its text form "0-3,8". All zeros is the empty set. */
+#pragma once
+
+#include "base/output.h"
+#include "base/vector.h"
+
+struct number_set {
+	VECTOR(int) numbers; /* ascending */
+};
+
+#define AUTO_NUMBER_SET CLEANUP(number_set_free)
+
+MUST_CHECK struct error *number_set_add(struct number_set *set, int number);
+/* Adds what the text lists, which may be nothing. */
+MUST_CHECK struct error *number_set_parse(struct number_set *set, const char *text);
+void number_set_remove(struct number_set *set, int number);
+/* Where the number is in `numbers`, or -1. */
+ptrdiff_t number_set_find(const struct number_set *set, int number);
+void number_set_write(const struct number_set *set, struct output *output);
+void number_set_free(struct number_set *set);
+
+static inline bool number_set_has(const struct number_set *set, int number)
+{
+	return number_set_find(set, number) >= 0;
+}

@@ -1,0 +1,41 @@
+/*
+ * Interns sequences of ids as (parent, value), so that sequences share their common beginning.
+ * Nodes are numbered in order of first sight: a parent is always below its children, and one
+ * backward pass over the nodes sums every subtree. All zeros is an empty trie. One thread.
+ */
+#pragma once
+
+#include "base/hash.h"
+#include "base/vector.h"
+
+/* The empty sequence. Its node, which exists once any other does, holds NO_ID twice. */
+#define TRIE_ROOT 0
+
+struct trie_node {
+	uint32_t parent;
+	uint32_t value;
+};
+
+struct trie {
+	VECTOR(struct trie_node) nodes;
+	uint32_t *slots; /* node ids; TRIE_ROOT in a free slot */
+	size_t mask;
+	uint64_t seed;
+};
+
+/* The node for `parent`'s sequence followed by `value`, made if it is new. */
+MUST_CHECK struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t value,
+				    uint32_t *child);
+/* The same without making it: NO_ID if it is absent. */
+uint32_t trie_find(const struct trie *trie, uint32_t parent, uint32_t value);
+void trie_free(struct trie *trie);
+
+static inline uint32_t trie_parent(const struct trie *trie, uint32_t node)
+{
+	return trie->nodes.items[node].parent;
+}
+
+static inline uint32_t trie_value(const struct trie *trie, uint32_t node)
+{
+	return trie->nodes.items[node].value;
+}

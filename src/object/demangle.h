@@ -1,0 +1,10 @@
+/* C++ and Rust names as people write them. Any thread. */
+#pragma once
+
+#include "base/output.h"
+
+/* Appends the name demangled, as perf shows it: with no parameters or hash. Others go unchanged. */
+void demangle(const char *symbol, struct output *output);
+/* Appends a demangled name with its deepest template arguments left out, until it fits if it can.
+ */
+void demangle_shorten(const char *name, size_t width, struct output *output);

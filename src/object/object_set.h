@@ -1,0 +1,50 @@
+/* Every object of one recording, and where to look for their files. One thread. */
+#pragma once
+
+#include "base/notes.h"
+#include "base/output.h"
+#include "base/pool.h"
+#include "object/object.h"
+
+/* The strings and bytes must outlast the set. */
+struct object_options {
+	/*
+	 * The code is running on this machine now, and times are CLOCK_MONOTONIC's: each file is
+	 * pinned as soon as it is seen, through the process's own view of the file system.
+	 */
+	bool live;
+	const char *symfs, *kallsyms, *vmlinux;
+	const char *os_release; /* of the recorded kernel, or NULL */
+	struct bytes saved_names; /* what object_set_save_names() wrote, if the recording has it */
+};
+
+/* An executable mapping, as a recording describes it. What it does not say is 0. */
+struct object_mapping {
+	const char *path;
+	bool in_kernel;
+	bool is_ksymbol; /* then `path` is the name of the code */
+	uint64_t start, size, offset;
+	struct build_id build_id;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	int32_t pid, tid;
+	uint64_t time;
+	uint64_t process_time; /* of the process's fork or last exec: tells reused pids apart */
+};
+
+struct object_set;
+
+MUST_CHECK struct error *object_set_open(const struct object_options *options,
+					 struct object_set **set);
+/* The same build gives the same object, in whichever process it is mapped. */
+MUST_CHECK struct error *object_set_find(struct object_set *set,
+					 const struct object_mapping *mapping,
+					 struct object **object);
+/* Call it a few times a second on a live set: it takes in what JITs have written since. */
+void object_set_poll(struct object_set *set);
+/* Appends the name of everything that was given to object_keep(). */
+MUST_CHECK struct error *object_set_save_names(struct object_set *set, struct pool *pool,
+					       struct output *output);
+/* Adds a note that says why the object gave this gap, with the fix: a package, a flag, a sysctl. */
+void object_explain_gap(struct object *object, enum name_gap gap, struct notes *notes);
+void object_set_close(struct object_set *set);

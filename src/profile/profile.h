@@ -1,0 +1,60 @@
+/* Samples summed by event, task and stack. Every view is a query over these weighted stacks. */
+#pragma once
+
+#include "base/trie.h"
+#include "profile/names.h"
+
+struct weight {
+	uint64_t samples;
+	uint64_t period;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
+struct profile_row {
+	uint32_t event; /* an index in the recording's events */
+	uint32_t task;
+	uint32_t location; /* of the ip */
+	uint32_t stack; /* a node of `stacks` */
+	uint32_t detail; /* whatever else the view keeps apart, as an id of its own: a CPU, a time
+			    slice */
+	uint16_t cpu_mode; /* PERF_RECORD_MISC_USER or a sibling */
+	struct weight weight;
+};
+
+/* Start as { .session = session }. */
+struct profile {
+	struct session *session;
+	struct trie stacks; /* of location ids, outermost first */
+	VECTOR(struct profile_row) rows; /* in order of first sight */
+	VECTOR(struct weight) totals; /* by event, up to the last that has a sample */
+	struct profile_index *index;
+};
+
+/* Adds the session's current sample. */
+MUST_CHECK struct error *profile_add(struct profile *profile, const struct item *item,
+				     uint32_t detail);
+/* Frees what only profile_add() needs, which must not be called again. */
+void profile_seal(struct profile *profile);
+void profile_free(struct profile *profile);
+
+/* The stacks of a profile as functions: stacks that differ only in addresses become one path. */
+struct paths {
+	struct trie trie; /* of function ids, outermost first */
+	VECTOR(uint32_t) of_stack; /* the path of each node of the profile's stacks */
+};
+
+struct path_options {
+	bool inlines; /* inlined functions are frames of their own */
+	bool by_name; /* a module's functions of one name are one, as when a JIT compiles it again
+		       */
+};
+
+/* Starts from all zeros. Called again after more samples, it resolves only the new stacks. */
+MUST_CHECK struct error *paths_resolve(struct paths *paths, const struct profile *profile,
+				       struct path_options options);
+void paths_free(struct paths *paths);

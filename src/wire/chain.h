@@ -1,0 +1,32 @@
+/*
+ * How a call chain that tacho has unwound is stored, within what every reader of perf.data accepts.
+ *
+ * As in the kernel's chains, the address after a context marker is that of an instruction, and the
+ * others are return addresses; so a frame that a signal interrupted follows a PERF_CONTEXT_USER of
+ * its own. A chain that was cut for reason N ends in N + 1 such markers. The kernel never writes
+ * two in a row, and readers pass over them. The reasons' numbers are part of the file format.
+ */
+#pragma once
+
+#include "wire/attr.h"
+
+enum stack_end {
+	STACK_WHOLE = 0, /* or a chain that the kernel walked, which says nothing of its end */
+	STACK_CUT_COPY = 1, /* the copy of the stack ran out */
+	STACK_CUT_NO_RULE = 2, /* no unwind rule, and no frame pointer that can be trusted */
+	STACK_CUT_NO_BINARY = 3, /* the binary that holds the rules is missing or has changed */
+	STACK_CUT_BAD_FRAME = 4, /* the next return address is not in any code */
+	STACK_CUT_DEPTH = 5, /* the limit on the number of frames */
+	STACK_CUT_OVERLOAD = 6, /* the recorder shortened the copy to keep up */
+	STACK_CUT_NO_REGISTERS = 7, /* no user state was sampled, or it is not of a known ABI */
+	STACK_END_COUNT,
+};
+
+/*
+ * The most frames in an unwound stack, which keeps its record under 64 KiB. It is also the
+ * sample_max_stack of a stored attr whose chains were unwound.
+ */
+#define CHAIN_MOST_FRAMES 6000
+
+/* Follows this marker in place of the user's frames, until the reader has merged them in. */
+#define CHAIN_CONTEXT_DEFERRED ((uint64_t)-640)

@@ -1,0 +1,98 @@
+/*
+ * The records of a ring or a perf.data file. Everything here is in the host's byte order and
+ * aligned to 8 bytes: the reader sees to that. Decoders check every length against the record's
+ * size and give false if it is malformed; what they fill in points into the record.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/output.h"
+#include "wire/attr.h"
+
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	uint16_t size; /* including this header */
+};
+
+/* Types that older system headers lack, and those that only files hold. */
+enum record_type {
+	RECORD_CALLCHAIN_DEFERRED = 22,
+	RECORD_FIRST_OF_FILE = 64, /* from here on, none has a trailer */
+	RECORD_ATTR = 64,
+	RECORD_EVENT_TYPE,
+	RECORD_TRACING_DATA,
+	RECORD_BUILD_ID,
+	RECORD_FINISHED_ROUND,
+	RECORD_ID_INDEX,
+	RECORD_AUXTRACE_INFO,
+	RECORD_AUXTRACE,
+	RECORD_AUXTRACE_ERROR,
+	RECORD_THREAD_MAP,
+	RECORD_CPU_MAP,
+	RECORD_STAT_CONFIG,
+	RECORD_STAT,
+	RECORD_STAT_ROUND,
+	RECORD_EVENT_UPDATE,
+	RECORD_TIME_CONV,
+	RECORD_FEATURE,
+	RECORD_COMPRESSED,
+	RECORD_FINISHED_INIT,
+	RECORD_COMPRESSED2,
+	RECORD_BPF_METADATA,
+	RECORD_SCHEDSTAT_CPU,
+	RECORD_SCHEDSTAT_DOMAIN,
+	RECORD_TYPE_LIMIT,
+};
+
+/* As perf spells it, such as "MMAP2"; NULL for a type that is not known. */
+const char *record_type_name(uint32_t type);
+
+/* Who, when and where: the head of a sample, or the sample_id_all trailer of any other record. */
+struct record_stamp {
+	int32_t pid, tid; /* -1 if the event does not record them */
+	uint64_t time; /* 0 likewise */
+	uint64_t id, stream_id;
+	int32_t cpu; /* -1 likewise */
+};
+
+bool record_stamp_decode(const struct record *record, const struct event_attr *attr,
+			 struct record_stamp *stamp);
+
+/* PERF_RECORD_MMAP or PERF_RECORD_MMAP2. */
+struct mmap_record {
+	int32_t pid, tid;
+	uint64_t start, size, offset;
+	struct build_id build_id; /* an MMAP2 has either this or the next four */
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t protection, flags; /* for an MMAP, PROT_EXEC is taken from the header's misc */
+	const char *path;
+};
+
+struct comm_record {
+	int32_t pid, tid;
+	bool is_exec;
+	const char *name;
+};
+
+/* PERF_RECORD_FORK or PERF_RECORD_EXIT. */
+struct task_record {
+	int32_t pid, parent_pid, tid, parent_tid;
+	uint64_t time;
+};
+
+/* PERF_RECORD_KSYMBOL: code that the kernel made, such as a BPF program. */
+struct ksymbol_record {
+	uint64_t start;
+	uint32_t size;
+	uint16_t kind, flags;
+	const char *name;
+};
+
+bool mmap_record_decode(const struct record *record, struct mmap_record *mmap);
+bool comm_record_decode(const struct record *record, struct comm_record *comm);
+bool task_record_decode(const struct record *record, struct task_record *task);
+bool ksymbol_record_decode(const struct record *record, struct ksymbol_record *ksymbol);
+/* PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES. */
+bool lost_record_decode(const struct record *record, uint64_t *count);

@@ -1,0 +1,74 @@
+/*
+ * What is known about a recording besides its records: the same struct describes a file that is
+ * read, a file that is written, and a live capture. All zeros is empty. Strings and bytes live in
+ * its arena; what the file does not say is NULL or 0.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/id_map.h"
+#include "base/notes.h"
+#include "wire/arch.h"
+#include "wire/record.h"
+
+struct recorded_event {
+	struct event_attr attr;
+	const char *name; /* never NULL */
+	uint32_t index; /* in the recording's events */
+	uint32_t leader; /* the index of its group's leader, or its own */
+	const char *group_name; /* on the leader of a group */
+	VECTOR(uint64_t) ids;
+};
+
+struct recorded_build_id {
+	const char *path;
+	struct build_id id;
+	uint16_t cpu_mode; /* PERF_RECORD_MISC_USER or its siblings */
+};
+
+/* The command line that a process had from `time` on. */
+struct recorded_command {
+	int32_t pid;
+	uint64_t time;
+	const char *text; /* the words, with spaces between */
+};
+
+/* The contents of tacho's own section. */
+struct recording_extras {
+	bool present;
+	struct bytes names; /* of the sampled code, in src/object's encoding */
+	VECTOR(struct recorded_command) commands;
+	struct notes notes; /* what only the recorder knew: a substituted event, a CPU that left */
+};
+
+struct recording {
+	/* An event never moves, and its attr never changes once a record refers to it. */
+	VECTOR(struct recorded_event *) events;
+	struct id_map event_by_id;
+
+	enum arch arch; /* the host's, if the file does not say */
+	const char *machine; /* uname -m */
+	const char *hostname, *os_release, *tool_version, *cpu_description, *cpu_id;
+	uint32_t cpus_available, cpus_online;
+	uint64_t memory_kb;
+	VECTOR(const char *) command_line;
+	uint64_t first_sample_time, last_sample_time;
+	VECTOR(struct recorded_build_id) build_ids;
+	struct bytes tracing_data; /* the tracepoints' formats, as in feature 1 */
+	struct recording_extras extras;
+
+	struct arena arena;
+};
+
+/* Copies the name. The event starts as its own leader, with no ids. */
+MUST_CHECK struct error *recording_add_event(struct recording *recording,
+					     const struct event_attr *attr, const char *name,
+					     struct recorded_event **event);
+MUST_CHECK struct error *recording_add_id(struct recording *recording, struct recorded_event *event,
+					  uint64_t id);
+/* NULL if no event has that id. */
+const struct recorded_event *recording_event_of_id(const struct recording *recording, uint64_t id);
+/* The event whose attr gives the record's layout; NULL if it names none that is known. */
+const struct recorded_event *recording_event_of(const struct recording *recording,
+						const struct record *record);
+void recording_free(struct recording *recording);

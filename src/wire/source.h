@@ -1,0 +1,33 @@
+/*
+ * A file, a pipe and a live capture are all a source: records in the order of their times, pulled
+ * in batches. Only one thread calls a source, but any may read the records that it has handed out.
+ */
+#pragma once
+
+#include "wire/recording.h"
+
+struct source_record {
+	const struct record *record;
+	const struct recorded_event *event; /* NULL for types from RECORD_FIRST_OF_FILE on */
+	uint64_t time; /* 0 if it has none */
+};
+
+struct source {
+	struct recording *recording;
+	/* A live source never blocks in read(), which gives no records when none is ready. */
+	bool live;
+	/* Set by read() once it has handed out the last record. */
+	bool ended;
+	/* In bytes, to show progress; `size` is 0 if it is not known. */
+	uint64_t position, size;
+
+	/*
+	 * Hands out up to `capacity` records, which stay valid until they are released. It may stop
+	 * short to bound its memory, but unless it is live or has ended it gives at least one.
+	 * A damaged file gives every whole record first, and then, with no records, ERROR_DAMAGED.
+	 */
+	struct error *(*read)(struct source *source, struct source_record *records, size_t capacity,
+			      size_t *count);
+	/* The oldest `count` records that are still out are no longer needed. */
+	void (*release)(struct source *source, size_t count);
+};

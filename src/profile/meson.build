@@ -1,2 +1,4 @@
 core_sources += files(
+  'filter.c',
+  'time_spans.c',
 )

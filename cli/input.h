@@ -1,0 +1,83 @@
+/*
+ * What the commands that read a recording share: their options, the file, its pipeline and its
+ * filter. A command opens the input, takes its items, writes its results, and then finishes:
+ *
+ *	TRY(input_open(&settings->input, (struct input_needs){ 0 }, &input));
+ *	TRY(input_fill(input, &profile));
+ *	TRY(draw(&profile));
+ *	return input_finish(input);
+ */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/progress.h"
+#include "profile/filter.h"
+#include "profile/profile.h"
+
+/* All zeros gives the defaults. Nothing in it needs to be freed. */
+struct input_options {
+	const char *path; /* NULL: standard input if that is a pipe, and otherwise perf.data */
+	bool force;
+	struct filter_options filter;
+	const char *symfs, *kallsyms, *vmlinux;
+	int64_t max_stack;
+	enum choice inlines, demangle;
+};
+
+/* Each of these tables fills a struct input_options. */
+extern const struct option input_file_options[]; /* -i -f */
+extern const struct option input_filter_options[]; /* -c -d -S -C --pid --tid --time */
+extern const struct option input_name_options[]; /* --symfs --kallsyms -k --demangle */
+extern const struct option input_stack_options[]; /* --max-stack --inline */
+
+/* All four, for a command's list of tables. */
+/* clang-format off */
+#define INPUT_OPTION_TABLES(settings, member)                            \
+	{ "Input", input_file_options, offsetof(settings, member) },     \
+	{ "Filters", input_filter_options, offsetof(settings, member) }, \
+	{ "Names", input_name_options, offsetof(settings, member) },     \
+	{ "Stacks", input_stack_options, offsetof(settings, member) }
+/* clang-format on */
+
+struct input_needs {
+	bool skip_stacks, whole_groups; /* as in struct session_options */
+	bool records; /* input_next() also gives the records that are not samples */
+	bool hidden; /* input_next() also gives what is FILTER_HIDDEN */
+	bool streams; /* results are written while reading, so they are their own progress */
+};
+
+struct input {
+	const char *name; /* the path, for messages */
+	struct reader *reader;
+	struct source *source;
+	struct session *session;
+	struct filter *filter;
+	enum filter_verdict verdict; /* on the current item */
+
+	const struct input_options *options;
+	struct input_needs needs;
+	struct progress progress;
+	uint32_t items_passed;
+};
+
+/* The options must outlast the input. */
+MUST_CHECK struct error *input_open(const struct input_options *options, struct input_needs needs,
+				    struct input **input);
+/* The same in two steps, for needs that depend on `source->recording`. */
+MUST_CHECK struct error *input_open_file(const struct input_options *options, struct input **input);
+MUST_CHECK struct error *input_start(struct input *input, struct input_needs needs);
+
+/* The next item that the filter keeps, or NULL after the last. Damage only ends the items. */
+MUST_CHECK struct error *input_next(struct input *input, const struct item **item);
+/* Starts the profile, adds every remaining sample and seals it. The caller frees it. */
+MUST_CHECK struct error *input_fill(struct input *input, struct profile *profile);
+
+/* After the last item: how far the recording can be trusted. Nothing is added if all is well. */
+MUST_CHECK struct error *input_describe(struct input *input, struct notes *notes);
+/* After the results: gives the damage that ended the items early, if any did. */
+MUST_CHECK struct error *input_damage(struct input *input);
+/* Both, for results that have no place for notes: these go to stderr. */
+MUST_CHECK struct error *input_finish(struct input *input);
+
+void input_close(struct input *input);
+DEFINE_CLEANUP(struct input, input_close)

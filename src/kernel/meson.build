@@ -1,2 +1,6 @@
 core_sources += files(
+  'cpuid.c',
+  'sysfs.c',
+  'topology.c',
+  'tracefs.c',
 )

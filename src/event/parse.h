@@ -1,0 +1,18 @@
+/* From the text of -e to events. docs/events.md gives the grammar. */
+#pragma once
+
+#include "event/catalogue.h"
+#include "event/event.h"
+
+/*
+ * Appends the events of a comma-separated list. After an error, the list is as it was. A wrong
+ * text gives ERROR_USAGE, with the place in the message and the nearest name in the hint.
+ */
+MUST_CHECK struct error *event_list_parse(struct event_list *list, struct catalogue *catalogue,
+					  const char *text);
+/* --pfm-events: the same, for names in libpfm4's syntax. */
+MUST_CHECK struct error *event_list_parse_pfm(struct event_list *list, struct catalogue *catalogue,
+					      const char *text);
+
+/* Whether the text parses here. It says nothing of whether the kernel would open it. */
+bool event_exists(struct catalogue *catalogue, const char *text);

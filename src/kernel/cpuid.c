@@ -1,0 +1,101 @@
+#include "kernel/cpuid.h"
+
+#include <regex.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "kernel/sysfs.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+
+struct leaf {
+	unsigned int eax, ebx, ecx, edx;
+};
+
+/* All zeros if the processor has no such leaf. */
+static struct leaf leaf_read(unsigned int number)
+{
+	struct leaf leaf = { 0 };
+
+	__get_cpuid(number, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+	return leaf;
+}
+
+static bool model_read(UNUSED int cpu, char id[static CPUID_SIZE])
+{
+	struct leaf first = leaf_read(0);
+	const unsigned int vendor[4] = { first.ebx, first.edx, first.ecx };
+	unsigned int version = leaf_read(1).eax;
+	unsigned int family = version >> 8 & 0xf, model = version >> 4 & 0xf;
+
+	if (family >= 6)
+		model |= version >> 12 & 0xf0;
+	if (family == 0xf)
+		family += version >> 20 & 0xff;
+	snprintf(id, CPUID_SIZE, "%s-%u-%X-%X", (const char *)vendor, family, model, version & 0xf);
+	return true;
+}
+
+uint64_t cpuid_tsc_frequency(void)
+{
+	struct leaf crystal = leaf_read(0x15);
+
+	if (crystal.eax && crystal.ecx)
+		return (uint64_t)crystal.ecx * crystal.ebx / crystal.eax;
+	/* Without the crystal's rate, the base frequency in megahertz is the counter's. */
+	return (uint64_t)(leaf_read(0x16).eax & 0xffff) * 1000000;
+}
+#else
+static bool model_read(int cpu, char id[static CPUID_SIZE])
+{
+	return sysfs_read_line(id, CPUID_SIZE,
+			       "devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
+}
+
+uint64_t cpuid_tsc_frequency(void)
+{
+	return 0;
+}
+#endif
+
+bool cpuid_read(int cpu, char id[static CPUID_SIZE])
+{
+	const char *chosen = secure_getenv("PERF_CPUID");
+
+	if (!chosen || !*chosen)
+		return model_read(cpu, id);
+	snprintf(id, CPUID_SIZE, "%s", chosen);
+	return true;
+}
+
+/* A pattern stands for its part from its own variant and revision onwards. */
+static bool midr_matches(uint64_t midr, uint64_t pattern)
+{
+	const uint64_t release = 0x00f0000f;
+
+	return (midr & ~release) == (pattern & ~release) && (midr & release) >= (pattern & release);
+}
+
+bool cpuid_matches(const char *id, const char *pattern)
+{
+	uint64_t midr, pattern_midr;
+	regmatch_t match;
+	regex_t regex;
+
+	if (text_to_u64(id, &midr))
+		return text_to_u64(pattern, &pattern_midr) && midr_matches(midr, pattern_midr);
+	if (regcomp(&regex, pattern, REG_EXTENDED) != 0)
+		return false;
+
+	bool found = regexec(&regex, id, 1, &match, 0) == 0 && match.rm_so == 0;
+
+	regfree(&regex);
+	if (!found)
+		return false;
+
+	/* Most patterns leave out the stepping, which is the last field. */
+	const char *rest = id + match.rm_eo;
+
+	return !*rest || rest == strrchr(id, '-');
+}

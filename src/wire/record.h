@@ -15,6 +15,14 @@ struct record {
 	uint16_t size; /* including this header */
 };
 
+/* The largest size that is a multiple of 8. */
+#define RECORD_MOST_BYTES 65528
+
+static inline struct bytes record_body(const struct record *record)
+{
+	return (struct bytes){ (const uint8_t *)(record + 1), record->size - sizeof(*record) };
+}
+
 /* Types that older system headers lack, and those that only files hold. */
 enum record_type {
 	RECORD_CALLCHAIN_DEFERRED = 22,
@@ -56,6 +64,10 @@ struct record_stamp {
 	int32_t cpu; /* -1 likewise */
 };
 
+/* Bytes of the trailer that the attr's records other than samples end in. */
+size_t record_trailer_size(const struct event_attr *attr);
+/* Just the stamp's time, and faster. */
+uint64_t record_time(const struct record *record, const struct event_attr *attr);
 bool record_stamp_decode(const struct record *record, const struct event_attr *attr,
 			 struct record_stamp *stamp);
 

@@ -18,6 +18,8 @@ struct recorded_event {
 	uint32_t leader; /* the index of its group's leader, or its own */
 	const char *group_name; /* on the leader of a group */
 	VECTOR(uint64_t) ids;
+	const char *unit; /* of a count that is multiplied by `scale`, or NULL */
+	double scale; /* 0 if there is none */
 };
 
 struct recorded_build_id {
@@ -31,6 +33,35 @@ struct recorded_command {
 	int32_t pid;
 	uint64_t time;
 	const char *text; /* the words, with spaces between */
+};
+
+/* Where a CPU is; -1 for one that is offline. */
+struct recorded_cpu {
+	int32_t socket, die, core;
+};
+
+struct recorded_node {
+	uint32_t number;
+	uint64_t memory_kb, free_kb;
+	const char *cpus; /* such as "0-3,8" */
+};
+
+struct recorded_pmu {
+	uint32_t type;
+	const char *name;
+};
+
+/* One moment on the events' clock and on the wall's, for events with use_clockid. */
+struct recorded_clock {
+	int32_t id;
+	uint64_t resolution, wall_time, time; /* wall_time is 0 if the moment is not known */
+};
+
+/* A feature section as a file holds it, in that file's byte order. */
+struct recorded_feature {
+	uint32_t number;
+	bool swapped;
+	struct bytes bytes;
 };
 
 /* The contents of tacho's own section. */
@@ -56,6 +87,13 @@ struct recording {
 	VECTOR(struct recorded_build_id) build_ids;
 	struct bytes tracing_data; /* the tracepoints' formats, as in feature 1 */
 	struct recording_extras extras;
+	VECTOR(struct recorded_cpu) cpus; /* by number: none, or cpus_available of them */
+	VECTOR(struct recorded_node) nodes;
+	VECTOR(struct recorded_pmu) pmus;
+	struct recorded_clock clock;
+	bool is_stat; /* it holds counts (wire/stat.h) */
+	/* All that a file held, of which the fields above are the decoded part. */
+	VECTOR(struct recorded_feature) features;
 
 	struct arena arena;
 };

@@ -1,0 +1,56 @@
+/*
+ * Writes perf.data that every reader opens. The writer borrows the recording and describes it anew
+ * at each checkpoint and at the end, so ids, build ids and extras may be added at any time by the
+ * thread that calls the writer. Features follow from the recording: groups, clocks and branch
+ * stacks from its events, the others from the fields that are set. One thread at a time.
+ *
+ * After the first failure, such as a full disk, the file keeps what it holds, later records are
+ * dropped, and no call reports the failure a second time.
+ */
+#pragma once
+
+#include "wire/recording.h"
+
+struct writer_options {
+	/* "-" is standard output. That, and any path that is not a regular file, gets pipe form. */
+	const char *path;
+	int compression; /* a zstd level, or 0 */
+	bool replace; /* writer_start() does not keep the previous file as PATH.old */
+};
+
+struct writer;
+
+/*
+ * Makes sure that the file can be written, with mode 0600, and leaves what is at the path alone.
+ * The recording may still be empty.
+ */
+MUST_CHECK struct error *writer_open(const struct writer_options *options,
+				     const struct recording *recording, struct writer **writer);
+/*
+ * The new run has started: moves the previous file to PATH.old and puts this one, readable, in its
+ * place. The recording has its events and tracing data by now. Records that were added earlier
+ * have waited in memory.
+ */
+MUST_CHECK struct error *writer_start(struct writer *writer);
+
+/* Copies one record, or a run of whole ones. Their sizes are multiples of 8. */
+MUST_CHECK struct error *writer_add(struct writer *writer, const struct record *record);
+MUST_CHECK struct error *writer_add_all(struct writer *writer, const void *records, size_t size);
+/*
+ * Adds FINISHED_ROUND, unless the round is empty: nothing added from now on is older than the
+ * newest record before the previous call.
+ */
+MUST_CHECK struct error *writer_end_round(struct writer *writer);
+/* Makes all so far readable even if the process is killed. It takes microseconds: no fsync. */
+MUST_CHECK struct error *writer_checkpoint(struct writer *writer);
+/* The last checkpoint, which also stores the extras and marks the file as finished. */
+MUST_CHECK struct error *writer_finish(struct writer *writer);
+
+/* Bytes of records so far, written or waiting; after compression, for those that are written. */
+uint64_t writer_size(const struct writer *writer);
+/* Bytes of records so far, before compression. */
+uint64_t writer_plain_size(const struct writer *writer);
+bool writer_is_pipe(const struct writer *writer);
+/* If the writer was never started, nothing is left behind. */
+void writer_close(struct writer *writer);
+DEFINE_CLEANUP(struct writer, writer_close)

@@ -1,6 +1,7 @@
 cli_sources += files(
   'command.c',
   'help.c',
+  'input.c',
   'options.c',
   'pager.c',
   'progress.c',

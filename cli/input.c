@@ -1,0 +1,222 @@
+#include "cli/input.h"
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "cli/tell.h"
+#include "perfdata/reader.h"
+
+#define AT(kind, member) OPTION_AT(kind, struct input_options, member)
+
+/* Between two looks at the clock. */
+enum { PROGRESS_STRIDE = 256, SCAN_BATCH = 256 };
+
+const struct option input_file_options[] = {
+	{ 'i', "input", "FILE",
+	  "read this recording, or standard input for '-' (default: a pipe on standard input, or "
+	  "else perf.data)",
+	  AT(TEXT, path) },
+	{ 'f', "force", NULL, "also read a file that belongs to another user", AT(FLAG, force) },
+	{ 0 },
+};
+
+const struct option input_filter_options[] = {
+	{ 'c', "comms", "NAME,...", "only threads with these names; file://PATH lists more",
+	  AT(TEXT, filter.comms) },
+	{ 'd', "dsos", "NAME,...", "only samples taken in these objects, by name or by path",
+	  AT(TEXT, filter.dsos) },
+	{ 'S', "symbols", "NAME,...", "only samples taken in these functions",
+	  AT(TEXT, filter.symbols) },
+	{ 'C', "cpu", "CPUS", "only samples taken on these CPUs, as in 0-3,8",
+	  AT(TEXT, filter.cpus) },
+	{ 0, "pid", "PID,...", "only these processes", AT(TEXT, filter.pids) },
+	{ 0, "tid", "TID,...", "only these threads", AT(TEXT, filter.tids) },
+	{ 0, "time", "SPANS",
+	  "only these times: START,STOP in seconds, or shares of the recording such as 10%/2 (the "
+	  "second tenth) and 30%-40%",
+	  AT(TEXT, filter.time) },
+	{ 0 },
+};
+
+const struct option input_name_options[] = {
+	{ 0, "symfs", "DIRECTORY", "look for binaries and debug files below this directory",
+	  AT(TEXT, symfs) },
+	{ 0, "kallsyms", "FILE", "take the kernel's names from this copy of /proc/kallsyms",
+	  AT(TEXT, kallsyms) },
+	{ 'k', "vmlinux", "FILE", "take the kernel's names and lines from this image",
+	  AT(TEXT, vmlinux) },
+	{ 0, "demangle", NULL, "show C++ and Rust names as they are written (the default)",
+	  AT(CHOICE, demangle) },
+	{ 0 },
+};
+
+const struct option input_stack_options[] = {
+	{ 0, "max-stack", "FRAMES", "keep only the innermost frames of each stack (default: all)",
+	  AT(INTEGER, max_stack), .maximum = INT32_MAX },
+	{ 0, "inline", NULL, "show inlined functions as frames of their own (the default)",
+	  AT(CHOICE, inlines) },
+	{ 0 },
+};
+
+static struct error *reader_open_as(const struct input_options *options, struct reader **reader)
+{
+	return reader_open(options->path, &(struct reader_options){ .force = options->force },
+			   reader);
+}
+
+struct error *input_open_file(const struct input_options *options, struct input **input)
+{
+	AUTO(input_close) struct input *made = calloc(1, sizeof(*made));
+
+	TRY_ALLOCATE(made);
+	TRY(reader_open_as(options, &made->reader));
+	made->options = options;
+	made->name = made->reader->name;
+	made->source = &made->reader->source;
+	*input = TAKE(made);
+	return NULL;
+}
+
+static void extent_widen(struct time_span *extent, const struct source_record *record)
+{
+	if (record->record->type != PERF_RECORD_SAMPLE)
+		return;
+	extent->first = extent->last ? MINIMUM(extent->first, record->time) : record->time;
+	extent->last = MAXIMUM(extent->last, record->time);
+}
+
+/* Damage ends the scan as it will end the real reading, which reports it. */
+static struct error *extent_scan(const struct input *input, struct time_span *extent)
+{
+	AUTO(reader_close) struct reader *reader = NULL;
+	struct source_record records[SCAN_BATCH];
+	struct stat status;
+	size_t count;
+
+	if (stat(input->name, &status) < 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+		return error_hint(
+			error_new(ERROR_FAILED, "the length of a stream is not known in advance"),
+			"give --time in seconds, or save the recording to a file first");
+	TRY(reader_open_as(input->options, &reader));
+	for (struct source *source = &reader->source; !source->ended;) {
+		if (error_discard(source->read(source, records, SCAN_BATCH, &count)))
+			break;
+		for (size_t i = 0; i < count; i++)
+			extent_widen(extent, &records[i]);
+		source->release(source, count);
+	}
+	return NULL;
+}
+
+static struct error *input_open_filter(struct input *input)
+{
+	const struct recording *recording = input->source->recording;
+	const struct filter_options *options = &input->options->filter;
+	struct time_span extent = { recording->first_sample_time, recording->last_sample_time };
+
+	if (time_spans_are_relative(options->time) && extent.last <= extent.first) {
+		extent = (struct time_span){ 0 };
+		TRY(extent_scan(input, &extent));
+	}
+	return filter_open(options, input->session, extent, &input->filter);
+}
+
+struct error *input_start(struct input *input, struct input_needs needs)
+{
+	const struct input_options *options = input->options;
+	struct session_options session = {
+		.objects = { .symfs = options->symfs,
+			     .kallsyms = options->kallsyms,
+			     .vmlinux = options->vmlinux },
+		.skip_stacks = needs.skip_stacks,
+		.whole_groups = needs.whole_groups,
+		.max_stack = (uint32_t)options->max_stack,
+		.mangled = !choice_or(options->demangle, true),
+	};
+
+	input->needs = needs;
+	if (!needs.streams)
+		input->progress = progress_start(text_base_name(input->name));
+	TRY(session_open(input->source, &session, &input->session));
+	return input_open_filter(input);
+}
+
+struct error *input_open(const struct input_options *options, struct input_needs needs,
+			 struct input **input)
+{
+	AUTO(input_close) struct input *made = NULL;
+
+	TRY(input_open_file(options, &made));
+	TRY(input_start(made, needs));
+	*input = TAKE(made);
+	return NULL;
+}
+
+struct error *input_next(struct input *input, const struct item **item)
+{
+	const struct input_needs *needs = &input->needs;
+
+	for (;;) {
+		TRY(session_next(input->session, item));
+		if ((*item)->kind == ITEM_END)
+			break;
+		if (++input->items_passed % PROGRESS_STRIDE == 0)
+			progress_update(&input->progress, input->source->position,
+					input->source->size);
+		if ((*item)->kind != ITEM_SAMPLE &&
+		    !(needs->records && (*item)->kind == ITEM_RECORD))
+			continue;
+		TRY(filter_judge(input->filter, *item, &input->verdict));
+		if (input->verdict == FILTER_KEPT ||
+		    (input->verdict == FILTER_HIDDEN && needs->hidden))
+			return NULL;
+	}
+	progress_clear(&input->progress);
+	*item = NULL;
+	return NULL;
+}
+
+struct error *input_fill(struct input *input, struct profile *profile)
+{
+	*profile = (struct profile){ .session = input->session };
+	for (const struct item *item;;) {
+		TRY(input_next(input, &item));
+		if (!item)
+			break;
+		if (item->kind == ITEM_SAMPLE)
+			TRY(profile_add(profile, item, 0));
+	}
+	profile_seal(profile);
+	return NULL;
+}
+
+struct error *input_describe(struct input *input, struct notes *notes)
+{
+	reader_add_notes(input->reader, notes);
+	return quality_describe(input->session, notes);
+}
+
+struct error *input_damage(struct input *input)
+{
+	return TAKE(input->session->damage);
+}
+
+struct error *input_finish(struct input *input)
+{
+	AUTO_NOTES struct notes notes = { 0 };
+
+	TRY(input_describe(input, &notes));
+	tell_notes(&notes);
+	return input_damage(input);
+}
+
+void input_close(struct input *input)
+{
+	if (!input)
+		return;
+	progress_clear(&input->progress);
+	filter_close(input->filter);
+	session_close(input->session);
+	reader_close(input->reader);
+	free(input);
+}

@@ -1,0 +1,43 @@
+/* What /proc says of tasks. A task may vanish at any moment: it then has nothing to list. */
+#pragma once
+
+#include "base/number_set.h"
+#include "wire/record.h"
+
+#define COMM_SIZE 16
+#define ANY_USER UINT32_MAX
+
+struct task_status {
+	int pid; /* of the thread's process */
+	int parent_pid;
+	uint32_t uid; /* the real one */
+	char state; /* R, S, D, Z... */
+	bool in_kernel; /* a kernel thread */
+	char comm[COMM_SIZE];
+};
+
+/* False if there is no such thread. */
+bool proc_status(int tid, struct task_status *status);
+bool proc_comm(int tid, char comm[static COMM_SIZE]);
+/* The letter alone, at a fraction of the cost; 0 if there is no such thread. */
+char proc_state(int tid);
+/* Nanoseconds on a CPU, up to the last tick or switch; 0 if the kernel does not say. */
+uint64_t proc_run_time(int tid);
+
+/* Each adds to the set. While threads are exiting, the kernel's list may skip others. */
+MUST_CHECK struct error *proc_processes(uint32_t uid, struct number_set *pids);
+MUST_CHECK struct error *proc_threads(int pid, struct number_set *tids);
+/* Adds the children of the processes in the set, their children, and so on. */
+MUST_CHECK struct error *proc_add_descendants(struct number_set *pids);
+
+/* These two ask a living thread if the main one has exited. */
+
+/* Appends the words with spaces between. False if there are none. */
+bool proc_command_line(int pid, struct output *into);
+/*
+ * Visits every mapping, executable or not. `path` is as the kernel's own records give it, "//anon"
+ * included, and lasts for the call. A process that this user may not read gives ERROR_PERMISSION.
+ */
+MUST_CHECK struct error *proc_each_mapping(
+	int pid, struct error *(*visit)(void *context, const struct mmap_record *mapping),
+	void *context);

@@ -1,0 +1,29 @@
+/* The memory that an event shares with the kernel. One thread at a time. */
+#pragma once
+
+#include "wire/record.h"
+
+struct ring {
+	struct perf_event_mmap_page *control; /* NULL if nothing is mapped */
+	const uint8_t *data;
+	size_t size; /* of the data: a power of two */
+	int descriptor; /* the caller's */
+	uint64_t read; /* how far records have been handed out */
+	uint64_t head; /* how far ring_next() may go */
+	uint8_t *spare; /* for a record that wraps */
+};
+
+/* Gives 0 or an errno: EPERM when locked memory runs out. A backward ring is overwritten. */
+int ring_map(struct ring *ring, int descriptor, size_t size, bool backward);
+void ring_unmap(struct ring *ring);
+
+/* Takes in what has been written so far, and gives how many bytes wait to be read. */
+size_t ring_refresh(struct ring *ring);
+/*
+ * The next record up to the last ring_refresh(), or NULL. It is valid until the next call, which
+ * gives its space back to the kernel.
+ */
+const struct record *ring_next(struct ring *ring);
+
+/* Appends the whole records of a backward ring that no earlier call gave, oldest first. */
+MUST_CHECK struct error *ring_snapshot(struct ring *ring, struct output *into);

@@ -20,6 +20,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 configure_file(
   output: 'version.h',
   configuration: {'TACHO_VERSION': '"@0@"'.format(meson.project_version())},

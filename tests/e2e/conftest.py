@@ -1,20 +1,75 @@
 """Fixtures shared by the end-to-end tests. The helpers they are made of are in support.py."""
+import contextlib
+import functools
 import os
+import pathlib
+import tempfile
 
 import pytest
 
+import host
 import support
+
+USER_SETTINGS = ("DEBUGINFOD_URLS", "TACHO_EVENT_TABLES", "TACHO_THREADS", "SYSFS_PATH",
+                 "PERF_CPUID", "NO_COLOR", "XDG_")
+
+
+@contextlib.contextmanager
+def public_folder():
+    """A temporary folder that other users can reach, which pytest's own are not."""
+    with tempfile.TemporaryDirectory(prefix="tacho-test-", dir="/tmp") as name:
+        yield pathlib.Path(name).resolve()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("unsanitized") and support.sanitizer():
+        pytest.skip("cannot run under a sanitizer")
+    if item.get_closest_marker("root"):
+        host.need_root()
+    if item.get_closest_marker("perf_events"):
+        host.need_perf_events()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def environment():
+    """Nothing of the user's settings reaches a test, nor a fixture of any scope."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LC_ALL", "C")
+        patch.setenv("GOCACHE", os.environ.get("GOCACHE", f"{pathlib.Path.home()}/.cache/go-build"))
+        for name in [name for name in os.environ if name.startswith(USER_SETTINGS)]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_folder():
+    """Sanitizers write their reports here, where no redirection or exit status hides them."""
+    with public_folder() as folder, pytest.MonkeyPatch.context() as patch:
+        folder.chmod(0o1777)
+        log = f"log_path={folder}/report"
+        # gcc's UBSan ignores log_path beside ASan: it aborts instead, and ASan logs the abort.
+        patch.setenv("UBSAN_OPTIONS", f"{log}:halt_on_error=1:abort_on_error=1")
+        patch.setenv("ASAN_OPTIONS", f"{log}:handle_abort=1:verify_asan_link_order=0")
+        patch.setenv("TSAN_OPTIONS", f"{log}:halt_on_error=1")
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(sanitizer_folder):
+    yield
+    text = ""
+    for report in sanitizer_folder.iterdir():
+        text += report.read_text(errors="replace")
+        report.unlink()
+    if text:
+        pytest.fail(f"a sanitizer reported:\n{text}", pytrace=False)
 
 
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
-    """Every test runs in an empty folder, with nothing of the user's settings."""
+    """Every test runs in an empty folder, which is also its home."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("LC_ALL", "C")
-    for name in list(os.environ):
-        if name in ("DEBUGINFOD_URLS", "TACHO_EVENT_TABLES") or name.startswith("XDG_"):
-            monkeypatch.delenv(name)
     return tmp_path
 
 
@@ -22,3 +77,38 @@ def scratch(tmp_path, monkeypatch):
 def build(tmp_path_factory):
     """build("callers.c", "-static") compiles a program of tests/cases once, and gives its path."""
     return support.Builder(tmp_path_factory.mktemp("programs"))
+
+
+@pytest.fixture(params=["perf", "perf-new"])
+def each_perf(request):
+    """Repeats the test for the distribution's perf and the newest: each_perf("report", ...)."""
+    return functools.partial(support.run, support.peer(request.param))
+
+
+@pytest.fixture
+def user(scratch, monkeypatch):
+    """A support.OrdinaryUser. The test moves into that user's folder."""
+    with public_folder() as folder:
+        monkeypatch.chdir(folder)
+        monkeypatch.setenv("HOME", str(folder))
+        yield support.OrdinaryUser(folder)
+        os.chdir(scratch)
+
+
+@pytest.fixture
+def private_mounts(scratch):
+    """The test, and all that it starts, may mount without changing the machine."""
+    with host.new_mount_namespace():
+        support.run("mount", "--make-rprivate", "/")
+        yield
+
+
+@pytest.fixture
+def tracefs(private_mounts):
+    """The path of tracefs, mounted in its usual place for this test alone."""
+    path = pathlib.Path("/sys/kernel/tracing")
+    if not (path / "events").exists():
+        result = support.run("mount", "-t", "tracefs", "tracefs", path, status=None)
+        if result.returncode != 0:
+            pytest.skip(f"cannot mount tracefs: {result.stderr}")
+    return path

@@ -1,0 +1,16 @@
+fuzz_targets = [
+  'number_set',
+]
+
+# Without libFuzzer a target runs the files that it is given, so that every build can compile it.
+if get_option('fuzz')
+  fuzz_driver = declare_dependency(link_args: '-fsanitize=fuzzer')
+else
+  fuzz_driver = declare_dependency(
+    link_with: static_library('replay', 'replay.c', dependencies: internal),
+  )
+endif
+
+foreach name : fuzz_targets
+  executable('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: [fuzz_driver, internal])
+endforeach

@@ -1,2 +1,3 @@
 render_sources += files(
 )
+subdir('stat')

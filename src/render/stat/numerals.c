@@ -1,0 +1,38 @@
+#include "render/stat/numerals.h"
+
+#include "base/escape.h"
+
+/* Whether a separator goes before the last `digits` digits. The last group size repeats. */
+static bool group_starts(const char *grouping, size_t digits)
+{
+	size_t grouped = 0;
+
+	while (grouped<digits && * grouping> 0 && *grouping < 0x7f) {
+		grouped += (size_t)*grouping;
+		grouping += grouping[1] != '\0';
+	}
+	return digits > 0 && grouped == digits;
+}
+
+int numerals_write(const struct numerals *numerals, struct output *output, double value, int width,
+		   int decimals)
+{
+	AUTO_OUTPUT struct output plain = { 0 }, marked = { 0 };
+
+	output_format(&plain, "%.*f", decimals, value);
+	const char *at = output_string(&plain);
+	if (*at == '-')
+		output_char(&marked, *at++);
+	for (size_t left = strcspn(at, "."); left > 0; left--) {
+		output_char(&marked, *at++);
+		if (numerals->separator && group_starts(numerals->grouping, left - 1))
+			output_text(&marked, numerals->separator);
+	}
+	if (*at)
+		output_format(&marked, "%s%s", numerals->point ? numerals->point : ".", at + 1);
+	/* A mark from a single-byte locale is not UTF-8, and must not be escaped. */
+	int columns = MINIMUM(escape_width(output_string(&marked)), (int)marked.size);
+	output_repeat(output, ' ', width - columns);
+	output_text(output, output_string(&marked));
+	return MAXIMUM(width, columns);
+}

@@ -1,0 +1,73 @@
+/*
+ * The one aggregation step: scales readings, sums them by place, and averages over runs. Live
+ * counters and a recorded file both come through here. One thread.
+ */
+#pragma once
+
+#include "base/interner.h"
+#include "render/stat/sheet.h"
+
+struct stat_cpu {
+	int socket, die, cluster, core, node;
+	int cache_level, cache; /* of the cache that STAT_PER_CACHE groups by */
+};
+
+struct stat_cpus {
+	VECTOR(struct stat_cpu) by_number; /* a CPU past the end is taken to be all zeros */
+};
+
+/* How to aggregate. What it points to must outlive the tally, and may grow meanwhile. */
+struct stat_scheme {
+	enum stat_grouping grouping;
+	const struct stat_event *events;
+	size_t event_count;
+	const struct stat_cpus *cpus;
+	bool unscaled; /* leave multiplexed counts as they were read */
+	bool core_on_each_thread; /* show a per-core event's sum on each CPU of the core */
+};
+
+struct stat_count {
+	uint64_t value, enabled, running;
+};
+
+/* One counter's count since its run began. */
+struct stat_reading {
+	uint32_t event;
+	int cpu, tid; /* -1 for any */
+	const char *thread_name; /* or NULL */
+	struct stat_count count;
+};
+
+struct tally_clocks {
+	struct moments elapsed, counted, user, system;
+};
+
+/* Start as { .scheme = &scheme }. */
+struct stat_tally {
+	const struct stat_scheme *scheme;
+	struct interner counter_keys, place_keys;
+	struct id_map place_cpus;
+	VECTOR(struct tally_counter) counters; /* of the current run, by key */
+	VECTOR(struct tally_place) places; /* by key */
+	VECTOR(struct tally_series) series; /* over the runs, by place and then event */
+	VECTOR(uint64_t) run_times;
+	struct tally_clocks clocks;
+	struct arena names;
+};
+
+#define AUTO_STAT_TALLY CLEANUP(stat_tally_free)
+
+/* Replaces the last reading with the same event, CPU and thread. */
+MUST_CHECK struct error *stat_tally_update(struct stat_tally *tally,
+					   const struct stat_reading *reading);
+/* The sheet of what has been counted since the last interval; `times` are the interval's own. */
+MUST_CHECK struct error *stat_tally_interval(struct stat_tally *tally, uint64_t time,
+					     const struct stat_times *times,
+					     struct stat_sheet *sheet);
+/* Adds the run to the means. Later readings belong to the next run. */
+MUST_CHECK struct error *stat_tally_end_run(struct stat_tally *tally,
+					    const struct stat_times *times);
+/* The sheet of the runs that have ended. It is valid until the tally next changes. */
+MUST_CHECK struct error *stat_tally_summary(struct stat_tally *tally, struct stat_sheet *sheet);
+/* Leaves it empty and usable. */
+void stat_tally_free(struct stat_tally *tally);

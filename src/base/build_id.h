@@ -11,6 +11,15 @@ struct build_id {
 	uint8_t size;
 };
 
+static inline struct build_id build_id_from(const void *bytes, size_t size)
+{
+	struct build_id id = { .size = (uint8_t)MINIMUM(size, sizeof(id.bytes)) };
+
+	if (id.size)
+		memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
 /* Sizes are not compared: old files do not record them, and pad with zeros. */
 static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
 {

@@ -1,3 +1,10 @@
 core_sources += files(
   'arch.c',
+  'attr_name.c',
+  'attr_text.c',
+  'encode.c',
+  'record.c',
+  'recording.c',
+  'sample.c',
+  'stat.c',
 )

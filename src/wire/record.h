@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/cursor.h"
 #include "base/output.h"
 #include "wire/attr.h"
 
@@ -23,9 +24,15 @@ static inline struct bytes record_body(const struct record *record)
 	return (struct bytes){ (const uint8_t *)(record + 1), record->size - sizeof(*record) };
 }
 
+static inline struct cursor record_cursor(const struct record *record)
+{
+	return cursor_over(record + 1, record->size - sizeof(*record));
+}
+
 /* Types that older system headers lack, and those that only files hold. */
 enum record_type {
-	RECORD_CALLCHAIN_DEFERRED = 22,
+	RECORD_AUX_OUTPUT_HW_ID = 21,
+	RECORD_CALLCHAIN_DEFERRED,
 	RECORD_FIRST_OF_FILE = 64, /* from here on, none has a trailer */
 	RECORD_ATTR = 64,
 	RECORD_EVENT_TYPE,
@@ -66,7 +73,8 @@ struct record_stamp {
 
 /* Bytes of the trailer that the attr's records other than samples end in. */
 size_t record_trailer_size(const struct event_attr *attr);
-/* Just the stamp's time, and faster. */
+/* Just the stamp's time or id, and faster; 0 if the record has none or is too short. */
+uint64_t record_id(const struct record *record, const struct event_attr *attr);
 uint64_t record_time(const struct record *record, const struct event_attr *attr);
 bool record_stamp_decode(const struct record *record, const struct event_attr *attr,
 			 struct record_stamp *stamp);
@@ -102,6 +110,14 @@ struct ksymbol_record {
 	const char *name;
 };
 
+/* RECORD_CALLCHAIN_DEFERRED: the user's frames, for the samples whose chains end in the cookie. */
+struct deferred_record {
+	uint64_t cookie;
+	const uint64_t *chain;
+	uint64_t chain_length;
+};
+
+bool deferred_record_decode(const struct record *record, struct deferred_record *deferred);
 bool mmap_record_decode(const struct record *record, struct mmap_record *mmap);
 bool comm_record_decode(const struct record *record, struct comm_record *comm);
 bool task_record_decode(const struct record *record, struct task_record *task);

@@ -109,4 +109,7 @@ const struct recorded_event *recording_event_of_id(const struct recording *recor
 /* The event whose attr gives the record's layout; NULL if it names none that is known. */
 const struct recorded_event *recording_event_of(const struct recording *recording,
 						const struct record *record);
+/* NULL if the file did not have that section. */
+const struct recorded_feature *recording_feature(const struct recording *recording,
+						 uint32_t number);
 void recording_free(struct recording *recording);

@@ -23,7 +23,7 @@ struct counter_values {
 	uint64_t count; /* 1 unless the format has PERF_FORMAT_GROUP */
 	uint64_t time_enabled, time_running;
 	uint64_t format;
-	const uint64_t *words; /* counter_values_at() reads them */
+	const uint64_t *words; /* all that read() gave; counter_values_at() reads them */
 };
 
 /* A field that the event does not record is zero, unless it says otherwise. */
@@ -56,6 +56,8 @@ bool sample_decode(const struct record *record, const struct event_attr *attr,
 bool sample_encode(const struct sample *sample, const struct event_attr *attr,
 		   struct output *output);
 
+/* Bytes that read() gives for a group of `count` events. */
+size_t counter_values_size(uint64_t read_format, size_t count);
 /* For the result of read() on an event. */
 bool counter_values_decode(struct bytes bytes, uint64_t read_format, struct counter_values *values);
 struct counter_value counter_values_at(const struct counter_values *values, uint64_t index);

@@ -8,6 +8,7 @@
 #include "base/number_set.h"
 #include "wire/record.h"
 
+/* Laid out as in the file. */
 struct stat_record {
 	uint64_t id; /* any id of the event */
 	uint32_t cpu_index, thread_index; /* positions in the event's CPUs and in the thread map */

@@ -20,7 +20,7 @@ lint:
 	@tools/install-packages build test lint
 	@tools/lint
 
-# make bench BENCH='start report' runs only those areas.
+# make bench BENCH='basics reading.node' runs only those.
 bench:
 	@tools/install-packages build bench
 	@tools/get-peers >/dev/null

@@ -1,0 +1,1 @@
+"""Runs commands side by side, and sets their figures against targets."""

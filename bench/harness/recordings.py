@@ -1,0 +1,90 @@
+"""Recordings that the distribution's perf makes from tests/cases, once, into build/bench/."""
+import re
+import shutil
+import sys
+from pathlib import Path
+from typing import Callable, NamedTuple
+
+from harness.lab import BUILD, CASES, Command, Lab, need
+
+STORE = BUILD / "bench"
+# Where a JIT leaves its names, and where every reader looks for them.
+JIT_MAPS = Path("/tmp")
+
+
+def compile_templates() -> Command:
+    return [need("clang++"), "-std=c++17", "-O2", "-c", CASES / "templates.cpp", "-o", "/dev/null"]
+
+
+def _python(lab: Lab, rounds: int) -> Command:
+    interpreter = lab.run(need("python3"), "-c", "import sys; print(sys.executable)").stdout
+    return [interpreter.strip(), CASES / "mixed.py", rounds]
+
+
+def _clang(lab: Lab, rounds: int) -> Command:
+    return ["sh", "-ec", f'for _ in $(seq {rounds}); do "$@"; done', "-", *compile_templates()]
+
+
+def _node(lab: Lab, rounds: int) -> Command:
+    return [need("node"), "--perf-basic-prof", CASES / "objects.js", rounds]
+
+
+def _callers(lab: Lab, rounds: int) -> Command:
+    program = STORE / "callers"
+    if not program.exists():
+        lab.build(CASES / "callers.c", "-fno-omit-frame-pointer", into=STORE)
+    return [program, rounds]
+
+
+class Recipe(NamedTuple):
+    name: str
+    title: str
+    workload: Callable[[Lab, int], Command]  # for a number of rounds
+    trial_rounds: int  # enough to tell how long a round takes
+    call_graph: str
+    frequency: int
+    samples: int  # about
+
+
+PYTHON = Recipe("python", "CPython, DWARF", _python, 4, "dwarf", 4000, 24_000)
+CLANG = Recipe("clang", "clang++, DWARF", _clang, 1, "dwarf", 4000, 34_500)
+NODE = Recipe("node", "Node, frame pointers", _node, 15, "fp", 25_000, 370_000)
+JUNK = Recipe("junk", "clang++, junk stacks", _clang, 1, "fp", 50_000, 850_000)
+CALLERS = Recipe("callers", "callers.c, frame pointers", _callers, 20, "fp", 25_000, 500_000)
+
+
+class Recording(NamedTuple):
+    path: Path
+    title: str
+    samples: int
+
+
+def _record(lab: Lab, recipe: Recipe, samples: int, folder: Path) -> None:
+    print(f"recording {recipe.title} into {folder}", file=sys.stderr)
+    perf = need("perf")
+    folder.mkdir(parents=True, exist_ok=True)
+    round_seconds = lab.cost(*recipe.workload(lab, recipe.trial_rounds)).cpu / recipe.trial_rounds
+    rounds = max(1, round(samples / recipe.frequency / round_seconds))
+    part = folder / "unfinished.data"
+    lab.run(perf, "record", "--no-buildid-cache", "--no-bpf-event", "-e", "cpu-clock",
+            "-F", recipe.frequency, "--call-graph", recipe.call_graph, "-o", part,
+            "--", *recipe.workload(lab, rounds))
+    tasks = lab.run(perf, "script", "-G", "-F", "pid", "-i", part).stdout
+    for pid in set(re.findall(r"\d+", tasks)) if recipe.workload is _node else ():
+        if (jit_map := JIT_MAPS / f"perf-{pid}.map").exists():
+            shutil.copy(jit_map, folder)
+    part.rename(folder / "perf.data")
+
+
+def get(lab: Lab, recipe: Recipe, share: float = 1) -> Recording:
+    """The recording, or one with that share of its samples."""
+    samples = round(recipe.samples * share * lab.scale)
+    path = STORE / f"{recipe.name}-{samples}" / "perf.data"
+    if not path.exists():
+        _record(lab, recipe, samples, path.parent)
+    for jit_map in path.parent.glob("perf-*.map"):
+        if not (JIT_MAPS / jit_map.name).exists():
+            shutil.copy(jit_map, JIT_MAPS)
+    count = lab.sample_count(need("perf"), path)
+    title = f"{recipe.title} ({count:,} samples, {path.stat().st_size / 1e6:.0f} MB)"
+    return Recording(path, title, count)

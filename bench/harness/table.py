@@ -1,0 +1,96 @@
+"""Figures, their targets, and the Markdown table that shows them."""
+from typing import Callable, Mapping, NamedTuple, Sequence
+
+from harness.lab import Cost
+
+Unit = Callable[[float], str]
+
+
+def seconds(value: float) -> str:
+    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
+
+
+def megabytes(value: float) -> str:
+    return f"{value / 1e6:,.1f} MB"
+
+
+def percent(value: float) -> str:
+    return f"{value:.1%}"
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+class Target(NamedTuple):
+    """Bounds on the first figure of a row or, if `relative`, on its ratio to the best other."""
+
+    low: float | None = None
+    high: float | None = None
+    relative: bool = False
+
+    def describe(self, unit: Unit) -> str:
+        show = (lambda value: f"{value:.3g}x") if self.relative else unit
+        if self.low is not None and self.high is not None:
+            return f"{show(self.low)} to {show(self.high)}"
+        if self.low is not None:
+            return f"at least {show(self.low)}"
+        return "" if self.high is None else f"at most {show(self.high)}"
+
+    def holds(self, value: float) -> bool:
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+
+
+def ratio_at_most(ratio: float) -> Target:
+    return Target(high=ratio, relative=True)
+
+
+def ratio_at_least(ratio: float) -> Target:
+    return Target(low=ratio, relative=True)
+
+
+class Row(NamedTuple):
+    name: str
+    unit: Unit
+    figures: Mapping[str, float]  # by column; the first is tacho's, and is the one judged
+    target: Target = Target()
+
+    def ratio(self) -> float | None:
+        """To the best of the others: the greatest if the target is a floor, else the least."""
+        own, *others = self.figures.values()
+        best = (min if self.target.low is None else max)(others, default=0)
+        return own / best if best else None
+
+    def verdict(self) -> str:
+        if self.target == Target():
+            return ""
+        value = self.ratio() if self.target.relative else next(iter(self.figures.values()))
+        if value is None:
+            return "no peer"
+        return "met" if self.target.holds(value) else "**missed**"
+
+
+def wall_row(name: str, costs: Mapping[str, Cost], target: Target = Target()) -> Row:
+    return Row(f"{name}: wall time", seconds, {k: cost.wall for k, cost in costs.items()}, target)
+
+
+def cpu_row(name: str, costs: Mapping[str, Cost], target: Target = Target()) -> Row:
+    return Row(f"{name}: CPU time", seconds, {k: cost.cpu for k, cost in costs.items()}, target)
+
+
+def memory_row(name: str, costs: Mapping[str, Cost], target: Target = Target()) -> Row:
+    peaks = {label: cost.memory for label, cost in costs.items()}
+    return Row(f"{name}: peak RSS", megabytes, peaks, target)
+
+
+def format_table(rows: Sequence[Row]) -> str:
+    columns = list(dict.fromkeys(label for row in rows for label in row.figures))
+    lines = [["", *columns, "Ratio", "Target", "Result"],
+             ["---", *["---:"] * (len(columns) + 1), "---", "---"]]
+    for row in rows:
+        figures = [row.unit(row.figures[label]) if label in row.figures else ""
+                   for label in columns]
+        ratio = row.ratio() if row.target.relative or row.target == Target() else None
+        lines.append([row.name, *figures, "" if ratio is None else f"{ratio:.3g}x",
+                      row.target.describe(row.unit), row.verdict()])
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)

@@ -40,15 +40,15 @@ class Recipe(NamedTuple):
     name: str
     title: str
     workload: Callable[[Lab, int], Command]  # for a number of rounds
-    trial_rounds: int  # enough to tell how long a round takes
+    trial_rounds: int  # enough to tell how many samples a round gives
     call_graph: str
     frequency: int
     samples: int  # about
 
 
-PYTHON = Recipe("python", "CPython, DWARF", _python, 4, "dwarf", 4000, 24_000)
+PYTHON = Recipe("python", "CPython, DWARF", _python, 2, "dwarf", 4000, 24_000)
 CLANG = Recipe("clang", "clang++, DWARF", _clang, 1, "dwarf", 4000, 34_500)
-NODE = Recipe("node", "Node, frame pointers", _node, 15, "fp", 25_000, 370_000)
+NODE = Recipe("node", "Node, frame pointers", _node, 8, "fp", 25_000, 370_000)
 JUNK = Recipe("junk", "clang++, junk stacks", _clang, 1, "fp", 50_000, 850_000)
 CALLERS = Recipe("callers", "callers.c, frame pointers", _callers, 20, "fp", 25_000, 500_000)
 
@@ -63,12 +63,15 @@ def _record(lab: Lab, recipe: Recipe, samples: int, folder: Path) -> None:
     print(f"recording {recipe.title} into {folder}", file=sys.stderr)
     perf = need("perf")
     folder.mkdir(parents=True, exist_ok=True)
-    round_seconds = lab.cost(*recipe.workload(lab, recipe.trial_rounds)).cpu / recipe.trial_rounds
-    rounds = max(1, round(samples / recipe.frequency / round_seconds))
     part = folder / "unfinished.data"
-    lab.run(perf, "record", "--no-buildid-cache", "--no-bpf-event", "-e", "cpu-clock",
-            "-F", recipe.frequency, "--call-graph", recipe.call_graph, "-o", part,
-            "--", *recipe.workload(lab, rounds))
+    record: Command = [perf, "record", "--no-buildid-cache", "--no-bpf-event", "-e", "cpu-clock",
+                       "-F", recipe.frequency, "--call-graph", recipe.call_graph, "-o", part, "--"]
+    # Sampling slows the workload, so only a recording tells how many samples a round gives.
+    lab.run(*record, *recipe.workload(lab, recipe.trial_rounds))
+    rounds = max(1, round(samples * recipe.trial_rounds / lab.sample_count(perf, part)))
+    if rounds != recipe.trial_rounds:
+        part.unlink()
+        lab.run(*record, *recipe.workload(lab, rounds))
     tasks = lab.run(perf, "script", "-G", "-F", "pid", "-i", part).stdout
     for pid in set(re.findall(r"\d+", tasks)) if recipe.workload is _node else ():
         if (jit_map := JIT_MAPS / f"perf-{pid}.map").exists():

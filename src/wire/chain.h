@@ -30,3 +30,6 @@ enum stack_end {
 
 /* Follows this marker in place of the user's frames, until the reader has merged them in. */
 #define CHAIN_CONTEXT_DEFERRED ((uint64_t)-640)
+
+/* In the misc of a live sample, never of a stored one: the recorder shortened its stack copy. */
+#define SAMPLE_MISC_SHORTENED (1 << 11)

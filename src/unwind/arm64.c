@@ -1,0 +1,61 @@
+#include <elf.h>
+
+#include "base/cursor.h"
+#include "unwind/machine.h"
+
+enum { FP = 29, LR, SP, PC, INSTRUCTION_SIZE = 4 };
+
+/* Samples, signal frames and DWARF all number the registers alike. */
+static const uint8_t in_order[] = {
+	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
+	17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC,
+};
+/* mov x8, #SYS_rt_sigreturn; svc #0. The vDSO has no unwind rules for it. */
+static const uint8_t signal_return[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 };
+/* The sizes of user space that a kernel can be built for. */
+static const uint8_t address_bits[] = { 48, 47, 42, 39 };
+
+static struct call_site call_before(const uint8_t code[CALL_SITE_SIZE])
+{
+	uint32_t instruction;
+
+	memcpy(&instruction, code + CALL_SITE_SIZE - INSTRUCTION_SIZE, INSTRUCTION_SIZE);
+	if ((instruction & 0xfc000000) == 0x94000000) { /* bl */
+		int64_t words = (int32_t)(instruction << 6) / 64;
+
+		return (struct call_site){ CALL_DIRECT, (words - 1) * INSTRUCTION_SIZE };
+	}
+	/* blr, and its forms that check a signature */
+	return (struct call_site){ (instruction & 0xfefff000) == 0xd63f0000 ? CALL_INDIRECT : CALL_NONE };
+}
+
+static enum frame_state frame_state(struct bytes code, size_t at)
+{
+	struct cursor cursor = cursor_over(code.data, code.size);
+	enum frame_state state = at == 0 ? FRAME_NOT_BEGUN : FRAME_ABSENT;
+
+	for (size_t offset = 0; offset <= at && !cursor.failed; offset += INSTRUCTION_SIZE) {
+		uint32_t instruction = cursor_u32(&cursor);
+
+		if (offset == at && (instruction & 0xfffff01f) == 0xd65f0000) /* ret */
+			return FRAME_NOT_BEGUN;
+		if (offset < at && (instruction & 0xffc003ff) == 0x910003fd) /* add x29, sp, #N */
+			state = FRAME_MADE;
+	}
+	return state;
+}
+
+const struct machine machine_arm64 = {
+	.elf_machine = EM_AARCH64,
+	.sp = SP,
+	.fp = FP,
+	.pc = PC,
+	.link = LR,
+	.sampled_registers = { in_order, sizeof(in_order) },
+	.signal_return = { signal_return, sizeof(signal_return) },
+	.signal_context_offset = 128 + 176 + 8, /* siginfo_t, uc_mcontext, and its fault address */
+	.signal_registers = { in_order, sizeof(in_order) },
+	.address_bits = { address_bits, sizeof(address_bits) },
+	.call_before = call_before,
+	.frame_state = frame_state,
+};

@@ -1,0 +1,91 @@
+/* Steps from frames that no table describes: JIT code, assembly, code built with no unwind tables. */
+#include "unwind/walker.h"
+
+/* Further than this above the stack pointer, a frame pointer is more likely any other number. */
+#define LARGEST_FRAME (UINT64_C(8) << 20)
+
+enum evidence {
+	NOT_A_CALLER,
+	CALLS_ANOTHER, /* which may still have jumped here */
+	MAY_CALL_THIS,
+	CALLS_THIS,
+};
+
+static enum evidence caller_check(const struct walker *walker, const struct unwind_rule *rule, uint64_t address)
+{
+	const struct unwind_rule *caller = walker_find_caller(walker, &address);
+	struct walk_code *code = walker->input->code;
+
+	if (!caller)
+		return NOT_A_CALLER;
+	/* The kernel, and Go at the top of a stack, make return addresses that follow no call. */
+	if (caller->is_signal_frame || caller->kind == RULE_OUTERMOST)
+		return MAY_CALL_THIS;
+	struct bytes before = code->bytes_at(code, address - CALL_SITE_SIZE, CALL_SITE_SIZE);
+	if (before.size < CALL_SITE_SIZE)
+		return MAY_CALL_THIS;
+	struct call_site call = walker->machine->call_before(before.data);
+	if (call.kind == CALL_NONE)
+		return NOT_A_CALLER;
+	if (call.kind == CALL_INDIRECT || rule->depth == RULE_NO_DEPTH)
+		return MAY_CALL_THIS;
+	uint64_t entry = walker->registers.values[walker->machine->pc] - rule->depth;
+	return address + (uint64_t)call.target == entry ? CALLS_THIS : CALLS_ANOTHER;
+}
+
+/* For a function that has not touched the frame pointer, and has taken `used` bytes of stack. */
+static bool step_without_record(struct walker *walker, const struct unwind_rule *rule, uint64_t used, enum evidence needed)
+{
+	const struct machine *machine = walker->machine;
+	const struct registers *registers = &walker->registers;
+	bool pushed = machine->link == NO_REGISTER, has_fp = register_known(registers, machine->fp);
+	uint64_t sp = registers->values[machine->sp] + used, caller;
+
+	if (!register_known(registers, pushed ? machine->sp : machine->link))
+		return false;
+	if (!pushed)
+		caller = registers->values[machine->link];
+	else if (!stack_read(&walker->stack, sp, &caller))
+		return false;
+	if (caller_check(walker, rule, caller) < needed)
+		return false;
+	walker_move(walker, caller, sp + (pushed ? WORD_SIZE : 0), registers->values[machine->fp]);
+	if (!has_fp)
+		register_forget(&walker->registers, machine->fp);
+	return true;
+}
+
+static enum step step_through_record(struct walker *walker, const struct unwind_rule *rule)
+{
+	const struct machine *machine = walker->machine;
+	uint64_t fp = walker->registers.values[machine->fp], caller_fp, caller;
+
+	if (!register_known(&walker->registers, machine->fp) || fp == 0 || fp % WORD_SIZE != 0)
+		return STEP_NO_RULE;
+	if (!stack_read(&walker->stack, fp, &caller_fp) || !stack_read(&walker->stack, fp + WORD_SIZE, &caller))
+		return fp - walker->stack.start < LARGEST_FRAME ? STEP_NEEDS_MEMORY : STEP_NO_RULE;
+	/* A function that made no record may have left the frame pointer at an ancestor's. */
+	if (fp < walker->registers.values[machine->sp] ||
+	    caller_check(walker, rule, caller) < (rule->kind == RULE_NO_FRAME_RECORD ? MAY_CALL_THIS : CALLS_ANOTHER))
+		return STEP_NO_RULE;
+	walker_move(walker, caller, fp + 2 * WORD_SIZE, caller_fp);
+	/* Where calls do not push, the record can be anywhere in the frame: that sp is only a floor. */
+	if (machine->link != NO_REGISTER && rule->kind != RULE_THUNK)
+		register_forget(&walker->registers, machine->sp);
+	return STEP_TAKEN;
+}
+
+enum step walker_guess(struct walker *walker, const struct unwind_rule *rule)
+{
+	const struct machine *machine = walker->machine;
+	const uint64_t *values = walker->registers.values;
+	bool pushes = machine->link == NO_REGISTER;
+
+	/* A link register goes stale after any call, so there it must be seen to call this very function. */
+	enum evidence needed = pushes && rule->kind != RULE_FRAME_RECORD ? MAY_CALL_THIS : CALLS_THIS;
+	if (walker->was_interrupted && step_without_record(walker, rule, 0, needed))
+		return STEP_TAKEN;
+	if (rule->kind == RULE_THUNK && pushes && values[machine->fp] != values[machine->sp])
+		return step_without_record(walker, rule, WORD_SIZE, MAY_CALL_THIS) ? STEP_TAKEN : STEP_NO_RULE;
+	return step_through_record(walker, rule);
+}

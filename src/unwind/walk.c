@@ -1,0 +1,230 @@
+#include "unwind/walker.h"
+
+struct frame_list {
+	struct walk_frame *frames;
+	size_t count, capacity;
+};
+
+const struct unwind_rule *walker_find_caller(const struct walker *walker, uint64_t *address)
+{
+	struct bytes widths = walker->machine->address_bits;
+	struct walk_code *code = walker->input->code;
+	const struct unwind_rule *rule = widths.size ? NULL : code->rule_at(code, *address, true);
+
+	for (size_t i = 0; !rule && i < widths.size; i++) {
+		*address &= (UINT64_C(1) << widths.data[i]) - 1;
+		rule = code->rule_at(code, *address, true);
+	}
+	/* A handler returns to the first instruction of the trampoline, with no call before it. */
+	return rule && UNLIKELY(rule->is_signal_frame) ? code->rule_at(code, *address, false) : rule;
+}
+
+static bool cfa_by_offsets(const struct walker *walker, const struct unwind_rule *rule, uint64_t *cfa)
+{
+	const struct registers *registers = &walker->registers;
+	unsigned fp = walker->machine->fp, base = rule->kind == RULE_FROM_SP ? walker->machine->sp : fp;
+
+	if (LIKELY(register_known(registers, base))) {
+		*cfa = registers->values[base] + (uint64_t)rule->cfa_offset;
+		return true;
+	}
+	*cfa = registers->values[fp] - (uint64_t)rule->fp_offset;
+	return rule->has_frame_record && !rule->loses_fp && register_known(registers, fp);
+}
+
+static enum step step_by_offsets(struct walker *walker, const struct unwind_rule *rule)
+{
+	const struct machine *machine = walker->machine;
+	struct registers *registers = &walker->registers;
+	uint64_t cfa, caller, fp = registers->values[machine->fp];
+	bool has_fp = register_known(registers, machine->fp);
+
+	if (!cfa_by_offsets(walker, rule, &cfa))
+		return STEP_NEEDS_REGISTER;
+	if (rule->return_offset == 0) {
+		if (!walker->was_interrupted || !register_known(registers, machine->link))
+			return STEP_NO_RULE;
+		caller = registers->values[machine->link];
+	} else if (!stack_read(&walker->stack, cfa + (uint64_t)rule->return_offset, &caller)) {
+		return STEP_NEEDS_MEMORY;
+	}
+	/* After an epilogue has popped a register, tables still name its slot, now below the stack. */
+	uint64_t slot = cfa + (uint64_t)rule->fp_offset;
+	if (rule->fp_offset != 0 && slot >= walker->stack.start)
+		has_fp = stack_read(&walker->stack, slot, &fp);
+	walker_move(walker, caller, cfa, fp);
+	if (!has_fp || rule->loses_fp)
+		register_forget(registers, machine->fp);
+	return STEP_TAKEN;
+}
+
+static enum step step_of_outcome(enum cfi_outcome outcome)
+{
+	if (outcome == CFI_NEEDS_MEMORY)
+		return STEP_NEEDS_MEMORY;
+	return outcome == CFI_NEEDS_REGISTER ? STEP_NEEDS_REGISTER : STEP_NO_RULE;
+}
+
+static enum cfi_outcome register_recover(const struct cfi_frame *frame, const struct cfi_place *place, unsigned number, struct registers *caller)
+{
+	bool popped = place->kind == PLACE_AT_OFFSET && frame->cfa + (uint64_t)place->offset < frame->stack->start;
+	uint64_t value;
+
+	if (place->kind == PLACE_UNCHANGED || popped)
+		return register_known(caller, number) ? CFI_DONE : CFI_NEEDS_REGISTER;
+	enum cfi_outcome outcome = place->kind == PLACE_UNDEFINED ? CFI_MALFORMED : cfi_place_value(place, frame, &value);
+	if (outcome == CFI_DONE)
+		register_set(caller, number, value);
+	else
+		register_forget(caller, number);
+	return outcome;
+}
+
+static enum step step_by_table(struct walker *walker, const struct unwind_rule *rule)
+{
+	struct cfi_frame frame = { .registers = &walker->registers, .stack = &walker->stack };
+	struct registers caller = walker->registers;
+	struct cfi_entry entry;
+	struct cfi_row row;
+
+	if (!cfi_table_find(rule->table, rule->address, &entry) || !cfi_row_at(&entry, rule->address, &row))
+		return STEP_NO_RULE;
+	enum cfi_outcome outcome = cfi_place_value(&row.cfa, &frame, &frame.cfa);
+	if (outcome != CFI_DONE)
+		return step_of_outcome(outcome);
+	register_set(&caller, walker->machine->sp, frame.cfa);
+	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+		outcome = register_recover(&frame, &row.registers[number], number, &caller);
+		if (outcome != CFI_DONE && number == entry.return_register)
+			return step_of_outcome(outcome);
+	}
+	register_set(&caller, walker->machine->pc, caller.values[entry.return_register]);
+	walker->registers = caller;
+	return STEP_TAKEN;
+}
+
+static enum step step_out_of_signal(struct walker *walker)
+{
+	const struct machine *machine = walker->machine;
+	uint64_t slot = walker->registers.values[machine->sp] + machine->signal_context_offset;
+	struct registers saved = { 0 };
+
+	if (!register_known(&walker->registers, machine->sp))
+		return STEP_NO_RULE;
+	for (size_t i = 0; i < machine->signal_registers.size; i++, slot += WORD_SIZE) {
+		uint64_t value;
+
+		if (!stack_read(&walker->stack, slot, &value))
+			return STEP_NEEDS_MEMORY;
+		register_set(&saved, machine->signal_registers.data[i], value);
+	}
+	walker->registers = saved;
+	return STEP_TAKEN;
+}
+
+static enum step step_take(struct walker *walker, const struct unwind_rule *rule)
+{
+	switch (rule->kind) {
+	case RULE_FROM_SP:
+	case RULE_FROM_FP:
+		if (UNLIKELY(walker->thorough) && rule->table && register_known(&walker->registers, walker->machine->sp))
+			return step_by_table(walker, rule);
+		return step_by_offsets(walker, rule);
+	case RULE_IN_TABLE:
+		return step_by_table(walker, rule);
+	case RULE_SIGNAL_RETURN:
+		return step_out_of_signal(walker);
+	default:
+		return walker_guess(walker, rule);
+	}
+}
+
+/* Where the kernel's chain has the current frame's caller, found by retracing its walk; or 0. */
+static size_t chain_position(const struct walker *walker)
+{
+	unsigned number = walker->machine->fp;
+	uint64_t fp = walker->input->registers->values[number];
+
+	if (!register_known(&walker->registers, number) || !register_known(walker->input->registers, number))
+		return 0;
+	for (size_t position = 1; position < walker->input->chain_length; position++) {
+		if (fp == walker->registers.values[number])
+			return position;
+		if (!stack_read(&walker->stack, fp, &fp))
+			break;
+	}
+	return 0;
+}
+
+/* Goes on past the copy with the kernel's chain, for as long as each frame is known to be in it. */
+static enum stack_end chain_join(const struct walker *walker, struct frame_list *list)
+{
+	const struct unwind_rule *rule = list->frames[list->count - 1].rule;
+
+	for (size_t at = chain_position(walker); at && at < walker->input->chain_length; at++) {
+		uint64_t address = walker->input->chain[at];
+
+		if (!rule->has_frame_record || list->count == list->capacity)
+			break;
+		rule = walker_find_caller(walker, &address);
+		if (!rule)
+			break;
+		list->frames[list->count++] = (struct walk_frame){ rule, address };
+		if (rule->kind == RULE_OUTERMOST)
+			return STACK_WHOLE;
+	}
+	return STACK_CUT_COPY;
+}
+
+/* Gives STACK_CUT_NO_REGISTERS if a rule wants a register that was not followed. */
+static enum stack_end walk_frames(struct walker *walker, struct frame_list *list)
+{
+	struct walk_code *code = walker->input->code;
+	uint64_t *pc = &walker->registers.values[walker->machine->pc];
+	const uint64_t *sp = &walker->registers.values[walker->machine->sp];
+
+	for (const struct unwind_rule *rule = code->rule_at(code, *pc, false); rule;) {
+		if (list->count == list->capacity)
+			return STACK_CUT_DEPTH;
+		list->frames[list->count++] = (struct walk_frame){ rule, *pc };
+		if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_NO_BINARY)
+			return rule->kind == RULE_OUTERMOST ? STACK_WHOLE : STACK_CUT_NO_BINARY;
+		uint64_t sp_before = *sp;
+		enum step step = step_take(walker, rule);
+		if (step == STEP_NEEDS_MEMORY)
+			return chain_join(walker, list);
+		if (step != STEP_TAKEN)
+			return step == STEP_NO_RULE ? STACK_CUT_NO_RULE : STACK_CUT_NO_REGISTERS;
+		if (*pc == 0 && rule->table)
+			return STACK_WHOLE;
+		/* A caller's frame is above its callee's; a leaf may have none, and a signal another stack. */
+		if (!rule->is_signal_frame && *sp < sp_before + !walker->was_interrupted)
+			break;
+		walker->was_interrupted = rule->is_signal_frame;
+		rule = rule->is_signal_frame ? code->rule_at(code, *pc, false) : walker_find_caller(walker, pc);
+	}
+	return STACK_CUT_BAD_FRAME;
+}
+
+size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, size_t capacity, enum stack_end *end)
+{
+	for (bool thorough = false;; thorough = true) {
+		struct frame_list list = { .frames = frames, .capacity = capacity };
+		struct walker walker = {
+			.input = input,
+			.machine = input->machine,
+			.stack = { input->registers->values[input->machine->sp], input->stack },
+			.registers = *input->registers,
+			.was_interrupted = true,
+			.thorough = thorough,
+		};
+
+		*end = walk_frames(&walker, &list);
+		if (*end != STACK_CUT_NO_REGISTERS)
+			return list.count;
+		if (thorough) {
+			*end = STACK_CUT_NO_RULE;
+			return list.count;
+		}
+	}
+}

@@ -1,0 +1,39 @@
+/* The state of one walk, shared by the files that take its steps. */
+#pragma once
+
+#include "unwind/walk.h"
+
+struct walker {
+	const struct walk_input *input;
+	const struct machine *machine;
+	struct stack_copy stack;
+	struct registers registers; /* of the current frame */
+	bool was_interrupted; /* the current frame is at any instruction, and not at a call */
+	/*
+	 * A quick walk follows only the stack and frame pointers. If a rule then wants another
+	 * register, the walk starts again and follows them all.
+	 */
+	bool thorough;
+};
+
+enum step {
+	STEP_TAKEN, /* the registers are the caller's */
+	STEP_NEEDS_MEMORY,
+	STEP_NEEDS_REGISTER,
+	STEP_NO_RULE,
+};
+
+/* Moves to the caller, of which only these three registers will be known. */
+static inline void walker_move(struct walker *walker, uint64_t pc, uint64_t sp, uint64_t fp)
+{
+	walker->registers.known = 0;
+	register_set(&walker->registers, walker->machine->pc, pc);
+	register_set(&walker->registers, walker->machine->sp, sp);
+	register_set(&walker->registers, walker->machine->fp, fp);
+}
+
+/* The rule for a return address, from which it strips any signature; NULL if it is in no code. */
+const struct unwind_rule *walker_find_caller(const struct walker *walker, uint64_t *address);
+
+/* A step from a frame that has no table. The registers change only if it is taken. */
+enum step walker_guess(struct walker *walker, const struct unwind_rule *rule);

@@ -60,6 +60,11 @@ uint32_t trie_find(const struct trie *trie, uint32_t parent, uint32_t value)
 	return node == TRIE_ROOT ? NO_ID : node;
 }
 
+void trie_seal(struct trie *trie)
+{
+	free(TAKE(trie->slots));
+}
+
 void trie_free(struct trie *trie)
 {
 	vector_free(&trie->nodes);

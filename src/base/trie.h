@@ -28,6 +28,8 @@ MUST_CHECK struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t
 				    uint32_t *child);
 /* The same without making it: NO_ID if it is absent. */
 uint32_t trie_find(const struct trie *trie, uint32_t parent, uint32_t value);
+/* Frees the index, which is half its memory: from then on nodes can only be read. */
+void trie_seal(struct trie *trie);
 void trie_free(struct trie *trie);
 
 static inline uint32_t trie_parent(const struct trie *trie, uint32_t node)

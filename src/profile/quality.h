@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "object/object.h"
 #include "wire/chain.h"
 
 struct session;
@@ -24,3 +25,4 @@ MUST_CHECK struct error *quality_describe(struct session *session, struct notes 
 
 /* A few words, such as "stack copy ran out". */
 const char *stack_end_name(enum stack_end end);
+const char *name_gap_name(enum name_gap gap);

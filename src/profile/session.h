@@ -51,7 +51,7 @@ struct frame {
 enum item_kind {
 	ITEM_SAMPLE,
 	ITEM_RECORD, /* any other record, after the pipeline has acted on it */
-	ITEM_WAIT, /* a live source has nothing ready */
+	ITEM_WAIT, /* a live source has nothing ready, and all that it gave has been handed out */
 	ITEM_END,
 };
 

@@ -1,0 +1,171 @@
+/* Finds the unwind rule for a location in the best thing that its object has to offer. */
+#include "base/text.h"
+#include "profile/module.h"
+
+enum {
+	/* The loader's entry code has no unwind entry, and is shorter than this. */
+	ENTRY_CODE_SIZE = 128,
+	/* How much of a function with no unwind entry is searched for its prologue. */
+	MOST_CODE_SEARCHED = 4096,
+	LONGEST_INSTRUCTION = 16,
+};
+
+/* All that is known of code with no symbol, or with no bytes to look at. */
+static const struct unwind_rule frame_pointer_rule = { .kind = RULE_FRAME_RECORD,
+						       .has_frame_record = true,
+						       .depth = RULE_NO_DEPTH };
+
+static struct cfi_section section_of(struct object_section section)
+{
+	return (struct cfi_section){ section.bytes, section.address };
+}
+
+static const struct machine *machine_of_elf(uint16_t elf_machine)
+{
+	if (elf_machine == machine_x86_64.elf_machine)
+		return &machine_x86_64;
+	return elf_machine == machine_arm64.elf_machine ? &machine_arm64 : NULL;
+}
+
+/* A table that cannot be indexed is left empty, and so costs only this module's rules. */
+static struct module_tables *tables_open(struct module_state *module)
+{
+	struct module_tables *tables = &module->tables;
+
+	if (tables->opened)
+		return tables;
+	tables->opened = true;
+	tables->data = object_unwind_data(module->module.object);
+	if (tables->data.gap == NAME_FOUND)
+		tables->machine = machine_of_elf(tables->data.machine);
+	if (tables->machine && error_discard(cfi_table_open_eh_frame(
+				       &tables->eh_frame, section_of(tables->data.eh_frame),
+				       section_of(tables->data.eh_frame_hdr))))
+		cfi_table_close(&tables->eh_frame);
+	return tables;
+}
+
+static const struct cfi_table *debug_frame_open(struct module_state *module)
+{
+	struct module_tables *tables = &module->tables;
+
+	if (!tables->debug_frame_opened &&
+	    error_discard(cfi_table_open_debug_frame(
+		    &tables->debug_frame, object_debug_frame(module->module.object).bytes)))
+		cfi_table_close(&tables->debug_frame);
+	tables->debug_frame_opened = true;
+	return &tables->debug_frame;
+}
+
+/* JITs keep the frame pointer when they are asked to, but for CPython's one-call trampolines. */
+static struct unwind_rule rule_for_jit(const struct module_state *module,
+				       const struct location *location)
+{
+	struct symbol symbol =
+		object_symbol(module->module.object, location_instruction(location), 0);
+	struct unwind_rule rule = frame_pointer_rule;
+
+	if (symbol.name && text_after(symbol.name, "py::")) {
+		rule.kind = RULE_THUNK;
+		rule.has_frame_record = module->unwinds_for->link != NO_REGISTER;
+	} else if (symbol.name && symbol.start == location->offset) {
+		rule = rule_from_frame_size(module->unwinds_for, 0);
+	}
+	return rule;
+}
+
+static bool rule_for_go(const struct module_state *module, uint64_t offset,
+			struct unwind_rule *rule)
+{
+	struct go_frame frame;
+
+	if (!object_go_frame(module->module.object, offset, &frame))
+		return false;
+	if (frame.is_top)
+		*rule = (struct unwind_rule){ .kind = RULE_OUTERMOST };
+	else
+		*rule = frame.switches_stack ?
+				frame_pointer_rule :
+				rule_from_frame_size(module->unwinds_for, frame.size);
+	return true;
+}
+
+static struct unwind_rule rule_for_bare_code(const struct module_state *module,
+					     const struct location *location)
+{
+	struct object *object = module->module.object;
+	struct symbol symbol = object_symbol(object, location_instruction(location), 0);
+	uint64_t depth = location->offset - symbol.start;
+
+	if (!symbol.name)
+		return frame_pointer_rule;
+	struct bytes code = object_code(object, symbol.start,
+					MINIMUM(depth + LONGEST_INSTRUCTION, MOST_CODE_SEARCHED));
+	return rule_from_code(module->unwinds_for, code, depth, location->is_return);
+}
+
+static bool rule_for_signal_return(const struct module_state *module,
+				   const struct location *location, struct unwind_rule *rule)
+{
+	const struct machine *machine = module->unwinds_for;
+
+	return rule_from_signal_code(
+		machine,
+		object_code(module->module.object, location->offset, machine->signal_return.size),
+		rule);
+}
+
+static bool is_entry_code(const struct module_tables *tables, uint64_t address)
+{
+	struct cfi_entry entry;
+
+	return tables->data.entry != 0 && address - tables->data.entry < ENTRY_CODE_SIZE &&
+	       !cfi_table_find(&tables->eh_frame, tables->data.entry, &entry) &&
+	       tables->eh_frame.linker_index.bytes.size != 0;
+}
+
+struct unwind_rule module_rule(struct module_state *module, const struct location *location)
+{
+	const struct machine *machine = module->unwinds_for;
+	uint64_t offset = location_instruction(location), address;
+	struct unwind_rule rule;
+
+	if (module->module.is_jit)
+		return rule_for_jit(module, location);
+	const struct module_tables *tables = tables_open(module);
+	if (tables->machine != machine ||
+	    !object_address_of(module->module.object, offset, &address))
+		return (struct unwind_rule){ .kind = RULE_NO_BINARY };
+	/* Some kernels give the vDSO's trampoline a table entry that skips the interrupted frame.
+	 */
+	bool in_vdso = object_info(module->module.object)->kind == OBJECT_VDSO;
+	if ((!in_vdso && rule_from_table(machine, &tables->eh_frame, address, &rule)) ||
+	    rule_for_signal_return(module, location, &rule) ||
+	    (in_vdso && rule_from_table(machine, &tables->eh_frame, address, &rule)) ||
+	    rule_for_go(module, offset, &rule) ||
+	    rule_from_table(machine, debug_frame_open(module), address, &rule))
+		return rule;
+	if (is_entry_code(tables, address))
+		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
+	return rule_for_bare_code(module, location);
+}
+
+bool module_range(struct module_state *module, uint64_t offset, uint64_t *start, uint64_t *size)
+{
+	struct cfi_entry entry;
+	uint64_t address;
+
+	if (module->module.in_kernel || module->module.is_jit ||
+	    !object_address_of(module->module.object, offset, &address))
+		return false;
+	pthread_mutex_lock(&module->lock);
+	const struct module_tables *tables = tables_open(module);
+	bool found = tables->machine && (cfi_table_find(&tables->eh_frame, address, &entry) ||
+					 cfi_table_find(debug_frame_open(module), address, &entry));
+	pthread_mutex_unlock(&module->lock);
+	if (found) {
+		*start = offset - (address - entry.start);
+		*size = entry.size;
+	}
+	return found;
+}

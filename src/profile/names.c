@@ -1,0 +1,277 @@
+/* The name stage. Objects are asked on any thread; their answers become ids on the owner's. */
+#include "object/demangle.h"
+#include "profile/pipeline.h"
+
+enum { MOST_INLINED = 64 };
+
+/* What an object said about one location. */
+struct answer {
+	struct symbol symbol;
+	const struct source_line *lines;
+	size_t line_count;
+};
+
+static struct symbol symbol_ask(const struct location_state *state)
+{
+	const struct location *location = &state->location;
+	uint64_t offset = location_instruction(location);
+
+	if (!location->module->object)
+		return (struct symbol){ .start = location->offset, .gap = NAME_NO_MAPPING };
+	struct symbol symbol = object_symbol(location->module->object, offset, state->epoch);
+	if (!symbol.name && symbol.size == 0 &&
+	    !module_range(module_state_of(location->module), offset, &symbol.start, &symbol.size))
+		symbol.start = location->offset;
+	return symbol;
+}
+
+static size_t lines_ask(const struct location *location, struct source_line lines[MOST_INLINED])
+{
+	struct object *object = location->module->object;
+
+	return object ? object_lines(object, location_instruction(location), lines, MOST_INLINED) :
+			0;
+}
+
+static struct error *scratch_intern(struct function_table *table, uint32_t *name)
+{
+	size_t size = table->scratch.size;
+
+	table->scratch.size = 0;
+	TRY(output_flush(&table->scratch));
+	return interner_add(&table->names, table->scratch.data, size, name);
+}
+
+static struct error *name_of_symbol(struct pipeline *pipeline, const char *symbol, uint32_t *name)
+{
+	struct function_table *table = &pipeline->functions;
+
+	*name = id_map_get(&table->name_by_symbol, (uintptr_t)symbol);
+	if (*name != NO_ID)
+		return NULL;
+	if (pipeline->options.mangled)
+		output_text(&table->scratch, symbol);
+	else
+		demangle(symbol, &table->scratch);
+	TRY(scratch_intern(table, name));
+	return id_map_set(&table->name_by_symbol, (uintptr_t)symbol, *name);
+}
+
+static struct error *name_of_address(struct function_table *table, uint64_t address, uint32_t *name)
+{
+	output_text(&table->scratch, "0x");
+	output_repeat(&table->scratch, '0', __builtin_clzll(address | 1) / 4);
+	output_hex(&table->scratch, address, 0);
+	return scratch_intern(table, name);
+}
+
+/* `function` has all but its id and name. */
+static struct error *function_intern(struct pipeline *pipeline, struct function function,
+				     const struct function **result)
+{
+	struct function_table *table = &pipeline->functions;
+	struct session *session = &pipeline->session;
+	uint64_t key[] = { id_pair(function.module->id, function.name_id), function.start,
+			   id_pair(function.kind, function.gap) };
+
+	TRY(vector_reserve(&session->functions, session->functions.count + 1));
+	TRY(interner_add(&table->keys, key, sizeof(key), &function.id));
+	if (function.id >= session->functions.count) {
+		function.name = interner_get(&table->names, function.name_id);
+		TRY_ALLOCATE(*result = arena_copy(&table->arena, &function, sizeof(function)));
+		TRY(vector_push(&session->functions, *result));
+	}
+	*result = session->functions.items[function.id];
+	return NULL;
+}
+
+static struct error *function_take(struct pipeline *pipeline, struct location_state *state,
+				   struct symbol symbol)
+{
+	struct function_table *table = &pipeline->functions;
+	struct function function = { .gap = symbol.gap,
+				     .module = state->location.module,
+				     .start = symbol.start,
+				     .size = symbol.size };
+
+	if (state->location.cut) {
+		function.kind = FUNCTION_CUT;
+		output_format(&table->scratch, "[cut: %s]", stack_end_name(state->location.cut));
+		TRY(scratch_intern(table, &function.name_id));
+	} else if (symbol.name) {
+		TRY(name_of_symbol(pipeline, symbol.name, &function.name_id));
+	} else {
+		function.kind = FUNCTION_UNNAMED;
+		TRY(name_of_address(table, symbol.start, &function.name_id));
+	}
+	return function_intern(pipeline, function, &state->function);
+}
+
+static struct error *file_intern(struct function_table *table, const char *file,
+				 const char **interned)
+{
+	uint32_t id = id_map_get(&table->file_by_pointer, (uintptr_t)file);
+
+	if (id == NO_ID) {
+		TRY(interner_add_text(&table->files, file, &id));
+		TRY(id_map_set(&table->file_by_pointer, (uintptr_t)file, id));
+	}
+	*interned = interner_get(&table->files, id);
+	return NULL;
+}
+
+static struct error *source_take(struct pipeline *pipeline, struct location_state *state,
+				 const struct source_line *lines, size_t line_count)
+{
+	size_t count = MAXIMUM(line_count, 1);
+	struct source_frame *frames =
+		arena_allocate(&pipeline->functions.arena, count, sizeof(*frames));
+
+	TRY_ALLOCATE(frames);
+	frames[count - 1].function = state->function;
+	for (size_t i = 0; i < line_count; i++) {
+		struct function inlined = { .kind = FUNCTION_INLINED,
+					    .module = state->location.module };
+
+		frames[i].line = lines[i].line;
+		if (lines[i].file)
+			TRY(file_intern(&pipeline->functions, lines[i].file, &frames[i].file));
+		if (i + 1 == line_count)
+			break;
+		TRY(name_of_symbol(pipeline, lines[i].function ? lines[i].function : "??",
+				   &inlined.name_id));
+		TRY(function_intern(pipeline, inlined, &frames[i].function));
+	}
+	state->source = (struct source_frames){ frames, (uint32_t)count };
+	return NULL;
+}
+
+struct error *names_function(struct session *session, const struct location *location,
+			     const struct function **function)
+{
+	struct location_state *state = location_state_of(location);
+
+	if (UNLIKELY(!state->function))
+		TRY(function_take(pipeline_of(session), state, symbol_ask(state)));
+	*function = state->function;
+	return NULL;
+}
+
+struct error *names_source(struct session *session, const struct location *location,
+			   struct source_frames *source)
+{
+	struct location_state *state = location_state_of(location);
+
+	if (UNLIKELY(state->source.count == 0)) {
+		struct source_line lines[MOST_INLINED];
+		const struct function *function;
+
+		TRY(names_function(session, location, &function));
+		TRY(source_take(pipeline_of(session), state, lines, lines_ask(location, lines)));
+	}
+	*source = state->source;
+	return NULL;
+}
+
+/* The locations of one module that have no name yet, and then the answers about them. */
+struct questions {
+	VECTOR(struct location_state *) locations;
+	enum name_detail detail;
+	struct answer *answers;
+	struct arena arena;
+};
+
+static struct error *questions_ask(void *context, size_t index)
+{
+	struct questions *questions = (struct questions *)context + index;
+	struct source_line lines[MOST_INLINED];
+
+	TRY_ALLOCATE(questions->answers =
+			     calloc(questions->locations.count + 1, sizeof(*questions->answers)));
+	for (size_t i = 0; i < questions->locations.count; i++) {
+		const struct location_state *state = questions->locations.items[i];
+		struct answer *answer = &questions->answers[i];
+
+		if (!state->function)
+			answer->symbol = symbol_ask(state);
+		if (questions->detail == NAMES_SOURCE)
+			answer->line_count = lines_ask(&state->location, lines);
+		if (answer->line_count)
+			TRY_ALLOCATE(answer->lines =
+					     arena_copy(&questions->arena, lines,
+							answer->line_count * sizeof(*lines)));
+	}
+	return NULL;
+}
+
+static struct error *answers_take(struct pipeline *pipeline, const struct questions *questions)
+{
+	for (size_t i = 0; i < questions->locations.count; i++) {
+		struct location_state *state = questions->locations.items[i];
+		const struct answer *answer = &questions->answers[i];
+
+		if (!state->function)
+			TRY(function_take(pipeline, state, answer->symbol));
+		if (questions->detail == NAMES_SOURCE)
+			TRY(source_take(pipeline, state, answer->lines, answer->line_count));
+	}
+	return NULL;
+}
+
+static struct error *modules_ask(struct session *session, enum name_detail detail,
+				 struct questions *by_module)
+{
+	vector_each(location, &session->locations) {
+		struct location_state *state = location_state_of(*location);
+		struct questions *questions = &by_module[(*location)->module->id];
+
+		questions->detail = detail;
+		if (!state->function || (detail == NAMES_SOURCE && state->source.count == 0))
+			TRY(vector_push(&questions->locations, state));
+	}
+	TRY(pool_for_each(session->pool, session->modules.count, questions_ask, by_module));
+	for (size_t i = 0; i < session->modules.count; i++)
+		TRY(answers_take(pipeline_of(session), &by_module[i]));
+	return NULL;
+}
+
+struct error *names_prepare(struct session *session, enum name_detail detail)
+{
+	AUTO_FREE struct questions *by_module =
+		calloc(session->modules.count + 1, sizeof(*by_module));
+
+	TRY_ALLOCATE(by_module);
+	struct error *error = modules_ask(session, detail, by_module);
+	for (size_t i = 0; i < session->modules.count; i++) {
+		vector_free(&by_module[i].locations);
+		free(by_module[i].answers);
+		arena_free(&by_module[i].arena);
+	}
+	return error;
+}
+
+struct error *names_save(struct session *session, struct output *output)
+{
+	TRY(names_prepare(session, NAMES_FUNCTIONS));
+	vector_each(location, &session->locations) {
+		const struct function *function = location_state_of(*location)->function;
+		bool has_range = function->kind == FUNCTION_UNNAMED && function->size > 0;
+
+		if ((*location)->module->object)
+			object_keep((*location)->module->object, location_instruction(*location),
+				    has_range ? function->start : 0,
+				    has_range ? function->size : 0);
+	}
+	return object_set_save_names(session->objects, session->pool, output);
+}
+
+void function_table_free(struct function_table *table)
+{
+	interner_free(&table->names);
+	interner_free(&table->files);
+	interner_free(&table->keys);
+	id_map_free(&table->name_by_symbol);
+	id_map_free(&table->file_by_pointer);
+	output_free(&table->scratch);
+	arena_free(&table->arena);
+}

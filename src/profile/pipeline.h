@@ -1,0 +1,53 @@
+/* The whole of a session, for the files that implement it. */
+#pragma once
+
+#include "profile/batch.h"
+
+/* The last value of each counter in samples that carry their group's. */
+struct group_values {
+	struct interner keys;
+	VECTOR(uint64_t) last;
+};
+
+struct function_table {
+	struct interner names, files;
+	struct interner keys; /* a function's id is its key's */
+	struct id_map name_by_symbol, file_by_pointer; /* by the address of the object's string */
+	struct output scratch;
+	struct arena arena;
+};
+
+struct pipeline {
+	struct session session;
+	struct session_options options;
+	struct source *source;
+	struct tracker tracker;
+	struct stack_reader *readers; /* one for each thread of the pool */
+
+	/* A ring. The oldest batch is the one being handed out, once it has been waited for. */
+	struct batch *batches;
+	size_t batch_count, oldest, in_flight;
+	bool oldest_ready;
+	bool source_over; /* it has ended, or failed */
+	struct error *failure; /* the source's, until the records before it have been handed out */
+	uint64_t polled_at, polls;
+
+	size_t next_slot;
+	const struct slot *slot; /* the current item's */
+	uint64_t next_member; /* of its group, if it is a sample with values */
+	struct item item;
+	struct group_values group_values;
+
+	struct function_table functions;
+	VECTOR(uint64_t) samples_at; /* by the id of the ip's location */
+};
+
+static inline struct pipeline *pipeline_of(struct session *session)
+{
+	return CONTAINER_OF(session, struct pipeline, session);
+}
+
+/* Counts the slot's record in the session's quality. */
+MUST_CHECK struct error *quality_count(struct pipeline *pipeline, const struct slot *slot,
+				       const struct frame *frames);
+void function_table_free(struct function_table *table);

@@ -1,0 +1,98 @@
+/* The count stage. */
+#include "profile/profile.h"
+
+/* Tasks whose ids differ by this share their memory of the last stack. */
+enum { RECENT_STACKS = 16 };
+
+/* A thread's next stack mostly begins as its last one did, and that part needs no search. */
+struct recent_stack {
+	VECTOR(struct trie_node) path; /* outermost first; `parent` holds the node itself */
+};
+
+struct profile_index {
+	struct recent_stack recent[RECENT_STACKS];
+	struct id_map row_by_hash; /* a row whose hash is taken has the next free key */
+	uint64_t seed;
+};
+
+static struct error *stack_intern(struct profile *profile, const struct item *item, uint32_t *stack)
+{
+	struct recent_stack *recent = &profile->index->recent[item->task->id % RECENT_STACKS];
+	const struct frame *outermost = &item->frames[item->frame_count - 1];
+	size_t depth = 0, shared = MINIMUM(recent->path.count, item->frame_count);
+
+	TRY(vector_reserve(&recent->path, item->frame_count));
+	struct trie_node *path = recent->path.items;
+	while (depth < shared && path[depth].value == (outermost - depth)->location->id)
+		depth++;
+	*stack = depth ? path[depth - 1].parent : TRIE_ROOT;
+	for (recent->path.count = depth; depth < item->frame_count; recent->path.count = ++depth) {
+		uint32_t location = (outermost - depth)->location->id;
+
+		TRY(trie_child(&profile->stacks, *stack, location, stack));
+		path[depth] = (struct trie_node){ *stack, location };
+	}
+	return NULL;
+}
+
+static bool row_matches(const struct profile_row *a, const struct profile_row *b)
+{
+	return a->stack == b->stack && a->task == b->task && a->event == b->event &&
+	       a->location == b->location && a->detail == b->detail && a->cpu_mode == b->cpu_mode;
+}
+
+static struct error *row_add(struct profile *profile, const struct profile_row *row)
+{
+	struct profile_index *index = profile->index;
+	uint64_t key = hash_word(index->seed, id_pair(row->stack, row->task));
+
+	key = hash_word(key, id_pair(row->location, row->detail)) + row->event;
+	for (uint32_t id; (id = id_map_get(&index->row_by_hash, key)) != NO_ID; key++) {
+		if (row_matches(&profile->rows.items[id], row)) {
+			weight_add(&profile->rows.items[id].weight, row->weight);
+			return NULL;
+		}
+	}
+	TRY(vector_push(&profile->rows, *row));
+	return id_map_set(&index->row_by_hash, key, (uint32_t)profile->rows.count - 1);
+}
+
+struct error *profile_add(struct profile *profile, const struct item *item, uint32_t detail)
+{
+	struct profile_row row = {
+		.event = item->event->index,
+		.task = item->task->id,
+		.location = item->location->id,
+		.detail = detail,
+		.cpu_mode = item->sample->misc & PERF_RECORD_MISC_CPUMODE_MASK,
+		.weight = { 1, item->period },
+	};
+
+	if (UNLIKELY(!profile->index)) {
+		TRY_ALLOCATE(profile->index = calloc(1, sizeof(*profile->index)));
+		profile->index->seed = hash_seed();
+	}
+	TRY(stack_intern(profile, item, &row.stack));
+	TRY(vector_extend(&profile->totals, (size_t)row.event + 1));
+	weight_add(&profile->totals.items[row.event], row.weight);
+	return row_add(profile, &row);
+}
+
+void profile_seal(struct profile *profile)
+{
+	if (!profile->index)
+		return;
+	for (size_t i = 0; i < RECENT_STACKS; i++)
+		vector_free(&profile->index->recent[i].path);
+	id_map_free(&profile->index->row_by_hash);
+	free(TAKE(profile->index));
+	trie_seal(&profile->stacks);
+}
+
+void profile_free(struct profile *profile)
+{
+	profile_seal(profile);
+	trie_free(&profile->stacks);
+	vector_free(&profile->rows);
+	vector_free(&profile->totals);
+}

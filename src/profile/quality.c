@@ -1,0 +1,197 @@
+#include <inttypes.h>
+
+#include "profile/pipeline.h"
+
+/* A few samples fall in the middle of every exec and exit; they are marked, but not worth a note.
+ */
+enum { NOTABLE_SAMPLES = 3, NOTABLE_PERCENT = 1 };
+
+static const struct {
+	const char *name;
+	const char *fix;
+} stack_ends[STACK_END_COUNT] = {
+	[STACK_WHOLE] = { "whole" },
+	[STACK_CUT_COPY] = { "stack copy ran out",
+			     "'tacho record -g' copies 64 KiB of stack, and follows frame pointers "
+			     "(-fno-omit-frame-pointer) beyond that" },
+	[STACK_CUT_NO_RULE] = { "no unwind rule", "build it with -fasynchronous-unwind-tables or "
+						  "-fno-omit-frame-pointer; for the JVM, add "
+						  "-XX:+PreserveFramePointer" },
+	[STACK_CUT_NO_BINARY] = { "binary not found",
+				  "point --symfs at the binaries that ran, or record with 'tacho "
+				  "record -g', which unwinds while they are there" },
+	[STACK_CUT_BAD_FRAME] = { "caller not in any code",
+				  "if mmap records were lost, record again with a larger -m" },
+	[STACK_CUT_DEPTH] = { "too many frames", "the kernel stops at kernel.perf_event_max_stack; "
+						 "'tacho record -g' goes on to 6000 frames" },
+	[STACK_CUT_OVERLOAD] = { "recorder overloaded", "sample less often with -F" },
+	[STACK_CUT_NO_REGISTERS] = { "no user registers",
+				     "only 64-bit x86 and Arm code is unwound; for other code, "
+				     "build with frame pointers and use --call-graph fp" },
+};
+
+static const char *const gap_names[NAME_GAP_COUNT] = {
+	[NAME_NO_MAPPING] = "not in any mapping", [NAME_NO_FILE] = "file not found",
+	[NAME_FILE_CHANGED] = "file has changed", [NAME_FILE_DAMAGED] = "file is damaged",
+	[NAME_NO_SYMBOL] = "no symbol",		  [NAME_NO_JIT_MAP] = "no JIT map",
+	[NAME_AMBIGUOUS] = "ambiguous JIT map",	  [NAME_KERNEL_HIDDEN] = "kernel addresses hidden",
+};
+
+const char *stack_end_name(enum stack_end end)
+{
+	return stack_ends[end].name;
+}
+
+const char *name_gap_name(enum name_gap gap)
+{
+	return gap_names[gap] ? gap_names[gap] : "no name";
+}
+
+static struct error *sample_count(struct pipeline *pipeline, const struct stack_summary *stack,
+				  const struct frame *frames)
+{
+	struct quality *quality = &pipeline->session.quality;
+
+	quality->samples++;
+	quality->stack_ends[stack->end]++;
+	if (stack->end == STACK_CUT_NO_RULE || stack->end == STACK_CUT_NO_BINARY)
+		module_state_of(frames[stack->frame_count - 2].location->module)->stacks_cut++;
+	TRY(vector_extend(&pipeline->samples_at, (size_t)stack->location->id + 1));
+	pipeline->samples_at.items[stack->location->id]++;
+	return NULL;
+}
+
+struct error *quality_count(struct pipeline *pipeline, const struct slot *slot,
+			    const struct frame *frames)
+{
+	struct quality *quality = &pipeline->session.quality;
+	const struct record *record = slot->source.record;
+	uint64_t lost;
+
+	if (slot_is_sample(slot))
+		return sample_count(pipeline, &slot->stack, frames);
+	quality->malformed += slot->stamp.malformed;
+	quality->throttles += record->type == PERF_RECORD_THROTTLE;
+	if (record->type == PERF_RECORD_LOST && lost_record_decode(record, &lost))
+		quality->lost_in_rings += lost;
+	if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &lost))
+		quality->lost_samples += lost;
+	return NULL;
+}
+
+static double percent_of(const struct quality *quality, uint64_t count)
+{
+	return 100.0 * (double)count / (double)MAXIMUM(quality->samples, 1);
+}
+
+static bool is_notable(const struct quality *quality, uint64_t count)
+{
+	return count >= NOTABLE_SAMPLES && percent_of(quality, count) >= NOTABLE_PERCENT;
+}
+
+static void losses_describe(const struct session *session, struct notes *notes)
+{
+	const struct quality *quality = &session->quality;
+	/* perf repeats at the end, for each event, what the rings have reported already. */
+	uint64_t lost = MAXIMUM(quality->lost_in_rings, quality->lost_samples);
+
+	/* tacho's recorder has stored a note on each loss, with its cause. */
+	if (lost && !session->recording->extras.present)
+		notes_add(notes, "record with a larger -m or a lower -F",
+			  "%" PRIu64 " records were lost; %" PRIu64 " samples were kept", lost,
+			  quality->samples);
+	if (quality->throttles)
+		notes_add(notes,
+			  "sample less often with -F or -c, or raise "
+			  "kernel.perf_event_max_sample_rate",
+			  "the kernel throttled sampling %" PRIu64
+			  " times, so busy stretches have too few samples",
+			  quality->throttles);
+	if (quality->malformed)
+		notes_add(notes, NULL,
+			  "%" PRIu64 " records do not fit their event's layout, and were left out",
+			  quality->malformed);
+}
+
+static const char *module_most_cut(const struct session *session)
+{
+	const struct module_state *most = NULL;
+
+	vector_each(module, &session->modules) {
+		if (!most || module_state_of(*module)->stacks_cut > most->stacks_cut)
+			most = module_state_of(*module);
+	}
+	return most ? most->module.name : "";
+}
+
+static void cuts_describe(const struct session *session, struct notes *notes)
+{
+	const struct quality *quality = &session->quality;
+	uint64_t cut = quality->samples - quality->stack_ends[STACK_WHOLE];
+	unsigned most = STACK_CUT_COPY;
+
+	for (unsigned end = most; end < STACK_END_COUNT; end++)
+		most = quality->stack_ends[end] > quality->stack_ends[most] ? end : most;
+	if (!is_notable(quality, cut))
+		return;
+	bool in_module = most == STACK_CUT_NO_RULE || most == STACK_CUT_NO_BINARY;
+	notes_add(notes, stack_ends[most].fix,
+		  "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) are cut%s: %s%s%s", cut,
+		  quality->samples, percent_of(quality, cut),
+		  quality->stack_ends[most] == cut ? "" : ", most of them", stack_ends[most].name,
+		  in_module ? " for " : "", in_module ? module_most_cut(session) : "");
+}
+
+static void gap_describe(const struct session *session, uint64_t unnamed,
+			 const struct module *module, enum name_gap gap, struct notes *notes)
+{
+	const struct quality *quality = &session->quality;
+	AUTO_NOTES struct notes why = { 0 };
+
+	if (module->object)
+		object_explain_gap(module->object, gap, &why);
+	if (why.list.count == 0)
+		notes_add(&why, "if mmap records were lost, record again with a larger -m", "%s",
+			  name_gap_name(gap));
+	vector_each(note, &why.list)
+		notes_add(notes, note->hint,
+			  "%" PRIu64 " of %" PRIu64 " samples (%.1f%%) have no name: %s", unnamed,
+			  quality->samples, percent_of(quality, unnamed), note->message);
+}
+
+/* Explains the gap that costs the most samples. */
+static struct error *gaps_describe(struct session *session, struct notes *notes)
+{
+	const struct pipeline *pipeline = pipeline_of(session);
+	AUTO_FREE uint64_t *counts =
+		calloc(session->modules.count * NAME_GAP_COUNT + 1, sizeof(*counts));
+	uint64_t unnamed = 0;
+	size_t most = 0;
+
+	TRY_ALLOCATE(counts);
+	for (size_t id = 0; id < pipeline->samples_at.count; id++) {
+		const struct function *function;
+
+		if (pipeline->samples_at.items[id] == 0)
+			continue;
+		TRY(names_function(session, session->locations.items[id], &function));
+		if (function->kind != FUNCTION_UNNAMED)
+			continue;
+		size_t at = (size_t)function->module->id * NAME_GAP_COUNT + function->gap;
+		counts[at] += pipeline->samples_at.items[id];
+		unnamed += pipeline->samples_at.items[id];
+		most = counts[at] > counts[most] ? at : most;
+	}
+	if (is_notable(&session->quality, unnamed))
+		gap_describe(session, unnamed, session->modules.items[most / NAME_GAP_COUNT],
+			     most % NAME_GAP_COUNT, notes);
+	return NULL;
+}
+
+struct error *quality_describe(struct session *session, struct notes *notes)
+{
+	notes_add_all(notes, &session->recording->extras.notes);
+	losses_describe(session, notes);
+	cuts_describe(session, notes);
+	return gaps_describe(session, notes);
+}

@@ -1,0 +1,295 @@
+/* Keeps batches in flight, and hands out their records in order. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "profile/pipeline.h"
+
+static unsigned threads_wanted(const struct session_options *options)
+{
+	const char *setting = getenv("TACHO_THREADS");
+	uint64_t threads;
+
+	if (options->threads || !setting || !text_to_u64(setting, &threads))
+		return options->threads;
+	return (unsigned)MINIMUM(threads, UINT16_MAX);
+}
+
+static const struct machine *machine_to_unwind_for(const struct recording *recording,
+						   const struct session_options *options)
+{
+	vector_each(event, &recording->events) {
+		if (!options->skip_stacks && ((*event)->attr.sample_type & PERF_SAMPLE_STACK_USER))
+			return machine_of(recording->arch);
+	}
+	return NULL;
+}
+
+static struct error *workers_open(struct pipeline *pipeline)
+{
+	TRY(pool_open(threads_wanted(&pipeline->options), &pipeline->session.pool));
+	unsigned threads = pool_size(pipeline->session.pool);
+	TRY_ALLOCATE(pipeline->readers = calloc(threads, sizeof(*pipeline->readers)));
+	for (unsigned i = 0; i < threads; i++) {
+		pipeline->readers[i].modules = &pipeline->tracker.modules;
+		pipeline->readers[i].options = &pipeline->options;
+	}
+	TRY_ALLOCATE(pipeline->batches = calloc(2 * (size_t)threads, sizeof(*pipeline->batches)));
+	pipeline->batch_count = 2 * (size_t)threads;
+	for (size_t i = 0; i < pipeline->batch_count; i++)
+		pipeline->batches[i].readers = pipeline->readers;
+	return NULL;
+}
+
+struct error *session_open(struct source *source, const struct session_options *options,
+			   struct session **result)
+{
+	struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
+
+	TRY_ALLOCATE(pipeline);
+	AUTO(session_close) struct session *session = &pipeline->session;
+	session->recording = source->recording;
+	pipeline->source = source;
+	pipeline->options = *options;
+	pipeline->options.objects.os_release = source->recording->os_release;
+	pipeline->options.objects.saved_names = source->recording->extras.names;
+	TRY(object_set_open(&pipeline->options.objects, &session->objects));
+	TRY(tracker_open(&pipeline->tracker, session,
+			 machine_to_unwind_for(source->recording, options)));
+	TRY(workers_open(pipeline));
+	*result = TAKE(session);
+	return NULL;
+}
+
+static struct batch *batch_at(const struct pipeline *pipeline, size_t age)
+{
+	return &pipeline->batches[(pipeline->oldest + age) % pipeline->batch_count];
+}
+
+/* A JIT announces code before it runs it, so one poll after a sample's time is enough to name it.
+ */
+static void objects_poll(struct pipeline *pipeline, const struct batch *batch)
+{
+	if (!pipeline->options.objects.live ||
+	    vector_last(&batch->slots)->source.time < pipeline->polled_at)
+		return;
+	pipeline->polled_at = clock_now();
+	pipeline->polls++;
+	object_set_poll(pipeline->session.objects);
+}
+
+static struct error *batches_start(struct pipeline *pipeline)
+{
+	while (!pipeline->source_over && pipeline->in_flight < pipeline->batch_count) {
+		struct batch *batch = batch_at(pipeline, pipeline->in_flight);
+		struct error *error =
+			batch_fill(batch, pipeline->source, &pipeline->tracker, &pipeline->failure);
+
+		pipeline->source_over = error || pipeline->failure || pipeline->source->ended;
+		if (error || batch->slots.count == 0)
+			return error;
+		objects_poll(pipeline, batch);
+		batch_submit(batch, pipeline->session.pool);
+		pipeline->in_flight++;
+	}
+	return NULL;
+}
+
+/* Leaves `oldest_ready` false if there are no more records for now. */
+static struct error *batches_turn(struct pipeline *pipeline)
+{
+	if (pipeline->oldest_ready) {
+		batch_empty(batch_at(pipeline, 0), pipeline->source);
+		pipeline->oldest++;
+		pipeline->in_flight--;
+		pipeline->oldest_ready = false;
+	}
+	TRY(batches_start(pipeline));
+	if (pipeline->in_flight == 0)
+		return NULL;
+	struct batch *batch = batch_at(pipeline, 0);
+	pool_wait(pipeline->session.pool, &batch->job);
+	pipeline->oldest_ready = true;
+	pipeline->next_slot = batch->error ? batch->slots.count : 0;
+	return TAKE(batch->error);
+}
+
+static bool module_is_timed(const struct pipeline *pipeline, struct module_state *module)
+{
+	if (module->timed_as_of != pipeline->polls + 1)
+		module->is_timed = object_is_timed(module->module.object);
+	module->timed_as_of = pipeline->polls + 1;
+	return module->is_timed;
+}
+
+static struct error *location_settle(struct pipeline *pipeline, uint64_t time,
+				     const struct location **location)
+{
+	struct session *session = &pipeline->session;
+	struct location_state *state = location_state_of(*location);
+	struct module_state *module = module_state_of((*location)->module);
+
+	if (module->module.is_jit && module_is_timed(pipeline, module))
+		TRY_ALLOCATE(state = location_at_time(state, time));
+	*location = &state->location;
+	if (state->location.id != NO_ID)
+		return NULL;
+	if (module->module.id == NO_ID) {
+		TRY(vector_push(&session->modules, &module->module));
+		module->module.id = (uint32_t)session->modules.count - 1;
+	}
+	TRY(vector_push(&session->locations, &state->location));
+	state->location.id = (uint32_t)session->locations.count - 1;
+	return NULL;
+}
+
+/* Ids are given out here, in the order of the records, and not by the worker that came first. */
+static inline struct error *location_publish(struct pipeline *pipeline, uint64_t time,
+					     const struct location **location)
+{
+	if (LIKELY((*location)->id != NO_ID && !(*location)->module->is_jit))
+		return NULL;
+	return location_settle(pipeline, time, location);
+}
+
+static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, struct slot *slot)
+{
+	struct item *item = &pipeline->item;
+
+	pipeline->slot = slot;
+	*item = (struct item){ ITEM_RECORD, slot->source.record, slot->source.event,
+			       slot->stamp.task, slot->source.time };
+	if (!slot_is_sample(slot))
+		return quality_count(pipeline, slot, NULL);
+
+	struct frame *frames = batch->frames.list.items + slot->first_frame;
+	TRY(location_publish(pipeline, item->time, &slot->stack.location));
+	for (uint32_t i = 0; i < slot->stack.frame_count; i++)
+		TRY(location_publish(pipeline, item->time, &frames[i].location));
+	item->kind = ITEM_SAMPLE;
+	item->sample = &slot->sample;
+	item->period = slot->sample.period;
+	item->location = slot->stack.location;
+	item->frames = frames;
+	item->frame_count = slot->stack.frame_count;
+	item->end = slot->stack.end;
+	item->unwound = slot->stack.unwound;
+	return quality_count(pipeline, slot, frames);
+}
+
+static bool item_has_members(const struct pipeline *pipeline)
+{
+	const struct item *item = &pipeline->item;
+
+	return item->kind == ITEM_SAMPLE && !pipeline->options.whole_groups &&
+	       item->sample->read.count > 0 && (item->sample->read.format & PERF_FORMAT_ID);
+}
+
+/* Makes the item that of the group's next member which has counted anything, if there is one. */
+static struct error *item_next_member(struct pipeline *pipeline, bool *found)
+{
+	struct group_values *values = &pipeline->group_values;
+	const struct sample *sample = pipeline->item.sample;
+
+	for (*found = false; !*found && pipeline->next_member < sample->read.count;) {
+		struct counter_value member =
+			counter_values_at(&sample->read, pipeline->next_member++);
+		const struct recorded_event *event =
+			recording_event_of_id(pipeline->session.recording, member.id);
+		uint32_t index;
+
+		if (!event)
+			continue;
+		/* An inherited event has a counter in each thread, and all of them have its id. */
+		uint64_t key[] = { member.id,
+				   event->attr.inherit ? (uint64_t)sample->stamp.tid : 0 };
+		TRY(interner_add(&values->keys, key, sizeof(key), &index));
+		TRY(vector_extend(&values->last, index + 1));
+		uint64_t *last = &values->last.items[index];
+		pipeline->item.event = event;
+		/* A counter that has fallen was opened anew. */
+		pipeline->item.period = member.value - (member.value >= *last ? *last : 0);
+		*last = member.value;
+		*found = pipeline->item.period > 0;
+	}
+	return NULL;
+}
+
+static struct error *item_none(struct pipeline *pipeline)
+{
+	pipeline->item = (struct item){ .kind = pipeline->source_over ? ITEM_END : ITEM_WAIT };
+	if (pipeline->failure && pipeline->failure->kind == ERROR_DAMAGED)
+		pipeline->session.damage = TAKE(pipeline->failure);
+	return TAKE(pipeline->failure);
+}
+
+struct error *session_next(struct session *session, const struct item **item)
+{
+	struct pipeline *pipeline = pipeline_of(session);
+
+	*item = &pipeline->item;
+	for (bool found = false; !found;) {
+		if (item_has_members(pipeline)) {
+			TRY(item_next_member(pipeline, &found));
+			if (found)
+				break;
+		}
+		pipeline->item.kind = ITEM_WAIT;
+		if (!pipeline->oldest_ready ||
+		    pipeline->next_slot == batch_at(pipeline, 0)->slots.count)
+			TRY(batches_turn(pipeline));
+		if (!pipeline->oldest_ready)
+			return item_none(pipeline);
+		struct batch *batch = batch_at(pipeline, 0);
+		TRY(item_begin(pipeline, batch, &batch->slots.items[pipeline->next_slot++]));
+		pipeline->next_member = 0;
+		found = !pipeline->slot->stamp.malformed && !item_has_members(pipeline);
+	}
+	return NULL;
+}
+
+struct error *session_locate(struct session *session, uint64_t address,
+			     const struct location **location)
+{
+	struct pipeline *pipeline = pipeline_of(session);
+	const struct stamp *stamp = &pipeline->slot->stamp;
+
+	TRY_ALLOCATE(*location = stack_reader_locate(&pipeline->readers[0],
+						     address >> 63 ? &stamp->kernel : &stamp->user,
+						     address));
+	return location_publish(pipeline, pipeline->item.time, location);
+}
+
+static void workers_close(struct pipeline *pipeline)
+{
+	for (size_t age = 0; age < pipeline->in_flight; age++)
+		pool_wait(pipeline->session.pool, &batch_at(pipeline, age)->job);
+	for (size_t age = 0; age < pipeline->batch_count; age++) {
+		batch_empty(batch_at(pipeline, age), pipeline->source);
+		batch_free(batch_at(pipeline, age));
+	}
+	pool_close(pipeline->session.pool);
+	free(pipeline->batches);
+	free(pipeline->readers);
+}
+
+void session_close(struct session *session)
+{
+	if (!session)
+		return;
+	struct pipeline *pipeline = pipeline_of(session);
+
+	workers_close(pipeline);
+	tracker_close(&pipeline->tracker);
+	if (session->objects)
+		object_set_close(session->objects);
+	function_table_free(&pipeline->functions);
+	interner_free(&pipeline->group_values.keys);
+	vector_free(&pipeline->group_values.last);
+	vector_free(&pipeline->samples_at);
+	vector_free(&session->tasks);
+	vector_free(&session->modules);
+	vector_free(&session->locations);
+	vector_free(&session->functions);
+	error_free(pipeline->failure);
+	error_free(session->damage);
+	free(pipeline);
+}

@@ -1,0 +1,261 @@
+#include "profile/stack_reader.h"
+
+/* What the kernel's sysctl allows unless it was raised, and the deepest that hardware records
+ * calls. */
+enum { KERNEL_MOST_FRAMES = 127, HARDWARE_MOST_FRAMES = 32 };
+
+struct reading {
+	struct walk_code code;
+	struct stack_reader *reader;
+	const struct stamp *stamp;
+	const struct event_attr *attr;
+	const struct sample *sample;
+	struct frame *next; /* there is room for all that the sample can give */
+	bool failed;
+};
+
+/* Guests and hypervisors have no mappings. Lineage 0 is no space's. */
+static const struct space nowhere = { .lineage = 0, .version = 0 };
+
+static const struct location *locate(struct stack_reader *reader, const struct space *space,
+				     uint64_t address, bool is_return, bool *failed)
+{
+	struct location_state *state =
+		space->root ? locator_find(&reader->locator, space, address, is_return, failed) :
+			      NULL;
+
+	if (UNLIKELY(!state))
+		state = module_locate(reader->modules->unknown, address, is_return);
+	*failed |= !state;
+	return state ? &state->location : NULL;
+}
+
+const struct location *stack_reader_locate(struct stack_reader *reader, const struct space *space,
+					   uint64_t address)
+{
+	bool failed = false;
+	const struct location *location = locate(reader, space, address, false, &failed);
+
+	return failed ? NULL : location;
+}
+
+static void frame_add(struct reading *reading, const struct space *space, uint64_t address,
+		      bool is_return)
+{
+	*reading->next++ = (struct frame){
+		locate(reading->reader, space, address, is_return, &reading->failed), address
+	};
+}
+
+static const struct space *space_of_mode(const struct stamp *stamp, uint16_t misc)
+{
+	uint16_t mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		return &stamp->kernel;
+	return mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN ?
+		       &stamp->user :
+		       &nowhere;
+}
+
+static const struct space *space_of_context(const struct stamp *stamp, uint64_t context)
+{
+	if (context == (uint64_t)PERF_CONTEXT_KERNEL)
+		return &stamp->kernel;
+	return context == (uint64_t)PERF_CONTEXT_USER ? &stamp->user : &nowhere;
+}
+
+/* Adds the first `length` words of the sample's chain, and says how the chain ends there. */
+static enum stack_end chain_add(struct reading *reading, size_t length)
+{
+	const struct space *space = space_of_mode(reading->stamp, reading->sample->misc);
+	const struct frame *first = reading->next;
+	const uint64_t *chain = reading->sample->chain;
+	uint32_t most = reading->attr->sample_max_stack ? reading->attr->sample_max_stack :
+							  KERNEL_MOST_FRAMES;
+	size_t markers = 0;
+	bool is_return = false;
+
+	for (size_t i = 0; i < length; i++) {
+		if (LIKELY(chain[i] < (uint64_t)PERF_CONTEXT_MAX)) {
+			frame_add(reading, space, chain[i], is_return);
+			is_return = true;
+			markers = 0;
+		} else if (chain[i] == CHAIN_CONTEXT_DEFERRED) {
+			return STACK_CUT_NO_REGISTERS;
+		} else {
+			space = space_of_context(reading->stamp, chain[i]);
+			is_return = false;
+			markers += chain[i] == (uint64_t)PERF_CONTEXT_USER;
+		}
+	}
+	if (markers > 1)
+		return markers - 1 < STACK_END_COUNT ? (enum stack_end)(markers - 1) :
+						       STACK_CUT_NO_RULE;
+	return reading->next - first == most ? STACK_CUT_DEPTH : STACK_WHOLE;
+}
+
+/* The number of words before the chain's user part. */
+static size_t chain_kernel_length(const struct sample *sample)
+{
+	size_t length = 0;
+
+	while (length < sample->chain_length &&
+	       sample->chain[length] != (uint64_t)PERF_CONTEXT_USER)
+		length++;
+	return length;
+}
+
+/* Adds the kernel's frames, and the user's innermost if that is known. */
+static void chain_add_head(struct reading *reading)
+{
+	const struct sample *sample = reading->sample;
+	size_t kernel_length = chain_kernel_length(sample);
+
+	chain_add(reading, MINIMUM(kernel_length + 2, sample->chain_length));
+	if (kernel_length + 2 > sample->chain_length &&
+	    space_of_mode(reading->stamp, sample->misc) == &reading->stamp->user)
+		frame_add(reading, &reading->stamp->user, sample->ip, false);
+}
+
+/* In call-stack mode, the hardware keeps one branch for each call that has not returned. */
+static enum stack_end branches_add(struct reading *reading)
+{
+	const struct sample *sample = reading->sample;
+
+	chain_add_head(reading);
+	for (size_t i = 0; i < sample->branch_count; i++)
+		frame_add(reading, &reading->stamp->user, sample->branches[i].from, false);
+	return sample->branch_count >= HARDWARE_MOST_FRAMES ? STACK_CUT_DEPTH : STACK_WHOLE;
+}
+
+static const struct unwind_rule *code_rule_at(struct walk_code *code, uint64_t address,
+					      bool is_return)
+{
+	struct reading *reading = CONTAINER_OF(code, struct reading, code);
+	const struct location_state *state =
+		locator_find(&reading->reader->locator, &reading->stamp->user, address, is_return,
+			     &reading->failed);
+
+	return state && state->location.module->object ? &state->rule : NULL;
+}
+
+static struct bytes code_bytes_at(struct walk_code *code, uint64_t address, size_t size)
+{
+	const struct mapping *mapping =
+		space_find(&CONTAINER_OF(code, struct reading, code)->stamp->user, address);
+	const struct module *module = mapping ? &mapping->module->module : NULL;
+
+	if (!module || !module->object || module->is_jit)
+		return (struct bytes){ 0 };
+	return object_code(module->object, address - mapping->bias, size);
+}
+
+static enum stack_end copy_unwind(struct reading *reading, const struct machine *machine)
+{
+	const struct sample *sample = reading->sample;
+	size_t kernel_length = chain_kernel_length(sample),
+	       user_start = MINIMUM(kernel_length + 1, sample->chain_length);
+	struct registers registers = { 0 };
+	struct walk_input input = { machine, &reading->code, &registers, sample->stack };
+	struct walk_frame *walked = reading->reader->walked;
+	enum stack_end end;
+
+	if (!registers_load(&registers, machine, &sample->user_registers)) {
+		chain_add_head(reading);
+		return STACK_CUT_NO_REGISTERS;
+	}
+	if (user_start < sample->chain_length) {
+		input.chain = sample->chain + user_start;
+		input.chain_length = sample->chain_length - user_start;
+	}
+	chain_add(reading, kernel_length);
+	size_t count =
+		walk_stack(&input, walked,
+			   CHAIN_MOST_FRAMES - MINIMUM(kernel_length, CHAIN_MOST_FRAMES / 2), &end);
+	for (size_t i = 0; i < count; i++)
+		*reading->next++ = (struct frame){
+			&CONTAINER_OF(walked[i].rule, struct location_state, rule)->location,
+			walked[i].address
+		};
+	if (count == 0)
+		frame_add(reading, &reading->stamp->user, registers.values[machine->pc], false);
+	return end == STACK_CUT_COPY && (sample->misc & SAMPLE_MISC_SHORTENED) ?
+		       STACK_CUT_OVERLOAD :
+		       end;
+}
+
+/* A kernel thread has no user registers, and its chain is its whole stack. */
+static enum stack_end stack_add(struct reading *reading, bool *unwound)
+{
+	const struct machine *machine = reading->reader->modules->unwinds_for;
+	const struct sample *sample = reading->sample;
+	bool has_copy = (reading->attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+			sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_NONE;
+
+	*unwound = has_copy && machine;
+	if (*unwound)
+		return copy_unwind(reading, machine);
+	if (sample->branch_count &&
+	    (reading->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return branches_add(reading);
+	if (!has_copy || chain_kernel_length(sample) + 2 < sample->chain_length)
+		return chain_add(reading, sample->chain_length);
+	chain_add_head(reading);
+	return STACK_CUT_NO_REGISTERS;
+}
+
+struct error *stack_reader_read(struct stack_reader *reader, const struct stamp *stamp,
+				const struct event_attr *attr, const struct sample *sample,
+				struct frames *frames, struct stack_summary *summary)
+{
+	size_t most = sample->chain_length + sample->branch_count +
+		      (sample->user_registers.abi ? CHAIN_MOST_FRAMES : 0) + 2;
+	uint32_t limit = reader->options->max_stack;
+
+	TRY(vector_reserve(&frames->list, frames->list.count + most));
+	struct frame *first = frames->list.items + frames->list.count;
+	struct reading reading = {
+		{ code_rule_at, code_bytes_at }, reader, stamp, attr, sample, first
+	};
+
+	*summary = (struct stack_summary){ locate(reader, space_of_mode(stamp, sample->misc),
+						  sample->ip, false, &reading.failed) };
+	if (!reader->options->skip_stacks)
+		summary->end = stack_add(&reading, &summary->unwound);
+	if (reading.next == first)
+		*reading.next++ = (struct frame){ summary->location, sample->ip };
+	if (limit && reading.next - first >= limit) {
+		reading.next = first + limit;
+		summary->end = STACK_WHOLE;
+	}
+	if (summary->end != STACK_WHOLE)
+		*reading.next++ =
+			(struct frame){ &reader->modules->cut_marks[summary->end].location };
+	summary->frame_count = (uint32_t)(reading.next - first);
+	frames->list.count += summary->frame_count;
+	return reading.failed ? error_no_memory() : NULL;
+}
+
+void item_write_chain(const struct item *item, struct output *output)
+{
+	bool in_kernel =
+		(item->sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+
+	for (uint32_t i = 0; i < item->frame_count; i++) {
+		const struct frame *frame = &item->frames[i];
+		const struct location *location = frame->location;
+
+		/* An address that is in no module is the kernel's if it is in the upper half. */
+		in_kernel = in_kernel && (location->module->in_kernel || frame->address >> 63);
+		if (location->cut) {
+			for (unsigned marks = 0; marks <= location->cut; marks++)
+				output_u64(output, (uint64_t)PERF_CONTEXT_USER);
+			return;
+		}
+		if (!location->is_return)
+			output_u64(output,
+				   (uint64_t)(in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER));
+		output_u64(output, frame->address);
+	}
+}

@@ -55,7 +55,7 @@ struct plan {
 #define AUTO_PLAN CLEANUP(plan_free)
 
 /*
- * Sets inherit, exclude_guest and the exclusions. `disabled` and `enable_on_exec` are the opener's
+ * Sets inherit and the exclusions. `disabled` and `enable_on_exec` are the opener's
  * to set. The plan must be freed even after an error.
  */
 MUST_CHECK struct error *plan_make(struct plan *plan, const struct event_list *events,

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "capture/plan.h"
-#include "wire/record.h"
+#include "kernel/ring.h"
 
 /* One descriptor that was opened. Its records, and those of the tasks that inherit it, bear `id`.
  */
@@ -29,6 +29,23 @@ struct sampler_options {
 	size_t ring_size;
 	/* The size was only a wish: no note is added unless the rings end up smaller than this. */
 	size_t ring_size_enough;
+	/* If not 0, tracking events get rings of their own, which wake the reader at each record.
+	 */
+	size_t tracking_ring_size;
+};
+
+enum ring_use { RING_SAMPLES, RING_OVERWRITTEN, RING_TRACKING };
+
+struct sampler_ring {
+	struct ring ring;
+	enum ring_use use;
+	int cpu, tid; /* one of them is -1 */
+};
+
+/* Rings are only ever appended, like ids. A ring never moves, and stays until the close. */
+struct sampler_rings {
+	struct sampler_ring *const *items;
+	size_t count;
 };
 
 /* The record is valid for the call only. An error ends the drain, and is its result. */
@@ -56,6 +73,9 @@ MUST_CHECK struct error *sampler_stop(struct sampler *sampler);
 
 /* Readable when a ring has filled by half. Drain on a timer as well. */
 int sampler_descriptor(const struct sampler *sampler);
+/* For a caller that reads the rings itself: sampler_rearm() after each wake, then the rings. */
+struct sampler_rings sampler_rings(const struct sampler *sampler);
+void sampler_rearm(struct sampler *sampler);
 /* One round: every forward ring in turn, up to where it stood when its turn came. Never blocks. */
 MUST_CHECK struct error *sampler_drain(struct sampler *sampler, record_visitor *visit,
 				       void *context);

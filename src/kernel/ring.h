@@ -25,5 +25,9 @@ size_t ring_refresh(struct ring *ring);
  */
 const struct record *ring_next(struct ring *ring);
 
+/* The same in two steps, for merging rings: the record stays until ring_advance() passes it. */
+const struct record *ring_peek(struct ring *ring);
+void ring_advance(struct ring *ring, const struct record *record);
+
 /* Appends the whole records of a backward ring that no earlier call gave, oldest first. */
 MUST_CHECK struct error *ring_snapshot(struct ring *ring, struct output *into);

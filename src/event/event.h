@@ -26,7 +26,8 @@ enum event_tool {
 	TOOL_SLOTS,
 	TOOL_SMT_ON,
 	TOOL_SYSTEM_TSC_FREQ,
-	TOOL_CORE_WIDE, /* these two depend on the target, so only a metric can use them */
+	TOOL_CORE_WIDE, /* these two depend on the target: they are literals of metrics, not events
+			 */
 	TOOL_TARGET_CPU,
 };
 
@@ -79,6 +80,9 @@ struct event {
 	 * and exclusive. The rest is zero. For a probe, config1 points at `probe_target`.
 	 */
 	struct event_attr attr;
+	/* The generic event that was named, which stays known when sysfs gave a PMU's code for it.
+	 */
+	uint32_t generic_type, generic_config;
 
 	/* A group's events are adjacent, leader first. */
 	uint32_t leader; /* its index in the list; an event outside any group leads itself */
@@ -149,8 +153,8 @@ static inline bool event_is_clock(const struct event *event)
 	       event_is_software(event, PERF_COUNT_SW_CPU_CLOCK);
 }
 
-/* For PERF_TYPE_HARDWARE and PERF_TYPE_HW_CACHE, whose upper 32 bits name a hybrid CPU's PMU. */
+/* For PERF_TYPE_HARDWARE and PERF_TYPE_HW_CACHE, however the attr encodes the event. */
 static inline bool event_is_generic(const struct event *event, uint32_t type, uint32_t config)
 {
-	return event->attr.type == type && (uint32_t)event->attr.config == config;
+	return event->generic_type == type && event->generic_config == config;
 }

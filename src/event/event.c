@@ -1,0 +1,97 @@
+#include "event/event.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+static bool takes_filter(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_TRACEPOINT || text_equal(event->pmu, "kprobe") ||
+	       text_equal(event->pmu, "uprobe");
+}
+
+static struct error *filter_add(struct event_list *list, const char *filter, const char *option)
+{
+	bool taken = false;
+
+	vector_each(event, &list->events) {
+		if (event->source + 1 != list->source_count || !takes_filter(event))
+			continue;
+		event->filter = event->filter ? arena_format(&list->arena, "(%s) && (%s)",
+							     event->filter, filter) :
+						arena_text(&list->arena, filter);
+		TRY_ALLOCATE(event->filter);
+		taken = true;
+	}
+	return taken ? NULL :
+		       error_new(ERROR_USAGE,
+				 "%s must follow an -e that names a tracepoint or a probe", option);
+}
+
+struct error *event_list_add_filter(struct event_list *list, const char *filter)
+{
+	return filter_add(list, filter, "--filter");
+}
+
+struct error *event_list_exclude_process(struct event_list *list, int pid)
+{
+	char filter[32];
+
+	snprintf(filter, sizeof(filter), "common_pid != %d", pid);
+	return filter_add(list, filter, "--exclude-perf");
+}
+
+/* Swaps the event with the one before it, which is alike to no other. */
+static void event_move_up(struct event_list *list, uint32_t index)
+{
+	struct event *events = list->events.items, moved = events[index];
+
+	vector_each(event, &list->events) {
+		if (event->first_alike == index)
+			event->first_alike = index - 1;
+	}
+	moved.first_alike = events[index].first_alike;
+	events[index] = events[index - 1];
+	events[index].first_alike = index;
+	events[index - 1] = moved;
+}
+
+struct error *event_list_group_all(struct event_list *list)
+{
+	struct event *events = list->events.items;
+	const struct event *hardware = NULL;
+	uint32_t members = 0;
+
+	vector_each(event, &list->events) {
+		if (event->pmu_kind == PMU_OTHER)
+			continue;
+		if (hardware && !text_equal(hardware->pmu, event->pmu))
+			return error_hint(error_new(ERROR_USAGE,
+						    "one group cannot span the PMUs %s and %s",
+						    hardware->pmu, event->pmu),
+					  "write the group as -e '{a,b}', which is split by PMU");
+		hardware = event;
+	}
+	/* A group's events are adjacent, so the tool events go to the end. */
+	for (uint32_t i = 0; i < list->events.count; i++) {
+		if (events[i].tool)
+			continue;
+		for (uint32_t at = i; at > members; at--)
+			event_move_up(list, at);
+		members++;
+	}
+	for (uint32_t i = 0; i < list->events.count; i++) {
+		events[i].leader = i < members ? 0 : i;
+		events[i].group_size = i >= members ? 1 : i == 0 ? members : 0;
+	}
+	return NULL;
+}
+
+void event_list_free(struct event_list *list)
+{
+	vector_each(event, &list->events)
+		number_set_free(&event->cpus);
+	vector_free(&list->events);
+	arena_free(&list->arena);
+	list->source_count = 0;
+}

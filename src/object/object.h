@@ -33,7 +33,7 @@ const struct object_info *object_info(const struct object *object);
 /* The recorded one, or else that of the file once it is known to be the one that ran. */
 struct build_id object_build_id(struct object *object);
 
-/* Why an address has no name. */
+/* Why an address has no name. Recordings keep these numbers, and those of the kinds above. */
 enum name_gap {
 	NAME_FOUND,
 	NAME_NO_MAPPING, /* it is in no object at all */
@@ -63,8 +63,7 @@ bool object_is_timed(struct object *object);
 uint64_t object_epoch(struct object *object, uint64_t offset, uint64_t time);
 
 struct source_line {
-	const char
-		*function; /* an inlined function's name, mangled if it can be; NULL in the last */
+	const char *function; /* what was inlined, mangled if it can be; NULL in the last */
 	const char *file; /* or NULL */
 	uint32_t line;
 };
@@ -78,6 +77,8 @@ size_t object_lines(struct object *object, uint64_t offset, struct source_line *
 
 /* The address that the ELF file's own headers, symbols and unwind tables give to the offset. */
 bool object_address_of(struct object *object, uint64_t offset, uint64_t *address);
+/* The reverse, as for the target of a branch. */
+bool object_offset_of(struct object *object, uint64_t address, uint64_t *offset);
 
 /* The code from the offset on, up to `size` bytes; none if the binary is not at hand. */
 struct bytes object_code(struct object *object, uint64_t offset, size_t size);

@@ -15,6 +15,12 @@ struct object_options {
 	bool live;
 	const char *symfs, *kallsyms, *vmlinux;
 	const char *os_release; /* of the recorded kernel, or NULL */
+	bool monotonic; /* the recording's times are CLOCK_MONOTONIC's, as a jitdump's are */
+	/*
+	 * When the recording's file was last written (CLOCK_REALTIME), and the time of its last
+	 * sample; 0 if not known. They show which binaries were rewritten after they were mapped.
+	 */
+	uint64_t written_at, last_time;
 	struct bytes saved_names; /* what object_set_save_names() wrote, if the recording has it */
 };
 
@@ -36,6 +42,8 @@ struct object_set;
 
 MUST_CHECK struct error *object_set_open(const struct object_options *options,
 					 struct object_set **set);
+/* Why the saved names cannot be used, or NULL. The set goes on without them. */
+MUST_CHECK struct error *object_set_take_damage(struct object_set *set);
 /* The same build gives the same object, in whichever process it is mapped. */
 MUST_CHECK struct error *object_set_find(struct object_set *set,
 					 const struct object_mapping *mapping,

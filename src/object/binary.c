@@ -1,0 +1,263 @@
+#include "object/binary.h"
+
+#include "base/arena.h"
+#include "base/id_map.h"
+#include "base/text.h"
+#include "object/dwarf/dwarf.h"
+#include "object/elf_symbols.h"
+#include "object/go_table.h"
+#include "object/plt.h"
+
+enum { EMBEDDED_SIZE_LIMIT = 256 * 1024 * 1024, GENERAL_RELOCATIONS_PRELOAD_LIMIT = 64 * 1024 };
+
+struct binary {
+	struct search search;
+	struct elf *elf, *debug, *embedded;
+	struct elf_symbols symbols;
+	struct go_table go;
+	struct dwarf *dwarf;
+	bool debug_sought, symbols_read, go_read, dwarf_read;
+
+	struct id_map stub_by_address;
+	VECTOR(char *) stub_names;
+};
+
+struct binary *binary_open(struct elf *elf, const struct search *search)
+{
+	struct binary *binary = calloc(1, sizeof(*binary));
+
+	if (binary)
+		*binary = (struct binary){ .search = *search, .elf = elf };
+	else
+		elf_close(elf);
+	return binary;
+}
+
+void binary_close(struct binary *binary)
+{
+	if (!binary)
+		return;
+	vector_each(name, &binary->stub_names)
+		free(*name);
+	vector_free(&binary->stub_names);
+	id_map_free(&binary->stub_by_address);
+	dwarf_close(binary->dwarf);
+	elf_symbols_free(&binary->symbols);
+	elf_close(binary->embedded);
+	elf_close(binary->debug);
+	elf_close(binary->elf);
+	free(binary);
+}
+
+struct elf *binary_elf(struct binary *binary)
+{
+	return binary->elf;
+}
+
+static struct elf *debug_file(struct binary *binary)
+{
+	if (!binary->debug_sought) {
+		binary->debug_sought = true;
+		binary->debug = search_debug_file(&binary->search, binary->elf);
+		if (binary->debug)
+			image_release(&binary->debug->image);
+	}
+	return binary->debug;
+}
+
+static const struct go_table *go_table(struct binary *binary)
+{
+	if (!binary->go_read) {
+		binary->go_read = true;
+		go_table_open(&binary->go, binary->elf);
+	}
+	return &binary->go;
+}
+
+static bool is_preloaded(struct elf *elf, const struct elf_section *section)
+{
+	static const char *const prefixes[] = { ".eh_frame", ".gnu_debug", ".rela.plt", ".rel.plt" };
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (text_after(section->name, prefixes[i]))
+			return true;
+	if (section->type == SHT_RELA || section->type == SHT_REL)
+		return section->size <= GENERAL_RELOCATIONS_PRELOAD_LIMIT;
+	return section->type == SHT_SYMTAB || section->type == SHT_DYNSYM ||
+	       section->type == SHT_STRTAB || plt_is_section(section) ||
+	       section == go_table_section(elf);
+}
+
+uint64_t binary_preload_size(struct binary *binary)
+{
+	uint64_t size = 0;
+
+	vector_each(section, &binary->elf->sections)
+		if (is_preloaded(binary->elf, section))
+			size += section->contents.size;
+	return size;
+}
+
+static void preload(struct elf *elf)
+{
+	vector_each(section, &elf->sections)
+		if (is_preloaded(elf, section))
+			contents_whole(&section->contents);
+}
+
+void binary_preload(struct binary *binary)
+{
+	preload(binary->elf);
+	go_table(binary);
+}
+
+void binary_preload_debug_file(struct binary *binary, const char *root)
+{
+	struct search inside = { .root = root, .path = binary->search.path };
+
+	if (binary->debug_sought || elf_section_of_type(binary->elf, SHT_SYMTAB))
+		return;
+	binary->debug = search_debug_file(&inside, binary->elf);
+	if (binary->debug) {
+		binary->debug_sought = true;
+		preload(binary->debug);
+		image_release(&binary->debug->image);
+	}
+}
+
+/* MiniDebugInfo: a compressed ELF file with the function symbols that .dynsym lacks. */
+static struct elf *open_embedded(struct elf *elf)
+{
+	struct bytes packed = contents_whole(elf_contents(elf_section(elf, ".gnu_debugdata")));
+	size_t size = 0;
+	AUTO_FREE uint8_t *buffer =
+		packed.data ? xz_decompress(packed, EMBEDDED_SIZE_LIMIT, &size) : NULL;
+	struct elf *embedded = buffer ? elf_open_memory((struct bytes){ buffer, size }) : NULL;
+
+	if (embedded)
+		embedded->buffer = TAKE(buffer);
+	return embedded;
+}
+
+/* The file that has the full symbol table, or NULL. */
+static struct elf *find_full_table(struct binary *binary)
+{
+	if (elf_section_of_type(binary->elf, SHT_SYMTAB) &&
+	    !elf_section(binary->elf, ".gnu_debuglink"))
+		return binary->elf;
+	if (elf_section_of_type(debug_file(binary), SHT_SYMTAB))
+		return binary->debug;
+	if (elf_section_of_type(binary->elf, SHT_SYMTAB))
+		return binary->elf;
+	binary->embedded = open_embedded(binary->elf);
+	return binary->embedded;
+}
+
+static struct error *read_symbols(struct binary *binary)
+{
+	TRY(elf_symbols_add(&binary->symbols, find_full_table(binary), SHT_SYMTAB));
+	TRY(elf_symbols_add(&binary->symbols, binary->elf, SHT_DYNSYM));
+	return elf_symbols_index(&binary->symbols, binary->elf);
+}
+
+static const struct elf_symbols *symbols_of(struct binary *binary)
+{
+	if (!binary->symbols_read) {
+		binary->symbols_read = true;
+		if (error_discard(read_symbols(binary)))
+			elf_symbols_free(&binary->symbols);
+	}
+	return &binary->symbols;
+}
+
+static const char *stub_name(struct binary *binary, const struct plt_stub *stub)
+{
+	uint32_t id = id_map_get(&binary->stub_by_address, stub->address);
+
+	if (id != NO_ID)
+		return binary->stub_names.items[id];
+
+	const char *target = stub->target ? stub->target :
+					    elf_symbols_find_indirect(symbols_of(binary),
+								      stub->resolver);
+	AUTO_FREE char *name = target ? text_format("%.*s@plt", (int)strcspn(target, "@"), target) :
+					NULL;
+
+	id = (uint32_t)binary->stub_names.count;
+	if (!name || error_discard(vector_push(&binary->stub_names, name)))
+		return NULL;
+	error_discard(id_map_set(&binary->stub_by_address, stub->address, id));
+	return TAKE(name);
+}
+
+struct symbol binary_symbol(struct binary *binary, uint64_t address)
+{
+	struct plt_stub stub;
+
+	if (plt_find(binary->elf, address, &stub)) {
+		const char *name = stub_name(binary, &stub);
+
+		return (struct symbol){ name, stub.address, stub.size,
+					name ? NAME_FOUND : NAME_NO_SYMBOL };
+	}
+
+	struct symbol symbol = elf_symbols_find(symbols_of(binary), address);
+
+	if (!symbol.name)
+		symbol = go_table_symbol(go_table(binary), address);
+	if (!symbol.name && binary->elf->image.changed)
+		symbol.gap = NAME_FILE_CHANGED;
+	else if (!symbol.name && binary->elf->damaged)
+		symbol.gap = NAME_FILE_DAMAGED;
+	return symbol;
+}
+
+size_t binary_lines(struct binary *binary, uint64_t address, struct source_line *lines,
+		    size_t capacity)
+{
+	if (!binary->dwarf_read) {
+		binary->dwarf_read = true;
+		binary->dwarf = dwarf_open(elf_section(binary->elf, ".debug_info") ?
+						   binary->elf :
+						   debug_file(binary),
+					   &binary->search);
+	}
+
+	size_t count = binary->dwarf ? dwarf_lines(binary->dwarf, address, lines, capacity) : 0;
+
+	return count ? count : go_table_lines(go_table(binary), address, lines, capacity);
+}
+
+struct elf_section *binary_debug_frame(struct binary *binary)
+{
+	struct elf_section *section = elf_section(binary->elf, ".debug_frame");
+
+	return section ? section : elf_section(debug_file(binary), ".debug_frame");
+}
+
+bool binary_go_frame(struct binary *binary, uint64_t address, struct go_frame *frame)
+{
+	return go_table_frame(go_table(binary), address, frame);
+}
+
+void binary_each_function(struct binary *binary,
+			  bool (*visit)(void *context, const char *name, uint64_t address),
+			  void *context)
+{
+	const struct elf_symbols *symbols = symbols_of(binary);
+	const struct go_table *go = go_table(binary);
+	struct elf_symbol symbol;
+
+	vector_each(range, &symbols->ranges.list) {
+		const char *name = elf_symbols_get(symbols, range, &symbol);
+
+		if (name && symbol.type != STT_OBJECT && !visit(context, name, symbol.address))
+			return;
+	}
+	for (uint32_t i = 0; i < go->function_count; i++) {
+		struct symbol function = go_table_function(go, i);
+
+		if (function.name && !visit(context, function.name, function.start))
+			return;
+	}
+}

@@ -1,0 +1,131 @@
+#include "object/contents.h"
+
+#include <lzma.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/output.h"
+
+enum {
+	BLOCK_SIZE = 32 * 1024,
+	/* Above deflate's best, 1032 to 1: a header that claims more is not believed. */
+	COMPRESSION_RATIO_LIMIT = 4096,
+};
+
+static bool decompress(struct contents *contents)
+{
+	AUTO_FREE uint8_t *packed = malloc(contents->stored_size);
+	uLongf size = contents->size;
+
+	if (!packed ||
+	    !image_read(contents->image, contents->offset, contents->stored_size, packed))
+		return false;
+	if (contents->compression == COMPRESSION_ZSTD)
+		return ZSTD_decompress(contents->data, size, packed, contents->stored_size) == size;
+	return uncompress(contents->data, &size, packed, contents->stored_size) == Z_OK &&
+	       size == contents->size;
+}
+
+/* Pages that are never read into are never touched, and so take no memory. */
+static bool contents_prepare(struct contents *contents)
+{
+	if (!image_holds(contents->image, contents->offset, contents->stored_size) ||
+	    contents->size / COMPRESSION_RATIO_LIMIT > contents->stored_size)
+		return false;
+	contents->data = malloc(contents->size);
+	contents->block_is_read = calloc(contents->size / BLOCK_SIZE + 1, sizeof(bool));
+	if (!contents->data || !contents->block_is_read)
+		return false;
+	if (contents->compression == COMPRESSION_NONE)
+		return true;
+	contents->whole = decompress(contents);
+	return contents->whole;
+}
+
+static bool read_blocks(struct contents *contents, size_t first, size_t limit)
+{
+	while (first < limit) {
+		size_t end = first;
+
+		while (end < limit && !contents->block_is_read[end])
+			end++;
+
+		uint64_t from = first * BLOCK_SIZE, to = MINIMUM(end * BLOCK_SIZE, contents->size);
+
+		if (from < to && !image_read(contents->image, contents->offset + from, to - from,
+					     contents->data + from))
+			return false;
+		memset(contents->block_is_read + first, true, end - first);
+		first = end + 1;
+	}
+	return true;
+}
+
+struct bytes contents_range(struct contents *contents, uint64_t offset, uint64_t size)
+{
+	if (!contents || size == 0 || offset > contents->size || size > contents->size - offset)
+		return (struct bytes){ 0 };
+	if (!contents->data && !contents->failed)
+		contents->failed = !contents_prepare(contents);
+	if (contents->failed)
+		return (struct bytes){ 0 };
+	if (!contents->whole) {
+		if (!read_blocks(contents, offset / BLOCK_SIZE, (offset + size - 1) / BLOCK_SIZE + 1))
+			return (struct bytes){ 0 };
+		contents->whole = size == contents->size;
+	}
+	return (struct bytes){ contents->data + offset, size };
+}
+
+struct bytes contents_whole(struct contents *contents)
+{
+	return contents_range(contents, 0, contents ? contents->size : 0);
+}
+
+struct cursor contents_cursor(struct contents *contents, uint64_t offset, uint64_t size)
+{
+	uint64_t left = contents && offset < contents->size ? contents->size - offset : 0;
+	struct bytes bytes = contents_range(contents, offset, MINIMUM(size, left));
+	struct cursor cursor = cursor_over(bytes.data, bytes.size);
+
+	cursor.swapped = contents && contents->swapped;
+	cursor.failed = !bytes.data;
+	return cursor;
+}
+
+const char *contents_text(struct contents *contents, uint64_t offset)
+{
+	for (uint64_t at = offset;;) {
+		struct cursor block = contents_cursor(contents, at, BLOCK_SIZE - at % BLOCK_SIZE);
+
+		if (block.failed)
+			return NULL;
+		if (memchr(block.at, '\0', cursor_left(&block)))
+			return (const char *)contents->data + offset;
+		at += cursor_left(&block);
+	}
+}
+
+void contents_free(struct contents *contents)
+{
+	free(TAKE(contents->data));
+	free(TAKE(contents->block_is_read));
+	contents->whole = false;
+}
+
+uint8_t *xz_decompress(struct bytes packed, size_t limit, size_t *size)
+{
+	AUTO_OUTPUT struct output output = { 0 };
+	lzma_stream stream = { .next_in = packed.data, .avail_in = packed.size };
+	lzma_ret result = lzma_stream_decoder(&stream, limit, 0);
+
+	while (result == LZMA_OK && output.size < limit &&
+	       (stream.next_out = (uint8_t *)output_claim(&output, BLOCK_SIZE))) {
+		stream.avail_out = BLOCK_SIZE;
+		result = lzma_code(&stream, LZMA_FINISH);
+		output.size -= stream.avail_out;
+	}
+	lzma_end(&stream);
+	*size = output.size;
+	return result == LZMA_STREAM_END ? (uint8_t *)TAKE(output.data) : NULL;
+}

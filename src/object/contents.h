@@ -1,0 +1,35 @@
+/*
+ * A stretch of an image, such as a section. Only the blocks that are asked for are read, so a look
+ * at one unit of a gigabyte of DWARF costs that unit. What is handed out never moves. One thread.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "object/image.h"
+
+enum compression { COMPRESSION_NONE, COMPRESSION_ZLIB, COMPRESSION_ZSTD };
+
+/* All zeros is empty. */
+struct contents {
+	struct image *image;
+	uint64_t offset, stored_size; /* in the image */
+	uint64_t size; /* once it is decompressed */
+	enum compression compression;
+	bool swapped; /* for the cursors */
+
+	uint8_t *data;
+	bool *block_is_read;
+	bool whole, failed;
+};
+
+/* Each accepts NULL for `contents`, and gives nothing if the range is not all there. */
+struct bytes contents_range(struct contents *contents, uint64_t offset, uint64_t size);
+struct bytes contents_whole(struct contents *contents);
+/* Over `size` bytes, or up to the end if that is nearer. It has failed if it cannot be read. */
+struct cursor contents_cursor(struct contents *contents, uint64_t offset, uint64_t size);
+/* The string at the offset, or NULL. */
+const char *contents_text(struct contents *contents, uint64_t offset);
+void contents_free(struct contents *contents);
+
+/* An .xz stream, in memory for the caller to free; NULL if it is damaged or over the limit. */
+uint8_t *xz_decompress(struct bytes packed, size_t limit, size_t *size);

@@ -1,0 +1,115 @@
+#include "object/demangle.h"
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
+#include <libiberty/demangle.h>
+
+#include "base/text.h"
+
+/*
+ * libiberty's C++ demangler takes stack in proportion to a name, so by default it refuses any over
+ * a kilobyte. Real templates pass that; this limit keeps the stack within a megabyte or two.
+ */
+enum { CXX_LENGTH_LIMIT = 8 * 1024, SHOWN_LENGTH_LIMIT = 1024 * 1024 };
+
+struct sink {
+	struct output *output;
+	size_t start;
+};
+
+static void sink_append(const char *text, size_t size, void *context)
+{
+	struct sink *sink = context;
+
+	if (sink->output->size - sink->start < SHOWN_LENGTH_LIMIT)
+		output_bytes(sink->output, text, size);
+}
+
+/* Rust is tried first, as its older mangling is also well-formed C++. */
+static bool demangle_whole(const char *symbol, struct output *output)
+{
+	struct sink sink = { output, output->size };
+
+	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, sink_append, &sink))
+		return true;
+	output->size = sink.start;
+	return strlen(symbol) <= CXX_LENGTH_LIMIT &&
+	       cplus_demangle_v3_callback(symbol, DMGL_NO_RECURSE_LIMIT, sink_append, &sink);
+}
+
+void demangle(const char *symbol, struct output *output)
+{
+	if (!text_after(symbol, "_Z") && !text_after(symbol, "_R")) {
+		output_text(output, symbol);
+		return;
+	}
+
+	const char *suffix = strchrnul(symbol, '@'); /* "@plt", or a version */
+	AUTO_FREE char *mangled = strndup(symbol, (size_t)(suffix - symbol));
+	AUTO_OUTPUT struct output shown = { 0 };
+
+	if (mangled && demangle_whole(mangled, &shown) && !shown.failure) {
+		output_bytes(output, shown.data, shown.size);
+		output_text(output, suffix);
+	} else {
+		output_text(output, symbol);
+	}
+}
+
+/* How many characters at `at` are an operator's or an arrow's, whose angles are not brackets. */
+static size_t operator_length(const char *at)
+{
+	static const char *const operators[] = { "operator<=>", "operator<<=", "operator>>=",
+						 "operator<<",	"operator>>",  "operator<=",
+						 "operator>=",	"operator->",  "operator<",
+						 "operator>",	"->" };
+
+	if (*at == 'o' || *at == '-')
+		for (size_t i = 0; i < COUNT_OF(operators); i++)
+			if (text_after(at, operators[i]))
+				return strlen(operators[i]);
+	return 0;
+}
+
+/*
+ * Writes "<...>" for each list of arguments that is inside `kept` others. Gives the depth of the
+ * deepest list, or -1 if the brackets do not pair.
+ */
+static int write_to_depth(const char *name, int kept, struct output *output)
+{
+	int depth = 0, deepest = 0;
+
+	for (const char *at = name; *at && depth >= 0;) {
+		size_t length = operator_length(at);
+		int change = length ? 0 : (*at == '<') - (*at == '>');
+
+		length = MAXIMUM(length, 1);
+		if (MINIMUM(depth, depth + change) <= kept && (change || depth <= kept))
+			output_bytes(output, at, length);
+		if (change > 0 && depth == kept)
+			output_text(output, "...");
+		depth += change;
+		deepest = MAXIMUM(deepest, depth);
+		at += length;
+	}
+	return depth == 0 ? deepest : -1;
+}
+
+void demangle_shorten(const char *name, size_t width, struct output *output)
+{
+	enum { DEPTH_LIMIT = 32 };
+	AUTO_OUTPUT struct output trial = { 0 };
+	size_t length = strlen(name);
+	int deepest = length > width ? write_to_depth(name, DEPTH_LIMIT, &trial) : 0;
+	/* Rust's "<Type as Trait>::method" would say nothing without its outer brackets. */
+	int least = name[0] == '<';
+	bool shortened = false;
+
+	for (int kept = MINIMUM(deepest, DEPTH_LIMIT) - 1; kept >= least; kept--) {
+		trial.size = 0;
+		write_to_depth(name, kept, &trial);
+		shortened = !trial.failure && trial.size < length;
+		if (trial.size <= width)
+			break;
+	}
+	output_text(output, shortened ? output_string(&trial) : name);
+}

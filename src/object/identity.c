@@ -1,0 +1,153 @@
+#include "object/identity.h"
+
+#include <errno.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+uint64_t wall_time_of(const struct object_options *options, uint64_t time)
+{
+	if (options->live) {
+		uint64_t now = clock_now();
+
+		return clock_read(CLOCK_REALTIME) - (time && time < now ? now - time : 0);
+	}
+	if (options->written_at && time && time < options->last_time)
+		return options->written_at - (options->last_time - time);
+	return options->written_at;
+}
+
+static bool has_device(const struct stat *status, const struct object_mapping *mapping)
+{
+	return status->st_dev == makedev(mapping->major, mapping->minor);
+}
+
+/* On these, stat() gives another device than a mapping does. */
+static bool has_virtual_devices(int descriptor)
+{
+	struct statfs system;
+
+	return fstatfs(descriptor, &system) == 0 &&
+	       (system.f_type == OVERLAYFS_SUPER_MAGIC || system.f_type == BTRFS_SUPER_MAGIC);
+}
+
+/* File systems soon give a deleted file's inode to a new one, but with another generation. */
+static bool has_other_generation(int descriptor, uint64_t generation)
+{
+	unsigned long actual = 0;
+
+	return generation != 0 && ioctl(descriptor, FS_IOC_GETVERSION, &actual) == 0 &&
+	       (uint32_t)actual != (uint32_t)generation;
+}
+
+static bool is_mapped_inode(const struct image *image, const struct object_mapping *mapping)
+{
+	if (has_other_generation(image->descriptor, mapping->generation))
+		return false;
+	if (has_device(&image->status, mapping))
+		return image->status.st_ino == mapping->inode;
+	/* An overlay may put the number of the layer into the highest bits. */
+	return has_virtual_devices(image->descriptor) &&
+	       (image->status.st_ino ^ mapping->inode) << 16 == 0;
+}
+
+/*
+ * A copy can carry an old modification time, so the inode's change time is the evidence. Renaming
+ * and deleting set that too, and are forgiven for a file that the process is seen to hold.
+ */
+static bool was_rewritten(const struct identity *identity, const struct stat *status, bool is_held)
+{
+	uint64_t mapped_at = wall_time_of(identity->options, identity->mapping->time);
+	uint64_t changed_at = time_from_timespec(status->st_ctim);
+
+	if (mapped_at == 0 || changed_at <= mapped_at)
+		return false;
+	if (changed_at > clock_read(CLOCK_REALTIME) + SECOND)
+		return false; /* a file server's clock, which proves nothing */
+	return !is_held || time_from_timespec(status->st_mtim) > mapped_at;
+}
+
+/*
+ * A recording whose mappings have inodes got its build ids as it ended, from whatever was at each
+ * path by then. If that file came while it ran, the id is not that of the code that was mapped.
+ */
+static bool id_is_of_replacement(const struct identity *identity, const struct image *image)
+{
+	const struct object_options *options = identity->options;
+	const struct object_mapping *mapping = identity->mapping;
+	uint64_t changed_at = time_from_timespec(image->status.st_ctim);
+
+	if (options->live || options->saved_names.size > 0 || mapping->inode == 0 ||
+	    changed_at > options->written_at || !has_device(&image->status, mapping))
+		return false;
+
+	uint64_t mapped_at = wall_time_of(options, mapping->time);
+
+	/* The estimate is late by however long the recorder took to finish its file. */
+	return changed_at + (is_mapped_inode(image, mapping) ? 0 : 2 * SECOND) > mapped_at;
+}
+
+static bool has_fingerprint(struct image *image, struct fingerprint fingerprint)
+{
+	uint32_t checksum;
+
+	return image->size == fingerprint.size && image_checksum(image, &checksum) &&
+	       checksum == fingerprint.checksum;
+}
+
+static bool identity_matches(const struct identity *identity, struct elf *elf, bool is_held)
+{
+	if (identity->build_id.size > 0)
+		return build_id_equal(&elf->build_id, &identity->build_id);
+	if (identity->fingerprint.size > 0)
+		return has_fingerprint(&elf->image, identity->fingerprint);
+	if (identity->options->symfs && !identity->options->live)
+		return true; /* a copy has nothing to show for itself but the user's word */
+	if (identity->mapping->inode != 0 && !is_mapped_inode(&elf->image, identity->mapping))
+		return false;
+	return !was_rewritten(identity, &elf->image.status, is_held);
+}
+
+bool identity_try(const struct identity *identity, const char *path, bool is_held,
+		  struct finding *finding)
+{
+	AUTO(elf_close) struct elf *elf = elf_open(path);
+
+	if (elf && identity_matches(identity, elf, is_held))
+		*finding = (struct finding){ .elf = TAKE(elf) };
+	else if (elf)
+		finding->gap = NAME_FILE_CHANGED;
+	else if (finding->gap == NAME_NO_FILE && errno == ENOEXEC && !is_held)
+		finding->gap = NAME_FILE_DAMAGED;
+	else if (!is_held)
+		finding->number = errno;
+	return finding->elf != NULL;
+}
+
+struct finding identity_search(const struct identity *identity, const struct search *search)
+{
+	struct finding finding = { .gap = NAME_NO_FILE };
+	struct path path;
+
+	if (identity->path[0] == '/' &&
+	    !identity_try(identity, path_format(&path, "%s%s", search->root, identity->path), false,
+			  &finding) &&
+	    *search->root)
+		identity_try(identity,
+			     path_format(&path, "%s/%s", search->root, text_base_name(identity->path)),
+			     false, &finding);
+	if (finding.elf && identity->build_id.size > 0 && !*search->root &&
+	    id_is_of_replacement(identity, &finding.elf->image)) {
+		elf_close(finding.elf);
+		return (struct finding){ .gap = NAME_FILE_CHANGED };
+	}
+
+	struct elf *kept = finding.elf ? NULL : search_binary(search, &identity->build_id);
+
+	return kept ? (struct finding){ .elf = kept } : finding;
+}

@@ -1,0 +1,217 @@
+#include "object/jit.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+
+#include "base/clock.h"
+#include "object/process.h"
+
+enum { READ_STEP = 256 * 1024, ENTRY_SIZE_LIMIT = 256 * 1024 * 1024 };
+
+static const char *root_of(const struct jit *jit)
+{
+	return jit->options->symfs && !jit->options->live ? jit->options->symfs : "";
+}
+
+struct jit *jit_open(const struct object_options *options, const struct object_mapping *mapping)
+{
+	struct jit *jit = malloc(sizeof(*jit));
+	struct path path;
+
+	if (!jit)
+		return NULL;
+	*jit = (struct jit){ .options = options,
+			     .pid = mapping->pid,
+			     .inner_pid = mapping->pid,
+			     .process_time = mapping->process_time,
+			     .folder = -1,
+			     .map.descriptor = -1,
+			     .dump.descriptor = -1,
+			     .dump_state.use_times = options->live || options->monotonic };
+	if (options->live) {
+		struct process_view view = process_view_of(mapping->pid, mapping->tid);
+
+		jit->inner_pid = process_inner_pid(mapping->pid);
+		if (view.is_foreign)
+			jit->folder = open(path_format(&path, "%s/tmp", view.root),
+					   O_PATH | O_DIRECTORY | O_CLOEXEC);
+	}
+	return jit;
+}
+
+/* Pids come round again, and nobody deletes the maps of the processes that had them. */
+static bool is_stale(const struct jit *jit, const struct stat *status)
+{
+	/* A file's time is that of the kernel's last tick. */
+	uint64_t written_by = time_from_timespec(status->st_mtim) + 20 * MILLISECOND;
+
+	return jit->options->live && jit->process_time &&
+	       written_by < wall_time_of(jit->options, jit->process_time);
+}
+
+static int open_fresh(const struct jit *jit, int folder, const char *path)
+{
+	struct stat status;
+	AUTO_CLOSE int descriptor = regular_file_open(folder, path, &status);
+
+	return descriptor >= 0 && !is_stale(jit, &status) ? descriptor_take(&descriptor) : -1;
+}
+
+static int open_map(const struct jit *jit)
+{
+	struct path path;
+
+	if (jit->folder >= 0)
+		return open_fresh(jit, jit->folder, path_format(&path, "perf-%d.map", jit->inner_pid));
+
+	int descriptor = open_fresh(
+		jit, AT_FDCWD, path_format(&path, "%s/tmp/perf-%d.map", root_of(jit), jit->inner_pid));
+
+	if (descriptor < 0 && *root_of(jit))
+		descriptor = open_fresh(jit, AT_FDCWD, path_format(&path, "/tmp/perf-%d.map", jit->pid));
+	return descriptor;
+}
+
+void jit_add_dump(struct jit *jit, const char *path)
+{
+	struct process_view view = { 0 };
+	struct path inside;
+
+	if (jit->dump.descriptor >= 0 || jit->dump.offset > 0)
+		return;
+	if (jit->options->live)
+		view = process_view_of(jit->pid, 0);
+	path_format(&inside, "%s%s", view.is_foreign ? view.root : root_of(jit), path);
+	jit->dump.descriptor = open_fresh(jit, AT_FDCWD, inside.text);
+	jit->finished = false;
+}
+
+/* Appends more of the file to what is pending. */
+static bool read_more(struct jit_file *file)
+{
+	char *space = file->descriptor >= 0 && file->pending.size < ENTRY_SIZE_LIMIT ?
+			      output_claim(&file->pending, READ_STEP) :
+			      NULL;
+
+	if (!space)
+		return false;
+
+	ssize_t got =
+		TEMP_FAILURE_RETRY(pread(file->descriptor, space, READ_STEP, (off_t)file->offset));
+
+	file->pending.size -= READ_STEP - (size_t)MAXIMUM(got, 0);
+	file->offset += (uint64_t)MAXIMUM(got, 0);
+	return got > 0;
+}
+
+static void keep_rest(struct jit_file *file, const struct cursor *rest)
+{
+	memmove(file->pending.data, rest->at, cursor_left(rest));
+	file->pending.size = cursor_left(rest);
+}
+
+static struct error *parse_map(struct jit *jit)
+{
+	struct cursor input = cursor_over(jit->map.pending.data, jit->map.pending.size);
+
+	TRY(perf_map_parse(&input, 0, TIME_UNKNOWN, &jit->mapped));
+	keep_rest(&jit->map, &input);
+	return NULL;
+}
+
+/*
+ * A map has no times, but a line that is new was written since the last look. That dates its code
+ * only if the runtime writes each line at once: a buffered file stops at a multiple of a block.
+ */
+static void date_new_lines(struct jit *jit, size_t first, uint64_t looked_at)
+{
+	struct stat status;
+	uint64_t by = clock_now();
+
+	jit->map_is_buffered |= jit->map.offset > 0 && jit->map.offset % 4096 == 0 &&
+				jit->map.pending.size > 0;
+	if (first == jit->mapped.codes.count || fstat(jit->map.descriptor, &status) != 0)
+		return;
+
+	/* The file's time is that of its last line, and at most a tick early. */
+	uint64_t age = clock_read(CLOCK_REALTIME) - time_from_timespec(status.st_mtim);
+
+	if (age > 20 * MILLISECOND && age < by - looked_at)
+		by -= age - 20 * MILLISECOND;
+	for (size_t i = first; i < jit->mapped.codes.count; i++) {
+		jit->mapped.codes.items[i].after = jit->map_is_buffered ? 0 : looked_at;
+		jit->mapped.codes.items[i].by = by;
+	}
+	jit->mapped.has_times = true;
+}
+
+static struct error *update_map(struct jit *jit)
+{
+	size_t first = jit->mapped.codes.count;
+	uint64_t looked_at = jit->map_read_at;
+
+	jit->map_read_at = clock_now();
+	if (jit->map.descriptor < 0 && jit->map.offset == 0)
+		jit->map.descriptor = open_map(jit);
+	while (read_more(&jit->map))
+		TRY(parse_map(jit));
+	if (jit->finished && jit->map.pending.size > 0 && jit->map.offset % 4096 != 0) {
+		output_char(&jit->map.pending, '\n');
+		TRY(parse_map(jit));
+	}
+	if (jit->options->live)
+		date_new_lines(jit, first, looked_at);
+	return NULL;
+}
+
+static struct error *update_dump(struct jit *jit)
+{
+	while (read_more(&jit->dump)) {
+		struct cursor input = cursor_over(jit->dump.pending.data, jit->dump.pending.size);
+
+		TRY(jitdump_parse(&jit->dump_state, &input, &jit->dumped));
+		keep_rest(&jit->dump, &input);
+	}
+	return NULL;
+}
+
+static void release_files(struct jit *jit)
+{
+	cleanup_close(&jit->folder);
+	cleanup_close(&jit->map.descriptor);
+	cleanup_close(&jit->dump.descriptor);
+	output_free(&jit->map.pending);
+	output_free(&jit->dump.pending);
+}
+
+void jit_update(struct jit *jit, bool is_last)
+{
+	if (jit->finished)
+		return;
+	jit->finished = is_last || (kill(jit->pid, 0) != 0 && errno == ESRCH);
+	error_discard(error_first(update_map(jit), update_dump(jit)));
+	if (jit->finished)
+		release_files(jit);
+}
+
+struct jit_table *jit_table_for(struct jit *jit, uint64_t address)
+{
+	return ranges_find(jit_table_ranges(&jit->dumped), address) ? &jit->dumped : &jit->mapped;
+}
+
+bool jit_is_empty(const struct jit *jit)
+{
+	return jit->dumped.codes.count == 0 && jit->mapped.codes.count == 0;
+}
+
+void jit_close(struct jit *jit)
+{
+	if (!jit)
+		return;
+	release_files(jit);
+	jitdump_free(&jit->dump_state);
+	jit_table_free(&jit->dumped);
+	jit_table_free(&jit->mapped);
+	free(jit);
+}

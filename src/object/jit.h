@@ -1,0 +1,38 @@
+/* Finds and follows the files in which one process names its JIT code. One thread. */
+#pragma once
+
+#include "base/output.h"
+#include "object/jit_formats.h"
+#include "object/object_set.h"
+
+/* A file that is read as it grows. */
+struct jit_file {
+	int descriptor; /* -1 until it is found */
+	uint64_t offset;
+	struct output pending; /* the start of an entry that is not whole yet */
+};
+
+struct jit {
+	const struct object_options *options;
+	int32_t pid, inner_pid;
+	uint64_t process_time;
+	int folder; /* the process's own /tmp, held so that it outlasts a container; or -1 */
+	bool finished; /* nothing more will be written */
+
+	struct jit_file map, dump;
+	uint64_t map_read_at;
+	bool map_is_buffered;
+	struct jitdump dump_state;
+	/* A jitdump has exact times, so its word comes first. */
+	struct jit_table dumped, mapped;
+};
+
+struct jit *jit_open(const struct object_options *options, const struct object_mapping *mapping);
+/* The process has mapped its jitdump, which is how it tells profilers of it. */
+void jit_add_dump(struct jit *jit, const char *path);
+/* Reads what is new. With `is_last`, or once the process has gone, it lets go of the files. */
+void jit_update(struct jit *jit, bool is_last);
+/* The table that knows of the address. */
+struct jit_table *jit_table_for(struct jit *jit, uint64_t address);
+bool jit_is_empty(const struct jit *jit);
+void jit_close(struct jit *jit);

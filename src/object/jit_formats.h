@@ -1,0 +1,24 @@
+/*
+ * The two files in which runtimes name their code. Both grow as the program runs, so each parser
+ * takes the whole entries that it is given, and leaves the cursor at the first that is cut.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/id_map.h"
+#include "object/jit_table.h"
+
+/* Lines of "START SIZE NAME", all of which were written between the two times. */
+MUST_CHECK struct error *perf_map_parse(struct cursor *input, uint64_t after, uint64_t by,
+					struct jit_table *table);
+
+/* Start with all zeros but for `use_times`. */
+struct jitdump {
+	bool use_times; /* the recording's clock is CLOCK_MONOTONIC */
+	bool started, swapped, broken;
+	struct id_map code_by_number;
+};
+
+MUST_CHECK struct error *jitdump_parse(struct jitdump *dump, struct cursor *input,
+				       struct jit_table *table);
+void jitdump_free(struct jitdump *dump);

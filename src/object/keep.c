@@ -1,0 +1,100 @@
+/* Chooses what a recording keeps of an object: the names of the offsets that were sampled. */
+#include "object/private.h"
+
+void object_keep(struct object *object, uint64_t offset, uint64_t start, uint64_t size)
+{
+	error_discard(vector_push(&object->kept, (struct kept_offset){ offset, start, size }));
+}
+
+static int compare_kept(const void *left, const void *right)
+{
+	const struct kept_offset *a = left, *b = right;
+
+	return COMPARE(a->offset, b->offset);
+}
+
+static struct saved_name name_for(struct object *object, const struct kept_offset *kept)
+{
+	struct symbol symbol = object_symbol(object, kept->offset, 0);
+
+	if (symbol.size == 0) {
+		bool is_bounded = kept->offset - kept->start < kept->size;
+
+		symbol.start = is_bounded ? kept->start : kept->offset;
+		symbol.size = is_bounded ? kept->size : 0;
+	}
+	return (struct saved_name){
+		{ symbol.name ? symbol.name : "", symbol.start, symbol.size, .by = TIME_UNKNOWN },
+		symbol.gap
+	};
+}
+
+static struct error *save_symbols(struct object *object, struct saved_object *saved)
+{
+	vector_sort(&object->kept, compare_kept);
+	vector_each(kept, &object->kept) {
+		struct saved_name name = name_for(object, kept);
+		const struct saved_name *last = saved->names.count ? vector_last(&saved->names) : NULL;
+
+		if (!last || last->code.start != name.code.start ||
+		    last->code.size != name.code.size || last->gap != name.gap)
+			TRY(vector_push(&saved->names, name));
+	}
+	return NULL;
+}
+
+/* Every entry that ever held a kept address, in their own order: the time chooses among them. */
+static struct error *save_jit_table(struct object *object, struct jit_table *table,
+				    struct saved_object *saved)
+{
+	AUTO_FREE bool *is_kept = calloc(table->codes.count + 1, sizeof(bool));
+	bool is_dump = table == &object->jit->dumped;
+
+	TRY_ALLOCATE(is_kept);
+	vector_each(kept, &object->kept)
+		if (jit_table_for(object->jit, kept->offset) == table)
+			ranges_each_at(range, jit_table_ranges(table), kept->offset)
+				is_kept[range->value] = true;
+	for (size_t i = 0; i < table->codes.count; i++)
+		if (is_kept[i])
+			TRY(vector_push(&saved->names, (struct saved_name){ table->codes.items[i], .is_dumped = is_dump }));
+	return NULL;
+}
+
+static struct error *save_jit(struct object *object, struct saved_object *saved)
+{
+	LOCKED(object);
+
+	jit_update(object->jit, !object->identity.options->live);
+	saved->absence = jit_is_empty(object->jit) ? NAME_NO_JIT_MAP : NAME_FOUND;
+	TRY(save_jit_table(object, &object->jit->dumped, saved));
+	return save_jit_table(object, &object->jit->mapped, saved);
+}
+
+static void save_identity(struct object *object, struct saved_object *saved)
+{
+	saved->build_id = object_build_id(object);
+
+	LOCKED(object);
+	struct image *image = object->binary ? &binary_elf(object->binary)->image : NULL;
+
+	saved->absence = object->absence;
+	if (!image || saved->build_id.size > 0 || object->kept.count == 0)
+		return;
+	if (image_checksum(image, &saved->fingerprint.checksum))
+		saved->fingerprint.size = image->size;
+	else
+		saved->absence = NAME_FILE_CHANGED;
+}
+
+struct error *object_save(struct object *object, struct saved_object *saved)
+{
+	*saved = (struct saved_object){ .key = object->key,
+					.since = object->mapping.time,
+					.runtime = object->runtime };
+	if (object->jit)
+		return save_jit(object, saved);
+	TRY(save_symbols(object, saved));
+	save_identity(object, saved);
+	return NULL;
+}

@@ -1,0 +1,310 @@
+#include "object/private.h"
+#include "object/vdso.h"
+
+const struct object_info *object_info(const struct object *object)
+{
+	return &object->info;
+}
+
+void object_adopt(struct object *object, struct finding finding)
+{
+	object->sought = true;
+	object->binary = finding.elf ? binary_open(finding.elf, &object->search) : NULL;
+	object->absence = finding.elf && !object->binary ? NAME_NO_FILE : finding.gap;
+	object->absence_number = finding.number;
+}
+
+static struct finding find_file(struct object *object)
+{
+	const struct identity *identity = &object->identity;
+	const struct saved_object *saved = object->saved;
+
+	if (object->info.kind == OBJECT_VDSO) {
+		struct elf *elf = kernel_open_vdso(object->kernel, &object->mapping, &identity->build_id);
+
+		return (struct finding){ elf, elf ? NAME_FOUND : NAME_NO_FILE };
+	}
+	if (object->info.kind != OBJECT_FILE)
+		return (struct finding){ .gap = NAME_NO_FILE };
+	if (saved && saved->absence == NAME_FILE_CHANGED && identity->build_id.size == 0)
+		return (struct finding){ .gap = NAME_FILE_CHANGED };
+
+	struct finding finding = identity_search(identity, &object->search);
+
+	if (finding.elf)
+		image_release(&finding.elf->image);
+	return finding;
+}
+
+static struct binary *binary_of(struct object *object)
+{
+	if (!object->sought) {
+		object_adopt(object, find_file(object));
+		if (object->info.kind == OBJECT_KERNEL)
+			object->binary = kernel_open_image(object->kernel, &object->image_shift);
+	}
+	return object->binary;
+}
+
+/* The binary, if it is at hand and has an address for the offset. */
+static struct binary *binary_at(struct object *object, uint64_t offset, uint64_t *address)
+{
+	struct binary *binary = binary_of(object);
+
+	*address = offset + object->image_shift;
+	if (!binary || object->info.kind == OBJECT_KERNEL)
+		return binary;
+	return elf_address_of(binary_elf(binary), offset, address) ? binary : NULL;
+}
+
+struct build_id object_build_id(struct object *object)
+{
+	LOCKED(object);
+	enum object_kind kind = object->info.kind;
+
+	if (object->identity.build_id.size > 0)
+		return object->identity.build_id;
+	if (object->identity.options->live && (kind == OBJECT_KERNEL || kind == OBJECT_KERNEL_MODULE))
+		return kernel_running_build_id(kind == OBJECT_KERNEL ? NULL : object->info.name);
+	return binary_of(object) ? binary_elf(object->binary)->build_id : (struct build_id){ 0 };
+}
+
+static struct symbol file_symbol(struct object *object, uint64_t offset)
+{
+	uint64_t address;
+	struct binary *binary = binary_at(object, offset, &address);
+
+	if (!binary)
+		return (struct symbol){ .gap = object->binary ? NAME_NO_SYMBOL : object->absence };
+
+	struct symbol symbol = binary_symbol(binary, address);
+
+	if (!symbol.name && object->info.kind == OBJECT_VDSO)
+		symbol = vdso_inner_symbol(binary, address);
+	symbol.start += symbol.size ? offset - address : 0;
+	return symbol;
+}
+
+/* An image that the user names comes first. Otherwise the list does, which is quicker to read. */
+static struct symbol kernel_text_symbol(struct object *object, uint64_t address)
+{
+	if (object->identity.options->vmlinux && binary_of(object))
+		return file_symbol(object, address);
+
+	struct symbol symbol = kernel_symbol(object->kernel, address);
+
+	return !symbol.name && binary_of(object) ? file_symbol(object, address) : symbol;
+}
+
+static struct symbol module_symbol(struct object *object, uint64_t address)
+{
+	if (!object->placed)
+		object->place =
+			kernel_place_module(object->kernel, &object->mapping, object->info.name);
+	object->placed = true;
+	return kernel_module_symbol(object->kernel, object->place, object->info.name, address);
+}
+
+static struct jit *jit_of(struct object *object)
+{
+	if (!object->identity.options->live)
+		jit_update(object->jit, true);
+	return object->jit;
+}
+
+static struct symbol jit_symbol(struct object *object, uint64_t address, uint64_t epoch)
+{
+	struct jit *jit = jit_of(object);
+	bool had_map = object->saved && object->saved->absence == NAME_FOUND;
+
+	if (jit_is_empty(jit) && !had_map)
+		return (struct symbol){ .gap = NAME_NO_JIT_MAP };
+	/* The lowest bit of an epoch says which table it is from. */
+	if (epoch > 0)
+		return jit_table_symbol(epoch & 1 ? &jit->dumped : &jit->mapped, address, epoch >> 1);
+	return jit_table_symbol(jit_table_for(jit, address), address, 0);
+}
+
+static struct symbol source_symbol(struct object *object, uint64_t offset, uint64_t epoch)
+{
+	const struct object_mapping *mapping = &object->mapping;
+
+	switch (object->info.kind) {
+	case OBJECT_JIT:
+		return jit_symbol(object, offset, epoch);
+	case OBJECT_KERNEL:
+		return kernel_text_symbol(object, offset);
+	case OBJECT_KERNEL_MODULE:
+		return module_symbol(object, offset);
+	case OBJECT_KERNEL_JIT:
+		return (struct symbol){ mapping->path, mapping->start, mapping->size };
+	default:
+		return file_symbol(object, offset);
+	}
+}
+
+static struct error *index_saved(struct object *object)
+{
+	vector_each(name, &object->saved->names)
+		TRY(ranges_add(name->gap ? &object->saved_gaps : &object->saved_names,
+			       name->code.start, MAXIMUM(name->code.size, 1),
+			       (uint32_t)(name - object->saved->names.items)));
+	TRY(ranges_index(&object->saved_names));
+	return ranges_index(&object->saved_gaps);
+}
+
+static const struct saved_name *saved_name_at(struct object *object, uint64_t offset)
+{
+	if (!object->saved || object->jit)
+		return NULL;
+	if (!object->saved_indexed && error_discard(index_saved(object))) {
+		ranges_free(&object->saved_names);
+		ranges_free(&object->saved_gaps);
+	}
+	object->saved_indexed = true;
+
+	const struct range *range = ranges_find(&object->saved_names, offset);
+
+	if (!range)
+		range = ranges_find(&object->saved_gaps, offset);
+	return range ? &object->saved->names.items[range->value] : NULL;
+}
+
+/* A saved gap may since have been filled, by a debug package or a copy of the binary. */
+struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epoch)
+{
+	LOCKED(object);
+	const struct saved_name *saved = saved_name_at(object, offset);
+
+	if (saved && saved->gap == NAME_FOUND)
+		return (struct symbol){ saved->code.name, saved->code.start, saved->code.size };
+
+	struct symbol symbol = source_symbol(object, offset, epoch);
+
+	if (saved && !symbol.name)
+		return (struct symbol){ NULL, saved->code.size ? saved->code.start : 0,
+					saved->code.size, saved->gap };
+	return symbol;
+}
+
+static bool table_is_timed(struct jit_table *table)
+{
+	return table->has_times && jit_table_has_reuse(table);
+}
+
+bool object_is_timed(struct object *object)
+{
+	if (!object->jit || object->identity.options->live)
+		return object->jit != NULL;
+
+	LOCKED(object);
+	struct jit *jit = jit_of(object);
+
+	return table_is_timed(&jit->dumped) || table_is_timed(&jit->mapped);
+}
+
+uint64_t object_epoch(struct object *object, uint64_t offset, uint64_t time)
+{
+	if (!object->jit)
+		return 0;
+
+	LOCKED(object);
+	struct jit_table *table = jit_table_for(jit_of(object), offset);
+	uint64_t epoch = jit_table_epoch(table, offset, time);
+
+	return epoch ? epoch << 1 | (table == &object->jit->dumped) : 0;
+}
+
+size_t object_lines(struct object *object, uint64_t offset, struct source_line *lines,
+		    size_t capacity)
+{
+	LOCKED(object);
+	uint64_t address;
+	struct binary *binary = binary_at(object, offset, &address);
+
+	return binary ? binary_lines(binary, address, lines, capacity) : 0;
+}
+
+bool object_address_of(struct object *object, uint64_t offset, uint64_t *address)
+{
+	LOCKED(object);
+
+	return binary_at(object, offset, address) != NULL;
+}
+
+bool object_offset_of(struct object *object, uint64_t address, uint64_t *offset)
+{
+	LOCKED(object);
+	struct binary *binary = binary_of(object);
+
+	*offset = address - object->image_shift;
+	return binary && (object->info.kind == OBJECT_KERNEL ||
+			  elf_offset_of(binary_elf(binary), address, offset));
+}
+
+struct bytes object_code(struct object *object, uint64_t offset, size_t size)
+{
+	LOCKED(object);
+	uint64_t address;
+	struct binary *binary = binary_at(object, offset, &address);
+
+	if (!binary)
+		return (struct bytes){ 0 };
+
+	struct cursor code = elf_loaded_at(binary_elf(binary), address, size);
+
+	return code.failed ? (struct bytes){ 0 } : (struct bytes){ code.at, cursor_left(&code) };
+}
+
+static struct object_section section_from(struct elf_section *section)
+{
+	return (struct object_section){ contents_whole(elf_contents(section)),
+					section ? section->address : 0 };
+}
+
+struct object_unwind_data object_unwind_data(struct object *object)
+{
+	LOCKED(object);
+
+	if (!binary_of(object))
+		return (struct object_unwind_data){ .gap = object->absence };
+
+	struct elf *elf = binary_elf(object->binary);
+	struct elf_section *frames = elf_section(elf, ".eh_frame");
+	struct object_unwind_data data = {
+		.machine = elf->machine,
+		.entry = elf->entry,
+		.eh_frame = section_from(frames),
+		.eh_frame_hdr = section_from(elf_section(elf, ".eh_frame_hdr")),
+	};
+
+	if (frames && !data.eh_frame.bytes.data && elf->image.changed)
+		data.gap = NAME_FILE_CHANGED;
+	return data;
+}
+
+struct object_section object_debug_frame(struct object *object)
+{
+	LOCKED(object);
+
+	return section_from(binary_of(object) ? binary_debug_frame(object->binary) : NULL);
+}
+
+bool object_go_frame(struct object *object, uint64_t offset, struct go_frame *frame)
+{
+	LOCKED(object);
+	uint64_t address;
+	struct binary *binary = binary_at(object, offset, &address);
+
+	return binary && binary_go_frame(binary, address, frame);
+}
+
+void object_free(struct object *object)
+{
+	binary_close(object->binary);
+	jit_close(object->jit);
+	ranges_free(&object->saved_names);
+	ranges_free(&object->saved_gaps);
+	vector_free(&object->kept);
+	pthread_mutex_destroy(&object->lock);
+}

@@ -1,0 +1,251 @@
+#include "object/object_set.h"
+
+#include <errno.h>
+
+#include "object/naming.h"
+#include "object/pin.h"
+#include "object/runtime.h"
+
+struct object_set {
+	struct object_options options;
+	struct kernel kernel;
+	struct pins pins;
+	struct saved_names saved;
+	struct error *saved_error;
+
+	struct arena arena;
+	VECTOR(struct object *) objects;
+	VECTOR(struct object *) running_jits;
+	struct interner keys;
+	VECTOR(struct object *) latest_by_key;
+	struct id_map runtime_by_pid;
+	struct output key; /* scratch */
+};
+
+/* What the user names must be there: a slip would otherwise show only as missing names. */
+static struct error *check_options(const struct object_options *options)
+{
+	const char *const paths[] = { options->symfs, options->kallsyms, options->vmlinux };
+
+	for (size_t i = 0; i < COUNT_OF(paths); i++)
+		if (paths[i] && access(paths[i], R_OK) != 0)
+			return error_system(errno, "cannot read '%s'", paths[i]);
+	return NULL;
+}
+
+struct error *object_set_open(const struct object_options *options, struct object_set **opened)
+{
+	struct object_set *set;
+
+	TRY(check_options(options));
+	TRY_ALLOCATE(set = calloc(1, sizeof(*set)));
+	set->options = *options;
+	set->pins = pins_start();
+	set->kernel = (struct kernel){ .options = &set->options,
+				       .search = { .root = options->symfs ? options->symfs : "",
+						   .path = "",
+						   .may_download = !options->live },
+				       .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (options->saved_names.size > 0)
+		set->saved_error = saved_names_read(options->saved_names, &set->saved);
+	if (set->saved_error)
+		saved_names_free(&set->saved);
+	*opened = set;
+	return NULL;
+}
+
+struct error *object_set_take_damage(struct object_set *set)
+{
+	return TAKE(set->saved_error);
+}
+
+static struct error *start_jit(struct object_set *set, struct object *object)
+{
+	uint32_t runtime = id_map_get(&set->runtime_by_pid, (uint32_t)object->mapping.pid);
+	const struct saved_object *saved = object->saved;
+
+	object->runtime = saved ? saved->runtime : runtime == NO_ID ? 0 : runtime;
+	TRY_ALLOCATE(object->jit = jit_open(&set->options, &object->mapping));
+	if (set->options.live) {
+		jit_update(object->jit, false);
+		return vector_push(&set->running_jits, object);
+	}
+	if (!saved)
+		return NULL;
+	object->jit->finished = true;
+	vector_each(name, &saved->names)
+		TRY(jit_table_add(name->is_dumped ? &object->jit->dumped : &object->jit->mapped, name->code));
+	return NULL;
+}
+
+static struct error *object_describe(struct object_set *set, struct object *object,
+				     enum object_kind kind)
+{
+	struct object_mapping *mapping = &object->mapping;
+	const struct saved_object *saved = object->saved;
+
+	TRY_ALLOCATE(mapping->path = arena_text(&set->arena, mapping->path));
+	TRY(mapping_describe(mapping, kind, &set->arena, &object->info));
+	if (saved && saved->build_id.size > 0)
+		mapping->build_id = saved->build_id;
+	else if (saved && mapping->inode != 0)
+		mapping->build_id = (struct build_id){ 0 };
+	object->identity = (struct identity){
+		.options = &set->options,
+		.mapping = mapping,
+		.build_id = mapping->build_id,
+		.fingerprint = saved ? saved->fingerprint : (struct fingerprint){ 0 },
+	};
+	TRY_ALLOCATE(object->identity.path = mapping_file_path(mapping, &set->arena));
+	object->search = set->kernel.search;
+	object->search.path = object->identity.path;
+	return NULL;
+}
+
+static struct error *add_object(struct object_set *set, const struct object_mapping *mapping,
+				enum object_kind kind, uint32_t key, struct object **added)
+{
+	struct object *object = arena_new(&set->arena, struct object);
+
+	TRY_ALLOCATE(object);
+	*object = (struct object){ .mapping = *mapping,
+				   .key = set->keys.entries.items[key],
+				   .kernel = &set->kernel,
+				   .lock = PTHREAD_MUTEX_INITIALIZER };
+	object->saved = saved_names_find(&set->saved, object->key, mapping->time);
+	TRY(object_describe(set, object, kind));
+	TRY(vector_push(&set->objects, object));
+	if (kind == OBJECT_JIT)
+		TRY(start_jit(set, object));
+	else if (kind == OBJECT_KERNEL)
+		kernel_set_mapping(&set->kernel, &object->mapping);
+	else if (kind == OBJECT_FILE && set->options.live)
+		pins_take(&set->pins, object, mapping);
+	*added = set->latest_by_key.items[key] = object;
+	return NULL;
+}
+
+/* Whether a mapping with the object's key is of that same object. */
+static bool is_same(struct object_set *set, struct object *object,
+		    const struct object_mapping *mapping)
+{
+	if (object->saved != saved_names_find(&set->saved, object->key, mapping->time))
+		return false;
+	if (object->jit)
+		return object->mapping.process_time == mapping->process_time;
+	if (!set->options.live || object->info.kind != OBJECT_FILE)
+		return true;
+	if (mapping->build_id.size > 0 && !object->binary)
+		pins_take(&set->pins, object, mapping); /* this process may still be there */
+	if (mapping->build_id.size > 0 || mapping->path[0] != '/')
+		return true;
+	return object->binary ? pin_is_current(object, mapping) :
+				object->mapping.pid == mapping->pid &&
+					object->absence != NAME_FILE_CHANGED;
+}
+
+static struct error *find_of_kind(struct object_set *set, const struct object_mapping *mapping,
+				  enum object_kind kind, struct object **object)
+{
+	uint32_t key;
+
+	set->key.size = 0;
+	mapping_write_key(mapping, kind, &set->key);
+	TRY(output_flush(&set->key));
+	TRY(interner_add(&set->keys, set->key.data, set->key.size, &key));
+	TRY(vector_extend(&set->latest_by_key, (size_t)key + 1));
+	*object = set->latest_by_key.items[key];
+	if (*object && is_same(set, *object, mapping))
+		return NULL;
+	return add_object(set, mapping, kind, key, object);
+}
+
+static bool is_elf_file(const struct object *object)
+{
+	if (object->identity.build_id.size > 0)
+		return true;
+	if (object->saved)
+		return object->saved->absence == NAME_FOUND;
+	return object->identity.options->live && object->binary;
+}
+
+struct error *object_set_find(struct object_set *set, const struct object_mapping *mapping,
+			      struct object **object)
+{
+	enum object_kind kind = mapping_kind(mapping);
+
+	TRY(find_of_kind(set, mapping, kind, object));
+	if (kind == OBJECT_FILE && mapping_is_memfd(mapping) && !is_elf_file(*object))
+		return find_of_kind(set, mapping, OBJECT_JIT, object);
+	if (kind == OBJECT_JIT && !(*object)->saved && mapping_is_jitdump(mapping)) {
+		LOCKED(*object);
+
+		jit_add_dump((*object)->jit, mapping->path);
+	}
+
+	uint32_t runtime = kind == OBJECT_FILE ? runtime_of_file((*object)->info.name) : 0;
+
+	return runtime ? id_map_set(&set->runtime_by_pid, (uint32_t)mapping->pid, runtime) : NULL;
+}
+
+void object_set_poll(struct object_set *set)
+{
+	size_t running = 0;
+
+	vector_each(object, &set->running_jits) {
+		LOCKED(*object);
+
+		jit_update((*object)->jit, false);
+		if (!(*object)->jit->finished)
+			set->running_jits.items[running++] = *object;
+	}
+	set->running_jits.count = running;
+}
+
+struct saving {
+	struct object **objects;
+	struct saved_object *saved;
+};
+
+static struct error *save_one(void *context, size_t index)
+{
+	struct saving *saving = context;
+
+	return object_save(saving->objects[index], &saving->saved[index]);
+}
+
+struct error *object_set_save_names(struct object_set *set, struct pool *pool, struct output *output)
+{
+	size_t count = set->objects.count;
+	AUTO_FREE struct saved_object *saved = calloc(count + 1, sizeof(*saved));
+
+	TRY_ALLOCATE(saved);
+
+	struct error *error =
+		pool_for_each(pool, count, save_one, &(struct saving){ set->objects.items, saved });
+
+	if (!error)
+		error = saved_names_write(saved, count, output);
+	for (size_t i = 0; i < count; i++)
+		vector_free(&saved[i].names);
+	return error;
+}
+
+void object_set_close(struct object_set *set)
+{
+	if (!set)
+		return;
+	vector_each(object, &set->objects)
+		object_free(*object);
+	vector_free(&set->objects);
+	vector_free(&set->running_jits);
+	vector_free(&set->latest_by_key);
+	id_map_free(&set->runtime_by_pid);
+	interner_free(&set->keys);
+	output_free(&set->key);
+	saved_names_free(&set->saved);
+	error_free(set->saved_error);
+	kernel_free(&set->kernel);
+	arena_free(&set->arena);
+	free(set);
+}

@@ -1,0 +1,75 @@
+#include "object/pin.h"
+
+#include <sys/resource.h>
+
+#include "base/clock.h"
+
+enum {
+	DESCRIPTOR_LIMIT = 4096,
+	BYTES_LIMIT = 64 * 1024 * 1024,
+	BYTES_LIMIT_FOR_ONE = 4 * 1024 * 1024,
+};
+
+struct pins pins_start(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return (struct pins){ .descriptors_left = MINIMUM(limit.rlim_cur / 8, DESCRIPTOR_LIMIT),
+			      .bytes_left = BYTES_LIMIT };
+}
+
+/* With no descriptor to spare, the tables are copied whatever their size: names come first. */
+static void hold(struct pins *pins, struct binary *binary)
+{
+	uint64_t size = binary_preload_size(binary);
+
+	if (pins->descriptors_left == 0 || size <= MINIMUM(pins->bytes_left, BYTES_LIMIT_FOR_ONE)) {
+		binary_preload(binary);
+		pins->bytes_left -= MINIMUM(size, pins->bytes_left);
+	}
+	if (pins->descriptors_left > 0)
+		pins->descriptors_left--;
+	else
+		image_release(&binary_elf(binary)->image);
+}
+
+void pins_take(struct pins *pins, struct object *object, const struct object_mapping *mapping)
+{
+	LOCKED(object);
+	struct process_view view = process_view_of(mapping->pid, mapping->tid);
+	struct identity identity = object->identity;
+
+	identity.mapping = mapping;
+	if (view.is_foreign)
+		neighbours_add(&pins->neighbours, view.tid);
+	object->unchanged_at = clock_now();
+
+	struct finding finding = process_find_file(&identity, &view, &pins->neighbours);
+
+	if (!finding.elf && (finding.elf = search_binary(&object->search, &identity.build_id)))
+		finding.gap = NAME_FOUND;
+	object_adopt(object, finding);
+	if (!object->binary)
+		return;
+	hold(pins, object->binary);
+	if (view.is_foreign)
+		binary_preload_debug_file(object->binary, view.root);
+}
+
+bool pin_is_current(struct object *object, const struct object_mapping *mapping)
+{
+	LOCKED(object);
+	const struct image *image = &binary_elf(object->binary)->image;
+	uint64_t now = clock_now();
+	struct stat status;
+
+	if (mapping->time <= object->unchanged_at)
+		return true;
+	if ((image->descriptor >= 0 ? fstat(image->descriptor, &status) :
+				      stat(image->path, &status)) != 0 ||
+	    !file_is_same_version(&image->status, &status))
+		return false;
+	object->unchanged_at = now;
+	return true;
+}

@@ -1,0 +1,21 @@
+/*
+ * Holds on to the files of running processes, which may be deleted, rewritten or unmounted before
+ * their names are needed. A descriptor outlasts all but a rewrite, and a copy of the tables
+ * outlasts that too; each is kept within a budget. Only the set's thread.
+ */
+#pragma once
+
+#include "object/private.h"
+#include "object/process.h"
+
+struct pins {
+	size_t descriptors_left;
+	uint64_t bytes_left;
+	struct neighbours neighbours;
+};
+
+struct pins pins_start(void);
+/* Finds the file through the process that made this mapping of it. */
+void pins_take(struct pins *pins, struct object *object, const struct object_mapping *mapping);
+/* Whether a later mapping of the same inode is surely of the same contents. */
+bool pin_is_current(struct object *object, const struct object_mapping *mapping);

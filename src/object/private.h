@@ -1,0 +1,59 @@
+/* An object's fields, for the files of this folder. */
+#pragma once
+
+#include "object/jit.h"
+#include "object/kernel.h"
+#include "object/saved.h"
+
+struct kept_offset {
+	uint64_t offset, start, size;
+};
+
+struct object {
+	/* These are set before the object is handed out, and never change. */
+	struct object_info info;
+	struct object_mapping mapping; /* the first */
+	struct bytes key;
+	struct identity identity;
+	struct search search;
+	struct kernel *kernel;
+	const struct saved_object *saved; /* or NULL */
+	struct jit *jit; /* for OBJECT_JIT alone; what it points to is under the lock */
+
+	/* Only the set's thread uses these. */
+	uint64_t unchanged_at; /* when the pinned file was last seen to be as it was */
+	VECTOR(struct kept_offset) kept;
+	uint32_t runtime;
+
+	pthread_mutex_t lock; /* guards the rest */
+	bool sought;
+	struct binary *binary;
+	enum name_gap absence; /* why there is none */
+	int absence_number;
+	uint64_t image_shift; /* from the kernel's addresses to those of its image */
+	bool placed;
+	struct module_place place;
+	bool saved_indexed;
+	struct ranges saved_names, saved_gaps;
+};
+
+#define LOCKED(object) \
+	CLEANUP(object_unlock) UNUSED struct object *locked_ = object_lock(object)
+
+static inline struct object *object_lock(struct object *object)
+{
+	pthread_mutex_lock(&object->lock);
+	return object;
+}
+
+static inline void object_unlock(struct object **object)
+{
+	pthread_mutex_unlock(&(*object)->lock);
+}
+
+/* With the lock held: makes the file, or the lack of one, the object's own. */
+void object_adopt(struct object *object, struct finding finding);
+/* Describes it and the names of its kept offsets. The caller frees `saved->names` either way. */
+MUST_CHECK struct error *object_save(struct object *object, struct saved_object *saved);
+/* Frees what it holds, but not the struct. */
+void object_free(struct object *object);

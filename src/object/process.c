@@ -1,0 +1,159 @@
+#include "object/process.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+static void folder_close(DIR *folder)
+{
+	if (folder)
+		closedir(folder);
+}
+DEFINE_CLEANUP(DIR, folder_close)
+
+/* The next entry that is a number, or -1. */
+static int32_t folder_next_number(DIR *folder)
+{
+	uint64_t number;
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		if (text_to_u64(entry->d_name, &number))
+			return (int32_t)number;
+	return -1;
+}
+
+static bool is_shared_with_us(int32_t tid, const char *link)
+{
+	struct stat theirs, ours;
+	struct path path;
+
+	return stat(path_format(&path, "/proc/%d/%s", tid, link), &theirs) == 0 &&
+	       stat(path_format(&path, "/proc/self/%s", link), &ours) == 0 &&
+	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
+}
+
+static bool view_through(int32_t tid, struct process_view *view)
+{
+	struct stat root;
+
+	snprintf(view->root, sizeof(view->root), "/proc/%d/root", tid);
+	if (tid <= 0 || stat(view->root, &root) != 0)
+		return false;
+	view->tid = tid;
+	view->is_foreign = !is_shared_with_us(tid, "ns/mnt") || !is_shared_with_us(tid, "root");
+	return true;
+}
+
+struct process_view process_view_of(int32_t pid, int32_t tid)
+{
+	struct process_view view = { 0 };
+	struct path path;
+
+	if (view_through(pid, &view) || view_through(tid, &view))
+		return view;
+
+	AUTO(folder_close) DIR *threads = opendir(path_format(&path, "/proc/%d/task", pid));
+
+	while ((tid = folder_next_number(threads)) >= 0)
+		if (view_through(tid, &view))
+			return view;
+	return (struct process_view){ 0 };
+}
+
+int32_t process_inner_pid(int32_t pid)
+{
+	AUTO_OUTPUT struct output status = { 0 };
+	struct path path;
+
+	if (error_discard(file_read(path_format(&path, "/proc/%d/status", pid), 1 << 20, &status)))
+		return pid;
+
+	const char *line = strstr(output_string(&status), "\nNStgid:\t");
+
+	if (!line)
+		return pid;
+
+	const char *last = memrchr(line, '\t', strcspn(line + 1, "\n"));
+
+	return last ? (int32_t)strtol(last, NULL, 10) : pid;
+}
+
+void neighbours_add(struct neighbours *neighbours, int32_t pid)
+{
+	for (size_t i = 0; i < COUNT_OF(neighbours->pids); i++)
+		if (neighbours->pids[i] == pid)
+			return;
+	/* The first of a container tends to live longest, so only the dead make way. */
+	for (size_t i = 0; i < COUNT_OF(neighbours->pids); i++) {
+		struct process_view view;
+
+		if (!view_through(neighbours->pids[i], &view)) {
+			neighbours->pids[i] = pid;
+			return;
+		}
+	}
+}
+
+/* Without the privilege for map_files, this is the only way to a memfd or a deleted library. */
+static bool try_descriptors(const struct identity *identity, int32_t tid, struct finding *finding)
+{
+	struct path path, target;
+	AUTO(folder_close) DIR *descriptors = opendir(path_format(&path, "/proc/%d/fd", tid));
+
+	for (int32_t number; (number = folder_next_number(descriptors)) >= 0;) {
+		ssize_t length = readlink(path_format(&path, "/proc/%d/fd/%d", tid, number),
+					  target.text, sizeof(target.text) - 1);
+
+		target.text[MAXIMUM(length, 0)] = '\0';
+		if (text_after(target.text, identity->path) &&
+		    identity_try(identity, path.text, true, finding))
+			return true;
+	}
+	return false;
+}
+
+/* These links may lead to any file by now, so they count only if the mapping can tell. */
+static bool try_held(const struct identity *identity, int32_t tid, struct finding *finding)
+{
+	const struct object_mapping *mapping = identity->mapping;
+	struct finding held = { .gap = NAME_NO_FILE };
+	struct path path;
+
+	if (mapping->inode == 0 && identity->build_id.size == 0)
+		return false;
+	path_format(&path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
+		    mapping->start + mapping->size);
+	if (!identity_try(identity, path.text, true, &held) &&
+	    !identity_try(identity, path_format(&path, "/proc/%d/exe", tid), true, &held) &&
+	    !try_descriptors(identity, tid, &held))
+		return false;
+	*finding = held;
+	return true;
+}
+
+struct finding process_find_file(const struct identity *identity, const struct process_view *view,
+				 const struct neighbours *neighbours)
+{
+	struct finding finding = { .gap = NAME_NO_FILE };
+	struct path path;
+
+	if (identity->path[0] != '/')
+		return finding;
+	if (view->is_foreign &&
+	    identity_try(identity, path_format(&path, "%s%s", view->root, identity->path), false,
+			 &finding))
+		return finding;
+	if (identity_try(identity, identity->path, false, &finding) ||
+	    (view->tid && try_held(identity, view->tid, &finding)))
+		return finding;
+	for (size_t i = 0; i < COUNT_OF(neighbours->pids) && !finding.elf; i++)
+		if (neighbours->pids[i] && (identity->mapping->inode || identity->build_id.size))
+			identity_try(identity,
+				     path_format(&path, "/proc/%d/root%s", neighbours->pids[i],
+						 identity->path),
+				     false, &finding);
+	return finding;
+}

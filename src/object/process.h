@@ -1,0 +1,25 @@
+/* The files of a running process, as it sees them from its own namespaces. One thread. */
+#pragma once
+
+#include "object/identity.h"
+
+/* A folder of /proc that leads to the process's root, even if its main thread has exited. */
+struct process_view {
+	int32_t tid; /* of a thread that is alive; 0 if there is none, or it may not be looked at */
+	bool is_foreign; /* its root is not ours */
+	char root[32];
+};
+
+struct process_view process_view_of(int32_t pid, int32_t tid);
+/* The pid that the process has in its own namespace. */
+int32_t process_inner_pid(int32_t pid);
+
+/* Processes with roots of their own, through which the files of one that has exited may be found. */
+struct neighbours {
+	int32_t pids[16];
+};
+
+void neighbours_add(struct neighbours *neighbours, int32_t pid);
+
+struct finding process_find_file(const struct identity *identity, const struct process_view *view,
+				 const struct neighbours *neighbours);

@@ -1,0 +1,169 @@
+#include "object/saved.h"
+
+#include <endian.h>
+#include <zlib.h>
+
+enum { VERSION = 1, GAP_MASK = 0x1f, IS_DUMPED = 0x20, HAS_TIMES = 0x40 };
+
+static void write_counted(struct output *output, const void *data, size_t size)
+{
+	output_uleb(output, size);
+	output_bytes(output, data, size);
+}
+
+static void write_name(const struct saved_name *name, uint64_t previous_start, struct output *output)
+{
+	const struct jit_code *code = &name->code;
+	bool has_times = code->by != TIME_UNKNOWN;
+	uint64_t step = code->start - previous_start;
+
+	output_uleb(output, name->gap | (name->is_dumped ? IS_DUMPED : 0) | (has_times ? HAS_TIMES : 0));
+	output_uleb(output, step << 1 ^ -(step >> 63));
+	output_uleb(output, code->size);
+	if (has_times) {
+		output_uleb(output, code->after);
+		output_uleb(output, code->by - code->after);
+	}
+	output_bytes(output, code->name, strlen(code->name) + 1);
+}
+
+static void write_object(const struct saved_object *object, struct output *output)
+{
+	uint64_t previous_start = 0;
+
+	write_counted(output, object->key.data, object->key.size);
+	output_uleb(output, object->since);
+	write_counted(output, object->build_id.bytes, object->build_id.size);
+	output_uleb(output, object->fingerprint.size);
+	output_uleb(output, object->fingerprint.checksum);
+	output_uleb(output, object->absence);
+	output_uleb(output, object->runtime);
+	output_uleb(output, object->names.count);
+	vector_each(name, &object->names) {
+		write_name(name, previous_start, output);
+		previous_start = name->code.start;
+	}
+}
+
+struct error *saved_names_write(const struct saved_object *objects, size_t count,
+				struct output *output)
+{
+	AUTO_OUTPUT struct output whole = { 0 };
+	AUTO_OUTPUT struct output one = { 0 };
+
+	output_uleb(&whole, VERSION);
+	for (size_t i = 0; i < count; i++) {
+		one.size = 0;
+		write_object(&objects[i], &one);
+		write_counted(&whole, one.data, one.size);
+	}
+	TRY(output_flush(&one));
+	TRY(output_flush(&whole));
+	output_bytes(output, whole.data, whole.size);
+	output_u32(output, htole32((uint32_t)crc32_z(0, (const uint8_t *)whole.data, whole.size)));
+	return NULL;
+}
+
+/* A reason that a later version has added is still a gap. */
+static enum name_gap gap_from(uint64_t number)
+{
+	return number < NAME_GAP_COUNT ? (enum name_gap)number : NAME_NO_SYMBOL;
+}
+
+static struct saved_name read_name(struct cursor *input, uint64_t previous_start)
+{
+	uint64_t head = cursor_uleb(input), step = cursor_uleb(input);
+	struct saved_name name = { .gap = gap_from(head & GAP_MASK), .is_dumped = head & IS_DUMPED, .code.by = TIME_UNKNOWN };
+
+	name.code.start = previous_start + (step >> 1 ^ -(step & 1));
+	name.code.size = cursor_uleb(input);
+	if (head & HAS_TIMES) {
+		name.code.after = cursor_uleb(input);
+		name.code.by = name.code.after + cursor_uleb(input);
+	}
+	name.code.name = cursor_text(input);
+	return name;
+}
+
+static struct error *damaged(void)
+{
+	return error_new(ERROR_DAMAGED, "the names that the recording keeps are damaged");
+}
+
+/* What follows the fields that this version knows is passed over. */
+static struct error *read_object(struct cursor input, struct saved_object *object)
+{
+	object->key.size = cursor_uleb(&input);
+	object->key.data = cursor_take(&input, object->key.size);
+	object->since = cursor_uleb(&input);
+
+	struct cursor id = cursor_part(&input, cursor_uleb(&input));
+
+	object->build_id.size = (uint8_t)MINIMUM(cursor_left(&id), sizeof(object->build_id.bytes));
+	cursor_copy(&id, object->build_id.bytes, object->build_id.size);
+	object->fingerprint.size = cursor_uleb(&input);
+	object->fingerprint.checksum = (uint32_t)cursor_uleb(&input);
+	object->absence = gap_from(cursor_uleb(&input));
+	object->runtime = (uint32_t)cursor_uleb(&input);
+	for (uint64_t left = cursor_uleb(&input), start = 0; left > 0 && !input.failed; left--) {
+		TRY(vector_push(&object->names, read_name(&input, start)));
+		start = vector_last(&object->names)->code.start;
+	}
+	return input.failed ? damaged() : NULL;
+}
+
+static struct error *add_object(struct saved_names *saved, struct cursor input)
+{
+	uint32_t key;
+
+	TRY(vector_extend(&saved->objects, saved->objects.count + 1));
+
+	struct saved_object *object = vector_last(&saved->objects);
+
+	TRY(read_object(input, object));
+	TRY(interner_add(&saved->keys, object->key.data, object->key.size, &key));
+	if (key == saved->last_by_key.count)
+		TRY(vector_push(&saved->last_by_key, NO_ID));
+	object->earlier = saved->last_by_key.items[key];
+	saved->last_by_key.items[key] = (uint32_t)saved->objects.count - 1;
+	return NULL;
+}
+
+struct error *saved_names_read(struct bytes bytes, struct saved_names *saved)
+{
+	struct cursor whole = cursor_over(bytes.data, bytes.size);
+	struct cursor input = cursor_part(&whole, bytes.size - sizeof(uint32_t));
+
+	if (le32toh(cursor_u32(&whole)) != crc32_z(0, input.at, cursor_left(&input)) || whole.failed)
+		return damaged();
+	if (cursor_uleb(&input) != VERSION)
+		return error_new(ERROR_UNSUPPORTED,
+				 "the names that the recording keeps are from a later version of tacho");
+	while (cursor_left(&input) > 0)
+		TRY(add_object(saved, cursor_part(&input, cursor_uleb(&input))));
+	return NULL;
+}
+
+const struct saved_object *saved_names_find(const struct saved_names *saved, struct bytes key,
+					    uint64_t time)
+{
+	uint32_t id = interner_find(&saved->keys, key.data, key.size);
+
+	if (id == NO_ID)
+		return NULL;
+
+	const struct saved_object *object = &saved->objects.items[saved->last_by_key.items[id]];
+
+	while (object->since > time && object->earlier != NO_ID)
+		object = &saved->objects.items[object->earlier];
+	return object;
+}
+
+void saved_names_free(struct saved_names *saved)
+{
+	vector_each(object, &saved->objects)
+		vector_free(&object->names);
+	vector_free(&saved->objects);
+	vector_free(&saved->last_by_key);
+	interner_free(&saved->keys);
+}

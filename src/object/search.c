@@ -1,0 +1,226 @@
+#include "object/search.h"
+
+#include <elfutils/debuginfod.h>
+#include <stdio.h>
+
+#include "base/dynamic.h"
+#include "base/text.h"
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+
+const char *path_format(struct path *path, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	int length = vsnprintf(path->text, sizeof(path->text), format, arguments);
+	va_end(arguments);
+	if (length < 0 || length >= (int)sizeof(path->text))
+		path->text[0] = '\0';
+	return path->text;
+}
+
+const char *path_in_cache(struct path *path, const struct search *search, const struct build_id *id,
+			  const char *file)
+{
+	struct build_id_text hex = build_id_format(id);
+	const char *chosen = secure_getenv("PERF_BUILDID_DIR");
+	const char *home = *search->root ? search->root : secure_getenv("HOME");
+
+	return path_format(path, "%s%s/.build-id/%.2s/%s%s%s", chosen ? chosen : home ? home : "",
+			   chosen ? "" : "/.debug", hex.text, hex.text + 2, *file ? "/" : "", file);
+}
+
+struct elf *search_at(const char *path, const struct build_id *id)
+{
+	AUTO(elf_close) struct elf *elf = id->size > 0 ? elf_open(path) : NULL;
+
+	return elf && build_id_equal(&elf->build_id, id) ? TAKE(elf) : NULL;
+}
+
+static struct elf *search_build_id_folder(const char *root, const struct build_id *id,
+					  const char *suffix)
+{
+	struct build_id_text hex = build_id_format(id);
+	struct path path;
+
+	return search_at(path_format(&path, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s%s", root,
+				     hex.text, hex.text + 2, suffix),
+			 id);
+}
+
+struct debuginfod {
+	__typeof__(debuginfod_begin) *debuginfod_begin;
+	__typeof__(debuginfod_end) *debuginfod_end;
+	__typeof__(debuginfod_find_debuginfo) *debuginfod_find_debuginfo;
+	__typeof__(debuginfod_find_executable) *debuginfod_find_executable;
+};
+
+static const struct dynamic_function debuginfod_functions[] = {
+	DYNAMIC_FUNCTION(struct debuginfod, debuginfod_begin),
+	DYNAMIC_FUNCTION(struct debuginfod, debuginfod_end),
+	DYNAMIC_FUNCTION(struct debuginfod, debuginfod_find_debuginfo),
+	DYNAMIC_FUNCTION(struct debuginfod, debuginfod_find_executable),
+};
+
+static const struct dynamic_library debuginfod_library = {
+	.purpose = "DEBUGINFOD_URLS",
+	.sonames = { "libdebuginfod.so.1" },
+	.package = "libdebuginfod1",
+	.functions = debuginfod_functions,
+	.function_count = COUNT_OF(debuginfod_functions),
+};
+
+static bool has_servers(void)
+{
+	const char *servers = secure_getenv("DEBUGINFOD_URLS");
+
+	return servers && *servers;
+}
+
+struct error *search_check_download(void)
+{
+	struct debuginfod library;
+
+	return has_servers() ? dynamic_load(&debuginfod_library, &library) : NULL;
+}
+
+enum download { DOWNLOAD_BINARY, DOWNLOAD_DEBUG_FILE };
+
+static struct elf *download(const struct search *search, const struct build_id *id,
+			    enum download what)
+{
+	struct debuginfod library;
+	AUTO_FREE char *path = NULL;
+
+	if (!search->may_download || id->size == 0 || !has_servers() ||
+	    error_discard(dynamic_load(&debuginfod_library, &library)))
+		return NULL;
+
+	debuginfod_client *client = library.debuginfod_begin();
+
+	if (!client)
+		return NULL;
+
+	AUTO_CLOSE int descriptor =
+		what == DOWNLOAD_BINARY ?
+			library.debuginfod_find_executable(client, id->bytes, id->size, &path) :
+			library.debuginfod_find_debuginfo(client, id->bytes, id->size, &path);
+
+	library.debuginfod_end(client);
+	return descriptor >= 0 && path ? search_at(path, id) : NULL;
+}
+
+struct elf *search_binary(const struct search *search, const struct build_id *id)
+{
+	/* Old versions of perf kept the file itself where the folder is now. */
+	static const char *const cached[] = { "elf", "vdso", "" };
+	struct elf *elf = NULL;
+	struct path path;
+
+	for (size_t i = 0; !elf && i < COUNT_OF(cached); i++)
+		elf = search_at(path_in_cache(&path, search, id, cached[i]), id);
+	if (!elf)
+		elf = search_build_id_folder(search->root, id, "");
+	return elf ? elf : download(search, id, DOWNLOAD_BINARY);
+}
+
+static bool adds_to(struct elf *debug, struct elf *binary)
+{
+	return elf_section(debug, ".debug_info") ||
+	       (elf_section_of_type(debug, SHT_SYMTAB) && !elf_section_of_type(binary, SHT_SYMTAB));
+}
+
+/* A build id spares reading the whole file for its checksum. */
+static struct elf *try_debug_file(const char *path, struct elf *binary, const uint32_t *checksum)
+{
+	AUTO(elf_close) struct elf *debug = elf_open(path);
+	uint32_t actual;
+
+	if (!adds_to(debug, binary))
+		return NULL;
+	if (binary->build_id.size > 0 && debug->build_id.size > 0)
+		return build_id_equal(&binary->build_id, &debug->build_id) ? TAKE(debug) : NULL;
+	return checksum && image_checksum(&debug->image, &actual) && actual == *checksum ?
+		       TAKE(debug) :
+		       NULL;
+}
+
+static int folder_length(const char *path)
+{
+	return (int)(text_base_name(path) - path);
+}
+
+static struct elf *follow_debug_link(const struct search *search, struct elf *binary)
+{
+	static const struct {
+		const char *before, *after;
+	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_FOLDER, "" } };
+	struct cursor link = elf_cursor(elf_section(binary, ".gnu_debuglink"));
+	const char *name = cursor_text(&link);
+	struct elf *debug = NULL;
+	struct path path;
+
+	cursor_take(&link, 3 - strlen(name) % 4);
+
+	uint32_t checksum = cursor_u32(&link);
+
+	for (size_t i = 0; !link.failed && !debug && i < COUNT_OF(places); i++)
+		debug = try_debug_file(path_format(&path, "%s%s%.*s%s%s", search->root,
+						   places[i].before, folder_length(search->path),
+						   search->path, places[i].after, name),
+				       binary, &checksum);
+	return debug;
+}
+
+static struct elf *search_by_build_id(const struct search *search, struct elf *binary)
+{
+	static const char *const suffixes[] = { ".debug", "" }, *const cached[] = { "debug", "elf" };
+	const struct build_id *id = &binary->build_id;
+	struct elf *debug = search_build_id_folder(search->root, id, ".debug");
+	struct path path;
+
+	if (!debug && *search->root)
+		debug = search_build_id_folder("", id, ".debug");
+	for (size_t i = 0; !debug && i < COUNT_OF(suffixes); i++)
+		debug = try_debug_file(path_format(&path, "%s" DEBUG_FOLDER "%s%s", search->root,
+						   search->path, suffixes[i]),
+				       binary, NULL);
+	for (size_t i = 0; !debug && i < COUNT_OF(cached); i++)
+		debug = try_debug_file(path_in_cache(&path, search, id, cached[i]), binary, NULL);
+	return debug;
+}
+
+struct elf *search_debug_file(const struct search *search, struct elf *binary)
+{
+	struct elf *debug = binary->build_id.size > 0 ? search_by_build_id(search, binary) : NULL;
+
+	if (!debug)
+		debug = follow_debug_link(search, binary);
+	return debug ? debug : download(search, &binary->build_id, DOWNLOAD_DEBUG_FILE);
+}
+
+struct elf *search_shared_debug_file(const struct search *search, struct elf *debug)
+{
+	struct cursor link = elf_cursor(elf_section(debug, ".gnu_debugaltlink"));
+	const char *name = cursor_text(&link);
+	struct build_id id = { .size = (uint8_t)MINIMUM(cursor_left(&link), sizeof(id.bytes)) };
+	struct elf *shared = NULL;
+	struct path path;
+
+	if (id.size == 0)
+		return NULL;
+	cursor_copy(&link, id.bytes, id.size);
+	if (name[0] == '/') {
+		shared = search_at(path_format(&path, "%s%s", search->root, name), &id);
+	} else if (debug->image.path) {
+		AUTO_FREE char *own = realpath(debug->image.path, NULL);
+
+		if (own)
+			shared = search_at(path_format(&path, "%.*s%s", folder_length(own), own, name),
+					   &id);
+	}
+	if (!shared)
+		shared = search_build_id_folder(search->root, &id, ".debug");
+	return shared ? shared : download(search, &id, DOWNLOAD_DEBUG_FILE);
+}

@@ -34,16 +34,19 @@ static bool accept(struct cursor *code, const char *bytes)
 static bool decode_x86(struct elf *elf, struct cursor code, uint64_t address, struct decoded *stub)
 {
 	const uint8_t *start = code.at;
-	bool has_landing_pad = accept(&code, "\xf3\x0f\x1e\xfa") || accept(&code, "\xf3\x0f\x1e\xfb");
+	bool has_landing_pad =
+		accept(&code, "\xf3\x0f\x1e\xfa") || accept(&code, "\xf3\x0f\x1e\xfb");
 
-	if (has_landing_pad && accept(&code, "\x68")) { /* push $INDEX: the lazy half of an IBT stub */
+	if (has_landing_pad &&
+	    accept(&code, "\x68")) { /* push $INDEX: the lazy half of an IBT stub */
 		*stub = (struct decoded){ .size = 16, .index = cursor_u32(&code) };
 		return elf->machine == EM_X86_64 && !code.failed;
 	}
 	if (accept(&code, "\x41\xbb")) /* mov $INDEX, %r11d */
 		cursor_u32(&code);
 	accept(&code, "\xf2"); /* bnd */
-	if (accept(&code, "\xff\x25")) { /* jmp *SLOT, which x86-64 counts from the next instruction */
+	if (accept(&code,
+		   "\xff\x25")) { /* jmp *SLOT, which x86-64 counts from the next instruction */
 		stub->slot = (uint64_t)(int32_t)cursor_u32(&code);
 		stub->slot = elf->machine == EM_386 ? (uint32_t)stub->slot :
 						      stub->slot + address + (code.at - start);
@@ -144,7 +147,7 @@ static bool find_in_section(struct elf *elf, struct elf_section *section, uint64
 	uint64_t step = elf->machine == EM_AARCH64 ? 4 : 8, nearest = offset - offset % step;
 	uint64_t start = nearest - MINIMUM(nearest, STUB_SIZE_LIMIT - step);
 
-	for (struct decoded decoded; start <= nearest; start += step) {
+	for (struct decoded decoded = { 0 }; start <= nearest; start += step) {
 		if (decode(elf, section, start, &decoded) && offset - start < decoded.size &&
 		    name_stub(elf, &decoded, stub)) {
 			stub->address = section->address + start;

@@ -37,8 +37,7 @@ struct object {
 	struct ranges saved_names, saved_gaps;
 };
 
-#define LOCKED(object) \
-	CLEANUP(object_unlock) UNUSED struct object *locked_ = object_lock(object)
+#define LOCKED(which) CLEANUP(object_unlock) UNUSED struct object *locked_ = object_lock(which)
 
 static inline struct object *object_lock(struct object *object)
 {

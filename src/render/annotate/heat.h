@@ -1,0 +1,33 @@
+/* A profile's samples by function and by instruction: the input of an annotation. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* The samples of one column that were taken at one instruction. */
+struct hit {
+	const struct function *function;
+	uint64_t offset;
+	uint32_t column;
+	struct weight weight;
+};
+
+struct hot_function {
+	const struct function *function;
+	const struct hit *hits; /* by offset; an instruction may have several */
+	size_t hit_count;
+	struct weight weight; /* in the first column */
+};
+
+/* Start as { .events = events, .column_count = count }; the events must outlast it. */
+struct heat {
+	const uint32_t *events; /* by column: an index in the recording's events */
+	uint32_t column_count;
+	VECTOR(struct hit) hits;
+	VECTOR(struct hot_function) functions; /* hottest first */
+};
+
+/* It is to be freed even after an error. */
+MUST_CHECK struct error *heat_build(struct heat *heat, const struct profile *profile);
+/* NULL if no sample was taken in the function. */
+const struct hot_function *heat_find(const struct heat *heat, const struct function *function);
+void heat_free(struct heat *heat);

@@ -2,6 +2,7 @@
  * Reads perf.data in any form as a source (wire/source.h). Records come out in the host's byte
  * order, aligned, in the order of their times, and with deferred call chains merged into their
  * samples. Records without a time, and those that only files hold, come out as they are met.
+ * Those that describe the recording, such as attrs and features, are taken into it instead.
  * Unknown records and AUX payloads are counted and left out.
  */
 #pragma once

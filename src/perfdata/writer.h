@@ -41,9 +41,9 @@ MUST_CHECK struct error *writer_add_all(struct writer *writer, const void *recor
  * newest record before the previous call.
  */
 MUST_CHECK struct error *writer_end_round(struct writer *writer);
-/* Makes all so far readable even if the process is killed. It takes microseconds: no fsync. */
+/* Makes all so far readable even if the process is killed. It is cheap: there is no fsync. */
 MUST_CHECK struct error *writer_checkpoint(struct writer *writer);
-/* The last checkpoint, which also stores the extras and marks the file as finished. */
+/* The last checkpoint, which stores the extras however large, and marks the file as finished. */
 MUST_CHECK struct error *writer_finish(struct writer *writer);
 
 /* Bytes of records so far, written or waiting; after compression, for those that are written. */

@@ -7,4 +7,5 @@ core_sources += files(
   'recording.c',
   'sample.c',
   'stat.c',
+  'tracing.c',
 )

@@ -42,6 +42,17 @@ const struct recorded_event *recording_event_of(const struct recording *recordin
 	return id ? recording_event_of_id(recording, id) : first;
 }
 
+uint32_t recording_group_size(const struct recording *recording,
+			      const struct recorded_event *leader)
+{
+	uint32_t end = leader->index;
+
+	while (end < recording->events.count &&
+	       recording->events.items[end]->leader == leader->index)
+		end++;
+	return end - leader->index;
+}
+
 const struct recorded_feature *recording_feature(const struct recording *recording, uint32_t number)
 {
 	vector_each(feature, &recording->features)

@@ -16,7 +16,7 @@ struct recorded_event {
 	const char *name; /* never NULL */
 	uint32_t index; /* in the recording's events */
 	uint32_t leader; /* the index of its group's leader, or its own */
-	const char *group_name; /* on the leader of a group */
+	const char *group_name; /* on the leader of a group, if it has a name */
 	VECTOR(uint64_t) ids;
 	const char *unit; /* of a count that is multiplied by `scale`, or NULL */
 	double scale; /* 0 if there is none */
@@ -66,7 +66,7 @@ struct recorded_feature {
 
 /* The contents of tacho's own section. */
 struct recording_extras {
-	bool present;
+	bool present; /* tacho made the recording; without this, the section is not written */
 	struct bytes names; /* of the sampled code, in src/object's encoding */
 	VECTOR(struct recorded_command) commands;
 	struct notes notes; /* what only the recorder knew: a substituted event, a CPU that left */
@@ -84,6 +84,7 @@ struct recording {
 	uint64_t memory_kb;
 	VECTOR(const char *) command_line;
 	uint64_t first_sample_time, last_sample_time;
+	uint64_t written_at; /* the time of the file that was read, since 1970; 0 for a pipe */
 	VECTOR(struct recorded_build_id) build_ids;
 	struct bytes tracing_data; /* the tracepoints' formats, as in feature 1 */
 	struct recording_extras extras;
@@ -109,6 +110,9 @@ const struct recorded_event *recording_event_of_id(const struct recording *recor
 /* The event whose attr gives the record's layout; NULL if it names none that is known. */
 const struct recorded_event *recording_event_of(const struct recording *recording,
 						const struct record *record);
+/* A group's members follow their leader, which counts too. 0 for an event that is no leader. */
+uint32_t recording_group_size(const struct recording *recording,
+			      const struct recorded_event *leader);
 /* NULL if the file did not have that section. */
 const struct recorded_feature *recording_feature(const struct recording *recording,
 						 uint32_t number);

@@ -3,7 +3,6 @@
 #include "wire/encode.h"
 
 enum config_tag { CONFIG_AGGREGATION, CONFIG_INTERVAL, CONFIG_SCALE, CONFIG_TAG_COUNT };
-enum cpu_map_kind { CPU_MAP_LIST, CPU_MAP_MASK, CPU_MAP_RANGE };
 
 bool stat_record_decode(const struct record *record, struct stat_record *stat)
 {

@@ -44,6 +44,8 @@ struct thread_map_record {
 	const struct mapped_thread *threads;
 };
 
+enum cpu_map_kind { CPU_MAP_LIST, CPU_MAP_MASK, CPU_MAP_RANGE };
+
 enum event_update_kind {
 	EVENT_UPDATE_UNIT,
 	EVENT_UPDATE_SCALE,

@@ -1,0 +1,19 @@
+/* Where a recording is written: made safely, and put in place only once it is worth having. */
+#pragma once
+
+#include "base/error.h"
+
+struct destination {
+	int descriptor; /* -1 until it is open */
+	char *name; /* for messages, with its quotes */
+	char *path; /* NULL for a pipe or device */
+	char *draft; /* the name beside the path that the file has until it is published */
+};
+
+/* The path is as in struct writer_options. The destination must be closed even if this fails. */
+MUST_CHECK struct error *destination_open(struct destination *destination, const char *path);
+MUST_CHECK struct error *destination_publish(struct destination *destination, bool keep_previous);
+/* The error for the errno of a failed write. */
+RETURNS_ERROR struct error *destination_failure(const struct destination *destination, int number);
+/* Removes the draft, if it was never published. */
+void destination_close(struct destination *destination);

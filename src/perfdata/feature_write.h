@@ -1,0 +1,24 @@
+/* Encodes what a recording says about its events and its machine. */
+#pragma once
+
+#include "perfdata/format.h"
+#include "wire/recording.h"
+
+/* The most that one compressed record unpacks to; perf sizes its buffer by what the file states. */
+#define COMPRESSION_CHUNK ((size_t)256 << 10)
+
+struct description {
+	const struct recording *recording;
+	int compression; /* the zstd level, or 0 */
+	uint32_t compression_ratio;
+	bool with_extras; /* or else, of those, only the notes */
+};
+
+/* Appends the section; nothing, if the recording has no such feature. */
+void feature_encode(const struct description *description, uint32_t number, struct output *output);
+
+/* The size at which the recording's attrs are stored: one that perf 6.1 reads, if they fit. */
+uint32_t attrs_stored_size(const struct recording *recording);
+void attr_encode(const struct event_attr *attr, uint32_t size, struct output *output);
+/* Each as a RECORD_BUILD_ID, which is also the form of the feature. */
+void build_ids_encode(const struct recording *recording, struct output *output);

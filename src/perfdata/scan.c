@@ -1,0 +1,236 @@
+/* Counts each record of the stream, and passes it to the order. */
+#include <inttypes.h>
+
+#include "perfdata/reader_state.h"
+#include "perfdata/swap.h"
+#include "wire/sample.h"
+#include "wire/stat.h"
+
+enum { SCAN_BYTES = 256 << 10 };
+
+static struct error *count_sample_of(struct reader_counts *counts, uint32_t index, uint64_t kept,
+				     uint64_t lost)
+{
+	TRY(vector_extend(&counts->by_event, (size_t)index + 1));
+	counts->by_event.items[index].samples += kept;
+	counts->by_event.items[index].lost_samples += lost;
+	return NULL;
+}
+
+/* A sample with values is one of each member that has counted since its last. */
+static struct error *count_members(struct reader_state *state, const struct sample *sample,
+				   bool per_thread)
+{
+	for (uint64_t i = 0; i < sample->read.count; i++) {
+		struct counter_value member = counter_values_at(&sample->read, i);
+		const struct recorded_event *event =
+			recording_event_of_id(&state->recording, member.id);
+		uint64_t key =
+			id_pair((uint32_t)member.id, per_thread ? (uint32_t)sample->stamp.tid : 0);
+		uint32_t index = id_map_get(&state->counter_index, key);
+
+		if (!event)
+			continue;
+		if (index == NO_ID) {
+			index = (uint32_t)state->counters.count;
+			TRY(vector_push(&state->counters, 0));
+			TRY(id_map_set(&state->counter_index, key, index));
+		}
+		TRY(count_sample_of(&state->reader.counts, event->index,
+				    member.value != state->counters.items[index], 0));
+		state->counters.items[index] = member.value;
+	}
+	return NULL;
+}
+
+static struct error *count_sample(struct reader_state *state, const struct record *record,
+				  const struct recorded_event *event)
+{
+	const struct event_attr *attr = &event->attr;
+	struct sample sample;
+
+	state->counting = true;
+	if (UNLIKELY(attr->sample_type & PERF_SAMPLE_READ) &&
+	    (attr->read_format & PERF_FORMAT_ID) && sample_decode(record, attr, &sample))
+		return count_members(state, &sample, attr->inherit);
+	return count_sample_of(&state->reader.counts, event->index, 1, 0);
+}
+
+static struct error *scan_order(struct reader_state *state, const struct record *record,
+				const struct recorded_event *event)
+{
+	const struct stream *stream = &state->stream;
+	bool verbatim = stream->seekable && !stream->swapped && !stream->inflated;
+
+	return order_add_known(
+		state->order, record, event,
+		(struct record_home){ verbatim ? stream->descriptor : -1, stream->offset });
+}
+
+static struct error *scan_kernel_record(struct reader_state *state, struct record *record)
+{
+	struct reader_counts *counts = &state->reader.counts;
+	uint64_t lost;
+
+	if (UNLIKELY(state->reader.swapped))
+		record_swap(record, &state->recording);
+	const struct recorded_event *event = recording_event_of(&state->recording, record);
+	if (UNLIKELY(!event)) {
+		counts->unknown_event++;
+		return NULL;
+	}
+	if (record->type == PERF_RECORD_SAMPLE)
+		TRY(count_sample(state, record, event));
+	else if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &lost))
+		TRY(count_sample_of(counts, event->index, 0, lost));
+	return scan_order(state, record, event);
+}
+
+static struct error *scan_event_update(struct recording *recording, const struct record *record)
+{
+	struct event_update_record update;
+
+	if (!event_update_record_decode(record, &update))
+		return NULL;
+	uint32_t index = id_map_get(&recording->event_by_id, update.id);
+	if (index == NO_ID)
+		return NULL;
+	struct recorded_event *event = recording->events.items[index];
+	if (update.kind == EVENT_UPDATE_SCALE)
+		event->scale = update.scale;
+	if (!update.text || !*update.text)
+		return NULL;
+	const char *text = arena_text(&recording->arena, update.text);
+	TRY_ALLOCATE(text);
+	*(update.kind == EVENT_UPDATE_NAME ? &event->name : &event->unit) = text;
+	return NULL;
+}
+
+static struct error *scan_aux_payload(struct reader_state *state, const struct record *record)
+{
+	struct cursor body = record_cursor(record);
+	uint64_t size = cursor_u64(&body);
+
+	if (body.failed || size > INT64_MAX / 2)
+		return stream_damaged(&state->stream, "is malformed");
+	state->reader.counts.aux_bytes += size;
+	return stream_take(&state->stream, size, NULL);
+}
+
+static struct error *scan_file_record(struct reader_state *state, struct record *record)
+{
+	if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
+		return stream_inflate(&state->stream, record);
+	if (state->reader.swapped)
+		record_swap(record, &state->recording);
+	if (record->type == RECORD_AUXTRACE)
+		TRY(scan_aux_payload(state, record));
+	if (record->type == RECORD_EVENT_UPDATE)
+		TRY(scan_event_update(&state->recording, record));
+	if (record->type == RECORD_STAT_CONFIG)
+		state->recording.is_stat = true;
+	if (record->type == RECORD_STAT)
+		state->counting = true;
+	return scan_order(state, record, NULL);
+}
+
+/*
+ * Before perf gave a meaning to the types after FINISHED_ROUND, vendors had put their own header
+ * there, ahead of the attrs. Only features can rightly come so early.
+ */
+static bool is_vendor_header(const struct reader_state *state, const struct record *record)
+{
+	struct cursor body = record_cursor(record);
+
+	body.swapped = state->reader.swapped;
+	if (state->reader.form != READER_PIPE || state->recording.events.count ||
+	    record->type <= RECORD_FINISHED_ROUND || record->type > RECORD_FEATURE)
+		return false;
+	return record->type != RECORD_FEATURE || cursor_u64(&body) >= FEATURE_LIMIT;
+}
+
+static struct error *scan_record(struct reader_state *state, struct record *record)
+{
+	struct reader_counts *counts = &state->reader.counts;
+	uint32_t type = record->type;
+	bool absorbed = false;
+
+	counts->total++;
+	if (LIKELY(type == PERF_RECORD_SAMPLE)) {
+		counts->by_type[type]++;
+		return scan_kernel_record(state, record);
+	}
+	bool foreign = is_vendor_header(state, record);
+	bool known = !foreign && record_type_name(type);
+	if (known)
+		counts->by_type[type]++;
+	if (!foreign)
+		TRY(absorb_record(state, record, &absorbed));
+	if (absorbed)
+		return NULL;
+	if (!known) {
+		counts->unknown_type++;
+		return NULL;
+	}
+	return type < RECORD_FIRST_OF_FILE ? scan_kernel_record(state, record) :
+					     scan_file_record(state, record);
+}
+
+static struct error *scan_killed(const struct reader_state *state)
+{
+	return error_hint(error_new(ERROR_DAMAGED,
+				    "%s was never finished, as when perf is killed: its records "
+				    "end at offset %" PRIu64,
+				    state->quoted_name, state->stream.offset),
+			  "the whole records were read; stop perf with SIGINT or SIGTERM");
+}
+
+/* Damage in one file of a directory does not cost the others. */
+static struct error *scan_next_file(struct reader_state *state, struct error *damage)
+{
+	struct stream *stream = &state->stream;
+	bool at_end = !damage || stream->exhausted;
+
+	/* A checkpoint can fall between the compressed halves of a record. */
+	if (damage && state->reader.unfinished && stream->offset == stream->limit)
+		error_free(TAKE(damage));
+	if (state->killed && at_end)
+		damage = error_first(scan_killed(state), damage);
+	if (damage && damage->kind == ERROR_DAMAGED)
+		error_free(TAKE(state->damage));
+	TRY(reader_keep_damage(state, damage));
+	state->passed += stream->read_to;
+	state->scanned = ++state->reading == state->parts.count;
+	if (state->scanned) {
+		order_allow(state->order, UINT64_MAX);
+		return NULL;
+	}
+	stream->name = state->parts.items[state->reading].name;
+	return stream_open(stream, state->parts.items[state->reading].descriptor, true, 0,
+			   STREAM_UNBOUNDED);
+}
+
+/* The files of a directory cover the same time, so the rounds of one say nothing of the others. */
+struct error *scan_more(struct reader_state *state)
+{
+	struct source *source = &state->reader.source;
+
+	for (size_t taken = 0; taken < SCAN_BYTES;) {
+		struct record *record = NULL;
+		struct error *error = stream_next(&state->stream, &record);
+
+		if (UNLIKELY(error || !record))
+			return scan_next_file(state, error);
+		bool ends_round = record->type == RECORD_FINISHED_ROUND && state->parts.count == 1;
+		taken += record->size;
+		error = scan_record(state, record);
+		if (UNLIKELY(error))
+			return scan_next_file(state, error);
+		if (ends_round) {
+			order_end_round(state->order);
+			break;
+		}
+	}
+	source->position = state->passed + state->stream.offset;
+	return NULL;
+}

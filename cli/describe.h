@@ -10,3 +10,6 @@
 void describe_header(const struct reader *reader, bool full, struct output *output);
 /* For --stats, once reader_skim() has run. */
 void describe_statistics(const struct reader *reader, struct output *output);
+/* "NAME{LEADER,MEMBER}", for the leader of a group. */
+void describe_group(const struct recording *recording, const struct recorded_event *leader,
+		    struct output *output);

@@ -1,5 +1,6 @@
 cli_sources += files(
   'command.c',
+  'describe.c',
   'help.c',
   'input.c',
   'options.c',

@@ -1,16 +1,156 @@
 #include "object/dwarf/dwarf.h"
 
-struct dwarf *dwarf_open(UNUSED struct elf *elf, UNUSED const struct search *search)
+#include "object/dwarf/inlines.h"
+#include "object/dwarf/line_table.h"
+#include "object/dwarf/split.h"
+
+/* What is known of a unit in which an address has fallen. */
+struct unit_index {
+	struct line_table lines;
+	struct inlines inlines;
+};
+
+struct dwarf {
+	struct dwarf_file file, shared;
+	struct elf *shared_elf;
+	struct split_files split;
+	uint64_t lowest; /* the address of the first code */
+	struct ranges units;
+	VECTOR(struct unit_index *) indexes; /* by unit; NULL until it is needed */
+	struct arena arena;
+};
+
+static uint64_t lowest_code_address(const struct elf *elf)
 {
+	uint64_t lowest = UINT64_MAX;
+
+	vector_each(section, &elf->sections)
+		if ((section->flags & SHF_EXECINSTR) && section->address > 0)
+			lowest = MINIMUM(lowest, section->address);
+	return lowest;
+}
+
+/* The roots are read since .debug_aranges is often absent, or lists only some of the units. */
+static struct error *find_units(struct dwarf *dwarf)
+{
+	struct entry root;
+
+	TRY(dwarf_file_add_units(&dwarf->shared, 0, UINT64_MAX));
+	TRY(dwarf_file_add_units(&dwarf->file, 0, UINT64_MAX));
+	TRY(vector_extend(&dwarf->indexes, dwarf->file.units.count));
+	vector_each(unit, &dwarf->file.units) {
+		if ((unit->type == DW_UT_compile || unit->type == DW_UT_skeleton) &&
+		    unit_read_root(unit, &root))
+			TRY(entry_add_ranges(unit, &root, dwarf->lowest,
+					     (uint32_t)(unit - dwarf->file.units.items),
+					     &dwarf->units));
+		unit_forget(unit);
+	}
+	return ranges_index(&dwarf->units);
+}
+
+struct dwarf *dwarf_open(struct elf *elf, const struct search *search)
+{
+	struct dwarf *dwarf = elf_section(elf, ".debug_info") ? calloc(1, sizeof(*dwarf)) : NULL;
+
+	if (!dwarf)
+		return NULL;
+	dwarf->shared_elf = search_shared_debug_file(search, elf);
+	if (dwarf->shared_elf)
+		image_release(&dwarf->shared_elf->image);
+	dwarf->shared = dwarf_file_of(dwarf->shared_elf, "");
+	dwarf->file = dwarf_file_of(elf, "");
+	dwarf->file.shared = &dwarf->shared;
+	dwarf->split.search = search;
+	dwarf->lowest = lowest_code_address(elf);
+	if (!error_discard(find_units(dwarf)))
+		return dwarf;
+	dwarf_close(dwarf);
 	return NULL;
 }
 
-size_t dwarf_lines(UNUSED struct dwarf *dwarf, UNUSED uint64_t address,
-		   UNUSED struct source_line *lines, UNUSED size_t capacity)
+static void unit_index_free(struct unit_index *index)
 {
+	line_table_free(&index->lines);
+	inlines_free(&index->inlines);
+}
+
+static struct error *read_unit(struct dwarf *dwarf, struct unit *unit, struct unit_index *index)
+{
+	struct entry root;
+
+	if (!unit_read_root(unit, &root))
+		return NULL;
+	TRY(line_table_read(&index->lines, unit, &root, dwarf->lowest));
+
+	struct unit *split = root.fields[FIELD_SPLIT_NAME].form ?
+				     split_files_find(&dwarf->split, unit, &root) :
+				     NULL;
+
+	return inlines_read(&index->inlines, split ? split : unit, dwarf->lowest);
+}
+
+static struct unit_index *index_of(struct dwarf *dwarf, uint32_t number)
+{
+	struct unit_index **index = &dwarf->indexes.items[number];
+
+	if (!*index && (*index = arena_new(&dwarf->arena, struct unit_index)) &&
+	    error_discard(read_unit(dwarf, &dwarf->file.units.items[number], *index)))
+		unit_index_free(*index);
+	return *index;
+}
+
+/* If there is no room for all the calls, the innermost are left out. */
+static size_t fill_lines(struct dwarf *dwarf, struct unit_index *index, const struct line_row *row,
+			 uint32_t call, struct source_line *lines, size_t capacity)
+{
+	const struct inlined_call *calls = index->inlines.calls.items;
+	uint32_t file = row->file, line = row->line;
+	size_t left = 1, count = 0;
+
+	for (uint32_t at = call; at != NO_ID; at = calls[at].caller)
+		left++;
+	for (; call != NO_ID; call = calls[call].caller, left--) {
+		const char *name = left <= capacity ? inlines_name(&index->inlines, call) : NULL;
+
+		if (name)
+			lines[count++] = (struct source_line){
+				name, line_table_path(&index->lines, file, &dwarf->arena), line
+			};
+		file = calls[call].file;
+		line = calls[call].line;
+	}
+	lines[count] =
+		(struct source_line){ NULL, line_table_path(&index->lines, file, &dwarf->arena), line };
+	return count + 1;
+}
+
+size_t dwarf_lines(struct dwarf *dwarf, uint64_t address, struct source_line *lines, size_t capacity)
+{
+	ranges_each_at(range, &dwarf->units, address) {
+		struct unit_index *index = capacity > 0 ? index_of(dwarf, range->value) : NULL;
+		const struct line_row *row = index ? line_table_find(&index->lines, address) : NULL;
+
+		if (row)
+			return fill_lines(dwarf, index, row, inlines_find(&index->inlines, address),
+					  lines, capacity);
+	}
 	return 0;
 }
 
-void dwarf_close(UNUSED struct dwarf *dwarf)
+void dwarf_close(struct dwarf *dwarf)
 {
+	if (!dwarf)
+		return;
+	vector_each(index, &dwarf->indexes)
+		if (*index)
+			unit_index_free(*index);
+	vector_free(&dwarf->indexes);
+	ranges_free(&dwarf->units);
+	split_files_free(&dwarf->split);
+	dwarf_file_free(&dwarf->file);
+	dwarf_file_free(&dwarf->shared);
+	elf_close(dwarf->shared_elf);
+	arena_free(&dwarf->arena);
+	free(dwarf);
 }

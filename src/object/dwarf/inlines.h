@@ -1,0 +1,25 @@
+/* The inlined calls of one unit, flattened by one walk over its entries. All zeros is empty. */
+#pragma once
+
+#include "object/dwarf/values.h"
+
+struct inlined_call {
+	uint64_t origin; /* with `origin_form`, a reference to the function that was inlined */
+	const char *name; /* that function's, once it is asked for */
+	uint32_t caller; /* the call that this one is inside, which is an earlier one; or NO_ID */
+	uint32_t file, line;
+	uint16_t origin_form;
+};
+
+struct inlines {
+	struct unit *unit;
+	VECTOR(struct inlined_call) calls;
+	struct ranges ranges;
+};
+
+/* A damaged unit gives no calls. `lowest` is as in entry_add_ranges(). */
+MUST_CHECK struct error *inlines_read(struct inlines *inlines, struct unit *unit, uint64_t lowest);
+/* The innermost call at the address, or NO_ID. */
+uint32_t inlines_find(const struct inlines *inlines, uint64_t address);
+const char *inlines_name(struct inlines *inlines, uint32_t call);
+void inlines_free(struct inlines *inlines);

@@ -1,0 +1,20 @@
+/* What an entry's values stand for: strings, addresses, ranges of code and other entries. */
+#pragma once
+
+#include "object/dwarf/unit.h"
+#include "object/ranges.h"
+
+/* Also learns where the unit's own parts of the tables are, which the functions below need. */
+bool unit_read_root(struct unit *unit, struct entry *root);
+
+/* NULL if it is absent or unreadable. */
+const char *value_text(const struct unit *unit, struct value value);
+/* The name of the function that the value refers to, mangled if it can be; or NULL. */
+const char *value_function_name(struct unit *unit, struct value reference);
+
+/*
+ * Adds the entry's code, under `number`. Code that the linker dropped keeps its entries, with
+ * addresses at or near 0; so what starts below `lowest` is left out.
+ */
+MUST_CHECK struct error *entry_add_ranges(const struct unit *unit, const struct entry *entry,
+					  uint64_t lowest, uint32_t number, struct ranges *ranges);

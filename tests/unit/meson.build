@@ -7,3 +7,5 @@ unit_tests = [
 foreach name : unit_tests
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [internal, cmocka]))
 endforeach
+
+executable('symbolize', 'symbolize.c', dependencies: internal)

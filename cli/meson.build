@@ -6,5 +6,6 @@ cli_sources += files(
   'options.c',
   'pager.c',
   'progress.c',
+  'script.c',
   'tell.c',
 )

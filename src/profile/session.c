@@ -23,6 +23,22 @@ static const struct machine *machine_to_unwind_for(const struct recording *recor
 	return NULL;
 }
 
+static struct error *objects_open(struct session *session, struct object_options *options)
+{
+	const struct recording *recording = session->recording;
+	const struct event_attr *attr =
+		recording->events.count ? &recording->events.items[0]->attr : NULL;
+
+	options->os_release = recording->os_release;
+	options->saved_names = recording->extras.names;
+	options->monotonic = attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+	options->written_at = recording->written_at;
+	options->last_time = recording->last_sample_time;
+	TRY(object_set_open(options, &session->objects));
+	session->damage = object_set_take_damage(session->objects);
+	return NULL;
+}
+
 static struct error *workers_open(struct pipeline *pipeline)
 {
 	TRY(pool_open(threads_wanted(&pipeline->options), &pipeline->session.pool));
@@ -49,9 +65,8 @@ struct error *session_open(struct source *source, const struct session_options *
 	session->recording = source->recording;
 	pipeline->source = source;
 	pipeline->options = *options;
-	pipeline->options.objects.os_release = source->recording->os_release;
-	pipeline->options.objects.saved_names = source->recording->extras.names;
-	TRY(object_set_open(&pipeline->options.objects, &session->objects));
+	pipeline->item.kind = ITEM_WAIT;
+	TRY(objects_open(session, &pipeline->options.objects));
 	TRY(tracker_open(&pipeline->tracker, session,
 			 machine_to_unwind_for(source->recording, options)));
 	TRY(workers_open(pipeline));
@@ -217,7 +232,8 @@ static struct error *item_none(struct pipeline *pipeline)
 {
 	pipeline->item = (struct item){ .kind = pipeline->source_over ? ITEM_END : ITEM_WAIT };
 	if (pipeline->failure && pipeline->failure->kind == ERROR_DAMAGED)
-		pipeline->session.damage = TAKE(pipeline->failure);
+		pipeline->session.damage =
+			error_first(TAKE(pipeline->failure), pipeline->session.damage);
 	return TAKE(pipeline->failure);
 }
 

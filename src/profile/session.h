@@ -79,7 +79,7 @@ struct item {
 };
 
 struct session_options {
-	struct object_options objects; /* os_release and saved_names come from the recording */
+	struct object_options objects; /* what the recording knows is filled in from it */
 	unsigned threads; /* 0: $TACHO_THREADS, or else one for each CPU */
 	bool skip_stacks; /* each sample has only its ip, which saves all unwinding */
 	uint32_t max_stack; /* keep this many frames, with no cut mark; 0 for all */
@@ -98,7 +98,7 @@ struct session {
 	VECTOR(const struct location *) locations;
 	VECTOR(const struct function *) functions; /* see names.h */
 	struct quality quality;
-	/* Why the items ended early, if they did; the owner may take it. */
+	/* What was wrong with the file, as when it ended the items early; the owner may take it. */
 	struct error *damage;
 };
 

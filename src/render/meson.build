@@ -1,3 +1,6 @@
 render_sources += files(
+  'memory.c',
+  'trace.c',
 )
 subdir('stat')
+subdir('script')

@@ -2,6 +2,8 @@ cmocka = dependency('cmocka')
 
 unit_tests = [
   'base',
+  'options',
+  'space',
 ]
 
 foreach name : unit_tests

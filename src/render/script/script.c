@@ -1,0 +1,107 @@
+#include "base/escape.h"
+#include "render/script/writer.h"
+#include "render/trace.h"
+
+bool script_needs_stacks(const struct script_options *options, const struct recording *recording)
+{
+	vector_each(event, &recording->events) {
+		if (event_has_stacks(&(*event)->attr) &&
+		    (fields_of_event(&options->fields, &(*event)->attr) & FIELD(IP)))
+			return !options->hide_stacks;
+	}
+	return false;
+}
+
+/* A pipe can bring more events at any time. */
+static struct error *layouts_update(struct script *script)
+{
+	const struct recording *recording = script->session->recording;
+	const struct script_options *options = script->options;
+
+	while (script->layouts.count < recording->events.count) {
+		const struct recorded_event *event = recording->events.items[script->layouts.count];
+		struct event_layout layout = {
+			.fields = fields_of_event(&options->fields, &event->attr),
+			.hidden = field_choice_hides(&options->fields, &event->attr),
+		};
+		int width = escape_width(event->name);
+
+		layout.has_stacks = !options->hide_stacks && event_has_stacks(&event->attr) &&
+				    (layout.fields & FIELD(IP));
+		if (event->attr.type != PERF_TYPE_SOFTWARE ||
+		    event->attr.config != PERF_COUNT_SW_DUMMY)
+			script->name_width = MAXIMUM(script->name_width, width);
+		TRY(vector_push(&script->layouts, layout));
+	}
+	return NULL;
+}
+
+struct error *script_open(const struct script_options *options, struct session *session,
+			  struct script **script)
+{
+	TRY(field_choice_check(&options->fields, session->recording));
+	TRY_ALLOCATE(*script = calloc(1, sizeof(**script)));
+	(*script)->options = options;
+	(*script)->session = session;
+	return NULL;
+}
+
+static struct error *trace_field_write(struct script *script, const struct item *item,
+				       struct output *output)
+{
+	script->scratch.size = 0;
+	TRY(trace_write(&script->traces, script->session, item, &script->scratch));
+	escape_terminal(output, output_string(&script->scratch));
+	return output_flush(&script->scratch);
+}
+
+static struct error *sample_write(struct script *script, const struct item *item,
+				  const struct event_layout *layout, struct output *output)
+{
+	uint64_t fields = layout->fields;
+
+	head_write(script, item, layout, output);
+	if (fields & FIELD(PERIOD)) {
+		output_decimal(output, item->period, 10);
+		output_char(output, ' ');
+	}
+	if (fields & FIELD(EVENT)) {
+		escape_padded(output, item->event->name, script->name_width);
+		output_text(output, ": ");
+	}
+	if (fields & FIELD(TRACE))
+		TRY(trace_field_write(script, item, output));
+	TRY(details_write_before(script, item, fields, output));
+	if (fields & FIELD(IP))
+		TRY((layout->has_stacks ? stack_write : ip_write)(script, item, fields, output));
+	TRY(details_write_after(script, item, fields, output));
+	output_char(output, '\n');
+	return NULL;
+}
+
+struct error *script_write(struct script *script, const struct item *item, struct output *output)
+{
+	TRY(layouts_update(script));
+	const struct event_layout *layout =
+		item->event ? &script->layouts.items[item->event->index] : NULL;
+
+	if (item->kind != ITEM_SAMPLE)
+		return record_write(script, item, layout, output);
+	return layout && !layout->hidden ? sample_write(script, item, layout, output) : NULL;
+}
+
+void script_close(struct script *script)
+{
+	if (!script)
+		return;
+	vector_each(texts, &script->frame_texts)
+		vector_free(&texts->by_location);
+	vector_free(&script->frame_texts);
+	vector_free(&script->layouts);
+	arena_free(&script->arena);
+	output_free(&script->scratch);
+	trace_printer_close(script->traces);
+	id_map_free(&script->cgroup_by_id);
+	interner_free(&script->cgroup_paths);
+	free(script);
+}

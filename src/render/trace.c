@@ -1,0 +1,156 @@
+#include "render/trace.h"
+
+#include <traceevent/event-parse.h>
+
+#include "base/dynamic.h"
+#include "profile/names.h"
+#include "wire/tracing.h"
+
+/*
+ * The library follows offsets and lengths in a payload without checking them. Each has 16 bits, and
+ * may count from the end of its field, so this many bytes keep every such read within our copy.
+ */
+enum { FIELD_LIMIT = 1 << 16, PAYLOAD_ROOM = 3 * FIELD_LIMIT + 1 };
+
+#define TRACE_FUNCTIONS(each)                                                                      \
+	each(tep_alloc) each(tep_free) each(tep_set_file_bigendian) each(tep_set_long_size)        \
+		each(tep_set_page_size) each(tep_parse_event) each(tep_parse_printk_formats)       \
+			each(tep_find_event) each(tep_print_event) each(tep_set_function_resolver) \
+				each(tep_set_loglevel) each(tep_data_type) each(trace_seq_init)    \
+					each(trace_seq_reset) each(trace_seq_destroy)
+#define AS_MEMBER(name) __typeof__(name) *(name);
+#define AS_ROW(name) DYNAMIC_FUNCTION(struct trace_library, name),
+
+struct trace_library {
+	TRACE_FUNCTIONS(AS_MEMBER)
+};
+
+static const struct dynamic_function trace_functions[] = { TRACE_FUNCTIONS(AS_ROW) };
+static const struct dynamic_library trace_library = {
+	"printing a tracepoint's fields",
+	{ "libtraceevent.so.1" },
+	"libtraceevent1",
+	trace_functions,
+	COUNT_OF(trace_functions),
+};
+
+struct trace_printer {
+	struct trace_library library;
+	struct session *session;
+	struct tep_handle *formats;
+	struct trace_seq text;
+	size_t payload_size;
+	uint8_t payload[PAYLOAD_ROOM];
+};
+
+/* For %ps and its kin. It gives the function's name, and moves the address to its start. */
+static char *function_resolve(void *context, unsigned long long *address, char **module)
+{
+	struct session *session = context;
+	const struct location *location;
+	const struct function *function;
+
+	*module = NULL;
+	if (error_discard(session_locate(session, *address, &location)) ||
+	    error_discard(names_function(session, location, &function)) ||
+	    function->kind != FUNCTION_NAMED)
+		return NULL;
+	*address -= location->offset - function->start;
+	return (char *)function->name;
+}
+
+static struct error *formats_load(struct trace_printer *printer)
+{
+	const struct trace_library *library = &printer->library;
+	struct tracing_walk walk = tracing_walk_begin(printer->session->recording->tracing_data);
+
+	library->tep_set_loglevel(TEP_LOG_NONE);
+	TRY_ALLOCATE(printer->formats = library->tep_alloc());
+	library->trace_seq_init(&printer->text);
+	library->tep_set_file_bigendian(printer->formats,
+					walk.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	library->tep_set_long_size(printer->formats, walk.long_size == 4 ? 4 : 8);
+	library->tep_set_page_size(printer->formats, (int)(walk.page_size & INT32_MAX));
+	library->tep_set_function_resolver(printer->formats, function_resolve, printer->session);
+	/* A format that the library cannot parse costs only that tracepoint's text. */
+	for (struct tracepoint_format format; tracing_walk_next(&walk, &format);)
+		library->tep_parse_event(printer->formats, (const char *)format.text.data,
+					 format.text.size, format.system);
+	if (walk.printk_formats.size == 0)
+		return NULL;
+	AUTO_FREE char *strings =
+		strndup((const char *)walk.printk_formats.data, walk.printk_formats.size);
+	TRY_ALLOCATE(strings);
+	library->tep_parse_printk_formats(printer->formats, strings);
+	return NULL;
+}
+
+static struct error *trace_printer_open(struct session *session, struct trace_printer **result)
+{
+	struct trace_printer *printer = calloc(1, sizeof(*printer));
+
+	TRY_ALLOCATE(printer);
+	printer->session = session;
+	struct error *error = dynamic_load(&trace_library, &printer->library);
+	if (!error)
+		error = formats_load(printer);
+	if (error)
+		trace_printer_close(printer);
+	else
+		*result = printer;
+	return error;
+}
+
+static bool fields_fit(const struct tep_format_field *field)
+{
+	for (; field; field = field->next) {
+		if (field->offset < 0 || field->size < 0 ||
+		    field->offset > FIELD_LIMIT - field->size)
+			return false;
+	}
+	return true;
+}
+
+struct error *trace_write(struct trace_printer **handle, struct session *session,
+			  const struct item *item, struct output *output)
+{
+	struct bytes raw = item->sample->raw;
+
+	if (!event_has_trace(&item->event->attr) || raw.size == 0)
+		return NULL;
+	if (!*handle)
+		TRY(trace_printer_open(session, handle));
+	struct trace_printer *printer = *handle;
+	const struct trace_library *library = &printer->library;
+	const struct tep_event *event = library->tep_find_event(
+		printer->formats, (int)(item->event->attr.config & INT32_MAX));
+	struct tep_record record = { .ts = item->time,
+				     .size = (int)raw.size,
+				     .data = printer->payload,
+				     .cpu = item->sample->stamp.cpu };
+
+	memset(printer->payload, 0, printer->payload_size);
+	memcpy(printer->payload, raw.data, printer->payload_size = raw.size);
+	if (!event || !fields_fit(event->format.common_fields) ||
+	    !fields_fit(event->format.fields) ||
+	    library->tep_data_type(printer->formats, &record) != event->id) {
+		output_text(output, "[no usable format in the recording]");
+		return NULL;
+	}
+	library->trace_seq_reset(&printer->text);
+	library->tep_print_event(printer->formats, &printer->text, &record, "%s", TEP_PRINT_INFO);
+	size_t length = printer->text.buffer ? strnlen(printer->text.buffer, printer->text.len) : 0;
+	while (length > 0 && printer->text.buffer[length - 1] == '\n')
+		length--;
+	output_bytes(output, printer->text.buffer, length);
+	return NULL;
+}
+
+void trace_printer_close(struct trace_printer *printer)
+{
+	if (printer && printer->formats) {
+		printer->library.trace_seq_destroy(&printer->text);
+		printer->library.tep_free(printer->formats);
+	}
+	free(printer);
+}

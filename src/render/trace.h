@@ -1,0 +1,20 @@
+/* A tracepoint's fields as its format says to print them, through libtraceevent. */
+#pragma once
+
+#include "profile/session.h"
+
+struct trace_printer;
+
+/*
+ * Appends the text of the session's current sample, not yet escaped; nothing if it is not a
+ * tracepoint's. *printer starts as NULL, and is made on first use, which loads the library.
+ */
+MUST_CHECK struct error *trace_write(struct trace_printer **printer, struct session *session,
+				     const struct item *item, struct output *output);
+void trace_printer_close(struct trace_printer *printer);
+
+/* Probes that were opened through their own PMU have no format, and so no text. */
+static inline bool event_has_trace(const struct event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT && (attr->sample_type & PERF_SAMPLE_RAW);
+}

@@ -1,6 +1,8 @@
 cli_sources += files(
+  'buildid_list.c',
   'command.c',
   'describe.c',
+  'evlist.c',
   'help.c',
   'input.c',
   'options.c',

@@ -26,6 +26,15 @@ struct error *container_damaged(const struct reader_state *state, uint64_t offse
 	return error_prefix(error, "%s is damaged at offset %" PRIu64, state->quoted_name, offset);
 }
 
+struct error *container_killed(const struct reader_state *state, uint64_t offset)
+{
+	return error_hint(error_new(ERROR_DAMAGED,
+				    "%s was never finished, as when perf is killed: its records "
+				    "end at offset %" PRIu64,
+				    state->quoted_name, offset),
+			  "the whole records were read; stop perf with SIGINT or SIGTERM");
+}
+
 static struct error *container_unreadable(const struct reader_state *state)
 {
 	return error_system(errno, "cannot read %s", state->quoted_name);
@@ -210,6 +219,13 @@ static struct error *container_read_header(struct reader_state *state, struct fi
 	return NULL;
 }
 
+/* Reading the records replaces this with where they end. */
+static struct error *container_without_end(const struct reader_state *state)
+{
+	return state->killed ? container_killed(state, state->first_size) :
+			       container_cut(state, "its records");
+}
+
 static struct error *container_open_file(struct reader_state *state)
 {
 	struct file_header header = { 0 };
@@ -223,7 +239,9 @@ static struct error *container_open_file(struct reader_state *state)
 	state->killed = header.data.size == 0;
 	if (mark.magic == TACHO_MAGIC && mark.spare_table)
 		TRY(reader_keep_damage(state, container_read_spare_table(state, mark.spare_table)));
-	else if (!state->killed && data_end <= state->first_size)
+	else if (state->killed || data_end > state->first_size)
+		TRY(reader_keep_damage(state, container_without_end(state)));
+	else
 		TRY(container_read_features(state, &header.features, data_end));
 	if (feature_bits_has(&header.features, FEATURE_DIRECTORY) &&
 	    state->reader.form != READER_DIRECTORY)

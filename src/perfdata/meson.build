@@ -13,6 +13,7 @@ core_sources += files(
   'order.c',
   'pipe_form.c',
   'reader.c',
+  'rewrite.c',
   'scan.c',
   'store.c',
   'stream.c',

@@ -280,6 +280,11 @@ struct error *reader_open(const char *path, const struct reader_options *options
 	return NULL;
 }
 
+struct error *reader_take_damage(struct reader *reader)
+{
+	return TAKE(state_of(reader)->damage);
+}
+
 void reader_add_notes(const struct reader *reader, struct notes *notes)
 {
 	const struct reader_state *state = state_of(reader);

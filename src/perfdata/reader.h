@@ -55,6 +55,8 @@ MUST_CHECK struct error *reader_open(const char *path, const struct reader_optio
 				     struct reader **reader);
 /* Reads to the end for the sake of the counts and the recording. No record may be out. */
 MUST_CHECK struct error *reader_skim(struct reader *reader);
+/* For a caller that reads no records: the damage that is known so far, if any. */
+MUST_CHECK struct error *reader_take_damage(struct reader *reader);
 /* Adds what the user should know after reading: an unfinished recording, and what was skipped. */
 void reader_add_notes(const struct reader *reader, struct notes *notes);
 void reader_close(struct reader *reader);

@@ -49,6 +49,8 @@ MUST_CHECK struct error *reader_keep_damage(struct reader_state *state, struct e
 /* Says in which file and where, if the error is ERROR_DAMAGED. Accepts NULL. */
 MUST_CHECK struct error *container_damaged(const struct reader_state *state, uint64_t offset,
 					   struct error *error);
+/* The error for a file that perf left unfinished, and whose records end at the offset. */
+RETURNS_ERROR struct error *container_killed(const struct reader_state *state, uint64_t offset);
 /* Reads the header, and in file form the events and features; then opens the stream. */
 MUST_CHECK struct error *container_open(struct reader_state *state);
 /* Room in the recording's arena for a feature section, within the limit. */

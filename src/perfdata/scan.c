@@ -1,6 +1,4 @@
 /* Counts each record of the stream, and passes it to the order. */
-#include <inttypes.h>
-
 #include "perfdata/reader_state.h"
 #include "perfdata/swap.h"
 #include "wire/sample.h"
@@ -176,15 +174,6 @@ static struct error *scan_record(struct reader_state *state, struct record *reco
 					     scan_file_record(state, record);
 }
 
-static struct error *scan_killed(const struct reader_state *state)
-{
-	return error_hint(error_new(ERROR_DAMAGED,
-				    "%s was never finished, as when perf is killed: its records "
-				    "end at offset %" PRIu64,
-				    state->quoted_name, state->stream.offset),
-			  "the whole records were read; stop perf with SIGINT or SIGTERM");
-}
-
 /* Damage in one file of a directory does not cost the others. */
 static struct error *scan_next_file(struct reader_state *state, struct error *damage)
 {
@@ -195,7 +184,7 @@ static struct error *scan_next_file(struct reader_state *state, struct error *da
 	if (damage && state->reader.unfinished && stream->offset == stream->limit)
 		error_free(TAKE(damage));
 	if (state->killed && at_end)
-		damage = error_first(scan_killed(state), damage);
+		damage = error_first(container_killed(state, stream->offset), damage);
 	if (damage && damage->kind == ERROR_DAMAGED)
 		error_free(TAKE(state->damage));
 	TRY(reader_keep_damage(state, damage));

@@ -68,11 +68,12 @@ static void write_base_name(const struct event_attr *attr, struct output *output
 			      attr->config);
 }
 
-/* H and G appear when they differ from what perf's parser makes of the other modifiers. */
+/* Older versions of perf left guests out by default, so H appears only beside other modifiers. */
 static void write_modifiers(const struct event_attr *attr, struct output *output)
 {
 	bool by_level = attr->exclude_kernel || attr->exclude_user || attr->exclude_hv;
-	bool by_host = attr->exclude_host || attr->exclude_guest == (by_level || attr->precise_ip);
+	bool by_host =
+		attr->exclude_host || (attr->exclude_guest && (by_level || attr->precise_ip));
 
 	if (by_level || by_host || attr->precise_ip)
 		output_char(output, ':');

@@ -11,7 +11,8 @@
 /* Laid out as in the file. */
 struct stat_record {
 	uint64_t id; /* any id of the event */
-	uint32_t cpu_index, thread_index; /* positions in the event's CPUs and in the thread map */
+	uint32_t cpu_index; /* the CPU's number, or -1 for any; before perf 5.17, its position */
+	uint32_t thread_index; /* a position in the thread map */
 	uint64_t value, time_enabled, time_running;
 };
 

@@ -1,5 +1,6 @@
 fuzz_targets = [
   'number_set',
+  'reader',
 ]
 
 # Without libFuzzer a target runs the files that it is given, so that every build can compile it.

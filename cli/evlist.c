@@ -1,0 +1,153 @@
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "cli/command.h"
+#include "cli/describe.h"
+#include "cli/input.h"
+#include "cli/pager.h"
+#include "wire/attr_text.h"
+#include "wire/tracing.h"
+
+struct settings {
+	struct input_options input;
+	bool frequency, group, verbose, trace_fields;
+};
+
+static const struct settings defaults;
+
+static const struct option options[] = {
+	{ 'F', "freq", NULL, "add each event's sampling frequency or period",
+	  OPTION_AT(FLAG, struct settings, frequency) },
+	{ 'g', "group", NULL, "list each group on one line",
+	  OPTION_AT(FLAG, struct settings, group) },
+	{ 'v', "verbose", NULL, "add every field of the event's attr that is not zero",
+	  OPTION_AT(FLAG, struct settings, verbose) },
+	{ 0, "trace-fields", NULL, "add the names of each tracepoint's fields",
+	  OPTION_AT(FLAG, struct settings, trace_fields) },
+	{ 0 },
+};
+
+/* The name in a declaration such as "\tfield:char comm[16]" or "\tfield:__data_loc char[] path". */
+static char *declared_name(char *declaration)
+{
+	char *name = strrchr(declaration, ' ');
+
+	name = name ? name + 1 : declaration;
+	name += strspn(name, "*");
+	*strchrnul(name, '[') = '\0';
+	return name;
+}
+
+/* The fields that all tracepoints have come first, and end with an empty line. */
+static struct error *write_field_names(struct bytes format, struct output *output)
+{
+	AUTO_FREE char *text = strndup((const char *)format.data, format.size);
+	const char *separator = "";
+
+	TRY_ALLOCATE(text);
+	char *rest = strstr(text, "\n\n");
+	while (rest && (rest = strstr(rest, "\n\tfield:"))) {
+		char *declaration = strsep(&rest, ";");
+		char *bounds = strrchr(declaration, '[');
+
+		/* An array's bounds may hold spaces. */
+		if (bounds && declaration[strlen(declaration) - 1] == ']')
+			*bounds = '\0';
+		output_text(output, separator);
+		escape_terminal(output, declared_name(declaration));
+		separator = ",";
+	}
+	return NULL;
+}
+
+static struct error *write_trace_fields(const struct recording *recording,
+					const struct event_attr *attr, struct output *output)
+{
+	struct tracing_walk walk = tracing_walk_begin(recording->tracing_data);
+
+	if (attr->type != PERF_TYPE_TRACEPOINT) {
+		output_text(output, "(not a tracepoint)");
+		return NULL;
+	}
+	for (struct tracepoint_format format; tracing_walk_next(&walk, &format);) {
+		if (format.id != attr->config)
+			continue;
+		output_text(output, "trace_fields: ");
+		return write_field_names(format.text, output);
+	}
+	output_text(output, "(no trace field)");
+	return NULL;
+}
+
+static struct error *write_event(const struct settings *settings, const struct recording *recording,
+				 const struct recorded_event *event, struct output *output)
+{
+	const struct event_attr *attr = &event->attr;
+	bool has_details = settings->verbose || settings->frequency;
+
+	escape_terminal(output, event->name);
+	output_text(output, has_details ? ": " : "");
+	if (settings->verbose)
+		attr_write_list(attr, ": ", output);
+	else if (settings->frequency)
+		output_format(output, "sample_%s=%" PRIu64, attr->freq ? "freq" : "period",
+			      attr->sample_period);
+	if (settings->trace_fields) {
+		output_text(output, has_details ? ", " : ": ");
+		TRY(write_trace_fields(recording, attr, output));
+	}
+	output_char(output, '\n');
+	return NULL;
+}
+
+static struct error *write_events(const struct settings *settings,
+				  const struct recording *recording, struct output *output)
+{
+	vector_each(event, &recording->events) {
+		uint32_t group_size = recording_group_size(recording, *event);
+
+		if (!settings->group || group_size == 1) {
+			TRY(write_event(settings, recording, *event, output));
+		} else if (group_size) {
+			describe_group(recording, *event, output);
+			output_char(output, '\n');
+		}
+	}
+	return NULL;
+}
+
+static struct error *run(void *settings_, UNUSED struct invocation *invocation)
+{
+	const struct settings *settings = settings_;
+	AUTO(input_close) struct input *input = NULL;
+
+	if (settings->group && (settings->verbose || settings->frequency))
+		return error_hint(error_new(ERROR_USAGE, "--group cannot be used with -v or -F"),
+				  "run the command once for each");
+	TRY(input_open_file(&settings->input, &input));
+	/* A pipe can bring events at any point. */
+	AUTO(error_free)
+	struct error *damage =
+		input->reader->form == READER_PIPE ? reader_skim(input->reader) :
+						     reader_take_damage(input->reader);
+	struct pager pager = pager_open();
+	TRY(pager_close(&pager, write_events(settings, input->source->recording, &pager.output)));
+	return TAKE(damage);
+}
+
+const struct command evlist_command = {
+	.name = "evlist",
+	.summary = "list the events in a recording",
+	.usage = "[OPTION]...",
+	.description = "Prints the name of each event in a recording, one on a line. An event that "
+		       "the file does not name is named by its attr.",
+	.tables =
+		(const struct option_table[]){
+			{ "Input", input_file_options, offsetof(struct settings, input) },
+			{ "Details", options },
+			{ 0 },
+		},
+	.default_settings = &defaults,
+	.settings_size = sizeof(struct settings),
+	.run = run,
+};

@@ -3,6 +3,7 @@ cli_sources += files(
   'command.c',
   'describe.c',
   'evlist.c',
+  'diff.c',
   'help.c',
   'input.c',
   'options.c',
@@ -11,3 +12,4 @@ cli_sources += files(
   'script.c',
   'tell.c',
 )
+subdir('report')

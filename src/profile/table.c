@@ -4,7 +4,7 @@
  */
 #include "profile/table.h"
 
-#include "profile/batches.h"
+#include "profile/row_batches.h"
 
 struct site_state {
 	uint32_t entry_plus_one; /* stale unless it is among the current context's entries */

@@ -4,3 +4,4 @@ render_sources += files(
 )
 subdir('stat')
 subdir('script')
+subdir('report')

@@ -1,4 +1,4 @@
-#include "profile/batches.h"
+#include "profile/row_batches.h"
 
 struct classifier {
 	const struct profile *profile;

@@ -1,0 +1,207 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/pager.h"
+#include "render/report/changes.h"
+#include "render/report/grid.h"
+
+struct diff_settings {
+	struct input_options input;
+	struct changes_style style;
+	unsigned aspects;
+	int verbose;
+	bool json;
+};
+
+struct diff {
+	struct input_options options[SIDE_COUNT];
+	struct input *inputs[SIDE_COUNT];
+	struct profile profiles[SIDE_COUNT];
+	struct comparison comparison;
+	struct notes notes;
+};
+
+static struct error *sort_parse(void *field, const char *text)
+{
+	AUTO_FREE char *copy = strdup(text);
+	char *rest = copy;
+	unsigned *aspects = field;
+	const struct key *key;
+
+	TRY_ALLOCATE(copy);
+	*aspects = 0;
+	for (const char *name; (name = strsep(&rest, ","));) {
+		TRY(key_find(name, false, &key));
+		if (key->kind != KEY_TEXT ||
+		    (key->aspects != ASPECT_COMM && key->aspects != ASPECT_MODULE &&
+		     key->aspects != ASPECT_FUNCTION))
+			return error_hint(
+				error_new(ERROR_USAGE, "rows cannot be matched by '%s'", name),
+				"the keys that last from one run to the next are comm, dso and "
+				"sym");
+		*aspects |= key->aspects;
+	}
+	return NULL;
+}
+
+#define AT(kind, member) OPTION_AT(kind, struct diff_settings, member)
+#define ALL_SHOWN "every row has both amounts, their difference and their ratio"
+
+static const struct option diff_options[] = {
+	{ 's', "sort", "KEY,...",
+	  "what tells rows apart: any of comm, dso and sym (default: dso,sym)", AT(CUSTOM, aspects),
+	  .parse = sort_parse },
+	{ 'b', "baseline-only", NULL, "only rows that have samples in the first recording",
+	  AT(FLAG, style.only_in_baseline) },
+	{ 'p', "period", NULL, "show nanoseconds, not milliseconds", AT(FLAG, style.raw_periods) },
+	{ 't', "field-separator", "TEXT", "put this between columns, and show plain numbers",
+	  AT(TEXT, style.separator) },
+	{ 0, "json", NULL, "print the comparison as JSON", AT(FLAG, json) },
+	{ 0, "full-names", NULL, "do not shorten long template names", AT(FLAG, style.full_names) },
+	{ 'v', "verbose", NULL, "show objects with their directories, and names in full",
+	  AT(COUNT, verbose) },
+	{ 'q', "quiet", NULL, "print no comment lines", AT(FLAG, style.quiet) },
+	{ 'f', "force", NULL, "also read files that belong to another user",
+	  AT(FLAG, input.force) },
+	{ 'm', "modules", NULL, "kernel modules are always named", .type = OPTION_IGNORED },
+	{ 0, "compute", "METHOD", ALL_SHOWN, .type = OPTION_REFUSED },
+	{ 'F', "formula", NULL, ALL_SHOWN, .type = OPTION_REFUSED },
+	{ 0, "percentage", "BASE", "amounts are compared, not shares", .type = OPTION_REFUSED },
+	{ 'o', "order", "COLUMN", "rows are ordered by their change; --json suits any other order",
+	  .type = OPTION_REFUSED },
+	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints samples and other records",
+	  .type = OPTION_REFUSED },
+	{ 0, "cycles-hist", NULL, "'tacho report -b' shows the cycles of branches",
+	  .type = OPTION_REFUSED },
+	{ 0, "stream", NULL, "'tacho flame --diff' compares stacks", .type = OPTION_REFUSED },
+	{ 0 },
+};
+
+static void diff_free(struct diff *diff)
+{
+	comparison_free(&diff->comparison);
+	notes_free(&diff->notes);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		profile_free(&diff->profiles[side]);
+		input_close(diff->inputs[side]);
+	}
+}
+
+/* As in perf, the files that are not named are the last two recordings. */
+static struct error *files_choose(const struct operands *operands, const char *files[SIDE_COUNT])
+{
+	if (operands->count > SIDE_COUNT)
+		return error_new(ERROR_USAGE, "two recordings can be compared, not %d",
+				 operands->count);
+	files[SIDE_BEFORE] = operands->count == SIDE_COUNT ? operands->words[0] : "perf.data.old";
+	files[SIDE_AFTER] =
+		operands->count > 0 ? operands->words[operands->count - 1] : "perf.data";
+	return NULL;
+}
+
+static struct error *side_read(struct diff *diff, enum side side)
+{
+	struct input *input = diff->inputs[side];
+	struct profile *profile = &diff->profiles[side];
+	AUTO_NOTES struct notes notes = { 0 };
+
+	TRY(input_start(input, (struct input_needs){ .skip_stacks = true }));
+	profile->session = input->session;
+	for (const struct item *item;;) {
+		TRY(input_next(input, &item));
+		if (!item)
+			break;
+		TRY(comparison_sample_add(profile, item));
+	}
+	profile_seal(profile);
+	TRY(input_describe(input, &notes));
+	vector_each(note, &notes.list)
+		notes_add(&diff->notes, note->hint, "%s: %s", input->name, note->message);
+	return NULL;
+}
+
+static struct error *diff_check(struct diff *diff)
+{
+	if (diff->comparison.events.count > 0)
+		return NULL;
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		TRY(input_damage(diff->inputs[side]));
+		if (diff->profiles[side].rows.count == 0)
+			return error_new(ERROR_FAILED, "%s has no samples%s",
+					 diff->inputs[side]->name,
+					 diff->inputs[side]->session->quality.samples ?
+						 " that pass the filters" :
+						 "");
+	}
+	return error_hint(
+		error_new(ERROR_FAILED, "%s and %s have no event in common",
+			  diff->inputs[SIDE_BEFORE]->name, diff->inputs[SIDE_AFTER]->name),
+		"'tacho evlist -i FILE' shows their events; record both with the same -e");
+}
+
+static struct error *diff_show(const struct diff *diff, struct diff_settings *settings)
+{
+	struct changes_style *style = &settings->style;
+	struct pager pager = pager_open();
+	struct error *error = NULL;
+
+	style->colour = pager.colour;
+	style->full_paths = settings->verbose > 0;
+	style->full_names |= settings->verbose > 0 || style->separator;
+	style->raw_periods |= style->separator != NULL;
+	if (settings->json)
+		changes_write_json(&diff->comparison, &diff->notes, style, &pager.output);
+	else
+		error = changes_write_text(&diff->comparison, &diff->notes, style, &pager.output);
+	return pager_close(&pager, error);
+}
+
+static struct error *diff_run(void *data, struct invocation *invocation)
+{
+	struct diff_settings *settings = data;
+	CLEANUP(diff_free) struct diff diff = { 0 };
+
+	if (settings->json && settings->style.separator)
+		return error_new(ERROR_USAGE, "--json cannot be combined with -t");
+	TRY(separator_check(settings->style.separator));
+	TRY(files_choose(&invocation->operands, settings->style.files));
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		diff.options[side] = settings->input;
+		diff.options[side].path = settings->style.files[side];
+		TRY(input_open_file(&diff.options[side], &diff.inputs[side]));
+	}
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		TRY(side_read(&diff, side));
+	TRY(comparison_make(&diff.comparison, diff.profiles, settings->aspects, &diff.notes));
+	TRY(diff_check(&diff));
+	TRY(diff_show(&diff, settings));
+	return error_first(input_damage(diff.inputs[SIDE_BEFORE]),
+			   input_damage(diff.inputs[SIDE_AFTER]));
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "rank functions by how much they changed between two recordings",
+	.usage = "[OPTIONS] [[BEFORE] AFTER]",
+	.description =
+		"Compares the time, or whatever the event counts, that each function took by "
+		"itself in "
+		"two recordings: by default perf.data.old and perf.data. The amounts are absolute, "
+		"so a "
+		"function that did not change does not seem to because another did. A change that "
+		"sampling alone could explain is marked as noise.\n\n"
+		"Functions are matched by name, also when their binary was rebuilt or renamed. The "
+		"filters apply to both recordings.",
+	.tables =
+		(const struct option_table[]){
+			{ "Comparison", diff_options },
+			{ "Filters", input_filter_options, offsetof(struct diff_settings, input) },
+			{ "Names", input_name_options, offsetof(struct diff_settings, input) },
+			{ 0 },
+		},
+	.operands = OPERANDS_WORDS,
+	.default_settings =
+		&(const struct diff_settings){ .aspects = ASPECT_MODULE | ASPECT_FUNCTION },
+	.settings_size = sizeof(struct diff_settings),
+	.run = diff_run,
+};

@@ -1,0 +1,5 @@
+cli_sources += files(
+  'graph_option.c',
+  'options.c',
+  'report.c',
+)

@@ -1,0 +1,204 @@
+#include "render/report/report.h"
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/describe.h"
+#include "cli/pager.h"
+#include "cli/report/settings.h"
+#include "cli/tell.h"
+#include "render/report/grid.h"
+#include "render/report/json.h"
+#include "render/report/text.h"
+
+static struct error *settings_check(const struct report_settings *settings)
+{
+	const struct graph_options *graph = &settings->report.graph;
+	bool describes = settings->header || settings->header_only || settings->full_header ||
+			 settings->statistics;
+	const struct {
+		bool found;
+		const char *first, *second;
+	} conflicts[] = {
+		{ settings->memory && settings->branches == CHOICE_YES, "--mem-mode", "-b" },
+		{ settings->wall && settings->memory, "--wall", "--mem-mode" },
+		{ settings->wall && settings->branches == CHOICE_YES, "--wall", "-b" },
+		{ settings->wall && settings->group == CHOICE_YES, "--wall", "--group" },
+		{ settings->json && settings->group == CHOICE_YES, "--json", "--group" },
+		{ settings->json && settings->separator, "--json", "-t" },
+		{ settings->json && settings->report.widths, "--json", "-w" },
+		{ settings->json && describes, "--json", "--header or --stats" },
+		{ settings->json && (graph->style == GRAPH_FLAT || graph->style == GRAPH_FOLDED),
+		  "--json", "-g flat or folded" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(conflicts); i++) {
+		if (conflicts[i].found)
+			return error_new(ERROR_USAGE, "%s cannot be combined with %s",
+					 conflicts[i].first, conflicts[i].second);
+	}
+	return separator_check(settings->separator);
+}
+
+static enum report_mode mode_of(const struct report_settings *settings)
+{
+	if (settings->memory)
+		return REPORT_MEMORY;
+	if (settings->branches == CHOICE_YES)
+		return REPORT_BRANCHES;
+	return settings->branches == CHOICE_NO || settings->wall ? REPORT_SAMPLES : REPORT_USUAL;
+}
+
+static enum report_grouping grouping_of(const struct report_settings *settings)
+{
+	if (settings->wall)
+		return GROUP_WALL;
+	if (settings->json || settings->group == CHOICE_NO)
+		return GROUP_NONE;
+	return settings->group == CHOICE_YES ? GROUP_ALWAYS : GROUP_AS_RECORDED;
+}
+
+static struct report_options options_of(const struct report_settings *settings)
+{
+	struct report_options options = settings->report;
+
+	options.mode = mode_of(settings);
+	options.grouping = grouping_of(settings);
+	options.no_children = settings->children == CHOICE_NO;
+	options.no_inlines = settings->input.inlines == CHOICE_NO;
+	options.show_empty_events = settings->skip_empty == CHOICE_NO;
+	options.relative = settings->percentage && text_equal(settings->percentage, "relative");
+	options.full_paths = settings->verbose > 0;
+	options.full_names |= settings->verbose > 0 || settings->separator || settings->json;
+	if (settings->inverted)
+		options.graph.order = GRAPH_CALLER_FIRST;
+	return options;
+}
+
+/* A pipe can bring features at any point, so its header is whole only at its end. */
+static struct error *recording_describe(const struct report_settings *settings, struct input *input)
+{
+	bool skims = settings->statistics || input->reader->form == READER_PIPE;
+	struct error *damage = skims ? reader_skim(input->reader) : NULL;
+	AUTO_NOTES struct notes notes = { 0 };
+	struct pager pager = pager_open();
+
+	if (settings->header || settings->header_only || settings->full_header)
+		describe_header(input->reader, settings->full_header, &pager.output);
+	if (settings->statistics)
+		describe_statistics(input->reader, &pager.output);
+	struct error *error = pager_close(&pager, NULL);
+	reader_add_notes(input->reader, &notes);
+	if (!settings->quiet)
+		tell_notes(&notes);
+	return error_first(error, damage);
+}
+
+static struct error *report_fill(struct report *report, struct input *input)
+{
+	for (const struct item *item;;) {
+		TRY(input_next(input, &item));
+		if (!item)
+			break;
+		TRY(report_add(report, item, input->verdict == FILTER_HIDDEN));
+	}
+	profile_seal(&report->profile);
+	return report_build(report);
+}
+
+static bool colour_chosen(const char *when, bool wanted)
+{
+	return !when || text_equal(when, "auto") ? wanted : text_equal(when, "always");
+}
+
+static struct error *text_write(const struct report_settings *settings, const struct input *input,
+				const struct report *report, const struct notes *notes,
+				struct pager *pager)
+{
+	struct text_style style = { .separator = settings->separator,
+				    .colour = colour_chosen(settings->colour, pager->colour),
+				    .quiet = settings->quiet,
+				    .filters = &settings->input.filter };
+
+	if (settings->header || settings->full_header)
+		describe_header(input->reader, settings->full_header, &pager->output);
+	else if (!settings->quiet)
+		output_text(&pager->output, "# To display the perf.data header info, please use "
+					    "--header/--header-only options.\n#\n");
+	return report_write_text(report, notes, &style, &pager->output);
+}
+
+/* Everything before this is the same however the report is shown. */
+static struct error *report_show(const struct report_settings *settings, const struct input *input,
+				 struct report *report, const struct notes *notes)
+{
+	struct pager pager = pager_open();
+
+	return pager_close(&pager, settings->json ?
+					   report_write_json(report, notes, &pager.output) :
+					   text_write(settings, input, report, notes, &pager));
+}
+
+static void emptiness_tell(const struct input *input)
+{
+	if (input->session->quality.samples == 0)
+		tell_line("tacho: %s has no samples", input->name);
+	else
+		tell_line("tacho: no sample of %s passes the filters", input->name);
+}
+
+static struct error *report_run(void *data, UNUSED struct invocation *invocation)
+{
+	const struct report_settings *settings = data;
+	struct report_options options = options_of(settings);
+	AUTO(input_close) struct input *input = NULL;
+	AUTO(report_close) struct report *report = NULL;
+	AUTO_NOTES struct notes notes = { 0 };
+	struct report_plan plan;
+
+	TRY(settings_check(settings));
+	TRY(input_open_file(&settings->input, &input));
+	if (settings->header_only || settings->statistics)
+		return recording_describe(settings, input);
+	TRY(report_plan_make(&plan, &options, input->source->recording));
+	TRY(input_start(input,
+			(struct input_needs){ .skip_stacks = !plan.needs_stacks, .hidden = true }));
+	TRY(report_open(&plan, input->session, &report));
+	TRY(report_fill(report, input));
+	TRY(input_describe(input, &notes));
+	TRY(report_show(settings, input, report, &notes));
+	if (report->profile.rows.count == 0 && !settings->quiet && !input->session->damage)
+		emptiness_tell(input);
+	return input_damage(input);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "show where a recording's samples fell",
+	.usage = "[OPTIONS]",
+	.description =
+		"Sums the samples of a recording into a table, with a row for each command, object "
+		"and "
+		"function. If the samples have stacks, each row also has the share of everything "
+		"that "
+		"ran below it, and a call graph. The comment lines at the top say what is amiss "
+		"with "
+		"the recording, if anything is.\n\n"
+		"Keys for -s and -F: comm, pid, tid, tgid, cmdline, comm_nodigit, dso, sym, "
+		"symoff, "
+		"symbol_size, srcline, srcfile, addr, parent, cpu, socket, time, trace, "
+		"transaction, "
+		"weight, ins_lat, retire_lat and p_stage_cyc, the last four also with local_ "
+		"before "
+		"them.\n\n"
+		"For branches: dso_from, dso_to, symbol_from, symbol_to, srcline_from, srcline_to, "
+		"addr_from, addr_to, mispredict, in_tx, abort and cycles. For memory: mem, tlb, "
+		"snoop, "
+		"locked, blocked, symbol_daddr, dso_daddr, dcacheline, phys_daddr, symbol_iaddr, "
+		"data_page_size and code_page_size.\n\n"
+		"Sums: overhead, overhead_children, overhead_sys, overhead_us, overhead_guest_sys, "
+		"overhead_guest_us, sample and period, and the means weight1, weight2 and weight3.",
+	.tables = report_option_tables,
+	.default_settings = &(const struct report_settings){ .report.graph.threshold = 0.5 },
+	.settings_size = sizeof(struct report_settings),
+	.run = report_run,
+};

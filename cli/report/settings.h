@@ -1,0 +1,25 @@
+/* What the options of `tacho report` fill in. */
+#pragma once
+
+#include "cli/input.h"
+#include "render/report/plan.h"
+
+struct report_settings {
+	struct input_options input;
+	struct report_options report;
+
+	/* These become parts of `report` once all options are known. */
+	enum choice children, group, branches, skip_empty;
+	bool memory, wall, inverted;
+	int verbose;
+	const char *percentage;
+
+	bool stdio, json, quiet;
+	const char *separator, *colour;
+	bool header, header_only, full_header, statistics;
+};
+
+extern const struct option_table report_option_tables[];
+
+/* Takes what -g takes, such as "graph,0.5,caller", for a struct graph_options. */
+MUST_CHECK struct error *graph_options_parse(void *field, const char *text);

@@ -1,0 +1,185 @@
+#include "profile/comparison.h"
+
+#include <math.h>
+
+#include "profile/event_kind.h"
+
+/* With the usual two, a table of a hundred unchanged functions would show five changes. */
+#define NOISE_DEVIATIONS 3
+
+double change_difference(const struct change *change)
+{
+	return (double)change->weights[SIDE_AFTER].period -
+	       (double)change->weights[SIDE_BEFORE].period;
+}
+
+double change_noise(const struct change *change)
+{
+	return NOISE_DEVIATIONS * sqrt(change->variance);
+}
+
+bool change_is_noise(const struct change *change)
+{
+	return fabs(change_difference(change)) <= change_noise(change);
+}
+
+/* Periods in one row differ by less than a factor of two, so their mean can stand for each. */
+struct error *comparison_sample_add(struct profile *profile, const struct item *item)
+{
+	return profile_add(profile, item, (uint32_t)__builtin_clzll(item->period | 1));
+}
+
+/* The variance of a Poisson process whose arrivals have weights is the sum of their squares. */
+static void change_add(struct change *change, enum side side, struct weight weight)
+{
+	weight_add(&change->weights[side], weight);
+	change->variance += (double)weight.period * (double)weight.period / (double)weight.samples;
+}
+
+static struct error *row_add(struct comparison *comparison, struct interner *keys, enum side side,
+			     const struct profile *profile, const struct profile_row *row)
+{
+	struct event_changes *event = vector_last(&comparison->events);
+	struct counterparts *counterparts = &comparison->counterparts;
+	struct session *session = profile->session;
+	const struct function *function;
+	struct {
+		uint32_t comm, object, name;
+	} key = { 0 };
+	uint32_t id;
+
+	TRY(names_function(session, session->locations.items[row->location], &function));
+	const struct counterpart *counterpart =
+		&counterparts->by_function[side].items[function->id];
+	if (comparison->aspects & ASPECT_COMM)
+		TRY(interner_add_text(&counterparts->texts, session->tasks.items[row->task]->name,
+				      &key.comm));
+	key.object = comparison->aspects & ASPECT_MODULE ? counterpart->object : 0;
+	key.name = comparison->aspects & ASPECT_FUNCTION ? counterpart->name : 0;
+	TRY(interner_add(keys, &key, sizeof(key), &id));
+	TRY(vector_extend(&event->changes, (size_t)id + 1));
+
+	struct change *change = &event->changes.items[id];
+	change->id = id;
+	if (comparison->aspects & ASPECT_COMM)
+		change->comm = interner_get(&counterparts->texts, key.comm);
+	if (comparison->aspects & ASPECT_MODULE)
+		change->modules[side] = function->module;
+	if (comparison->aspects & ASPECT_FUNCTION)
+		change->name = interner_get(&counterparts->texts, key.name);
+	change_add(change, side, row->weight);
+	change_add(&event->total, side, row->weight);
+	return NULL;
+}
+
+static int change_compare(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+	int order = COMPARE(fabs(change_difference(b)), fabs(change_difference(a)));
+
+	if (!order)
+		order = COMPARE(b->weights[SIDE_AFTER].period, a->weights[SIDE_AFTER].period);
+	return order ? order : COMPARE(a->id, b->id);
+}
+
+static struct error *event_compare(struct comparison *comparison,
+				   const struct profile profiles[SIDE_COUNT],
+				   const struct recorded_event *before,
+				   const struct recorded_event *after)
+{
+	CLEANUP(interner_free) struct interner keys = { 0 };
+
+	TRY(vector_push(&comparison->events, (struct event_changes){ { before, after } }));
+	struct event_changes *event = vector_last(&comparison->events);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		vector_each(row, &profiles[side].rows) {
+			if (row->event == event->events[side]->index)
+				TRY(row_add(comparison, &keys, side, &profiles[side], row));
+		}
+	}
+	vector_sort(&event->changes, change_compare);
+	if (event->changes.count == 0)
+		comparison->events.count--;
+	return NULL;
+}
+
+static bool events_are_named_alike(const struct recorded_event *a, const struct recorded_event *b)
+{
+	return text_equal(a->name, b->name);
+}
+
+/* The numbers of tracepoints and of other PMUs change from one boot to the next. */
+static bool events_count_alike(const struct recorded_event *a, const struct recorded_event *b)
+{
+	if (recorded_is_clock(a) || recorded_is_clock(b))
+		return recorded_is_clock(a) && recorded_is_clock(b);
+	return a->attr.type == b->attr.type && a->attr.config == b->attr.config &&
+	       a->attr.type != PERF_TYPE_TRACEPOINT && a->attr.type < PERF_TYPE_BREAKPOINT;
+}
+
+typedef bool event_test(const struct recorded_event *a, const struct recorded_event *b);
+
+/* `partners` holds, for each event of each side, the index of the other side's plus one. */
+static void events_pair(const struct profile profiles[SIDE_COUNT], uint32_t *partners[SIDE_COUNT],
+			event_test *alike)
+{
+	vector_each(before, &profiles[SIDE_BEFORE].session->recording->events) {
+		vector_each(after, &profiles[SIDE_AFTER].session->recording->events) {
+			uint32_t *of_before = &partners[SIDE_BEFORE][(*before)->index];
+			uint32_t *of_after = &partners[SIDE_AFTER][(*after)->index];
+
+			if (*of_before || *of_after || !alike(*before, *after))
+				continue;
+			*of_before = (*after)->index + 1;
+			*of_after = (*before)->index + 1;
+		}
+	}
+}
+
+static void loners_note(const struct profile *profile, enum side side, const uint32_t *partners,
+			struct notes *notes)
+{
+	for (size_t i = 0; i < profile->totals.count; i++) {
+		if (!partners[i] && profile->totals.items[i].samples > 0)
+			notes_add(notes, "record both with the same -e",
+				  "'%s' is only in the %s recording, and is not compared",
+				  profile->session->recording->events.items[i]->name,
+				  side == SIDE_BEFORE ? "first" : "second");
+	}
+}
+
+struct error *comparison_make(struct comparison *comparison,
+			      const struct profile profiles[SIDE_COUNT], unsigned aspects,
+			      struct notes *notes)
+{
+	const struct recording *before = profiles[SIDE_BEFORE].session->recording;
+	const struct recording *after = profiles[SIDE_AFTER].session->recording;
+	AUTO_FREE uint32_t *room =
+		calloc(before->events.count + after->events.count + 1, sizeof(*room));
+
+	*comparison = (struct comparison){ .aspects = aspects };
+	TRY_ALLOCATE(room);
+	TRY(counterparts_find(&comparison->counterparts, profiles));
+
+	uint32_t *partners[SIDE_COUNT] = { room, room + before->events.count };
+	events_pair(profiles, partners, events_are_named_alike);
+	events_pair(profiles, partners, events_count_alike);
+	vector_each(event, &before->events) {
+		uint32_t partner = partners[SIDE_BEFORE][(*event)->index];
+
+		if (partner)
+			TRY(event_compare(comparison, profiles, *event,
+					  after->events.items[partner - 1]));
+	}
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		loners_note(&profiles[side], side, partners[side], notes);
+	return NULL;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	vector_each(event, &comparison->events)
+		vector_free(&event->changes);
+	vector_free(&comparison->events);
+	counterparts_free(&comparison->counterparts);
+}

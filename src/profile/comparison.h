@@ -1,0 +1,43 @@
+/* What changed between two recordings, in the events' own units and not as shares of a whole. */
+#pragma once
+
+#include "profile/counterparts.h"
+#include "profile/spots.h"
+
+/* What the comparison's aspects do not tell apart is NULL, and so is an object never sampled. */
+struct change {
+	const char *comm, *name;
+	const struct module *modules[SIDE_COUNT];
+	struct weight weights[SIDE_COUNT];
+	double variance; /* of the difference of the periods, if samples fall at random */
+	uint32_t id; /* in order of first sight */
+};
+
+struct event_changes {
+	const struct recorded_event *events[SIDE_COUNT];
+	struct change total;
+	VECTOR(struct change) changes; /* the largest difference first */
+};
+
+struct comparison {
+	unsigned aspects;
+	struct counterparts counterparts;
+	VECTOR(struct event_changes) events;
+};
+
+/* Adds the session's current sample to a profile that is to be compared. */
+MUST_CHECK struct error *comparison_sample_add(struct profile *profile, const struct item *item);
+
+/*
+ * `aspects` may have ASPECT_COMM, ASPECT_MODULE and ASPECT_FUNCTION. An event that only one side
+ * has gets a note. The profiles must outlast the comparison, which is to be freed in any case.
+ */
+MUST_CHECK struct error *comparison_make(struct comparison *comparison,
+					 const struct profile profiles[SIDE_COUNT],
+					 unsigned aspects, struct notes *notes);
+void comparison_free(struct comparison *comparison);
+
+double change_difference(const struct change *change);
+/* A difference up to this size could well come from sampling alone. */
+double change_noise(const struct change *change);
+bool change_is_noise(const struct change *change);

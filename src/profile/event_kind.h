@@ -1,0 +1,30 @@
+/* What a recorded event's samples stand for. */
+#pragma once
+
+#include "base/text.h"
+#include "wire/recording.h"
+
+/* Its periods are nanoseconds that a thread spent blocked. */
+static inline bool recorded_is_off_cpu(const struct recorded_event *event)
+{
+	return text_after(event->name, "offcpu-time") != NULL;
+}
+
+/* Its periods are nanoseconds on a CPU. */
+static inline bool recorded_is_clock(const struct recorded_event *event)
+{
+	const struct event_attr *attr = &event->attr;
+
+	return attr->type == PERF_TYPE_SOFTWARE && !recorded_is_off_cpu(event) &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+		attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static inline bool recorded_has_stacks(const struct recorded_event *event)
+{
+	const struct event_attr *attr = &event->attr;
+
+	return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
+	       (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+		attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}

@@ -1,0 +1,109 @@
+/* Sums what was collected into the sheets' tables. */
+#include "render/report/report.h"
+#include "render/report/sheets.h"
+
+/* Details that differ only in the weights after the keys' values belong to one entry. */
+static struct error *details_group(struct report *report)
+{
+	CLEANUP(interner_free) struct interner groups = { 0 };
+	uint32_t group;
+
+	report->detail_groups.count = 0;
+	vector_each(detail, &report->details.entries) {
+		TRY(interner_add(&groups, detail->data, report->plan.slot_count * sizeof(uint64_t),
+				 &group));
+		TRY(vector_push(&report->detail_groups, group));
+	}
+	return NULL;
+}
+
+static uint64_t *extras_of(const struct sheet *sheet, uint32_t entry, uint32_t member)
+{
+	size_t tally = (size_t)entry * sheet->table.column_count + member;
+
+	return sheet->extras.items ? &sheet->extras.items[tally * EXTRA_COUNT] : NULL;
+}
+
+static void extras_add(const struct report *report, const struct profile_row *row, uint64_t *extras)
+{
+	static const enum extra of_mode[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		[PERF_RECORD_MISC_KERNEL] = EXTRA_KERNEL,
+		[PERF_RECORD_MISC_USER] = EXTRA_USER,
+		[PERF_RECORD_MISC_GUEST_KERNEL] = EXTRA_GUEST_KERNEL,
+		[PERF_RECORD_MISC_GUEST_USER] = EXTRA_GUEST_USER,
+	};
+
+	extras[of_mode[row->cpu_mode & PERF_RECORD_MISC_CPUMODE_MASK]] += row->weight.period;
+	if (!report->plan.sums_weights)
+		return;
+	const uint64_t *weights = interner_get(&report->details, row->detail);
+	weights += report->plan.slot_count;
+	for (enum extra extra = EXTRA_WEIGHT; extra < EXTRA_COUNT; extra++)
+		extras[extra] += *weights++ * row->weight.samples;
+}
+
+static struct error *extras_sum(const struct report *report, struct sheet *sheet)
+{
+	TRY(vector_extend(&sheet->extras, sheet->table.tallies.count * EXTRA_COUNT));
+	for (size_t i = 0; i < report->profile.rows.count; i++) {
+		const struct profile_row *row = &report->profile.rows.items[i];
+		uint32_t entry = sheet->table.entry_of_row.items[i];
+
+		if (entry != NO_ID)
+			extras_add(
+				report, row,
+				extras_of(sheet, entry, sheet->column_of_event.items[row->event]));
+	}
+	return NULL;
+}
+
+static struct error *sheet_build(const struct report *report, struct sheet *sheet)
+{
+	const struct report_plan *plan = &report->plan;
+	struct table_options options = {
+		.column_of_event = sheet->column_of_event.items,
+		.event_count = sheet->column_of_event.count,
+		.column_count = (uint32_t)sheet->wholes.count,
+		.task_aspects = plan->aspects,
+		.detail_groups = report->detail_groups.items,
+		.children = plan->children,
+		.trees = sheet->graphs,
+	};
+
+	TRY(table_build(&sheet->table, &report->profile, &report->spots, &options));
+	if (plan->sums_modes || plan->sums_weights)
+		TRY(extras_sum(report, sheet));
+	return sheet_sort(report, sheet);
+}
+
+struct error *report_build(struct report *report)
+{
+	sheets_free(report);
+	if (report->plan.sums_weights)
+		TRY(details_group(report));
+	TRY(spots_update(&report->spots));
+	TRY(sheets_divide(report));
+	vector_each(sheet, &report->sheets)
+		TRY(sheet_build(report, sheet));
+	return NULL;
+}
+
+struct cell report_cell(const struct report *report, const struct sheet *sheet, uint32_t entry,
+			const struct column *column, uint32_t member)
+{
+	struct cell cell = {
+		.report = report,
+		.key = column->key,
+		.entry = &sheet->table.entries.items[entry],
+		.spot = table_spot(&sheet->table, entry),
+		.tally = table_tally(&sheet->table, entry, member),
+		.extras = extras_of(sheet, entry, member),
+	};
+
+	if (key_takes_value(column->key)) {
+		const uint64_t *values = interner_get(&report->details, cell.entry->detail);
+
+		cell.value = values[column->slot];
+	}
+	return cell;
+}

@@ -1,0 +1,44 @@
+/* The call graph below a row, as text in each of perf's styles. */
+#pragma once
+
+#include "profile/call_tree.h"
+#include "render/report/report.h"
+
+/* A branch of the graph that is being drawn. */
+struct graph_level {
+	uint32_t next, end; /* its nodes that are still to come */
+	uint64_t whole; /* what their shares are of */
+	uint64_t remaining; /* the part of that which no node has shown yet */
+};
+
+struct graph_chain {
+	uint64_t period;
+	uint32_t node;
+};
+
+struct graph_name {
+	size_t start, length; /* in `texts`; a length of 0 means not spelt yet */
+};
+
+/* Each thread needs its own. */
+struct graph_writer {
+	const struct report *report;
+	const struct sheet *sheet;
+	bool colour;
+	struct call_tree tree;
+	VECTOR(struct graph_level) levels;
+	VECTOR(struct graph_chain) chains;
+	VECTOR(uint32_t) frames;
+	VECTOR(struct graph_name) names; /* by spot */
+	struct output texts, margin, scratch;
+};
+
+/* A tree for the sheet's entries, in the plan's direction and with its threshold. */
+struct call_tree graph_tree_make(const struct report *report, const struct sheet *sheet);
+
+struct graph_writer graph_writer_make(const struct report *report, const struct sheet *sheet,
+				      bool colour);
+/* Writes nothing if no branch passes the threshold. */
+MUST_CHECK struct error *graph_write(struct graph_writer *writer, uint32_t entry,
+				     struct output *output);
+void graph_writer_free(struct graph_writer *writer);

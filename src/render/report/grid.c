@@ -1,0 +1,229 @@
+#include "render/report/grid.h"
+
+#include "base/escape.h"
+#include "base/text.h"
+
+/* perf keeps room in the column of objects for an address that is in none. */
+enum { ADDRESS_DIGITS = 16 };
+
+const char *field_protect(struct output *scratch, const char *separator)
+{
+	const char *from = output_string(scratch);
+
+	if (!separator || !strstr(from, separator))
+		return from;
+	char *to = scratch->data;
+	while (*from) {
+		const char *after = text_after(from, separator);
+
+		*to++ = (char)(after ? '.' : *from);
+		from = after ? after : from + 1;
+	}
+	scratch->size = (size_t)(to - scratch->data);
+	return output_string(scratch);
+}
+
+struct error *separator_check(const char *separator)
+{
+	if (!separator || (*separator && !strchr(separator, '.')))
+		return NULL;
+	return error_hint(error_new(ERROR_USAGE, "'%s' cannot separate columns", separator),
+			  "choose text without a full stop, which stands in for it inside names");
+}
+
+static const char *cell_text(const struct grid *grid, uint32_t entry, const struct column *column,
+			     struct output *scratch)
+{
+	struct cell cell = report_cell(grid->report, grid->sheet, entry, column, 0);
+
+	scratch->size = 0;
+	cell_write(&cell, scratch);
+	return field_protect(scratch, grid->style.separator);
+}
+
+/* Whether the key's text is sure to be the same for both, which saves spelling it again. */
+static bool entries_agree(const struct grid *grid, const struct key *key, uint32_t a, uint32_t b)
+{
+	const struct table *table = &grid->sheet->table;
+
+	if (key->aspects == ASPECT_MODULE)
+		return table_spot(table, a)->location->module ==
+		       table_spot(table, b)->location->module;
+	return key->aspects == ASPECT_COMM &&
+	       text_equal(table->entries.items[a].task->name, table->entries.items[b].task->name);
+}
+
+static int cell_width(const struct grid *grid, uint32_t entry, const struct column *column,
+		      struct output *scratch)
+{
+	const struct spot *spot = table_spot(&grid->sheet->table, entry);
+	int width = escape_width(cell_text(grid, entry, column, scratch));
+
+	if (column->key->aspects == ASPECT_MODULE && !spot->location->module->object &&
+	    !spot->location->cut && !grid->style.separator)
+		return MAXIMUM(width, ADDRESS_DIGITS);
+	return width;
+}
+
+/* The rows under the percent limit count too, so that the limit moves no column. */
+static int key_width(const struct grid *grid, const struct column *column, struct output *scratch)
+{
+	int width = column->key->width;
+
+	for (uint32_t entry = 0; entry < grid->sheet->table.entries.count; entry++) {
+		if (entry > 0 && entries_agree(grid, column->key, entry - 1, entry))
+			continue;
+		int needed = cell_width(grid, entry, column, scratch);
+		width = MAXIMUM(width, needed);
+	}
+	return width;
+}
+
+static struct grid_column column_measure(const struct grid *grid, const struct column *column,
+					 struct output *scratch)
+{
+	const struct key *key = column->key;
+	bool is_self = grid->report->plan.children && text_equal(key->name, "overhead");
+	struct grid_column measured = { column, is_self ? "Self" : key->title };
+	int title_width = (int)strlen(measured.title);
+
+	if (key_is_measure(key)) {
+		measured.member_width = column->fixed_width ? column->fixed_width : key->width;
+		measured.width = measured.member_width * (int)grid->sheet->table.column_count;
+	} else if (column->fixed_width) {
+		measured.width = column->fixed_width;
+		return measured;
+	} else {
+		measured.width = key_width(grid, column, scratch);
+	}
+	measured.width = MAXIMUM(measured.width, title_width);
+	return measured;
+}
+
+/* With --children the callers of a pinned function or object are others, and need their names. */
+static bool column_is_redundant(const struct grid *grid, const struct column *column)
+{
+	const struct table *table = &grid->sheet->table;
+	const struct key *key = column->key;
+	const struct report_options *options = &grid->report->plan.options;
+
+	if (options->fields || key->kind != KEY_TEXT || !key->aspects ||
+	    key->aspects & ~grid->style.pinned_aspects || key->aspects & (key->aspects - 1))
+		return false;
+	for (uint32_t entry = 1; entry < table->entries.count; entry++) {
+		if (key->aspects == ASPECT_FUNCTION ?
+			    table_spot(table, 0)->function != table_spot(table, entry)->function :
+			    !entries_agree(grid, key, 0, entry))
+			return false;
+	}
+	return true;
+}
+
+struct error *grid_measure(struct grid *grid, const struct report *report,
+			   const struct sheet *sheet, struct grid_style style)
+{
+	AUTO_OUTPUT struct output scratch = { 0 };
+	const struct report_plan *plan = &report->plan;
+	bool redundant[MOST_COLUMNS], any_key_left = false;
+
+	*grid = (struct grid){ .report = report, .sheet = sheet, .style = style };
+	for (uint32_t i = 0; i < plan->column_count; i++) {
+		redundant[i] = column_is_redundant(grid, &plan->columns[i]);
+		any_key_left |= !redundant[i] && !key_is_measure(plan->columns[i].key);
+	}
+	for (uint32_t i = 0; i < plan->column_count; i++) {
+		if (!redundant[i] || !any_key_left)
+			grid->columns[grid->column_count++] =
+				column_measure(grid, &plan->columns[i], &scratch);
+	}
+	return output_flush(&scratch);
+}
+
+static const char *grid_separator(const struct grid *grid)
+{
+	return grid->style.separator ? grid->style.separator : "  ";
+}
+
+void grid_write_titles(const struct grid *grid, struct output *output)
+{
+	for (uint32_t i = 0; i < grid->column_count; i++) {
+		const struct grid_column *column = &grid->columns[i];
+
+		output_format(output, key_is_measure(column->column->key) ? "%s%*.*s" : "%s%-*.*s",
+			      i ? grid_separator(grid) : "# ", column->width, column->width,
+			      column->title);
+	}
+	output_char(output, '\n');
+	if (grid->style.separator)
+		return;
+	for (uint32_t i = 0; i < grid->column_count; i++) {
+		output_text(output, i ? "  " : "# ");
+		output_repeat(output, '.', grid->columns[i].width);
+	}
+	output_text(output, "\n#\n");
+}
+
+/* Gives the width that it took. A separator does away with the alignment. */
+static int figure_write(const struct grid *grid, const struct cell *cell, uint64_t whole, int width,
+			struct output *scratch, struct output *output)
+{
+	uint64_t number = cell_number(cell), samples = cell->tally->self.samples;
+
+	width = grid->style.separator ? 0 : width - 1;
+	output_char(output, ' ');
+	if (cell->key->kind == MEASURE_SHARE)
+		return 1 + figure_write_percent(output, percent_of(number, whole), width - 1,
+						grid->style.colour);
+	scratch->size = 0;
+	if (cell->key->kind == MEASURE_SUM)
+		output_decimal(scratch, number, width);
+	else
+		output_format(scratch, "%*.1f", width,
+			      samples ? (double)number / (double)samples : 0);
+	output_bytes(output, scratch->data, scratch->size);
+	return 1 + (int)scratch->size;
+}
+
+static int measure_write(const struct grid *grid, uint32_t entry, const struct grid_column *column,
+			 struct output *scratch, struct output *output)
+{
+	const struct sheet *sheet = grid->sheet;
+	int used = 0;
+
+	for (uint32_t member = 0; member < sheet->table.column_count; member++) {
+		struct cell cell = report_cell(grid->report, sheet, entry, column->column, member);
+
+		used += figure_write(grid, &cell, sheet->wholes.items[member].period,
+				     column->member_width, scratch, output);
+	}
+	return used;
+}
+
+static int key_write(const struct grid *grid, uint32_t entry, const struct grid_column *column,
+		     struct output *scratch, struct output *output)
+{
+	const char *text = cell_text(grid, entry, column->column, scratch);
+	int indent = 0;
+
+	if (column->column->key->flags & KEY_RIGHT)
+		indent = column->width - escape_clipped(NULL, text, column->width);
+	output_repeat(output, ' ', indent);
+	return indent + escape_clipped(output, text, column->width);
+}
+
+void grid_write_row(const struct grid *grid, uint32_t entry, struct output *scratch,
+		    struct output *output)
+{
+	for (uint32_t i = 0; i < grid->column_count; i++) {
+		const struct grid_column *column = &grid->columns[i];
+		const struct key *key = column->column->key;
+		bool is_measure = key_is_measure(key);
+
+		if (i > 0 || !grid->style.separator)
+			output_text(output, grid_separator(grid));
+		int used = (is_measure ? measure_write : key_write)(grid, entry, column, scratch,
+								    output);
+		if (i + 1 < grid->column_count || !(is_measure || key->flags & KEY_RAGGED))
+			output_repeat(output, ' ', column->width - used);
+	}
+}

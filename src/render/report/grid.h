@@ -1,0 +1,41 @@
+/* The titles and rows of one sheet, in columns as perf lays them out. */
+#pragma once
+
+#include "render/report/report.h"
+
+struct grid_column {
+	const struct column *column;
+	const char *title;
+	int width;
+	int member_width; /* of a measure's figure for one event */
+};
+
+struct grid_style {
+	const char *separator; /* NULL for two spaces */
+	bool colour;
+	/* Keys that a filter has pinned to one value. Each is left out if the rows all agree on it.
+	 */
+	unsigned pinned_aspects;
+};
+
+/* Any thread may write rows, each with a scratch output of its own. */
+struct grid {
+	const struct report *report;
+	const struct sheet *sheet;
+	struct grid_style style;
+	struct grid_column columns[MOST_COLUMNS];
+	uint32_t column_count;
+};
+
+MUST_CHECK struct error *grid_measure(struct grid *grid, const struct report *report,
+				      const struct sheet *sheet, struct grid_style style);
+/* As comment lines. */
+void grid_write_titles(const struct grid *grid, struct output *output);
+/* Without the end of the line. */
+void grid_write_row(const struct grid *grid, uint32_t entry, struct output *scratch,
+		    struct output *output);
+
+/* Puts a full stop in place of each separator in the text that `scratch` holds, and gives it. */
+const char *field_protect(struct output *scratch, const char *separator);
+/* Refuses a separator that field_protect() could not keep out of a field. Accepts NULL. */
+MUST_CHECK struct error *separator_check(const char *separator);

@@ -1,0 +1,62 @@
+/* The keys that say what code was running. With --children they apply to callers as well. */
+#include "render/report/naming.h"
+#include "render/report/report.h"
+
+static void module_write(const struct cell *cell, struct output *output)
+{
+	naming_write_module(cell->spot->location->module, cell_options(cell), output);
+}
+
+static void symbol_write(const struct cell *cell, struct output *output)
+{
+	if (!cell->bare)
+		naming_write_mark(cell->spot->location, cell->entry->cpu_mode, output);
+	naming_write_function(cell->spot->function->name, cell_is_whole(cell), output);
+	if (!cell->bare && cell->spot->function->kind == FUNCTION_INLINED)
+		output_text(output, " (inlined)");
+}
+
+static void offset_write(const struct cell *cell, struct output *output)
+{
+	if (!cell->bare)
+		naming_write_mark(cell->spot->location, cell->entry->cpu_mode, output);
+	naming_write_offset(cell->spot, cell_is_whole(cell), output);
+}
+
+static void line_write(const struct cell *cell, struct output *output)
+{
+	naming_write_line(cell->spot, cell_options(cell), cell_is_whole(cell), output);
+}
+
+static void file_write(const struct cell *cell, struct output *output)
+{
+	naming_write_file(cell->spot->file, cell_options(cell), output);
+}
+
+static uint64_t size_number(const struct cell *cell)
+{
+	return cell->spot->function->size;
+}
+
+static void size_write(const struct cell *cell, struct output *output)
+{
+	if (size_number(cell))
+		output_decimal(output, size_number(cell), 0);
+	else
+		output_text(output, "unknown");
+}
+
+const struct key code_keys[] = {
+	{ "dso", "Shared Object", .aspects = ASPECT_MODULE, .write = module_write },
+	{ "symbol", "Symbol", .flags = KEY_RAGGED | KEY_MARKED, .aspects = ASPECT_FUNCTION,
+	  .write = symbol_write },
+	{ "srcline", "Source:Line", .flags = KEY_RAGGED, .aspects = ASPECT_LINE,
+	  .write = line_write },
+	{ "srcfile", "Source File", .flags = KEY_RAGGED, .aspects = ASPECT_FILE,
+	  .write = file_write },
+	{ "symbol_size", "Symbol size", KEY_FALLING, .flags = KEY_RIGHT, .aspects = ASPECT_FUNCTION,
+	  .number = size_number, .write = size_write },
+	{ "symoff", "Symbol Offset", .flags = KEY_RAGGED | KEY_MARKED,
+	  .aspects = ASPECT_FUNCTION | ASPECT_ADDRESS, .write = offset_write },
+	{ 0 },
+};

@@ -1,0 +1,233 @@
+#include "render/report/plan.h"
+
+#include "base/text.h"
+#include "profile/event_kind.h"
+#include "render/trace.h"
+
+#define USUAL_PARENT "^sys_|^do_page_fault"
+
+enum { WIDEST_COLUMN = 10000 };
+
+struct key_list {
+	const struct key *keys[MOST_COLUMNS];
+	uint32_t count;
+};
+
+static uint32_t key_list_find(const struct key_list *list, const struct key *key)
+{
+	uint32_t index = 0;
+
+	while (index < list->count && list->keys[index] != key)
+		index++;
+	return index;
+}
+
+static struct error *key_list_add(struct key_list *list, const struct key *key)
+{
+	if (key_list_find(list, key) < list->count)
+		return NULL;
+	if (list->count == MOST_COLUMNS)
+		return error_new(ERROR_USAGE, "a report has at most %d columns", MOST_COLUMNS);
+	list->keys[list->count++] = key;
+	return NULL;
+}
+
+static struct error *key_list_add_all(struct key_list *list, const struct key_list *more)
+{
+	for (uint32_t i = 0; i < more->count; i++)
+		TRY(key_list_add(list, more->keys[i]));
+	return NULL;
+}
+
+static struct error *key_list_parse(const struct report_plan *plan, struct key_list *list,
+				    const char *text, bool as_fields)
+{
+	AUTO_FREE char *copy = strdup(text);
+	char *rest = copy;
+	const struct key *key;
+
+	TRY_ALLOCATE(copy);
+	for (const char *name; (name = strsep(&rest, ", "));) {
+		if (!*name)
+			continue;
+		TRY(key_find(name, as_fields, &key));
+		if (plan->children || !text_equal(key->name, "overhead_children"))
+			TRY(key_list_add(list, key));
+	}
+	return NULL;
+}
+
+/* What the events of a recording have in common. */
+struct survey {
+	uint64_t any_field;
+	bool any_stacks, only_tracepoints, only_branches;
+};
+
+static struct survey recording_survey(const struct recording *recording)
+{
+	struct survey survey = { .only_tracepoints = true, .only_branches = true };
+
+	vector_each(event, &recording->events) {
+		const struct event_attr *attr = &(*event)->attr;
+		bool is_dummy =
+			attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+
+		survey.any_field |= attr->sample_type;
+		survey.any_stacks |= recorded_has_stacks(*event);
+		survey.only_tracepoints &= event_has_trace(attr);
+		survey.only_branches &=
+			is_dummy || (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+				     !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK));
+	}
+	survey.only_branches &= (survey.any_field & PERF_SAMPLE_BRANCH_STACK) != 0;
+	return survey;
+}
+
+static struct error *recording_lacks(const char *what, const char *flag)
+{
+	return error_hint(error_new(ERROR_FAILED, "the recording has no %s", what),
+			  "record with %s", flag);
+}
+
+static struct error *mode_decide(struct report_plan *plan, const struct survey *survey)
+{
+	struct report_options *options = &plan->options;
+
+	if (options->mode == REPORT_USUAL)
+		options->mode = survey->only_branches ? REPORT_BRANCHES : REPORT_SAMPLES;
+	if (options->mode == REPORT_BRANCHES && !(survey->any_field & PERF_SAMPLE_BRANCH_STACK))
+		return recording_lacks("branch stacks", "-b");
+	if (options->mode == REPORT_MEMORY && !(survey->any_field & PERF_SAMPLE_DATA_SRC))
+		return recording_lacks("memory accesses", "-d -W");
+	if (options->graph.requested && options->graph.style != GRAPH_NONE && !survey->any_stacks)
+		return recording_lacks("stacks to draw a call graph from", "-g");
+
+	bool stacks = survey->any_stacks && options->mode != REPORT_BRANCHES;
+	plan->children = stacks && !options->no_children && options->mode == REPORT_SAMPLES;
+	plan->graphs = stacks && options->graph.style != GRAPH_NONE;
+	plan->needs_stacks = plan->children || plan->graphs;
+	if (options->graph.order == GRAPH_ORDER_USUAL)
+		options->graph.order = plan->children ? GRAPH_CALLER_FIRST : GRAPH_CALLEE_FIRST;
+	return NULL;
+}
+
+static const char *usual_sort(const struct report_plan *plan, const struct survey *survey)
+{
+	if (plan->options.mode == REPORT_BRANCHES)
+		return "comm,dso_from,symbol_from,symbol_to,cycles";
+	if (plan->options.mode == REPORT_MEMORY)
+		return "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,"
+		       "blocked,"
+		       "local_ins_lat,local_retire_lat";
+	return survey->only_tracepoints ? "trace" : "comm,dso,symbol";
+}
+
+/* A list that begins with '+' adds to the usual one, and any other replaces it. */
+static bool list_replaces(const char *list)
+{
+	return list && list[0] != '+';
+}
+
+static const char *list_names(const char *list)
+{
+	return list ? list + (list[0] == '+') : "";
+}
+
+static struct error *sort_parse(const struct report_plan *plan, const struct survey *survey,
+				struct key_list *sort)
+{
+	const struct report_options *options = &plan->options;
+	struct key_list given = { 0 }, shares = { 0 };
+
+	if (!list_replaces(options->sort) && (options->sort || !list_replaces(options->fields)))
+		TRY(key_list_parse(plan, &given, usual_sort(plan, survey), false));
+	TRY(key_list_parse(plan, &given, list_names(options->sort), false));
+	if (options->parent || options->only_with_parent)
+		TRY(key_list_parse(plan, &given, "parent", false));
+	if (!list_replaces(options->fields))
+		TRY(key_list_parse(plan, &shares, "overhead_children,overhead", false));
+	for (uint32_t i = 0; i < shares.count; i++) {
+		if (key_list_find(&given, shares.keys[i]) == given.count)
+			TRY(key_list_add(sort, shares.keys[i]));
+	}
+	return key_list_add_all(sort, &given);
+}
+
+static struct error *fields_parse(const struct report_plan *plan, struct key_list *fields)
+{
+	const struct report_options *options = &plan->options;
+
+	if (list_replaces(options->fields))
+		TRY(key_list_parse(plan, fields, options->fields, true));
+	else
+		TRY(key_list_parse(plan, fields, "overhead_children,overhead", true));
+	if (options->show_cpu_modes)
+		TRY(key_list_parse(plan, fields, "overhead_sys,overhead_us", true));
+	if (options->show_samples)
+		TRY(key_list_parse(plan, fields, "sample", true));
+	if (options->show_period)
+		TRY(key_list_parse(plan, fields, "period", true));
+	return key_list_parse(plan, fields, list_names(options->fields), true);
+}
+
+static struct error *column_add(struct report_plan *plan, const struct survey *survey,
+				const struct key *key)
+{
+	if (key->flags & KEY_BRANCH && plan->options.mode != REPORT_BRANCHES)
+		return error_hint(error_new(ERROR_USAGE, "the key '%s' is for branches", key->name),
+				  "record with -b, and report with -b");
+	if (key->needs && !(survey->any_field & key->needs))
+		return error_hint(error_new(ERROR_FAILED,
+					    "the samples hold nothing for the key '%s'", key->name),
+				  "record with %s", key->recorded_by);
+	plan->columns[plan->column_count++] = (struct column){ key, .slot = plan->slot_count };
+	plan->slot_count += key_takes_value(key);
+	plan->aspects |= key->aspects;
+	plan->needs_stacks |= (key->flags & KEY_STACK) != 0;
+	plan->sums_weights |= key->extra >= EXTRA_WEIGHT;
+	plan->sums_modes |= key->extra != EXTRA_NONE && key->extra < EXTRA_WEIGHT;
+	if (key->flags & KEY_STACK && !plan->options.parent)
+		plan->options.parent = USUAL_PARENT;
+	return NULL;
+}
+
+static struct error *widths_parse(struct report_plan *plan, const char *text)
+{
+	AUTO_FREE char *copy = strdup(text);
+	char *rest = copy;
+	uint64_t width;
+
+	TRY_ALLOCATE(copy);
+	for (uint32_t i = 0; rest; i++) {
+		if (!text_to_u64(strsep(&rest, ","), &width) || width > WIDEST_COLUMN)
+			return error_hint(
+				error_new(ERROR_USAGE, "'%s' is not a list of widths", text),
+				"write numbers up to %d with commas between; 0 means any",
+				WIDEST_COLUMN);
+		if (i < plan->column_count)
+			plan->columns[i].fixed_width = (int)width;
+	}
+	return NULL;
+}
+
+/* Every sort key is shown after the fields, and every field breaks ties after the sort keys. */
+struct error *report_plan_make(struct report_plan *plan, const struct report_options *options,
+			       const struct recording *recording)
+{
+	struct survey survey = recording_survey(recording);
+	struct key_list sort = { 0 }, fields = { 0 };
+
+	*plan = (struct report_plan){ .options = *options };
+	TRY(mode_decide(plan, &survey));
+	TRY(sort_parse(plan, &survey, &sort));
+	TRY(fields_parse(plan, &fields));
+	TRY(key_list_add_all(&fields, &sort));
+	TRY(key_list_add_all(&sort, &fields));
+	if (fields.count == 0)
+		return error_new(ERROR_USAGE, "no column is left to show");
+	for (uint32_t i = 0; i < fields.count; i++) {
+		TRY(column_add(plan, &survey, fields.keys[i]));
+		plan->order[i] = key_list_find(&fields, sort.keys[i]);
+	}
+	return options->widths ? widths_parse(plan, options->widths) : NULL;
+}

@@ -1,0 +1,156 @@
+#include "render/report/text.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "render/report/graph.h"
+#include "render/report/grid.h"
+
+static void comment_write(const char *label, const char *text, struct output *output)
+{
+	output_text(output, label);
+	escape_terminal(output, text);
+	output_char(output, '\n');
+}
+
+void notes_write_comments(const struct notes *notes, struct output *output)
+{
+	vector_each(note, &notes->list) {
+		comment_write("# Note: ", note->message, output);
+		if (note->hint)
+			comment_write("#   hint: ", note->hint, output);
+	}
+	if (notes->list.count > 0)
+		output_text(output, "#\n");
+}
+
+static bool names_one_thing(const char *list)
+{
+	return list && !strchr(list, ',') && !text_after(list, "file://");
+}
+
+/* Gives the aspects that a filter pins to one value, and names those unless `output` is NULL. */
+static unsigned pins_write(const struct report *report, const struct filter_options *filters,
+			   struct output *output)
+{
+	const struct {
+		enum aspect aspect;
+		const char *label, *list;
+	} pins[] = {
+		{ ASPECT_COMM, "# comm: ", filters->comms },
+		{ ASPECT_MODULE, "# dso: ", filters->dsos },
+		{ ASPECT_FUNCTION, "# symbol: ", filters->symbols },
+	};
+	unsigned pinned = 0;
+
+	for (size_t i = 0; i < COUNT_OF(pins); i++) {
+		if (!(report->plan.aspects & pins[i].aspect) || !names_one_thing(pins[i].list))
+			continue;
+		pinned |= pins[i].aspect;
+		if (output)
+			comment_write(pins[i].label, pins[i].list, output);
+	}
+	return pinned;
+}
+
+static void events_write(const struct report *report, const struct sheet *sheet,
+			 struct output *output)
+{
+	const struct recorded_event *leader = sheet->events.items[0];
+	bool wall = report->plan.options.grouping == GROUP_WALL, several = sheet->events.count > 1;
+	bool is_group = !wall && several && sheet->events.items[1]->leader == leader->leader;
+
+	output_text(output, several ? "events '" : "event '");
+	if (is_group) {
+		bool named = leader->group_name && !text_equal(leader->group_name, "{anon_group}");
+
+		escape_terminal(output, named ? leader->group_name : "anon group");
+		output_text(output, " { ");
+	}
+	vector_each(event, &sheet->events) {
+		if (*event != leader)
+			output_text(output, wall ? " + " : ", ");
+		escape_terminal(output, (*event)->name);
+	}
+	output_text(output, is_group ? " }'\n" : "'\n");
+}
+
+static void sort_order_write(const struct report_plan *plan, struct output *output)
+{
+	const char *before = "# Sort order   : ";
+
+	for (uint32_t i = 0; i < plan->column_count; i++) {
+		const struct key *key = plan->columns[plan->order[i]].key;
+
+		if (key_is_measure(key))
+			continue;
+		output_format(output, "%s%s", before, key->name);
+		before = ",";
+	}
+	output_char(output, '\n');
+}
+
+static void summary_write(const struct report *report, const struct sheet *sheet,
+			  struct output *output)
+{
+	struct weight whole = { 0 };
+	const char *unit = " KMG";
+
+	vector_each(column, &sheet->wholes)
+		weight_add(&whole, *column);
+	for (; whole.samples > 1000 && unit[1]; unit++)
+		whole.samples /= 1000;
+	output_format(output, "# Samples: %" PRIu64 "%c of ", whole.samples, *unit);
+	events_write(report, sheet, output);
+	if (report->plan.options.mode == REPORT_MEMORY) {
+		output_format(output, "# Total weight : %" PRIu64 "\n", whole.period);
+		sort_order_write(&report->plan, output);
+	} else {
+		output_format(output, "# Event count (approx.): %" PRIu64 "\n", whole.period);
+	}
+	output_text(output, "#\n");
+}
+
+static struct error *rows_write(const struct grid *grid, struct output *output)
+{
+	const struct sheet *sheet = grid->sheet;
+	AUTO_OUTPUT struct output scratch = { 0 };
+	CLEANUP(graph_writer_free)
+	struct graph_writer graphs = graph_writer_make(grid->report, sheet, grid->style.colour);
+
+	for (size_t i = 0; i < sheet->rows.count && !output->failure; i++) {
+		grid_write_row(grid, sheet->rows.items[i], &scratch, output);
+		output_char(output, '\n');
+		if (sheet->graphs)
+			TRY(graph_write(&graphs, sheet->rows.items[i], output));
+	}
+	return output_flush(&scratch);
+}
+
+struct error *report_write_text(const struct report *report, const struct notes *notes,
+				const struct text_style *style, struct output *output)
+{
+	struct grid_style grid_style = {
+		.separator = style->separator,
+		.colour = style->colour,
+		.pinned_aspects = pins_write(report, style->filters, style->quiet ? NULL : output),
+	};
+	struct grid grid;
+
+	if (!style->quiet) {
+		output_format(output, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
+			      report->session->quality.lost_samples);
+		notes_write_comments(notes, output);
+	}
+	vector_each(sheet, &report->sheets) {
+		TRY(grid_measure(&grid, report, sheet, grid_style));
+		if (!style->quiet) {
+			summary_write(report, sheet, output);
+			grid_write_titles(&grid, output);
+		}
+		TRY(rows_write(&grid, output));
+		output_text(output, "\n\n");
+	}
+	return NULL;
+}

@@ -13,3 +13,5 @@ cli_sources += files(
   'tell.c',
 )
 subdir('report')
+
+subdir('record')

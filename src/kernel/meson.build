@@ -1,4 +1,5 @@
 core_sources += files(
+  'bpf.c',
   'cpuid.c',
   'sysfs.c',
   'topology.c',

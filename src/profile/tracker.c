@@ -1,5 +1,7 @@
 #include "profile/tracker.h"
 
+#include "profile/object_mapping.h"
+
 struct error *tracker_open(struct tracker *tracker, struct session *session,
 			   const struct machine *unwinds_for)
 {
@@ -28,20 +30,7 @@ static struct error *apply_mmap(struct tracker *tracker, const struct source_rec
 				const struct mmap_record *mmap)
 {
 	uint16_t mode = source->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct object_mapping described = {
-		.path = mmap->path,
-		.start = mmap->start,
-		.size = mmap->size,
-		.offset = mmap->offset,
-		.build_id = mmap->build_id,
-		.major = mmap->major,
-		.minor = mmap->minor,
-		.inode = mmap->inode,
-		.generation = mmap->generation,
-		.pid = mmap->pid,
-		.tid = mmap->tid,
-		.time = source->time,
-	};
+	struct object_mapping described = object_mapping_of(mmap, source->time);
 	struct mapping mapping;
 	struct thread *thread;
 

@@ -1,0 +1,22 @@
+/* Recording, for `record` itself and for the commands that record and then show the result. */
+#pragma once
+
+#include "cli/command.h"
+#include "cli/record/settings.h"
+
+/* The tables that say what to record, for settings that embed a struct record_settings. */
+#define RECORD_OPTION_TABLES(settings, member)                                              \
+	CAPTURE_OPTION_TABLES(settings, member.capture),                                    \
+		{ "Target", capture_user_options, offsetof(settings, member.capture) },     \
+		{ "Sampling", sampling_rate_options, offsetof(settings, member.sampling) }, \
+	{                                                                                   \
+		"Contents", sampling_content_options, offsetof(settings, member.sampling)   \
+	}
+
+/*
+ * Records the invocation's operands, or the target of the options, into `settings->output`, and
+ * sets the invocation's status to the command's. Call it before any thread is started.
+ */
+MUST_CHECK struct error *record_run(struct record_settings *settings,
+				    struct invocation *invocation);
+void record_settings_free(struct record_settings *settings);

@@ -1,0 +1,105 @@
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/record/settings.h"
+
+#define AT(kind, member) OPTION_AT(kind, struct record_settings, member)
+#define IGNORED .type = OPTION_IGNORED
+#define REFUSED .type = OPTION_REFUSED
+#define VALUE_OPTIONAL .implied = "", .attached_only = true
+
+/* A lower-case m is minutes, and an upper-case one is megabytes. */
+static struct error *parse_switching(void *field, const char *value)
+{
+	static const char time_units[] = "smhd";
+	static const uint64_t seconds[] = { 1, 60, 3600, 86400 };
+	struct switching *switching = field;
+	char *unit;
+
+	*switching = (struct switching){ .on_signal = !value || text_equal(value, "signal") };
+	if (switching->on_signal)
+		return NULL;
+	uint64_t number = strtoull(value, &unit, 10);
+	bool is_sound = *value >= '0' && *value <= '9' && number > 0 && strlen(unit) == 1;
+	const char *time_unit = is_sound ? strchr(time_units, *unit) : NULL;
+	if (time_unit && !__builtin_mul_overflow(number, seconds[time_unit - time_units] * SECOND,
+						 &switching->period))
+		return NULL;
+	if (is_sound && !time_unit && text_to_size(value, &switching->size))
+		return NULL;
+	return error_new(ERROR_USAGE,
+			 "--switch-output needs signal, a size such as 100M, or a time such as "
+			 "30s, 5m, 1h or 1d, not '%s'",
+			 value);
+}
+
+static struct error *parse_no_buffering(void *field, UNUSED const char *value)
+{
+	*(uint64_t *)field = 2 * MILLISECOND;
+	return NULL;
+}
+
+const struct option record_output_options[] = {
+	{ 'o', "output", "FILE",
+	  "write this file, or standard output for -; the default is perf.data, or standard "
+	  "output if that is a pipe",
+	  AT(TEXT, output) },
+	{ 'z', "compression-level", "LEVEL", "compress with zstd, at level 1 unless one is given",
+	  AT(INTEGER, compression), .implied = "1", .attached_only = true, .maximum = 22 },
+	{ 0, "max-size", "SIZE", "stop once this much has been written", AT(SIZE, most_size) },
+	{ 0, "overwrite", NULL,
+	  "keep only the newest samples, in the rings, and write them at SIGUSR2, at the "
+	  "snapshot command and at the end",
+	  AT(FLAG, sampling.options.overwrite) },
+	{ 0, "switch-output", "WHEN",
+	  "begin a new file at each SIGUSR2, or after a size (100M) or a time (30s, 5m, 1h, 1d)",
+	  AT(CUSTOM, switching), .parse = parse_switching, VALUE_OPTIONAL },
+	{ 0, "switch-max-files", "N", "keep only the newest N files of --switch-output",
+	  AT(INTEGER, most_files), .maximum = INT32_MAX },
+	{ 0, "timestamp-filename", NULL, "add the time at which it was finished to the file's name",
+	  AT(FLAG, timestamp_name) },
+	{ 0, "no-buffering", NULL, "write samples every 2 ms and not every 100 ms",
+	  AT(CUSTOM, sampling.live.flush_period), .parse = parse_no_buffering },
+	{ 0 },
+};
+
+const struct option record_other_options[] = {
+	{ 'q', "quiet", NULL, "print nothing but errors", AT(FLAG, quiet) },
+	{ 'v', "verbose", NULL, "print the events; twice, each request to the kernel",
+	  AT(COUNT, capture.verbose) },
+	{ 0, "dry-run", NULL, "check the options and events, and record nothing",
+	  AT(FLAG, dry_run) },
+	{ 0, "vmlinux", "FILE", "take the kernel's names from this file", AT(TEXT, vmlinux) },
+
+	{ 'N', "no-buildid-cache", NULL, "names are kept in the recording, not in a cache",
+	  IGNORED },
+	{ 'B', "no-buildid", NULL, "build ids are always stored, and cost no time at the end",
+	  IGNORED },
+	{ 0, "buildid-all", NULL, "every mapping's record holds its build id", IGNORED },
+	{ 0, "no-bpf-event", NULL, "of BPF programs, only the names are ever recorded", IGNORED },
+	{ 0, "sample-identifier", NULL, "every record holds its event's id", IGNORED },
+	{ 0, "running-time", NULL, "counts in samples always have their times", IGNORED },
+	{ 0, "timestamp-boundary", NULL, "the first and last times are always stored", IGNORED },
+	{ 0, "tail-synthesize", NULL, "tasks and mappings are followed from the start", IGNORED },
+	{ 0, "off-cpu-thresh", "MS", "every wait is a sample of its own, however short", IGNORED },
+	{ 0, "proc-map-timeout", "MS", "a process's mappings are always read whole", IGNORED },
+	{ 0, "num-thread-synthesize", "N", "the rings are drained while /proc is read", IGNORED },
+	{ 0, "aio", "N", "the thread that drains the rings never writes", IGNORED, VALUE_OPTIONAL },
+	{ 0, "affinity", "MODE", "one pass merges the rings of all CPUs", IGNORED },
+	{ 0, "mmap-flush", "SIZE", "writes are gathered whatever the rings hold", IGNORED },
+
+	{ 0, "threads", "SPEC", "tacho writes one file; -m gives larger rings", REFUSED,
+	  VALUE_OPTIONAL },
+	{ 0, "switch-output-event", "EVENT", "use --switch-output, and send SIGUSR2", REFUSED },
+	{ 'S', "snapshot", "OPTIONS",
+	  "tacho records no hardware traces; --overwrite takes snapshots of samples", REFUSED,
+	  VALUE_OPTIONAL },
+	{ 0, "aux-sample", "OPTIONS", "tacho records no hardware traces", REFUSED, VALUE_OPTIONAL },
+	{ 0, "kcore", NULL, "the kernel's names are kept in the recording", REFUSED },
+	{ 0, "debuginfod", "URLS", "set DEBUGINFOD_URLS when you read the recording", REFUSED,
+	  VALUE_OPTIONAL },
+	{ 0, "setup-filter", "ACTION", "tacho loads no BPF; --filter works on tracepoints",
+	  REFUSED },
+	{ 0, "clang-path", "PATH", "tacho compiles no BPF", REFUSED },
+	{ 0, "clang-opt", "OPTIONS", "tacho compiles no BPF", REFUSED },
+	{ 0 },
+};

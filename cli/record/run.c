@@ -1,0 +1,231 @@
+/* One recording from start to end, as the user sees it: wakes in, messages out. */
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "cli/capture_run.h"
+#include "cli/record/record.h"
+#include "cli/tell.h"
+#include "recorder/recorder.h"
+#include "version.h"
+#include "wire/attr_text.h"
+
+enum { TAG_RECORDS };
+
+struct record_job {
+	const struct record_settings *settings;
+	struct capture_run run;
+	struct event_list events;
+	struct plan plan;
+	struct recorder *recorder;
+};
+
+static void record_job_free(struct record_job *job)
+{
+	recorder_close(job->recorder);
+	capture_run_close(&job->run);
+	plan_free(&job->plan);
+	event_list_free(&job->events);
+}
+
+static bool switches_files(const struct record_settings *settings)
+{
+	const struct switching *when = &settings->switching;
+
+	return when->on_signal || when->size || when->period;
+}
+
+static struct error *settings_check(const struct record_settings *settings)
+{
+	if (settings->most_files && !switches_files(settings))
+		return error_new(ERROR_USAGE, "--switch-max-files needs --switch-output");
+	return NULL;
+}
+
+static const char *output_path(const struct record_settings *settings)
+{
+	struct stat status;
+
+	if (settings->output)
+		return settings->output;
+	return fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+}
+
+static bool is_standard_output(const char *path)
+{
+	struct stat named, standard;
+
+	return text_equal(path, "-") ||
+	       (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+		named.st_dev == standard.st_dev && named.st_ino == standard.st_ino &&
+		!S_ISCHR(named.st_mode));
+}
+
+static double megabytes(uint64_t size)
+{
+	return (double)size / (1 << 20);
+}
+
+static void file_tell(const char *verb, const struct stored_file *file, bool is_compressed)
+{
+	AUTO_OUTPUT struct output saving = { 0 };
+
+	if (is_compressed)
+		output_format(&saving, ", compressed from %.3f MB", megabytes(file->plain_size));
+	tell_line("[ tacho record: %s %.3f MB %s (%" PRIu64 " samples)%s ]", verb,
+		  megabytes(file->size), file->path, file->samples, output_string(&saving));
+}
+
+static void file_switched(void *context, const struct stored_file *file)
+{
+	const struct record_job *job = context;
+
+	if (!job->settings->quiet)
+		file_tell("Dump", file, job->settings->compression);
+}
+
+static void events_tell(const struct plan *plan)
+{
+	vector_each(planned, &plan->events) {
+		AUTO_OUTPUT struct output attr = { 0 };
+
+		attr_write_list(&planned->attr, ": ", &attr);
+		tell_line("%s: %s", planned->name, output_string(&attr));
+	}
+}
+
+static struct error *job_plan(struct record_job *job, struct record_settings *settings,
+			      char *const *words)
+{
+	struct capture_run *run = &job->run;
+
+	TRY(settings_check(settings));
+	TRY(capture_run_open(run, &settings->capture, words));
+	run->quiet = settings->quiet;
+	run->launching.output_to_error = is_standard_output(output_path(settings));
+	TRY(sampling_settings_events(&settings->sampling, &settings->capture, &run->notes,
+				     &job->events));
+	TRY(capture_run_prepare(run));
+	TRY(capture_run_plan(run, &job->events, &job->plan));
+	return sampling_configure(&settings->sampling.options, sampling_frequency_limit(),
+				  &job->plan);
+}
+
+static struct error *job_start(struct record_job *job, char *const *command_line)
+{
+	const struct record_settings *settings = job->settings;
+	struct recorder_options options = {
+		.sampling = &settings->sampling.options,
+		.live = settings->sampling.live,
+		.album = { .path = output_path(settings),
+			   .compression = (int)settings->compression,
+			   .is_series = switches_files(settings),
+			   .timestamp_name = settings->timestamp_name,
+			   .most_files = (uint32_t)settings->most_files,
+			   .command_line = command_line,
+			   .tool_version = "tacho " TACHO_VERSION },
+		.vmlinux = settings->vmlinux,
+		.most_size = settings->most_size,
+		.switch_size = settings->switching.size,
+		.switch_period = settings->switching.period,
+		.file_switched = file_switched,
+		.context = job,
+	};
+
+	TRY(recorder_open(&job->plan, &job->events, &options, &job->recorder));
+	if (settings->capture.verbose && !settings->quiet)
+		events_tell(&job->plan);
+	TRY(loop_watch_descriptor(job->run.loop, TAG_RECORDS, recorder_descriptor(job->recorder)));
+	TRY(recorder_start(job->recorder));
+	return capture_run_release(&job->run);
+}
+
+/* In a series, each snapshot of a flight recorder is a file of its own. */
+static struct error *snapshot_take(struct record_job *job, bool by_signal)
+{
+	const struct record_settings *settings = job->settings;
+	bool overwrites = job->plan.events.items[0].attr.write_backward;
+
+	if ((by_signal && settings->switching.on_signal) ||
+	    (overwrites && switches_files(settings)))
+		return recorder_switch_file(job->recorder);
+	return recorder_snapshot(job->recorder);
+}
+
+static struct error *wake_handle(struct record_job *job, const struct wake *wake)
+{
+	const struct control_command *command = &wake->command;
+
+	switch (wake->kind) {
+	case WAKE_READABLE:
+		return recorder_work(job->recorder);
+	case WAKE_CPU:
+		return recorder_follow_cpu(job->recorder, wake->cpu, wake->online);
+	case WAKE_SIGNAL:
+		return snapshot_take(job, true);
+	case WAKE_CONTROL:
+		if (command->verb == CONTROL_SNAPSHOT)
+			return snapshot_take(job, false);
+		return recorder_switch_events(job->recorder, command->argument,
+					      command->verb == CONTROL_ENABLE);
+	default:
+		return NULL;
+	}
+}
+
+static struct error *job_follow(struct record_job *job)
+{
+	struct wake wake;
+
+	TRY(recorder_commit(job->recorder));
+	do {
+		TRY(capture_run_next(&job->run, &wake));
+		TRY(wake_handle(job, &wake));
+	} while (wake.kind != WAKE_EXIT && !recorder_is_full(job->recorder));
+	return NULL;
+}
+
+/* Whatever went wrong, what was recorded is worth finishing. */
+static struct error *job_finish(struct record_job *job, struct error *error)
+{
+	const struct record_settings *settings = job->settings;
+	AUTO_NOTES struct notes quality = { 0 };
+	struct stored_file file;
+
+	error = error_first(error, recorder_stop(job->recorder));
+	if (!error && recorder_is_full(job->recorder))
+		notes_add(&job->run.notes, NULL,
+			  "the recording stopped early: it reached the %" PRIu64
+			  " bytes of --max-size",
+			  settings->most_size);
+	capture_run_finish(&job->run);
+	error = error_first(error, recorder_finish(job->recorder, &file, &quality));
+	if (error || settings->quiet)
+		return error;
+	file_tell("Captured and wrote", &file, settings->compression);
+	tell_notes(&quality);
+	return NULL;
+}
+
+struct error *record_run(struct record_settings *settings, struct invocation *invocation)
+{
+	CLEANUP(record_job_free) struct record_job job = { .settings = settings };
+
+	TRY(job_plan(&job, settings, invocation->operands.words));
+	if (settings->dry_run)
+		return NULL;
+	struct error *error = job_start(&job, invocation->command_line);
+	if (!error)
+		error = job_finish(&job, job_follow(&job));
+	/* A failure of the recording outranks the status of a command that was ended because of it.
+	 */
+	if (!error || job.run.result.status == EXIT_CANNOT_RUN ||
+	    job.run.result.status == EXIT_NOT_FOUND)
+		invocation->status = job.run.result.status;
+	return error;
+}
+
+void record_settings_free(struct record_settings *settings)
+{
+	capture_options_free(&settings->capture);
+}

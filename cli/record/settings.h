@@ -1,0 +1,52 @@
+/* The options of `record`. Other commands that sample embed the part that they need. */
+#pragma once
+
+#include "cli/capture_options.h"
+#include "recorder/live.h"
+#include "recorder/sampling.h"
+
+/* What to sample. All zeros is the default. */
+struct sampling_settings {
+	struct sampling_options options;
+	struct live_options live;
+	enum choice timestamps, periods, data_mappings, build_ids;
+	bool group;
+};
+
+/* -F -c -g --call-graph -m and their kin */
+extern const struct option sampling_rate_options[];
+/* -d -W -b -j --off-cpu --switch-events and the rest of what a recording can hold */
+extern const struct option sampling_content_options[];
+
+struct switching {
+	bool on_signal;
+	uint64_t size, period;
+};
+
+struct record_settings {
+	struct capture_options capture;
+	struct sampling_settings sampling;
+
+	const char *output;
+	int64_t compression;
+	uint64_t most_size;
+	struct switching switching;
+	int64_t most_files;
+	bool timestamp_name;
+
+	const char *vmlinux;
+	bool quiet, dry_run;
+};
+
+/* -o -z --max-size --switch-output --overwrite and their kin */
+extern const struct option record_output_options[];
+/* -q -v, and perf's options that tacho ignores or refuses */
+extern const struct option record_other_options[];
+
+/*
+ * Parses the events, adds those that sampling needs, and settles `sampling->options`. The caller
+ * then makes the plan, and gives it to sampling_configure().
+ */
+MUST_CHECK struct error *sampling_settings_events(struct sampling_settings *sampling,
+						  const struct capture_options *capture,
+						  struct notes *notes, struct event_list *events);

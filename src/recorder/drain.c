@@ -1,0 +1,275 @@
+#include "recorder/drain.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "base/pool.h"
+#include "recorder/sampling.h"
+
+/* A long pass lets the consumer start on what it has so far. */
+enum { RECORDS_BETWEEN_PUBLISHING = 4096 };
+
+struct drain {
+	struct drain_options options;
+	pthread_t thread;
+	bool is_running;
+	int stop; /* an eventfd */
+
+	pthread_mutex_t
+		lock; /* guards the rest, the sampler, and the producing end of both queues */
+	struct merge merge;
+	struct intake intake;
+	struct flight flight;
+	bool overwrites;
+	size_t rings_known;
+	size_t unpublished;
+};
+
+static void drain_publish(struct drain *drain)
+{
+	bool has_records = queue_publish(drain->options.queue);
+
+	drain->unpublished = 0;
+	if (queue_publish(&drain->options.scout->queue) || has_records)
+		eventfd_write(drain->options.ready, 1);
+}
+
+static void record_take(void *context, const struct record *record,
+			const struct record_stamp *stamp)
+{
+	struct drain *drain = context;
+
+	if (record->type != PERF_RECORD_SAMPLE)
+		scout_offer(drain->options.scout, record, stamp->time);
+	if (drain->overwrites)
+		flight_hold(&drain->flight, record, stamp);
+	else
+		intake_add(&drain->intake, record, stamp);
+	if (++drain->unpublished == RECORDS_BETWEEN_PUBLISHING)
+		drain_publish(drain);
+}
+
+static struct error *rings_follow(struct drain *drain)
+{
+	struct sampler_rings rings = sampler_rings(drain->options.sampler);
+
+	TRY(feeds_follow(drain->options.feeds, sampler_ids(drain->options.sampler)));
+	for (; drain->rings_known < rings.count; drain->rings_known++) {
+		struct sampler_ring *ring = rings.items[drain->rings_known];
+
+		if (ring->use != RING_OVERWRITTEN)
+			TRY(merge_add_ring(&drain->merge, &ring->ring));
+	}
+	return NULL;
+}
+
+struct error *drain_open(const struct drain_options *options, struct drain **result)
+{
+	const struct planned_event *events = options->plan->events.items;
+	const struct event_attr *tracker = &events[sampling_tracker(options->plan)].attr;
+	struct drain *drain = *result = malloc(sizeof(*drain));
+
+	TRY_ALLOCATE(drain);
+	*drain = (struct drain){
+		.options = *options,
+		.stop = eventfd(0, EFD_CLOEXEC),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.merge = { .attr = tracker, .take = record_take, .context = drain },
+		.intake = { options->feeds, options->queue, options->queue_limit },
+		.flight = { .attr = tracker, .intake = &drain->intake },
+		.overwrites = events[0].attr.write_backward,
+	};
+	if (drain->stop < 0)
+		return error_system(errno, "cannot make an eventfd");
+	return rings_follow(drain);
+}
+
+/*
+ * The rings fill while this thread waits for a CPU. Any user may ask for a short time slice, which
+ * since Linux 6.12 lets a thread that wakes run first; a privileged one gets a better priority too.
+ */
+static void thread_hurry(void)
+{
+	enum { NICE = -10 };
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice, deadline, period;
+	} request = { .size = sizeof(request), .policy = SCHED_OTHER, .slice = 500 * MICROSECOND };
+
+	if (sched_getscheduler(0) != SCHED_OTHER)
+		return;
+	if (getpriority(PRIO_PROCESS, 0) > NICE)
+		setpriority(PRIO_PROCESS, 0, NICE);
+	request.nice = getpriority(PRIO_PROCESS, 0);
+	syscall(SYS_sched_setattr, 0, &request, 0);
+}
+
+static struct error *thread_make_realtime(pthread_t thread, int priority)
+{
+	int number = pthread_setschedparam(thread, SCHED_FIFO, &(struct sched_param){ priority });
+
+	if (!number)
+		return NULL;
+	return error_hint(error_system(number, "cannot take real-time priority %d", priority),
+			  "it needs CAP_SYS_NICE, or a limit of at least that in 'ulimit -r'");
+}
+
+static void drain_pass(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	sampler_rearm(drain->options.sampler);
+	merge_pass(&drain->merge);
+	flight_trim(&drain->flight);
+	if (queue_backlog(drain->options.queue) < drain->intake.limit)
+		intake_tell_drops(&drain->intake);
+	drain_publish(drain);
+	pthread_mutex_unlock(&drain->lock);
+}
+
+static void *drain_run(void *argument)
+{
+	struct drain *drain = argument;
+	struct pollfd watched[] = { { drain->stop, POLLIN },
+				    { sampler_descriptor(drain->options.sampler), POLLIN } };
+	uint64_t period = drain->options.flush_period, flush_due = clock_now() + period;
+
+	if (!drain->options.realtime_priority)
+		thread_hurry();
+	while (!watched[0].revents) {
+		uint64_t now = clock_now();
+
+		if (now >= flush_due) {
+			eventfd_write(drain->options.ready, 1);
+			flush_due = now + period;
+		}
+		struct timespec left = time_to_timespec(flush_due - now);
+		ppoll(watched, COUNT_OF(watched), &left, NULL);
+		drain_pass(drain);
+	}
+	return NULL;
+}
+
+struct error *drain_start(struct drain *drain)
+{
+	TRY(thread_start(&drain->thread, drain_run, drain));
+	drain->is_running = true;
+	if (drain->options.realtime_priority)
+		TRY(thread_make_realtime(drain->thread, drain->options.realtime_priority));
+	pthread_mutex_lock(&drain->lock);
+	struct error *error = sampler_start(drain->options.sampler);
+	pthread_mutex_unlock(&drain->lock);
+	return error;
+}
+
+struct error *drain_switch(struct drain *drain, const char *name, bool on)
+{
+	pthread_mutex_lock(&drain->lock);
+	struct error *error = sampler_switch(drain->options.sampler, name, on);
+	pthread_mutex_unlock(&drain->lock);
+	return error;
+}
+
+struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online)
+{
+	pthread_mutex_lock(&drain->lock);
+	struct error *error = sampler_follow_cpu(drain->options.sampler, cpu, online);
+	error = error_first(error, rings_follow(drain));
+	pthread_mutex_unlock(&drain->lock);
+	return error;
+}
+
+struct error *drain_snapshot(struct drain *drain)
+{
+	struct error *error = NULL;
+
+	pthread_mutex_lock(&drain->lock);
+	if (drain->overwrites)
+		error = sampler_snapshot(drain->options.sampler, flight_add_sample, &drain->flight);
+	merge_pass(&drain->merge);
+	flight_release(&drain->flight);
+	intake_tell_drops(&drain->intake);
+	drain_publish(drain);
+	pthread_mutex_unlock(&drain->lock);
+	return error;
+}
+
+/*
+ * The kernel tells of a loss only with the next record that finds room, so its own counts, where
+ * it keeps them, also hold the last losses.
+ */
+static struct losses losses_read(const struct drain *drain)
+{
+	uint32_t tracker = sampling_tracker(drain->options.plan);
+	struct losses losses = drain->intake.losses;
+	uint64_t samples = 0, lost;
+
+	for (uint32_t event = 0; event < tracker; event++)
+		samples += sampler_lost(drain->options.sampler, event, &lost) ? lost : 0;
+	losses.of[LOSS_SAMPLES_IN_RING] = MAXIMUM(losses.of[LOSS_SAMPLES_IN_RING], samples);
+	if (sampler_lost(drain->options.sampler, tracker, &lost))
+		losses.of[LOSS_TASKS_IN_RING] = MAXIMUM(losses.of[LOSS_TASKS_IN_RING], lost);
+	return losses;
+}
+
+struct losses drain_losses(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	struct losses losses = losses_read(drain);
+	pthread_mutex_unlock(&drain->lock);
+	return losses;
+}
+
+/* As perf does, for the readers that look for a total for each event. */
+static void last_losses_tell(struct drain *drain)
+{
+	uint32_t tracker = sampling_tracker(drain->options.plan);
+	uint64_t told = drain->intake.losses.of[LOSS_TASKS_IN_RING], lost;
+
+	for (uint32_t event = 0; event < tracker; event++) {
+		if (sampler_lost(drain->options.sampler, event, &lost))
+			intake_tell_loss(&drain->intake, PERF_RECORD_LOST_SAMPLES, event, lost);
+	}
+	if (sampler_lost(drain->options.sampler, tracker, &lost) && lost > told)
+		intake_tell_loss(&drain->intake, PERF_RECORD_LOST, 0, lost - told);
+	drain_publish(drain);
+}
+
+static void thread_end(struct drain *drain)
+{
+	if (!drain->is_running)
+		return;
+	eventfd_write(drain->stop, 1);
+	pthread_join(drain->thread, NULL);
+	drain->is_running = false;
+}
+
+struct error *drain_stop(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	struct error *error = sampler_stop(drain->options.sampler);
+	pthread_mutex_unlock(&drain->lock);
+	thread_end(drain);
+	error = error_first(error, drain_snapshot(drain));
+	last_losses_tell(drain);
+	return error;
+}
+
+void drain_close(struct drain *drain)
+{
+	if (!drain)
+		return;
+	thread_end(drain);
+	cleanup_close(&drain->stop);
+	merge_free(&drain->merge);
+	intake_free(&drain->intake);
+	flight_free(&drain->flight);
+	free(drain);
+}

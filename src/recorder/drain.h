@@ -1,0 +1,39 @@
+/*
+ * The thread that empties the rings into the queue. It does nothing slow: it takes no page from a
+ * file and waits for no one, so that a ring never fills because the rest of the work is behind.
+ * One other thread, the owner, calls everything here.
+ */
+#pragma once
+
+#include "recorder/flight.h"
+#include "recorder/merge.h"
+#include "recorder/scout.h"
+
+struct drain_options {
+	struct sampler *sampler;
+	const struct plan *plan;
+	struct feeds *feeds;
+	struct queue *queue;
+	struct scout *scout;
+	size_t queue_limit;
+	uint64_t flush_period;
+	int realtime_priority; /* SCHED_FIFO's, or 0 */
+	int ready; /* an eventfd: told of new records, and of each flush period that passes */
+};
+
+struct drain;
+
+/* It must be closed even after an error. */
+MUST_CHECK struct error *drain_open(const struct drain_options *options, struct drain **drain);
+/* Starts the thread, and then the sampler. */
+MUST_CHECK struct error *drain_start(struct drain *drain);
+
+/* Each does as the sampler's function of that name, in step with the thread. */
+MUST_CHECK struct error *drain_switch(struct drain *drain, const char *name, bool on);
+MUST_CHECK struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online);
+MUST_CHECK struct error *drain_snapshot(struct drain *drain);
+struct losses drain_losses(struct drain *drain);
+
+/* Ends sampling and the thread, and queues every record that is left. */
+MUST_CHECK struct error *drain_stop(struct drain *drain);
+void drain_close(struct drain *drain);

@@ -1,0 +1,211 @@
+#include "recorder/feeds.h"
+
+#include "kernel/topology.h"
+#include "recorder/sampling.h"
+
+/* The counts of one event on one CPU or thread, which must never step back. */
+struct series {
+	uint64_t id;
+	uint64_t count;
+};
+
+static bool carries_counts(const struct recorded_event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_READ;
+}
+
+static void attr_take_tracking(struct event_attr *attr, const struct event_attr *tracker)
+{
+	static const struct event_attr tracking = {
+		.mmap = 1,
+		.mmap2 = 1,
+		.mmap_data = 1,
+		.build_id = 1,
+		.comm = 1,
+		.comm_exec = 1,
+		.task = 1,
+		.ksymbol = 1,
+		.cgroup = 1,
+		.namespaces = 1,
+	};
+
+	attr->flags |= tracker->flags & tracking.flags;
+}
+
+static struct error *events_add(struct recording *recording, const struct plan *plan)
+{
+	uint32_t tracker = sampling_tracker(plan);
+
+	for (uint32_t i = 0; i < tracker; i++) {
+		const struct planned_event *planned = &plan->events.items[i];
+		struct event_attr attr = planned->attr;
+		struct recorded_event *event;
+
+		if (i == 0)
+			attr_take_tracking(&attr, &plan->events.items[tracker].attr);
+		/* It holds a pointer, which means nothing to a reader. */
+		if (planned->event->probe_target)
+			attr.config1 = 0;
+		TRY(recording_add_event(recording, &attr, planned->name, &event));
+		TRY(recording_add_id(recording, event, event_stored_id(i)));
+		event->leader = planned->leader;
+		event->group_name = planned->event->group_name;
+	}
+	return NULL;
+}
+
+static struct error *series_add(struct feeds *feeds, uint32_t event, uint32_t *series)
+{
+	struct recording *recording = feeds->recording;
+	uint64_t id = event_stored_id((uint32_t)recording->events.count) + feeds->series.count;
+
+	*series = (uint32_t)feeds->series.count;
+	TRY(vector_push(&feeds->series, (struct series){ .id = id }));
+	return recording_add_id(recording, recording->events.items[event], id);
+}
+
+static struct error *series_add_for_cpus(struct feeds *feeds)
+{
+	AUTO_NUMBER_SET struct number_set cpus = { 0 };
+
+	vector_each(event, &feeds->recording->events) {
+		if (!carries_counts(*event))
+			continue;
+		if (!cpus.numbers.count)
+			TRY(topology_possible_cpus(&cpus));
+		vector_each(cpu, &cpus.numbers) {
+			uint32_t series;
+
+			TRY(series_add(feeds, (*event)->index, &series));
+			TRY(id_map_set(&feeds->series_by_place,
+				       id_pair((*event)->index, (uint32_t)*cpu), series));
+		}
+	}
+	return NULL;
+}
+
+static struct error *feeds_add(struct feeds *feeds, struct sampler_ids ids, bool at_start)
+{
+	const struct recording *recording = feeds->recording;
+
+	for (size_t i = feeds->list.count; i < ids.count; i++) {
+		const struct sampler_id *id = &ids.items[i];
+		bool is_tracker = id->event == recording->events.count;
+		struct feed feed = {
+			.event = recording->events.items[is_tracker ? 0 : id->event],
+			.is_tracker = is_tracker,
+			.series = id_map_get(&feeds->series_by_place,
+					     id_pair(id->event, (uint32_t)id->cpu)),
+		};
+
+		if (at_start && id->tid >= 0 && !is_tracker && carries_counts(feed.event))
+			TRY(series_add(feeds, id->event, &feed.series));
+		TRY(vector_push(&feeds->list, feed));
+		TRY(id_map_set(&feeds->by_kernel_id, id->id, (uint32_t)i));
+	}
+	return NULL;
+}
+
+struct error *feeds_open(struct feeds *feeds, const struct plan *plan, struct sampler_ids ids,
+			 struct recording *recording)
+{
+	*feeds = (struct feeds){ .recording = recording };
+	TRY(events_add(recording, plan));
+	TRY(series_add_for_cpus(feeds));
+	return feeds_add(feeds, ids, true);
+}
+
+struct error *feeds_follow(struct feeds *feeds, struct sampler_ids ids)
+{
+	return feeds_add(feeds, ids, false);
+}
+
+static struct feed *feed_of(const struct feeds *feeds, uint64_t kernel_id)
+{
+	uint32_t index = id_map_get(&feeds->by_kernel_id, kernel_id);
+
+	return index == NO_ID ? NULL : &feeds->list.items[index];
+}
+
+const struct feed *feeds_find(const struct feeds *feeds, uint64_t kernel_id)
+{
+	return feed_of(feeds, kernel_id);
+}
+
+static uint64_t feed_stored_id(const struct feeds *feeds, const struct feed *feed)
+{
+	return feed->series == NO_ID ? event_stored_id(feed->event->index) :
+				       feeds->series.items[feed->series].id;
+}
+
+static void count_translate(struct feeds *feeds, uint64_t *count, uint64_t *id)
+{
+	struct feed *feed = feed_of(feeds, *id);
+
+	if (!feed)
+		return;
+	*id = feed_stored_id(feeds, feed);
+	if (feed->series == NO_ID)
+		return;
+	struct series *series = &feeds->series.items[feed->series];
+	if (!feed->has_base)
+		feed->base = series->count;
+	feed->has_base = true;
+	series->count = *count += feed->base;
+}
+
+/* The words are in read()'s format, which always has PERF_FORMAT_ID here. */
+static void counts_translate(struct feeds *feeds, uint64_t format, uint64_t *words,
+			     const uint64_t *end)
+{
+	size_t times = !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
+		       !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+	size_t member_size = format & PERF_FORMAT_LOST ? 3 : 2;
+	uint64_t *after_times = words + 1 + times;
+
+	if (after_times >= end)
+		return;
+	if (!(format & PERF_FORMAT_GROUP)) {
+		count_translate(feeds, words, after_times);
+		return;
+	}
+	size_t members = MINIMUM(words[0], (size_t)(end - after_times) / member_size);
+	for (uint64_t *member = after_times; members--; member += member_size)
+		count_translate(feeds, member, member + 1);
+}
+
+void feeds_translate(struct feeds *feeds, const struct feed *feed, struct record *record)
+{
+	const uint64_t before_counts = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+				       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
+				       PERF_SAMPLE_PERIOD;
+	const struct event_attr *attr = &feed->event->attr;
+	uint64_t id = feed_stored_id(feeds, feed);
+	uint64_t *body = (uint64_t *)(record + 1);
+	uint64_t *end = (uint64_t *)((char *)record + record->size);
+
+	if (record->type == PERF_RECORD_SAMPLE) {
+		body[0] = id;
+		if (carries_counts(feed->event))
+			counts_translate(
+				feeds, attr->read_format,
+				body + __builtin_popcountll(attr->sample_type & before_counts),
+				end);
+		return;
+	}
+	end[-1] = id;
+	if (record->type == PERF_RECORD_LOST)
+		body[0] = id;
+	else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+		body[1] = id;
+	else if (record->type == PERF_RECORD_READ)
+		counts_translate(feeds, attr->read_format, body + 1, end);
+}
+
+void feeds_free(struct feeds *feeds)
+{
+	vector_free(&feeds->list);
+	vector_free(&feeds->series);
+	id_map_free(&feeds->by_kernel_id);
+	id_map_free(&feeds->series_by_place);
+}

@@ -1,0 +1,45 @@
+/*
+ * The kernel numbers every descriptor, and a CPU that comes back brings new numbers. A recording's
+ * ids are instead fixed from the start, so that a pipe can announce them and no reader meets one
+ * that it does not know. This turns the first kind into the second. The tracker is left out of the
+ * recording: its records become the first event's. One thread at a time.
+ */
+#pragma once
+
+#include "capture/sampler.h"
+#include "wire/recording.h"
+
+/* The records of one descriptor. */
+struct feed {
+	const struct recorded_event *event;
+	bool is_tracker;
+	/* The rest is for an event whose samples carry counts, which readers subtract by id. */
+	uint32_t series; /* or NO_ID */
+	bool has_base;
+	uint64_t base; /* what the series had counted before this descriptor took it over */
+};
+
+struct feeds {
+	struct recording *recording;
+	VECTOR(struct feed) list; /* in the order of the sampler's ids */
+	struct id_map by_kernel_id;
+	VECTOR(struct series) series;
+	struct id_map series_by_place;
+};
+
+/* The id of an event's records, unless they carry counts. */
+static inline uint64_t event_stored_id(uint32_t index)
+{
+	return (uint64_t)index + 1;
+}
+
+/* Gives the empty recording the plan's events, as they were opened, and every id it will need. */
+MUST_CHECK struct error *feeds_open(struct feeds *feeds, const struct plan *plan,
+				    struct sampler_ids ids, struct recording *recording);
+/* Takes in the ids that have been appended since. It does not change the recording. */
+MUST_CHECK struct error *feeds_follow(struct feeds *feeds, struct sampler_ids ids);
+/* NULL if no descriptor has had that id. */
+const struct feed *feeds_find(const struct feeds *feeds, uint64_t kernel_id);
+/* Replaces every id in a record of that feed. Call it on records in the order of their times. */
+void feeds_translate(struct feeds *feeds, const struct feed *feed, struct record *record);
+void feeds_free(struct feeds *feeds);

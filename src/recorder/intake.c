@@ -1,0 +1,156 @@
+#include "recorder/intake.h"
+
+#include "recorder/sampling.h"
+#include "wire/chain.h"
+#include "wire/encode.h"
+#include "wire/sample.h"
+
+/* Enough for the innermost frames; the kernel's own chain may supply the rest. */
+enum { SHORTENED_STACK = 4096 };
+
+enum pressure { PRESSURE_NONE, PRESSURE_SHORTEN, PRESSURE_DROP_SAMPLES, PRESSURE_DROP_ALL };
+
+static enum pressure pressure_of(const struct intake *intake)
+{
+	size_t backlog = queue_backlog(intake->queue);
+
+	if (LIKELY(backlog < intake->limit / 2))
+		return PRESSURE_NONE;
+	if (backlog < intake->limit / 8 * 7)
+		return PRESSURE_SHORTEN;
+	return backlog < intake->limit ? PRESSURE_DROP_SAMPLES : PRESSURE_DROP_ALL;
+}
+
+static struct record *record_copy(struct queue *queue, const struct record *record)
+{
+	struct record *copy = queue_reserve(queue, record->size);
+
+	return copy ? memcpy(copy, record, record->size) : NULL;
+}
+
+/*
+ * The stack is stored as its room, that many bytes, and how many of them are filled. Most of the
+ * room is empty, so the copy gets only as much as it needs.
+ */
+static struct record *sample_copy(struct queue *queue, const struct record *record,
+				  const struct event_attr *attr, size_t most_stack)
+{
+	struct sample sample;
+
+	if (!attr->sample_stack_user || !sample_decode(record, attr, &sample) || !sample.stack.size)
+		return record_copy(queue, record);
+	const uint8_t *start = (const uint8_t *)record, *stack = sample.stack.data;
+	const uint8_t *rest = stack + ((const uint64_t *)stack)[-1] + sizeof(uint64_t);
+	uint64_t filled = MINIMUM(sample.stack.size, most_stack);
+	uint64_t room = ALIGN_UP(filled, sizeof(uint64_t));
+	size_t head_size = (size_t)(stack - start),
+	       rest_size = (size_t)(start + record->size - rest);
+	size_t size = head_size + room + sizeof(filled) + rest_size;
+	struct record *copy = queue_reserve(queue, size);
+
+	if (!copy)
+		return NULL;
+	uint8_t *at = mempcpy(copy, record, head_size + room);
+	memcpy(at - room - sizeof(room), &room, sizeof(room));
+	memcpy(mempcpy(at, &filled, sizeof(filled)), rest, rest_size);
+	copy->size = (uint16_t)size;
+	if (filled < sample.stack.size)
+		copy->misc |= SAMPLE_MISC_SHORTENED;
+	return copy;
+}
+
+static struct record *sample_take(struct intake *intake, const struct record *record,
+				  const struct recorded_event *event)
+{
+	enum pressure pressure = pressure_of(intake);
+	bool shorten = pressure == PRESSURE_SHORTEN && sampling_unwinds(&event->attr);
+	struct record *copy = NULL;
+
+	if (pressure < PRESSURE_DROP_SAMPLES)
+		copy = sample_copy(intake->queue, record, &event->attr,
+				   shorten ? SHORTENED_STACK : SIZE_MAX);
+	if (copy)
+		return copy;
+	intake->losses.of[LOSS_SAMPLES_IN_QUEUE]++;
+	if (!error_discard(vector_extend(&intake->untold_samples, event->index + 1)))
+		intake->untold_samples.items[event->index]++;
+	return NULL;
+}
+
+static void kernel_loss_count(struct intake *intake, const struct record *record, bool of_tracker)
+{
+	enum loss_cause in_ring = of_tracker ? LOSS_TASKS_IN_RING : LOSS_SAMPLES_IN_RING;
+	uint64_t count;
+
+	if (lost_record_decode(record, &count))
+		intake->losses.of[record->type == PERF_RECORD_LOST ? in_ring :
+								     LOSS_SAMPLES_IN_HARDWARE] +=
+			count;
+}
+
+/* What is not the tracker's, such as a switch record, comes as fast as samples and goes with them.
+ */
+static struct record *other_take(struct intake *intake, const struct record *record,
+				 const struct feed *feed)
+{
+	enum pressure too_high = feed->is_tracker ? PRESSURE_DROP_ALL : PRESSURE_DROP_SAMPLES;
+	bool tells_loss =
+		record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES;
+	struct record *copy =
+		pressure_of(intake) < too_high ? record_copy(intake->queue, record) : NULL;
+
+	if (tells_loss) {
+		kernel_loss_count(intake, record, feed->is_tracker);
+	} else if (!copy) {
+		intake->losses.of[feed->is_tracker ? LOSS_TASKS_IN_QUEUE : LOSS_SAMPLES_IN_QUEUE]++;
+		intake->untold_others++;
+	}
+	return copy;
+}
+
+void intake_add(struct intake *intake, const struct record *record,
+		const struct record_stamp *stamp)
+{
+	const struct feed *feed = feeds_find(intake->feeds, stamp->id);
+
+	if (!feed)
+		return;
+	intake->time = stamp->time;
+	struct record *copy = record->type == PERF_RECORD_SAMPLE ?
+				      sample_take(intake, record, feed->event) :
+				      other_take(intake, record, feed);
+	if (!copy)
+		return;
+	feeds_translate(intake->feeds, feed, copy);
+	queue_commit(intake->queue, feed->event, stamp->time);
+}
+
+void intake_tell_loss(struct intake *intake, uint32_t type, uint32_t index, uint64_t count)
+{
+	const struct recorded_event *event = intake->feeds->recording->events.items[index];
+	struct record_stamp stamp = { .time = intake->time, .id = event_stored_id(index) };
+	AUTO_OUTPUT struct output output = { 0 };
+
+	if (!count)
+		return;
+	lost_record_encode(count, type, &event->attr, &stamp, &output);
+	if (!output.failure)
+		queue_add(intake->queue,
+			  &(struct source_record){ (const struct record *)output.data, event,
+						   stamp.time });
+}
+
+void intake_tell_drops(struct intake *intake)
+{
+	intake_tell_loss(intake, PERF_RECORD_LOST, 0, intake->untold_others);
+	intake->untold_others = 0;
+	for (uint32_t i = 0; i < intake->untold_samples.count; i++)
+		intake_tell_loss(intake, PERF_RECORD_LOST_SAMPLES, i,
+				 intake->untold_samples.items[i]);
+	intake->untold_samples.count = 0;
+}
+
+void intake_free(struct intake *intake)
+{
+	vector_free(&intake->untold_samples);
+}

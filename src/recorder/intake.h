@@ -1,0 +1,32 @@
+/*
+ * From the kernel's records to the queue, and what gives way when the queue fills: first the deep
+ * end of each stack, then samples, and last the records that say which task runs which code.
+ * Whatever gives way is counted. One thread at a time: the queue's producer.
+ */
+#pragma once
+
+#include "recorder/feeds.h"
+#include "recorder/losses.h"
+#include "recorder/queue.h"
+
+/* Start with all zeros but for the first three. */
+struct intake {
+	struct feeds *feeds;
+	struct queue *queue;
+	size_t limit; /* of the queue's backlog, in bytes */
+
+	struct losses losses; /* those in rings are as far as the kernel's records have told */
+	uint64_t time; /* of the newest record */
+	/* Dropped here, and not yet told by a record in the queue. */
+	uint64_t untold_others;
+	VECTOR(uint64_t) untold_samples; /* by event */
+};
+
+/* The stamp is the record's, with the kernel's id. */
+void intake_add(struct intake *intake, const struct record *record,
+		const struct record_stamp *stamp);
+/* Adds records that say how many were dropped, so that every reader of the recording learns it. */
+void intake_tell_drops(struct intake *intake);
+/* Adds a PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES, unless the count is 0. It counts nothing. */
+void intake_tell_loss(struct intake *intake, uint32_t type, uint32_t event, uint64_t count);
+void intake_free(struct intake *intake);

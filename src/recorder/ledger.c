@@ -1,0 +1,237 @@
+#include "recorder/ledger.h"
+
+#include <stdio.h>
+
+#include "kernel/proc.h"
+#include "recorder/synthesis.h"
+#include "wire/encode.h"
+
+struct ledger_thread {
+	int32_t tid;
+	char name[COMM_SIZE];
+};
+
+struct ledger_process {
+	int32_t pid, parent_pid;
+	uint64_t time; /* of its fork or last exec, by which its JIT code is known */
+	uint64_t command; /* command_key() of the exec that gave it its command line */
+	char name[COMM_SIZE]; /* of the main thread, which may have exited */
+	VECTOR(struct ledger_thread) threads;
+	VECTOR(struct mmap_record) mappings; /* oldest first: a later one may cover part of one */
+};
+
+static uint64_t command_key(int32_t pid, uint64_t time)
+{
+	return id_pair((uint32_t)pid, (uint32_t)time);
+}
+
+static struct ledger_process *process_find(const struct ledger *ledger, int32_t pid)
+{
+	uint32_t index = id_map_get(&ledger->process_by_pid, (uint32_t)pid);
+
+	return index == NO_ID ? NULL : &ledger->processes.items[index];
+}
+
+/* Making one moves the others. */
+static struct error *process_get(struct ledger *ledger, int32_t pid, uint64_t time,
+				 struct ledger_process **process)
+{
+	struct ledger_process fresh = { .pid = pid,
+					.time = time,
+					.command = command_key(pid, time) };
+
+	if (!process_find(ledger, pid)) {
+		TRY(vector_push(&ledger->processes, fresh));
+		TRY(id_map_set(&ledger->process_by_pid, (uint32_t)pid,
+			       (uint32_t)ledger->processes.count - 1));
+	}
+	*process = process_find(ledger, pid);
+	return NULL;
+}
+
+static struct error *process_remove(struct ledger *ledger, struct ledger_process *process)
+{
+	struct ledger_process *last = vector_last(&ledger->processes);
+
+	TRY(id_map_set(&ledger->process_by_pid, (uint32_t)last->pid,
+		       (uint32_t)(process - ledger->processes.items)));
+	id_map_remove(&ledger->process_by_pid, (uint32_t)process->pid);
+	vector_free(&process->threads);
+	vector_free(&process->mappings);
+	*process = *last;
+	ledger->processes.count--;
+	return NULL;
+}
+
+/* The newest threads are the likeliest to be asked for. */
+static struct ledger_thread *thread_find(const struct ledger_process *process, int32_t tid)
+{
+	for (size_t i = process ? process->threads.count : 0; i-- > 0;) {
+		if (process->threads.items[i].tid == tid)
+			return &process->threads.items[i];
+	}
+	return NULL;
+}
+
+static struct error *thread_set(struct ledger_process *process, int32_t tid, const char *name)
+{
+	struct ledger_thread *known = thread_find(process, tid), thread = { .tid = tid };
+
+	snprintf(thread.name, sizeof(thread.name), "%s", name);
+	if (tid == process->pid)
+		memcpy(process->name, thread.name, sizeof(process->name));
+	if (!known)
+		return vector_push(&process->threads, thread);
+	*known = thread;
+	return NULL;
+}
+
+static struct error *fork_add(struct ledger *ledger, const struct task_record *fork, uint64_t time,
+			      bool hands_down)
+{
+	struct ledger_process *child = process_find(ledger, fork->pid);
+	bool is_process = fork->pid == fork->tid;
+
+	if (child && is_process)
+		TRY(process_remove(ledger, child));
+	TRY(process_get(ledger, fork->pid, time, &child));
+	const struct ledger_process *parent = process_find(ledger, fork->parent_pid);
+	const struct ledger_thread *forker = thread_find(parent, fork->parent_tid);
+	TRY(thread_set(child, fork->tid, forker ? forker->name : ""));
+	if (!is_process)
+		return NULL;
+	child->parent_pid = fork->parent_pid;
+	if (!parent || parent == child || !hands_down)
+		return NULL;
+	child->command = parent->command;
+	vector_each(mapping, &parent->mappings)
+		TRY(vector_push(&child->mappings, *mapping));
+	return NULL;
+}
+
+static struct error *exit_add(struct ledger *ledger, const struct task_record *exit)
+{
+	struct ledger_process *process = process_find(ledger, exit->pid);
+	struct ledger_thread *thread = thread_find(process, exit->tid);
+
+	if (!thread)
+		return NULL;
+	*thread = process->threads.items[--process->threads.count];
+	return process->threads.count ? NULL : process_remove(ledger, process);
+}
+
+static struct error *comm_add(struct ledger *ledger, const struct comm_record *comm, uint64_t time)
+{
+	struct ledger_process *process;
+
+	TRY(process_get(ledger, comm->pid, time, &process));
+	if (comm->is_exec) {
+		process->time = time;
+		process->command = command_key(comm->pid, time);
+		process->threads.count = process->mappings.count = 0;
+	}
+	return thread_set(process, comm->tid, comm->name);
+}
+
+static struct error *mapping_add(struct ledger *ledger, struct mmap_record *mmap, uint64_t time)
+{
+	struct ledger_process *process;
+	size_t kept = 0;
+	uint32_t path;
+
+	TRY(process_get(ledger, mmap->pid, time, &process));
+	TRY(interner_add_text(&ledger->paths, mmap->path, &path));
+	mmap->path = interner_get(&ledger->paths, path);
+	vector_each(old, &process->mappings) {
+		if (old->start < mmap->start || old->start + old->size > mmap->start + mmap->size)
+			process->mappings.items[kept++] = *old;
+	}
+	process->mappings.count = kept;
+	return vector_push(&process->mappings, *mmap);
+}
+
+struct error *ledger_add(struct ledger *ledger, const struct record *record, uint64_t time)
+{
+	bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	bool is_mapping = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+	struct mmap_record mmap;
+	struct comm_record comm;
+	struct task_record task;
+
+	ledger->time = time;
+	if ((is_mapping && in_kernel) || record->type == PERF_RECORD_KSYMBOL ||
+	    record->type == PERF_RECORD_CGROUP) {
+		output_bytes(&ledger->kernel, record, record->size);
+		return output_flush(&ledger->kernel);
+	}
+	if (is_mapping && mmap_record_decode(record, &mmap))
+		return mapping_add(ledger, &mmap, time);
+	if (record->type == PERF_RECORD_COMM && comm_record_decode(record, &comm))
+		return comm_add(ledger, &comm, time);
+	if (record->type == PERF_RECORD_FORK && task_record_decode(record, &task))
+		return fork_add(ledger, &task, time, !(record->misc & PERF_RECORD_MISC_FORK_EXEC));
+	if (record->type == PERF_RECORD_EXIT && task_record_decode(record, &task))
+		return exit_add(ledger, &task);
+	return NULL;
+}
+
+static void process_replay(const struct ledger_process *process, const struct synthesis *synthesis)
+{
+	struct record_stamp stamp = synthesis_stamp(synthesis, process->pid, process->pid);
+
+	if (process->name[0])
+		synthesize_thread(synthesis, process->pid, process->parent_pid, process->pid,
+				  process->name);
+	vector_each(thread, &process->threads) {
+		if (thread->tid != process->pid && thread->name[0])
+			synthesize_thread(synthesis, process->pid, process->pid, thread->tid,
+					  thread->name);
+	}
+	vector_each(mapping, &process->mappings) {
+		struct mmap_record mmap = *mapping;
+
+		mmap.pid = mmap.tid = process->pid;
+		mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, synthesis->attr, &stamp,
+				    synthesis->output);
+	}
+}
+
+struct error *ledger_replay(const struct ledger *ledger, const struct event_attr *attr,
+			    struct output *output)
+{
+	output_bytes(output, ledger->kernel.data, ledger->kernel.size);
+	vector_each(process, &ledger->processes)
+		process_replay(process, &(struct synthesis){ attr, output, process->time });
+	return output_flush(output);
+}
+
+struct error *ledger_copy_commands(const struct ledger *ledger, const struct recording *from,
+				   struct recording *into)
+{
+	const struct recorded_command *commands = from->extras.commands.items;
+	CLEANUP(id_map_free) struct id_map by_key = { 0 };
+
+	for (uint32_t i = 0; i < from->extras.commands.count; i++)
+		TRY(id_map_set(&by_key, command_key(commands[i].pid, commands[i].time), i));
+	vector_each(process, &ledger->processes) {
+		uint32_t index = id_map_get(&by_key, process->command);
+
+		if (index != NO_ID)
+			TRY(vector_push(&into->extras.commands,
+					(struct recorded_command){ process->pid, process->time,
+								   commands[index].text }));
+	}
+	return NULL;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+	vector_each(process, &ledger->processes) {
+		vector_free(&process->threads);
+		vector_free(&process->mappings);
+	}
+	vector_free(&ledger->processes);
+	id_map_free(&ledger->process_by_pid);
+	interner_free(&ledger->paths);
+	output_free(&ledger->kernel);
+}

@@ -1,0 +1,243 @@
+#include "recorder/live.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+
+#include "base/clock.h"
+#include "kernel/topology.h"
+#include "recorder/drain.h"
+#include "recorder/sampling.h"
+#include "recorder/synthesis.h"
+
+#define FLUSH_PERIOD (100 * MILLISECOND)
+
+enum {
+	/* What any user may lock for a CPU is 516 KiB, which the two rings must share. */
+	RING_ENOUGH = 256 << 10,
+	TRACKING_RING = 128 << 10,
+	SMALLEST_QUEUE = 128 << 20,
+};
+
+/* The synthesized records, which come before all of the queue's. */
+struct prologue {
+	struct output records;
+	size_t read; /* in bytes */
+	size_t unreleased; /* in records */
+};
+
+struct live {
+	struct source source;
+	struct recording recording;
+	struct live_options options;
+	const struct plan *plan;
+	struct sampler *sampler;
+	struct feeds feeds;
+	struct prologue prologue;
+	struct queue queue;
+	struct scout scout;
+	struct drain *drain;
+	int ready;
+	bool is_stopped, has_collected_all;
+};
+
+static size_t prologue_read(struct live *live, struct source_record *records, size_t capacity)
+{
+	struct prologue *prologue = &live->prologue;
+	size_t count = 0;
+
+	while (count < capacity && prologue->read < prologue->records.size) {
+		const struct record *record =
+			(const void *)(prologue->records.data + prologue->read);
+
+		records[count++] =
+			(struct source_record){ record, live->recording.events.items[0] };
+		prologue->read += record->size;
+	}
+	prologue->unreleased += count;
+	return count;
+}
+
+static struct error *live_read(struct source *source, struct source_record *records,
+			       size_t capacity, size_t *count)
+{
+	struct live *live = CONTAINER_OF(source, struct live, source);
+
+	*count = 0;
+	TRY(scout_run(&live->scout));
+	*count = prologue_read(live, records, capacity);
+	*count += queue_read(&live->queue, records + *count, capacity - *count);
+	source->ended = live->has_collected_all && *count < capacity;
+	return NULL;
+}
+
+static void live_release(struct source *source, size_t count)
+{
+	struct live *live = CONTAINER_OF(source, struct live, source);
+	struct prologue *prologue = &live->prologue;
+	size_t synthesized = MINIMUM(count, prologue->unreleased);
+
+	prologue->unreleased -= synthesized;
+	if (synthesized && !prologue->unreleased && prologue->read == prologue->records.size) {
+		output_free(&prologue->records);
+		*prologue = (struct prologue){ 0 };
+	}
+	queue_release(&live->queue, count - synthesized);
+}
+
+static struct error *sampler_open_sized(struct live *live, struct plan *plan)
+{
+	AUTO_NUMBER_SET struct number_set places = { 0 };
+	size_t chosen = live->options.ring_size;
+
+	TRY(plan->target->per_thread ? target_threads(plan->target, &places) :
+				       topology_online_cpus(&places));
+	struct sampler_options options = {
+		.ring_size = chosen ?: sampling_ring_size(plan, places.numbers.count),
+		.ring_size_enough = chosen ?: RING_ENOUGH,
+		.tracking_ring_size = MAXIMUM(chosen / 4, TRACKING_RING),
+	};
+	return sampler_open(plan, &options, &live->sampler);
+}
+
+/* The queue must take in every ring at once with no sign of pressure. */
+static size_t queue_limit(const struct live *live)
+{
+	struct sampler_rings rings = sampler_rings(live->sampler);
+	size_t total = 0;
+
+	for (size_t i = 0; i < rings.count; i++)
+		total += rings.items[i]->ring.size;
+	return live->options.queue_limit ?: MAXIMUM(2 * total, SMALLEST_QUEUE);
+}
+
+struct error *live_open(struct plan *plan, const struct live_options *options, struct live **result)
+{
+	AUTO(live_close) struct live *live = malloc(sizeof(*live));
+
+	TRY_ALLOCATE(live);
+	*live = (struct live){
+		.source = { &live->recording, .live = true, .read = live_read,
+			    .release = live_release },
+		/* The losses are told by cause, from live_losses(), and not from the records. */
+		.recording = { .arch = ARCH_HOST, .extras.present = true },
+		.options = *options,
+		.plan = plan,
+		.ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+	};
+	if (live->ready < 0)
+		return error_system(errno, "cannot make an eventfd");
+	TRY(queue_init(&live->queue));
+	TRY(scout_init(&live->scout, &live->recording));
+	TRY(sampler_open_sized(live, plan));
+	TRY(feeds_open(&live->feeds, plan, sampler_ids(live->sampler), &live->recording));
+	struct drain_options draining = {
+		.sampler = live->sampler,
+		.plan = plan,
+		.feeds = &live->feeds,
+		.queue = &live->queue,
+		.scout = &live->scout,
+		.queue_limit = queue_limit(live),
+		.flush_period = options->flush_period ?: FLUSH_PERIOD,
+		.realtime_priority = options->realtime_priority,
+		.ready = live->ready,
+	};
+	TRY(drain_open(&draining, &live->drain));
+	*result = TAKE(live);
+	return NULL;
+}
+
+struct source *live_source(struct live *live)
+{
+	return &live->source;
+}
+
+static bool samples_kernel(const struct recording *recording)
+{
+	vector_each(event, &recording->events) {
+		if (!(*event)->attr.exclude_kernel)
+			return true;
+	}
+	return false;
+}
+
+/* Tracking is on by now, so whatever /proc does not show yet will come as the kernel's record. */
+static struct error *prologue_write(struct live *live)
+{
+	struct synthesis synthesis = { .attr = &live->recording.events.items[0]->attr,
+				       .output = &live->prologue.records,
+				       .left_out = live->options.not_synthesized,
+				       .notes = live->plan->options.notes };
+
+	if (samples_kernel(&live->recording))
+		TRY(synthesize_kernel(&synthesis));
+	notes_add_error(synthesis.notes, synthesize_cgroups(&synthesis));
+	TRY(synthesize_tasks(&synthesis, live->plan->target, &live->scout));
+	return output_flush(synthesis.output);
+}
+
+struct error *live_start(struct live *live, struct object_set *objects)
+{
+	live->scout.objects = objects;
+	TRY(drain_start(live->drain));
+	TRY(prologue_write(live));
+	eventfd_write(live->ready, 1);
+	return NULL;
+}
+
+int live_descriptor(const struct live *live)
+{
+	return live->ready;
+}
+
+void live_collect(struct live *live)
+{
+	eventfd_t wakes;
+
+	eventfd_read(live->ready, &wakes);
+	queue_collect(&live->queue);
+	live->has_collected_all = live->is_stopped;
+}
+
+struct error *live_snapshot(struct live *live)
+{
+	return drain_snapshot(live->drain);
+}
+
+struct error *live_switch(struct live *live, const char *name, bool on)
+{
+	return drain_switch(live->drain, name, on);
+}
+
+struct error *live_follow_cpu(struct live *live, int cpu, bool online)
+{
+	return drain_follow_cpu(live->drain, cpu, online);
+}
+
+struct losses live_losses(struct live *live)
+{
+	return drain_losses(live->drain);
+}
+
+struct error *live_stop(struct live *live)
+{
+	if (live->is_stopped)
+		return NULL;
+	live->is_stopped = true;
+	eventfd_write(live->ready, 1);
+	return drain_stop(live->drain);
+}
+
+void live_close(struct live *live)
+{
+	if (!live)
+		return;
+	drain_close(live->drain);
+	sampler_close(live->sampler);
+	cleanup_close(&live->ready);
+	scout_free(&live->scout);
+	queue_free(&live->queue);
+	output_free(&live->prologue.records);
+	feeds_free(&live->feeds);
+	recording_free(&live->recording);
+	free(live);
+}

@@ -1,0 +1,47 @@
+#include "recorder/losses.h"
+
+#include <inttypes.h>
+
+static const struct {
+	bool of_samples;
+	const char *why, *fix;
+} causes[LOSS_CAUSE_COUNT] = {
+	[LOSS_SAMPLES_IN_RING] = { true, "the ring was full",
+				   "give a larger ring with -m, or sample less often with -F or "
+				   "-c" },
+	[LOSS_SAMPLES_IN_QUEUE] = { true, "they came faster than they could be unwound and written",
+				    "sample less often with -F or -c, or write to a faster disk" },
+	[LOSS_SAMPLES_IN_HARDWARE] = { true, "the hardware dropped them",
+				       "sample fewer precise events at once" },
+	[LOSS_TASKS_IN_RING] = { false, "the ring was full", "give a larger ring with -m" },
+	[LOSS_TASKS_IN_QUEUE] = { false, "they came faster than they could be written",
+				  "record fewer processes, or write to a faster disk" },
+};
+
+struct losses losses_since(struct losses now, struct losses earlier)
+{
+	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++)
+		now.of[i] -= MINIMUM(now.of[i], earlier.of[i]);
+	return now;
+}
+
+void losses_describe(const struct losses *losses, uint64_t kept, struct notes *notes)
+{
+	uint64_t taken = kept;
+
+	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++)
+		taken += causes[i].of_samples ? losses->of[i] : 0;
+	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++) {
+		uint64_t lost = losses->of[i];
+
+		if (lost && causes[i].of_samples)
+			notes_add(notes, causes[i].fix,
+				  "lost %" PRIu64 " samples of %" PRIu64 " because %s", lost, taken,
+				  causes[i].why);
+		else if (lost)
+			notes_add(notes, causes[i].fix,
+				  "lost %" PRIu64 " task records (mmap, comm, fork, exit) because "
+				  "%s, so some samples may lack names or have wrong ones",
+				  lost, causes[i].why);
+	}
+}

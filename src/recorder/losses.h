@@ -1,0 +1,21 @@
+/* What a recording lacks, by what it was and where it was lost. */
+#pragma once
+
+#include "base/notes.h"
+
+enum loss_cause {
+	LOSS_SAMPLES_IN_RING,
+	LOSS_SAMPLES_IN_QUEUE,
+	LOSS_SAMPLES_IN_HARDWARE,
+	LOSS_TASKS_IN_RING, /* mmap, comm, fork and exit records */
+	LOSS_TASKS_IN_QUEUE,
+	LOSS_CAUSE_COUNT,
+};
+
+struct losses {
+	uint64_t of[LOSS_CAUSE_COUNT];
+};
+
+struct losses losses_since(struct losses now, struct losses earlier);
+/* Adds a note for each cause, with its fix. `kept` is the number of samples that were not lost. */
+void losses_describe(const struct losses *losses, uint64_t kept, struct notes *notes);

@@ -1,0 +1,178 @@
+#include "recorder/off_cpu.h"
+
+#include "wire/chain.h"
+
+enum waiter_state {
+	RUNNING, /* or waiting only for a CPU */
+	LEAVING, /* its stack has come, and the switch record is next */
+	BLOCKED,
+	EXITED, /* a CPU's events see it switch out once more, for good */
+};
+
+struct waiter {
+	enum waiter_state state;
+	struct record_stamp since;
+	uint16_t misc;
+	uint64_t ip;
+	VECTOR(uint64_t) chain; /* empty if the stack is not known */
+};
+
+static struct waiter *waiter_find(const struct off_cpu *off_cpu, int32_t tid)
+{
+	uint32_t index = id_map_get(&off_cpu->thread_by_tid, (uint32_t)tid);
+
+	return index == NO_ID ? NULL : &off_cpu->threads.items[index];
+}
+
+/* Gives NULL for the idle task, for one that has no number here, and for one that has exited. */
+static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct waiter **waiter)
+{
+	*waiter = waiter_find(off_cpu, tid);
+	if (!*waiter && tid > 0) {
+		uint32_t index = (uint32_t)off_cpu->threads.count;
+
+		TRY(vector_extend(&off_cpu->threads, index + 1));
+		TRY(id_map_set(&off_cpu->thread_by_tid, (uint32_t)tid, index));
+		*waiter = &off_cpu->threads.items[index];
+	}
+	if (*waiter && (*waiter)->state == EXITED)
+		*waiter = NULL;
+	return NULL;
+}
+
+static struct error *wait_emit(struct off_cpu *off_cpu, const struct waiter *waiter, uint64_t time)
+{
+	uint64_t unknown[STACK_CUT_NO_REGISTERS + 1];
+	struct sample sample = { .stamp = waiter->since,
+				 .misc = waiter->misc,
+				 .ip = waiter->ip,
+				 .period = time - waiter->since.time,
+				 .chain = waiter->chain.items,
+				 .chain_length = waiter->chain.count };
+
+	if (waiter->state != BLOCKED || time <= waiter->since.time)
+		return NULL;
+	sample.stamp.time = time;
+	sample.stamp.id = off_cpu->id;
+	off_cpu->blocked_time += sample.period;
+	if (!waiter->chain.count) {
+		for (size_t i = 0; i < COUNT_OF(unknown); i++)
+			unknown[i] = PERF_CONTEXT_USER;
+		sample.misc = PERF_RECORD_MISC_USER;
+		sample.ip = 0;
+		sample.chain = unknown;
+		sample.chain_length = COUNT_OF(unknown);
+		off_cpu->time_without_stack += sample.period;
+	}
+	return off_cpu->emit(off_cpu->context, &sample);
+}
+
+struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sample)
+{
+	struct waiter *waiter;
+
+	TRY(waiter_get(off_cpu, sample->stamp.tid, &waiter));
+	if (!waiter || !sample->chain_length)
+		return NULL;
+	TRY(vector_reserve(&waiter->chain, sample->chain_length));
+	memcpy(waiter->chain.items, sample->chain, sample->chain_length * sizeof(*sample->chain));
+	waiter->chain.count = sample->chain_length;
+	waiter->misc = sample->misc;
+	waiter->ip = sample->ip;
+	waiter->state = LEAVING;
+	return NULL;
+}
+
+static struct error *wait_begin(struct off_cpu *off_cpu, const struct record_stamp *stamp)
+{
+	struct waiter *waiter;
+
+	TRY(waiter_get(off_cpu, stamp->tid, &waiter));
+	if (!waiter)
+		return NULL;
+	if (waiter->state != LEAVING)
+		waiter->chain.count = 0;
+	waiter->state = BLOCKED;
+	waiter->since = *stamp;
+	return NULL;
+}
+
+struct error *off_cpu_add_sleeper(struct off_cpu *off_cpu, const struct record_stamp *stamp)
+{
+	const struct waiter *known = waiter_find(off_cpu, stamp->tid);
+
+	return known && known->state == BLOCKED ? NULL : wait_begin(off_cpu, stamp);
+}
+
+static struct error *switch_add(struct off_cpu *off_cpu, uint16_t misc,
+				const struct record_stamp *stamp)
+{
+	bool leaves = misc & PERF_RECORD_MISC_SWITCH_OUT;
+	struct waiter *waiter = waiter_find(off_cpu, stamp->tid);
+
+	if (leaves && !(misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT))
+		return wait_begin(off_cpu, stamp);
+	if (!waiter || waiter->state == EXITED)
+		return NULL;
+	if (!leaves)
+		TRY(wait_emit(off_cpu, waiter, stamp->time));
+	waiter->state = RUNNING;
+	return NULL;
+}
+
+/* A number comes back into use at a fork, or when a thread that execs takes over its leader's. */
+static void waiter_revive(const struct off_cpu *off_cpu, int32_t tid)
+{
+	struct waiter *waiter = waiter_find(off_cpu, tid);
+
+	if (waiter)
+		waiter->state = RUNNING;
+}
+
+static struct error *waiter_exit(struct off_cpu *off_cpu, int32_t tid)
+{
+	struct waiter *waiter;
+
+	TRY(waiter_get(off_cpu, tid, &waiter));
+	if (waiter) {
+		waiter->state = EXITED;
+		vector_free(&waiter->chain);
+	}
+	return NULL;
+}
+
+struct error *off_cpu_add_record(struct off_cpu *off_cpu, const struct record *record,
+				 const struct record_stamp *stamp)
+{
+	struct task_record task;
+
+	if (record_is_switch(record))
+		return switch_add(off_cpu, record->misc, stamp);
+	if (record->type == PERF_RECORD_EXIT && task_record_decode(record, &task))
+		return waiter_exit(off_cpu, task.tid);
+	if (record->type == PERF_RECORD_FORK && task_record_decode(record, &task))
+		waiter_revive(off_cpu, task.tid);
+	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		waiter_revive(off_cpu, stamp->tid);
+	return NULL;
+}
+
+struct error *off_cpu_settle(struct off_cpu *off_cpu, uint64_t time, bool go_on)
+{
+	vector_each(waiter, &off_cpu->threads) {
+		if (waiter->state != BLOCKED)
+			continue;
+		TRY(wait_emit(off_cpu, waiter, time));
+		waiter->since.time = MAXIMUM(waiter->since.time, time);
+		waiter->state = go_on ? BLOCKED : RUNNING;
+	}
+	return NULL;
+}
+
+void off_cpu_free(struct off_cpu *off_cpu)
+{
+	vector_each(waiter, &off_cpu->threads)
+		vector_free(&waiter->chain);
+	vector_free(&off_cpu->threads);
+	id_map_free(&off_cpu->thread_by_tid);
+}

@@ -1,0 +1,62 @@
+/*
+ * From a live capture, through the pipeline that unwinds and names it, to perf.data.
+ *
+ *	recorder_open(), recorder_start(), release the command, recorder_commit()
+ *	recorder_work() whenever recorder_descriptor() is readable
+ *	recorder_stop(), recorder_finish(), recorder_close()
+ *
+ * One thread calls everything here. After an error, only the last three may be called.
+ */
+#pragma once
+
+#include "recorder/album.h"
+#include "recorder/live.h"
+
+/* What the pointers refer to must outlive the recorder. */
+struct recorder_options {
+	const struct sampling_options *sampling;
+	struct live_options live;
+	struct album_options album;
+	const char *vmlinux; /* or NULL */
+
+	/* Each is 0 for never. The last two need an album that is a series. */
+	uint64_t most_size; /* records past this many bytes are not written */
+	uint64_t switch_size, switch_period;
+
+	/* Called for each file that is finished before the last. May be NULL. */
+	void (*file_switched)(void *context, const struct stored_file *file);
+	void *context;
+};
+
+struct recorder;
+
+/* Opens the events of a plan that sampling_configure() has filled in. No file is touched. */
+MUST_CHECK struct error *recorder_open(struct plan *plan, const struct event_list *events,
+				       const struct recorder_options *options,
+				       struct recorder **recorder);
+MUST_CHECK struct error *recorder_start(struct recorder *recorder);
+/* The run has really begun: the previous file moves to PATH.old, and this one takes its place. */
+MUST_CHECK struct error *recorder_commit(struct recorder *recorder);
+
+int recorder_descriptor(const struct recorder *recorder);
+/* Writes what has come, and keeps the file readable at all times. */
+MUST_CHECK struct error *recorder_work(struct recorder *recorder);
+/* Whether `most_size` has been reached. */
+bool recorder_is_full(const struct recorder *recorder);
+
+/* As live_switch() and live_follow_cpu(). */
+MUST_CHECK struct error *recorder_switch_events(struct recorder *recorder, const char *name,
+						bool on);
+MUST_CHECK struct error *recorder_follow_cpu(struct recorder *recorder, int cpu, bool online);
+/* Makes everything up to this moment readable, including what overwritten rings hold. */
+MUST_CHECK struct error *recorder_snapshot(struct recorder *recorder);
+/* The same, and then finishes the file and begins the next of the series. */
+MUST_CHECK struct error *recorder_switch_file(struct recorder *recorder);
+
+/* Ends sampling. Nothing that comes later is recorded. */
+MUST_CHECK struct error *recorder_stop(struct recorder *recorder);
+/* Writes the rest. `quality` gets what is amiss with the whole recording, each with its fix. */
+MUST_CHECK struct error *recorder_finish(struct recorder *recorder, struct stored_file *file,
+					 struct notes *quality);
+void recorder_close(struct recorder *recorder);
+DEFINE_CLEANUP(struct recorder, recorder_close)

@@ -1,0 +1,141 @@
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "kernel/proc.h"
+#include "recorder/feeds.h"
+#include "recorder/synthesis.h"
+#include "wire/encode.h"
+
+struct process_walk {
+	const struct synthesis *synthesis;
+	struct scout *scout;
+	int pid;
+};
+
+struct record_stamp synthesis_stamp(const struct synthesis *synthesis, int32_t pid, int32_t tid)
+{
+	return (struct record_stamp){
+		.pid = pid, .tid = tid, .time = synthesis->time, .id = event_stored_id(0)
+	};
+}
+
+void synthesize_thread(const struct synthesis *synthesis, int32_t pid, int32_t parent_pid,
+		       int32_t tid, const char *name)
+{
+	struct record_stamp stamp = synthesis_stamp(synthesis, pid, tid);
+	int32_t parent = tid == pid ? parent_pid : pid;
+	struct task_record fork = { pid, parent, tid, parent, synthesis->time };
+	struct comm_record comm = { .pid = pid, .tid = tid, .name = name };
+
+	task_record_encode(&fork, PERF_RECORD_FORK,
+			   PERF_RECORD_MISC_USER | PERF_RECORD_MISC_FORK_EXEC, synthesis->attr,
+			   &stamp, synthesis->output);
+	comm_record_encode(&comm, synthesis->attr, &stamp, synthesis->output);
+}
+
+static void namespaces_synthesize(const struct synthesis *synthesis, int pid, int tid)
+{
+	/* In the order of the record. */
+	static const char *const kinds[] = { "net", "uts", "ipc", "pid", "user", "mnt", "cgroup" };
+	struct record_stamp stamp = synthesis_stamp(synthesis, pid, tid);
+	struct output *output = synthesis->output;
+	size_t start = record_begin(PERF_RECORD_NAMESPACES, 0, output);
+
+	output_u32(output, (uint32_t)pid);
+	output_u32(output, (uint32_t)tid);
+	output_u64(output, COUNT_OF(kinds));
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		AUTO_FREE char *path = text_format("/proc/%d/ns/%s", tid, kinds[i]);
+		struct stat status;
+		bool found = path && stat(path, &status) == 0;
+
+		output_u64(output, found ? status.st_dev : 0);
+		output_u64(output, found ? status.st_ino : 0);
+	}
+	record_stamp_encode(&stamp, synthesis->attr, output);
+	record_end(start, output);
+}
+
+static struct error *threads_synthesize(const struct synthesis *synthesis, int pid,
+					const struct task_status *process)
+{
+	AUTO_NUMBER_SET struct number_set tids = { 0 };
+
+	/* The main thread comes first, whatever its number, and even if it has exited. */
+	synthesize_thread(synthesis, pid, process->parent_pid, pid, process->comm);
+	TRY(proc_threads(pid, &tids));
+	vector_each(tid, &tids.numbers) {
+		char name[COMM_SIZE];
+
+		if (*tid != pid && proc_comm(*tid, name))
+			synthesize_thread(synthesis, pid, pid, *tid, name);
+		if (synthesis->attr->namespaces)
+			namespaces_synthesize(synthesis, pid, *tid);
+	}
+	return NULL;
+}
+
+static struct error *mapping_synthesize(void *context, const struct mmap_record *found)
+{
+	const struct process_walk *walk = context;
+	const struct synthesis *synthesis = walk->synthesis;
+	struct record_stamp stamp = synthesis_stamp(synthesis, walk->pid, walk->pid);
+	bool is_code = found->protection & PROT_EXEC;
+	struct mmap_record mmap = *found;
+	struct object *object = NULL;
+
+	if (!is_code && !(synthesis->attr->mmap_data && found->protection & PROT_READ))
+		return NULL;
+	mmap.pid = mmap.tid = walk->pid;
+	if (is_code)
+		TRY(scout_pin(walk->scout, &mmap, synthesis->time, &object));
+	if (object && synthesis->attr->build_id)
+		mmap.build_id = object_build_id(object);
+	mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, synthesis->attr, &stamp,
+			    synthesis->output);
+	return NULL;
+}
+
+/* Counts the process in `hidden` if this user may not read its mappings. */
+static struct error *process_synthesize(struct process_walk *walk, bool is_held, size_t *hidden)
+{
+	struct task_status status;
+
+	if (!proc_status(walk->pid, &status))
+		return NULL;
+	TRY(threads_synthesize(walk->synthesis, walk->pid, &status));
+	if (is_held || status.in_kernel)
+		return NULL;
+	TRY(scout_add_process(walk->scout, walk->pid));
+	if (walk->synthesis->left_out & SYNTHESIS_MAPPINGS)
+		return NULL;
+	struct error *error = proc_each_mapping(walk->pid, mapping_synthesize, walk);
+	if (!error || error->kind != ERROR_PERMISSION)
+		return error;
+	error_free(error);
+	++*hidden;
+	return NULL;
+}
+
+struct error *synthesize_tasks(const struct synthesis *synthesis, const struct target *target,
+			       struct scout *scout)
+{
+	AUTO_NUMBER_SET struct number_set pids = { 0 };
+	struct process_walk walk = { .synthesis = synthesis, .scout = scout };
+	size_t hidden = 0;
+
+	if (synthesis->left_out & SYNTHESIS_TASKS)
+		return NULL;
+	TRY(target_processes(target, &pids));
+	vector_each(pid, &pids.numbers) {
+		walk.pid = *pid;
+		TRY(process_synthesize(&walk, target->kind == TARGET_COMMAND, &hidden));
+	}
+	if (hidden)
+		notes_add(synthesis->notes, "record as root, or with CAP_SYS_PTRACE",
+			  "this user may not read the mappings of %zu processes, so their code has "
+			  "no names",
+			  hidden);
+	return NULL;
+}

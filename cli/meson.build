@@ -5,6 +5,8 @@ cli_sources += files(
   'evlist.c',
   'diff.c',
   'help.c',
+  'list.c',
+  'list_output.c',
   'input.c',
   'options.c',
   'pager.c',

@@ -107,6 +107,20 @@ struct error *error_prefix(struct error *error, const char *format, ...)
 	return error;
 }
 
+struct error *error_append(struct error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	if (error == &no_memory)
+		return error;
+	va_start(arguments, format);
+	AUTO_FREE char *more = text_format_list(format, arguments);
+	va_end(arguments);
+	if (more)
+		text_replace(&error->message, text_format("%s%s", error->message, more));
+	return error;
+}
+
 struct error *error_first(struct error *first, struct error *second)
 {
 	if (!first)

@@ -52,6 +52,8 @@ PRINTF_LIKE(2, 3)
 RETURNS_ERROR struct error *error_hint(struct error *error, const char *format, ...);
 PRINTF_LIKE(2, 3)
 RETURNS_ERROR struct error *error_prefix(struct error *error, const char *format, ...);
+PRINTF_LIKE(2, 3)
+RETURNS_ERROR struct error *error_append(struct error *error, const char *format, ...);
 
 /* The first of the two that is not NULL; the other is freed. For clean-up that can fail as well. */
 MUST_CHECK struct error *error_first(struct error *first, struct error *second);

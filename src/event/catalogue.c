@@ -8,7 +8,7 @@
 #include "kernel/tracefs.h"
 
 /* "atom" stands for cpu_atom. */
-static bool filter_matches(const struct pmu *pmu, const char *filter)
+static bool filter_matches(struct pmu *pmu, const char *filter)
 {
 	const char *kind = text_after(pmu->name, "cpu_");
 
@@ -83,7 +83,7 @@ struct error *catalogue_tracefs(struct catalogue *catalogue, int *root)
 	return NULL;
 }
 
-bool catalogue_allows(const struct catalogue *catalogue, const struct pmu *pmu)
+bool catalogue_allows(const struct catalogue *catalogue, struct pmu *pmu)
 {
 	const char *filter = catalogue->options.pmu_filter;
 

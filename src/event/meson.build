@@ -5,6 +5,7 @@ core_sources += files(
   'event.c',
   'generic.c',
   'json_file.c',
+  'listing.c',
   'modifiers.c',
   'parse.c',
   'pfm.c',

@@ -1,7 +1,10 @@
 #include "event/parse.h"
 
+#include "base/escape.h"
 #include "event/generic.h"
 #include "event/resolver.h"
+
+#define EXCERPT_REACH 60
 
 static void resolver_free(struct resolver *resolver)
 {
@@ -204,6 +207,24 @@ static struct error *drafts_commit(struct resolver *resolver, struct event_list 
 	return NULL;
 }
 
+/* Adds two lines to the message: the text around the place, and a caret under it. */
+static struct error *error_point_at(struct error *error, const char *text, size_t place)
+{
+	size_t start = place > EXCERPT_REACH ? place - EXCERPT_REACH : 0;
+	AUTO_FREE char *before =
+		text_format("%s%.*s", start ? "..." : "", (int)(place - start), text + start);
+
+	if (!before)
+		return error;
+	for (char *next = before; (next = strchr(next, '\n'));)
+		*next = ' ';
+
+	int after = (int)MINIMUM(strcspn(text + place, "\n"), EXCERPT_REACH);
+
+	return error_append(error, "\n%s%.*s%s\n%*s^", before, after, text + place,
+			    text[place + (size_t)after] ? "..." : "", escape_width(before), "");
+}
+
 static struct error *list_extend(struct event_list *list, struct catalogue *catalogue,
 				 const char *text,
 				 struct error *(*resolve)(struct resolver *, const char *))
@@ -213,7 +234,7 @@ static struct error *list_extend(struct event_list *list, struct catalogue *cata
 	struct error *error = resolve(&resolver, text);
 
 	if (error)
-		return error_prefix(error, "in '%s' at column %zu", text, resolver.blame + 1);
+		return error_point_at(error, text, resolver.blame);
 	TRY(drafts_arrange(&resolver));
 	return drafts_commit(&resolver, list);
 }

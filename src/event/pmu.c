@@ -141,13 +141,15 @@ bool pmu_name_matches(const char *name, const char *pattern)
 	return is_instance(rest + (*rest == '_'));
 }
 
-bool pmu_matches(const struct pmu *pmu, const char *pattern)
+bool pmu_matches(struct pmu *pmu, const char *pattern)
 {
-	char alias[256];
-
-	return pmu_name_matches(pmu->name, pattern) ||
-	       (sysfs_read_line(alias, sizeof(alias), SYSFS_PMUS "/%s/alias", pmu->name) &&
-		pmu_name_matches(alias, pattern));
+	if (pmu_name_matches(pmu->name, pattern))
+		return true;
+	if (!pmu->alias_read &&
+	    !sysfs_read_line(pmu->alias, sizeof(pmu->alias), SYSFS_PMUS "/%s/alias", pmu->name))
+		pmu->alias[0] = '\0';
+	pmu->alias_read = true;
+	return pmu->alias[0] && pmu_name_matches(pmu->alias, pattern);
 }
 
 bool pmu_field_whole(const char *name, struct pmu_field *field)

@@ -13,6 +13,9 @@ struct pmu {
 	enum pmu_kind kind;
 	struct number_set cpus;
 
+	bool alias_read;
+	char alias[64];
+
 	bool events_listed;
 	struct folder_names events;
 };
@@ -38,7 +41,7 @@ MUST_CHECK struct error *pmu_load(struct pmu *pmu);
 /* Whether the pattern is the name, a glob of it, or it less "uncore_" or a final number. */
 bool pmu_name_matches(const char *name, const char *pattern);
 /* The same, for the PMU's name or the one in its alias file. */
-bool pmu_matches(const struct pmu *pmu, const char *pattern);
+bool pmu_matches(struct pmu *pmu, const char *pattern);
 /* The length of the name without a final "_12". */
 size_t pmu_family_length(const char *name);
 

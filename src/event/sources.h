@@ -21,7 +21,7 @@ MUST_CHECK struct error *catalogue_pfm(struct catalogue *catalogue, struct pfm *
 MUST_CHECK struct error *catalogue_tracefs(struct catalogue *catalogue, int *root);
 
 /* Whether options.pmu_filter lets a name that gives no PMU mean this loaded one. */
-bool catalogue_allows(const struct catalogue *catalogue, const struct pmu *pmu);
+bool catalogue_allows(const struct catalogue *catalogue, struct pmu *pmu);
 /* Looks a name up for a loaded PMU, in the tables and then in sysfs. */
 MUST_CHECK struct error *catalogue_find_event(struct catalogue *catalogue, struct pmu *pmu,
 					      const char *name, struct arena *arena,

@@ -68,6 +68,17 @@ static struct error *pmu_absent(const struct table_entry *entry)
 			  "'tacho doctor' shows which PMUs this machine has");
 }
 
+/* cpu/.../ is right on most machines, so its failure needs a better reason than a misspelling. */
+static struct error *cpu_absent(struct pmu_set *pmus)
+{
+	TRY(pmu_set_find_cores(pmus));
+	if (!pmus->cores.count)
+		return error_hint(error_new(ERROR_UNSUPPORTED, "this machine has no hardware PMU"),
+				  "'tacho list' shows what can be counted here");
+	return error_hint(error_new(ERROR_USAGE, "this machine has no PMU called 'cpu'"),
+			  "name a kind of core, such as '%s'", pmus->cores.items[0]->name);
+}
+
 struct error *suggest_event(struct resolver *resolver, const struct spec *spec)
 {
 	struct nearest nearest = { .typed = spec->name.text };
@@ -76,6 +87,8 @@ struct error *suggest_event(struct resolver *resolver, const struct spec *spec)
 	const char *advice;
 
 	resolver->blame = spec->name.at;
+	if (may_be_pmu && text_equal(nearest.typed, "cpu"))
+		return cpu_absent(&resolver->catalogue->pmus);
 	TRY(catalogue_tables(resolver->catalogue, &tables));
 	TRY(tables_load_all(tables));
 	TRY(generic_offer(&resolver->scratch, &nearest));

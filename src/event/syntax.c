@@ -1,5 +1,7 @@
 #include "event/syntax.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 
 /* What ends each kind of word. Anything else may be part of one, and is judged when looked up. */
@@ -98,6 +100,10 @@ static struct error *terms_scan(struct scanner *scanner, struct term **tail)
 		TRY(word_scan(scanner, ENDS_TERM, "a term", &term->name));
 		if (accept_spaced(scanner, "="))
 			TRY(word_scan(scanner, ENDS_VALUE, "a value", &term->value));
+		/* event=NAME is another way to write NAME. */
+		if (term->value.text && text_equal(term->name.text, "event") &&
+		    isalpha((unsigned char)term->value.text[0]))
+			*term = (struct term){ .name = term->value };
 	} while (accept_spaced(scanner, ","));
 	spaces_skip(scanner);
 	return NULL;

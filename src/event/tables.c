@@ -72,7 +72,7 @@ const char *table_entry_text(const struct table_entry *entry, const char *key)
 	return text ? text : json_text(entry->standard, key);
 }
 
-bool table_entry_is_for(const struct table_entry *entry, const struct pmu *pmu)
+bool table_entry_is_for(const struct table_entry *entry, struct pmu *pmu)
 {
 	return entry->pmu ? pmu_matches(pmu, entry->pmu) : pmu->kind == PMU_CORE;
 }

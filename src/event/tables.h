@@ -42,7 +42,7 @@ void tables_free(struct tables *tables);
 /* The entry's own value for a key, or else the standard one's; NULL if neither has it. */
 const char *table_entry_text(const struct table_entry *entry, const char *key);
 /* The PMU must be loaded. */
-bool table_entry_is_for(const struct table_entry *entry, const struct pmu *pmu);
+bool table_entry_is_for(const struct table_entry *entry, struct pmu *pmu);
 
 /* After tables_load_all(): what metricgroups.json says of a group, or NULL. */
 const char *tables_group_description(const struct tables *tables, const char *group);

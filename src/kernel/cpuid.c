@@ -94,8 +94,11 @@ bool cpuid_matches(const char *id, const char *pattern)
 	if (!found)
 		return false;
 
-	/* Most patterns leave out the stepping, which is the last field. */
+	/* Most patterns leave out the stepping, which is the fourth field. */
 	const char *rest = id + match.rm_eo;
+	size_t dashes = 0;
 
-	return !*rest || rest == strrchr(id, '-');
+	for (const char *next = id; next < rest; next++)
+		dashes += *next == '-';
+	return !*rest || (*rest == '-' && dashes == 2);
 }

@@ -1,4 +1,5 @@
 """Made-up sysfs trees, for hardware that is not here. tacho and perf read them at SYSFS_PATH."""
+import json
 import os
 import pathlib
 
@@ -28,7 +29,7 @@ class Machine:
     """A tree of `sockets` sockets with two cores of two threads each. `env` selects it."""
 
     def __init__(self, root, cpuid, sockets=1):
-        self.root = pathlib.Path(root)
+        self.root = pathlib.Path(root).resolve()
         self.cpuid = cpuid
         self.first_cpus = ",".join(str(4 * socket) for socket in range(sockets))
         for name in ("online", "present", "possible"):
@@ -108,3 +109,11 @@ def neoverse_n2(root):
                 {"cpu_cycles": "event=0x0011", "inst_retired": "event=0x0008"},
                 cpus="0-3", **{"caps/slots": "0x00000005"})
     return machine
+
+
+def write_tables(folder, machine, entries):
+    """Makes tables in Linux's layout, with one file of these events or metrics for the machine."""
+    model = pathlib.Path(folder, "x86", "model")
+    model.mkdir(parents=True, exist_ok=True)
+    (model.parent / "mapfile.csv").write_text(f"{machine.cpuid},v1,model,core\n")
+    (model / "cache.json").write_text(json.dumps(entries))

@@ -1,4 +1,5 @@
 fuzz_targets = [
+  'event',
   'number_set',
   'reader',
 ]

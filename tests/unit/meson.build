@@ -4,6 +4,7 @@ unit_tests = [
   'base',
   'options',
   'space',
+  'event',
 ]
 
 foreach name : unit_tests

@@ -1,0 +1,167 @@
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/list_output.h"
+#include "cli/pager.h"
+#include "cli/tell.h"
+
+struct list_settings {
+	struct list_style style;
+	struct listing_query query;
+	struct catalogue_options catalogue;
+	const char *output;
+};
+
+#define AT(kind, member) OPTION_AT(kind, struct list_settings, member)
+
+static const struct option list_options[] = {
+	{ 'd', "desc", NULL, "describe every event; by default, only a vendor's are described",
+	  AT(CHOICE, style.descriptions) },
+	{ 'v', "long-desc", NULL, "give the long descriptions, and each instance of an uncore PMU",
+	  AT(FLAG, style.long_descriptions) },
+	{ 0, "details", NULL, "show the terms that each name stands for",
+	  AT(FLAG, style.encodings) },
+	{ 0, "deprecated", NULL, "include the events that their vendor has withdrawn",
+	  AT(FLAG, query.with_deprecated) },
+	{ 0, "all", NULL, "include the events that this user cannot open here",
+	  AT(FLAG, query.with_unavailable) },
+	{ 0, "unit", "PMU", "list only this PMU's events", AT(TEXT, query.pmu) },
+	{ 0, "cputype", "KIND", "on a hybrid CPU, leave out the other kinds of core: core or atom",
+	  AT(TEXT, catalogue.pmu_filter) },
+	{ 0, "event-tables", "DIR", "take a vendor's events from this folder",
+	  AT(TEXT, catalogue.tables) },
+	{ 'j', "json", NULL, "write a JSON array", AT(FLAG, style.json) },
+	{ 0, "raw-dump", NULL, "write only the names, on one line", AT(FLAG, style.names_only) },
+	{ 'o', "output", "FILE", "write to this file", AT(TEXT, output) },
+	{ 0, "debug", NULL, "a source that cannot be read is always reported",
+	  .type = OPTION_IGNORED },
+	{ 0 },
+};
+
+#define KIND(name) (1u << LISTED_##name)
+
+static const struct {
+	const char *name;
+	unsigned int kinds;
+} categories[] = {
+	{ "hw", KIND(HARDWARE) },
+	{ "hardware", KIND(HARDWARE) },
+	{ "sw", KIND(SOFTWARE) | KIND(TOOL) },
+	{ "software", KIND(SOFTWARE) | KIND(TOOL) },
+	{ "tool", KIND(TOOL) },
+	{ "cache", KIND(CACHE) },
+	{ "hwcache", KIND(CACHE) },
+	{ "pmu", KIND(SYSFS) | KIND(VENDOR) },
+	{ "pfm", KIND(PFM) },
+	{ "tracepoint", KIND(TRACEPOINT) },
+};
+
+static unsigned int category_kinds(const char *word)
+{
+	for (size_t i = 0; i < COUNT_OF(categories); i++) {
+		if (text_equal(word, categories[i].name))
+			return categories[i].kinds;
+	}
+	return 0;
+}
+
+/* A word is a category, or else a pattern. */
+static struct error *query_fill(struct listing_query *query, const struct operands *operands)
+{
+	unsigned int kinds = operands->count ? 0 : ~KIND(PFM);
+
+	for (int i = 0; i < operands->count; i++) {
+		const char *word = operands->words[i];
+
+		if (text_equal(word, "sdt"))
+			return error_hint(error_new(ERROR_USAGE, "'sdt' is not supported"),
+					  "probe a function with -e uprobe:PATH:FUNCTION");
+		kinds |= category_kinds(word);
+		if (!category_kinds(word))
+			TRY(vector_push(&query->patterns, word));
+	}
+	for (int kind = 0; kind < LISTED_KINDS; kind++)
+		query->kinds[kind] = kinds >> kind & 1;
+	return NULL;
+}
+
+static void listing_write(const struct listing *listing, const struct list_style *style,
+			  struct output *output)
+{
+	struct list_writer writer = { .output = output, .style = style };
+
+	vector_each(event, &listing->events)
+		list_write_event(&writer, event);
+	list_finish(&writer);
+}
+
+static struct error *listing_show(const struct listing *listing,
+				  const struct list_settings *settings)
+{
+	if (!settings->output) {
+		struct pager pager = pager_open();
+
+		listing_write(listing, &settings->style, &pager.output);
+		return pager_close(&pager, NULL);
+	}
+
+	AUTO_CLOSE int file =
+		open(settings->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	AUTO_OUTPUT struct output output = output_to(file, settings->output);
+
+	if (file < 0)
+		return error_system(errno, "cannot create '%s'", settings->output);
+	listing_write(listing, &settings->style, &output);
+	return output_flush(&output);
+}
+
+static struct error *list_run(void *data, struct invocation *invocation)
+{
+	struct list_settings *settings = data;
+	AUTO_NOTES struct notes notes = { 0 };
+	AUTO(catalogue_free) struct catalogue *catalogue = NULL;
+	CLEANUP(listing_free) struct listing listing = { 0 };
+
+	if (settings->style.json && settings->style.names_only)
+		return error_new(ERROR_USAGE, "--json and --raw-dump cannot be used together");
+	settings->catalogue.notes = &notes;
+	settings->query.every_instance = settings->style.long_descriptions;
+	TRY(query_fill(&settings->query, &invocation->operands));
+	TRY(catalogue_new(&settings->catalogue, &catalogue));
+	TRY(listing_make(&listing, catalogue, &settings->query));
+	TRY(listing_show(&listing, settings));
+	if (listing.unavailable && (!listing.events.count || isatty(STDOUT_FILENO)))
+		notes_add(&notes, "--all lists them, and 'tacho doctor' says why",
+			  "%zu events are left out, since this user cannot open them here",
+			  listing.unavailable);
+	tell_notes(&notes);
+	return NULL;
+}
+
+static void list_settings_free(void *data)
+{
+	struct list_settings *settings = data;
+
+	vector_free(&settings->query.patterns);
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "show the events that this user can count here",
+	.usage = "[OPTIONS] [CATEGORY | PATTERN]...",
+	.description =
+		"Shows the names that -e takes, and asks the kernel which of them this user can "
+		"open.\n\n"
+		"A CATEGORY is hw, sw, tool, cache, pmu, pfm or tracepoint. A PATTERN is a shell "
+		"pattern for any part of a name or topic, in any letter case; one with a colon, "
+		"such "
+		"as 'sched:*', is for a whole name. With neither, everything is listed.",
+	.tables = (const struct option_table[]){ { "Options", list_options }, { 0 } },
+	.operands = OPERANDS_WORDS,
+	.default_settings = &(const struct list_settings){ .output = NULL },
+	.settings_size = sizeof(struct list_settings),
+	.run = list_run,
+	.free_settings = list_settings_free,
+};

@@ -1,0 +1,146 @@
+#include "cli/list_output.h"
+
+#include "base/escape.h"
+#include "base/text.h"
+
+#define NAME_WIDTH 50
+#define TEXT_INDENT 8
+#define PAGE_WIDTH 80
+
+struct list_field {
+	const char *key, *value;
+};
+
+/* Fields without a value are left out. */
+static void object_write(struct list_writer *writer, const struct list_field *fields, size_t count)
+{
+	const char *separator = writer->written ? ",\n{\n" : "[\n{\n";
+
+	for (size_t i = 0; i < count; i++) {
+		if (!fields[i].value)
+			continue;
+		output_format(writer->output, "%s\t\"%s\": ", separator, fields[i].key);
+		escape_json(writer->output, fields[i].value);
+		separator = ",\n";
+	}
+	output_text(writer->output, "\n}");
+}
+
+static void event_json_write(struct list_writer *writer, const struct listed_event *event)
+{
+	const struct list_field fields[] = {
+		{ "Unit", event->pmu },
+		{ "Topic", event->topic },
+		{ "EventName", event->name },
+		{ "EventAlias", event->alias },
+		{ "ScaleUnit", event->scale_unit },
+		{ "EventType", event->type },
+		{ "Deprecated", event->deprecated ? "1" : NULL },
+		{ "BriefDescription", event->brief },
+		{ "PublicDescription", event->description },
+		{ "Encoding", event->encoding },
+	};
+
+	object_write(writer, fields, COUNT_OF(fields));
+}
+
+/* Writes the text in brackets, wrapped and indented. It is cut into words in place. */
+static void paragraph_write(struct output *output, char *text)
+{
+	int column = TEXT_INDENT;
+
+	output_repeat(output, ' ', TEXT_INDENT - 1);
+	output_char(output, '[');
+	for (const char *word; (word = strsep(&text, " \t\r\n"));) {
+		int width = escape_width(word);
+
+		if (width && column > TEXT_INDENT && column + 1 + width >= PAGE_WIDTH) {
+			output_format(output, "\n%*s", TEXT_INDENT, "");
+			column = TEXT_INDENT;
+		} else if (width && column > TEXT_INDENT) {
+			output_char(output, ' ');
+			column++;
+		}
+		escape_terminal(output, word);
+		column += width;
+	}
+	output_text(output, "]\n");
+}
+
+static void description_write(const struct list_writer *writer, const struct listed_event *event)
+{
+	bool prefers_long = writer->style->long_descriptions || !event->brief;
+	const char *text = prefers_long && event->description ? event->description : event->brief;
+	bool with_pmu = event->topic && event->pmu && !text_equal(event->pmu, "cpu");
+	AUTO_OUTPUT struct output paragraph = { 0 };
+
+	if (!text)
+		return;
+	output_text(&paragraph, text);
+	if (with_pmu)
+		output_format(&paragraph, "%s Unit: %s", text_ends_with(text, ".") ? "" : ".",
+			      event->pmu);
+	if (*output_string(&paragraph))
+		paragraph_write(writer->output, paragraph.data);
+}
+
+static void heading_write(struct list_writer *writer, const char *topic)
+{
+	if (topic && !(writer->topic && text_equal(topic, writer->topic))) {
+		output_char(writer->output, '\n');
+		escape_terminal(writer->output, topic);
+		output_text(writer->output, ":\n");
+	} else if (!topic && writer->topic) {
+		output_char(writer->output, '\n');
+	}
+	writer->topic = topic;
+}
+
+static void event_text_write(struct list_writer *writer, const struct listed_event *event)
+{
+	const struct list_style *style = writer->style;
+	struct output *output = writer->output;
+	int width = escape_width(event->name);
+
+	heading_write(writer, event->topic);
+	output_text(output, "  ");
+	escape_terminal(output, event->name);
+	if (event->alias) {
+		output_text(output, " OR ");
+		escape_terminal(output, event->alias);
+		width += 4 + escape_width(event->alias);
+	}
+	if (!event->topic) {
+		output_repeat(output, ' ', NAME_WIDTH - width);
+		output_format(output, " [%s]", event->type);
+	}
+	output_char(output, '\n');
+	if (choice_or(style->descriptions, event->topic || style->long_descriptions))
+		description_write(writer, event);
+	if (style->encodings && event->encoding) {
+		output_repeat(output, ' ', TEXT_INDENT);
+		escape_terminal(output, event->encoding);
+		output_char(output, '\n');
+	}
+}
+
+void list_write_event(struct list_writer *writer, const struct listed_event *event)
+{
+	if (writer->style->json) {
+		event_json_write(writer, event);
+	} else if (!writer->style->names_only) {
+		event_text_write(writer, event);
+	} else if (event->kind != LISTED_FORM) {
+		escape_terminal(writer->output, event->name);
+		output_char(writer->output, ' ');
+	}
+	writer->written++;
+}
+
+void list_finish(struct list_writer *writer)
+{
+	if (writer->style->json)
+		output_text(writer->output, writer->written ? "\n]\n" : "[\n]\n");
+	else if (writer->style->names_only)
+		output_char(writer->output, '\n');
+}

@@ -1,5 +1,7 @@
 #include "object/demangle.h"
 
+#include <setjmp.h>
+
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
 #include <libiberty/demangle.h>
 
@@ -13,25 +15,29 @@ enum { CXX_LENGTH_LIMIT = 8 * 1024, SHOWN_LENGTH_LIMIT = 1024 * 1024 };
 
 struct sink {
 	struct output *output;
-	size_t start;
+	jmp_buf too_long;
 };
 
+/* A short name can stand for one that doubles at each step. The demanglers hold nothing to free. */
 static void sink_append(const char *text, size_t size, void *context)
 {
 	struct sink *sink = context;
 
-	if (sink->output->size - sink->start < SHOWN_LENGTH_LIMIT)
-		output_bytes(sink->output, text, size);
+	output_bytes(sink->output, text, size);
+	if (sink->output->size > SHOWN_LENGTH_LIMIT || sink->output->failure)
+		longjmp(sink->too_long, 1);
 }
 
 /* Rust is tried first, as its older mangling is also well-formed C++. */
 static bool demangle_whole(const char *symbol, struct output *output)
 {
-	struct sink sink = { output, output->size };
+	struct sink sink = { output };
 
+	if (setjmp(sink.too_long))
+		return false;
 	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, sink_append, &sink))
 		return true;
-	output->size = sink.start;
+	output->size = 0;
 	return strlen(symbol) <= CXX_LENGTH_LIMIT &&
 	       cplus_demangle_v3_callback(symbol, DMGL_NO_RECURSE_LIMIT, sink_append, &sink);
 }

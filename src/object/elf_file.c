@@ -3,11 +3,11 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "object/elf_infer.h"
 
 enum {
 	ELF_COMPRESS_ZSTD = 2,
 	NOTES_LIMIT = 64 * 1024,
-	EH_FRAME_HDR_USUAL = 0x1b, /* the pointer to .eh_frame is 4 bytes, relative to itself */
 };
 
 /* Where the file header says that the section or program headers are. */
@@ -16,7 +16,7 @@ struct table {
 	uint16_t entry_size;
 };
 
-static struct contents elf_stretch(struct elf *elf, uint64_t offset, uint64_t size)
+struct contents elf_stretch(struct elf *elf, uint64_t offset, uint64_t size)
 {
 	return (struct contents){ .image = &elf->image,
 				  .offset = offset,
@@ -133,41 +133,6 @@ static bool read_sections(struct elf *elf, struct table table, uint32_t names_in
 	return true;
 }
 
-static bool add_loaded_section(struct elf *elf, const char *name, uint64_t address, uint64_t size)
-{
-	struct elf_section section = { .name = name, .type = SHT_PROGBITS, .address = address };
-
-	vector_each(segment, &elf->segments) {
-		uint64_t skipped = address - segment->address;
-
-		if (segment->type != PT_LOAD || skipped >= segment->contents.size)
-			continue;
-		section.size = MINIMUM(size, segment->contents.size - skipped);
-		section.contents =
-			elf_stretch(elf, segment->contents.offset + skipped, section.size);
-		return !error_discard(vector_push(&elf->sections, section));
-	}
-	return false;
-}
-
-/* A program needs no section headers to run, and its unwind tables can be found without them. */
-static void infer_sections(struct elf *elf)
-{
-	vector_each(segment, &elf->segments) {
-		if (segment->type != PT_GNU_EH_FRAME)
-			continue;
-
-		struct cursor header = contents_cursor(&segment->contents, 0, 8);
-		const uint8_t *encodings = cursor_take(&header, 4);
-		uint64_t frames = segment->address + 4 + (uint64_t)(int32_t)cursor_u32(&header);
-
-		if (!header.failed && encodings[1] == EH_FRAME_HDR_USUAL &&
-		    add_loaded_section(elf, ".eh_frame", frames, UINT64_MAX))
-			add_loaded_section(elf, ".eh_frame_hdr", segment->address,
-					   segment->contents.size);
-	}
-}
-
 struct build_id elf_notes_build_id(struct cursor notes)
 {
 	struct build_id id = { 0 };
@@ -230,7 +195,7 @@ static bool read_headers(struct elf *elf)
 		elf->sections.count = 0;
 	}
 	if (elf->sections.count == 0)
-		infer_sections(elf);
+		elf_infer_sections(elf);
 	read_build_id(elf);
 	return true;
 }

@@ -25,6 +25,7 @@ struct elf {
 	struct image image;
 	bool is_64, swapped;
 	bool damaged; /* its section headers are cut off or unreadable */
+	bool sections_are_inferred; /* it has no headers for them, and symbols' indexes mean nothing */
 	uint16_t type, machine;
 	uint64_t entry;
 	struct build_id build_id;
@@ -44,6 +45,9 @@ DEFINE_CLEANUP(struct elf, elf_close)
 struct elf_section *elf_section(struct elf *elf, const char *name);
 struct elf_section *elf_section_of_type(struct elf *elf, uint32_t type);
 struct elf_section *elf_section_at(struct elf *elf, uint64_t index);
+
+/* Any part of the file, for the caller to free. */
+struct contents elf_stretch(struct elf *elf, uint64_t offset, uint64_t size);
 
 static inline struct contents *elf_contents(struct elf_section *section)
 {

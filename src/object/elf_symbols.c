@@ -65,6 +65,8 @@ static bool symbol_is_wanted(const struct symbol_table *table, const struct elf_
 {
 	const struct elf_section *section = elf_section_at(table->elf, symbol->section);
 
+	if (table->elf->sections_are_inferred)
+		return symbol->section != SHN_UNDEF && symbol->type == STT_FUNC;
 	if (!section || !(section->flags & SHF_ALLOC) || symbol->name == 0 ||
 	    symbol->address - section->address >= section->size)
 		return false;

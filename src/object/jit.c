@@ -129,7 +129,7 @@ static void date_new_lines(struct jit *jit, size_t first, uint64_t looked_at)
 	struct stat status;
 	uint64_t by = clock_now();
 
-	jit->map_is_buffered |= jit->map.offset > 0 && jit->map.offset % 4096 == 0 &&
+	jit->map_is_late |= jit->map.offset > 0 && jit->map.offset % 4096 == 0 &&
 				jit->map.pending.size > 0;
 	if (first == jit->mapped.codes.count || fstat(jit->map.descriptor, &status) != 0)
 		return;
@@ -140,10 +140,28 @@ static void date_new_lines(struct jit *jit, size_t first, uint64_t looked_at)
 	if (age > 20 * MILLISECOND && age < by - looked_at)
 		by -= age - 20 * MILLISECOND;
 	for (size_t i = first; i < jit->mapped.codes.count; i++) {
-		jit->mapped.codes.items[i].after = jit->map_is_buffered ? 0 : looked_at;
+		jit->mapped.codes.items[i].after = jit->map_is_late ? 0 : looked_at;
 		jit->mapped.codes.items[i].by = by;
 	}
 	jit->mapped.has_times = true;
+}
+
+static uint64_t tail_hash(const struct jit_file *file)
+{
+	char tail[128];
+	size_t size = MINIMUM(file->offset, sizeof(tail));
+	ssize_t got = pread(file->descriptor, tail, size, (off_t)(file->offset - size));
+
+	return hash_bytes(0, tail, (size_t)MAXIMUM(got, 0));
+}
+
+/* The JVM writes its map anew each time, and then no line says when its code came. */
+static void restart_if_rewritten(struct jit *jit)
+{
+	if (jit->map.offset == 0 || tail_hash(&jit->map) == jit->map_tail)
+		return;
+	jit->map.offset = jit->map.pending.size = 0;
+	jit->map_is_late = true;
 }
 
 static struct error *update_map(struct jit *jit)
@@ -154,8 +172,10 @@ static struct error *update_map(struct jit *jit)
 	jit->map_read_at = clock_now();
 	if (jit->map.descriptor < 0 && jit->map.offset == 0)
 		jit->map.descriptor = open_map(jit);
+	restart_if_rewritten(jit);
 	while (read_more(&jit->map))
 		TRY(parse_map(jit));
+	jit->map_tail = jit->map.offset > 0 ? tail_hash(&jit->map) : 0;
 	if (jit->finished && jit->map.pending.size > 0 && jit->map.offset % 4096 != 0) {
 		output_char(&jit->map.pending, '\n');
 		TRY(parse_map(jit));

@@ -21,7 +21,8 @@ struct jit {
 
 	struct jit_file map, dump;
 	uint64_t map_read_at;
-	bool map_is_buffered;
+	uint64_t map_tail; /* a hash of the last bytes that were read */
+	bool map_is_late; /* lines are written some time after their code first runs */
 	struct jitdump dump_state;
 	/* A jitdump has exact times, so its word comes first. */
 	struct jit_table dumped, mapped;

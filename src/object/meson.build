@@ -9,6 +9,7 @@ core_sources += files(
   'dwarf/unit.c',
   'dwarf/values.c',
   'elf_file.c',
+  'elf_infer.c',
   'elf_symbols.c',
   'explain.c',
   'go_table.c',

@@ -1,0 +1,79 @@
+/* Gives the input to each parser of names that is not ELF's: kallsyms, JIT files and saved names. */
+#include <endian.h>
+#include <zlib.h>
+
+#include "fuzz.h"
+#include "object/demangle.h"
+#include "object/jit_formats.h"
+#include "object/kallsyms.h"
+#include "object/saved.h"
+
+enum { QUESTION_LIMIT = 64 };
+
+static void check(struct symbol symbol, uint64_t address)
+{
+	if (symbol.name && (strlen(symbol.name) == 0 || address - symbol.start >= symbol.size))
+		abort();
+}
+
+static void try_kallsyms(const uint8_t *data, size_t size)
+{
+	CLEANUP(kallsyms_free) struct kallsyms list = { 0 };
+
+	output_bytes(&list.text, data, size);
+	if (error_discard(kallsyms_parse(&list)))
+		return;
+	kallsyms_address_of(&list, "_text");
+	vector_each(range, &list.ranges.list)
+		check(kallsyms_find(&list, range->start, NULL), range->start);
+}
+
+static void try_jit(const uint8_t *data, size_t size)
+{
+	CLEANUP(jit_table_free) struct jit_table table = { 0 };
+	CLEANUP(jitdump_free) struct jitdump dump = { .use_times = true };
+	struct cursor as_dump = cursor_over(data, size), as_map = as_dump;
+
+	error_discard(jitdump_parse(&dump, &as_dump, &table));
+	error_discard(perf_map_parse(&as_map, 0, TIME_UNKNOWN, &table));
+	for (size_t i = 0; i < MINIMUM(table.codes.count, QUESTION_LIMIT); i++) {
+		struct jit_code code = table.codes.items[i];
+
+		check(jit_table_symbol(&table, code.start, jit_table_epoch(&table, code.start, code.by)),
+		      code.start);
+	}
+}
+
+/* The checksum is added, or hardly an input would get past it. */
+static void try_saved(const uint8_t *data, size_t size)
+{
+	CLEANUP(saved_names_free) struct saved_names saved = { 0 };
+	AUTO_OUTPUT struct output bytes = { 0 };
+
+	output_bytes(&bytes, data, size);
+	output_u32(&bytes, htole32((uint32_t)crc32_z(0, data, size)));
+	if (error_discard(saved_names_read((struct bytes){ (uint8_t *)bytes.data, bytes.size }, &saved)))
+		return;
+	vector_each(object, &saved.objects)
+		if (!saved_names_find(&saved, object->key, object->since))
+			abort();
+}
+
+static void try_shorten(const uint8_t *data, size_t size)
+{
+	AUTO_FREE char *name = fuzz_text(data, size);
+	AUTO_OUTPUT struct output shown = { 0 };
+
+	demangle_shorten(name, 20, &shown);
+	if (shown.size > strlen(name))
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	try_kallsyms(data, size);
+	try_jit(data, size);
+	try_saved(data, size);
+	try_shorten(data, size);
+	return 0;
+}

@@ -89,7 +89,11 @@ static bool id_is_of_replacement(const struct identity *identity, const struct i
 	uint64_t mapped_at = wall_time_of(options, mapping->time);
 
 	/* The estimate is late by however long the recorder took to finish its file. */
-	return changed_at + (is_mapped_inode(image, mapping) ? 0 : 2 * SECOND) > mapped_at;
+	if (!is_mapped_inode(image, mapping))
+		return changed_at + 2 * SECOND > mapped_at;
+	/* perf links the file into its cache, which sets the change time too. */
+	return (image->status.st_nlink > 1 ? time_from_timespec(image->status.st_mtim) :
+					     changed_at) > mapped_at;
 }
 
 static bool has_fingerprint(struct image *image, struct fingerprint fingerprint)
@@ -138,9 +142,10 @@ struct finding identity_search(const struct identity *identity, const struct sea
 	    !identity_try(identity, path_format(&path, "%s%s", search->root, identity->path), false,
 			  &finding) &&
 	    *search->root)
-		identity_try(identity,
-			     path_format(&path, "%s/%s", search->root, text_base_name(identity->path)),
-			     false, &finding);
+		identity_try(
+			identity,
+			path_format(&path, "%s/%s", search->root, text_base_name(identity->path)),
+			false, &finding);
 	if (finding.elf && identity->build_id.size > 0 && !*search->root &&
 	    id_is_of_replacement(identity, &finding.elf->image)) {
 		elf_close(finding.elf);

@@ -1,5 +1,7 @@
 fuzz_targets = [
   'event',
+  'elf',
+  'names',
   'number_set',
   'reader',
 ]

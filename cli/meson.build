@@ -1,5 +1,8 @@
 cli_sources += files(
   'buildid_list.c',
+  'capture_options.c',
+  'capture_run.c',
+  'capture_text.c',
   'command.c',
   'describe.c',
   'evlist.c',
@@ -12,6 +15,7 @@ cli_sources += files(
   'pager.c',
   'progress.c',
   'script.c',
+  'signals.c',
   'tell.c',
 )
 subdir('report')

@@ -32,3 +32,5 @@ struct control_parser {
 
 /* True if the byte, a newline or NUL, completes a command. Blank lines are no command. */
 bool control_parser_feed(struct control_parser *parser, char byte, struct control_command *command);
+/* Whether what has come since the last command is a verb, and lacks only its newline. */
+bool control_parser_holds_verb(const struct control_parser *parser);

@@ -26,22 +26,13 @@ struct readings {
 	size_t count;
 };
 
-struct counters_options {
-	/*
-	 * Keep each CPU apart for a target of tasks too. It costs a descriptor for each thread and
-	 * CPU, and a reading's `enabled` then includes the time that the thread ran elsewhere.
-	 */
-	bool per_cpu;
-};
-
 struct counters;
 
 /*
  * Opens what it can: an event that fails has its fate and cause in the plan, a note, and no
- * readings. It is an error if every event that needs the kernel fails. `options` may be NULL.
+ * readings. It is an error if every event that needs the kernel fails.
  */
-MUST_CHECK struct error *counters_open(struct plan *plan, const struct counters_options *options,
-				       struct counters **counters);
+MUST_CHECK struct error *counters_open(struct plan *plan, struct counters **counters);
 /* Call it just before a command is released. It does nothing if the plan starts disabled. */
 MUST_CHECK struct error *counters_start(struct counters *counters);
 /* Switches the events of that name, or all for NULL. A name that no event has changes nothing. */
@@ -57,6 +48,9 @@ MUST_CHECK struct error *counters_reset(struct counters *counters);
 MUST_CHECK struct error *counters_read(struct counters *counters, struct readings *readings);
 /* Adds a note with the cause for each event that, at the last read, was enabled but never ran. */
 void counters_explain(const struct counters *counters, struct notes *notes);
+
+/* The descriptor behind a reading, for rdpmc; -1 if it has none now. It stays the counters'. */
+int counters_reading_descriptor(const struct counters *counters, size_t reading);
 
 /* For each WAKE_CPU of the loop. It adds a note if the CPU matters to these counters. */
 MUST_CHECK struct error *counters_follow_cpu(struct counters *counters, int cpu, bool online);

@@ -62,5 +62,7 @@ MUST_CHECK struct error *plan_make(struct plan *plan, const struct event_list *e
 				   const struct target *target, const struct plan_options *options);
 /* Whether the event goes by that name, as typed or as opened. NULL names every event. */
 bool planned_event_is_named(const struct planned_event *planned, const char *name);
+/* Whether it is a dummy that is there for its mmap, comm and task records. */
+bool planned_event_is_tracking(const struct planned_event *planned);
 bool plan_has_event(const struct plan *plan, const char *name);
 void plan_free(struct plan *plan);

@@ -1,0 +1,13 @@
+/* Opening a set's events on threads that are running, so that each is measured exactly once. */
+#pragma once
+
+#include "capture/site.h"
+
+struct attach_request {
+	const struct number_set *cpus; /* as for site_open_thread() */
+	bool unbound;
+	enum site_start start;
+};
+
+/* Appends sites to the set, some of which may be closed again by the time that it returns. */
+MUST_CHECK struct error *attach_threads(struct open_set *set, const struct attach_request *request);

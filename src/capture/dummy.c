@@ -1,0 +1,78 @@
+#include "capture/dummy.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+
+#include "kernel/perf.h"
+
+int attr_try(const struct event_attr *attr, int pid, int cpu)
+{
+	int descriptor = perf_open(attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (descriptor < 0)
+		return -descriptor;
+	perf_close(descriptor);
+	return 0;
+}
+
+size_t dummy_ring_size(size_t wanted)
+{
+	size_t size = (size_t)sysconf(_SC_PAGESIZE);
+
+	while (size < wanted && size <= SIZE_MAX / 4)
+		size *= 2;
+	return size;
+}
+
+int dummy_ring_open(struct ring *ring, const struct ring_request *request)
+{
+	struct event_attr attr = dummy_attr();
+	size_t size = dummy_ring_size(request->size);
+
+	attr.disabled = attr.watermark = true;
+	attr.wakeup_watermark = request->wake_at_once ? 1 : (uint32_t)MINIMUM(size / 2, INT32_MAX);
+	if (request->like) {
+		attr.use_clockid = request->like->use_clockid;
+		attr.clockid = request->like->clockid;
+		attr.write_backward = request->like->write_backward;
+	}
+	/* A CPU's ring hangs on the calling thread: that needs no privilege and survives hotplug.
+	 */
+	int descriptor =
+		perf_open(&attr, MAXIMUM(request->tid, 0), request->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (descriptor < 0)
+		return -descriptor;
+	int failure = ring_map(ring, descriptor, size, attr.write_backward);
+	if (failure)
+		perf_close(descriptor);
+	return failure;
+}
+
+int dummy_ring_connect(const struct ring *ring, int descriptor)
+{
+	return -perf_ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring->descriptor);
+}
+
+void dummy_ring_close(struct ring *ring)
+{
+	if (!ring->control)
+		return;
+	ring_unmap(ring);
+	perf_close(ring->descriptor);
+}
+
+int rings_watch(int epoll, const struct ring *ring)
+{
+	/* By edge, since the ring of a thread that has exited stays ready for good. */
+	struct epoll_event interest = { .events = EPOLLIN | EPOLLET };
+
+	return epoll_ctl(epoll, EPOLL_CTL_ADD, ring->descriptor, &interest) < 0 ? errno : 0;
+}
+
+void rings_rearm(int epoll)
+{
+	struct epoll_event ready[64];
+
+	while (epoll_wait(epoll, ready, COUNT_OF(ready), 0) == COUNT_OF(ready))
+		continue;
+}

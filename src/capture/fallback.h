@@ -1,0 +1,14 @@
+/* What to ask for instead when the kernel refuses an event. */
+#pragma once
+
+#include "capture/plan.h"
+
+/*
+ * Changes the event by the first fallback that answers the errno; false if none is left. What the
+ * user should know goes to `notes`, to be told only if the event opens in the end.
+ */
+bool fallback_apply(struct plan *plan, struct planned_event *planned, int number,
+		    struct notes *notes);
+
+/* Whether the event only ever happens in kernel mode, so that excluding that would give 0. */
+bool event_is_kernel_only(const struct event *event);

@@ -1,0 +1,341 @@
+#include "capture/open_set.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "capture/attach.h"
+#include "capture/causes.h"
+#include "capture/site.h"
+#include "kernel/perf.h"
+#include "kernel/permissions.h"
+#include "kernel/topology.h"
+
+enum {
+	/* What a recording still opens once its events are: its file, and files to unwind with. */
+	SAMPLER_SPARE_DESCRIPTORS = 8,
+	/* A CPU is listed as online a moment before it takes events. */
+	ARRIVAL_TRIES = 200,
+	ARRIVAL_PAUSE_US = 1000,
+	SWITCH_PAUSE_US = 200,
+};
+
+bool open_set_inherits(const struct open_set *set)
+{
+	vector_each(planned, &set->plan->events) {
+		if (planned->fate <= FATE_OPEN && planned->attr.inherit)
+			return target_has_tasks(set->plan->target);
+	}
+	return false;
+}
+
+/*
+ * Events that running threads inherit begin enabled: a thread that is being created while they are
+ * switched on can keep the old state, and pass it to all that it starts.
+ */
+static enum site_start start_of_threads(const struct open_set *set)
+{
+	if (set->started)
+		return START_ON;
+	if (set->plan->target->kind == TARGET_COMMAND)
+		return START_AT_EXEC;
+	return open_set_inherits(set) ? START_ON : START_OFF;
+}
+
+static struct error *site_switch(const struct open_set *set, const struct site *site,
+				 uint32_t event)
+{
+	unsigned long request = set->on[event] ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+	int descriptor = site->events ? site->events[event].descriptor : -1;
+	int result = descriptor < 0 ? 0 : perf_ioctl(descriptor, request, 0);
+
+	if (result < 0)
+		return error_system(-result, "cannot switch '%s'",
+				    set->plan->events.items[event].name);
+	return NULL;
+}
+
+static struct error *site_start(const struct open_set *set, const struct site *site)
+{
+	for (uint32_t i = 0; i < set->plan->events.count; i++) {
+		if (set->on[i] && set->plan->events.items[i].leader == i)
+			TRY(site_switch(set, site, i));
+	}
+	return NULL;
+}
+
+/* It is no error if the CPU has left again: its return will be seen. */
+static struct error *cpu_open(struct open_set *set, int cpu, bool uncore)
+{
+	struct site site = { .tid = -1, .cpu = cpu, .uncore = uncore };
+
+	for (int tries = set->started ? ARRIVAL_TRIES : 1; tries > 0; tries--) {
+		struct error *error = site_open(set, site, START_OFF);
+
+		if (!error || error->number != ENODEV)
+			return error;
+		error_free(error);
+		usleep(ARRIVAL_PAUSE_US);
+	}
+	return NULL;
+}
+
+static bool any_event_is_left(const struct plan *plan)
+{
+	vector_each(planned, &plan->events) {
+		if (planned->fate <= FATE_OPEN)
+			return true;
+	}
+	return false;
+}
+
+static struct error *threads_open(struct open_set *set, const struct number_set *cpus)
+{
+	const struct target *target = set->plan->target;
+	bool held = target->kind == TARGET_COMMAND;
+
+	if (held && !set->plan->options.start_disabled)
+		return site_open_thread(set, target->ids.numbers.items[0], cpus, true,
+					START_AT_EXEC);
+	/*
+	 * The attrs are settled on this thread, which holds still. Its events stay open meanwhile,
+	 * because closing the last of a kind makes the kernel patch its own code.
+	 */
+	size_t first = set->sites.count;
+	TRY(site_open_thread(set, (int)syscall(SYS_gettid), cpus, true, START_TRIAL));
+	size_t end = set->sites.count;
+	struct error *error = NULL;
+	if (end > first && any_event_is_left(set->plan))
+		error = attach_threads(
+			set, &(struct attach_request){ cpus, true, start_of_threads(set) });
+	site_close_range(set, first, end);
+	return error;
+}
+
+static struct error *sites_open(struct open_set *set, const struct number_set *online,
+				const struct number_set *present)
+{
+	bool tasks = target_has_tasks(set->plan->target);
+
+	/* A thread's event may be bound to a CPU that is offline, and is then ready for it. */
+	if (tasks) {
+		vector_each(cpu, &present->numbers)
+			TRY(number_set_add(&set->thread_cpus, *cpu));
+		TRY(threads_open(set, present));
+	}
+	vector_each(cpu, &online->numbers) {
+		if (!tasks)
+			TRY(cpu_open(set, *cpu, false));
+		TRY(cpu_open(set, *cpu, true));
+	}
+	TRY(causes_report(set->plan));
+	TRY(set->options.adopt(set->options.owner, 0));
+	if (set->options.sampling && !descriptors_are_left(SAMPLER_SPARE_DESCRIPTORS))
+		return error_system(EMFILE, "cannot open the events");
+	return NULL;
+}
+
+static size_t site_descriptors(const struct open_set *set, struct site site)
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < set->plan->events.count; i++)
+		count += site_wants(set, &site, i);
+	return count;
+}
+
+/* How many the whole set takes, if every event that has not failed yet opens. */
+static size_t descriptors_wanted(const struct open_set *set, const struct number_set *cpus)
+{
+	const struct target *target = set->plan->target;
+	AUTO_NUMBER_SET struct number_set tids = { 0 };
+	bool tasks = target_has_tasks(target);
+	size_t each = tasks ? site_descriptors(set, (struct site){ .cpu = -1 }) : 0, once = 0;
+
+	vector_each(cpu, &cpus->numbers) {
+		each += site_descriptors(set, (struct site){ .tid = tasks ? 0 : -1, .cpu = *cpu });
+		once += site_descriptors(set, (struct site){ -1, *cpu, .uncore = true });
+	}
+	if (tasks && target->kind != TARGET_COMMAND)
+		error_free(target_threads(target, &tids));
+	size_t places = target->per_thread ? tids.numbers.count + 1 : cpus->numbers.count;
+	size_t rings = set->options.sampling ? 2 * places + SAMPLER_SPARE_DESCRIPTORS : 0;
+	return each * (tids.numbers.count + 1) + once + rings;
+}
+
+static struct error *descriptor_shortage(struct open_set *set, const struct number_set *cpus)
+{
+	site_close_range(set, 0, set->sites.count);
+	uint64_t needed =
+		descriptors_wanted(set, cpus) + descriptors_in_use() + SAMPLER_SPARE_DESCRIPTORS;
+	return error_hint(error_new(ERROR_FAILED,
+				    "too few file descriptors: %" PRIu64
+				    " are needed, and the limit is %" PRIu64,
+				    needed, descriptors_limit()),
+			  "raise the hard limit, as root with 'ulimit -n %" PRIu64
+			  "', or measure fewer events, threads or CPUs",
+			  needed);
+}
+
+struct error *open_set_open(struct open_set *set, struct plan *plan,
+			    const struct open_set_options *options)
+{
+	AUTO_NUMBER_SET struct number_set online = { 0 }, present = { 0 };
+
+	*set = (struct open_set){ .plan = plan, .options = *options, .opened_at = clock_now() };
+	TRY_ALLOCATE(set->on = calloc(plan->events.count + 1, sizeof(*set->on)));
+	for (uint32_t i = 0; i < plan->events.count; i++) {
+		const struct planned_event *planned = &plan->events.items[i];
+
+		set->on[i] = !plan->options.start_disabled || planned->leader != i ||
+			     planned_event_is_tracking(planned);
+	}
+	TRY(topology_online_cpus(&online));
+	TRY(topology_present_cpus(&present));
+	descriptors_make_room(descriptors_wanted(set, &present));
+
+	struct error *error = sites_open(set, &online, &present);
+	if (!error || error->number != EMFILE)
+		return error;
+	error_free(error);
+	return descriptor_shortage(set, &present);
+}
+
+struct error *open_set_start(struct open_set *set)
+{
+	bool threads_are_off = start_of_threads(set) == START_OFF;
+
+	set->started = true;
+	vector_each(site, &set->sites) {
+		if (site->tid < 0 || threads_are_off)
+			TRY(site_start(set, site));
+	}
+	return NULL;
+}
+
+static struct error *switch_everywhere(struct open_set *set, uint32_t event, bool on)
+{
+	set->on[event] = on;
+	vector_each(site, &set->sites)
+		TRY(site_switch(set, site, event));
+	return NULL;
+}
+
+/* Members first, so that a group begins as one. */
+static struct error *switch_named(struct open_set *set, const char *name, bool on)
+{
+	for (uint32_t i = (uint32_t)set->plan->events.count; i-- > 0;) {
+		const struct planned_event *planned = &set->plan->events.items[i];
+		bool follows_leader = !name && planned->leader != i && (set->on[i] || !on);
+
+		if (planned_event_is_named(planned, name) && !follows_leader &&
+		    !planned_event_is_tracking(planned))
+			TRY(switch_everywhere(set, i, on));
+	}
+	return NULL;
+}
+
+struct error *open_set_switch(struct open_set *set, const char *name, bool on)
+{
+	TRY(switch_named(set, name, on));
+	if (!open_set_inherits(set) || number_set_has(&set->plan->target->ids, getpid()) ||
+	    number_set_has(&set->plan->target->ids, (int)syscall(SYS_gettid)))
+		return NULL;
+	/* A thread that was being created has copied the old state. By now it can be reached. */
+	usleep(SWITCH_PAUSE_US);
+	return switch_named(set, name, on);
+}
+
+struct error *open_set_switch_event(struct open_set *set, uint32_t event, bool on)
+{
+	return switch_everywhere(set, event, on);
+}
+
+/* Closes the sites of that thread, or the CPU-wide ones of that CPU. */
+static void sites_retire(struct open_set *set, int tid, int cpu)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < set->sites.count; i++) {
+		struct site *site = &set->sites.items[i];
+
+		if (site->events && !site->uncore && site->tid == tid &&
+		    (tid >= 0 || site->cpu == cpu)) {
+			if (set->options.retire)
+				set->options.retire(set->options.owner, site);
+			site_close_range(set, i, i + 1);
+		}
+		if (site->events)
+			set->sites.items[kept++] = *site;
+	}
+	set->sites.count = kept;
+}
+
+static struct error *cpu_arrive(struct open_set *set, int cpu)
+{
+	AUTO_NUMBER_SET struct number_set alone = { 0 };
+	size_t first = set->sites.count;
+
+	if (!target_has_tasks(set->plan->target)) {
+		TRY(cpu_open(set, cpu, false));
+		TRY(set->options.adopt(set->options.owner, first));
+		return set->started && set->sites.count > first ?
+			       site_start(set, vector_last(&set->sites)) :
+			       NULL;
+	}
+	if (number_set_has(&set->thread_cpus, cpu))
+		return NULL;
+	TRY(number_set_add(&set->thread_cpus, cpu));
+	TRY(number_set_add(&alone, cpu));
+	TRY(attach_threads(set, &(struct attach_request){ &alone, false, START_ON }));
+	return set->options.adopt(set->options.owner, first);
+}
+
+struct error *open_set_follow_cpu(struct open_set *set, int cpu, bool online)
+{
+	struct site site = { .tid = target_has_tasks(set->plan->target) ? 0 : -1, .cpu = cpu };
+	struct notes *notes = set->plan->options.notes;
+	uint64_t elapsed = (clock_now() - set->opened_at) / MILLISECOND;
+
+	if (!site_descriptors(set, site))
+		return NULL;
+	/* What was opened for a whole CPU died when that left, even if it is back by now. */
+	sites_retire(set, -1, cpu);
+	notes_add(notes, NULL, "CPU %d %s at %" PRIu64 ".%03" PRIu64 " s; %s", cpu,
+		  online ? "came online" : "went offline", elapsed / 1000, elapsed % 1000,
+		  online ? "it is measured from then on" : "what it measured is kept");
+	struct error *error = online ? cpu_arrive(set, cpu) : NULL;
+	/* The other CPUs are still worth measuring. */
+	if (error)
+		notes_add_error(notes, error_prefix(error, "CPU %d is left out", cpu));
+	return NULL;
+}
+
+struct error *open_set_add_thread(struct open_set *set, int tid)
+{
+	AUTO_NUMBER_SET struct number_set online = { 0 };
+	size_t first = set->sites.count;
+
+	TRY(topology_online_cpus(&online));
+	descriptors_make_room((first + 1) * set->plan->events.count);
+	struct error *error = site_open_thread(set, tid, &online, true, START_ON);
+	if (error && error->number != ESRCH)
+		return error;
+	error_free(error);
+	return set->options.adopt(set->options.owner, first);
+}
+
+void open_set_remove_thread(struct open_set *set, int tid)
+{
+	sites_retire(set, tid, -1);
+}
+
+void open_set_close(struct open_set *set)
+{
+	if (set->sites.count)
+		site_close_range(set, 0, set->sites.count);
+	vector_free(&set->sites);
+	free(TAKE(set->on));
+	number_set_free(&set->thread_cpus);
+}

@@ -1,0 +1,354 @@
+#include "capture/sampler.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+
+#include "base/id_map.h"
+#include "capture/diagnosis.h"
+#include "capture/dummy.h"
+#include "capture/open_set.h"
+#include "kernel/perf.h"
+#include "kernel/proc.h"
+
+enum { DEFAULT_RING_SIZE = 512 * 1024 };
+
+struct sampler {
+	struct plan *plan;
+	struct open_set set;
+	int epoll;
+	size_t ring_size, tracking_ring_size;
+	size_t ring_size_enough;
+	VECTOR(struct sampler_ring *) rings;
+	struct id_map ring_by_place;
+	struct id_map place_numbers;
+	VECTOR(struct sampler_id) ids;
+	uint64_t *lost_when_closed; /* for each event */
+};
+
+static enum ring_use ring_use_of(const struct sampler *sampler, const struct planned_event *planned)
+{
+	if (planned->attr.write_backward)
+		return RING_OVERWRITTEN;
+	return sampler->tracking_ring_size && planned_event_is_tracking(planned) ? RING_TRACKING :
+										   RING_SAMPLES;
+}
+
+static uint32_t place_of(const struct site *site)
+{
+	return (uint32_t)(site->cpu >= 0 ? site->cpu : ~site->tid);
+}
+
+static uint32_t ring_find(const struct sampler *sampler, const struct site *site,
+			  const struct planned_event *planned)
+{
+	return id_map_get(&sampler->ring_by_place,
+			  id_pair(ring_use_of(sampler, planned), place_of(site)));
+}
+
+static void rings_close_from(struct sampler *sampler, size_t first)
+{
+	while (sampler->rings.count > first) {
+		struct sampler_ring *ring = sampler->rings.items[--sampler->rings.count];
+		struct site site = { .tid = ring->tid, .cpu = ring->cpu };
+
+		id_map_remove(&sampler->ring_by_place, id_pair(ring->use, place_of(&site)));
+		dummy_ring_close(&ring->ring);
+		free(ring);
+	}
+}
+
+static struct error *ring_add(struct sampler *sampler, const struct site *site,
+			      const struct planned_event *planned)
+{
+	AUTO_FREE struct sampler_ring *made = calloc(1, sizeof(*made));
+	enum ring_use use = ring_use_of(sampler, planned);
+	struct ring_request request = {
+		.cpu = site->cpu,
+		.tid = site->cpu < 0 ? site->tid : -1,
+		.size = use == RING_TRACKING ? sampler->tracking_ring_size : sampler->ring_size,
+		.wake_at_once = use == RING_TRACKING,
+		.like = &planned->attr,
+	};
+
+	TRY_ALLOCATE(made);
+	*made = (struct sampler_ring){ .use = use, .cpu = request.cpu, .tid = request.tid };
+	TRY(vector_reserve(&sampler->rings, sampler->rings.count + 1));
+	int failure = dummy_ring_open(&made->ring, &request);
+	if (failure == ESRCH)
+		return NULL;
+	if (failure)
+		return error_system(failure, "cannot map a ring of %zu KiB", request.size / 1024);
+	sampler->rings.items[sampler->rings.count++] = made;
+	const struct ring *ring = &TAKE(made)->ring;
+	failure = use == RING_OVERWRITTEN ? 0 : rings_watch(sampler->epoll, ring);
+	if (failure)
+		return error_system(failure, "cannot watch a ring");
+	return id_map_set(&sampler->ring_by_place, id_pair(use, place_of(site)),
+			  (uint32_t)sampler->rings.count - 1);
+}
+
+static struct error *rings_add(struct sampler *sampler, size_t first_site)
+{
+	for (size_t i = first_site; i < sampler->set.sites.count; i++) {
+		const struct site *site = &sampler->set.sites.items[i];
+
+		for (size_t event = 0; site->events && event < sampler->plan->events.count;
+		     event++) {
+			const struct planned_event *planned = &sampler->plan->events.items[event];
+
+			if (site->events[event].descriptor >= 0 &&
+			    ring_find(sampler, site, planned) == NO_ID)
+				TRY(ring_add(sampler, site, planned));
+		}
+	}
+	return NULL;
+}
+
+/* Halves the larger kind of ring. False if neither can shrink. */
+static bool rings_shrink(struct sampler *sampler)
+{
+	size_t *larger = sampler->tracking_ring_size >= sampler->ring_size ?
+				 &sampler->tracking_ring_size :
+				 &sampler->ring_size;
+
+	if (*larger <= dummy_ring_size(1))
+		return false;
+	*larger /= 2;
+	return true;
+}
+
+/* All the new rings shrink together, so that the last CPU is not left with nothing. */
+static struct error *rings_add_as_large_as_fit(struct sampler *sampler, size_t first_site)
+{
+	size_t first_ring = sampler->rings.count, size_before = sampler->ring_size;
+
+	for (struct error *error; (error = rings_add(sampler, first_site));) {
+		rings_close_from(sampler, first_ring);
+		if (error->number != EPERM && error->number != ENOMEM)
+			return error;
+		if (!rings_shrink(sampler))
+			return error_hint(error_prefix(error, "no locked memory is left"),
+					  HINT_LOCK_MORE);
+		error_free(error);
+	}
+	if (sampler->ring_size < MINIMUM(size_before, sampler->ring_size_enough))
+		notes_add(sampler->plan->options.notes, HINT_LOCK_MORE,
+			  "locked memory is short: each ring has %zu KiB instead of %zu",
+			  sampler->ring_size / 1024, size_before / 1024);
+	return NULL;
+}
+
+static struct error *event_connect(struct sampler *sampler, const struct site *site, uint32_t event)
+{
+	const struct planned_event *planned = &sampler->plan->events.items[event];
+	struct sampler_id id = { .event = event, .cpu = site->cpu, .tid = site->tid };
+	uint32_t ring = ring_find(sampler, site, planned);
+	int descriptor = site->events[event].descriptor;
+
+	/* A thread that has exited has no ring, and no more to say. */
+	if (descriptor < 0 || ring == NO_ID)
+		return NULL;
+	int failure = -perf_ioctl(descriptor, PERF_EVENT_IOC_ID, (uintptr_t)&id.id) ?:
+			      dummy_ring_connect(&sampler->rings.items[ring]->ring, descriptor);
+	if (failure && site->tid >= 0 && proc_has_exited(site->tid, true) && site->cpu < 0)
+		return NULL;
+	if (failure)
+		return error_system(failure, "cannot connect '%s' to its ring", planned->name);
+	id.ring = id_map_get(&sampler->place_numbers, place_of(site));
+	if (id.ring == NO_ID) {
+		id.ring = (uint32_t)sampler->place_numbers.count;
+		TRY(id_map_set(&sampler->place_numbers, place_of(site), id.ring));
+	}
+	return vector_push(&sampler->ids, id);
+}
+
+static struct error *sites_adopt(void *owner, size_t first)
+{
+	struct sampler *sampler = owner;
+
+	TRY(rings_add_as_large_as_fit(sampler, first));
+	for (size_t i = first; i < sampler->set.sites.count; i++) {
+		const struct site *site = &sampler->set.sites.items[i];
+
+		for (uint32_t event = 0; site->events && event < sampler->plan->events.count;
+		     event++)
+			TRY(event_connect(sampler, site, event));
+	}
+	return NULL;
+}
+
+/* A read gives the event's own values first, whether or not its group's follow. */
+static uint64_t event_lost(const struct sampler *sampler, const struct site *site, uint32_t event)
+{
+	const struct planned_event *planned = &sampler->plan->events.items[event];
+	uint64_t format = planned->attr.read_format;
+	size_t times = !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
+		       !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+	size_t each = 2 + !!(format & PERF_FORMAT_ID), at = times + each - 1;
+	size_t size = (1 + times + each * sampler->plan->events.count) * sizeof(uint64_t);
+
+	if (!site->events || site->events[event].descriptor < 0 || !(format & READ_FORMAT_LOST))
+		return 0;
+	if (format & PERF_FORMAT_GROUP) {
+		at++;
+		for (uint32_t earlier = planned->leader; earlier < event; earlier++)
+			at += site->events[earlier].descriptor >= 0 ? each : 0;
+	}
+	AUTO_FREE uint64_t *words = malloc(size);
+	ssize_t got = words ? perf_read(site->events[event].descriptor, words, size) : 0;
+	return got > (ssize_t)(at * sizeof(*words)) ? words[at] : 0;
+}
+
+static void site_retire(void *owner, struct site *site)
+{
+	struct sampler *sampler = owner;
+
+	for (uint32_t event = 0; event < sampler->plan->events.count; event++)
+		sampler->lost_when_closed[event] += event_lost(sampler, site, event);
+}
+
+static struct error *plan_for_sampling(struct plan *plan)
+{
+	vector_each(planned, &plan->events) {
+		if (planned->fate == FATE_NOT_KERNEL)
+			return error_hint(
+				error_new(ERROR_USAGE, "'%s' cannot be sampled", planned->name),
+				"only 'tacho stat' can show it");
+		/* Threads on several CPUs would write to one ring, which the kernel does not lock.
+		 */
+		planned->attr.inherit &= !plan->target->per_thread;
+	}
+	return NULL;
+}
+
+struct error *sampler_open(struct plan *plan, const struct sampler_options *options,
+			   struct sampler **sampler)
+{
+	AUTO(sampler_close) struct sampler *made = calloc(1, sizeof(*made));
+	struct sampler_options chosen = options ? *options : (struct sampler_options){ 0 };
+
+	TRY_ALLOCATE(made);
+	*made = (struct sampler){
+		.plan = plan,
+		.epoll = epoll_create1(EPOLL_CLOEXEC),
+		.ring_size = dummy_ring_size(chosen.ring_size ?: DEFAULT_RING_SIZE),
+		.tracking_ring_size =
+			chosen.tracking_ring_size ? dummy_ring_size(chosen.tracking_ring_size) : 0,
+		.ring_size_enough = chosen.ring_size_enough ?: SIZE_MAX,
+	};
+	if (made->epoll < 0)
+		return error_system(errno, "cannot watch the rings");
+	TRY_ALLOCATE(made->lost_when_closed = calloc(plan->events.count + 1, sizeof(uint64_t)));
+	TRY(plan_for_sampling(plan));
+	TRY(open_set_open(&made->set, plan,
+			  &(struct open_set_options){ .sampling = true,
+						      .adopt = sites_adopt,
+						      .retire = site_retire,
+						      .owner = made }));
+	*sampler = TAKE(made);
+	return NULL;
+}
+
+struct sampler_ids sampler_ids(const struct sampler *sampler)
+{
+	return (struct sampler_ids){ sampler->ids.items, sampler->ids.count };
+}
+
+size_t sampler_ring_size(const struct sampler *sampler)
+{
+	return sampler->ring_size;
+}
+
+struct error *sampler_start(struct sampler *sampler)
+{
+	return open_set_start(&sampler->set);
+}
+
+struct error *sampler_switch(struct sampler *sampler, const char *name, bool on)
+{
+	return open_set_switch(&sampler->set, name, on);
+}
+
+struct error *sampler_stop(struct sampler *sampler)
+{
+	for (uint32_t event = 0; event < sampler->plan->events.count; event++) {
+		if (sampler->plan->events.items[event].leader == event)
+			TRY(open_set_switch_event(&sampler->set, event, false));
+	}
+	return NULL;
+}
+
+int sampler_descriptor(const struct sampler *sampler)
+{
+	return sampler->epoll;
+}
+
+struct sampler_rings sampler_rings(const struct sampler *sampler)
+{
+	return (struct sampler_rings){ sampler->rings.items, sampler->rings.count };
+}
+
+void sampler_rearm(struct sampler *sampler)
+{
+	rings_rearm(sampler->epoll);
+}
+
+struct error *sampler_drain(struct sampler *sampler, record_visitor *visit, void *context)
+{
+	sampler_rearm(sampler);
+	vector_each(each, &sampler->rings) {
+		struct ring *ring = &(*each)->ring;
+
+		if ((*each)->use == RING_OVERWRITTEN || !ring_refresh(ring))
+			continue;
+		for (const struct record *record; (record = ring_next(ring));)
+			TRY(visit(context, record));
+	}
+	return NULL;
+}
+
+struct error *sampler_snapshot(struct sampler *sampler, record_visitor *visit, void *context)
+{
+	AUTO_OUTPUT struct output records = { 0 };
+
+	vector_each(each, &sampler->rings) {
+		records.size = 0;
+		if ((*each)->use == RING_OVERWRITTEN)
+			TRY(ring_snapshot(&(*each)->ring, &records));
+		for (size_t at = 0; at < records.size;) {
+			const struct record *record = (const struct record *)(records.data + at);
+
+			TRY(visit(context, record));
+			at += record->size;
+		}
+	}
+	return NULL;
+}
+
+bool sampler_lost(struct sampler *sampler, uint32_t event, uint64_t *lost)
+{
+	*lost = sampler->lost_when_closed[event];
+	vector_each(site, &sampler->set.sites)
+		*lost += event_lost(sampler, site, event);
+	return sampler->plan->events.items[event].attr.read_format & READ_FORMAT_LOST;
+}
+
+struct error *sampler_follow_cpu(struct sampler *sampler, int cpu, bool online)
+{
+	return open_set_follow_cpu(&sampler->set, cpu, online);
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	open_set_close(&sampler->set);
+	rings_close_from(sampler, 0);
+	cleanup_close(&sampler->epoll);
+	vector_free(&sampler->rings);
+	vector_free(&sampler->ids);
+	id_map_free(&sampler->ring_by_place);
+	id_map_free(&sampler->place_numbers);
+	free(sampler->lost_when_closed);
+	free(sampler);
+}

@@ -1,0 +1,381 @@
+#include "capture/site.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "capture/diagnosis.h"
+#include "capture/fallback.h"
+#include "kernel/perf.h"
+#include "kernel/topology.h"
+
+/* A thread that forks can hand its events to the child between a leader's open and a member's. */
+enum { THREAD_TRIES = 8 };
+
+/* A site while it is being opened. */
+struct opening {
+	struct open_set *set;
+	struct plan *plan;
+	struct site *site;
+	enum site_start start;
+};
+
+/* A group goes where its hardware is: the first event that has any speaks for all. */
+static const struct event *group_anchor(const struct plan *plan, uint32_t index)
+{
+	const struct planned_event *events = plan->events.items;
+	uint32_t leader = events[index].leader;
+
+	for (uint32_t i = leader; i < plan->events.count && events[i].leader == leader; i++) {
+		if (events[i].event->pmu_kind != PMU_OTHER || events[i].event->cpus.numbers.count)
+			return events[i].event;
+	}
+	return events[index].event;
+}
+
+static bool allows(const struct number_set *cpus, int cpu)
+{
+	return !cpus->numbers.count || number_set_has(cpus, cpu);
+}
+
+static bool overlap(const struct number_set *a, const struct number_set *b)
+{
+	vector_each(number, &a->numbers) {
+		if (number_set_has(b, *number))
+			return true;
+	}
+	return false;
+}
+
+bool site_wants(const struct open_set *set, const struct site *site, uint32_t event)
+{
+	const struct planned_event *planned = &set->plan->events.items[event];
+	const struct event *anchor = group_anchor(set->plan, event);
+	const struct target *target = set->plan->target;
+
+	if (planned->fate > FATE_OPEN || site->uncore != (anchor->pmu_kind == PMU_UNCORE))
+		return false;
+	if (site->uncore)
+		return allows(&anchor->cpus, site->cpu) &&
+		       (allows(&target->cpus, site->cpu) || !overlap(&anchor->cpus, &target->cpus));
+	bool bound = site->tid < 0 || target->cpus.numbers.count ||
+		     (set->options.sampling ?
+			      !target->per_thread :
+			      anchor->pmu_kind == PMU_OTHER && anchor->cpus.numbers.count);
+	if (site->cpu < 0 || !bound)
+		return site->cpu < 0 && !bound;
+	/* Code that runs on a chosen CPU may have been mapped on any other. */
+	return planned_event_is_tracking(planned) ||
+	       (allows(&target->cpus, site->cpu) && allows(&anchor->cpus, site->cpu));
+}
+
+static void attr_set_start(const struct opening *opening, uint32_t index)
+{
+	struct planned_event *planned = &opening->plan->events.items[index];
+	struct event_attr *attr = &planned->attr;
+	bool on = opening->set->on[index], leads = planned->leader == index;
+
+	attr->disabled = !on || (leads && opening->start != START_ON);
+	attr->enable_on_exec = on && leads && opening->start == START_AT_EXEC;
+	/* Arm counts a disabled leader towards its group's size only if an exec would enable it. */
+	if (leads && planned->event->modifiers.weak && attr->disabled &&
+	    (opening->start == START_TRIAL || opening->site->tid < 0))
+		attr->enable_on_exec = true;
+}
+
+/* Gives a descriptor or a negative errno. */
+static int event_open(const struct opening *opening, const struct planned_event *planned, int group)
+{
+	const struct plan_options *options = &opening->plan->options;
+	bool in_cgroup = planned->cgroup_path && !opening->site->uncore &&
+			 !planned_event_is_tracking(planned);
+	AUTO_CLOSE int cgroup = in_cgroup ? open(planned->cgroup_path, O_RDONLY | O_CLOEXEC) : -1;
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	int pid = in_cgroup ? cgroup : opening->site->tid, cpu = opening->site->cpu;
+
+	if (in_cgroup && cgroup < 0)
+		return -errno;
+	if (options->trace)
+		options->trace(&planned->attr, pid, cpu, group, flags, NULL);
+	int result = perf_open(&planned->attr, pid, cpu, group, flags);
+	if (options->trace)
+		options->trace(&planned->attr, pid, cpu, group, flags, &result);
+	return result;
+}
+
+static bool cpu_is_offline(int cpu)
+{
+	AUTO_NUMBER_SET struct number_set online = { 0 };
+
+	return cpu >= 0 && !error_discard(topology_online_cpus(&online)) &&
+	       !number_set_has(&online, cpu);
+}
+
+/* The errno to report if the refusal says nothing about the event itself; otherwise 0. */
+static int fault_of_site(const struct site *site, int number)
+{
+	if (number == ESRCH || number == EMFILE || number == ENFILE || number == ENOMEM)
+		return number;
+	return (number == ENODEV || number == ENOENT) && cpu_is_offline(site->cpu) ? ENODEV : 0;
+}
+
+/* Tries the fallbacks. If none helps, the event is as it was and `last` is the last attempt. */
+static int event_negotiate(const struct opening *opening, struct planned_event *planned, int group,
+			   struct event_attr *last)
+{
+	AUTO_NOTES struct notes notes = { 0 };
+	struct planned_event original = *planned;
+	int result;
+
+	do
+		result = event_open(opening, planned, group);
+	while (result < 0 && !fault_of_site(opening->site, -result) &&
+	       fallback_apply(opening->plan, planned, -result, &notes));
+	*last = planned->attr;
+	if (result >= 0) {
+		notes_add_all(opening->plan->options.notes, &notes);
+		planned->fate = FATE_OPEN;
+		return result;
+	}
+	/* A row of results shows "cycles:u" beside its neighbours even if it is not supported. */
+	if (!opening->set->options.sampling && -result != EACCES && -result != EPERM &&
+	    !fault_of_site(opening->site, -result))
+		return result;
+	*planned = original;
+	return result;
+}
+
+static bool opens_alone(const struct opening *opening, const struct planned_event *planned,
+			const struct event_attr *attr)
+{
+	struct planned_event alone = *planned;
+
+	alone.attr = *attr;
+	alone.attr.disabled = true;
+	int descriptor = event_open(opening, &alone, -1);
+	if (descriptor >= 0)
+		perf_close(descriptor);
+	return descriptor >= 0;
+}
+
+static void site_close_event(struct site *site, uint32_t index)
+{
+	if (site->events[index].descriptor >= 0)
+		perf_close(site->events[index].descriptor);
+	site->events[index].descriptor = -1;
+}
+
+/* Members that were already opened are closed, to be opened again as leaders. */
+static void group_break_up(const struct opening *opening, uint32_t leader)
+{
+	struct plan *plan = opening->plan;
+
+	notes_add(plan->options.notes, NULL,
+		  "the weak group of '%s' does not fit the PMU, so its events take turns",
+		  plan->events.items[leader].name);
+	for (uint32_t i = leader + 1; i < plan->events.count; i++) {
+		struct planned_event *member = &plan->events.items[i];
+
+		if (member->leader != leader || member->event->needs_leader)
+			continue;
+		site_close_event(opening->site, i);
+		member->leader = i;
+		opening->set->on[i] = opening->set->on[leader];
+	}
+}
+
+/* The next member leads what is left of the group. */
+static void group_lose_leader(struct open_set *set, uint32_t leader)
+{
+	struct planned_event *events = set->plan->events.items;
+	uint32_t next = leader + 1;
+
+	if (next == set->plan->events.count || events[next].leader != leader)
+		return;
+	set->on[next] = set->on[leader];
+	events[next].attr.pinned = events[leader].attr.pinned;
+	events[next].attr.exclusive = events[leader].attr.exclusive;
+	events[next].attr.read_format = events[leader].attr.read_format;
+	for (uint32_t i = next; i < set->plan->events.count && events[i].leader == leader; i++)
+		events[i].leader = next;
+}
+
+static struct error *cause_of(const struct opening *opening, const struct planned_event *planned,
+			      const struct event_attr *attr, int number)
+{
+	return diagnosis_of_open(&(struct failed_open){ .attr = attr,
+							.event = planned->event,
+							.pid = opening->site->tid,
+							.cpu = opening->site->cpu,
+							.number = number });
+}
+
+static struct error *misfit(void)
+{
+	return error_hint(error_new(ERROR_FAILED, "it does not fit in its group"),
+			  "a group holds events of one PMU, and no more than that has counters: "
+			  "split it, or make it weak with :W");
+}
+
+static struct error *event_failure(const struct open_set *set, const char *name,
+				   struct error *cause)
+{
+	return error_prefix(cause, "cannot %s '%s'", set->options.sampling ? "sample" : "count",
+			    name);
+}
+
+/* The first open of an event. It may move `index` back, to a group that has to be opened anew. */
+static struct error *event_settle(const struct opening *opening, uint32_t *index, int group)
+{
+	struct planned_event *planned = &opening->plan->events.items[*index];
+	struct event_attr last;
+	int result = event_negotiate(opening, planned, group, &last);
+
+	if (result >= 0) {
+		opening->site->events[*index].descriptor = result;
+		return NULL;
+	}
+	int fault = fault_of_site(opening->site, -result);
+	if (fault)
+		return error_system(fault, "cannot open '%s'", planned->name);
+	bool too_many = group >= 0 && opens_alone(opening, planned, &last);
+	if (too_many && planned->event->modifiers.weak && !planned->event->needs_leader) {
+		*index = planned->leader;
+		group_break_up(opening, *index);
+		return NULL;
+	}
+	struct error *cause = too_many ? misfit() : cause_of(opening, planned, &last, -result);
+	if (opening->set->options.sampling)
+		return event_failure(opening->set, planned->name, cause);
+	planned->cause = cause;
+	planned->fate = cause->kind == ERROR_UNSUPPORTED ? FATE_NOT_SUPPORTED : FATE_NOT_COUNTED;
+	group_lose_leader(opening->set, *index);
+	return NULL;
+}
+
+static struct error *event_repeat(const struct opening *opening, uint32_t index, int group)
+{
+	const struct planned_event *planned = &opening->plan->events.items[index];
+	int result = event_open(opening, planned, group);
+
+	if (result >= 0) {
+		opening->site->events[index].descriptor = result;
+		return NULL;
+	}
+	int fault = result == -ENODEV ? ENODEV : fault_of_site(opening->site, -result);
+	if (fault || (group >= 0 && result == -EINVAL))
+		return error_system(fault ?: EINVAL, "cannot open '%s'", planned->name);
+	return event_failure(opening->set, planned->name,
+			     cause_of(opening, planned, &planned->attr, -result));
+}
+
+static struct error *site_set_filters(const struct opening *opening)
+{
+	for (uint32_t i = 0; i < opening->plan->events.count; i++) {
+		const struct event *event = opening->plan->events.items[i].event;
+		int descriptor = opening->site->events[i].descriptor;
+
+		if (descriptor < 0 || !event->filter)
+			continue;
+		if (perf_ioctl(descriptor, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)event->filter) < 0)
+			return error_hint(error_new(ERROR_USAGE,
+						    "the kernel rejects the filter '%s' for '%s'",
+						    event->filter, event->name),
+					  "compare fields of the event's format file in tracefs, "
+					  "as in 'fd == 1 && count > 64'");
+	}
+	return NULL;
+}
+
+static struct error *site_open_events(const struct opening *opening)
+{
+	struct site *site = opening->site;
+
+	for (uint32_t i = 0; i < opening->plan->events.count; i++) {
+		const struct planned_event *planned = &opening->plan->events.items[i];
+		int group = planned->leader == i ? -1 : site->events[planned->leader].descriptor;
+
+		if (planned->fate == FATE_NOT_KERNEL)
+			group_lose_leader(opening->set, i);
+		if (site->events[i].descriptor >= 0 || !site_wants(opening->set, site, i))
+			continue;
+		attr_set_start(opening, i);
+		TRY(planned->fate == FATE_PLANNED ? event_settle(opening, &i, group) :
+						    event_repeat(opening, i, group));
+	}
+	return site_set_filters(opening);
+}
+
+static bool site_is_wanted(const struct open_set *set, const struct site *site)
+{
+	for (uint32_t i = 0; i < set->plan->events.count; i++) {
+		if (site_wants(set, site, i))
+			return true;
+	}
+	return false;
+}
+
+struct error *site_open(struct open_set *set, struct site site, enum site_start start)
+{
+	size_t count = set->plan->events.count;
+
+	if (!site_is_wanted(set, &site))
+		return NULL;
+	TRY(vector_reserve(&set->sites, set->sites.count + 1));
+	TRY_ALLOCATE(site.events = malloc(count * sizeof(*site.events)));
+	for (size_t i = 0; i < count; i++)
+		site.events[i] = (struct site_event){ .descriptor = -1, .slot = NO_ID };
+	set->sites.items[set->sites.count++] = site;
+
+	struct error *error = site_open_events(
+		&(struct opening){ set, set->plan, vector_last(&set->sites), start });
+	if (error) {
+		site_close_range(set, set->sites.count - 1, set->sites.count);
+		set->sites.count--;
+	}
+	return error;
+}
+
+static struct error *site_open_persistently(struct open_set *set, struct site site,
+					    enum site_start start)
+{
+	for (int tries = 1;; tries++) {
+		struct error *error = site_open(set, site, start);
+
+		if (!error ||
+		    (error->number != ENODEV && (error->number != EINVAL || tries == THREAD_TRIES)))
+			return error;
+		bool cpu_absent = error->number == ENODEV;
+		error_free(error);
+		if (cpu_absent) {
+			number_set_remove(&set->thread_cpus, site.cpu);
+			return NULL;
+		}
+	}
+}
+
+struct error *site_open_thread(struct open_set *set, int tid, const struct number_set *cpus,
+			       bool unbound, enum site_start start)
+{
+	size_t first = set->sites.count;
+	struct error *error = NULL;
+
+	if (unbound)
+		error = site_open_persistently(set, (struct site){ .tid = tid, .cpu = -1 }, start);
+	for (size_t i = 0; !error && i < cpus->numbers.count; i++)
+		error = site_open_persistently(
+			set, (struct site){ .tid = tid, .cpu = cpus->numbers.items[i] }, start);
+	if (error) {
+		site_close_range(set, first, set->sites.count);
+		set->sites.count = first;
+	}
+	return error;
+}
+
+void site_close_range(struct open_set *set, size_t first, size_t end)
+{
+	for (struct site *site = set->sites.items + first; first < end; first++, site++) {
+		for (size_t i = set->plan->events.count; site->events && i-- > 0;)
+			site_close_event(site, (uint32_t)i);
+		free(TAKE(site->events));
+	}
+}

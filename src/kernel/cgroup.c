@@ -1,0 +1,110 @@
+#include "kernel/cgroup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <mntent.h>
+#include <regex.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+struct error *cgroup_root(struct arena *arena, const char **root)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	struct mntent mount;
+	char line[2 * PATH_MAX];
+	bool found = false;
+
+	if (!mounts)
+		return error_system(errno, "cannot read /proc/self/mounts");
+	while (getmntent_r(mounts, &mount, line, sizeof(line))) {
+		bool first_version =
+			text_equal(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event");
+
+		if (first_version || (!found && text_equal(mount.mnt_type, "cgroup2"))) {
+			*root = arena_text(arena, mount.mnt_dir);
+			found = true;
+		}
+		if (first_version)
+			break;
+	}
+	endmntent(mounts);
+	if (!found)
+		return error_hint(error_new(ERROR_UNSUPPORTED, "no cgroup file system is mounted"),
+				  "run: sudo mount -t cgroup2 none /sys/fs/cgroup");
+	TRY_ALLOCATE(*root);
+	return NULL;
+}
+
+static bool is_folder(int base, const char *path)
+{
+	struct stat status;
+
+	return fstatat(base, path, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
+}
+
+static struct error *add_name(struct folder_names *list, const char *parent, const char *name)
+{
+	const char *path = arena_format(&list->arena, "%s%s%s", parent, *parent ? "/" : "", name);
+
+	TRY_ALLOCATE(path);
+	return vector_push(&list->names, path);
+}
+
+/* The list is its own queue. The root is "". */
+static struct error *list_tree(int root, struct folder_names *tree)
+{
+	TRY(vector_push(&tree->names, ""));
+	for (size_t i = 0; i < tree->names.count; i++) {
+		AUTO_FOLDER_NAMES struct folder_names entries = { 0 };
+		const char *parent = tree->names.items[i];
+		AUTO_CLOSE int folder = openat(root, i ? parent : ".", O_PATH | O_CLOEXEC);
+
+		if (folder < 0 || error_discard(folder_names_read(&entries, folder, ".")))
+			continue;
+		vector_each(name, &entries.names) {
+			if (is_folder(folder, *name))
+				TRY(add_name(tree, parent, *name));
+		}
+	}
+	return NULL;
+}
+
+static struct error *add_matches(int root, const regex_t *expression, struct folder_names *matches)
+{
+	AUTO_FOLDER_NAMES struct folder_names tree = { 0 };
+
+	TRY(list_tree(root, &tree));
+	vector_each(name, &tree.names) {
+		regmatch_t match;
+
+		if (regexec(expression, *name, 1, &match, 0) == 0 && match.rm_so == 0)
+			TRY(add_name(matches, "", **name ? *name : "/"));
+	}
+	return NULL;
+}
+
+struct error *cgroup_match(const char *root, const char *pattern, struct folder_names *matches)
+{
+	AUTO_CLOSE int folder = open(root, O_PATH | O_CLOEXEC);
+	const char *relative = pattern + strspn(pattern, "/");
+	size_t before = matches->names.count;
+	regex_t expression;
+
+	if (folder < 0)
+		return error_system(errno, "cannot open '%s'", root);
+	if (!*relative || is_folder(folder, relative))
+		return add_name(matches, "", *pattern ? pattern : "/");
+	if (strpbrk(relative, "^$.*+?[{(|") && regcomp(&expression, relative, REG_EXTENDED) == 0) {
+		struct error *error = add_matches(folder, &expression, matches);
+
+		regfree(&expression);
+		TRY(error);
+	}
+	if (matches->names.count > before)
+		return NULL;
+	return error_hint(error_new(ERROR_FAILED, "there is no cgroup '%s'", pattern),
+			  "a cgroup's name is its folder's path below %s", root);
+}

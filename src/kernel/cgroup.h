@@ -1,0 +1,14 @@
+/* The cgroup hierarchy that perf events follow: version 1's perf_event, or else version 2. */
+#pragma once
+
+#include "kernel/sysfs.h"
+
+/* Where it is mounted, in the arena. */
+MUST_CHECK struct error *cgroup_root(struct arena *arena, const char **root);
+
+/*
+ * Adds the cgroup of that name, or else those whose names the regular expression matches from their
+ * start. Names are relative to the root, whose own is "/". It is an error if there is none.
+ */
+MUST_CHECK struct error *cgroup_match(const char *root, const char *pattern,
+				      struct folder_names *matches);

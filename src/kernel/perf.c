@@ -1,0 +1,41 @@
+#include "kernel/perf.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+static long result_of(long returned)
+{
+	return returned < 0 ? -errno : returned;
+}
+
+int perf_open(const struct event_attr *attr, int pid, int cpu, int group, unsigned long flags)
+{
+	/* A kernel that finds the attr too large writes its own size into it. */
+	struct event_attr copy = *attr;
+
+	return (int)result_of(syscall(SYS_perf_event_open, &copy, pid, cpu, group, flags));
+}
+
+ssize_t perf_read(int descriptor, void *buffer, size_t size)
+{
+	return result_of(read(descriptor, buffer, size));
+}
+
+int perf_ioctl(int descriptor, unsigned long request, uintptr_t argument)
+{
+	return (int)result_of(ioctl(descriptor, request, argument));
+}
+
+int perf_map(int descriptor, size_t size, bool writable, void **memory)
+{
+	*memory = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, descriptor,
+		       0);
+	return *memory == MAP_FAILED ? -errno : 0;
+}
+
+void perf_close(int descriptor)
+{
+	close(descriptor);
+}

@@ -1,0 +1,93 @@
+#include "kernel/permissions.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+
+/* Older system headers lack it. */
+enum { CAPABILITY_PERFMON = 38 };
+/* How many descriptors the process is taken to hold already, or to want for other work. */
+enum { DESCRIPTORS_ELSEWHERE = 512 };
+
+static uint64_t effective_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct words[2] = { 0 };
+
+	syscall(SYS_capget, &header, words);
+	return (uint64_t)words[1].effective << 32 | words[0].effective;
+}
+
+/* The initial namespace maps every id to itself. */
+static bool in_user_namespace(void)
+{
+	char map[128];
+
+	return file_read_line(map, sizeof(map), "/proc/self/uid_map") && !strstr(map, "4294967295");
+}
+
+struct permissions permissions_read(void)
+{
+	bool user_namespace = in_user_namespace();
+	uint64_t held = user_namespace ? 0 : effective_capabilities();
+
+	return (struct permissions){
+		.paranoid = (int)kernel_setting("perf_event_paranoid", PARANOID_UNKNOWN),
+		.perfmon = (held >> CAPABILITY_PERFMON | held >> CAP_SYS_ADMIN) & 1,
+		.admin = held >> CAP_SYS_ADMIN & 1,
+		.ptrace = held >> CAP_SYS_PTRACE & 1,
+		.syslog = held >> CAP_SYSLOG & 1,
+		.lock_memory = held >> CAP_IPC_LOCK & 1,
+		.user_namespace = user_namespace,
+		.seccomp = prctl(PR_GET_SECCOMP) > 0,
+	};
+}
+
+int64_t kernel_setting(const char *name, int64_t otherwise)
+{
+	int64_t value;
+
+	return file_read_integer(&value, "/proc/sys/kernel/%s", name) ? value : otherwise;
+}
+
+void descriptors_make_room(size_t more)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || more + DESCRIPTORS_ELSEWHERE <= limit.rlim_cur)
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each level holds one descriptor while the next is tried. */
+bool descriptors_are_left(size_t count)
+{
+	if (!count)
+		return true;
+	AUTO_CLOSE int descriptor = eventfd(0, EFD_CLOEXEC);
+	return descriptor >= 0 && descriptors_are_left(count - 1);
+}
+
+uint64_t descriptors_limit(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return limit.rlim_cur;
+}
+
+/* It cannot list /proc/self/fd, which would take a descriptor. */
+uint64_t descriptors_in_use(void)
+{
+	uint64_t limit = descriptors_limit(), count = 0;
+
+	for (uint64_t descriptor = 0; descriptor < limit; descriptor++)
+		count += fcntl((int)descriptor, F_GETFD) >= 0;
+	return count;
+}

@@ -1,0 +1,30 @@
+/* What the kernel lets this process do with perf events. Every call asks afresh. */
+#pragma once
+
+#include <limits.h>
+
+#include "base/common.h"
+
+/* The kernel was built without perf events, or /proc/sys is hidden. */
+#define PARANOID_UNKNOWN INT_MIN
+
+struct permissions {
+	int paranoid;
+	/* Capabilities count only in the initial user namespace: elsewhere these are all false. */
+	bool perfmon; /* CAP_PERFMON or CAP_SYS_ADMIN */
+	bool admin, ptrace, syslog, lock_memory;
+	bool user_namespace;
+	bool seccomp; /* a filter is installed; it may or may not refuse perf_event_open */
+};
+
+struct permissions permissions_read(void);
+
+/* The value of kernel.NAME, or `otherwise`. */
+int64_t kernel_setting(const char *name, int64_t otherwise);
+
+/* Raises the soft limit to the hard one if `more` descriptors might not fit under it. */
+void descriptors_make_room(size_t more);
+/* Whether that many more can be opened. */
+bool descriptors_are_left(size_t count);
+uint64_t descriptors_limit(void);
+uint64_t descriptors_in_use(void);

@@ -1,0 +1,144 @@
+#include "kernel/ring.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "kernel/perf.h"
+
+/* A record's size is 16 bits wide. */
+enum { RECORD_SIZE_LIMIT = 64 * 1024 };
+
+static size_t page_size(void)
+{
+	return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+int ring_map(struct ring *ring, int descriptor, size_t size, bool backward)
+{
+	AUTO_FREE uint8_t *spare = malloc(MINIMUM(size, RECORD_SIZE_LIMIT));
+	void *memory;
+
+	if (!spare)
+		return ENOMEM;
+	/* The kernel overwrites a ring whose reader cannot write back how far it has come. */
+	int result = perf_map(descriptor, page_size() + size, !backward, &memory);
+	if (result < 0)
+		return -result;
+	*ring = (struct ring){ .control = memory,
+			       .data = (const uint8_t *)memory + page_size(),
+			       .size = size,
+			       .descriptor = descriptor,
+			       .spare = TAKE(spare) };
+	return 0;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->control)
+		munmap(ring->control, page_size() + ring->size);
+	free(ring->spare);
+	*ring = (struct ring){ .descriptor = ring->descriptor };
+}
+
+/* The acquire pairs with the kernel's release: every byte up to the head is written. */
+static uint64_t ring_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* The release keeps our reads of the space ahead of the kernel's next writes to it. */
+static void ring_give_back(struct ring *ring)
+{
+	__atomic_store_n(&ring->control->data_tail, ring->read, __ATOMIC_RELEASE);
+}
+
+/* Records are aligned to 8 bytes, so a header never wraps. */
+static const struct record *ring_header_at(const struct ring *ring, uint64_t position)
+{
+	return (const struct record *)(ring->data + (position & (ring->size - 1)));
+}
+
+static const struct record *ring_record_at(struct ring *ring, uint64_t position)
+{
+	const struct record *record = ring_header_at(ring, position);
+	size_t to_end = ring->size - (position & (ring->size - 1));
+
+	if (LIKELY(record->size <= to_end))
+		return record;
+	memcpy(ring->spare, record, to_end);
+	memcpy(ring->spare + to_end, ring->data, record->size - to_end);
+	return (const struct record *)ring->spare;
+}
+
+static bool ring_has_whole_record(const struct ring *ring, uint64_t position, uint64_t room)
+{
+	size_t size = room ? ring_header_at(ring, position)->size : 0;
+
+	return size >= sizeof(struct record) && size <= room;
+}
+
+size_t ring_refresh(struct ring *ring)
+{
+	ring->head = ring_head(ring);
+	return ring->head - ring->read;
+}
+
+const struct record *ring_peek(struct ring *ring)
+{
+	if (LIKELY(ring_has_whole_record(ring, ring->read, ring->head - ring->read)))
+		return ring_record_at(ring, ring->read);
+	/* Nothing after a malformed header can be found, but the head is always a boundary. */
+	ring->read = ring->head;
+	ring_give_back(ring);
+	return NULL;
+}
+
+void ring_advance(struct ring *ring, const struct record *record)
+{
+	ring->read += record->size;
+	ring_give_back(ring);
+}
+
+const struct record *ring_next(struct ring *ring)
+{
+	ring_give_back(ring);
+	const struct record *record = ring_peek(ring);
+	if (record)
+		ring->read += record->size;
+	return record;
+}
+
+/*
+ * A backward ring's head falls from 0, and is where the newest record begins. The oldest record may
+ * have lost its end to it.
+ */
+static struct error *ring_copy_backward(struct ring *ring, struct output *into)
+{
+	uint64_t head = ring_head(ring), room = MINIMUM(ring->read - head, ring->size), whole = 0;
+
+	while (ring_has_whole_record(ring, head + whole, room - whole))
+		whole += ring_header_at(ring, head + whole)->size;
+	char *space = output_claim(into, whole);
+	TRY_ALLOCATE(space);
+	for (uint64_t done = 0; done < whole;) {
+		const struct record *record = ring_record_at(ring, head + done);
+
+		done += record->size;
+		memcpy(space + whole - done, record, record->size);
+	}
+	ring->read = head;
+	return NULL;
+}
+
+struct error *ring_snapshot(struct ring *ring, struct output *into)
+{
+	int result = perf_ioctl(ring->descriptor, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+
+	if (result < 0)
+		return error_system(-result, "cannot pause a ring");
+	/* The pause does not wait for a record that another CPU has begun, which takes far less. */
+	usleep(100);
+	struct error *error = ring_copy_backward(ring, into);
+	perf_ioctl(ring->descriptor, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
+	return error;
+}

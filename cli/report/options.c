@@ -110,7 +110,7 @@ static const struct option graph_options[] = {
 	{ 'G', "inverted", NULL, "start call graphs at the outermost caller, as -g caller does",
 	  AT(FLAG, inverted) },
 	{ 0, "ignore-callees", "REGEX",
-	  "cut each stack off below the outermost function that matches",
+	  "count a sample as taken in the outermost function on its stack that matches",
 	  AT(TEXT, report.ignore_callees) },
 	{ 0 },
 };

@@ -9,14 +9,16 @@ struct spot_class {
 	uint32_t module, function, line, has_offset;
 };
 
-static struct spot_class spot_classify(const struct spot *spot, unsigned aspects)
+static struct spot_class spot_classify(const struct spots *spots, const struct spot *spot,
+				       unsigned aspects)
 {
+	uint32_t module = spots->name_of_module.items[spot->location->module->id];
 	bool by_address = aspects & ASPECT_ADDRESS || (aspects & ASPECT_LINE && !spot->file);
 
 	return (struct spot_class){
 		.has_offset = by_address,
 		.offset = by_address ? spot->location->offset : 0,
-		.module = by_address || aspects & ASPECT_MODULE ? spot->location->module->id : 0,
+		.module = by_address || aspects & ASPECT_MODULE ? module : 0,
 		.function = aspects & ASPECT_FUNCTION ? spot->function->id : 0,
 		.file = aspects & SOURCE_ASPECTS ? spot->file : NULL,
 		.line = aspects & ASPECT_LINE ? spot->line : 0,
@@ -24,10 +26,10 @@ static struct spot_class spot_classify(const struct spot *spot, unsigned aspects
 }
 
 /* `id` comes in as the spot's own, and is replaced if an earlier spot is alike. */
-static struct error *spot_index_find(struct spot_index *index, const struct spot *spot,
-				     unsigned aspects, uint32_t *id)
+static struct error *spot_index_find(const struct spots *spots, struct spot_index *index,
+				     const struct spot *spot, unsigned aspects, uint32_t *id)
 {
-	struct spot_class class = spot_classify(spot, aspects);
+	struct spot_class class = spot_classify(spots, spot, aspects);
 	uint32_t number = aspects & ASPECT_FUNCTION ? class.function : class.module;
 
 	if (aspects & (SOURCE_ASPECTS | ASPECT_ADDRESS))
@@ -62,11 +64,12 @@ static struct error *spot_add(struct spots *spots, const struct location *locati
 	struct spot spot = { location, frame.function, frame.file, frame.line, next, next };
 
 	*id = next;
-	TRY(spot_index_find(&spots->all, &spot, spots_aspects(spots), id));
+	TRY(spot_index_find(spots, &spots->all, &spot, spots_aspects(spots), id));
 	if (*id != next)
 		return NULL;
-	TRY(spot_index_find(&spots->sites, &spot, spots->options.site_aspects, &spot.site));
-	TRY(spot_index_find(&spots->labels, &spot, spots->options.label_aspects, &spot.label));
+	TRY(spot_index_find(spots, &spots->sites, &spot, spots->options.site_aspects, &spot.site));
+	TRY(spot_index_find(spots, &spots->labels, &spot, spots->options.label_aspects,
+			    &spot.label));
 	return vector_push(&spots->list, spot);
 }
 
@@ -95,6 +98,15 @@ static struct error *location_add(struct spots *spots, const struct location *lo
 	return vector_push(&spots->by_location, found);
 }
 
+static struct error *module_add(struct spots *spots, const struct module *module)
+{
+	uint32_t id;
+
+	TRY(interner_add_text(&spots->module_names,
+			      spots->options.modules_by_path ? module->path : module->name, &id));
+	return vector_push(&spots->name_of_module, id);
+}
+
 struct error *spots_update(struct spots *spots)
 {
 	struct session *session = spots->session;
@@ -102,6 +114,8 @@ struct error *spots_update(struct spots *spots)
 	if (spots_need_functions(spots))
 		TRY(names_prepare(session,
 				  spots_need_source(spots) ? NAMES_SOURCE : NAMES_FUNCTIONS));
+	for (size_t id = spots->name_of_module.count; id < session->modules.count; id++)
+		TRY(module_add(spots, session->modules.items[id]));
 	TRY(vector_reserve(&spots->by_location, session->locations.count));
 	for (size_t id = spots->by_location.count; id < session->locations.count; id++)
 		TRY(location_add(spots, session->locations.items[id]));
@@ -119,6 +133,8 @@ void spots_free(struct spots *spots)
 	vector_free(&spots->list);
 	vector_free(&spots->frames);
 	vector_free(&spots->by_location);
+	interner_free(&spots->module_names);
+	vector_free(&spots->name_of_module);
 	spot_index_free(&spots->all);
 	spot_index_free(&spots->sites);
 	spot_index_free(&spots->labels);

@@ -33,6 +33,7 @@ struct spot {
 struct spot_options {
 	unsigned site_aspects, label_aspects;
 	bool inlines; /* inlined functions are frames of their own */
+	bool modules_by_path; /* otherwise ASPECT_MODULE takes those of one name as one */
 };
 
 struct spot_index {
@@ -52,6 +53,8 @@ struct spots {
 	VECTOR(struct spot) list; /* by id */
 	VECTOR(uint32_t) frames; /* spot ids: a run for each location, outermost first */
 	VECTOR(struct location_spots) by_location;
+	struct interner module_names;
+	VECTOR(uint32_t) name_of_module;
 	struct spot_index all, sites, labels;
 };
 

@@ -20,6 +20,7 @@ struct error *report_open(const struct report_plan *plan, struct session *sessio
 		.site_aspects = plan->aspects & CODE_ASPECTS,
 		.label_aspects = plan->graphs ? label_aspects[plan->options.graph.key] : 0,
 		.inlines = (plan->children || plan->graphs) && !plan->options.no_inlines,
+		.modules_by_path = plan->options.full_paths,
 	};
 	TRY(frame_pattern_compile(&made->parent, plan->options.parent));
 	TRY(frame_pattern_compile(&made->ignored, plan->options.ignore_callees));
@@ -105,6 +106,7 @@ static struct error *sample_add(struct report *report, const struct item *item, 
 	if (last_kept != NO_ID) {
 		counted.frames += last_kept;
 		counted.frame_count -= last_kept;
+		counted.location = counted.frames[0].location;
 	}
 	return subject_add(report, &(struct subject){ &counted });
 }

@@ -140,6 +140,7 @@ static struct error *level_push(struct graph_writer *writer, uint32_t id, uint64
 		(struct graph_level){
 			.next = node->first_child,
 			.end = node->first_child + (uint32_t)count,
+			.limited = count < node->child_count,
 			.whole = fractal ? fractal_whole : writer->sheet->wholes.items[0].period,
 			.remaining = fractal && count ? fractal_whole : 0,
 		});
@@ -152,7 +153,7 @@ static struct error *branch_write(struct graph_writer *writer, struct output *ou
 	struct weight weight = node_at(writer, node)->weight;
 
 	level->remaining -= MINIMUM(level->remaining, weight.period);
-	bool open = level->next < level->end || level->remaining > 0;
+	bool open = level->next < level->end || level->limited || level->remaining > 0;
 	margin_write(writer, output);
 	output_text(output, OPEN_BRANCH "\n");
 	margin_write(writer, output);

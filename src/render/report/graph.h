@@ -7,6 +7,7 @@
 /* A branch of the graph that is being drawn. */
 struct graph_level {
 	uint32_t next, end; /* its nodes that are still to come */
+	bool limited; /* the print limit hides more */
 	uint64_t whole; /* what their shares are of */
 	uint64_t remaining; /* the part of that which no node has shown yet */
 };

@@ -82,13 +82,17 @@ static int key_width(const struct grid *grid, const struct column *column, struc
 static struct grid_column column_measure(const struct grid *grid, const struct column *column,
 					 struct output *scratch)
 {
+	const struct report_plan *plan = &grid->report->plan;
 	const struct key *key = column->key;
-	bool is_self = grid->report->plan.children && text_equal(key->name, "overhead");
+	bool is_self = plan->children && !list_replaces(plan->options.fields) &&
+		       text_equal(key->name, "overhead");
 	struct grid_column measured = { column, is_self ? "Self" : key->title };
 	int title_width = (int)strlen(measured.title);
 
 	if (key_is_measure(key)) {
-		measured.member_width = column->fixed_width ? column->fixed_width : key->width;
+		measured.member_width = column->fixed_width ?
+						MAXIMUM(column->fixed_width, title_width) :
+						key->width;
 		measured.width = measured.member_width * (int)grid->sheet->table.column_count;
 	} else if (column->fixed_width) {
 		measured.width = column->fixed_width;

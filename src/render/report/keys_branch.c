@@ -43,10 +43,10 @@ static struct error *offset_take(struct report *report, const struct location *l
 	return NULL;
 }
 
-static struct error *module_take(UNUSED struct report *report, const struct location *location,
-				 uint64_t *value)
+static struct error *module_take(struct report *report, const struct location *location,
+				 struct output *text)
 {
-	*value = location->module->id;
+	naming_write_module(location->module, &report->plan.options, text);
 	return NULL;
 }
 
@@ -62,16 +62,10 @@ static struct error *module_take(UNUSED struct report *report, const struct loca
 	{                                                                                         \
 		return name##_take(report, subject->to, result);                                  \
 	}
-DEFINE_BOTH_ENDS(module, uint64_t *)
+DEFINE_BOTH_ENDS(module, struct output *)
 DEFINE_BOTH_ENDS(function, uint64_t *)
 DEFINE_BOTH_ENDS(line, struct output *)
 DEFINE_BOTH_ENDS(offset, struct output *)
-
-static void module_write(const struct cell *cell, struct output *output)
-{
-	naming_write_module(cell->report->session->modules.items[cell->value], cell_options(cell),
-			    output);
-}
 
 static void function_write(const struct cell *cell, struct output *output)
 {
@@ -127,10 +121,8 @@ static void cycles_write(const struct cell *cell, struct output *output)
 #define PLACE (KEY_BRANCH | KEY_RAGGED | KEY_MARKED)
 
 const struct key branch_keys[] = {
-	{ "dso_from", "Source Shared Object", .flags = KEY_BRANCH, .take = module_from_take,
-	  .write = module_write },
-	{ "dso_to", "Target Shared Object", .flags = KEY_BRANCH, .take = module_to_take,
-	  .write = module_write },
+	{ "dso_from", "Source Shared Object", .flags = KEY_BRANCH, .take_text = module_from_take },
+	{ "dso_to", "Target Shared Object", .flags = KEY_BRANCH, .take_text = module_to_take },
 	{ "symbol_from", "Source Symbol", .flags = PLACE, .take = function_from_take,
 	  .write = function_write },
 	{ "symbol_to", "Target Symbol", .flags = PLACE, .take = function_to_take,

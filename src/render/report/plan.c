@@ -105,7 +105,7 @@ static struct error *mode_decide(struct report_plan *plan, const struct survey *
 	bool stacks = survey->any_stacks && options->mode != REPORT_BRANCHES;
 	plan->children = stacks && !options->no_children && options->mode == REPORT_SAMPLES;
 	plan->graphs = stacks && options->graph.style != GRAPH_NONE;
-	plan->needs_stacks = plan->children || plan->graphs;
+	plan->needs_stacks = plan->children || plan->graphs || options->ignore_callees;
 	if (options->graph.order == GRAPH_ORDER_USUAL)
 		options->graph.order = plan->children ? GRAPH_CALLER_FIRST : GRAPH_CALLEE_FIRST;
 	return NULL;
@@ -120,12 +120,6 @@ static const char *usual_sort(const struct report_plan *plan, const struct surve
 		       "blocked,"
 		       "local_ins_lat,local_retire_lat";
 	return survey->only_tracepoints ? "trace" : "comm,dso,symbol";
-}
-
-/* A list that begins with '+' adds to the usual one, and any other replaces it. */
-static bool list_replaces(const char *list)
-{
-	return list && list[0] != '+';
 }
 
 static const char *list_names(const char *list)

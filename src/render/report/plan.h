@@ -75,3 +75,9 @@ struct report_plan {
 MUST_CHECK struct error *report_plan_make(struct report_plan *plan,
 					  const struct report_options *options,
 					  const struct recording *recording);
+
+/* A list that begins with '+' adds to the usual one, and any other replaces it. */
+static inline bool list_replaces(const char *list)
+{
+	return list && list[0] != '+';
+}

@@ -57,11 +57,14 @@ static unsigned pins_write(const struct report *report, const struct filter_opti
 static void events_write(const struct report *report, const struct sheet *sheet,
 			 struct output *output)
 {
-	const struct recorded_event *leader = sheet->events.items[0];
-	bool wall = report->plan.options.grouping == GROUP_WALL, several = sheet->events.count > 1;
-	bool is_group = !wall && several && sheet->events.items[1]->leader == leader->leader;
+	const struct recording *recording = report->session->recording;
+	const struct recorded_event *first = sheet->events.items[0];
+	const struct recorded_event *leader = recording->events.items[first->leader];
+	enum report_grouping grouping = report->plan.options.grouping;
+	bool is_group = grouping != GROUP_WALL && grouping != GROUP_NONE &&
+			recording_group_size(recording, leader) > 1;
 
-	output_text(output, several ? "events '" : "event '");
+	output_text(output, is_group || sheet->events.count > 1 ? "events '" : "event '");
 	if (is_group) {
 		bool named = leader->group_name && !text_equal(leader->group_name, "{anon_group}");
 
@@ -69,8 +72,8 @@ static void events_write(const struct report *report, const struct sheet *sheet,
 		output_text(output, " { ");
 	}
 	vector_each(event, &sheet->events) {
-		if (*event != leader)
-			output_text(output, wall ? " + " : ", ");
+		if (*event != first)
+			output_text(output, grouping == GROUP_WALL ? " + " : ", ");
 		escape_terminal(output, (*event)->name);
 	}
 	output_text(output, is_group ? " }'\n" : "'\n");

@@ -19,4 +19,5 @@ core_sources += files(
   'table_map.c',
   'tables.c',
   'terms.c',
+  'trial.c',
 )

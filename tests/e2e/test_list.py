@@ -7,7 +7,7 @@ import pytest
 
 import host
 import machines
-from support import public_data, run, tacho
+from support import peer, public_data, run, tacho
 
 pytestmark = pytest.mark.perf_events
 
@@ -20,8 +20,8 @@ def names(*words, **options):
     return [event["EventName"] for event in listed(*words, **options)]
 
 
-def test_software_lines_are_the_old_perfs(each_perf):
-    theirs = each_perf("list", "sw").stdout
+def test_software_lines_are_the_old_perfs():
+    theirs = run(peer("perf"), "list", "sw").stdout
     if "[Software event]" not in theirs:
         pytest.skip("this perf has the newer layout")
     ours = tacho("list", "sw").stdout.splitlines()

@@ -425,7 +425,8 @@ void describe_statistics(const struct reader *reader, struct output *output)
 {
 	const struct reader_counts *counts = &reader->counts;
 
-	output_text(output, "\nAggregated stats:\n");
+	output_format(output, "\nAggregated stats:%s\n",
+		      counts->aux_bytes ? " (AUX data is not decoded)" : "");
 	write_count(output, "TOTAL", counts->total, 0);
 	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++)
 		if (counts->by_type[type])

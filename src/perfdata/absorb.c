@@ -158,6 +158,7 @@ static struct error *absorb_body(struct reader_state *state, const struct record
 	case SIMPLEPERF_TRACING_DATA:
 		return cursor_left(body) > 8 ? absorb_tracing_data(state, body) : NULL;
 	case RECORD_BUILD_ID:
+		TRY(container_charge(state, record->size));
 		return state->tail_known ? NULL :
 					   build_id_decode(body, record->misc, &state->recording);
 	case RECORD_EVENT_TYPE:
@@ -199,17 +200,14 @@ static struct error *absorb_stream(struct reader_state *state)
 struct error *absorb_tail(struct reader_state *state)
 {
 	int descriptor = state->parts.items[0].descriptor;
-	uint64_t start = sizeof(struct pipe_header);
+	uint64_t start = sizeof(struct pipe_header), last = state->first_size - PARCEL_LEAST_BYTES;
 	struct parcel end;
 
-	if (state->first_size < start + sizeof(end) ||
-	    disk_read(descriptor, state->first_size - sizeof(end), &end, sizeof(end),
-		      sizeof(end)) != sizeof(end) ||
-	    end.magic != TACHO_MAGIC || end.kind != PARCEL_END ||
-	    end.size > state->first_size - sizeof(end) - start)
+	if (state->first_size < start + PARCEL_LEAST_BYTES ||
+	    disk_read(descriptor, last, &end, sizeof(end), sizeof(end)) != sizeof(end) ||
+	    end.magic != TACHO_MAGIC || end.kind != PARCEL_END || end.size > last - start)
 		return NULL;
-	TRY(stream_open(&state->stream, descriptor, true,
-			state->first_size - sizeof(end) - end.size, STREAM_UNBOUNDED));
+	TRY(stream_open(&state->stream, descriptor, true, last - end.size, STREAM_UNBOUNDED));
 	TRY(reader_keep_damage(state, absorb_stream(state)));
 	state->tail_known = true;
 	return stream_open(&state->stream, descriptor, true, start, STREAM_UNBOUNDED);

@@ -135,13 +135,19 @@ static struct error *container_read_events(struct reader_state *state,
 	return NULL;
 }
 
-struct error *container_feature_room(struct reader_state *state, uint64_t size, uint8_t **room)
+struct error *container_charge(struct reader_state *state, uint64_t size)
 {
 	if (size > MOST_FEATURE_BYTES - state->feature_bytes)
 		return error_new(ERROR_DAMAGED,
 				 "%s has more than %" PRIu64 " MiB of feature sections",
 				 state->quoted_name, MOST_FEATURE_BYTES >> 20);
 	state->feature_bytes += size;
+	return NULL;
+}
+
+struct error *container_feature_room(struct reader_state *state, uint64_t size, uint8_t **room)
+{
+	TRY(container_charge(state, size));
 	TRY_ALLOCATE(*room = arena_allocate(&state->recording.arena, 1, size));
 	return NULL;
 }

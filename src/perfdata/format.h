@@ -10,6 +10,9 @@
 #define MOST_EVENTS 65536
 #define MOST_IDS 8388608
 #define MOST_CPUS 65536
+#define MOST_INFLATION 8192 /* of the zstd stream as a whole, past its first FREE_INFLATION bytes \
+			     */
+#define FREE_INFLATION ((uint64_t)256 << 20)
 #define MOST_FEATURE_BYTES ((uint64_t)1 << 30) /* of all sections together */
 
 enum feature_number {
@@ -107,6 +110,8 @@ struct file_mark {
 
 /* In pipe form tacho's data travels in EVENT_TYPE records, which every perf passes over. */
 enum parcel_kind { PARCEL_BEGIN, PARCEL_PIECE, PARCEL_END };
+
+#define PARCEL_LEAST_BYTES 80 /* perf warns of a shorter record of the type */
 
 struct parcel {
 	struct record header;

@@ -104,7 +104,9 @@ static void parcel_encode(enum parcel_kind kind, size_t size, const char *piece,
 	output_u64(output, TACHO_MAGIC);
 	output_u32(output, kind);
 	output_u32(output, (uint32_t)size);
-	output_bytes(output, piece, piece ? size : 0);
+	size_t carried = piece ? size : 0;
+	output_bytes(output, piece, carried);
+	output_repeat(output, 0, PARCEL_LEAST_BYTES - (ptrdiff_t)(sizeof(struct parcel) + carried));
 	record_end(start, output);
 }
 

@@ -53,6 +53,8 @@ MUST_CHECK struct error *container_damaged(const struct reader_state *state, uin
 RETURNS_ERROR struct error *container_killed(const struct reader_state *state, uint64_t offset);
 /* Reads the header, and in file form the events and features; then opens the stream. */
 MUST_CHECK struct error *container_open(struct reader_state *state);
+/* Counts bytes that the recording keeps against the limit on feature sections. */
+MUST_CHECK struct error *container_charge(struct reader_state *state, uint64_t size);
 /* Room in the recording's arena for a feature section, within the limit. */
 MUST_CHECK struct error *container_feature_room(struct reader_state *state, uint64_t size,
 						uint8_t **room);

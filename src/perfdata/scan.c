@@ -84,8 +84,9 @@ static struct error *scan_kernel_record(struct reader_state *state, struct recor
 	return scan_order(state, record, event);
 }
 
-static struct error *scan_event_update(struct recording *recording, const struct record *record)
+static struct error *scan_event_update(struct reader_state *state, const struct record *record)
 {
+	struct recording *recording = &state->recording;
 	struct event_update_record update;
 
 	if (!event_update_record_decode(record, &update))
@@ -98,6 +99,7 @@ static struct error *scan_event_update(struct recording *recording, const struct
 		event->scale = update.scale;
 	if (!update.text || !*update.text)
 		return NULL;
+	TRY(container_charge(state, record->size));
 	const char *text = arena_text(&recording->arena, update.text);
 	TRY_ALLOCATE(text);
 	*(update.kind == EVENT_UPDATE_NAME ? &event->name : &event->unit) = text;
@@ -124,7 +126,7 @@ static struct error *scan_file_record(struct reader_state *state, struct record 
 	if (record->type == RECORD_AUXTRACE)
 		TRY(scan_aux_payload(state, record));
 	if (record->type == RECORD_EVENT_UPDATE)
-		TRY(scan_event_update(&state->recording, record));
+		TRY(scan_event_update(state, record));
 	if (record->type == RECORD_STAT_CONFIG)
 		state->recording.is_stat = true;
 	if (record->type == RECORD_STAT)
@@ -183,7 +185,7 @@ static struct error *scan_next_file(struct reader_state *state, struct error *da
 	/* A checkpoint can fall between the compressed halves of a record. */
 	if (damage && state->reader.unfinished && stream->offset == stream->limit)
 		error_free(TAKE(damage));
-	if (state->killed && at_end)
+	if (state->killed && at_end && !state->reading)
 		damage = error_first(container_killed(state, stream->offset), damage);
 	if (damage && damage->kind == ERROR_DAMAGED)
 		error_free(TAKE(state->damage));

@@ -194,6 +194,10 @@ static struct error *stream_decompress(struct stream *stream)
 		return error_no_memory();
 	if (ZSTD_isError(result))
 		return stream_damaged(stream, "cannot be decompressed");
+	stream->inflated_bytes += plain.pos - stream->inner.end;
+	if (stream->inflated_bytes > FREE_INFLATION &&
+	    (stream->inflated_bytes - FREE_INFLATION) / MOST_INFLATION > stream->read_to)
+		return stream_damaged(stream, "unpacks to far more than any recording does");
 	stream->inner.end = plain.pos;
 	stream->decoder_has_more =
 		stream->piece.pos < stream->piece.size || plain.pos == plain.size;

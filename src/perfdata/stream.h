@@ -25,6 +25,7 @@ struct stream {
 	ZSTD_DCtx *decoder;
 	ZSTD_inBuffer piece;
 	bool decoder_has_more;
+	uint64_t inflated_bytes;
 
 	/* About the last record. */
 	uint64_t offset; /* its own, or that of the compressed record around it */

@@ -2,6 +2,10 @@ cmocka = dependency('cmocka')
 
 unit_tests = [
   'base',
+  'order',
+  'reader',
+  'wire',
+  'writer',
   'object',
   'options',
   'space',

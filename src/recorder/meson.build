@@ -15,6 +15,7 @@ core_sources += files(
   'sampling.c',
   'sampling_text.c',
   'scout.c',
+  'synthesis_cgroups.c',
   'synthesis_kernel.c',
   'synthesis_tasks.c',
   'tracing_data.c',

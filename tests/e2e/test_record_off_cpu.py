@@ -1,0 +1,82 @@
+"""`record --off-cpu`. A busy machine lengthens waits, so they are held against the clock."""
+import collections
+import os
+import time
+
+import pytest
+
+import host
+import support
+from recording import (puppet, quality, record, record_counts, recorded_puppet, recorder, stacks,
+                       wait_until)
+
+MILLISECOND = 1_000_000
+
+
+def blocked(**options):
+    """Milliseconds off the CPU under each function, and under "" in all."""
+    total = collections.Counter()
+    for event, period, names in stacks(**options):
+        if event == "offcpu-time":
+            total.update(dict.fromkeys(["", *names], period / MILLISECOND))
+    return total
+
+
+def is_asleep(pid):
+    with open(f"/proc/{pid}/stat") as file:
+        return file.read().split()[2] == "S"
+
+
+@pytest.mark.root
+def test_waits_are_charged_to_their_stacks(build, each_perf):
+    began = time.monotonic()
+    record("--off-cpu", build("waits.c"))
+    elapsed = (time.monotonic() - began) * 1000
+    found = blocked()
+    assert found["wait_db"] >= 595 and found["wait_lock"] >= 250
+    assert found["wait_db"] + found["wait_lock"] <= found["main"] <= elapsed
+    assert found["compute"] < 5
+    assert blocked(tool=each_perf.args[0])["wait_db"] == found["wait_db"]
+    assert record_counts()["SWITCH"] == 0
+
+
+@pytest.mark.root
+def test_preemption_is_not_blocking(build):
+    program = build("puppet.c")
+    record("--off-cpu", "--switch-events", "taskset", "-c", min(os.sched_getaffinity(0)), "sh",
+           "-c", f"{program} spin 40 & {program} spin 40; wait")
+    assert "OUT preempt" in support.tacho("script", "--show-switch-events").stdout
+    assert blocked()["spinning"] == 0 < blocked()[""]
+
+
+@pytest.mark.root
+def test_a_wait_that_outlasts_the_recording_counts(build):
+    with recorded_puppet(build("puppet.c"), "--off-cpu") as (running, target):
+        print("sleep 100000", file=running.process.stdin, flush=True)
+        wait_until(lambda: "nanosleep" in open(f"/proc/{target.pid}/wchan").read())
+        time.sleep(0.05)
+        running.stop()
+    assert blocked()["sleeping"] >= 50
+
+
+def test_only_the_time_while_measuring_counts(build):
+    with puppet(build("puppet.c")) as target, recorder("--off-cpu", "-D", -1, "-p",
+                                                       target.pid) as running:
+        wait_until(lambda: is_asleep(target.pid))
+        began = time.monotonic()
+        running.command("enable")
+        time.sleep(0.05)
+        running.command("disable")
+        elapsed = (time.monotonic() - began) * 1000
+        target("sleep", 100)
+        assert "unknown" in running.stop()
+    assert 50 <= blocked()[""] <= elapsed
+
+
+def test_an_ordinary_user_gets_the_durations(build, user):
+    if host.paranoid_level() < 2:
+        pytest.skip("any user may sample context switches here")
+    result = user.tacho("record", "--off-cpu", "-o", "perf.data", build("puppet.c"), "sleep", 80)
+    os.chown("perf.data", os.geteuid(), -1)
+    assert blocked()[""] >= 79 and blocked()["sleeping"] == 0
+    assert "stacks are unknown" in result.stderr and "stacks are unknown" in quality()

@@ -21,3 +21,5 @@ cli_sources += files(
 subdir('report')
 
 subdir('record')
+subdir('compare')
+subdir('stat')

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 #define MICROSECOND UINT64_C(1000)
@@ -11,6 +12,11 @@
 static inline uint64_t time_from_timespec(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t time_from_timeval(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
 }
 
 static inline struct timespec time_to_timespec(uint64_t time)

@@ -10,6 +10,8 @@ unit_tests = [
   'options',
   'space',
   'event',
+  'sheet',
+  'statistics',
 ]
 
 foreach name : unit_tests

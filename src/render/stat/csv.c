@@ -51,7 +51,7 @@ static void place_write(struct line *line, const struct stat_writer *writer,
 	} else if (writer->style.mark_summary) {
 		field_format(line, "%*s", padded ? 16 : 0, "summary");
 	}
-	if (sheet->grouping != STAT_GLOBAL)
+	if (sheet->grouping != STAT_IN_ALL)
 		field_text(line, row->place->label);
 	if (grouping_shows_cpu_count(sheet->grouping))
 		field_format(line, "%" PRIu32, row->cpu_count);
@@ -149,7 +149,7 @@ static void csv_begin(struct stat_writer *writer, const struct stat_sheet *sheet
 	LINE(line, writer);
 	if (sheet->is_interval)
 		field_text(&line, line.separator[0] == ' ' ? "time" : " time");
-	if (sheet->grouping != STAT_GLOBAL)
+	if (sheet->grouping != STAT_IN_ALL)
 		field_text(&line, grouping_layout(sheet->grouping)->key);
 	if (grouping_shows_cpu_count(sheet->grouping))
 		field_text(&line, "cpus");

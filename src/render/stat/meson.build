@@ -5,6 +5,8 @@ render_sources += files(
   'matrix.c',
   'numerals.c',
   'place.c',
+  'plot.c',
+  'plot_svg.c',
   'ratios.c',
   'series.c',
   'sheet.c',

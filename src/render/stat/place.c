@@ -4,7 +4,7 @@ static const struct {
 	const char *label_format; /* takes as many of a key's ids as it needs */
 	struct grouping_layout layout;
 } groupings[] = {
-	[STAT_GLOBAL] = { "%.0d", { NULL, "", 0 } },
+	[STAT_IN_ALL] = { "%.0d", { NULL, "", 0 } },
 	[STAT_PER_THREAD] = { NULL, { "thread", "             comm-pid     ", 25 } },
 	[STAT_PER_CPU] = { "CPU%d", { "cpu", " CPU       ", 10 } },
 	[STAT_PER_CORE] = { "S%d-D%d-C%d", { "core", " core            cpus", 15 } },
@@ -32,7 +32,7 @@ struct place_key place_key_make(enum stat_grouping grouping, const struct stat_c
 {
 	struct stat_cpu at = stat_cpu_find(cpus, cpu);
 	const struct place_key keys[] = {
-		{ STAT_GLOBAL },
+		{ STAT_IN_ALL },
 		{ STAT_PER_THREAD, { tid } },
 		{ STAT_PER_CPU, { cpu } },
 		{ STAT_PER_CORE, { at.socket, at.die, at.core } },

@@ -13,7 +13,7 @@
 
 /* What counts are summed over. From STAT_PER_CORE on, a place is a set of CPUs. */
 enum stat_grouping {
-	STAT_GLOBAL,
+	STAT_IN_ALL,
 	STAT_PER_THREAD,
 	STAT_PER_CPU,
 	STAT_PER_CORE,
@@ -56,7 +56,7 @@ struct stat_event {
 };
 
 struct stat_place {
-	const char *label; /* "CPU3", "S0-D0-C1", "name-tid"; "" for STAT_GLOBAL */
+	const char *label; /* "CPU3", "S0-D0-C1", "name-tid"; "" for STAT_IN_ALL */
 	const char *thread_name;
 	int number; /* of the CPU or thread; -1 if the place is neither */
 };

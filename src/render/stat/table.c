@@ -42,7 +42,7 @@ static void place_write(struct output *output, const struct stat_sheet *sheet,
 	if (sheet->grouping == STAT_PER_THREAD) {
 		escape_padded(output, row->place->thread_name, THREAD_NAME_WIDTH);
 		output_format(output, "-%-*d ", width - THREAD_NAME_WIDTH - 1, row->place->number);
-	} else if (sheet->grouping != STAT_GLOBAL) {
+	} else if (sheet->grouping != STAT_IN_ALL) {
 		output_format(output, "%-*s ", width, row->place->label);
 	}
 	if (grouping_shows_cpu_count(sheet->grouping))

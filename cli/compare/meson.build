@@ -1,0 +1,9 @@
+cli_sources += files(
+  'command.c',
+  'gate.c',
+  'results.c',
+  'runner.c',
+  'statistics.c',
+  'words.c',
+  'write.c',
+)

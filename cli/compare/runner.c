@@ -1,0 +1,184 @@
+#include "cli/compare/runner.h"
+
+#include <malloc.h>
+
+#include "base/clock.h"
+#include "capture/counters.h"
+#include "cli/command.h"
+#include "cli/compare/words.h"
+#include "render/stat/tally.h"
+
+/* One figure for each name that the user gave, whatever PMUs it is counted on. */
+static const struct stat_view_options merged = { .hybrid_merge = true };
+
+/* If one command needs the shell, all get it: none is then favoured by its absence. */
+static struct error *words_prepare(struct runner *runner)
+{
+	struct results *results = runner->results;
+
+	for (size_t i = 0; i < results->command_count; i++)
+		results->through_shell |= words_need_shell(results->commands[i]);
+	TRY(vector_extend(&runner->words, results->command_count));
+	for (size_t i = 0; i < results->command_count; i++)
+		TRY(words_make(&runner->arena, results->commands[i], results->through_shell,
+			       &runner->words.items[i]));
+	return NULL;
+}
+
+static struct error *events_parse(struct runner *runner, const struct capture_options *options)
+{
+	AUTO(catalogue_free) struct catalogue *catalogue = NULL;
+
+	TRY(capture_options_catalogue(options, &runner->capture.notes, &catalogue));
+	TRY(event_list_parse(&runner->events.list, catalogue, "task-clock"));
+	return capture_options_events(options, catalogue, &runner->events.list);
+}
+
+static struct error *measures_add(struct runner *runner)
+{
+	struct results *results = runner->results;
+
+	TRY(results_add_measure(results, "wall-time", "s"));
+	TRY(results_add_measure(results, "peak-memory", "B"));
+	for (size_t i = 0; i < runner->events.list.events.count; i++) {
+		const struct event *event = &runner->events.list.events.items[i];
+
+		if (results_find(results, event->merged_name) >= 0)
+			continue;
+		TRY(results_add_measure(results, event->merged_name, event->unit));
+		TRY(vector_push(&runner->event_of_measure, i));
+	}
+	return NULL;
+}
+
+struct error *runner_open(struct runner *runner, struct capture_options *options, bool show_output,
+			  struct results *results)
+{
+	struct launch_options *launching = &runner->capture.launching;
+
+	runner->results = results;
+	TRY(words_prepare(runner));
+	TRY(capture_run_open(&runner->capture, options, runner->words.items[0]));
+	runner->capture.quiet = true;
+	launching->null_input = true;
+	launching->null_output = !show_output;
+	launching->output_to_error = show_output;
+	TRY(events_parse(runner, options));
+	/* Event tables that were loaded and freed would count in the peak of every fork. */
+	malloc_trim(0);
+	return measures_add(runner);
+}
+
+static struct error *value_add(struct runner *runner, size_t command, size_t measure, double value)
+{
+	return vector_push(&results_series(runner->results, command, measure)->values, value);
+}
+
+static struct error *counts_add(struct runner *runner, size_t command,
+				const struct stat_sheet *sheet)
+{
+	for (size_t i = 0; i < runner->event_of_measure.count; i++) {
+		const struct stat_row *row =
+			stat_sheet_row(sheet, 0, runner->event_of_measure.items[i]);
+		struct measure *measure = &runner->results->measures.items[MEASURE_FIRST_EVENT + i];
+
+		if (row->state != STAT_COUNTED) {
+			measure->missing = true;
+			notes_add(&runner->capture.notes, NULL,
+				  "'%s' is left out, as it could not be counted in every run",
+				  measure->name);
+		}
+		TRY(value_add(runner, command, MEASURE_FIRST_EVENT + i, row->value));
+	}
+	return NULL;
+}
+
+/* The counts are scaled and merged as stat does it. */
+static struct error *run_keep(struct runner *runner, size_t command, struct readings readings,
+			      uint64_t elapsed)
+{
+	const struct rusage *usage = &runner->capture.result.usage;
+	struct stat_scheme scheme = { STAT_IN_ALL, runner->events.shown.items,
+				      runner->events.shown.count };
+	struct stat_times times = { elapsed, elapsed, time_from_timeval(usage->ru_utime),
+				    time_from_timeval(usage->ru_stime), true };
+	AUTO_STAT_TALLY struct stat_tally tally = { .scheme = &scheme };
+	AUTO_STAT_SHEET struct stat_sheet sheet = { 0 };
+
+	for (size_t i = 0; i < readings.count; i++) {
+		struct stat_reading reading = stat_reading_from(&readings.items[i]);
+
+		TRY(stat_tally_update(&tally, &reading));
+	}
+	TRY(stat_tally_interval(&tally, elapsed, &times, &sheet));
+	TRY(value_add(runner, command, MEASURE_WALL_TIME, (double)elapsed / SECOND));
+	TRY(value_add(runner, command, MEASURE_PEAK_MEMORY, 1024 * (double)usage->ru_maxrss));
+	return counts_add(runner, command, &sheet);
+}
+
+static struct error *run_failed(const struct runner *runner, size_t command)
+{
+	const struct launch_result *result = &runner->capture.result;
+	const char *text = runner->results->commands[command];
+	struct error *error =
+		result->signal ?
+			error_new(ERROR_FAILED, "'%s' was killed by signal %d (%s)", text,
+				  result->signal, strsignal(result->signal)) :
+			error_new(ERROR_FAILED, "'%s' %s with status %d", text,
+				  result->status == EXIT_NOT_FOUND ? "was not found, or exited" :
+								     "exited",
+				  result->status);
+
+	if (!runner->capture.launching.null_output)
+		return error;
+	return error_hint(error, "--show-output shows what it wrote");
+}
+
+static struct error *run_time(struct capture_run *capture, uint64_t *elapsed)
+{
+	struct error *error = capture_run_release(capture);
+
+	for (struct wake wake = { 0 }; !error && wake.kind != WAKE_EXIT;)
+		error = capture_run_next(capture, &wake);
+	*elapsed = clock_now() - capture->started;
+	capture_run_finish(capture);
+	return error;
+}
+
+struct error *runner_run(struct runner *runner, size_t command, bool kept)
+{
+	struct capture_run *capture = &runner->capture;
+	AUTO_PLAN struct plan plan = { 0 };
+	AUTO(counters_close) struct counters *counters = NULL;
+	struct readings readings = { 0 };
+	uint64_t elapsed;
+
+	capture->launching.words = runner->words.items[command];
+	TRY(capture_run_prepare(capture));
+	TRY(capture_run_plan(capture, &runner->events.list, &plan));
+	/* Time and memory can be compared even where the kernel allows no counters. */
+	notes_add_error(&capture->notes, counters_open(&plan, &counters));
+	if (!runner->events.shown.count)
+		TRY(stat_events_describe(&runner->events, &plan, &merged));
+	if (counters)
+		TRY(counters_start(counters));
+	TRY(run_time(capture, &elapsed));
+	if (capture->end == RUN_SIGNALLED)
+		return NULL;
+	if (capture->result.status)
+		return run_failed(runner, command);
+	if (counters) {
+		TRY(counters_read(counters, &readings));
+		counters_explain(counters, &capture->notes);
+	}
+	return kept ? run_keep(runner, command, readings, elapsed) : NULL;
+}
+
+void runner_close(struct runner *runner)
+{
+	capture_run_close(&runner->capture);
+	stat_events_free(&runner->events);
+	vector_free(&runner->event_of_measure);
+	vector_free(&runner->words);
+	arena_free(&runner->arena);
+}

@@ -1,0 +1,192 @@
+/* The results of compare, as a table and as JSON. */
+#include <math.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "cli/compare/results.h"
+
+enum { AMOUNT_WIDTH = 9 };
+
+struct line {
+	struct summary summary;
+	struct ratio ratio;
+};
+
+static struct error *line_make(const struct results *results, size_t command, size_t measure,
+			       struct line *line)
+{
+	struct pairs pairs = results_pairs(results, command, measure);
+
+	line->ratio = command ? ratio_estimate(pairs) : (struct ratio){ 1, 1, 1 };
+	return summary_make(pairs.other, pairs.count, &line->summary);
+}
+
+/* The units in which amounts are shown to people. The last is for any other unit. */
+static const struct ladder {
+	const char *unit;
+	double to_first, step;
+	const char *names[5];
+} ladders[] = {
+	{ "s", 1e9, 1000, { " ns", " us", " ms", " s" } },
+	{ "msec", 1e6, 1000, { " ns", " us", " ms", " s" } },
+	{ "ns", 1, 1000, { " ns", " us", " ms", " s" } },
+	{ "B", 1, 1024, { " B", " KiB", " MiB", " GiB", " TiB" } },
+	{ NULL, 1, 1000, { "", " K", " M", " G", " T" } },
+};
+
+static const struct ladder *ladder_find(const char *unit)
+{
+	const struct ladder *ladder = ladders;
+
+	while (ladder->unit && !text_equal(ladder->unit, unit))
+		ladder++;
+	return ladder;
+}
+
+/* To three digits. A negative width pads on the right. */
+static void amount_write(struct output *output, double amount, const char *unit, int width)
+{
+	const struct ladder *ladder = ladder_find(unit);
+	AUTO_OUTPUT struct output text = { 0 };
+	size_t rung = 0;
+
+	amount *= ladder->to_first;
+	for (; amount >= 999.5 && rung + 1 < COUNT_OF(ladder->names) && ladder->names[rung + 1];
+	     rung++)
+		amount /= ladder->step;
+	bool whole = amount >= 99.95 || (rung == 0 && amount == floor(amount));
+	if (isnan(amount))
+		output_char(&text, '?');
+	else
+		output_format(&text, "%.*f%s", whole ? 0 : 1 + (amount < 9.995), amount,
+			      ladder->names[rung]);
+	output_format(output, "%*s", width, output_string(&text));
+}
+
+static void ratio_write(struct output *output, struct ratio ratio, bool colour)
+{
+	bool more = ratio.low > 1, less = ratio.high < 1;
+
+	if (isnan(ratio.value)) {
+		output_text(output, "  none, as the first is 0");
+		return;
+	}
+	if (colour && (more || less))
+		output_text(output, more ? "\033[31m" : "\033[32m");
+	output_format(output, "  %.3fx", ratio.value);
+	if (isnan(ratio.low))
+		output_text(output, " (too few runs to bound it)");
+	else
+		output_format(output, " (%.3f to %.3f)%s", ratio.low, ratio.high,
+			      more ? " more" :
+			      less ? " less" :
+				     "");
+	if (colour && (more || less))
+		output_text(output, "\033[m");
+}
+
+/* A unit that no ladder names goes after the measure's name. */
+static const char *label_make(struct output *label, const struct measure *measure)
+{
+	label->size = 0;
+	output_text(label, measure->name);
+	if (*measure->unit && !ladder_find(measure->unit)->unit)
+		output_format(label, " (%s)", measure->unit);
+	return output_string(label);
+}
+
+static void summary_write(struct output *output, const struct summary *summary, const char *unit)
+{
+	amount_write(output, summary->mean, unit, AMOUNT_WIDTH + 1);
+	output_text(output, " +- ");
+	amount_write(output, summary->deviation, unit, -AMOUNT_WIDTH);
+	amount_write(output, summary->minimum, unit, AMOUNT_WIDTH);
+	output_text(output, " .. ");
+	amount_write(output, summary->maximum, unit, -AMOUNT_WIDTH);
+	output_format(output, "%8zu", summary->outliers);
+}
+
+static struct error *command_write(const struct results *results, size_t command, bool colour,
+				   struct output *output)
+{
+	AUTO_OUTPUT struct output label = { 0 };
+	int width = 0;
+
+	vector_each(measure, &results->measures) {
+		if (!measure->missing)
+			width = MAXIMUM(width, escape_width(label_make(&label, measure)));
+	}
+	output_format(output, "%s%zu: ", command ? "\n" : "", command + 1);
+	escape_terminal(output, results->commands[command]);
+	output_format(output, "  (%zu run%s%s)\n  %*s +- %*s%*s .. %*soutliers%s\n",
+		      results->rounds, results->rounds == 1 ? "" : "s",
+		      results->through_shell ? ", through /bin/sh" : "", width + AMOUNT_WIDTH + 1,
+		      "mean", -AMOUNT_WIDTH, "stddev", AMOUNT_WIDTH, "min", -AMOUNT_WIDTH, "max",
+		      command ? "  ratio to 1 (95% interval)" : "");
+	for (size_t i = 0; i < results->measures.count; i++) {
+		const struct measure *measure = &results->measures.items[i];
+		struct line line;
+
+		if (measure->missing)
+			continue;
+		TRY(line_make(results, command, i, &line));
+		output_text(output, "  ");
+		escape_padded(output, label_make(&label, measure), -width);
+		summary_write(output, &line.summary, measure->unit);
+		if (command)
+			ratio_write(output, line.ratio, colour);
+		output_char(output, '\n');
+	}
+	return NULL;
+}
+
+struct error *results_write_table(const struct results *results, bool colour, struct output *output)
+{
+	for (size_t command = 0; command < results->command_count; command++)
+		TRY(command_write(results, command, colour, output));
+	return NULL;
+}
+
+static void json_line_write(struct output *output, const struct line *line)
+{
+	const struct {
+		const char *key;
+		double value;
+	} members[] = {
+		{ "mean", line->summary.mean },	    { "stddev", line->summary.deviation },
+		{ "min", line->summary.minimum },   { "max", line->summary.maximum },
+		{ "ratio", line->ratio.value },	    { "ratio_low", line->ratio.low },
+		{ "ratio_high", line->ratio.high },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(members); i++) {
+		output_format(output, "%s\"%s\": ", i ? ", " : "{", members[i].key);
+		output_format(output, isfinite(members[i].value) ? "%.15g" : "null",
+			      members[i].value);
+	}
+	output_char(output, '}');
+}
+
+struct error *results_write_json(const struct results *results, struct output *output)
+{
+	output_text(output, "{\"commands\": [");
+	for (size_t command = 0; command < results->command_count; command++) {
+		output_format(output, "%s\n  {\"command\": ", command ? "," : "");
+		escape_json(output, results->commands[command]);
+		output_format(output, ", \"runs\": %zu, \"measures\": {", results->rounds);
+		for (size_t i = 0; i < results->measures.count; i++) {
+			struct line line;
+
+			if (results->measures.items[i].missing)
+				continue;
+			TRY(line_make(results, command, i, &line));
+			output_text(output, i == MEASURE_WALL_TIME ? "\n    " : ",\n    ");
+			escape_json(output, results->measures.items[i].name);
+			output_text(output, ": ");
+			json_line_write(output, &line);
+		}
+		output_text(output, "}}");
+	}
+	output_text(output, "\n]}\n");
+	return NULL;
+}

@@ -1,0 +1,98 @@
+#include "cli/command.h"
+
+#include "base/text.h"
+#include "cli/help.h"
+#include "cli/stat/count.h"
+#include "cli/stat/report.h"
+
+extern const struct command stat_command;
+
+/* As in perf, three letters are enough. After "--" the word is a program's name. */
+static bool form_is(const struct operands *operands, const char *name)
+{
+	return operands->count > 0 && !operands->after_dashes && strlen(operands->words[0]) >= 3 &&
+	       text_after(name, operands->words[0]);
+}
+
+static struct error *help_print(void)
+{
+	AUTO_OUTPUT struct output output = output_to(STDOUT_FILENO, "stdout");
+
+	help_write_command(&stat_command, &output);
+	return output_flush(&output);
+}
+
+static struct error *run_record(struct stat_settings *settings, struct invocation *invocation)
+{
+	struct operands *operands = &invocation->operands;
+
+	TRY(options_parse(stat_record_tables, settings, operands->words, false, operands));
+	if (settings->help)
+		return help_print();
+	settings->record = true;
+	settings->recording = TAKE(settings->view.path);
+	return stat_count(settings, invocation);
+}
+
+/* Options before the word "report" were parsed as stat's own: parse them again, as report's. */
+static struct error *run_report(struct invocation *invocation)
+{
+	struct stat_settings settings = stat_default_settings;
+	AUTO_VECTOR VECTOR(char *) words = { 0 };
+	char **word = invocation->command_line;
+	struct operands rest;
+
+	while (*word && !text_equal(*word, stat_command.name))
+		word++;
+	for (; *word; word++) {
+		if (*word != invocation->operands.words[0])
+			TRY(vector_push(&words, *word));
+	}
+	TRY(vector_push(&words, NULL));
+	TRY(options_parse(stat_report_tables, &settings, words.items, true, &rest));
+	if (rest.count > 0)
+		return error_new(ERROR_USAGE, "unexpected argument '%s'", rest.words[0]);
+	return settings.help ? help_print() : stat_report(&settings);
+}
+
+static struct error *stat_run(void *settings, struct invocation *invocation)
+{
+	if (form_is(&invocation->operands, "record"))
+		return run_record(settings, invocation);
+	if (form_is(&invocation->operands, "report"))
+		return run_report(invocation);
+	return stat_count(settings, invocation);
+}
+
+static void stat_free_settings(void *settings)
+{
+	capture_options_free(&((struct stat_settings *)settings)->capture);
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "count events in a command, a process or the whole machine",
+	.usage = "[OPTIONS] [--] [COMMAND...]\n"
+		 "record [-o FILE] [OPTIONS] [--] [COMMAND...]\n"
+		 "report [-i FILE] [-f] [--per-thread] [OPTIONS]",
+	.description =
+		"Counts events from the command's exec to its exit, in all its threads and "
+		"children, and writes the counts to stderr. With -p, -t, -a or -C it counts those "
+		"instead, for as long as the command runs or, without one, until it is "
+		"interrupted. "
+		"The exit status is the command's.\n\n"
+		"Without -e it counts CPU time, context switches, migrations, page faults, cycles, "
+		"instructions and branches. When there are more events than counters the kernel "
+		"takes turns: a count is then an estimate for the whole time, and the share that "
+		"was measured follows it in brackets.\n\n"
+		"'stat record' also stores the counts, in perf.data unless -o names another file. "
+		"'stat report' shows a file that tacho or perf stored; it reads the one that -i "
+		"names, -f allows another user's, and it takes the options under Aggregation and "
+		"Output.",
+	.tables = stat_tables,
+	.operands = OPERANDS_COMMAND,
+	.default_settings = &stat_default_settings,
+	.settings_size = sizeof(struct stat_settings),
+	.run = stat_run,
+	.free_settings = stat_free_settings,
+};

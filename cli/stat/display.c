@@ -1,0 +1,178 @@
+#include "cli/stat/display.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <langinfo.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "cli/tell.h"
+#include "render/stat/ratios.h"
+
+static struct error *file_open(struct output *output, const char *path, int flags)
+{
+	int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+
+	if (descriptor < 0)
+		return error_system(errno, "cannot write to %s", path);
+	*output = output_to(descriptor, path);
+	return NULL;
+}
+
+static struct error *file_empty(const struct output *output)
+{
+	struct stat status;
+
+	if (fstat(output->descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+	    ftruncate(output->descriptor, 0) != 0)
+		return error_system(errno, "cannot write to %s", output->name);
+	return NULL;
+}
+
+static bool has_own_file(const struct stat_view_options *options)
+{
+	return options->path && !text_equal(options->path, "-");
+}
+
+static struct error *destination_open(struct output *output,
+				      const struct stat_view_options *options)
+{
+	int descriptor = (int)options->descriptor;
+
+	if (has_own_file(options))
+		return file_open(output, options->path, options->append ? O_APPEND : 0);
+	if (descriptor < 0) {
+		*output = output_to(STDERR_FILENO, "stderr");
+		return NULL;
+	}
+	int flags = fcntl(descriptor, F_GETFL);
+	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+		return error_hint(
+			error_new(ERROR_USAGE, "--log-fd: %d is not open for writing", descriptor),
+			"open it in the shell, as in '%d>counts.txt'", descriptor);
+	*output = output_to(descriptor, "the descriptor of --log-fd");
+	return NULL;
+}
+
+/* A locale that is not installed leaves the numbers plain. */
+static void numerals_choose(struct display *display)
+{
+	struct numerals *numerals = &display->writer.style.numerals;
+
+	display->locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
+	if (!display->locale)
+		return;
+	numerals->point = nl_langinfo_l(RADIXCHAR, display->locale);
+	if (!choice_or(display->options->big_numbers, true))
+		return;
+	numerals->separator = nl_langinfo_l(THOUSEP, display->locale);
+	numerals->grouping = nl_langinfo_l(GROUPING, display->locale);
+}
+
+struct error *display_open(struct display *display, const struct stat_view_options *options)
+{
+	display->options = options;
+	TRY(destination_open(&display->output, options));
+	if (options->plot)
+		TRY(file_open(&display->plot_output, options->plot, 0));
+	display->writer.output = &display->output;
+	display->writer.style = (struct stat_style){
+		.format = options->json	     ? STAT_JSON :
+			  options->separator ? STAT_CSV :
+					       STAT_TABLE,
+		.separator = options->separator,
+		.figures_only = options->figures_only,
+		.with_run_table = options->run_table,
+		.mark_summary = options->summary && !options->no_csv_summary,
+		.clear_screen = options->clear_screen,
+		.colour = colour_wanted(display->output.descriptor),
+	};
+	if (display->writer.style.format == STAT_TABLE)
+		numerals_choose(display);
+	return NULL;
+}
+
+struct error *display_start(struct display *display, const struct stat_scheme *scheme,
+			    const char *subject)
+{
+	const struct stat_view_options *options = display->options;
+	time_t now = time(NULL);
+	char date[32];
+
+	display->writer.style.subject = subject;
+	for (size_t i = 0; i < scheme->event_count; i++)
+		display->writer.style.with_cgroups |= scheme->events[i].cgroup != NULL;
+	if (!has_own_file(options))
+		return NULL;
+	if (!options->append)
+		TRY(file_empty(&display->output));
+	if (!options->json && !options->quiet && ctime_r(&now, date))
+		output_format(&display->output, "# started on %s\n", date);
+	return NULL;
+}
+
+struct error *display_show(struct display *display, struct stat_sheet *sheet)
+{
+	TRY(stat_add_ratios(sheet));
+	TRY(stat_sheet_arrange(sheet, display->hide_zeros));
+	if (display->options->plot && sheet->is_interval)
+		TRY(stat_plot_add(&display->plot, sheet));
+	if (!display->options->quiet)
+		TRY(stat_write(&display->writer, sheet));
+	return output_flush(&display->output);
+}
+
+static bool is_stderr(int descriptor)
+{
+	struct stat ours, standard;
+
+	return fstat(descriptor, &ours) == 0 && fstat(STDERR_FILENO, &standard) == 0 &&
+	       ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
+}
+
+bool display_feeds_parser(const struct display *display)
+{
+	return display->writer.style.format != STAT_TABLE && !isatty(STDERR_FILENO) &&
+	       is_stderr(display->output.descriptor);
+}
+
+void display_notes(struct display *display, struct notes *notes)
+{
+	if (display->options->quiet)
+		notes->told = notes->list.count;
+	if (notes->told == notes->list.count)
+		return;
+	if (!display_feeds_parser(display))
+		tell_notes(notes);
+	for (; notes->told < notes->list.count; notes->told++)
+		stat_write_remark(&display->writer, notes->list.items[notes->told].message,
+				  notes->list.items[notes->told].hint);
+	/* A failure stays in the output, and the next sheet reports it. */
+	error_free(output_flush(&display->output));
+}
+
+struct error *display_finish(struct display *display)
+{
+	if (display->options->plot) {
+		TRY(file_empty(&display->plot_output));
+		stat_plot_draw(&display->plot, display->writer.style.subject,
+			       &display->plot_output);
+		TRY(output_flush(&display->plot_output));
+	}
+	return output_flush(&display->output);
+}
+
+void display_close(struct display *display)
+{
+	if (display->output.name && has_own_file(display->options))
+		close(display->output.descriptor);
+	if (display->plot_output.name)
+		close(display->plot_output.descriptor);
+	if (display->locale)
+		freelocale(display->locale);
+	output_free(&display->output);
+	output_free(&display->plot_output);
+	stat_writer_free(&display->writer);
+	stat_plot_free(&display->plot);
+}

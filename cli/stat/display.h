@@ -1,0 +1,38 @@
+/* Where sheets and notes go, and in what form. Live counting and stat report share it. */
+#pragma once
+
+#include <locale.h>
+
+#include "base/notes.h"
+#include "cli/stat/settings.h"
+#include "render/stat/plot.h"
+#include "render/stat/tally.h"
+#include "render/stat/writer.h"
+
+/* All zeros can be closed. It must not move once it is open. */
+struct display {
+	const struct stat_view_options *options;
+	struct output output, plot_output;
+	struct stat_writer writer;
+	struct stat_plot plot; /* the caller marks its gaps */
+	bool hide_zeros;
+	locale_t locale;
+};
+
+#define AUTO_DISPLAY CLEANUP(display_close)
+
+/* Makes sure that the files can be written, and leaves their contents alone. */
+MUST_CHECK struct error *display_open(struct display *display,
+				      const struct stat_view_options *options);
+/* Counting has begun: the old output is replaced. `subject` stays the caller's. */
+MUST_CHECK struct error *display_start(struct display *display, const struct stat_scheme *scheme,
+				       const char *subject);
+/* Adds the automatic ratios to the sheet, and writes it out. */
+MUST_CHECK struct error *display_show(struct display *display, struct stat_sheet *sheet);
+/* Whether stderr carries CSV or JSON for a program to read, which plain notes would spoil. */
+bool display_feeds_parser(const struct display *display);
+/* Tells those that have not been told: plainly, or as remarks if stderr feeds a parser. */
+void display_notes(struct display *display, struct notes *notes);
+/* Writes the plot. */
+MUST_CHECK struct error *display_finish(struct display *display);
+void display_close(struct display *display);

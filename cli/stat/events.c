@@ -1,0 +1,166 @@
+#include "cli/stat/events.h"
+
+#include "base/text.h"
+#include "kernel/sysfs.h"
+
+/* Each level of -d adds one. */
+static const char *const detailed_events[] = {
+	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+	("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,"
+	 "iTLB-load-misses"),
+	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+};
+
+static struct error *defaults_add(struct event_list *list, struct catalogue *catalogue,
+				  const struct target *target)
+{
+	/* These are tried only on a CPU that advertises them. */
+	static const char *const stalls[] = { "stalled-cycles-frontend", "stalled-cycles-backend" };
+	bool machine = target->kind == TARGET_CPUS || target->kind == TARGET_ALL_THREADS;
+
+	TRY(event_list_parse(list, catalogue, machine ? "cpu-clock" : "task-clock"));
+	TRY(event_list_parse(list, catalogue,
+			     "context-switches,cpu-migrations,page-faults,cycles"));
+	for (size_t i = 0; i < COUNT_OF(stalls); i++) {
+		if (sysfs_exists(SYSFS_PMUS "/cpu/events/%s", stalls[i]))
+			TRY(event_list_parse(list, catalogue, stalls[i]));
+	}
+	return event_list_parse(list, catalogue, "instructions,branches,branch-misses");
+}
+
+struct error *stat_events_choose(struct stat_events *events, const struct stat_settings *settings,
+				 const struct target *target, struct notes *notes)
+{
+	AUTO(catalogue_free) struct catalogue *catalogue = NULL;
+	struct event_list *list = &events->list;
+
+	TRY(capture_options_catalogue(&settings->capture, notes, &catalogue));
+	TRY(capture_options_events(&settings->capture, catalogue, list));
+	if (!list->events.count && !settings->run.no_events)
+		TRY(defaults_add(list, catalogue, target));
+	for (size_t i = 0; i < MINIMUM((size_t)settings->run.detail, COUNT_OF(detailed_events));
+	     i++)
+		TRY(event_list_parse(list, catalogue, detailed_events[i]));
+	return settings->run.group ? event_list_group_all(list) : NULL;
+}
+
+static enum stat_origin event_origin(const struct event *event)
+{
+	switch (event->tool) {
+	case TOOL_NONE:
+		return STAT_FROM_COUNTERS;
+	case TOOL_DURATION_TIME:
+		return STAT_FROM_DURATION;
+	case TOOL_USER_TIME:
+		return STAT_FROM_USER_TIME;
+	case TOOL_SYSTEM_TIME:
+		return STAT_FROM_SYSTEM_TIME;
+	default:
+		return STAT_FROM_CONSTANT;
+	}
+}
+
+static enum stat_state event_refusal(const struct planned_event *planned)
+{
+	if (planned->fate == FATE_NOT_SUPPORTED)
+		return STAT_NOT_SUPPORTED;
+	return planned->fate == FATE_OPEN || planned->event->tool ? 0 : STAT_NOT_COUNTED;
+}
+
+static bool event_merges(const struct event *event, const struct stat_view_options *view)
+{
+	return event->pmu_kind == PMU_CORE ? view->hybrid_merge : !view->no_merge;
+}
+
+/* A fallback may have added to the name, as in "cycles:u"; that part is kept. */
+static const char *name_choose(struct arena *arena, const struct planned_event *planned,
+			       const struct stat_view_options *view)
+{
+	const struct event *event = planned->event;
+	const char *added = text_after(planned->name, event->name);
+	const char *name = event_merges(event, view) ? event->merged_name :
+			   view->no_merge	     ? event->unmerged_name :
+						       event->name;
+
+	if (!added || text_equal(name, event->name))
+		return arena_text(arena, planned->name);
+	bool needs_colon = *added && *added != ':' && !strpbrk(name, ":/");
+	return arena_format(arena, "%s%s%s", name, needs_colon ? ":" : "", added);
+}
+
+static struct error *event_describe(struct arena *arena, const struct planned_event *planned,
+				    const struct stat_view_options *view, struct stat_event *shown)
+{
+	const struct event *event = planned->event;
+
+	*shown = (struct stat_event){ .unit = event->unit,
+				      .scale = event->scale,
+				      .attr = planned->attr,
+				      .origin = event_origin(event),
+				      .constant = event->tool_constant,
+				      .per_package = event->per_package,
+				      .per_core = event->terms.percore,
+				      .snapshot = event->snapshot,
+				      .refusal = event_refusal(planned) };
+	TRY_ALLOCATE(shown->name = name_choose(arena, planned, view));
+	if (planned->cgroup)
+		TRY_ALLOCATE(shown->cgroup = arena_text(arena, planned->cgroup));
+	if (planned->cause)
+		TRY_ALLOCATE(shown->reason = arena_text(arena, planned->cause->message));
+	return NULL;
+}
+
+/* The merged row has a value if any of its PMUs does. */
+static void event_merge(struct stat_event *first, const struct stat_event *member, bool shares_task)
+{
+	if (shares_task)
+		first->core_kinds = MAXIMUM(first->core_kinds, !first->refusal) + !member->refusal;
+	if (!member->refusal)
+		first->refusal = 0;
+}
+
+struct error *stat_events_describe(struct stat_events *events, const struct plan *plan,
+				   const struct stat_view_options *view)
+{
+	TRY(vector_extend(&events->shown, plan->events.count));
+	for (uint32_t i = 0; i < plan->events.count; i++) {
+		const struct planned_event *planned = &plan->events.items[i];
+		const struct event *event = planned->event;
+		struct stat_event *shown = &events->shown.items[i];
+
+		TRY(event_describe(&events->list.arena, planned, view, shown));
+		shown->shown_as = i;
+		if (event_merges(event, view))
+			shown->shown_as -= planned->event_index - event->first_alike;
+		if (shown->shown_as != i)
+			event_merge(&events->shown.items[shown->shown_as], shown,
+				    event->pmu_kind == PMU_CORE && target_has_tasks(plan->target));
+	}
+	return NULL;
+}
+
+bool stat_events_have(const struct stat_events *events, enum stat_origin origin)
+{
+	vector_each(event, &events->list.events) {
+		if (event_origin(event) == origin)
+			return true;
+	}
+	return false;
+}
+
+void stat_events_free(struct stat_events *events)
+{
+	event_list_free(&events->list);
+	vector_free(&events->shown);
+}
+
+struct stat_reading stat_reading_from(const struct reading *reading)
+{
+	const struct count *count = &reading->count;
+
+	return (struct stat_reading){ .event = reading->event,
+				      .cpu = reading->cpu,
+				      .tid = reading->tid,
+				      .thread_name = reading->comm[0] ? reading->comm : NULL,
+				      .count = { count->value, count->enabled, count->running } };
+}

@@ -1,0 +1,11 @@
+cli_sources += files(
+  'command.c',
+  'count.c',
+  'display.c',
+  'events.c',
+  'record.c',
+  'report.c',
+  'run.c',
+  'settings.c',
+  'stopwatch.c',
+)

@@ -1,0 +1,334 @@
+/* One run of stat: opens the counters, and answers every wake until the run is over. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "capture/counters.h"
+#include "cli/stat/session.h"
+#include "cli/stat/stopwatch.h"
+#include "cli/tell.h"
+#include "kernel/topology.h"
+
+enum { TAG_INTERVAL, TAG_TIMEOUT, TAG_THREADS };
+
+struct run {
+	struct stat_session *session;
+	struct capture_run *capture;
+	const struct stat_run_options *options;
+	struct plan plan;
+	struct counters *counters; /* NULL if no event has one */
+	struct number_set enabled; /* the plan's events that are switched on */
+	struct stopwatch watch;
+	bool delayed; /* -D has yet to start the counters, and with them the clock */
+	int64_t intervals;
+	bool over; /* counting is, though the command may not be */
+};
+
+static void run_free(struct run *run)
+{
+	counters_close(run->counters);
+	plan_free(&run->plan);
+	number_set_free(&run->enabled);
+}
+
+/* The kernel tells where a CPU is only while it is online, so the answer is kept. */
+static struct error *cpu_locate(struct stat_session *session, int cpu)
+{
+	struct cpu_place place = topology_place(cpu);
+	struct cpu_cache cache = { 0 };
+
+	if (session->scheme.grouping == STAT_PER_CACHE &&
+	    !topology_cache(cpu, session->settings->view.by.cache_level, &cache))
+		return error_hint(error_new(ERROR_UNSUPPORTED,
+					    "--per-cache: sysfs shows no such cache for CPU %d",
+					    cpu),
+				  "'lscpu -C' lists the caches");
+	TRY(vector_extend(&session->cpus.by_number, (size_t)cpu + 1));
+	session->cpus.by_number.items[cpu] =
+		(struct stat_cpu){ place.socket, place.die,   place.cluster, place.core,
+				   place.node,	 cache.level, cache.id };
+	return NULL;
+}
+
+static struct error *cpus_locate(struct stat_session *session)
+{
+	AUTO_NUMBER_SET struct number_set online = { 0 };
+	bool needed = session->scheme.grouping >= STAT_PER_CPU;
+
+	vector_each(event, &session->events.list.events)
+		needed |= event->per_package;
+	if (needed)
+		TRY(topology_online_cpus(&online));
+	vector_each(cpu, &online.numbers)
+		TRY(cpu_locate(session, *cpu));
+	return NULL;
+}
+
+static struct error *switches_set(struct run *run, const char *name, bool on)
+{
+	for (size_t i = 0; i < run->plan.events.count; i++) {
+		if (!planned_event_is_named(&run->plan.events.items[i], name))
+			continue;
+		if (on)
+			TRY(number_set_add(&run->enabled, (int)i));
+		else
+			number_set_remove(&run->enabled, (int)i);
+	}
+	return NULL;
+}
+
+/* An event that tacho supplies itself is reason enough to go on when the kernel refuses the rest.
+ */
+static struct error *counters_try(struct run *run)
+{
+	size_t supplied = 0;
+
+	vector_each(planned, &run->plan.events)
+		supplied += planned->event->tool != TOOL_NONE;
+	if (supplied == run->plan.events.count)
+		return NULL;
+	struct error *error = counters_open(&run->plan, &run->counters);
+	if (!error || !supplied)
+		return error;
+	vector_each(planned, &run->plan.events) {
+		if (!planned->event->tool && !planned->cause)
+			return error;
+	}
+	notes_add_error(&run->capture->notes, error);
+	return NULL;
+}
+
+/* The rows show what these notes say, so a parser is spared them. */
+static void opening_notes_tell(struct stat_session *session)
+{
+	struct notes *notes = &session->capture.notes;
+
+	if (display_feeds_parser(&session->display) && !session->settings->capture.verbose)
+		notes->told = notes->list.count;
+	display_notes(&session->display, notes);
+}
+
+static struct error *run_open(struct run *run)
+{
+	struct stat_session *session = run->session;
+
+	TRY(capture_run_prepare(run->capture));
+	TRY(capture_run_plan(run->capture, &session->events.list, &run->plan));
+	TRY(counters_try(run));
+	if (!session->started) {
+		TRY(stat_events_describe(&session->events, &run->plan, &session->settings->view));
+		session->scheme.events = session->events.shown.items;
+		session->scheme.event_count = session->events.shown.count;
+		TRY(cpus_locate(session));
+	} else if (run->plan.events.count != session->scheme.event_count) {
+		return error_new(ERROR_FAILED, "the cgroups have changed since the first run");
+	}
+	opening_notes_tell(session);
+	return switches_set(run, NULL, !run->plan.options.start_disabled);
+}
+
+static struct error *clock_start(struct run *run, uint64_t now, bool counting)
+{
+	const struct stat_events *events = &run->session->events;
+	bool watched = stat_events_have(events, STAT_FROM_USER_TIME) ||
+		       stat_events_have(events, STAT_FROM_SYSTEM_TIME);
+	uint64_t interval = (uint64_t)run->options->interval_ms * MILLISECOND;
+	uint64_t timeout = (uint64_t)run->options->timeout_ms * MILLISECOND;
+
+	run->watch = stopwatch_start(now, counting, watched ? &run->capture->target : NULL);
+	if (run->delayed)
+		return NULL;
+	if (interval)
+		TRY(loop_set_timer(run->capture->loop, TAG_INTERVAL, now + interval, interval));
+	if (timeout)
+		TRY(loop_set_timer(run->capture->loop, TAG_TIMEOUT, now + timeout, 0));
+	return counting ? NULL : stat_plot_gap(&run->session->display.plot, PLOT_DISABLED, 0, true);
+}
+
+static struct error *outputs_start(struct stat_session *session)
+{
+	session->started = true;
+	TRY(display_start(&session->display, &session->scheme, output_string(&session->subject)));
+	if (!session->recorder)
+		return NULL;
+	return stat_recorder_start(session->recorder, &session->scheme,
+				   (uint64_t)session->settings->run.interval_ms);
+}
+
+static struct error *run_start(struct run *run)
+{
+	struct capture_run *capture = run->capture;
+
+	if (run->counters) {
+		TRY(loop_watch_descriptor(capture->loop, TAG_THREADS,
+					  counters_descriptor(run->counters)));
+		TRY(counters_start(run->counters));
+	}
+	TRY(capture_run_release(capture));
+	run->delayed = run->plan.options.start_disabled && capture->options->delay.switches.count;
+	TRY(clock_start(run, capture->started, !run->plan.options.start_disabled));
+	return run->session->started ? NULL : outputs_start(run->session);
+}
+
+static struct error *reading_take(struct run *run, const struct reading *reading)
+{
+	struct stat_session *session = run->session;
+	const struct count *count = &reading->count;
+	struct stat_reading taken = stat_reading_from(reading);
+
+	if (session->settings->capture.verbose && !run->capture->quiet)
+		tell_line("%s: %" PRIu64 " %" PRIu64 " %" PRIu64,
+			  session->scheme.events[reading->event].name, count->value, count->enabled,
+			  count->running);
+	if (session->recorder)
+		TRY(stat_recorder_add(session->recorder, &taken));
+	return stat_tally_update(&session->tally, &taken);
+}
+
+static struct error *readings_take(struct run *run)
+{
+	struct readings readings = { 0 };
+
+	if (run->counters)
+		TRY(counters_read(run->counters, &readings));
+	for (size_t i = 0; i < readings.count; i++)
+		TRY(reading_take(run, &readings.items[i]));
+	return NULL;
+}
+
+/* For the readings that were last taken, and the stopwatch as it stands. */
+static struct error *round_close(struct run *run)
+{
+	struct stat_session *session = run->session;
+	AUTO_STAT_SHEET struct stat_sheet sheet = { 0 };
+	struct stat_times lap = stopwatch_lap(&run->watch);
+
+	if (session->recorder)
+		TRY(stat_recorder_end_round(session->recorder, &run->watch.total,
+					    &session->capture.notes));
+	if (!run->options->interval_ms)
+		return NULL;
+	TRY(stat_tally_interval(&session->tally, run->watch.total.elapsed, &lap, &sheet));
+	return display_show(&session->display, &sheet);
+}
+
+static struct error *interval_close(struct run *run)
+{
+	stopwatch_advance(&run->watch, clock_now(), NULL);
+	if (!run->options->interval_ms)
+		return NULL;
+	TRY(readings_take(run));
+	return round_close(run);
+}
+
+static struct error *on_interval(struct run *run)
+{
+	TRY(interval_close(run));
+	run->over = ++run->intervals == run->options->interval_count;
+	return NULL;
+}
+
+/* The interval closes while the counters are off, so that none of it falls on the wrong side. */
+static struct error *on_switch(struct run *run, const char *name, bool on)
+{
+	if (!on && run->counters)
+		TRY(counters_switch(run->counters, name, false));
+	if (!run->delayed)
+		TRY(interval_close(run));
+	if (on && run->counters)
+		TRY(counters_switch(run->counters, name, true));
+	TRY(switches_set(run, name, on));
+	bool counting = on || run->enabled.numbers.count > 0;
+	if (run->delayed) {
+		run->delayed = !counting;
+		return clock_start(run, clock_now(), counting);
+	}
+	run->watch.counting = counting;
+	return stat_plot_gap(&run->session->display.plot, PLOT_DISABLED, run->watch.total.elapsed,
+			     !counting);
+}
+
+static struct error *on_cpu(struct run *run, int cpu, bool online)
+{
+	const struct target *target = &run->capture->target;
+
+	if (online && run->session->cpus.by_number.count)
+		TRY(cpu_locate(run->session, cpu));
+	if (run->counters)
+		TRY(counters_follow_cpu(run->counters, cpu, online));
+	display_notes(&run->session->display, &run->capture->notes);
+	if (target_has_tasks(target) ||
+	    (target->cpus.numbers.count && !number_set_has(&target->cpus, cpu)))
+		return NULL;
+	return stat_plot_gap(&run->session->display.plot, cpu,
+			     run->delayed ? 0 : clock_now() - run->watch.origin, !online);
+}
+
+static struct error *wake_answer(struct run *run, const struct wake *wake)
+{
+	enum control_verb verb = wake->command.verb;
+
+	switch (wake->kind) {
+	case WAKE_TIMER:
+		return on_interval(run);
+	case WAKE_READABLE:
+		return counters_follow_threads(run->counters);
+	case WAKE_CPU:
+		return on_cpu(run, wake->cpu, wake->online);
+	case WAKE_CONTROL:
+		if (verb == CONTROL_ENABLE || verb == CONTROL_DISABLE)
+			return on_switch(run, wake->command.argument, verb == CONTROL_ENABLE);
+		return NULL;
+	default:
+		return NULL;
+	}
+}
+
+/* As in perf, a command that outlasts --interval-count is left to finish. */
+static struct error *run_wait(struct run *run)
+{
+	while (!run->over || run->capture->launch) {
+		struct wake wake;
+
+		TRY(capture_run_next(run->capture, &wake));
+		if (wake.kind == WAKE_EXIT || (wake.kind == WAKE_TIMER && wake.tag == TAG_TIMEOUT))
+			break;
+		if (!run->over || wake.kind == WAKE_READABLE)
+			TRY(wake_answer(run, &wake));
+	}
+	return NULL;
+}
+
+/* The counters are read before a command that still runs is ended: its death is not its work. */
+static struct error *run_end(struct run *run)
+{
+	struct capture_run *capture = run->capture;
+	uint64_t now = clock_now();
+	struct error *error = run->over ? NULL : readings_take(run);
+
+	if (run->counters)
+		counters_explain(run->counters, &capture->notes);
+	display_notes(&run->session->display, &capture->notes);
+	capture_run_finish(capture);
+	if (error || run->over)
+		return error;
+	stopwatch_advance(&run->watch, now, capture->launch ? &capture->result.usage : NULL);
+	return round_close(run);
+}
+
+struct error *stat_session_run(struct stat_session *session, struct stat_times *times)
+{
+	CLEANUP(run_free)
+	struct run run = { session, &session->capture, &session->settings->run };
+
+	TRY(run_open(&run));
+	struct error *error = run_start(&run);
+	if (!error)
+		error = run_wait(&run);
+	if (error) {
+		capture_run_finish(run.capture);
+		return error;
+	}
+	TRY(run_end(&run));
+	*times = run.watch.total;
+	return NULL;
+}

@@ -1,0 +1,26 @@
+/* What lasts from one run of stat to the next. count.c owns it, and run.c makes each run. */
+#pragma once
+
+#include "cli/capture_run.h"
+#include "cli/stat/display.h"
+#include "cli/stat/events.h"
+#include "cli/stat/record.h"
+
+struct stat_session {
+	const struct stat_settings *settings;
+	struct capture_run capture;
+	struct stat_events events;
+	struct stat_cpus cpus;
+	struct stat_scheme scheme;
+	struct stat_tally tally;
+	struct display display;
+	struct stat_recorder *recorder; /* NULL unless it is stat record */
+	struct output subject;
+	bool started; /* the first run has begun */
+};
+
+/*
+ * Counts once, showing any intervals, and leaves the readings in the tally for the caller to add to
+ * the means. How the run ended is in `capture`.
+ */
+MUST_CHECK struct error *stat_session_run(struct stat_session *session, struct stat_times *times);

@@ -107,8 +107,7 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 				     &job->events));
 	TRY(capture_run_prepare(run));
 	TRY(capture_run_plan(run, &job->events, &job->plan));
-	return sampling_configure(&settings->sampling.options, sampling_frequency_limit(),
-				  &job->plan);
+	return sampling_configure(&settings->sampling.options, sampling_limits_read(), &job->plan);
 }
 
 static struct error *job_start(struct record_job *job, char *const *command_line)

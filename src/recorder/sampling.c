@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "kernel/permissions.h"
 #include "recorder/off_cpu.h"
 #include "recorder/sampling_text.h"
 #include "wire/arch.h"
@@ -45,7 +45,7 @@ static const struct {
 
 struct configuration {
 	const struct sampling_options *options;
-	uint64_t most_frequency;
+	struct sampling_limits limits;
 	struct plan *plan;
 };
 
@@ -74,13 +74,14 @@ struct error *sampling_add_events(const struct sampling_options *options,
 	return event_list_parse(events, catalogue, "dummy:u");
 }
 
-uint64_t sampling_frequency_limit(void)
+struct sampling_limits sampling_limits_read(void)
 {
-	int64_t limit;
+	struct permissions permissions = permissions_read();
 
-	if (!file_read_integer(&limit, "/proc/sys/kernel/perf_event_max_sample_rate") || limit < 1)
-		return 100000;
-	return (uint64_t)limit;
+	return (struct sampling_limits){
+		.frequency = (uint64_t)kernel_setting("perf_event_max_sample_rate", 100000),
+		.user_space_only = permissions.paranoid >= 2 && !permissions.perfmon,
+	};
 }
 
 static bool is_traced(const struct event *event)
@@ -98,7 +99,7 @@ static struct error *frequency_set(const struct configuration *configuration, ui
 				   struct event_attr *attr)
 {
 	static const char hint[] = "sysctl kernel.perf_event_max_sample_rate sets the limit";
-	uint64_t most = configuration->most_frequency;
+	uint64_t most = configuration->limits.frequency;
 
 	if (wanted > most && wanted != SAMPLING_FREQUENCY_MOST) {
 		if (configuration->options->strict_frequency)
@@ -303,19 +304,28 @@ static struct error *event_configure(const struct configuration *configuration,
 	return NULL;
 }
 
-/* A switch happens in the kernel, so --all-user may take only the kernel's frames from it. */
-static struct error *off_cpu_configure(const struct sampling_options *options,
-				       struct event_attr *attr)
+/*
+ * A switch happens in the kernel. So --all-user takes only the kernel's frames from its sample, and
+ * a user who may not see the kernel gets no sample at all, but still the switch records.
+ */
+static struct error *off_cpu_configure(const struct configuration *configuration,
+				       struct planned_event *planned)
 {
-	struct call_graph graph = call_graph_of_run(options);
+	struct call_graph graph = call_graph_of_run(configuration->options);
+	struct event_attr *attr = &planned->attr;
 
-	if (graph.mode != CALL_GRAPH_FP)
+	if (configuration->limits.user_space_only)
+		graph.mode = CALL_GRAPH_FP;
+	else if (graph.mode != CALL_GRAPH_FP)
 		graph.mode = CALL_GRAPH_UNWIND;
+	planned->name = OFF_CPU_EVENT_NAME;
 	attr->sample_period = 1;
 	attr->context_switch = true;
-	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	attr->exclude_kernel = false;
-	return call_graph_configure(options, graph, attr);
+	attr->write_backward = configuration->plan->events.items[0].attr.write_backward;
+	attr->exclude_callchain_kernel =
+		attr->exclude_kernel || configuration->limits.user_space_only;
+	attr->exclude_kernel = configuration->limits.user_space_only;
+	return call_graph_configure(configuration->options, graph, attr);
 }
 
 static void tracker_configure(const struct sampling_options *options, const struct plan *plan,
@@ -354,10 +364,10 @@ static void common_configure(const struct sampling_options *options, struct plan
 	}
 }
 
-struct error *sampling_configure(const struct sampling_options *options, uint64_t most_frequency,
-				 struct plan *plan)
+struct error *sampling_configure(const struct sampling_options *options,
+				 struct sampling_limits limits, struct plan *plan)
 {
-	struct configuration configuration = { options, most_frequency, plan };
+	struct configuration configuration = { options, limits, plan };
 	struct planned_event *events = plan->events.items;
 	uint32_t tracker = sampling_tracker(plan), off_cpu = sampling_off_cpu_event(options, plan);
 
@@ -369,13 +379,10 @@ struct error *sampling_configure(const struct sampling_options *options, uint64_
 	common_configure(options, plan);
 	for (uint32_t i = 0; i < MINIMUM(tracker, off_cpu); i++)
 		TRY(event_configure(&configuration, &events[i]));
-	if (options->off_cpu) {
-		TRY(off_cpu_configure(options, &events[off_cpu].attr));
-		events[off_cpu].name = OFF_CPU_EVENT_NAME;
-		events[off_cpu].attr.write_backward = events[0].attr.write_backward;
-	} else {
+	if (options->off_cpu)
+		TRY(off_cpu_configure(&configuration, &events[off_cpu]));
+	else
 		events[0].attr.context_switch = options->switch_events;
-	}
 	tracker_configure(options, plan, &events[tracker].attr);
 	return NULL;
 }

@@ -62,10 +62,16 @@ struct sampling_options {
 MUST_CHECK struct error *sampling_add_events(const struct sampling_options *options,
 					     struct catalogue *catalogue,
 					     struct event_list *events);
-/* `most_frequency` is the kernel's limit: sampling_frequency_limit(). */
+
+/* What the kernel allows this process. */
+struct sampling_limits {
+	uint64_t frequency;
+	bool user_space_only;
+};
+
+struct sampling_limits sampling_limits_read(void);
 MUST_CHECK struct error *sampling_configure(const struct sampling_options *options,
-					    uint64_t most_frequency, struct plan *plan);
-uint64_t sampling_frequency_limit(void);
+					    struct sampling_limits limits, struct plan *plan);
 /* For each of that many rings: room for what comes while the drain waits for a CPU. */
 size_t sampling_ring_size(const struct plan *plan, size_t rings);
 

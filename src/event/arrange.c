@@ -38,24 +38,39 @@ static struct draft *member_find(struct resolver *resolver, uint32_t group,
 	return NULL;
 }
 
-static bool is_hardware(const struct draft *draft)
+static bool needs_own_pmu(const struct draft *draft)
 {
-	return draft->event.pmu_kind != PMU_OTHER;
+	return draft->event.pmu_kind != PMU_OTHER && !draft->event.modifiers.no_regroup;
 }
 
-/* The PMU whose part of a group the draft belongs to. Software goes with the group's first. */
-static const char *home_pmu(const struct draft *draft, const char *first_pmu)
+/*
+ * Software events can share the group of its one hardware PMU. Beside several they get their own,
+ * since in any of those they would count only on that PMU's CPUs.
+ */
+static const char *software_home(const struct draft *first, const struct draft *end)
 {
-	return is_hardware(draft) && !draft->event.modifiers.no_regroup ? draft->event.pmu :
-									  first_pmu;
+	const char *only = "";
+
+	for (const struct draft *draft = first; draft < end; draft++) {
+		if (!needs_own_pmu(draft))
+			continue;
+		if (*only && !text_equal(only, draft->event.pmu))
+			return "";
+		only = draft->event.pmu;
+	}
+	return only;
+}
+
+static const char *home_of(const struct draft *draft, const char *software)
+{
+	return needs_own_pmu(draft) ? draft->event.pmu : software;
 }
 
 /* Splits the group of the drafts from `first` to `end` by PMU. Tool events leave it. */
 static void group_split(struct resolver *resolver, uint32_t first, uint32_t end)
 {
-	const struct draft *hardware = member_find(resolver, first, is_hardware);
-	const char *first_pmu = hardware ? hardware->event.pmu : "";
 	struct draft *drafts = resolver->drafts.items;
+	const char *software = software_home(drafts + first, drafts + end);
 	uint32_t names = 0, subgroups = 0, members = 0;
 
 	for (uint32_t i = first; i < end; i++) {
@@ -64,8 +79,8 @@ static void group_split(struct resolver *resolver, uint32_t first, uint32_t end)
 		drafts[i].group = i;
 		if (drafts[i].event.tool)
 			continue;
-		while (drafts[with].event.tool || !text_equal(home_pmu(&drafts[with], first_pmu),
-							      home_pmu(&drafts[i], first_pmu)))
+		while (drafts[with].event.tool ||
+		       !text_equal(home_of(&drafts[with], software), home_of(&drafts[i], software)))
 			with++;
 		drafts[i].group = with;
 		members++;

@@ -2,6 +2,7 @@
 
 #include <regex.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "kernel/sysfs.h"
@@ -37,14 +38,54 @@ static bool model_read(UNUSED int cpu, char id[static CPUID_SIZE])
 	return true;
 }
 
+struct instant {
+	uint64_t ticks, nanoseconds;
+};
+
+/* Of a few tries, the quickest is the least likely to have been interrupted between the clocks. */
+static struct instant instant_take(void)
+{
+	uint64_t quickest = UINT64_MAX;
+	struct instant best = { 0 };
+
+	for (int i = 0; i < 5; i++) {
+		struct timespec now;
+		uint64_t before = __builtin_ia32_rdtsc();
+
+		clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+
+		uint64_t taken = __builtin_ia32_rdtsc() - before;
+
+		if (taken < quickest)
+			best = (struct instant){ before + taken / 2,
+						 (uint64_t)now.tv_sec * 1000000000 +
+							 (uint64_t)now.tv_nsec };
+		quickest = MINIMUM(quickest, taken);
+	}
+	return best;
+}
+
+/* A millisecond gives the rate to about a hundredth of a percent; it is rounded to megahertz. */
+static uint64_t tsc_measure(void)
+{
+	struct instant start = instant_take(), end;
+
+	do
+		end = instant_take();
+	while (end.nanoseconds - start.nanoseconds < 1000000);
+
+	uint64_t elapsed = end.nanoseconds - start.nanoseconds;
+
+	return ((end.ticks - start.ticks) * 1000 + elapsed / 2) / elapsed * 1000000;
+}
+
 uint64_t cpuid_tsc_frequency(void)
 {
 	struct leaf crystal = leaf_read(0x15);
 
-	if (crystal.eax && crystal.ecx)
-		return (uint64_t)crystal.ecx * crystal.ebx / crystal.eax;
-	/* Without the crystal's rate, the base frequency in megahertz is the counter's. */
-	return (uint64_t)(leaf_read(0x16).eax & 0xffff) * 1000000;
+	return crystal.eax && crystal.ebx && crystal.ecx ?
+		       (uint64_t)crystal.ecx * crystal.ebx / crystal.eax :
+		       tsc_measure();
 }
 #else
 static bool model_read(int cpu, char id[static CPUID_SIZE])
@@ -55,7 +96,12 @@ static bool model_read(int cpu, char id[static CPUID_SIZE])
 
 uint64_t cpuid_tsc_frequency(void)
 {
-	return 0;
+	uint64_t hertz = 0;
+
+#ifdef __aarch64__
+	__asm__("mrs %0, cntfrq_el0" : "=r"(hertz));
+#endif
+	return hertz;
 }
 #endif
 

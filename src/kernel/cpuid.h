@@ -14,5 +14,5 @@ bool cpuid_read(int cpu, char id[static CPUID_SIZE]);
 /* Whether the id is one that a row of mapfile.csv, or strcmp_cpuid_str(), describes. */
 bool cpuid_matches(const char *id, const char *pattern);
 
-/* The time stamp counter's rate in hertz, or 0 if the processor does not tell. */
+/* The time stamp counter's rate in hertz, measured if the processor does not tell it. */
 uint64_t cpuid_tsc_frequency(void);

@@ -65,7 +65,8 @@ def test_every_core_event_is_encoded_as_by_perf(make, tables, fewest):
     events = [f"{event[:-1]},config2={at + 1}/" for at, event in enumerate(shared)]
 
     def encodings(tool):
-        found = attrs(tool, events, env, fields=(*IDENTITY, "config2"))
+        # perf prints trials of its own into the middle of the first attr.
+        found = attrs(tool, [shared[0], *events], env, fields=(*IDENTITY, "config2"))
         return {shared[attr[3] - 1]: attr[:3] for attr in found if attr[3]}
 
     ours = encodings(TACHO)
@@ -142,6 +143,16 @@ def test_tracepoints_take_wildcards_and_filters(tracefs):
         "syscalls:sys_enter_write": "3", "syscalls:sys_enter_writev": "0"}
     assert counts("-e", "syscalls:sys_enter_write", "--filter", "count != 77", *three_writes) == {
         "syscalls:sys_enter_write": "0"}
+
+
+@pytest.mark.root
+def test_the_time_stamp_counters_rate_is_known():
+    if not pathlib.Path("/sys/bus/event_source/devices/msr").exists():
+        pytest.skip("there is no msr PMU to compare with")
+    rows = tacho("stat", "-x;", "-e", "msr/tsc/,system_tsc_freq", "sh", "-c",
+                 "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done").stderr.splitlines()
+    ticks, _, _, nanoseconds, *_ = rows[0].split(";")
+    assert int(rows[1].split(";")[0]) == pytest.approx(int(ticks) * 1e9 / int(nanoseconds), rel=0.2)
 
 
 @pytest.mark.root

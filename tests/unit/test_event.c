@@ -164,8 +164,9 @@ TEST(names_give_these_events)
 		{ "{cs:R,faults}", "{faults=1:2 cs:R=1:3}" },
 		{ "{reads,imc/event=1/}",
 		  "{reads=20:4 imc/event=1/=20:1} {reads=21:4 imc/event=1/=21:1}" },
-		{ "{cs,r1,r2}", "{cs=1:3 cpu_atom/r1/=10:1 cpu_atom/r2/=10:2} "
+		{ "{cs,r1,r2}", "cs=1:3 {cpu_atom/r1/=10:1 cpu_atom/r2/=10:2} "
 				"{cpu_core/r1/=4:1 cpu_core/r2/=4:2}" },
+		{ "{cs,cpu_atom/r1/}", "{cs=1:3 cpu_atom/r1/=10:1}" },
 		{ "{cpu_core/r1/,cpu_atom/r1/}:X", "{cpu_core/r1/=4:1 cpu_atom/r1/=10:1}" },
 		{ "topdown-retiring,cs,topdown-be-bound",
 		  "{cpu_core/slots/=4:400 cpu_core/topdown-retiring/=4:8000 "

@@ -78,7 +78,12 @@ internal = declare_dependency(
   dependencies: libraries,
 )
 
-tacho = executable('tacho', 'cli/main.c', dependencies: internal, install: true)
+# Binding lazily in a fork would add the loader's pages to the peak memory of the launched command.
+tacho = executable('tacho', 'cli/main.c',
+  dependencies: internal,
+  link_args: '-Wl,-z,now',
+  install: true,
+)
 
 if get_option('tests')
   subdir('tests')

@@ -21,7 +21,7 @@ struct settings {
 
 static const struct option options[] = {
 	{ 'r', "runs", "N", "run each command N times", AT(INTEGER, runs), .minimum = 1,
-	  .maximum = INT32_MAX },
+	  .maximum = 10000000 },
 	{ 0, "time", "SECONDS",
 	  "instead of -r, go on for this long in all, within 5 to 1000 runs of each command; the "
 	  "default is 3 seconds for each",
@@ -154,6 +154,8 @@ static struct error *compare_run(void *data, struct invocation *invocation)
 	TRY(runner_open(&comparison.runner, &settings->capture, settings->show_output,
 			&comparison.results));
 	TRY(gates_check(&settings->gates, &comparison.results));
+	TRY(results_reserve(&comparison.results,
+			    settings->runs ? (size_t)settings->runs : MOST_ROUNDS));
 	struct error *error = rounds_run(&comparison);
 	progress_clear(&comparison.progress);
 	tell_notes(&capture->notes);

@@ -1,12 +1,13 @@
 #include "cli/compare/results.h"
 
+#include <sys/mman.h>
+
 #include "base/text.h"
 
 struct pairs results_pairs(const struct results *results, size_t command, size_t measure)
 {
-	return (struct pairs){ results_series(results, 0, measure)->values.items,
-			       results_series(results, command, measure)->values.items,
-			       results->rounds };
+	return (struct pairs){ results_series(results, 0, measure),
+			       results_series(results, command, measure), results->rounds };
 }
 
 ptrdiff_t results_find(const struct results *results, const char *name)
@@ -18,17 +19,28 @@ ptrdiff_t results_find(const struct results *results, const char *name)
 	return -1;
 }
 
-struct error *results_add_measure(struct results *results, const char *name, const char *unit)
+static size_t values_size(const struct results *results)
 {
-	TRY(vector_extend(&results->series,
-			  (results->measures.count + 1) * results->command_count));
-	return vector_push(&results->measures, (struct measure){ name, unit });
+	return results->measures.count * results->command_count * results->most_rounds *
+	       sizeof(*results->values);
+}
+
+/* The kernel counts what a fork holds before its exec in the command's peak, so it gets none. */
+struct error *results_reserve(struct results *results, size_t most_rounds)
+{
+	results->most_rounds = most_rounds;
+	void *values = mmap(NULL, values_size(results), PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (values == MAP_FAILED)
+		return error_no_memory();
+	results->values = values;
+	madvise(values, values_size(results), MADV_DONTFORK);
+	return NULL;
 }
 
 void results_free(struct results *results)
 {
-	vector_each(series, &results->series)
-		vector_free(&series->values);
-	vector_free(&results->series);
+	if (results->values)
+		munmap(results->values, values_size(results));
 	vector_free(&results->measures);
 }

@@ -14,32 +14,30 @@ struct measure {
 	bool missing; /* some run could not measure it, so it is left out */
 };
 
-struct series {
-	VECTOR(double) values;
-};
-
 /* The strings are the caller's. */
 struct results {
 	char *const *commands;
 	size_t command_count;
 	bool through_shell;
 	VECTOR(struct measure) measures;
-	VECTOR(struct series) series; /* by measure and then command */
+	double *values; /* results_series() finds them */
+	size_t most_rounds;
 	size_t rounds; /* the complete ones; a series may hold a value beyond them */
 };
 
-static inline struct series *results_series(const struct results *results, size_t command,
-					    size_t measure)
+/* A value for each round. */
+static inline double *results_series(const struct results *results, size_t command, size_t measure)
 {
-	return &results->series.items[measure * results->command_count + command];
+	return results->values +
+	       (measure * results->command_count + command) * results->most_rounds;
 }
 
 /* A command beside the first. */
 struct pairs results_pairs(const struct results *results, size_t command, size_t measure);
 /* The measure's index, or -1. */
 ptrdiff_t results_find(const struct results *results, const char *name);
-MUST_CHECK struct error *results_add_measure(struct results *results, const char *name,
-					     const char *unit);
+/* Makes room for the values, once every measure has been added. */
+MUST_CHECK struct error *results_reserve(struct results *results, size_t most_rounds);
 void results_free(struct results *results);
 
 /* There must be a complete round. */

@@ -38,14 +38,15 @@ static struct error *measures_add(struct runner *runner)
 {
 	struct results *results = runner->results;
 
-	TRY(results_add_measure(results, "wall-time", "s"));
-	TRY(results_add_measure(results, "peak-memory", "B"));
+	TRY(vector_push(&results->measures, (struct measure){ "wall-time", "s" }));
+	TRY(vector_push(&results->measures, (struct measure){ "peak-memory", "B" }));
 	for (size_t i = 0; i < runner->events.list.events.count; i++) {
 		const struct event *event = &runner->events.list.events.items[i];
 
 		if (results_find(results, event->merged_name) >= 0)
 			continue;
-		TRY(results_add_measure(results, event->merged_name, event->unit));
+		TRY(vector_push(&results->measures,
+				(struct measure){ event->merged_name, event->unit }));
 		TRY(vector_push(&runner->event_of_measure, i));
 	}
 	return NULL;
@@ -69,13 +70,12 @@ struct error *runner_open(struct runner *runner, struct capture_options *options
 	return measures_add(runner);
 }
 
-static struct error *value_add(struct runner *runner, size_t command, size_t measure, double value)
+static void value_set(struct runner *runner, size_t command, size_t measure, double value)
 {
-	return vector_push(&results_series(runner->results, command, measure)->values, value);
+	results_series(runner->results, command, measure)[runner->results->rounds] = value;
 }
 
-static struct error *counts_add(struct runner *runner, size_t command,
-				const struct stat_sheet *sheet)
+static void counts_add(struct runner *runner, size_t command, const struct stat_sheet *sheet)
 {
 	for (size_t i = 0; i < runner->event_of_measure.count; i++) {
 		const struct stat_row *row =
@@ -88,9 +88,8 @@ static struct error *counts_add(struct runner *runner, size_t command,
 				  "'%s' is left out, as it could not be counted in every run",
 				  measure->name);
 		}
-		TRY(value_add(runner, command, MEASURE_FIRST_EVENT + i, row->value));
+		value_set(runner, command, MEASURE_FIRST_EVENT + i, row->value);
 	}
-	return NULL;
 }
 
 /* The counts are scaled and merged as stat does it. */
@@ -111,9 +110,10 @@ static struct error *run_keep(struct runner *runner, size_t command, struct read
 		TRY(stat_tally_update(&tally, &reading));
 	}
 	TRY(stat_tally_interval(&tally, elapsed, &times, &sheet));
-	TRY(value_add(runner, command, MEASURE_WALL_TIME, (double)elapsed / SECOND));
-	TRY(value_add(runner, command, MEASURE_PEAK_MEMORY, 1024 * (double)usage->ru_maxrss));
-	return counts_add(runner, command, &sheet);
+	value_set(runner, command, MEASURE_WALL_TIME, (double)elapsed / SECOND);
+	value_set(runner, command, MEASURE_PEAK_MEMORY, 1024 * (double)usage->ru_maxrss);
+	counts_add(runner, command, &sheet);
+	return NULL;
 }
 
 static struct error *run_failed(const struct runner *runner, size_t command)

@@ -37,6 +37,6 @@ def shape(text):
     """The layout without its figures. Numbers keep their decimals and their right edge."""
     text = re.sub(r"(?m)^tacho: .*\n(  hint: .*\n| {7}.*\n)*", "", text)
     text = re.sub(r"[KMG]/sec( *)", lambda found: "/sec" + " " * bool(found[1]) + found[1], text)
-    text = re.sub(r'(?<=[,"])-?\d+|(?m:^)\d+|(?<=: )\d+', "9", text)
+    text = re.sub(r'(?<=[,;"])-?\d+|(?m:^)\d+|(?<=: )\d+', "9", text)
     text = re.sub(r"(?<=\.)\d+", lambda found: "9" * len(found[0]), text)
     return re.sub(r" +\d+", lambda found: "9".rjust(len(found[0])), text)

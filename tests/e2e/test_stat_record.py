@@ -30,11 +30,12 @@ def test_a_pipe_carries_the_counts_and_not_the_commands_output(build):
     assert counts.values(report.stderr.decode()) == [counts.faults(3000)]
 
 
-@pytest.mark.parametrize("options, before", [([], []), (["-I1"], ["time"])])
-@pytest.mark.parametrize("name", ["perf", "perf-new"])
+# perf 7.2 shows stored intervals as running totals.
+@pytest.mark.parametrize("name, options, before", [
+    ("perf", [], []), ("perf", ["-I1"], ["time"]), ("perf-new", [], [])])
 def test_perf_reads_tachos_file(build, name, options, before):
-    shown = tacho("stat", "record", "-x,", "-o", "data", *options, *EVENTS[:1],
-                  "task-clock,faults:u", build("faults.c"), 9000).stderr
+    shown = tacho("stat", "record", "-x,", "-o", "data", *options, "-e", "task-clock,faults:u",
+                  build("faults.c"), 9000).stderr
     theirs = support.run(support.peer(name), "stat", "-x,", "report", "-i", "data").stderr
     assert essence(theirs, before=before) == essence(shown, before=before)
 
@@ -42,12 +43,11 @@ def test_perf_reads_tachos_file(build, name, options, before):
 @pytest.mark.parametrize("options, before", [([], []), (["-I1"], ["time"])])
 @pytest.mark.parametrize("name", ["perf", "perf-new"])
 def test_tacho_reads_perfs_file(build, name, options, before):
-    support.run(support.peer(name), "stat", "record", "-o", "data", *options, "-e",
-                "faults:u,task-clock", build("faults.c"), 9000)
-    rows = counts.csv_rows(tacho("stat", "report", "-x,", "-i", "data").stderr, before=before)
-    assert sum(int(row["value"]) for row in rows[::2] if row["value"].isdigit()) == (
-        counts.faults(9000))
-    assert rows[1]["unit"] == "msec"
+    shown = support.run(support.peer(name), "stat", "-x,", "record", "-o", "data", *options, "-e",
+                        "faults:u,task-clock", build("faults.c"), 9000).stderr
+    theirs = "".join(line for line in shown.splitlines(True) if "," in line)
+    ours = tacho("stat", "report", "-x,", "-i", "data").stderr
+    assert essence(ours, before=before) == essence(theirs, before=before) != []
 
 
 def test_a_cut_file_gives_its_whole_intervals(build):

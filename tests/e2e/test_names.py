@@ -19,7 +19,7 @@ WHILE_RUNNING = "./program & until [ /proc/$!/exe -ef program ]; do :; done; {};
 
 
 def record(*command, options=(), recorder=tacho):
-    return recorder("record", "-e", "cpu-clock:u", "-F", 2000, *options, "--", *command)
+    return recorder("record", "-o", "perf.data", "-e", "cpu-clock:u", "-F", 2000, *options, "--", *command)
 
 
 def shares(*options):
@@ -57,7 +57,7 @@ def test_a_program_that_is_swapped_while_it_runs(build, identity):
 @IDENTITIES
 def test_two_builds_that_run_from_one_inode_have_their_own_names(build, identity):
     install(build, identity)
-    shutil.copy(build("replaced.c", identity, "-Dreally_hot=second_hot"), "second")
+    shutil.copy(build("replaced.c", identity, "-DDECOY", "-Dreally_hot=second_hot"), "second")
     record("sh", "-c", "./program && cp second program && ./program && cp decoy program")
     found, _ = shares()
     assert found["really_hot"] > 0.25 and found["second_hot"] > 0.25 and not found["never_called"]
@@ -263,8 +263,8 @@ def kernel_names(*options):
 
 @pytest.mark.root
 def test_kernel_names_are_kept_and_a_moved_list_is_relocated():
-    command = ["record", "-e", "cpu-clock", "-F", 5000, "dd", "if=/dev/zero", "of=/dev/null",
-               "bs=1", "count=100000"]
+    command = ["record", "-o", "perf.data", "-e", "cpu-clock", "-F", 5000, "dd", "if=/dev/zero",
+               "of=/dev/null", "bs=1", "count=100000"]
     pathlib.Path("empty").touch()
     tacho(*command)
     assert any("read" in name for name in kernel_names("--kallsyms", "empty"))

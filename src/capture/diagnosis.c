@@ -9,9 +9,6 @@
 #include "kernel/sysfs.h"
 
 #define HINT_DOCTOR "'tacho doctor' shows what works here"
-#define HINT_CONTAINER                                                                   \
-	"in Docker or Podman add --cap-add PERFMON; in Kubernetes add that capability; " \
-	"in a systemd unit set SystemCallFilter=perf_event_open"
 
 static struct error *refusal(enum error_kind kind, const char *message, const char *hint)
 {

@@ -8,6 +8,9 @@
 
 #define HINT_SEE_KERNEL "run as root, or: sudo sysctl kernel.perf_event_paranoid=1"
 #define HINT_LOCK_MORE "raise the limit that 'ulimit -l' shows, or kernel.perf_event_mlock_kb"
+#define HINT_CONTAINER                                                                   \
+	"in Docker or Podman add --cap-add PERFMON; in Kubernetes add that capability; " \
+	"in a systemd unit set SystemCallFilter=perf_event_open"
 
 struct failed_open {
 	const struct event_attr *attr;

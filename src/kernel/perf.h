@@ -1,6 +1,6 @@
 /*
  * The seam: every request that tacho makes of a perf descriptor goes through these functions, and
- * they do nothing else. A test program that defines all of them replaces the kernel at link time.
+ * they do nothing else. A test program stands in for the kernel by linking with --wrap.
  * Each gives a negative errno on failure.
  */
 #pragma once

@@ -1,4 +1,5 @@
 fuzz_targets = [
+  'control',
   'event',
   'elf',
   'names',

@@ -6,6 +6,8 @@ unit_tests = [
   'reader',
   'wire',
   'writer',
+  'capture',
+  'control',
   'object',
   'options',
   'space',
@@ -19,3 +21,8 @@ foreach name : unit_tests
 endforeach
 
 executable('symbolize', 'symbolize.c', dependencies: internal)
+
+test('fallback', executable('test_fallback', 'test_fallback.c',
+  dependencies: [internal, cmocka],
+  link_args: '-Wl,--wrap=perf_open',
+))

@@ -1,0 +1,4 @@
+cli_sources += files(
+  'checks.c',
+  'doctor.c',
+)

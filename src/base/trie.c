@@ -14,12 +14,20 @@ static uint32_t *trie_probe(const struct trie *trie, uint32_t parent, uint32_t v
 	}
 }
 
+/*
+ * A new sequence adds a run of nodes, each the child of the one before. Such a node is found by
+ * looking next door, so only the first of a run is hashed: a fraction of the memory and the misses.
+ */
+static bool is_next_door(const struct trie *trie, uint32_t parent, uint32_t value)
+{
+	return parent + 1 < trie->nodes.count && trie_parent(trie, parent + 1) == parent &&
+	       trie_value(trie, parent + 1) == value;
+}
+
 static struct error *trie_grow(struct trie *trie)
 {
 	size_t size = trie->slots ? (trie->mask + 1) * 2 : 64;
 
-	if (size > NO_ID)
-		return error_no_memory();
 	if (trie->nodes.count == 0)
 		TRY(vector_push(&trie->nodes, (struct trie_node){ NO_ID, NO_ID }));
 	uint32_t *slots = calloc(size, sizeof(*slots));
@@ -30,9 +38,10 @@ static struct error *trie_grow(struct trie *trie)
 	trie->seed = hash_seed();
 	/* The nodes are all different, so each takes the first free slot without a comparison. */
 	for (uint32_t node = 1; node < trie->nodes.count; node++) {
+		if (trie_parent(trie, node) == node - 1)
+			continue;
 		size_t at = hash_word(trie->seed,
 				      id_pair(trie_parent(trie, node), trie_value(trie, node)));
-
 		while (slots[at & trie->mask] != TRIE_ROOT)
 			at++;
 		slots[at & trie->mask] = node;
@@ -40,14 +49,30 @@ static struct error *trie_grow(struct trie *trie)
 	return NULL;
 }
 
+static struct error *trie_append(struct trie *trie, uint32_t parent, uint32_t value,
+				 uint32_t *child)
+{
+	if (trie->nodes.count == NO_ID)
+		return error_no_memory();
+	*child = (uint32_t)trie->nodes.count;
+	return vector_push(&trie->nodes, (struct trie_node){ parent, value });
+}
+
 struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t value, uint32_t *child)
 {
-	if (UNLIKELY(trie->nodes.count * 2 >= trie->mask))
+	if (is_next_door(trie, parent, value)) {
+		*child = parent + 1;
+		return NULL;
+	}
+	if (UNLIKELY(trie->hashed * 2 >= trie->mask))
 		TRY(trie_grow(trie));
+	if (parent + 1 == trie->nodes.count)
+		return trie_append(trie, parent, value, child);
 	uint32_t *slot = trie_probe(trie, parent, value);
 	if (*slot == TRIE_ROOT) {
-		TRY(vector_push(&trie->nodes, (struct trie_node){ parent, value }));
-		*slot = (uint32_t)trie->nodes.count - 1;
+		TRY(trie_append(trie, parent, value, child));
+		*slot = *child;
+		trie->hashed++;
 	}
 	*child = *slot;
 	return NULL;
@@ -55,6 +80,8 @@ struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t value, uin
 
 uint32_t trie_find(const struct trie *trie, uint32_t parent, uint32_t value)
 {
+	if (is_next_door(trie, parent, value))
+		return parent + 1;
 	uint32_t node = trie->slots ? *trie_probe(trie, parent, value) : TRIE_ROOT;
 
 	return node == TRIE_ROOT ? NO_ID : node;

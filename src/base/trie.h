@@ -19,7 +19,7 @@ struct trie_node {
 struct trie {
 	VECTOR(struct trie_node) nodes;
 	uint32_t *slots; /* node ids; TRIE_ROOT in a free slot */
-	size_t mask;
+	size_t mask, hashed;
 	uint64_t seed;
 };
 
@@ -28,7 +28,7 @@ MUST_CHECK struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t
 				    uint32_t *child);
 /* The same without making it: NO_ID if it is absent. */
 uint32_t trie_find(const struct trie *trie, uint32_t parent, uint32_t value);
-/* Frees the index, which is half its memory: from then on nodes can only be read. */
+/* Frees the index: from then on nodes can only be read. */
 void trie_seal(struct trie *trie);
 void trie_free(struct trie *trie);
 

@@ -4,6 +4,7 @@ fuzz_targets = [
   'elf',
   'names',
   'number_set',
+  'unwind',
   'reader',
 ]
 

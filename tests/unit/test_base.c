@@ -59,6 +59,24 @@ TEST(interner_and_trie_number_in_order_of_first_sight)
 	trie_free(&trie);
 }
 
+TEST(trie_finds_every_node_again)
+{
+	struct trie trie = { 0 };
+	uint64_t seed = 3;
+
+	for (int sequence = 0; sequence < 3000; sequence++) {
+		uint32_t node = TRIE_ROOT;
+
+		for (uint64_t left = random_below(&seed, 12); left > 0; left--)
+			assert_ok(trie_child(&trie, node, (uint32_t)random_below(&seed, 4), &node));
+	}
+	assert_true(trie.hashed > 1000 && trie.hashed < trie.nodes.count / 2);
+	for (uint32_t node = 1; node < trie.nodes.count; node++)
+		assert_int_equal(
+			trie_find(&trie, trie_parent(&trie, node), trie_value(&trie, node)), node);
+	trie_free(&trie);
+}
+
 TEST(cursor_fails_for_good_past_the_end)
 {
 	struct cursor cursor = cursor_over("\x7f\xe5\x8e\x26\x01\x02", 6);
@@ -154,6 +172,7 @@ int main(void)
 		cmocka_unit_test(errors_keep_their_cause_and_hint),
 		cmocka_unit_test(id_map_agrees_with_an_array),
 		cmocka_unit_test(interner_and_trie_number_in_order_of_first_sight),
+		cmocka_unit_test(trie_finds_every_node_again),
 		cmocka_unit_test(cursor_fails_for_good_past_the_end),
 		cmocka_unit_test(hostile_text_stays_text),
 		cmocka_unit_test(long_formats_are_whole),

@@ -1,0 +1,138 @@
+"""After plain `record -g`, stacks are true however the program was built, or are marked as cut."""
+import os
+import platform
+import re
+
+import pytest
+
+import stacks
+from stacks import MAIN, assert_true, share
+from support import CASES, peer, run, tacho
+
+NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+CALLERS = MAIN + r"(parse|render);leaf($|;)"
+
+
+def record(*command, rate=2000):
+    tacho("record", "-o", "perf.data", "-g", "-F", rate, "--", *command)
+    return stacks.read()
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", ["-fuse-ld=bfd"]),
+    ("gcc", ["-fuse-ld=gold", "-no-pie"]),
+    ("clang", ["-fuse-ld=lld"]),
+    ("clang", ["-fuse-ld=lld", "-no-pie"]),
+    ("gcc", ["-static"]),
+    ("gcc", ["-g", "-gz", *NO_TABLES]),
+    ("gcc", ["-fno-omit-frame-pointer", "-momit-leaf-frame-pointer"]),
+    ("gcc", ["-fno-omit-frame-pointer", "-momit-leaf-frame-pointer", *NO_TABLES]),
+    ("clang", ["-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", *NO_TABLES]),
+], ids=lambda value: value if isinstance(value, str) else " ".join(value))
+def test_callers_are_found_however_they_were_built(build, compiler, flags):
+    found = record(build("callers.c", *flags, compiler=compiler), 4)
+    assert_true(found, CALLERS, among="leaf")
+    assert 0.6 < share(found, "parse", among="leaf") < 0.9
+
+
+def test_a_stack_with_no_tables_and_no_frame_pointers_is_cut_and_not_invented(build):
+    found = record(build("callers.c", "-fomit-frame-pointer", *NO_TABLES), 4)
+    assert_true(found, r"^\[cut: no unwind rule\];(main;)?(parse|render);leaf", among="leaf")
+    note = tacho("script").stderr
+    assert "are cut" in note and "-fno-omit-frame-pointer" in note
+
+
+@pytest.mark.threads
+def test_a_deep_stack_keeps_every_frame(build):
+    assert_true(record(build("deep.c"), 300, 16, rate=500), MAIN + r"(down;){301}bottom", "bottom")
+
+
+def test_a_stack_larger_than_the_copy_joins_the_frame_pointers(build):
+    found = record(build("deep.c"), 100, 2048, rate=500)
+    assert_true(found, r";main;(down;){101}bottom", among="bottom")
+
+
+def test_a_stack_past_both_the_copy_and_the_frame_pointers_says_so(build):
+    found = record(build("deep.c"), 400, 2048, rate=500)
+    assert_true(found, r"^\[cut: stack copy ran out\];(down;){100,}bottom", among="bottom")
+
+
+@pytest.mark.parametrize("flags", [[], ["-static"]])
+def test_stacks_cross_signal_frames_and_the_vdso(build, flags):
+    found = record(build("signal.c", *flags), rate=1000)
+    assert_true(found, MAIN + r"raiser;.*;in_handler", among="in_handler")
+    assert_true(found, MAIN + r"poll_clock;[^;]*clock_gettime[^;]*;", among="clock_gettime[^;]*;")
+
+
+def test_awkward_frames(build):
+    found = record(build("awkward.c"))
+    callers = ["realigned", "never_returns;last_words"]
+    callers += ["frame_in_rbx;clobber"] * (platform.machine() == "x86_64")
+    for caller in callers:
+        assert_true(found, f"{MAIN}{caller};leaf", among=caller.split(";")[-1])
+    assert_true(found, r"^[^;[]*(\[unknown\])?;[^;]+;in_thread;leaf", among="in_thread")
+
+
+def test_a_stub_in_the_plt_has_its_caller(build, scratch):
+    library = build("plt.c", "-DLIBRARY", "-shared", "-fPIC")
+    found = record(build("plt.c", str(library)))
+    assert_true(found, MAIN + r"step(@plt)?($|;)", among="step")
+
+
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"]])
+def test_go(flags, scratch):
+    run(peer("go"), "build", *flags, "-o", "leaf", CASES / "leaf.go",
+        env={**os.environ, "CGO_ENABLED": "0"})
+    whole = r"^runtime\.goexit[^;]*;runtime\.main;main\.main;main\.handleRequest;main\.hotLoop"
+    assert_true(record(scratch / "leaf", rate=500), whole, among="hotLoop")
+
+
+def test_node():
+    node = peer("node")
+    found = record("sh", "-c", 'exec "$0" --perf-basic-prof --no-opt --no-logfile-per-isolate '
+                   '--interpreted-frames-native-stack "$1"', node, CASES / "through.js")
+    pid = tacho("script", "-G", "-F", "pid").stdout.split()[0]
+    os.unlink(f"/tmp/perf-{pid}.map")
+    assert_true(found, r"^_start;.*outer[^;]*;.*inner[^;]*;.*Json", among="JsonStringif")
+
+
+def test_the_jvm():
+    run(peer("javac"), "-d", ".", CASES / "Busy.java")
+    found = record(peer("java"), "-XX:+PreserveFramePointer", "-XX:-Inline", "-Xshare:auto",
+                   "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-cp", ".", "Busy",
+                   rate=500)
+    pid = tacho("script", "-G", "-F", "pid").stdout.split()[-1]
+    os.unlink(f"/tmp/perf-{pid}.map")
+    assert_true(found, r"^(?!\[cut).*JavaCalls::call_helper;.*Busy\.inner", among=r"Busy\.inner")
+
+
+def test_cpython():
+    found = record(peer("python3.12"), "-X", "perf", CASES / "through.py")
+    pid = tacho("script", "-G", "-F", "pid").stdout.split()[0]
+    os.unlink(f"/tmp/perf-{pid}.map")
+    step = r";_PyEval_EvalFrameDefault;"
+    assert_true(found, rf"^_start;.*py::outer[^;]*{step}.*map_next;.*py::inner", among="py::inner")
+
+
+def test_an_ordinary_user_gets_stacks(build, user):
+    user.tacho("record", "-o", "perf.data", "-g", "-F", 2000, "--", build("callers.c"), 4)
+    assert_true(stacks.read(tacho=user.tacho), CALLERS, among="leaf")
+
+
+def test_perf_reads_the_stacks_that_tacho_stored(build, each_perf):
+    record(build("callers.c"), 4)
+    assert_true(stacks.parse(each_perf("script", *stacks.FIELDS).stdout), CALLERS, among="leaf")
+
+
+@pytest.mark.threads
+def test_perfs_own_copies_are_unwound_frame_for_frame(build, each_perf):
+    each_perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "--call-graph", "dwarf", "-F", 1000, "--",
+              build("awkward.c"))
+
+    def offsets(text):
+        """Only the low bits: the newest perf prints run-time addresses, and the older offsets."""
+        return [re.findall(r"[0-9a-f]{3}$", block, re.M) for block in text.strip().split("\n\n")]
+    ours = offsets(tacho("script", "-F", "ip", "--no-inline").stdout)
+    theirs = offsets(each_perf("script", "-F", "ip", "--no-inline").stdout)
+    assert len(ours) == len(theirs) > 50
+    assert sum(a[:len(b)] == b and len(b) > 1 for a, b in zip(ours, theirs)) >= 0.95 * len(ours)

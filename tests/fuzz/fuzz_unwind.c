@@ -1,0 +1,68 @@
+/* The input is at once the call frame information, the code, the registers and the stack. */
+#include "fuzz.h"
+#include "unwind/walk.h"
+
+enum { MOST_FRAMES = 64, REGISTER_BYTES = REGISTER_COUNT * WORD_SIZE };
+
+struct program {
+	struct walk_code code;
+	const struct machine *machine;
+	struct bytes bytes;
+	struct cfi_table table;
+	struct unwind_rule rules[16 * MOST_FRAMES];
+	size_t rule_count;
+};
+
+static struct bytes bytes_at(struct walk_code *code, uint64_t address, size_t size)
+{
+	struct bytes all = CONTAINER_OF(code, struct program, code)->bytes;
+	size_t at = address % all.size;
+
+	return (struct bytes){ all.data + at, MINIMUM(size, all.size - at) };
+}
+
+static const struct unwind_rule *rule_at(struct walk_code *code, uint64_t address, bool is_return)
+{
+	struct program *program = CONTAINER_OF(code, struct program, code);
+	struct unwind_rule *rule =
+		&program->rules[program->rule_count++ % COUNT_OF(program->rules)];
+	struct bytes bytes = bytes_at(code, address, 64);
+
+	if (rule_from_table(program->machine, &program->table, address - is_return, rule) ||
+	    rule_from_signal_code(program->machine, bytes, rule))
+		return rule;
+	*rule = address & 64 ? rule_from_frame_size(program->machine, (uint32_t)(address >> 8)) :
+			       rule_from_code(program->machine, bytes, address % 64, is_return);
+	return address & 128 ? NULL : rule;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct program program;
+	struct registers registers = { .known = UINT64_MAX };
+	struct walk_frame frames[MOST_FRAMES];
+	enum stack_end end;
+
+	if (size <= REGISTER_BYTES)
+		return 0;
+	struct bytes bytes = { data, size - REGISTER_BYTES - 1 };
+	uint8_t choice = data[size - 1];
+	struct cfi_section section = { bytes, 0x1000 }, none = { 0 };
+
+	memcpy(registers.values, data + bytes.size, REGISTER_BYTES);
+	program = (struct program){ { rule_at, bytes_at },
+				    choice & 1 ? &machine_arm64 : &machine_x86_64,
+				    { data, size } };
+	error_free(choice & 2 ? cfi_table_open_debug_frame(&program.table, bytes) :
+				cfi_table_open_eh_frame(&program.table, section,
+							choice & 4 ? section : none));
+	if (program.table.index.count)
+		registers.values[program.machine->pc] =
+			program.table.index.items[0].start + (choice >> 3);
+	struct walk_input input = { program.machine, &program.code,    &registers,
+				    bytes,	     registers.values, REGISTER_COUNT };
+	if (walk_stack(&input, frames, MOST_FRAMES, &end) > MOST_FRAMES || end >= STACK_END_COUNT)
+		abort();
+	cfi_table_close(&program.table);
+	return 0;
+}

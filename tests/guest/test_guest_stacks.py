@@ -1,0 +1,54 @@
+"""Stacks on arm64, with and without signed return addresses."""
+import gzip
+
+import stacks
+from guest import Guest
+from stacks import MAIN, assert_true
+
+NO_TABLES = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
+SIGNED = "-mbranch-protection=pac-ret+leaf"
+CALLERS = {
+    "plain": ["-fomit-frame-pointer"],
+    "static": ["-static", "-fuse-ld=gold"],
+    "debug_frame": ["-g", "-gz", "-fomit-frame-pointer", *NO_TABLES],
+    "no_tables": NO_TABLES,
+    "signed": [SIGNED],
+}
+# With QEMU's own cheap signature in place of the architecture's cipher.
+ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
+    **{name: ["callers.c", *flags] for name, flags in CALLERS.items()},
+    "deep": ["deep.c", SIGNED], "signal": ["signal.c", SIGNED], "awkward": ["awkward.c", SIGNED]})
+
+
+def recorded(command, name="stacks"):
+    return (f"tacho record -q -e cpu-clock -g -F 300 -o perf.data -- {command}\n"
+            f"tacho script {' '.join(stacks.FIELDS)} | gzip >$OUT/{name}\n")
+
+
+def read(result, name="stacks"):
+    return stacks.parse(gzip.decompress((result.out / name).read_bytes()).decode())
+
+
+@ARM64.check("grep -qw paca /proc/cpuinfo || exit\n"
+             + "".join(recorded(f"{name} 4", name) for name in CALLERS))
+def test_callers_are_found_however_they_were_built(result):
+    for name in CALLERS:
+        assert_true(read(result, name), MAIN + r"(parse|render);leaf($|;)", among="leaf")
+
+
+@ARM64.check(recorded("deep 300 16", "many") + recorded("deep 100 2048", "large"))
+def test_deep_stacks(result):
+    assert_true(read(result, "many"), MAIN + r"(down;){301}bottom", among="bottom")
+    assert_true(read(result, "large"), r";main;(down;){101}bottom", among="bottom")
+
+
+@ARM64.check(recorded("signal"))
+def test_stacks_cross_signal_frames_and_the_vdso(result):
+    assert_true(read(result), MAIN + r"raiser;.*;in_handler", among="in_handler")
+    assert_true(read(result), MAIN + r"poll_clock;", among="clock_gettime")
+
+
+@ARM64.check(recorded("awkward"))
+def test_awkward_frames(result):
+    assert_true(read(result), MAIN + r"(realigned|never_returns;last_words);leaf", among="main.*leaf")
+    assert_true(read(result), r"^(?!\[cut).*;in_thread;leaf", among="in_thread")

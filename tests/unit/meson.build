@@ -11,6 +11,8 @@ unit_tests = [
   'object',
   'options',
   'space',
+  'table',
+  'time_spans',
   'event',
   'sheet',
   'statistics',

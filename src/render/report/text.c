@@ -63,8 +63,10 @@ static void events_write(const struct report *report, const struct sheet *sheet,
 	enum report_grouping grouping = report->plan.options.grouping;
 	bool is_group = grouping != GROUP_WALL && grouping != GROUP_NONE &&
 			recording_group_size(recording, leader) > 1;
+	bool plural =
+		is_group || sheet->events.count > 1 || recording_group_size(recording, first) > 1;
 
-	output_text(output, is_group || sheet->events.count > 1 ? "events '" : "event '");
+	output_text(output, plural ? "events '" : "event '");
 	if (is_group) {
 		bool named = leader->group_name && !text_equal(leader->group_name, "{anon_group}");
 

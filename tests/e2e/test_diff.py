@@ -1,0 +1,90 @@
+"""`tacho diff`."""
+import json
+import random
+import shutil
+
+import pytest
+
+import made_up
+from made_up import Recording
+from support import tacho
+
+
+def diff(before, after, *options, status=0):
+    """Both share one kallsyms, so the second starts from the first's functions."""
+    first, second = Recording("a.data"), Recording("b.data")
+    second.functions = first.functions
+    for recording, counts in ((first, before), (second, after)):
+        for name, count in counts.items():
+            recording.add([name], count, period=1_000_000)
+    return tacho("diff", first.save(), second.save(), "--kallsyms", "kallsyms", *options,
+                 status=status).stdout
+
+
+def test_the_table():
+    output = diff({"encode": 100, "decode": 100, "old": 20}, {"encode": 200, "decode": 104, "a": 1},
+                  "-s", "sym")
+    assert output.splitlines() == [
+        "# Before: 220.00 ms in 220 samples of 'cpu-clock', from a.data",
+        "# After:  305.00 ms in 305 samples of 'cpu-clock', from b.data",
+        "# Change: +85.00 ms (1.39x), which is beyond the sampling noise of 68.74 ms",
+        "#",
+        "#     Change     Noise  Ratio  Verdict     Before      After  Symbol",
+        "  +100.00 ms  51.96 ms  2.00x     more  100.00 ms  200.00 ms  encode",
+        "   -20.00 ms  13.42 ms   gone     less   20.00 ms    0.00 ms  old",
+        "    +4.00 ms  42.85 ms  1.04x    noise  100.00 ms  104.00 ms  decode",
+        "    +1.00 ms   3.00 ms    new    noise    0.00 ms    1.00 ms  a"]
+
+
+def test_filters_separator_and_baseline():
+    output = diff({"a|b": 2, "hidden": 9}, {"a|b": 7, "fresh": 5}, "-qbt|", "-S", "a|b,fresh")
+    assert output == "+5000000|9000000|3.50x|noise|2000000|7000000|[kernel.kallsyms]|a.b\n"
+
+
+def test_a_compilers_clones_are_one_function():
+    output = diff({"f.constprop.0": 5, "f.cold": 1, "g.partial": 2}, {"f.isra.3": 6, "g": 2},
+                  "--json")
+    assert {row["symbol"]: row["change"] for row in json.loads(output)["events"][0]["rows"]} == {
+        "f": 0, "g.partial": -2_000_000, "g": 2_000_000}
+
+
+def test_chance_alone_is_called_noise():
+    chance = random.Random(1)
+    before, after = ({f"f{i}": sum(chance.random() < 0.03 for _ in range(1000)) for i in range(100)}
+                     for _ in range(2))
+    after["f7"] *= 3
+    rows = json.loads(diff(before, after, "--json"))["events"][0]["rows"]
+    assert [row["symbol"] for row in rows if not row["within_noise"]] == ["f7"]
+
+
+@pytest.mark.parametrize("stripped", [False, True])
+def test_functions_are_matched_across_a_rebuilt_and_renamed_binary(build, scratch, stripped):
+    for factor, name in (("1", "old"), ("2", "new")):
+        flags = ["-s"] if stripped else [f"-falign-functions={64 * int(factor)}"]
+        shutil.copy(build("regression.c", *flags), name)
+        tacho("record", "-e", "cpu-clock:u", "-o", f"{name}.data", scratch / name, factor)
+    rows = json.loads(tacho("diff", "--json", "old.data", "new.data").stdout)["events"][0]["rows"]
+    encode, decode = sorted(rows, key=lambda row: -row["after"]["samples"])[:2]
+    assert rows[0] is encode and encode["ratio"] > decode["ratio"]
+    for row, name in ((encode, "encode"), (decode, "decode")):
+        assert (row["before"]["dso"], row["after"]["dso"]) == ("old", "new")
+        assert row["symbol"].startswith("0x" if stripped else name)
+
+
+def test_different_events_are_not_compared():
+    clock = Recording("a.data").add("f").save()
+    cycles = Recording("b.data", [("cycles", made_up.CYCLES)]).add("f").save()
+    both = Recording("c.data", [("cycles", made_up.CYCLES), ("task-clock", (1, 1))])
+    assert "no event in common" in tacho("diff", clock, cycles, status=1).stderr
+    output = tacho("diff", clock, both.add("f").add("f", event=1).save()).stdout
+    assert "'cycles' is only in the second" in output and "of 'task-clock'" in output
+
+
+def test_the_usual_files_and_damage():
+    Recording("perf.data.old").add("f", 2).save()
+    cut = Recording("perf.data").add("f", 4)
+    cut.data = cut.data[:-8]
+    cut.save()
+    result = tacho("diff", "--json", status=2)
+    assert json.loads(result.stdout)["events"][0]["ratio"] == 1.5
+    assert "two recordings" in tacho("diff", "a", "b", "c", status=129).stderr

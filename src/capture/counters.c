@@ -356,7 +356,9 @@ static struct error *thread_take_news(struct counters *counters, const struct of
 		open_set_remove_thread(&counters->set, news->tid);
 		slot = tallies_find(&counters->tallies, news->event, -1, news->tid);
 		if (slot != NO_ID)
-			tallies_settle(&counters->tallies, slot, news->count);
+			tallies_settle(&counters->tallies, slot, news->count,
+				       counters->plan->events.items[news->event].event->pmu_kind ==
+					       PMU_CORE);
 		break;
 	}
 	return NULL;

@@ -9,7 +9,7 @@
 #include "kernel/perf.h"
 #include "kernel/topology.h"
 
-enum { RING_SIZE = 64 * 1024 };
+enum { TASK_RING_SIZE = 128 * 1024, COUNT_RING_SIZE = 32 * 1024 };
 
 /* PERF_RECORD_READ, for an event that is read alone with both its times. */
 struct read_record {
@@ -20,7 +20,7 @@ struct read_record {
 
 /*
  * The kernel does not lock a ring. Task records are written on one CPU for each ring; final counts
- * on any CPU, but under a lock for each event, which therefore has a ring to itself.
+ * on any CPU, but under a lock for each event and CPU, which therefore has a ring to itself.
  */
 struct feed {
 	struct ring ring;
@@ -39,9 +39,10 @@ struct offspring {
 
 DEFINE_CLEANUP(struct offspring, offspring_close)
 
-static struct error *feed_add(struct offspring *offspring, uint32_t event, int cpu, int tid)
+static struct error *feed_add(struct offspring *offspring, uint32_t event, int cpu)
 {
-	struct ring_request request = { cpu, tid, RING_SIZE, .wake_at_once = event == NO_ID };
+	struct ring_request request = { cpu, -1, event == NO_ID ? TASK_RING_SIZE : COUNT_RING_SIZE,
+					.wake_at_once = event == NO_ID };
 	int failure;
 
 	TRY(vector_push(&offspring->feeds, (struct feed){ .event = event, .tracker = -1 }));
@@ -74,9 +75,9 @@ static struct error *feed_counts(void *owner, size_t first)
 
 		for (uint32_t event = 0; site->events && event < offspring->plan.events.count;
 		     event++) {
-			if (site->events[event].descriptor < 0 || site->cpu >= 0)
+			if (site->events[event].descriptor < 0)
 				continue;
-			TRY(feed_add(offspring, event, -1, site->tid));
+			TRY(feed_add(offspring, event, site->cpu));
 			TRY(feed_connect(offspring, site->events[event].descriptor));
 		}
 	}
@@ -93,7 +94,7 @@ static struct error *feed_tasks(struct offspring *offspring)
 	attr.sample_type = PERF_SAMPLE_TIME;
 	TRY(topology_present_cpus(&cpus));
 	vector_each(cpu, &cpus.numbers) {
-		TRY(feed_add(offspring, NO_ID, *cpu, -1));
+		TRY(feed_add(offspring, NO_ID, *cpu));
 		int tracker = perf_open(&attr, pid, *cpu, -1, PERF_FLAG_FD_CLOEXEC);
 		vector_last(&offspring->feeds)->tracker = tracker;
 		TRY(feed_connect(offspring, tracker));
@@ -129,7 +130,8 @@ struct error *offspring_open(const struct plan *plan, struct offspring **offspri
 		return error_system(errno, "cannot follow the command's threads");
 	TRY(plan_copy_for_heirs(&made->plan, plan));
 	TRY(open_set_open(&made->set, &made->plan,
-			  &(struct open_set_options){ .adopt = feed_counts, .owner = made }));
+			  &(struct open_set_options){
+				  .per_cpu = true, .adopt = feed_counts, .owner = made }));
 	TRY(feed_tasks(made));
 	*offspring = TAKE(made);
 	return NULL;

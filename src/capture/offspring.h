@@ -14,7 +14,7 @@ struct offspring_news {
 	int tid;
 	int parent; /* started */
 	char comm[COMM_SIZE]; /* renamed */
-	uint32_t event; /* counted */
+	uint32_t event; /* counted: once for each CPU */
 	struct count count;
 	uint64_t time;
 	size_t arrival;

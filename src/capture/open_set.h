@@ -18,9 +18,8 @@ struct site {
 };
 
 struct open_set_options {
-	/* A sampler wants every event or none. It binds a thread's to each CPU, as its rings are.
-	 */
-	bool sampling;
+	bool sampling; /* every event must open */
+	bool per_cpu; /* a thread's events are bound to each CPU in turn, as inherited rings need */
 	/* Takes in the sites from `first` on, once they are there to stay and before they are on.
 	 */
 	struct error *(*adopt)(void *owner, size_t first);

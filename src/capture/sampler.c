@@ -242,6 +242,7 @@ struct error *sampler_open(struct plan *plan, const struct sampler_options *opti
 	TRY(plan_for_sampling(plan));
 	TRY(open_set_open(&made->set, plan,
 			  &(struct open_set_options){ .sampling = true,
+						      .per_cpu = !plan->target->per_thread,
 						      .adopt = sites_adopt,
 						      .retire = site_retire,
 						      .owner = made }));

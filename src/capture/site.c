@@ -57,10 +57,9 @@ bool site_wants(const struct open_set *set, const struct site *site, uint32_t ev
 	if (site->uncore)
 		return allows(&anchor->cpus, site->cpu) &&
 		       (allows(&target->cpus, site->cpu) || !overlap(&anchor->cpus, &target->cpus));
-	bool bound = site->tid < 0 || target->cpus.numbers.count ||
-		     (set->options.sampling ?
-			      !target->per_thread :
-			      anchor->pmu_kind == PMU_OTHER && anchor->cpus.numbers.count);
+	bool bound = site->tid < 0 || target->cpus.numbers.count || set->options.per_cpu ||
+		     (anchor->pmu_kind == PMU_OTHER && anchor->cpus.numbers.count &&
+		      !set->options.sampling);
 	if (site->cpu < 0 || !bound)
 		return site->cpu < 0 && !bound;
 	/* Code that runs on a chosen CPU may have been mapped on any other. */

@@ -33,14 +33,18 @@ static void raise_to(uint64_t *shown, uint64_t whole, uint64_t reset)
 		*shown = whole - reset;
 }
 
-void tallies_settle(struct tallies *tallies, uint32_t slot, struct count whole)
+void tallies_settle(struct tallies *tallies, uint32_t slot, struct count part, bool may_multiplex)
 {
 	struct count *shown = &tallies->readings.items[slot].count;
+	struct count *whole = &tallies->list.items[slot].at_exit;
 	const struct count *reset = &tallies->list.items[slot].reset;
 
-	raise_to(&shown->value, whole.value, reset->value);
-	raise_to(&shown->enabled, whole.enabled, reset->enabled);
-	raise_to(&shown->running, whole.running, reset->running);
+	whole->value += part.value;
+	whole->running += part.running;
+	whole->enabled = may_multiplex ? MAXIMUM(whole->enabled, part.enabled) : whole->running;
+	raise_to(&shown->value, whole->value, reset->value);
+	raise_to(&shown->enabled, whole->enabled, reset->enabled);
+	raise_to(&shown->running, whole->running, reset->running);
 }
 
 static void set_aside(uint64_t *shown, uint64_t *offset, uint64_t *reset)

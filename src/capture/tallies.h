@@ -10,6 +10,7 @@
 struct tally {
 	struct count offset; /* what to add to the descriptor's count; it may wrap */
 	struct count reset; /* what the total was at the last reset */
+	struct count at_exit; /* the sum of the parts that a thread has left */
 	bool unplaced; /* a pinned event that lost its counter */
 };
 
@@ -26,8 +27,11 @@ MUST_CHECK struct error *tallies_add(struct tallies *tallies, const struct readi
 				     uint32_t *slot);
 /* A new descriptor, which counts from 0, takes over the reading. */
 void tallies_resume(struct tallies *tallies, uint32_t slot);
-/* The whole count of a thread that has exited, of which the reading may have seen only part. */
-void tallies_settle(struct tallies *tallies, uint32_t slot, struct count whole);
+/*
+ * One CPU's part of the count of a thread that has exited. The parts add up to more than the
+ * reading has, if that began late. Each has the time that the thread was enabled on any CPU.
+ */
+void tallies_settle(struct tallies *tallies, uint32_t slot, struct count part, bool may_multiplex);
 void tallies_reset(struct tallies *tallies);
 void tallies_free(struct tallies *tallies);
 

@@ -84,9 +84,9 @@ static struct error *list_recording(const struct settings *settings)
 	return from_table ? reader_take_damage(input->reader) : input_damage(input);
 }
 
-static struct error *run(void *settings_, UNUSED struct invocation *invocation)
+static struct error *run(void *parsed, UNUSED struct invocation *invocation)
 {
-	const struct settings *settings = settings_;
+	const struct settings *settings = parsed;
 	const char *path = settings->input.path;
 	struct stat status;
 

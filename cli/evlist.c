@@ -116,20 +116,20 @@ static struct error *write_events(const struct settings *settings,
 	return NULL;
 }
 
-static struct error *run(void *settings_, UNUSED struct invocation *invocation)
+static struct error *run(void *parsed, UNUSED struct invocation *invocation)
 {
-	const struct settings *settings = settings_;
+	const struct settings *settings = parsed;
 	AUTO(input_close) struct input *input = NULL;
 
 	if (settings->group && (settings->verbose || settings->frequency))
 		return error_hint(error_new(ERROR_USAGE, "--group cannot be used with -v or -F"),
 				  "run the command once for each");
 	TRY(input_open_file(&settings->input, &input));
+	struct reader *reader = input->reader;
 	/* A pipe can bring events at any point. */
-	AUTO(error_free)
-	struct error *damage =
-		input->reader->form == READER_PIPE ? reader_skim(input->reader) :
-						     reader_take_damage(input->reader);
+	bool skims = reader->form == READER_PIPE;
+	AUTO(error_free) struct error *damage = NULL;
+	damage = skims ? reader_skim(reader) : reader_take_damage(reader);
 	struct pager pager = pager_open();
 	TRY(pager_close(&pager, write_events(settings, input->source->recording, &pager.output)));
 	return TAKE(damage);

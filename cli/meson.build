@@ -5,6 +5,7 @@ cli_sources += files(
   'capture_text.c',
   'command.c',
   'describe.c',
+  'describe_statistics.c',
   'evlist.c',
   'diff.c',
   'help.c',

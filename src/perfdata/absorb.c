@@ -33,6 +33,12 @@ static struct error *absorb_section(struct reader_state *state, uint32_t number,
 				  absorb_damaged(state, feature_add(&state->recording, feature)));
 }
 
+static bool is_same_event(const struct event_attr *a, const struct event_attr *b)
+{
+	return a->type == b->type && a->config == b->config && a->flags == b->flags &&
+	       a->sample_type == b->sample_type;
+}
+
 /* An attr that begins with an id of a known event only brings that event more ids. */
 static struct error *absorb_attr(struct reader_state *state, struct cursor *body)
 {
@@ -45,7 +51,7 @@ static struct error *absorb_attr(struct reader_state *state, struct cursor *body
 	if (body->failed)
 		return NULL;
 	if (!first.failed && known != NO_ID &&
-	    memcmp(&attr, &recording->events.items[known]->attr, sizeof(attr)) == 0)
+	    is_same_event(&attr, &recording->events.items[known]->attr))
 		return absorb_damaged(
 			state, event_add_ids(recording, recording->events.items[known], *body));
 	TRY(absorb_damaged(state, event_add(recording, &attr, &event)));

@@ -15,8 +15,7 @@ struct stay {
 
 struct deferred {
 	struct order *merged;
-	VECTOR(struct stay)
-		stays; /* the first `active` are in use; the others keep their buffers */
+	VECTOR(struct stay) stays; /* those past `active` only keep their buffers */
 	size_t active;
 	struct id_map stay_of_thread;
 	struct output chain, record;

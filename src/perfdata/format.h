@@ -10,8 +10,8 @@
 #define MOST_EVENTS 65536
 #define MOST_IDS 8388608
 #define MOST_CPUS 65536
-#define MOST_INFLATION 8192 /* of the zstd stream as a whole, past its first FREE_INFLATION bytes \
-			     */
+/* Of the zstd stream as a whole, past its first FREE_INFLATION bytes. */
+#define MOST_INFLATION 8192
 #define FREE_INFLATION ((uint64_t)256 << 20)
 #define MOST_FEATURE_BYTES ((uint64_t)1 << 30) /* of all sections together */
 

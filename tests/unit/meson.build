@@ -10,6 +10,8 @@ unit_tests = [
   'control',
   'object',
   'options',
+  'recorder',
+  'sampling',
   'space',
   'table',
   'time_spans',

@@ -1,0 +1,288 @@
+/* The recorder's queue, its policy under pressure, and its sums of blocked time. */
+#include "recorder/flight.h"
+#include "recorder/off_cpu.h"
+#include "unit.h"
+#include "wire/chain.h"
+#include "wire/encode.h"
+
+enum { SAMPLING_ID = 70, TRACKER_ID, LIMIT = 8 << 20, STACK_SIZE = 32768 };
+
+#define HEAD (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+/* One event and the tracker, on one CPU. */
+struct fixture {
+	struct event event;
+	struct planned_event planned[2];
+	struct sampler_id ids[3];
+	struct recording recording;
+	struct feeds feeds;
+	struct queue queue;
+	struct intake intake;
+	struct output encoded;
+	uint64_t time;
+};
+
+static void fixture_open(struct fixture *fixture, struct event_attr attr)
+{
+	struct event_attr tracker = { .sample_type = HEAD, .sample_id_all = true, .comm = true };
+
+	attr.sample_id_all = true;
+	*fixture = (struct fixture){
+		.planned = { { &fixture->event, .name = "event", .attr = attr },
+			     { &fixture->event, .name = "tracker", .attr = tracker } },
+		.ids = { { SAMPLING_ID, 0, 0, -1 }, { TRACKER_ID, 1, 0, -1 }, { 99, 0, 0, -1 } },
+		.intake = { &fixture->feeds, &fixture->queue, LIMIT },
+	};
+	assert_ok(queue_init(&fixture->queue));
+	assert_ok(feeds_open(&fixture->feeds, &(struct plan){ .events = { fixture->planned, 2 } },
+			     (struct sampler_ids){ fixture->ids, 2 }, &fixture->recording));
+}
+
+static void fixture_close(struct fixture *fixture)
+{
+	intake_free(&fixture->intake);
+	queue_free(&fixture->queue);
+	feeds_free(&fixture->feeds);
+	recording_free(&fixture->recording);
+	output_free(&fixture->encoded);
+}
+
+static const struct record *sample_make(struct fixture *fixture, struct sample *sample)
+{
+	fixture->encoded.size = 0;
+	assert_true(sample_encode(sample, &fixture->planned[0].attr, &fixture->encoded));
+	return (const struct record *)fixture->encoded.data;
+}
+
+static const struct record *comm_make(struct fixture *fixture, struct record_stamp *stamp)
+{
+	*stamp = (struct record_stamp){ .id = TRACKER_ID, .time = ++fixture->time };
+	fixture->encoded.size = 0;
+	comm_record_encode(&(struct comm_record){ .name = "name" }, &fixture->planned[1].attr,
+			   stamp, &fixture->encoded);
+	return (const struct record *)fixture->encoded.data;
+}
+
+static void sample_offer(struct fixture *fixture, struct sample sample)
+{
+	intake_add(&fixture->intake, sample_make(fixture, &sample), &sample.stamp);
+}
+
+static void comm_offer(struct fixture *fixture)
+{
+	struct record_stamp stamp;
+
+	intake_add(&fixture->intake, comm_make(fixture, &stamp), &stamp);
+}
+
+/* The record lasts until the queue is freed. */
+static struct source_record record_next(struct fixture *fixture)
+{
+	struct source_record next = { 0 };
+
+	queue_publish(&fixture->queue);
+	queue_collect(&fixture->queue);
+	queue_read(&fixture->queue, &next, 1);
+	return next;
+}
+
+static struct sample sample_of(struct source_record source)
+{
+	struct sample sample;
+
+	assert_non_null(source.record);
+	assert_true(source.record && sample_decode(source.record, &source.event->attr, &sample));
+	return sample;
+}
+
+TEST(the_queue_keeps_order_and_reuses_its_memory)
+{
+	static uint64_t words[8191];
+	struct source_record batch[7];
+	uint64_t seed = 1, written = 0, read = 0;
+	struct queue queue;
+
+	assert_ok(queue_init(&queue));
+	for (int round = 0; round < 500; round++) {
+		for (uint64_t left = random_below(&seed, 12); left > 0; left--) {
+			size_t count = 2 + random_below(&seed, COUNT_OF(words) - 1);
+
+			memcpy(words, &(struct record){ .size = (uint16_t)(8 * count) }, 8);
+			words[count - 1] = written;
+			assert_true(queue_add(
+				&queue, &(struct source_record){ (void *)words, NULL, written++ }));
+		}
+		queue_collect(&queue);
+		assert_int_equal(queue_read(&queue, batch, COUNT_OF(batch)), 0);
+		queue_publish(&queue);
+		queue_collect(&queue);
+		for (size_t count; (count = queue_read(&queue, batch, COUNT_OF(batch)));) {
+			for (size_t i = 0; i < count; i++, read++) {
+				const uint64_t *got = (const uint64_t *)batch[i].record;
+
+				assert_int_equal(batch[i].time, read);
+				assert_int_equal(got[batch[i].record->size / 8 - 1], read);
+			}
+			queue_release(&queue, count);
+		}
+		assert_int_equal(queue_backlog(&queue), 0);
+	}
+	assert_int_equal(read, written);
+	queue_free(&queue);
+}
+
+TEST(stacks_give_way_then_samples_then_tasks)
+{
+	static const uint8_t stack[STACK_SIZE] = { 1, 2, 3 };
+	struct sample sample = { .stamp.id = SAMPLING_ID, .stack = { stack, 30001 }, .weight = 77 };
+	uint64_t whole = 0, shortened = 0, comms = 0, told = 0, offered = 0, count;
+	CLEANUP(fixture_close) struct fixture fixture;
+	const uint64_t *lost = fixture.intake.losses.of;
+
+	fixture_open(&fixture, (struct event_attr){ .sample_type = HEAD | PERF_SAMPLE_STACK_USER |
+								   PERF_SAMPLE_WEIGHT,
+						    .sample_stack_user = STACK_SIZE });
+	for (int i = 0; i < 2000; i++)
+		sample_offer(&fixture, sample);
+	for (; !lost[LOSS_TASKS_IN_QUEUE]; offered++)
+		comm_offer(&fixture);
+	intake_tell_drops(&fixture.intake);
+	assert_in_range(queue_backlog(&fixture.queue), LIMIT, LIMIT + (256 << 10));
+
+	for (struct source_record next; (next = record_next(&fixture)).record;) {
+		comms += next.record->type == PERF_RECORD_COMM;
+		if (next.record->type == PERF_RECORD_LOST_SAMPLES &&
+		    lost_record_decode(next.record, &count))
+			told += count;
+		if (next.record->type != PERF_RECORD_SAMPLE)
+			continue;
+		struct sample kept = sample_of(next);
+		bool is_short = kept.misc & SAMPLE_MISC_SHORTENED;
+		assert_true(is_short || !shortened);
+		assert_int_equal(kept.stack.size, is_short ? 4096 : 30001);
+		assert_memory_equal(kept.stack.data, stack, kept.stack.size);
+		assert_int_equal(kept.weight, 77);
+		++*(is_short ? &shortened : &whole);
+	}
+	assert_true(whole > 100 && shortened > whole && told > 0 && comms > 10000);
+	assert_int_equal(whole + shortened + told, 2000);
+	assert_int_equal(told, lost[LOSS_SAMPLES_IN_QUEUE]);
+	assert_int_equal(comms + 1, offered);
+}
+
+TEST(a_reopened_event_keeps_its_id_and_its_count)
+{
+	const struct event_attr attr = { .sample_type = HEAD | PERF_SAMPLE_READ,
+					 .read_format = PERF_FORMAT_ID };
+	const uint64_t readings[][2] = { { 500, SAMPLING_ID }, { 30, 99 }, { 45, 99 } };
+	const uint64_t wanted[] = { 500, 530, 545 };
+	CLEANUP(fixture_close) struct fixture fixture;
+	uint64_t first_id = 0;
+
+	fixture_open(&fixture, attr);
+	assert_ok(feeds_follow(&fixture.feeds, (struct sampler_ids){ fixture.ids, 3 }));
+	for (size_t i = 0; i < COUNT_OF(readings); i++) {
+		struct sample sample = { .stamp.id = readings[i][1] };
+		struct bytes bytes = { (const uint8_t *)readings[i], sizeof(readings[i]) };
+
+		assert_true(counter_values_decode(bytes, attr.read_format, &sample.read));
+		sample_offer(&fixture, sample);
+		sample = sample_of(record_next(&fixture));
+		struct counter_value value = counter_values_at(&sample.read, 0);
+		first_id = first_id ?: value.id;
+		assert_int_equal(value.value, wanted[i]);
+		assert_true(value.id == first_id && sample.stamp.id == first_id);
+	}
+	assert_non_null(recording_event_of_id(&fixture.recording, first_id));
+}
+
+TEST(a_snapshot_leaves_out_samples_whose_mappings_have_gone_on)
+{
+	CLEANUP(fixture_close) struct fixture fixture;
+	CLEANUP(flight_free) struct flight flight = { &fixture.planned[1].attr, &fixture.intake };
+	uint64_t samples = 0, comms = 0, last = 0;
+	struct record_stamp stamp;
+
+	fixture_open(&fixture, (struct event_attr){ .sample_type = HEAD });
+	fixture.intake.limit = SIZE_MAX;
+	while (!flight.horizon) {
+		flight_hold(&flight, comm_make(&fixture, &stamp), &stamp);
+		flight_trim(&flight);
+	}
+	for (uint64_t time = flight.horizon + 3; time > flight.horizon - 3; time--) {
+		struct sample sample = { .stamp = { .id = SAMPLING_ID, .time = time } };
+
+		assert_ok(flight_add_sample(&flight, sample_make(&fixture, &sample)));
+	}
+	flight_release(&flight);
+	for (struct source_record next; (next = record_next(&fixture)).record; last = next.time) {
+		assert_true(next.time >= last);
+		++*(next.record->type == PERF_RECORD_SAMPLE ? &samples : &comms);
+	}
+	assert_int_equal(samples, 4);
+	assert_int_equal(comms, fixture.time);
+}
+
+static struct error *wait_add(void *context, const struct sample *sample)
+{
+	uint64_t *by_ip = context;
+
+	by_ip[sample->ip] += sample->period;
+	return NULL;
+}
+
+static void switch_at(struct off_cpu *off_cpu, int32_t tid, uint64_t time, uint16_t misc,
+		      uint64_t ip)
+{
+	struct record_stamp stamp = { .pid = 1, .tid = tid, .time = time };
+
+	if (ip)
+		assert_ok(off_cpu_add_stack(off_cpu, &(struct sample){ .stamp = stamp,
+								       .ip = ip,
+								       .chain = &ip,
+								       .chain_length = 1 }));
+	assert_ok(
+		off_cpu_add_record(off_cpu, &(struct record){ PERF_RECORD_SWITCH, misc }, &stamp));
+}
+
+TEST(blocked_time_goes_to_the_stack_at_the_switch)
+{
+	enum { IN = 0, OUT = PERF_RECORD_MISC_SWITCH_OUT };
+	uint64_t by_ip[4] = { 0 };
+	CLEANUP(off_cpu_free) struct off_cpu off_cpu = { .emit = wait_add, .context = by_ip };
+	AUTO_OUTPUT struct output exit = { 0 };
+
+	switch_at(&off_cpu, 1, 100, OUT, 1);
+	switch_at(&off_cpu, 1, 130, IN, 0);
+	switch_at(&off_cpu, 1, 200, OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, 2);
+	switch_at(&off_cpu, 1, 250, IN, 0);
+	/* This wait's sample was lost: it must not take the stack of an earlier one. */
+	switch_at(&off_cpu, 1, 300, OUT, 0);
+	switch_at(&off_cpu, 1, 307, IN, 0);
+	switch_at(&off_cpu, 1, 400, OUT, 3);
+	/* Neither the idle task nor one that has exited is waiting for anything. */
+	switch_at(&off_cpu, 0, 400, OUT, 2);
+	task_record_encode(&(struct task_record){ .pid = 1, .tid = 2 }, PERF_RECORD_EXIT, 0,
+			   &(struct event_attr){ 0 }, NULL, &exit);
+	assert_ok(
+		off_cpu_add_record(&off_cpu, (const void *)exit.data, &(struct record_stamp){ 0 }));
+	switch_at(&off_cpu, 2, 400, OUT, 2);
+	assert_ok(off_cpu_settle(&off_cpu, 450, true));
+	assert_ok(off_cpu_settle(&off_cpu, 500, false));
+	switch_at(&off_cpu, 1, 900, IN, 0);
+	assert_memory_equal(by_ip, ((uint64_t[]){ 7, 30, 0, 100 }), sizeof(by_ip));
+	assert_int_equal(off_cpu.time_without_stack, 7);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_queue_keeps_order_and_reuses_its_memory),
+		cmocka_unit_test(stacks_give_way_then_samples_then_tasks),
+		cmocka_unit_test(a_reopened_event_keeps_its_id_and_its_count),
+		cmocka_unit_test(a_snapshot_leaves_out_samples_whose_mappings_have_gone_on),
+		cmocka_unit_test(blocked_time_goes_to_the_stack_at_the_switch),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -97,8 +97,8 @@ static struct error *counters_try(struct run *run)
 	return NULL;
 }
 
-/* The rows show what these notes say, so a parser is spared them. */
-static void opening_notes_tell(struct stat_session *session)
+/* For notes on events that were not counted. Their rows say as much, so a parser is spared them. */
+static void event_notes_tell(struct stat_session *session)
 {
 	struct notes *notes = &session->capture.notes;
 
@@ -122,7 +122,7 @@ static struct error *run_open(struct run *run)
 	} else if (run->plan.events.count != session->scheme.event_count) {
 		return error_new(ERROR_FAILED, "the cgroups have changed since the first run");
 	}
-	opening_notes_tell(session);
+	event_notes_tell(session);
 	return switches_set(run, NULL, !run->plan.options.start_disabled);
 }
 
@@ -305,9 +305,10 @@ static struct error *run_end(struct run *run)
 	uint64_t now = clock_now();
 	struct error *error = run->over ? NULL : readings_take(run);
 
+	display_notes(&run->session->display, &capture->notes);
 	if (run->counters)
 		counters_explain(run->counters, &capture->notes);
-	display_notes(&run->session->display, &capture->notes);
+	event_notes_tell(run->session);
 	capture_run_finish(capture);
 	if (error || run->over)
 		return error;

@@ -42,7 +42,9 @@ const char *row_state_text(const struct stat_row *row)
 
 const char *row_reason(const struct stat_row *row)
 {
-	return row->state == STAT_NOT_COUNTED ? row->event->reason : NULL;
+	if (row->state != STAT_NOT_COUNTED)
+		return NULL;
+	return row->enabled ? "no counter was ever free for it or its group" : row->event->reason;
 }
 
 int row_decimals(const struct stat_row *row)

@@ -59,9 +59,10 @@ static bool events_comparable(const struct stat_event *a, const struct stat_even
 	       stat_events_share_cgroup(a, b);
 }
 
-/* Of the rows at one place. */
+/* The rows at one place. */
 struct row_span {
 	struct stat_row *first, *end;
+	const struct stat_row *first_cpu_time; /* or `end`; it spares each of many rows a search */
 };
 
 static bool row_has_counter(const struct stat_row *row)
@@ -86,7 +87,7 @@ static const struct stat_row *partner_find(struct row_span rows, const struct st
 
 static const struct stat_row *cpu_time_find(struct row_span rows, const struct stat_row *row)
 {
-	for (const struct stat_row *other = rows.first; other < rows.end; other++) {
+	for (const struct stat_row *other = rows.first_cpu_time; other < rows.end; other++) {
 		if (row_has_counter(other) && stat_event_is_cpu_time(other->event) &&
 		    stat_events_share_cgroup(row->event, other->event))
 			return other;
@@ -197,6 +198,10 @@ struct error *stat_add_ratios(struct stat_sheet *sheet)
 		struct row_span rows = { stat_sheet_row(sheet, place, 0),
 					 stat_sheet_row(sheet, place + 1, 0) };
 
+		rows.first_cpu_time = rows.first;
+		while (rows.first_cpu_time < rows.end &&
+		       !stat_event_is_cpu_time(rows.first_cpu_time->event))
+			rows.first_cpu_time++;
 		for (struct stat_row *row = rows.first; row < rows.end; row++) {
 			if (row_has_counter(row) && !row->event->hidden && !row->figures)
 				TRY(row_derive(sheet, rows, row));

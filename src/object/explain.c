@@ -6,43 +6,38 @@
 
 static void explain_kernel(struct object *object, enum name_gap gap, struct notes *notes)
 {
-	const char *name = object->info.name, *image = object->identity.options->vmlinux;
+	const char *name = object->info.name;
 
 	if (gap == NAME_KERNEL_HIDDEN)
 		notes_add(notes,
 			  "record as root, or after 'sysctl kernel.kptr_restrict=0 "
 			  "kernel.perf_event_paranoid=1'",
-			  "kernel functions have no names: the kernel hides its addresses");
+			  "the kernel hides its addresses");
 	else if (gap == NAME_NO_SYMBOL)
 		notes_add(notes, NULL, "some addresses in %s are outside all of its symbols", name);
-	else if (image && object->info.kind == OBJECT_KERNEL)
-		notes_add(notes, "'tacho buildid-list' shows the build id to look for",
-			  "kernel functions have no names: '%s' is not the recorded kernel", image);
 	else
 		notes_add(notes,
 			  "give a copy of that machine's /proc/kallsyms with --kallsyms, or its "
 			  "kernel with --vmlinux",
-			  "%s no names: the recorded %s is not the one that runs here",
-			  object->info.kind == OBJECT_KERNEL ? "kernel functions have" :
-							       "some kernel modules have",
-			  object->info.kind == OBJECT_KERNEL ? "kernel" : "build");
+			  "the recorded %s is not the one that runs here", name);
 }
 
 static void explain_jit(struct object *object, enum name_gap gap, struct notes *notes)
 {
 	if (gap == NAME_AMBIGUOUS)
-		notes_add(notes,
-			  "have the runtime write a jitdump, which has times (node --perf-prof, "
-			  "python -X perf_jit); perf also needs 'record -k mono'",
-			  "some JIT code is ambiguous: its address was used more than once, and the "
-			  "map does not say when");
+		notes_add(
+			notes,
+			"have the runtime write a jitdump, which has times (node --perf-prof, "
+			"python -X perf_jit); perf also needs 'record -k mono'",
+			"some JIT code is ambiguous: its address was used more than once, and the "
+			"map does not say when");
 	else if (gap == NAME_NO_SYMBOL)
 		notes_add(notes, runtime_hint(object->runtime),
-			  "some JIT code has no names: the runtime's map leaves it out");
+			  "a runtime's map leaves out some of its JIT code");
 	else
 		notes_add(notes, runtime_hint(object->runtime),
-			  "the JIT code of process %d has no names: there is no %s",
-			  object->mapping.pid, object->info.path);
+			  "process %d has JIT code, but there is no %s", object->mapping.pid,
+			  object->info.path);
 }
 
 static void explain_absence(struct object *object, struct notes *notes)
@@ -50,28 +45,28 @@ static void explain_absence(struct object *object, struct notes *notes)
 	const char *path = object->info.path;
 
 	if (object->info.kind == OBJECT_VDSO)
-		notes_add(notes, NULL, "%s has no names: it is not the one that tacho has here", path);
+		notes_add(notes, NULL, "the recorded %s is not that of this kernel", path);
 	else if (path[0] != '/')
-		notes_add(notes, NULL, "%s has no names: it is not a file", path);
+		notes_add(notes, NULL, "%s is not a file", path);
 	else if (object->absence_number && object->absence_number != ENOENT)
-		notes_add_error(notes, error_system(object->absence_number,
-						    "%s has no names: it cannot be read", path));
+		notes_add_error(notes,
+				error_system(object->absence_number, "cannot read %s", path));
 	else
 		notes_add(notes, "put a copy under a folder, and give that with --symfs",
-			  "%s has no names: the file is not there", path);
+			  "%s is not there", path);
 }
 
 static void explain_stripped(struct object *object, struct notes *notes)
 {
 	if (object->info.kind == OBJECT_VDSO) {
 		notes_add(notes, "the kernel's debug package has them",
-			  "the inner functions of [vdso] have no names");
+			  "[vdso] names only the functions that it exports");
 		return;
 	}
 	notes_add(notes,
 		  "install its debug package (-dbgsym or -debuginfo), set DEBUGINFOD_URLS, or use "
 		  "a build that is not stripped",
-		  "some functions of %s have no names: it is stripped", object->info.path);
+		  "%s is stripped", object->info.path);
 	if (object->search.may_download)
 		notes_add_error(notes, search_check_download());
 }
@@ -88,11 +83,12 @@ void object_explain_gap(struct object *object, enum name_gap gap, struct notes *
 	else if (object->mapping.in_kernel)
 		explain_kernel(object, gap, notes);
 	else if (gap == NAME_FILE_CHANGED)
-		notes_add(notes, "put the build that ran under a folder, and give that with --symfs",
-			  "%s has no names: the file is not the build that ran", object->info.path);
+		notes_add(notes,
+			  "put the build that ran under a folder, and give that with --symfs",
+			  "%s is not the build that ran", object->info.path);
 	else if (gap == NAME_FILE_DAMAGED)
 		notes_add(notes, "put a sound copy under a folder, and give that with --symfs",
-			  "%s has no names: it is damaged, or not an ELF file", object->info.path);
+			  "%s is damaged, or not an ELF file", object->info.path);
 	else if (gap == NAME_NO_SYMBOL)
 		explain_stripped(object, notes);
 	else

@@ -14,8 +14,9 @@ uint64_t wall_time_of(const struct object_options *options, uint64_t time)
 {
 	if (options->live) {
 		uint64_t now = clock_now();
+		bool is_known = options->monotonic && time != 0 && time < now;
 
-		return clock_read(CLOCK_REALTIME) - (time && time < now ? now - time : 0);
+		return clock_read(CLOCK_REALTIME) - (is_known ? now - time : 0);
 	}
 	if (options->written_at && time && time < options->last_time)
 		return options->written_at - (options->last_time - time);
@@ -60,7 +61,7 @@ static bool is_mapped_inode(const struct image *image, const struct object_mappi
  * A copy can carry an old modification time, so the inode's change time is the evidence. Renaming
  * and deleting set that too, and are forgiven for a file that the process is seen to hold.
  */
-static bool was_rewritten(const struct identity *identity, const struct stat *status, bool is_held)
+bool identity_is_rewritten(const struct identity *identity, const struct stat *status, bool is_held)
 {
 	uint64_t mapped_at = wall_time_of(identity->options, identity->mapping->time);
 	uint64_t changed_at = time_from_timespec(status->st_ctim);
@@ -114,7 +115,7 @@ static bool identity_matches(const struct identity *identity, struct elf *elf, b
 		return true; /* a copy has nothing to show for itself but the user's word */
 	if (identity->mapping->inode != 0 && !is_mapped_inode(&elf->image, identity->mapping))
 		return false;
-	return !was_rewritten(identity, &elf->image.status, is_held);
+	return !identity_is_rewritten(identity, &elf->image.status, is_held);
 }
 
 bool identity_try(const struct identity *identity, const char *path, bool is_held,

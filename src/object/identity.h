@@ -28,6 +28,9 @@ struct finding {
 /* No earlier than the moment, by CLOCK_REALTIME, of a time in the recording; 0 if not known. */
 uint64_t wall_time_of(const struct object_options *options, uint64_t time);
 
+/* Whether the file may have been written to since the mapping was made. */
+bool identity_is_rewritten(const struct identity *identity, const struct stat *status,
+			   bool is_held);
 /* Takes the file at `path` if it is the one. `is_held` if the process vouches for the path. */
 bool identity_try(const struct identity *identity, const char *path, bool is_held,
 		  struct finding *finding);

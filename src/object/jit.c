@@ -9,6 +9,9 @@
 
 enum { READ_STEP = 256 * 1024, ENTRY_SIZE_LIMIT = 256 * 1024 * 1024 };
 
+/* A file's time is that of the kernel's last tick, so it can be this much early. */
+#define TICK_LIMIT (20 * MILLISECOND)
+
 static const char *root_of(const struct jit *jit)
 {
 	return jit->options->symfs && !jit->options->live ? jit->options->symfs : "";
@@ -24,11 +27,10 @@ struct jit *jit_open(const struct object_options *options, const struct object_m
 	*jit = (struct jit){ .options = options,
 			     .pid = mapping->pid,
 			     .inner_pid = mapping->pid,
-			     .process_time = mapping->process_time,
 			     .folder = -1,
 			     .map.descriptor = -1,
 			     .dump.descriptor = -1,
-			     .dump_state.use_times = options->live || options->monotonic };
+			     .dump_state.use_times = options->monotonic };
 	if (options->live) {
 		struct process_view view = process_view_of(mapping->pid, mapping->tid);
 
@@ -41,21 +43,14 @@ struct jit *jit_open(const struct object_options *options, const struct object_m
 }
 
 /* Pids come round again, and nobody deletes the maps of the processes that had them. */
-static bool is_stale(const struct jit *jit, const struct stat *status)
-{
-	/* A file's time is that of the kernel's last tick. */
-	uint64_t written_by = time_from_timespec(status->st_mtim) + 20 * MILLISECOND;
-
-	return jit->options->live && jit->process_time &&
-	       written_by < wall_time_of(jit->options, jit->process_time);
-}
-
 static int open_fresh(const struct jit *jit, int folder, const char *path)
 {
 	struct stat status;
 	AUTO_CLOSE int descriptor = regular_file_open(folder, path, &status);
 
-	return descriptor >= 0 && !is_stale(jit, &status) ? descriptor_take(&descriptor) : -1;
+	if (descriptor < 0 || time_from_timespec(status.st_mtim) + TICK_LIMIT < jit->fresh_after)
+		return -1;
+	return descriptor_take(&descriptor);
 }
 
 static int open_map(const struct jit *jit)
@@ -63,13 +58,16 @@ static int open_map(const struct jit *jit)
 	struct path path;
 
 	if (jit->folder >= 0)
-		return open_fresh(jit, jit->folder, path_format(&path, "perf-%d.map", jit->inner_pid));
+		return open_fresh(jit, jit->folder,
+				  path_format(&path, "perf-%d.map", jit->inner_pid));
 
-	int descriptor = open_fresh(
-		jit, AT_FDCWD, path_format(&path, "%s/tmp/perf-%d.map", root_of(jit), jit->inner_pid));
+	int descriptor =
+		open_fresh(jit, AT_FDCWD,
+			   path_format(&path, "%s/tmp/perf-%d.map", root_of(jit), jit->inner_pid));
 
 	if (descriptor < 0 && *root_of(jit))
-		descriptor = open_fresh(jit, AT_FDCWD, path_format(&path, "/tmp/perf-%d.map", jit->pid));
+		descriptor =
+			open_fresh(jit, AT_FDCWD, path_format(&path, "/tmp/perf-%d.map", jit->pid));
 	return descriptor;
 }
 
@@ -129,16 +127,16 @@ static void date_new_lines(struct jit *jit, size_t first, uint64_t looked_at)
 	struct stat status;
 	uint64_t by = clock_now();
 
-	jit->map_is_late |= jit->map.offset > 0 && jit->map.offset % 4096 == 0 &&
-				jit->map.pending.size > 0;
+	jit->map_is_late |=
+		jit->map.offset > 0 && jit->map.offset % 4096 == 0 && jit->map.pending.size > 0;
 	if (first == jit->mapped.codes.count || fstat(jit->map.descriptor, &status) != 0)
 		return;
 
-	/* The file's time is that of its last line, and at most a tick early. */
+	/* The file's time is that of its last line. */
 	uint64_t age = clock_read(CLOCK_REALTIME) - time_from_timespec(status.st_mtim);
 
-	if (age > 20 * MILLISECOND && age < by - looked_at)
-		by -= age - 20 * MILLISECOND;
+	if (age > TICK_LIMIT && age < by - looked_at)
+		by -= age - TICK_LIMIT;
 	for (size_t i = first; i < jit->mapped.codes.count; i++) {
 		jit->mapped.codes.items[i].after = jit->map_is_late ? 0 : looked_at;
 		jit->mapped.codes.items[i].by = by;
@@ -180,7 +178,7 @@ static struct error *update_map(struct jit *jit)
 		output_char(&jit->map.pending, '\n');
 		TRY(parse_map(jit));
 	}
-	if (jit->options->live)
+	if (jit->options->live && jit->options->monotonic)
 		date_new_lines(jit, first, looked_at);
 	return NULL;
 }

@@ -15,7 +15,7 @@ struct jit_file {
 struct jit {
 	const struct object_options *options;
 	int32_t pid, inner_pid;
-	uint64_t process_time;
+	uint64_t fresh_after; /* by CLOCK_REALTIME: an older map is that of an earlier process */
 	int folder; /* the process's own /tmp, held so that it outlasts a container; or -1 */
 	bool finished; /* nothing more will be written */
 

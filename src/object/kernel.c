@@ -10,15 +10,32 @@
 
 enum { LIST_SIZE_LIMIT = 1 << 30, NOTES_SIZE_LIMIT = 1 << 20 };
 
-void kernel_set_mapping(struct kernel *kernel, const struct object_mapping *mapping)
+static struct error *check_image(const char *path, const struct build_id *id)
+{
+	AUTO(elf_close) struct elf *elf = elf_open(path);
+
+	if (!elf)
+		return error_hint(
+			error_new(ERROR_FAILED, "'%s' is not an ELF file", path),
+			"--vmlinux needs the uncompressed kernel, as in its debug package");
+	if (id->size > 0 && !build_id_equal(&elf->build_id, id))
+		return error_hint(error_new(ERROR_FAILED, "'%s' is not the recorded kernel", path),
+				  "find the one whose build id is %s", build_id_format(id).text);
+	return NULL;
+}
+
+struct error *kernel_set_mapping(struct kernel *kernel, const struct object_mapping *mapping)
 {
 	const char *anchor = text_after(mapping->path, KERNEL_NAME);
+	struct build_id id =
+		kernel->options->live ? kernel_running_build_id(NULL) : mapping->build_id;
 
 	pthread_mutex_lock(&kernel->lock);
-	kernel->build_id = mapping->build_id;
+	kernel->build_id = id;
 	kernel->anchor = anchor && *anchor ? anchor : "_text";
 	kernel->anchor_address = mapping->offset;
 	pthread_mutex_unlock(&kernel->lock);
+	return kernel->options->vmlinux ? check_image(kernel->options->vmlinux, &id) : NULL;
 }
 
 static const char *module_file(struct path *path, const char *module, const char *file)
@@ -80,14 +97,15 @@ static enum name_gap find_list(struct kernel *kernel)
 
 	if (kernel->options->kallsyms)
 		return load_list(kernel, kernel->options->kallsyms);
-	/* If the recorder was not shown where the kernel was, nothing says that it is there still. */
+	/* If the recorder was not shown where the kernel was, nothing says that it is there still.
+	 */
 	if (!kernel->options->live && kernel->anchor_address == 0)
 		return NAME_KERNEL_HIDDEN;
 
-	bool is_cached =
-		kernel->build_id.size > 0 &&
-		stat(path_in_cache(&path, &kernel->search, &kernel->build_id, "kallsyms"), &status) == 0 &&
-		S_ISREG(status.st_mode);
+	bool is_cached = kernel->build_id.size > 0 &&
+			 stat(path_in_cache(&path, &kernel->search, &kernel->build_id, "kallsyms"),
+			      &status) == 0 &&
+			 S_ISREG(status.st_mode);
 
 	if (is_running(kernel))
 		gap = load_list(kernel, "/proc/kallsyms");
@@ -161,15 +179,6 @@ struct module_place kernel_place_module(struct kernel *kernel, const struct obje
 		return (struct module_place){ .gap = NAME_NO_FILE };
 	if (mapping->build_id.size > 0 && !build_id_equal(&running, &mapping->build_id))
 		return (struct module_place){ .gap = NAME_FILE_CHANGED };
-	/* A recorder may take the start of the code, and not that of the module. */
-	char text[32];
-	uint64_t code_start;
-	struct path path;
-
-	if (file_read_line(text, sizeof(text), "%s", module_file(&path, module, "sections/.text")) &&
-	    text_to_u64(text, &code_start) && (code_start - mapping->start) % 4096 == 0 &&
-	    (start - mapping->start) % 4096 != 0)
-		start = code_start;
 	return (struct module_place){ .shift = start - mapping->start };
 }
 
@@ -178,6 +187,16 @@ struct symbol kernel_module_symbol(struct kernel *kernel, struct module_place pl
 {
 	return place.gap ? (struct symbol){ .gap = place.gap } :
 			   find_shifted(kernel, address, place.shift, module);
+}
+
+bool kernel_read_code(struct kernel *kernel, uint64_t running_address, size_t size, void *into)
+{
+	AUTO(elf_close)
+	struct elf *memory = kernel->list_is_running ? elf_open("/proc/kcore") : NULL;
+	uint64_t offset;
+
+	return memory && elf_offset_of(memory, running_address, &offset) &&
+	       image_read(&memory->image, offset, size, into);
 }
 
 static struct elf *find_image(const struct kernel *kernel)
@@ -191,16 +210,15 @@ static struct elf *find_image(const struct kernel *kernel)
 		{ "/boot/vmlinux-", "" },
 	};
 	const struct object_options *options = kernel->options;
-	struct build_id id = options->live ? kernel_running_build_id(NULL) : kernel->build_id;
 	struct elf *elf = NULL;
 	struct path path;
 
 	if (options->vmlinux)
-		return id.size > 0 ? search_at(options->vmlinux, &id) : elf_open(options->vmlinux);
+		return elf_open(options->vmlinux);
 	for (size_t i = 0; !elf && options->os_release && i < COUNT_OF(places); i++)
-		elf = search_at(path_format(&path, "%s%s%s%s", kernel->search.root, places[i].before,
-					    options->os_release, places[i].after),
-				&id);
+		elf = search_at(path_format(&path, "%s%s%s%s", kernel->search.root,
+					    places[i].before, options->os_release, places[i].after),
+				&kernel->build_id);
 	return elf;
 }
 
@@ -240,9 +258,9 @@ static struct elf *open_own_vdso(void)
 	if (!header)
 		return NULL;
 	/* The section headers come last. */
-	return elf_open_memory((struct bytes){
-		(const uint8_t *)header,
-		header->e_shoff + (size_t)header->e_shnum * header->e_shentsize });
+	return elf_open_memory(
+		(struct bytes){ (const uint8_t *)header,
+				header->e_shoff + (size_t)header->e_shnum * header->e_shentsize });
 }
 
 struct elf *kernel_open_vdso(struct kernel *kernel, const struct object_mapping *mapping,
@@ -255,8 +273,9 @@ struct elf *kernel_open_vdso(struct kernel *kernel, const struct object_mapping 
 	AUTO(elf_close) struct elf *own = open_own_vdso();
 
 	if (id->size > 0)
-		return own && build_id_equal(&own->build_id, id) ? TAKE(own) :
-								   search_binary(&kernel->search, id);
+		return own && build_id_equal(&own->build_id, id) ?
+			       TAKE(own) :
+			       search_binary(&kernel->search, id);
 	pthread_mutex_lock(&kernel->lock);
 
 	bool is_ours = is_running(kernel);

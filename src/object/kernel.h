@@ -29,8 +29,9 @@ struct kernel {
 	uint64_t shift; /* from the recording's addresses to the list's */
 };
 
-/* Learns of the kernel's own mapping, whose path must outlast it. */
-void kernel_set_mapping(struct kernel *kernel, const struct object_mapping *mapping);
+/* Learns of the kernel's own mapping, whose path must outlast it. Fails if --vmlinux is another. */
+MUST_CHECK struct error *kernel_set_mapping(struct kernel *kernel,
+					    const struct object_mapping *mapping);
 /* Of the running kernel, or of one of its modules, such as "[ext4]". */
 struct build_id kernel_running_build_id(const char *module);
 
@@ -47,8 +48,12 @@ struct module_place kernel_place_module(struct kernel *kernel, const struct obje
 struct symbol kernel_module_symbol(struct kernel *kernel, struct module_place place,
 				   const char *module, uint64_t address);
 
+/* Copies code from the running kernel, if that is the recorded one and the user may read it. */
+bool kernel_read_code(struct kernel *kernel, uint64_t running_address, size_t size, void *into);
+
 /* The caller's to close, or NULL. `shift` leads from the recording's addresses to the file's. */
 struct binary *kernel_open_image(struct kernel *kernel, uint64_t *shift);
 /* The caller's to close, or NULL. */
-struct elf *kernel_open_vdso(struct kernel *kernel, const struct object_mapping *mapping, const struct build_id *id);
+struct elf *kernel_open_vdso(struct kernel *kernel, const struct object_mapping *mapping,
+			     const struct build_id *id);
 void kernel_free(struct kernel *kernel);

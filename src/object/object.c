@@ -20,7 +20,8 @@ static struct finding find_file(struct object *object)
 	const struct saved_object *saved = object->saved;
 
 	if (object->info.kind == OBJECT_VDSO) {
-		struct elf *elf = kernel_open_vdso(object->kernel, &object->mapping, &identity->build_id);
+		struct elf *elf =
+			kernel_open_vdso(object->kernel, &object->mapping, &identity->build_id);
 
 		return (struct finding){ elf, elf ? NAME_FOUND : NAME_NO_FILE };
 	}
@@ -64,7 +65,8 @@ struct build_id object_build_id(struct object *object)
 
 	if (object->identity.build_id.size > 0)
 		return object->identity.build_id;
-	if (object->identity.options->live && (kind == OBJECT_KERNEL || kind == OBJECT_KERNEL_MODULE))
+	if (object->identity.options->live &&
+	    (kind == OBJECT_KERNEL || kind == OBJECT_KERNEL_MODULE))
 		return kernel_running_build_id(kind == OBJECT_KERNEL ? NULL : object->info.name);
 	return binary_of(object) ? binary_elf(object->binary)->build_id : (struct build_id){ 0 };
 }
@@ -121,7 +123,8 @@ static struct symbol jit_symbol(struct object *object, uint64_t address, uint64_
 		return (struct symbol){ .gap = NAME_NO_JIT_MAP };
 	/* The lowest bit of an epoch says which table it is from. */
 	if (epoch > 0)
-		return jit_table_symbol(epoch & 1 ? &jit->dumped : &jit->mapped, address, epoch >> 1);
+		return jit_table_symbol(epoch & 1 ? &jit->dumped : &jit->mapped, address,
+					epoch >> 1);
 	return jit_table_symbol(jit_table_for(jit, address), address, 0);
 }
 
@@ -242,12 +245,32 @@ bool object_offset_of(struct object *object, uint64_t address, uint64_t *offset)
 			  elf_offset_of(binary_elf(binary), address, offset));
 }
 
+/* Finding its symbol settles whether it is the running kernel's, and where it is now. */
+static struct bytes running_kernel_code(struct object *object, uint64_t address, size_t size)
+{
+	bool is_module = object->info.kind == OBJECT_KERNEL_MODULE;
+	struct symbol symbol =
+		is_module ? module_symbol(object, address) : kernel_symbol(object->kernel, address);
+
+	size = symbol.name ? MINIMUM(size, symbol.start + symbol.size - address) : 0;
+
+	uint8_t *code = size ? arena_allocate(&object->code, size, 1) : NULL;
+	uint64_t shift = is_module ? object->place.shift : object->kernel->shift;
+
+	return code && kernel_read_code(object->kernel, address + shift, size, code) ?
+		       (struct bytes){ code, size } :
+		       (struct bytes){ 0 };
+}
+
 struct bytes object_code(struct object *object, uint64_t offset, size_t size)
 {
 	LOCKED(object);
 	uint64_t address;
 	struct binary *binary = binary_at(object, offset, &address);
 
+	if (!binary &&
+	    (object->info.kind == OBJECT_KERNEL || object->info.kind == OBJECT_KERNEL_MODULE))
+		return running_kernel_code(object, offset, size);
 	if (!binary)
 		return (struct bytes){ 0 };
 
@@ -306,5 +329,6 @@ void object_free(struct object *object)
 	ranges_free(&object->saved_names);
 	ranges_free(&object->saved_gaps);
 	vector_free(&object->kept);
+	arena_free(&object->code);
 	pthread_mutex_destroy(&object->lock);
 }

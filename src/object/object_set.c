@@ -16,6 +16,7 @@ struct object_set {
 	struct arena arena;
 	VECTOR(struct object *) objects;
 	VECTOR(struct object *) running_jits;
+	VECTOR(struct jit *) foreseen_jits; /* at most one for a pid */
 	struct interner keys;
 	VECTOR(struct object *) latest_by_key;
 	struct id_map runtime_by_pid;
@@ -59,23 +60,44 @@ struct error *object_set_take_damage(struct object_set *set)
 	return TAKE(set->saved_error);
 }
 
+static struct jit *take_foreseen(struct object_set *set, int32_t pid)
+{
+	vector_each(jit, &set->foreseen_jits) {
+		struct jit *found = *jit;
+
+		if (found->pid == pid) {
+			*jit = set->foreseen_jits.items[--set->foreseen_jits.count];
+			return found;
+		}
+	}
+	return NULL;
+}
+
+static struct error *restore_jit(struct jit *jit, const struct saved_object *saved)
+{
+	/* A runtime may be asked for its map once the recording is over. */
+	jit->fresh_after = jit->options->written_at;
+	jit->finished = saved->absence == NAME_FOUND || jit->fresh_after == 0;
+	vector_each(name, &saved->names)
+		TRY(jit_table_add(name->is_dumped ? &jit->dumped : &jit->mapped, name->code));
+	return NULL;
+}
+
 static struct error *start_jit(struct object_set *set, struct object *object)
 {
-	uint32_t runtime = id_map_get(&set->runtime_by_pid, (uint32_t)object->mapping.pid);
-	const struct saved_object *saved = object->saved;
+	const struct object_mapping *mapping = &object->mapping;
+	uint32_t runtime = id_map_get(&set->runtime_by_pid, (uint32_t)mapping->pid);
 
-	object->runtime = saved ? saved->runtime : runtime == NO_ID ? 0 : runtime;
-	TRY_ALLOCATE(object->jit = jit_open(&set->options, &object->mapping));
-	if (set->options.live) {
-		jit_update(object->jit, false);
-		return vector_push(&set->running_jits, object);
-	}
-	if (!saved)
-		return NULL;
-	object->jit->finished = true;
-	vector_each(name, &saved->names)
-		TRY(jit_table_add(name->is_dumped ? &object->jit->dumped : &object->jit->mapped, name->code));
-	return NULL;
+	object->runtime = object->saved ? object->saved->runtime : runtime == NO_ID ? 0 : runtime;
+	object->jit = take_foreseen(set, mapping->pid);
+	if (!object->jit)
+		TRY_ALLOCATE(object->jit = jit_open(&set->options, mapping));
+	if (!set->options.live)
+		return object->saved ? restore_jit(object->jit, object->saved) : NULL;
+	if (set->options.monotonic && mapping->process_time != 0)
+		object->jit->fresh_after = wall_time_of(&set->options, mapping->process_time);
+	jit_update(object->jit, false);
+	return vector_push(&set->running_jits, object);
 }
 
 static struct error *object_describe(struct object_set *set, struct object *object,
@@ -111,6 +133,8 @@ static struct error *add_object(struct object_set *set, const struct object_mapp
 	*object = (struct object){ .mapping = *mapping,
 				   .key = set->keys.entries.items[key],
 				   .kernel = &set->kernel,
+				   .earlier = set->latest_by_key.items[key],
+				   .last_mapped = mapping->time,
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
 	object->saved = saved_names_find(&set->saved, object->key, mapping->time);
 	TRY(object_describe(set, object, kind));
@@ -118,11 +142,21 @@ static struct error *add_object(struct object_set *set, const struct object_mapp
 	if (kind == OBJECT_JIT)
 		TRY(start_jit(set, object));
 	else if (kind == OBJECT_KERNEL)
-		kernel_set_mapping(&set->kernel, &object->mapping);
+		TRY(kernel_set_mapping(&set->kernel, &object->mapping));
 	else if (kind == OBJECT_FILE && set->options.live)
 		pins_take(&set->pins, object, mapping);
 	*added = set->latest_by_key.items[key] = object;
 	return NULL;
+}
+
+static struct object *nearest_version(struct object *latest, uint64_t time)
+{
+	struct object *best = latest;
+
+	for (struct object *at = latest; at; at = at->earlier)
+		if (version_is_nearer(at->mapping.time, best->mapping.time, time))
+			best = at;
+	return best;
 }
 
 /* Whether a mapping with the object's key is of that same object. */
@@ -133,15 +167,14 @@ static bool is_same(struct object_set *set, struct object *object,
 		return false;
 	if (object->jit)
 		return object->mapping.process_time == mapping->process_time;
-	if (!set->options.live || object->info.kind != OBJECT_FILE)
+	if (!set->options.live || object->info.kind != OBJECT_FILE || mapping->path[0] != '/' ||
+	    (mapping->time == object->mapping.time && mapping->pid == object->mapping.pid))
 		return true;
-	if (mapping->build_id.size > 0 && !object->binary)
+	if (mapping->build_id.size == 0)
+		return object->binary && pin_is_current(object, mapping);
+	if (!object->binary)
 		pins_take(&set->pins, object, mapping); /* this process may still be there */
-	if (mapping->build_id.size > 0 || mapping->path[0] != '/')
-		return true;
-	return object->binary ? pin_is_current(object, mapping) :
-				object->mapping.pid == mapping->pid &&
-					object->absence != NAME_FILE_CHANGED;
+	return true;
 }
 
 static struct error *find_of_kind(struct object_set *set, const struct object_mapping *mapping,
@@ -154,7 +187,7 @@ static struct error *find_of_kind(struct object_set *set, const struct object_ma
 	TRY(output_flush(&set->key));
 	TRY(interner_add(&set->keys, set->key.data, set->key.size, &key));
 	TRY(vector_extend(&set->latest_by_key, (size_t)key + 1));
-	*object = set->latest_by_key.items[key];
+	*object = nearest_version(set->latest_by_key.items[key], mapping->time);
 	if (*object && is_same(set, *object, mapping))
 		return NULL;
 	return add_object(set, mapping, kind, key, object);
@@ -188,6 +221,29 @@ struct error *object_set_find(struct object_set *set, const struct object_mappin
 	return runtime ? id_map_set(&set->runtime_by_pid, (uint32_t)mapping->pid, runtime) : NULL;
 }
 
+struct error *object_set_foresee(struct object_set *set, const struct object_mapping *mapping)
+{
+	enum object_kind kind = mapping_kind(mapping);
+	struct object *object = NULL;
+
+	if (kind == OBJECT_FILE)
+		TRY(find_of_kind(set, mapping, kind, &object));
+	if (kind != OBJECT_JIT && (!object || !mapping_is_memfd(mapping) || is_elf_file(object)))
+		return NULL;
+	vector_each(running, &set->running_jits)
+		if ((*running)->mapping.pid == mapping->pid)
+			return NULL;
+	TRY(vector_reserve(&set->foreseen_jits, set->foreseen_jits.count + 1));
+
+	struct jit *jit = take_foreseen(set, mapping->pid);
+
+	if (!jit)
+		TRY_ALLOCATE(jit = jit_open(&set->options, mapping));
+	if (mapping_is_jitdump(mapping))
+		jit_add_dump(jit, mapping->path);
+	return vector_push(&set->foreseen_jits, jit);
+}
+
 void object_set_poll(struct object_set *set)
 {
 	size_t running = 0;
@@ -214,7 +270,8 @@ static struct error *save_one(void *context, size_t index)
 	return object_save(saving->objects[index], &saving->saved[index]);
 }
 
-struct error *object_set_save_names(struct object_set *set, struct pool *pool, struct output *output)
+struct error *object_set_save_names(struct object_set *set, struct pool *pool,
+				    struct output *output)
 {
 	size_t count = set->objects.count;
 	AUTO_FREE struct saved_object *saved = calloc(count + 1, sizeof(*saved));
@@ -239,6 +296,9 @@ void object_set_close(struct object_set *set)
 		object_free(*object);
 	vector_free(&set->objects);
 	vector_free(&set->running_jits);
+	vector_each(jit, &set->foreseen_jits)
+		jit_close(*jit);
+	vector_free(&set->foreseen_jits);
 	vector_free(&set->latest_by_key);
 	id_map_free(&set->runtime_by_pid);
 	interner_free(&set->keys);

@@ -9,8 +9,8 @@
 /* The strings and bytes must outlast the set. */
 struct object_options {
 	/*
-	 * The code is running on this machine now, and times are CLOCK_MONOTONIC's: each file is
-	 * pinned as soon as it is seen, through the process's own view of the file system.
+	 * The code is running on this machine now: each file is pinned as soon as it is seen,
+	 * through the process's own view of the file system.
 	 */
 	bool live;
 	const char *symfs, *kallsyms, *vmlinux;
@@ -44,6 +44,12 @@ MUST_CHECK struct error *object_set_open(const struct object_options *options,
 					 struct object_set **set);
 /* Why the saved names cannot be used, or NULL. The set goes on without them. */
 MUST_CHECK struct error *object_set_take_damage(struct object_set *set);
+/*
+ * For a live set, which may learn of a mapping before its turn: takes hold of the files that
+ * belong to it, while the process is still there. The mapping needs no `process_time`.
+ */
+MUST_CHECK struct error *object_set_foresee(struct object_set *set,
+					    const struct object_mapping *mapping);
 /* The same build gives the same object, in whichever process it is mapped. */
 MUST_CHECK struct error *object_set_find(struct object_set *set,
 					 const struct object_mapping *mapping,

@@ -2,8 +2,6 @@
 
 #include <sys/resource.h>
 
-#include "base/clock.h"
-
 enum {
 	DESCRIPTOR_LIMIT = 4096,
 	BYTES_LIMIT = 64 * 1024 * 1024,
@@ -43,7 +41,6 @@ void pins_take(struct pins *pins, struct object *object, const struct object_map
 	identity.mapping = mapping;
 	if (view.is_foreign)
 		neighbours_add(&pins->neighbours, view.tid);
-	object->unchanged_at = clock_now();
 
 	struct finding finding = process_find_file(&identity, &view, &pins->neighbours);
 
@@ -61,15 +58,18 @@ bool pin_is_current(struct object *object, const struct object_mapping *mapping)
 {
 	LOCKED(object);
 	const struct image *image = &binary_elf(object->binary)->image;
-	uint64_t now = clock_now();
+	struct identity identity = object->identity;
 	struct stat status;
 
-	if (mapping->time <= object->unchanged_at)
+	identity.mapping = mapping;
+	if (mapping->time < object->mapping.time)
+		return !identity_is_rewritten(&identity, &image->status, false);
+	if (mapping->time <= object->last_mapped && mapping->time != 0)
 		return true;
-	if ((image->descriptor >= 0 ? fstat(image->descriptor, &status) :
-				      stat(image->path, &status)) != 0 ||
-	    !file_is_same_version(&image->status, &status))
+	if (image->descriptor >= 0 ? fstat(image->descriptor, &status) : stat(image->path, &status))
 		return false;
-	object->unchanged_at = now;
+	if (!file_is_same_version(&image->status, &status))
+		return false;
+	object->last_mapped = mapping->time;
 	return true;
 }

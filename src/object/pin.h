@@ -17,5 +17,5 @@ struct pins {
 struct pins pins_start(void);
 /* Finds the file through the process that made this mapping of it. */
 void pins_take(struct pins *pins, struct object *object, const struct object_mapping *mapping);
-/* Whether a later mapping of the same inode is surely of the same contents. */
+/* Whether another mapping of the same inode is surely of the same contents. */
 bool pin_is_current(struct object *object, const struct object_mapping *mapping);

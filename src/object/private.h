@@ -21,7 +21,8 @@ struct object {
 	struct jit *jit; /* for OBJECT_JIT alone; what it points to is under the lock */
 
 	/* Only the set's thread uses these. */
-	uint64_t unchanged_at; /* when the pinned file was last seen to be as it was */
+	struct object *earlier; /* with the same key: the file was rewritten, or the pid reused */
+	uint64_t last_mapped; /* the time of the last mapping that is known to be of this object */
 	VECTOR(struct kept_offset) kept;
 	uint32_t runtime;
 
@@ -35,6 +36,7 @@ struct object {
 	struct module_place place;
 	bool saved_indexed;
 	struct ranges saved_names, saved_gaps;
+	struct arena code; /* copies of the running kernel's */
 };
 
 #define LOCKED(which) CLEANUP(object_unlock) UNUSED struct object *locked_ = object_lock(which)

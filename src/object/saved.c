@@ -11,13 +11,15 @@ static void write_counted(struct output *output, const void *data, size_t size)
 	output_bytes(output, data, size);
 }
 
-static void write_name(const struct saved_name *name, uint64_t previous_start, struct output *output)
+static void write_name(const struct saved_name *name, uint64_t previous_start,
+		       struct output *output)
 {
 	const struct jit_code *code = &name->code;
 	bool has_times = code->by != TIME_UNKNOWN;
 	uint64_t step = code->start - previous_start;
 
-	output_uleb(output, name->gap | (name->is_dumped ? IS_DUMPED : 0) | (has_times ? HAS_TIMES : 0));
+	output_uleb(output,
+		    name->gap | (name->is_dumped ? IS_DUMPED : 0) | (has_times ? HAS_TIMES : 0));
 	output_uleb(output, step << 1 ^ -(step >> 63));
 	output_uleb(output, code->size);
 	if (has_times) {
@@ -73,7 +75,9 @@ static enum name_gap gap_from(uint64_t number)
 static struct saved_name read_name(struct cursor *input, uint64_t previous_start)
 {
 	uint64_t head = cursor_uleb(input), step = cursor_uleb(input);
-	struct saved_name name = { .gap = gap_from(head & GAP_MASK), .is_dumped = head & IS_DUMPED, .code.by = TIME_UNKNOWN };
+	struct saved_name name = { .gap = gap_from(head & GAP_MASK),
+				   .is_dumped = head & IS_DUMPED,
+				   .code.by = TIME_UNKNOWN };
 
 	name.code.start = previous_start + (step >> 1 ^ -(step & 1));
 	name.code.size = cursor_uleb(input);
@@ -134,11 +138,13 @@ struct error *saved_names_read(struct bytes bytes, struct saved_names *saved)
 	struct cursor whole = cursor_over(bytes.data, bytes.size);
 	struct cursor input = cursor_part(&whole, bytes.size - sizeof(uint32_t));
 
-	if (le32toh(cursor_u32(&whole)) != crc32_z(0, input.at, cursor_left(&input)) || whole.failed)
+	if (le32toh(cursor_u32(&whole)) != crc32_z(0, input.at, cursor_left(&input)) ||
+	    whole.failed)
 		return damaged();
 	if (cursor_uleb(&input) != VERSION)
-		return error_new(ERROR_UNSUPPORTED,
-				 "the names that the recording keeps are from a later version of tacho");
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"the names that the recording keeps are from a later version of tacho");
 	while (cursor_left(&input) > 0)
 		TRY(add_object(saved, cursor_part(&input, cursor_uleb(&input))));
 	return NULL;
@@ -152,11 +158,13 @@ const struct saved_object *saved_names_find(const struct saved_names *saved, str
 	if (id == NO_ID)
 		return NULL;
 
-	const struct saved_object *object = &saved->objects.items[saved->last_by_key.items[id]];
+	const struct saved_object *best = NULL;
 
-	while (object->since > time && object->earlier != NO_ID)
-		object = &saved->objects.items[object->earlier];
-	return object;
+	for (uint32_t at = saved->last_by_key.items[id]; at != NO_ID;
+	     at = saved->objects.items[at].earlier)
+		if (!best || version_is_nearer(saved->objects.items[at].since, best->since, time))
+			best = &saved->objects.items[at];
+	return best;
 }
 
 void saved_names_free(struct saved_names *saved)

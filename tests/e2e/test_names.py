@@ -106,7 +106,7 @@ def test_perfs_cache_has_a_program_that_is_gone(build):
     os.unlink("program")
     assert_hot("really_hot")
     shutil.rmtree(".debug")
-    assert_nameless("the file is not there")
+    assert_nameless("is not there")
     os.mkfifo("program")
     assert_nameless("not an ELF file")
 
@@ -154,7 +154,7 @@ def test_more_programs_than_descriptors(build):
     for copy in pathlib.Path().glob("copy*"):
         copy.unlink()
     found, told = shares()
-    assert found["really_hot"] > 0.5 and "has no names" not in told
+    assert found["really_hot"] > 0.5 and "is not" not in told
 
 
 def test_a_stub_has_the_name_of_what_it_calls(build):
@@ -188,7 +188,7 @@ def test_a_stripped_program_has_a_row_for_each_function(build):
     result = tacho("report", "--stdio", "-q", "--no-children", "-g", "none", "-s", "sym")
     share, *_, name = result.stdout.strip().splitlines()[0].split()
     assert float(share.rstrip("%")) > 70 and int(name, 16) == int(start, 16)
-    assert_nameless("it is stripped")
+    assert_nameless("is stripped")
 
 
 def test_mini_debug_info(build):
@@ -207,7 +207,7 @@ def test_a_debug_link_must_have_its_checksum(build):
     os.rename("symbols", ".debug/later")
     run("objcopy", "--only-keep-debug", "decoy", "symbols")
     record("./program", 30)
-    assert_nameless("it is stripped")
+    assert_nameless("is stripped")
     os.rename(".debug/later", ".debug/symbols")
     assert_hot("really_hot")
 
@@ -277,6 +277,21 @@ def test_kernel_names_are_kept_and_a_moved_list_is_relocated():
     assert kernel_names("--kallsyms", "empty") == set()
 
 
+@pytest.mark.root
+def test_a_kernel_image_is_used_only_if_it_is_the_recorded_one():
+    run(peer("perf"), "record", "-o", "perf.data", "-e", "cpu-clock:k", "dd", "if=/dev/zero",
+        "of=/dev/null", "bs=1", "count=50000")
+    recorded = re.search(r"(\w+) \[kernel", tacho("buildid-list").stdout)[1]
+    pathlib.Path("image.s").write_text(
+        ".globl _text, _stext\n_text:\n_stext:\n.type all_of_it, %function\n"
+        "all_of_it: .fill 16\n.size all_of_it, 1 << 30\n")
+    for image, identity in [("right", recorded), ("wrong", "12345678")]:
+        run("gcc", "-nostdlib", "-static", f"-Wl,-e_text,--build-id=0x{identity}", "-o", image,
+            "image.s")
+    assert kernel_names("-k", "right") == {"all_of_it"}
+    assert recorded in tacho("script", "-k", "wrong", status=1).stderr
+
+
 def record_jit(build, how, *before, **options):
     pid = int(record(*before, build("jit.c"), how, **options).stdout)
     return pathlib.Path(f"/tmp/perf-{pid}.map" if how == "map" else f"jit-{pid}.dump")
@@ -323,3 +338,14 @@ def test_a_runtime_with_no_map_is_told_its_flag(build):
     shutil.copy(build("jit.c"), "node")
     record("./node", "silent")
     assert "run node with --perf-basic-prof" in shares()[1]
+
+
+def test_a_map_that_is_written_after_the_recording_is_read(build):
+    late = pathlib.Path(f"/tmp/perf-{record(build('jit.c'), 'silent').stdout.strip()}.map")
+    late.write_text("0 ffffffffffff all_of_it\n")
+    try:
+        assert shares()[0]["all_of_it"] > 0.7
+        os.utime(late, (0, 0))
+        assert not shares()[0]["all_of_it"]
+    finally:
+        late.unlink()

@@ -21,7 +21,8 @@ struct loan {
 struct order {
 	const struct recording *recording;
 	struct store store;
-	struct block *filling;
+	/* Records without a time leave early, and would keep a shared block in memory. */
+	struct block *filling_timed, *filling_untimed;
 	struct run growing; /* it has no block if there is none */
 	uint64_t last_key; /* of the growing run */
 	VECTOR(struct run) heap;
@@ -78,9 +79,8 @@ static void order_close_run(struct order *order)
 	order->growing.block = NULL;
 }
 
-static struct error *order_begin_run(struct order *order, uint64_t key)
+static struct error *order_begin_run(struct order *order, struct block *block, uint64_t key)
 {
-	struct block *block = order->filling;
 
 	order_close_run(order);
 	if (order->heap.count >= MOST_RUNS)
@@ -92,15 +92,16 @@ static struct error *order_begin_run(struct order *order, uint64_t key)
 	return NULL;
 }
 
-static struct error *order_begin_block(struct order *order, struct record_home home)
+static struct error *order_begin_block(struct order *order, struct block **filling,
+				       struct record_home home)
 {
 	order_close_run(order);
-	if (order->filling) {
-		store_seal(&order->store, order->filling);
-		store_drop(&order->store, TAKE(order->filling));
+	if (*filling) {
+		store_seal(&order->store, *filling);
+		store_drop(&order->store, TAKE(*filling));
 	}
-	TRY(store_new_block(&order->store, &order->filling));
-	order->filling->home = home;
+	TRY(store_new_block(&order->store, filling));
+	(*filling)->home = home;
 	return NULL;
 }
 
@@ -109,12 +110,13 @@ struct error *order_add_known(struct order *order, const struct record *record,
 {
 	uint32_t room = ALIGN_UP((uint32_t)record->size, 8);
 	uint64_t key = record_key(record, event);
+	struct block **filling = key ? &order->filling_timed : &order->filling_untimed;
 
-	if (!order->filling || order->filling->size + room > BLOCK_SIZE)
-		TRY(order_begin_block(order, home));
-	if (!order->growing.block || key < order->last_key)
-		TRY(order_begin_run(order, key));
-	struct block *block = order->filling;
+	if (!*filling || (*filling)->size + room > BLOCK_SIZE)
+		TRY(order_begin_block(order, filling, home));
+	struct block *block = *filling;
+	if (order->growing.block != block || key < order->last_key)
+		TRY(order_begin_run(order, block, key));
 	if (home.descriptor != block->home.descriptor || room != record->size ||
 	    home.offset != block->home.offset + block->size)
 		block->home.descriptor = -1;
@@ -260,8 +262,8 @@ void order_free(struct order *order)
 	order_close_run(order);
 	vector_each(run, &order->heap)
 		store_drop(&order->store, run->block);
-	if (order->filling)
-		store_drop(&order->store, order->filling);
+	store_drop(&order->store, order->filling_timed);
+	store_drop(&order->store, order->filling_untimed);
 	store_free(&order->store);
 	vector_free(&order->heap);
 	vector_free(&order->loans);

@@ -12,6 +12,9 @@
 
 enum { BATCH_RECORDS = 256, BATCH_BYTES = 1 << 20, MOST_PREAMBLE_BYTES = 4 << 20 };
 
+/* A larger pipe means fewer switches between its two ends. The usual size works too. */
+enum { PIPE_BYTES = 1 << 20 };
+
 static struct reader_state *state_of(const struct reader *reader)
 {
 	return CONTAINER_OF(reader, struct reader_state, reader);
@@ -140,6 +143,8 @@ static struct error *reader_add_part(struct reader_state *state, const char *pat
 		return error_hint(
 			error_new(ERROR_FAILED, "%s is a terminal, not a recording", name),
 			"name a recording with -i, or pipe one in");
+	if (S_ISFIFO(status->st_mode))
+		fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
 	TRY(vector_push(&state->parts, (struct reader_part){ descriptor, name }));
 	descriptor_take(&descriptor);
 	state->reader.source.size += S_ISREG(status->st_mode) ? (uint64_t)status->st_size : 0;
@@ -292,9 +297,10 @@ void reader_add_notes(const struct reader *reader, struct notes *notes)
 
 	if (reader->unfinished && (reader->form != READER_PIPE || state->scanned))
 		notes_add(notes,
-			  "its last moments and its saved names are missing; SIGINT or SIGTERM "
-			  "lets tacho finish",
-			  "%s is unfinished: its recorder is still running, or was killed",
+			  "its last moments and its saved names are missing; stop tacho with "
+			  "SIGINT or SIGTERM",
+			  "%s is unfinished: its recorder is still running, was killed, or could "
+			  "not write",
 			  state->quoted_name);
 	if (counts->unknown_type)
 		notes_add(notes, NULL, "skipped %" PRIu64 " record%s of unknown type",

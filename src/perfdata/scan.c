@@ -41,17 +41,40 @@ static struct error *count_members(struct reader_state *state, const struct samp
 	return NULL;
 }
 
-static struct error *count_sample(struct reader_state *state, const struct record *record,
+static struct error *count_sample(struct reader_state *state, const struct sample *sample,
 				  const struct recorded_event *event)
 {
-	const struct event_attr *attr = &event->attr;
-	struct sample sample;
-
 	state->counting = true;
-	if (UNLIKELY(attr->sample_type & PERF_SAMPLE_READ) &&
-	    (attr->read_format & PERF_FORMAT_ID) && sample_decode(record, attr, &sample))
-		return count_members(state, &sample, attr->inherit);
+	if (UNLIKELY(sample->read.format & PERF_FORMAT_ID))
+		return count_members(state, sample, event->attr.inherit);
 	return count_sample_of(&state->reader.counts, event->index, 1, 0);
+}
+
+/* `sample` is filled in if the record is one. */
+static bool is_well_formed(const struct record *record, const struct event_attr *attr,
+			   struct sample *sample)
+{
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		return sample_decode(record, attr, sample);
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return mmap_record_decode(record, &(struct mmap_record){ 0 });
+	case PERF_RECORD_COMM:
+		return comm_record_decode(record, &(struct comm_record){ 0 });
+	default:
+		return true;
+	}
+}
+
+/* Its size still leads to the next record, so the reading goes on. */
+static struct error *scan_malformed(struct reader_state *state)
+{
+	if (state->damage)
+		return NULL;
+	return reader_keep_damage(
+		state, error_hint(stream_damaged(&state->stream, "is malformed"),
+				  "malformed records were left out, and the others were read"));
 }
 
 static struct error *scan_order(struct reader_state *state, const struct record *record,
@@ -68,6 +91,7 @@ static struct error *scan_order(struct reader_state *state, const struct record 
 static struct error *scan_kernel_record(struct reader_state *state, struct record *record)
 {
 	struct reader_counts *counts = &state->reader.counts;
+	struct sample sample;
 	uint64_t lost;
 
 	if (UNLIKELY(state->reader.swapped))
@@ -77,8 +101,10 @@ static struct error *scan_kernel_record(struct reader_state *state, struct recor
 		counts->unknown_event++;
 		return NULL;
 	}
+	if (UNLIKELY(!is_well_formed(record, &event->attr, &sample)))
+		return scan_malformed(state);
 	if (record->type == PERF_RECORD_SAMPLE)
-		TRY(count_sample(state, record, event));
+		TRY(count_sample(state, &sample, event));
 	else if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &lost))
 		TRY(count_sample_of(counts, event->index, 0, lost));
 	return scan_order(state, record, event);

@@ -87,7 +87,7 @@ struct error *store_load(struct store *store, struct block *block)
 
 void store_drop(struct store *store, struct block *block)
 {
-	if (--block->users)
+	if (!block || --block->users)
 		return;
 	store_take_memory(store, block);
 	free(block);

@@ -33,6 +33,6 @@ MUST_CHECK struct error *store_new_block(struct store *store, struct block **blo
 /* No more will be added to the block. */
 void store_seal(struct store *store, struct block *block);
 MUST_CHECK struct error *store_load(struct store *store, struct block *block);
-/* Takes one user from the block, and frees it with the last. */
+/* Takes one user from the block, and frees it with the last. Accepts NULL. */
 void store_drop(struct store *store, struct block *block);
 void store_free(struct store *store);

@@ -165,13 +165,25 @@ static void take_tail(struct cursor *cursor, const struct event_attr *attr, stru
 		sample->aux = take_padded(cursor, cursor_u64(cursor));
 }
 
-bool sample_decode(const struct record *record, const struct event_attr *attr,
-		   struct sample *sample)
+/* In pieces, since for the whole the compiler picks a string instruction that is slow to start. */
+static inline void sample_clear(struct sample *sample)
+{
+	enum { PIECE = 64 };
+
+#pragma GCC unroll 8
+	for (size_t at = 0; at < sizeof(*sample); at += PIECE)
+		memset((char *)sample + at, 0, MINIMUM(PIECE, sizeof(*sample) - at));
+}
+
+/* With every call inlined, the cursor stays in registers. */
+__attribute__((flatten)) bool sample_decode(const struct record *record,
+					    const struct event_attr *attr, struct sample *sample)
 {
 	struct cursor cursor = record_cursor(record);
 	uint64_t fields = attr->sample_type;
 
-	*sample = (struct sample){ .misc = record->misc };
+	sample_clear(sample);
+	sample->misc = record->misc;
 	take_head(&cursor, attr, sample);
 	if (fields & PERF_SAMPLE_READ)
 		counter_values_take(&cursor, attr->read_format, &sample->read);

@@ -17,7 +17,7 @@ from support import tacho
 
 RECORD = ["record", "-N", "--no-bpf-event", "-e", "page-faults:u", "-c", "1", "-o", "perf.data"]
 FAULTS = 3000
-SAMPLE, COMPRESSED = 9, 81
+SAMPLE, COMPRESSED, FINISHED_INIT = 9, 81, 82
 
 
 def sample_count(statistics):
@@ -195,12 +195,14 @@ def test_data_that_unpacks_without_end_is_refused():
 
 @pytest.mark.unsanitized
 def test_a_pipe_without_rounds_is_ordered_in_little_memory():
+    """Records without a time come out early, and must not keep their neighbours in memory."""
     times = [*range(2, 2001, 2), *range(1, 2001, 2)]
     with support.start(support.TACHO, "report", "--stats", stdin=subprocess.PIPE, errors=None,
                        preexec_fn=within_memory(64)) as process:
         process.stdin.write(pipe_head())
         for time in times:
             process.stdin.write(record(SAMPLE, struct.pack("<Q", time) + bytes(50000)))
+            process.stdin.write(record(FINISHED_INIT, b""))
         output, errors = process.communicate()
     assert (process.returncode, errors) == (0, b"")
     assert sample_count(output.decode()) == len(times)

@@ -292,6 +292,20 @@ TEST(a_record_with_no_size_ends_the_reading_at_its_offset)
 	assert_fails(error, ERROR_DAMAGED, "offset 216");
 }
 
+TEST(a_malformed_sample_costs_only_itself)
+{
+	struct file file = { 0 };
+	struct error *error;
+
+	put_event(&file, 0, 1);
+	add_sample(&file.bytes, 1, 10, 9, 0);
+	put_at(&file, file.bytes.size - 8, 8, 1);
+	add_sample(&file.bytes, 1, 20, 0, 0);
+	AUTO(reader_close) struct reader *reader = open_file(&file);
+	assert_int_equal(read_counting(reader, &error), 1);
+	assert_fails(error, ERROR_DAMAGED, "offset 160 is malformed");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -301,6 +315,7 @@ int main(void)
 		folder_test(a_file_without_rounds_is_read_again_in_order),
 		folder_test(a_file_that_shrinks_while_it_is_read_is_damaged),
 		folder_test(a_record_with_no_size_ends_the_reading_at_its_offset),
+		folder_test(a_malformed_sample_costs_only_itself),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -198,6 +198,8 @@ static struct error *script_run(void *argument, struct invocation *invocation)
 	struct error *error = items_write(settings, input, script, &gate, &pager.output);
 	bool abandoned = pager.output.failure != 0;
 	TRY(pager_close(&pager, error));
+	if (settings->header_only)
+		return reader_take_damage(input->reader);
 	return settings->quiet || abandoned ? input_damage(input) : input_finish(input);
 }
 

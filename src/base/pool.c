@@ -6,10 +6,14 @@
 /* Past this, the serial stages are the limit and more threads only cost memory. */
 enum { MOST_BY_DEFAULT = 8, MOST_THREADS = 64, STACK_SIZE = 2 << 20 };
 
+struct queue {
+	struct job *first, *last;
+};
+
 struct pool {
 	pthread_mutex_t lock;
 	pthread_cond_t job_ready, job_done;
-	struct job *first, *last;
+	struct queue shared, aside;
 	bool closing;
 	unsigned size;
 	unsigned named; /* workers that have taken their number; the owner is 0 */
@@ -32,11 +36,11 @@ struct error *thread_start(pthread_t *thread, void *(*run)(void *), void *argume
 }
 
 /* Called, and returns, with the lock held. */
-static void pool_run_first(struct pool *pool, unsigned worker)
+static void pool_run_first(struct pool *pool, struct queue *queue, unsigned worker)
 {
-	struct job *job = pool->first;
+	struct job *job = queue->first;
 
-	pool->first = job->next;
+	queue->first = job->next;
 	pthread_mutex_unlock(&pool->lock);
 	job->run(job, worker);
 	pthread_mutex_lock(&pool->lock);
@@ -51,8 +55,10 @@ static void *pool_work(void *argument)
 	pthread_mutex_lock(&pool->lock);
 	unsigned worker = ++pool->named;
 	while (!pool->closing) {
-		if (pool->first)
-			pool_run_first(pool, worker);
+		if (pool->aside.first)
+			pool_run_first(pool, &pool->aside, worker);
+		else if (pool->shared.first)
+			pool_run_first(pool, &pool->shared, worker);
 		else
 			pthread_cond_wait(&pool->job_ready, &pool->lock);
 	}
@@ -91,23 +97,33 @@ unsigned pool_size(const struct pool *pool)
 	return pool->size;
 }
 
-void pool_submit(struct pool *pool, struct job *job)
+static void queue_add(struct pool *pool, struct queue *queue, struct job *job)
 {
 	job->next = NULL;
 	job->done = false;
 	pthread_mutex_lock(&pool->lock);
-	*(pool->first ? &pool->last->next : &pool->first) = job;
-	pool->last = job;
+	*(queue->first ? &queue->last->next : &queue->first) = job;
+	queue->last = job;
 	pthread_cond_signal(&pool->job_ready);
 	pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_submit(struct pool *pool, struct job *job)
+{
+	queue_add(pool, &pool->shared, job);
+}
+
+void pool_submit_aside(struct pool *pool, struct job *job)
+{
+	queue_add(pool, pool->size > 1 ? &pool->aside : &pool->shared, job);
 }
 
 void pool_wait(struct pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);
 	while (!job->done) {
-		if (pool->first)
-			pool_run_first(pool, 0);
+		if (pool->shared.first)
+			pool_run_first(pool, &pool->shared, 0);
 		else
 			pthread_cond_wait(&pool->job_done, &pool->lock);
 	}

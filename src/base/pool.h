@@ -23,6 +23,9 @@ struct pool;
 MUST_CHECK struct error *pool_open(unsigned threads, struct pool **pool);
 unsigned pool_size(const struct pool *pool);
 void pool_submit(struct pool *pool, struct job *job);
+/* For a long job that must not hold the owner up: only the other threads run it, if there are any.
+ */
+void pool_submit_aside(struct pool *pool, struct job *job);
 void pool_wait(struct pool *pool, struct job *job);
 /* Calls run(context, i) for each i below count, on all threads. Gives the error of the lowest i. */
 MUST_CHECK struct error *pool_for_each(struct pool *pool, size_t count,

@@ -301,6 +301,14 @@ struct object_unwind_data object_unwind_data(struct object *object)
 		.eh_frame_hdr = section_from(elf_section(elf, ".eh_frame_hdr")),
 	};
 
+	vector_each(segment, &elf->segments) {
+		if (segment->type != PT_LOAD || !(segment->flags & PF_X) ||
+		    segment->contents.size < data.code_size)
+			continue;
+		data.code_offset = segment->contents.offset;
+		data.code_size = segment->contents.size;
+		data.code_address = segment->address;
+	}
 	if (frames && !data.eh_frame.bytes.data && elf->image.changed)
 		data.gap = NAME_FILE_CHANGED;
 	return data;

@@ -93,6 +93,8 @@ struct object_unwind_data {
 	uint16_t machine; /* EM_X86_64 or a sibling */
 	uint64_t entry; /* the address of the entry point */
 	struct object_section eh_frame, eh_frame_hdr;
+	/* The largest segment of code, in which object_address_of() need not be asked. */
+	uint64_t code_offset, code_size, code_address;
 };
 
 /* Cheap: it reads no symbols, and looks for no separate debug file. */

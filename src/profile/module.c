@@ -73,6 +73,26 @@ struct location_state *location_at_time(struct location_state *state, uint64_t t
 	return *timed;
 }
 
+static void preload_run(struct job *job, UNUSED unsigned worker)
+{
+	struct module_state *module = CONTAINER_OF(job, struct module_state, preload.job);
+	struct source_line line;
+
+	object_symbol(module->module.object, module->preload.offset, 0);
+	if (module->preload.detail == NAMES_SOURCE)
+		object_lines(module->module.object, module->preload.offset, &line, 1);
+}
+
+void module_preload(struct module_state *module, struct pool *pool, uint64_t offset,
+		    enum name_detail detail)
+{
+	if (detail == NAMES_NONE || !module->module.object || pool_size(pool) == 1)
+		return;
+	module->preload =
+		(struct preload){ .job.run = preload_run, .offset = offset, .detail = detail };
+	pool_submit_aside(pool, &module->preload.job);
+}
+
 void module_free(struct module_state *module)
 {
 	cfi_table_close(&module->tables.eh_frame);

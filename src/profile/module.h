@@ -23,6 +23,13 @@ struct module_tables {
 	struct cfi_table eh_frame, debug_frame;
 };
 
+/* Reads a module's symbols, and perhaps its lines, by asking for those of one offset. */
+struct preload {
+	struct job job; /* `run` is NULL if it was never submitted */
+	uint64_t offset;
+	enum name_detail detail;
+};
+
 struct module_state {
 	struct module module; /* its id is NO_ID until an item refers to it */
 	const struct machine *unwinds_for; /* NULL if no location needs a rule */
@@ -34,6 +41,7 @@ struct module_state {
 	struct module_tables tables;
 
 	/* The owner's. */
+	struct preload preload;
 	struct interner timed_keys;
 	VECTOR(struct location_state *) timed_locations;
 	uint64_t timed_as_of; /* the number of polls when `is_timed` was last asked, plus one */
@@ -63,6 +71,10 @@ struct module_state *module_new(struct module module, const struct machine *unwi
 struct location_state *module_locate(struct module_state *module, uint64_t offset, bool is_return);
 /* The location that stands for the code which a JIT had at that place at that time. */
 struct location_state *location_at_time(struct location_state *location, uint64_t time);
+
+/* At most once. pool_wait() must have returned for the job before the module is freed. */
+void module_preload(struct module_state *module, struct pool *pool, uint64_t offset,
+		    enum name_detail detail);
 
 /* With the module's lock held. */
 struct unwind_rule module_rule(struct module_state *module, const struct location *location);

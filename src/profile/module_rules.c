@@ -45,6 +45,17 @@ static struct module_tables *tables_open(struct module_state *module)
 	return tables;
 }
 
+/* Mostly without the object's lock, which another thread may hold while it reads debug information.
+ */
+static bool address_of(const struct module_state *module, uint64_t offset, uint64_t *address)
+{
+	const struct object_unwind_data *data = &module->tables.data;
+
+	*address = offset - data->code_offset + data->code_address;
+	return offset - data->code_offset < data->code_size ||
+	       object_address_of(module->module.object, offset, address);
+}
+
 static const struct cfi_table *debug_frame_open(struct module_state *module)
 {
 	struct module_tables *tables = &module->tables;
@@ -81,12 +92,14 @@ static bool rule_for_go(const struct module_state *module, uint64_t offset,
 
 	if (!object_go_frame(module->module.object, offset, &frame))
 		return false;
-	if (frame.is_top)
+	if (frame.is_top) {
 		*rule = (struct unwind_rule){ .kind = RULE_OUTERMOST };
-	else
-		*rule = frame.switches_stack ?
-				frame_pointer_rule :
-				rule_from_frame_size(module->unwinds_for, frame.size);
+	} else if (frame.switches_stack) {
+		*rule = frame_pointer_rule;
+		rule->kind = RULE_STACK_SWITCH;
+	} else {
+		*rule = rule_from_frame_size(module->unwinds_for, frame.size);
+	}
 	return true;
 }
 
@@ -133,8 +146,7 @@ struct unwind_rule module_rule(struct module_state *module, const struct locatio
 	if (module->module.is_jit)
 		return rule_for_jit(module, location);
 	const struct module_tables *tables = tables_open(module);
-	if (tables->machine != machine ||
-	    !object_address_of(module->module.object, offset, &address))
+	if (tables->machine != machine || !address_of(module, offset, &address))
 		return (struct unwind_rule){ .kind = RULE_NO_BINARY };
 	/* Some kernels give the vDSO's trampoline a table entry that skips the interrupted frame.
 	 */
@@ -155,13 +167,13 @@ bool module_range(struct module_state *module, uint64_t offset, uint64_t *start,
 	struct cfi_entry entry;
 	uint64_t address;
 
-	if (module->module.in_kernel || module->module.is_jit ||
-	    !object_address_of(module->module.object, offset, &address))
+	if (module->module.in_kernel || module->module.is_jit)
 		return false;
 	pthread_mutex_lock(&module->lock);
 	const struct module_tables *tables = tables_open(module);
-	bool found = tables->machine && (cfi_table_find(&tables->eh_frame, address, &entry) ||
-					 cfi_table_find(debug_frame_open(module), address, &entry));
+	bool found = tables->machine && address_of(module, offset, &address) &&
+		     (cfi_table_find(&tables->eh_frame, address, &entry) ||
+		      cfi_table_find(debug_frame_open(module), address, &entry));
 	pthread_mutex_unlock(&module->lock);
 	if (found) {
 		*start = offset - (address - entry.start);

@@ -39,8 +39,6 @@ MUST_CHECK struct error *names_function(struct session *session, const struct lo
 MUST_CHECK struct error *names_source(struct session *session, const struct location *location,
 				      struct source_frames *source);
 
-enum name_detail { NAMES_FUNCTIONS, NAMES_SOURCE };
-
 /* Looks up every location so far, modules side by side on all threads, to make the above cheap. */
 MUST_CHECK struct error *names_prepare(struct session *session, enum name_detail detail);
 

@@ -150,6 +150,8 @@ static struct error *location_settle(struct pipeline *pipeline, uint64_t time,
 	if (module->module.id == NO_ID) {
 		TRY(vector_push(&session->modules, &module->module));
 		module->module.id = (uint32_t)session->modules.count - 1;
+		module_preload(module, session->pool, location_instruction(*location),
+			       pipeline->options.preload);
 	}
 	TRY(vector_push(&session->locations, &state->location));
 	state->location.id = (uint32_t)session->locations.count - 1;
@@ -278,6 +280,10 @@ static void workers_close(struct pipeline *pipeline)
 {
 	for (size_t age = 0; age < pipeline->in_flight; age++)
 		pool_wait(pipeline->session.pool, &batch_at(pipeline, age)->job);
+	vector_each(module, &pipeline->session.modules) {
+		if (module_state_of(*module)->preload.job.run)
+			pool_wait(pipeline->session.pool, &module_state_of(*module)->preload.job);
+	}
 	for (size_t age = 0; age < pipeline->batch_count; age++) {
 		batch_empty(batch_at(pipeline, age), pipeline->source);
 		batch_free(batch_at(pipeline, age));

@@ -78,6 +78,8 @@ struct item {
 	bool unwound; /* from a copy of the stack, here and now */
 };
 
+enum name_detail { NAMES_NONE, NAMES_FUNCTIONS, NAMES_SOURCE };
+
 struct session_options {
 	struct object_options objects; /* what the recording knows is filled in from it */
 	unsigned threads; /* 0: $TACHO_THREADS, or else one for each CPU */
@@ -85,6 +87,8 @@ struct session_options {
 	uint32_t max_stack; /* keep this many frames, with no cut mark; 0 for all */
 	bool whole_groups; /* one item for a sample with group values, and not one for each member
 			    */
+	/* What will be asked of each module that is sampled: idle workers read it in beforehand. */
+	enum name_detail preload;
 	bool mangled; /* do not demangle */
 };
 

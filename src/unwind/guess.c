@@ -1,4 +1,5 @@
-/* Steps from frames that no table describes: JIT code, assembly, code built with no unwind tables. */
+/* Steps from frames that no table describes: JIT code, assembly, code built with no unwind tables.
+ */
 #include "unwind/walker.h"
 
 /* Further than this above the stack pointer, a frame pointer is more likely any other number. */
@@ -11,7 +12,8 @@ enum evidence {
 	CALLS_THIS,
 };
 
-static enum evidence caller_check(const struct walker *walker, const struct unwind_rule *rule, uint64_t address)
+static enum evidence caller_check(const struct walker *walker, const struct unwind_rule *rule,
+				  uint64_t address)
 {
 	const struct unwind_rule *caller = walker_find_caller(walker, &address);
 	struct walk_code *code = walker->input->code;
@@ -34,7 +36,8 @@ static enum evidence caller_check(const struct walker *walker, const struct unwi
 }
 
 /* For a function that has not touched the frame pointer, and has taken `used` bytes of stack. */
-static bool step_without_record(struct walker *walker, const struct unwind_rule *rule, uint64_t used, enum evidence needed)
+static bool step_without_record(struct walker *walker, const struct unwind_rule *rule,
+				uint64_t used, enum evidence needed)
 {
 	const struct machine *machine = walker->machine;
 	const struct registers *registers = &walker->registers;
@@ -62,17 +65,43 @@ static enum step step_through_record(struct walker *walker, const struct unwind_
 
 	if (!register_known(&walker->registers, machine->fp) || fp == 0 || fp % WORD_SIZE != 0)
 		return STEP_NO_RULE;
-	if (!stack_read(&walker->stack, fp, &caller_fp) || !stack_read(&walker->stack, fp + WORD_SIZE, &caller))
-		return fp - walker->stack.start < LARGEST_FRAME ? STEP_NEEDS_MEMORY : STEP_NO_RULE;
+	if (!stack_read(&walker->stack, fp, &caller_fp) ||
+	    !stack_read(&walker->stack, fp + WORD_SIZE, &caller))
+		return fp - walker->stack.start < LARGEST_FRAME || rule->kind == RULE_STACK_SWITCH ?
+			       STEP_NEEDS_MEMORY :
+			       STEP_NO_RULE;
 	/* A function that made no record may have left the frame pointer at an ancestor's. */
 	if (fp < walker->registers.values[machine->sp] ||
-	    caller_check(walker, rule, caller) < (rule->kind == RULE_NO_FRAME_RECORD ? MAY_CALL_THIS : CALLS_ANOTHER))
+	    caller_check(walker, rule, caller) <
+		    (rule->kind == RULE_NO_FRAME_RECORD ? MAY_CALL_THIS : CALLS_ANOTHER))
 		return STEP_NO_RULE;
 	walker_move(walker, caller, fp + 2 * WORD_SIZE, caller_fp);
-	/* Where calls do not push, the record can be anywhere in the frame: that sp is only a floor. */
+	/* Where calls do not push, the record can be anywhere in the frame: that sp is only a
+	 * floor. */
 	if (machine->link != NO_REGISTER && rule->kind != RULE_THUNK)
 		register_forget(&walker->registers, machine->sp);
 	return STEP_TAKEN;
+}
+
+/* What it takes to believe that the return address is still where the call left it. */
+static enum evidence evidence_for_leaf(const struct walker *walker, const struct unwind_rule *rule)
+{
+	const struct machine *machine = walker->machine;
+	const uint64_t *values = walker->registers.values;
+
+	if (machine->link == NO_REGISTER)
+		return rule->kind == RULE_FRAME_RECORD || rule->kind == RULE_STACK_SWITCH ?
+			       CALLS_THIS :
+			       MAY_CALL_THIS;
+	if (rule->kind != RULE_NO_FRAME_RECORD ||
+	    !register_known(&walker->registers, machine->link))
+		return CALLS_THIS;
+	/* A link register that has gone stale points after a call which this same function made. */
+	uint64_t link = values[machine->link];
+	const struct unwind_rule *linked = walker_find_caller(walker, &link);
+	bool is_stale = linked && !linked->table &&
+			link - linked->depth == values[machine->pc] - rule->depth;
+	return is_stale ? CALLS_THIS : CALLS_ANOTHER;
 }
 
 enum step walker_guess(struct walker *walker, const struct unwind_rule *rule)
@@ -81,11 +110,14 @@ enum step walker_guess(struct walker *walker, const struct unwind_rule *rule)
 	const uint64_t *values = walker->registers.values;
 	bool pushes = machine->link == NO_REGISTER;
 
-	/* A link register goes stale after any call, so there it must be seen to call this very function. */
-	enum evidence needed = pushes && rule->kind != RULE_FRAME_RECORD ? MAY_CALL_THIS : CALLS_THIS;
-	if (walker->was_interrupted && step_without_record(walker, rule, 0, needed))
+	if (walker->was_interrupted &&
+	    step_without_record(walker, rule, 0, evidence_for_leaf(walker, rule)))
 		return STEP_TAKEN;
+	if (rule->kind == RULE_STACK_SWITCH && register_known(&walker->registers, machine->fp) &&
+	    values[machine->fp] == 0)
+		return STEP_NO_CALLER;
 	if (rule->kind == RULE_THUNK && pushes && values[machine->fp] != values[machine->sp])
-		return step_without_record(walker, rule, WORD_SIZE, MAY_CALL_THIS) ? STEP_TAKEN : STEP_NO_RULE;
+		return step_without_record(walker, rule, WORD_SIZE, MAY_CALL_THIS) ? STEP_TAKEN :
+										     STEP_NO_RULE;
 	return step_through_record(walker, rule);
 }

@@ -17,13 +17,15 @@ enum rule_kind {
 	/* With no table, the caller is guessed and the guess is checked. */
 	RULE_FRAME_RECORD, /* the function has set up the frame pointer, or its kind of code does */
 	RULE_NO_FRAME_RECORD, /* it seems not to have */
+	RULE_STACK_SWITCH, /* the frame pointer leads to another stack, or is 0 if none called */
 	RULE_THUNK, /* it only calls on, from a frame of two words */
 };
 
 struct unwind_rule {
 	uint8_t kind;
 	bool is_signal_frame; /* what comes next was interrupted, and did not call this */
-	bool has_frame_record; /* the frame pointer leads to the caller's and to the return address */
+	bool has_frame_record; /* the frame pointer leads to the caller's and to the return address
+				*/
 	bool loses_fp; /* the caller's frame pointer cannot be recovered */
 	int32_t cfa_offset;
 	/* From the CFA; 0 means that the value is still in its register. */
@@ -31,18 +33,22 @@ struct unwind_rule {
 	const struct cfi_table *table; /* or NULL */
 	union {
 		uint64_t address; /* with a table: the instruction's, in the table's terms */
-		uint64_t depth; /* without: how far it is past its function's entry, or RULE_NO_DEPTH */
+		uint64_t depth; /* without: how far it is past its function's entry, or
+				   RULE_NO_DEPTH */
 	};
 };
 
 #define RULE_NO_DEPTH UINT64_MAX
 
 /* Each gives false if it has no answer for the address. */
-bool rule_from_table(const struct machine *machine, const struct cfi_table *table, uint64_t address, struct unwind_rule *rule);
+bool rule_from_table(const struct machine *machine, const struct cfi_table *table, uint64_t address,
+		     struct unwind_rule *rule);
 /* `code` starts at the instruction. */
-bool rule_from_signal_code(const struct machine *machine, struct bytes code, struct unwind_rule *rule);
+bool rule_from_signal_code(const struct machine *machine, struct bytes code,
+			   struct unwind_rule *rule);
 
 /* For Go, which knows how far the stack pointer has moved since the function's entry. */
 struct unwind_rule rule_from_frame_size(const struct machine *machine, uint32_t size);
 /* `code` starts at the function's entry, `depth` bytes before the instruction. */
-struct unwind_rule rule_from_code(const struct machine *machine, struct bytes code, uint64_t depth, bool is_return);
+struct unwind_rule rule_from_code(const struct machine *machine, struct bytes code, uint64_t depth,
+				  bool is_return);

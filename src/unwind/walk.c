@@ -16,13 +16,16 @@ const struct unwind_rule *walker_find_caller(const struct walker *walker, uint64
 		rule = code->rule_at(code, *address, true);
 	}
 	/* A handler returns to the first instruction of the trampoline, with no call before it. */
-	return rule && UNLIKELY(rule->is_signal_frame) ? code->rule_at(code, *address, false) : rule;
+	return rule && UNLIKELY(rule->is_signal_frame) ? code->rule_at(code, *address, false) :
+							 rule;
 }
 
-static bool cfa_by_offsets(const struct walker *walker, const struct unwind_rule *rule, uint64_t *cfa)
+static bool cfa_by_offsets(const struct walker *walker, const struct unwind_rule *rule,
+			   uint64_t *cfa)
 {
 	const struct registers *registers = &walker->registers;
-	unsigned fp = walker->machine->fp, base = rule->kind == RULE_FROM_SP ? walker->machine->sp : fp;
+	unsigned fp = walker->machine->fp,
+		 base = rule->kind == RULE_FROM_SP ? walker->machine->sp : fp;
 
 	if (LIKELY(register_known(registers, base))) {
 		*cfa = registers->values[base] + (uint64_t)rule->cfa_offset;
@@ -48,7 +51,8 @@ static enum step step_by_offsets(struct walker *walker, const struct unwind_rule
 	} else if (!stack_read(&walker->stack, cfa + (uint64_t)rule->return_offset, &caller)) {
 		return STEP_NEEDS_MEMORY;
 	}
-	/* After an epilogue has popped a register, tables still name its slot, now below the stack. */
+	/* After an epilogue has popped a register, tables still name its slot, now below the stack.
+	 */
 	uint64_t slot = cfa + (uint64_t)rule->fp_offset;
 	if (rule->fp_offset != 0 && slot >= walker->stack.start)
 		has_fp = stack_read(&walker->stack, slot, &fp);
@@ -65,14 +69,19 @@ static enum step step_of_outcome(enum cfi_outcome outcome)
 	return outcome == CFI_NEEDS_REGISTER ? STEP_NEEDS_REGISTER : STEP_NO_RULE;
 }
 
-static enum cfi_outcome register_recover(const struct cfi_frame *frame, const struct cfi_place *place, unsigned number, struct registers *caller)
+static enum cfi_outcome register_recover(const struct cfi_frame *frame,
+					 const struct cfi_place *place, unsigned number,
+					 struct registers *caller)
 {
-	bool popped = place->kind == PLACE_AT_OFFSET && frame->cfa + (uint64_t)place->offset < frame->stack->start;
+	bool popped = place->kind == PLACE_AT_OFFSET &&
+		      frame->cfa + (uint64_t)place->offset < frame->stack->start;
 	uint64_t value;
 
 	if (place->kind == PLACE_UNCHANGED || popped)
 		return register_known(caller, number) ? CFI_DONE : CFI_NEEDS_REGISTER;
-	enum cfi_outcome outcome = place->kind == PLACE_UNDEFINED ? CFI_MALFORMED : cfi_place_value(place, frame, &value);
+	enum cfi_outcome outcome = place->kind == PLACE_UNDEFINED ?
+					   CFI_MALFORMED :
+					   cfi_place_value(place, frame, &value);
 	if (outcome == CFI_DONE)
 		register_set(caller, number, value);
 	else
@@ -87,7 +96,8 @@ static enum step step_by_table(struct walker *walker, const struct unwind_rule *
 	struct cfi_entry entry;
 	struct cfi_row row;
 
-	if (!cfi_table_find(rule->table, rule->address, &entry) || !cfi_row_at(&entry, rule->address, &row))
+	if (!cfi_table_find(rule->table, rule->address, &entry) ||
+	    !cfi_row_at(&entry, rule->address, &row))
 		return STEP_NO_RULE;
 	enum cfi_outcome outcome = cfi_place_value(&row.cfa, &frame, &frame.cfa);
 	if (outcome != CFI_DONE)
@@ -127,7 +137,8 @@ static enum step step_take(struct walker *walker, const struct unwind_rule *rule
 	switch (rule->kind) {
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:
-		if (UNLIKELY(walker->thorough) && rule->table && register_known(&walker->registers, walker->machine->sp))
+		if (UNLIKELY(walker->thorough) && rule->table &&
+		    register_known(&walker->registers, walker->machine->sp))
 			return step_by_table(walker, rule);
 		return step_by_offsets(walker, rule);
 	case RULE_IN_TABLE:
@@ -145,7 +156,8 @@ static size_t chain_position(const struct walker *walker)
 	unsigned number = walker->machine->fp;
 	uint64_t fp = walker->input->registers->values[number];
 
-	if (!register_known(&walker->registers, number) || !register_known(walker->input->registers, number))
+	if (!register_known(&walker->registers, number) ||
+	    !register_known(walker->input->registers, number))
 		return 0;
 	for (size_t position = 1; position < walker->input->chain_length; position++) {
 		if (fp == walker->registers.values[number])
@@ -193,20 +205,23 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 		enum step step = step_take(walker, rule);
 		if (step == STEP_NEEDS_MEMORY)
 			return chain_join(walker, list);
+		if (step == STEP_NO_CALLER || (step == STEP_TAKEN && *pc == 0 && rule->table))
+			return STACK_WHOLE;
 		if (step != STEP_TAKEN)
 			return step == STEP_NO_RULE ? STACK_CUT_NO_RULE : STACK_CUT_NO_REGISTERS;
-		if (*pc == 0 && rule->table)
-			return STACK_WHOLE;
-		/* A caller's frame is above its callee's; a leaf may have none, and a signal another stack. */
+		/* A caller's frame is above its callee's; a leaf may have none, and a signal
+		 * another stack. */
 		if (!rule->is_signal_frame && *sp < sp_before + !walker->was_interrupted)
 			break;
 		walker->was_interrupted = rule->is_signal_frame;
-		rule = rule->is_signal_frame ? code->rule_at(code, *pc, false) : walker_find_caller(walker, pc);
+		rule = rule->is_signal_frame ? code->rule_at(code, *pc, false) :
+					       walker_find_caller(walker, pc);
 	}
 	return STACK_CUT_BAD_FRAME;
 }
 
-size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, size_t capacity, enum stack_end *end)
+size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, size_t capacity,
+		  enum stack_end *end)
 {
 	for (bool thorough = false;; thorough = true) {
 		struct frame_list list = { .frames = frames, .capacity = capacity };

@@ -21,6 +21,7 @@ enum step {
 	STEP_NEEDS_MEMORY,
 	STEP_NEEDS_REGISTER,
 	STEP_NO_RULE,
+	STEP_NO_CALLER,
 };
 
 /* Moves to the caller, of which only these three registers will be known. */

@@ -21,7 +21,7 @@ ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
 
 
 def recorded(command, name="stacks"):
-    return (f"tacho record -q -e cpu-clock -g -F 300 -o perf.data -- {command}\n"
+    return (f"tacho record -q -e cpu-clock -g -F 200 -o perf.data -- {command}\n"
             f"tacho script {' '.join(stacks.FIELDS)} | gzip >$OUT/{name}\n")
 
 
@@ -30,7 +30,7 @@ def read(result, name="stacks"):
 
 
 @ARM64.check("grep -qw paca /proc/cpuinfo || exit\n"
-             + "".join(recorded(f"{name} 4", name) for name in CALLERS))
+             + "".join(recorded(f"{name} 3", name) for name in CALLERS))
 def test_callers_are_found_however_they_were_built(result):
     for name in CALLERS:
         assert_true(read(result, name), MAIN + r"(parse|render);leaf($|;)", among="leaf")

@@ -4,10 +4,10 @@
  * it starts. So the attach goes in rounds of listing and opening, until a listing holds only
  * threads that are known to be covered: roots, on which events were opened, and their heirs.
  *
- * Most processes start no thread meanwhile, and the roots are all there is. If one does, the attach
- * begins again with witnesses (capture/witness.h), which tell heirs from strangers. Wherever doubt
- * remains, the root is closed: that takes the events from all its heirs too, and the next round
- * opens on them afresh.
+ * Most processes start no thread meanwhile, and the roots are all there is. If one does, every root
+ * that has run since is opened again with witnesses (capture/witness.h), which tell heirs from
+ * strangers. Wherever doubt remains, the root is closed: that takes the events from all its heirs
+ * too, and the next round opens on them afresh.
  */
 #include "capture/attach.h"
 
@@ -34,7 +34,8 @@ enum {
 struct root {
 	int tid;
 	size_t first_site, end_site;
-	bool closed;
+	int sentinel; /* tells whether the thread has run, or -1 */
+	bool witnessed, closed;
 };
 
 struct attach {
@@ -46,6 +47,7 @@ struct attach {
 	struct number_set unreachable; /* gone, or not this user's to measure */
 	struct number_set unsettled; /* threads that may be halfway through creating another */
 	struct witness *witness; /* NULL until it is needed */
+	bool with_sentinels;
 	bool changed; /* in this round */
 	struct error *denial; /* the first thread that was refused */
 };
@@ -54,7 +56,7 @@ static uint32_t open_root_in(const struct attach *attach, const struct id_map *m
 {
 	uint32_t root = id_map_get(map, (uint64_t)tid);
 
-	return root != NO_ID && !attach->roots.items[root].closed ? root : NO_ID;
+	return root < attach->roots.count && !attach->roots.items[root].closed ? root : NO_ID;
 }
 
 static bool is_covered(const struct attach *attach, int tid)
@@ -69,6 +71,7 @@ static void root_close(struct attach *attach, uint32_t index)
 	site_close_range(attach->set, root->first_site, root->end_site);
 	if (attach->witness)
 		witness_forget(attach->witness, index);
+	sentinel_close(&root->sentinel);
 	root->closed = attach->changed = true;
 }
 
@@ -76,6 +79,24 @@ static void roots_close(struct attach *attach)
 {
 	for (uint32_t i = 0; i < attach->roots.count; i++)
 		root_close(attach, i);
+}
+
+/* A root without witnesses can be trusted only if it cannot have started a thread. */
+static void roots_close_unwatched(struct attach *attach)
+{
+	for (uint32_t i = 0; attach->witness && i < attach->roots.count; i++) {
+		const struct root *root = &attach->roots.items[i];
+
+		if (!root->closed && !root->witnessed && sentinel_has_run(root->sentinel))
+			root_close(attach, i);
+	}
+}
+
+static void sentinels_close(struct attach *attach)
+{
+	attach->with_sentinels = false;
+	vector_each(root, &attach->roots)
+		sentinel_close(&root->sentinel);
 }
 
 /* Whether the attach can do without the thread that gave this error. */
@@ -93,6 +114,8 @@ static struct error *root_open_events(struct attach *attach, uint32_t index, int
 
 	if (attach->witness)
 		TRY(witness_mark(attach->witness, index, tid, TESTIMONY_FORKED));
+	else if (attach->with_sentinels)
+		attach->roots.items[index].sentinel = sentinel_open(tid);
 	TRY(site_open_thread(attach->set, tid, request->cpus, request->unbound, request->start));
 	attach->roots.items[index].end_site = attach->set->sites.count;
 	if (attach->witness)
@@ -107,7 +130,8 @@ static struct error *root_open(struct attach *attach, int tid)
 	uint32_t index = (uint32_t)attach->roots.count;
 
 	attach->changed = true;
-	TRY(vector_push(&attach->roots, (struct root){ tid, first, first }));
+	TRY(vector_push(&attach->roots,
+			(struct root){ tid, first, first, -1, attach->witness != NULL }));
 	struct error *error = root_open_events(attach, index, tid);
 	if (!error)
 		return NULL;
@@ -227,6 +251,7 @@ static struct error *attach_round(struct attach *attach, bool may_open)
 
 	attach->changed = false;
 	TRY(threads_list(attach, &tids));
+	roots_close_unwatched(attach);
 	vector_each(tid, &tids.numbers) {
 		TRY(hear_witness(attach));
 		if (is_covered(attach, *tid) || number_set_has(&attach->unreachable, *tid))
@@ -243,7 +268,15 @@ static struct error *attach_round(struct attach *attach, bool may_open)
 
 static struct error *attach_plainly(struct attach *attach, bool *exact)
 {
-	TRY(attach_round(attach, true));
+	attach->with_sentinels = true;
+	struct error *error = attach_round(attach, true);
+	if (error ? error->number == EMFILE : !descriptors_are_left(1)) {
+		/* Sentinels only save time, so they make way for the events. */
+		error_free(error);
+		sentinels_close(attach);
+		error = attach_round(attach, true);
+	}
+	TRY(error);
 	TRY(threads_settle(attach, &attach->unsettled));
 	*exact = true;
 	for (int round = 0; round < CLEAN_ROUNDS && *exact; round++) {
@@ -284,7 +317,6 @@ static struct error *attach_all(struct attach *attach)
 	TRY(attach_plainly(attach, &exact));
 	if (exact)
 		return NULL;
-	roots_close(attach);
 	struct error *error = attach_with_witness(attach);
 	if (!error)
 		return NULL;
@@ -292,6 +324,7 @@ static struct error *attach_all(struct attach *attach)
 		attach->set->plan->options.notes,
 		error_prefix(error, "threads that started during the attach may be missed"));
 	roots_close(attach);
+	sentinels_close(attach);
 	witness_free(TAKE(attach->witness));
 	return attach_round(attach, true);
 }
@@ -319,6 +352,7 @@ struct error *attach_threads(struct open_set *set, const struct attach_request *
 
 	if (error)
 		roots_close(&attach);
+	sentinels_close(&attach);
 	witness_free(attach.witness);
 	error_free(attach.denial);
 	vector_free(&attach.roots);

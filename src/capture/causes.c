@@ -47,7 +47,7 @@ void causes_tell(const struct plan *plan, struct error *const *causes, struct no
 	}
 }
 
-struct error *causes_report(struct plan *plan)
+struct error *causes_report(struct plan *plan, bool all_needed)
 {
 	AUTO_VECTOR VECTOR(struct error *) causes = { 0 };
 	size_t first_failed = SIZE_MAX;
@@ -68,7 +68,7 @@ struct error *causes_report(struct plan *plan)
 	}
 	if (first_failed == SIZE_MAX)
 		return NULL;
-	if (!any_open)
+	if (!any_open || all_needed)
 		return cause_with_names(plan, causes.items, first_failed);
 	causes_tell(plan, causes.items, plan->options.notes);
 	return NULL;

@@ -6,5 +6,5 @@
 /* `causes` has one for each event of the plan, or NULL where all is well. */
 void causes_tell(const struct plan *plan, struct error *const *causes, struct notes *notes);
 
-/* After an opening: notes for the events that failed, or an error if not one is open. */
-MUST_CHECK struct error *causes_report(struct plan *plan);
+/* After an opening: notes for the events that failed, or an error if too few are open. */
+MUST_CHECK struct error *causes_report(struct plan *plan, bool all_needed);

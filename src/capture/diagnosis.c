@@ -110,10 +110,10 @@ static bool is_hardware(const struct event_attr *attr)
 	       attr->type == PERF_TYPE_RAW;
 }
 
-/* Whether the event opens once the part of it that is suspected has been taken out. */
+/* Whether the event opens once a suspected part of it has been taken out. */
 static bool opens_as(const struct failed_open *open, const struct event_attr *changed)
 {
-	return memcmp(changed, open->attr, sizeof(*changed)) != 0 &&
+	return memcmp((const char *)changed, (const char *)open->attr, sizeof(*changed)) != 0 &&
 	       attr_try(changed, open->pid, open->cpu) == 0;
 }
 

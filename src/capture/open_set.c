@@ -70,12 +70,14 @@ static struct error *cpu_open(struct open_set *set, int cpu, bool uncore)
 {
 	struct site site = { .tid = -1, .cpu = cpu, .uncore = uncore };
 
-	for (int tries = set->started ? ARRIVAL_TRIES : 1; tries > 0; tries--) {
+	for (int tries = ARRIVAL_TRIES; tries > 0; tries--) {
 		struct error *error = site_open(set, site, START_OFF);
 
 		if (!error || error->number != ENODEV)
 			return error;
 		error_free(error);
+		if (cpu_is_offline(cpu))
+			break;
 		usleep(ARRIVAL_PAUSE_US);
 	}
 	return NULL;
@@ -129,7 +131,7 @@ static struct error *sites_open(struct open_set *set, const struct number_set *o
 			TRY(cpu_open(set, *cpu, false));
 		TRY(cpu_open(set, *cpu, true));
 	}
-	TRY(causes_report(set->plan));
+	TRY(causes_report(set->plan, set->options.sampling));
 	TRY(set->options.adopt(set->options.owner, 0));
 	if (set->options.sampling && !descriptors_are_left(SAMPLER_SPARE_DESCRIPTORS))
 		return error_system(EMFILE, "cannot open the events");
@@ -193,7 +195,8 @@ struct error *open_set_open(struct open_set *set, struct plan *plan,
 	}
 	TRY(topology_online_cpus(&online));
 	TRY(topology_present_cpus(&present));
-	descriptors_make_room(descriptors_wanted(set, &present));
+	/* An attach would like as many again for a moment. */
+	descriptors_make_room(2 * descriptors_wanted(set, &present));
 
 	struct error *error = sites_open(set, &online, &present);
 	if (!error || error->number != EMFILE)

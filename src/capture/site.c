@@ -101,7 +101,7 @@ static int event_open(const struct opening *opening, const struct planned_event 
 	return result;
 }
 
-static bool cpu_is_offline(int cpu)
+bool cpu_is_offline(int cpu)
 {
 	AUTO_NUMBER_SET struct number_set online = { 0 };
 
@@ -117,29 +117,35 @@ static int fault_of_site(const struct site *site, int number)
 	return (number == ENODEV || number == ENOENT) && cpu_is_offline(site->cpu) ? ENODEV : 0;
 }
 
-/* Tries the fallbacks. If none helps, the event is as it was and `last` is the last attempt. */
+/*
+ * Tries the fallbacks. After a failure, `judged` is the attr that the result is about. An event
+ * that is not supported keeps its fallbacks, to show as "cycles:u" beside its neighbours.
+ */
 static int event_negotiate(const struct opening *opening, struct planned_event *planned, int group,
-			   struct event_attr *last)
+			   struct event_attr *judged)
 {
 	AUTO_NOTES struct notes notes = { 0 };
 	struct planned_event original = *planned;
-	int result;
+	int first = event_open(opening, planned, group), result = first;
 
-	do
-		result = event_open(opening, planned, group);
 	while (result < 0 && !fault_of_site(opening->site, -result) &&
-	       fallback_apply(opening->plan, planned, -result, &notes));
-	*last = planned->attr;
+	       fallback_apply(opening->plan, planned, -result, &notes))
+		result = event_open(opening, planned, group);
+	*judged = planned->attr;
 	if (result >= 0) {
 		notes_add_all(opening->plan->options.notes, &notes);
 		planned->fate = FATE_OPEN;
 		return result;
 	}
-	/* A row of results shows "cycles:u" beside its neighbours even if it is not supported. */
-	if (!opening->set->options.sampling && -result != EACCES && -result != EPERM &&
-	    !fault_of_site(opening->site, -result))
-		return result;
-	*planned = original;
+	/* A PMU such as msr cannot leave the kernel out, so what the user lacks is permission. */
+	if (first == -EACCES && result == -EINVAL && planned->event->pmu_kind == PMU_OTHER &&
+	    planned->attr.type >= PERF_TYPE_MAX && !planned->attr.sample_period) {
+		*judged = original.attr;
+		result = first;
+	}
+	if (opening->set->options.sampling || result == -EACCES || result == -EPERM ||
+	    fault_of_site(opening->site, -result))
+		*planned = original;
 	return result;
 }
 
@@ -320,7 +326,7 @@ struct error *site_open(struct open_set *set, struct site site, enum site_start 
 	if (!site_is_wanted(set, &site))
 		return NULL;
 	TRY(vector_reserve(&set->sites, set->sites.count + 1));
-	TRY_ALLOCATE(site.events = malloc(count * sizeof(*site.events)));
+	TRY_ALLOCATE(site.events = calloc(count, sizeof(*site.events)));
 	for (size_t i = 0; i < count; i++)
 		site.events[i] = (struct site_event){ .descriptor = -1, .slot = NO_ID };
 	set->sites.items[set->sites.count++] = site;

@@ -11,6 +11,7 @@ enum site_start {
 	START_ON,
 };
 
+bool cpu_is_offline(int cpu);
 bool site_wants(const struct open_set *set, const struct site *site, uint32_t event);
 
 /*

@@ -145,3 +145,29 @@ void witness_free(struct witness *witness)
 	id_map_free(&witness->root_by_id);
 	free(witness);
 }
+
+int sentinel_open(int tid)
+{
+	struct event_attr attr = dummy_attr();
+
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	int descriptor = perf_open(&attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return MAXIMUM(descriptor, -1);
+}
+
+/* A thread's event gains time only while the thread is on a CPU. */
+bool sentinel_has_run(int sentinel)
+{
+	struct {
+		uint64_t value, enabled;
+	} count;
+
+	return sentinel < 0 || perf_read(sentinel, &count, sizeof(count)) != sizeof(count) ||
+	       count.enabled;
+}
+
+void sentinel_close(int *sentinel)
+{
+	if (*sentinel >= 0)
+		perf_close(descriptor_take(sentinel));
+}

@@ -26,3 +26,11 @@ MUST_CHECK struct error *witness_hear(struct witness *witness, testimony_visitor
 				      void *context, bool *complete);
 /* Accepts NULL. */
 void witness_free(struct witness *witness);
+
+/*
+ * The cheaper kind, for the many threads that sleep through an attach: one descriptor that tells
+ * whether a thread has run since it was opened. It is -1 if it cannot be had, and then says yes.
+ */
+int sentinel_open(int tid);
+bool sentinel_has_run(int sentinel);
+void sentinel_close(int *sentinel);

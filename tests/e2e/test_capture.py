@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+import host
 import support
 
 PIDFD_OPEN = 434
@@ -22,7 +23,7 @@ def descriptor_limit(soft, hard):
 
 
 def attached(target, *words, before=()):
-    """Starts stat on a running process. Gives its context, and a function that awaits the attach."""
+    """Gives a context for stat on a running process, and a function that awaits the attach."""
     commands, acks = os.pipe(), os.pipe()
     os.write(commands[1], b"ping\n")
 
@@ -117,3 +118,10 @@ def test_a_filter_is_applied_or_refused(tracefs):
 def test_a_wrong_target_is_named_and_the_command_never_runs(words, complaint, status):
     assert complaint in support.tacho("stat", *words, "touch", "ran", status=status).stderr
     assert not os.path.exists("ran")
+
+
+def test_a_pmu_that_cannot_leave_the_kernel_out_blames_the_paranoid_level(user):
+    if host.paranoid_level() != 2 or not os.path.exists("/sys/devices/msr/events/tsc"):
+        pytest.skip("needs x86's msr PMU and perf_event_paranoid=2")
+    report = user.tacho("stat", "-e", "msr/tsc/,page-faults", "true").stderr
+    assert "'msr/tsc/': kernel.perf_event_paranoid is 2" in report

@@ -166,7 +166,7 @@ static struct error *pfm_text_resolve(struct resolver *resolver, const char *tex
 
 static void event_finish(struct event *event)
 {
-	if (event_is_clock(event)) {
+	if (event_is_clock(event) && event->scale == 1 && !*event->unit) {
 		event->scale = 1e-6;
 		event->unit = "msec";
 	}

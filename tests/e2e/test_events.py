@@ -162,3 +162,14 @@ def test_probes_and_breakpoints_count_exactly(build):
     events = [f"uprobe:{program}:step", f"uretprobe:{program}:step", f"mem:0x{address}/8:w:u"]
     assert list(counts("-e", ",".join(events), program).values()) == ["100"] * 3
     assert "'step'" in tacho("stat", "-e", f"uprobe:{program}:stepp", "true", status=None).stderr
+
+
+def test_a_family_of_pmus_is_scaled_and_merged():
+    """The boxes have the software PMU's type, so the real kernel counts page faults for them."""
+    machine = machines.zen4("sys")
+    for box in range(2):
+        machine.pmu(f"uncore_box_{box}", 1, {"event": "config:0-7"},
+                    {"halves": "event=2", "halves.scale": "0.5", "halves.unit": "pairs"})
+    rows = counts("-e", "faults,box/halves/,halves", "true", env=machine.env)
+    assert list(rows) == ["faults", "box/halves/", "halves"]
+    assert float(rows["faults"]) == float(rows["box/halves/"]) == float(rows["halves"]) > 0

@@ -99,13 +99,17 @@ static struct error *files_choose(const struct operands *operands, const char *f
 	return NULL;
 }
 
-static struct error *side_read(struct diff *diff, enum side side)
+static struct error *side_read(struct diff *diff, const struct diff_settings *settings,
+			       enum side side)
 {
-	struct input *input = diff->inputs[side];
 	struct profile *profile = &diff->profiles[side];
 	AUTO_NOTES struct notes notes = { 0 };
 
-	TRY(input_start(input, (struct input_needs){ .skip_stacks = true }));
+	diff->options[side] = settings->input;
+	diff->options[side].path = settings->style.files[side];
+	TRY(input_open(&diff->options[side], (struct input_needs){ .skip_stacks = true },
+		       &diff->inputs[side]));
+	struct input *input = diff->inputs[side];
 	profile->session = input->session;
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
@@ -165,13 +169,8 @@ static struct error *diff_run(void *data, struct invocation *invocation)
 		return error_new(ERROR_USAGE, "--json cannot be combined with -t");
 	TRY(separator_check(settings->style.separator));
 	TRY(files_choose(&invocation->operands, settings->style.files));
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		diff.options[side] = settings->input;
-		diff.options[side].path = settings->style.files[side];
-		TRY(input_open_file(&diff.options[side], &diff.inputs[side]));
-	}
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		TRY(side_read(&diff, side));
+	TRY(side_read(&diff, settings, SIDE_BEFORE));
+	TRY(side_read(&diff, settings, SIDE_AFTER));
 	TRY(comparison_make(&diff.comparison, diff.profiles, settings->aspects, &diff.notes));
 	TRY(diff_check(&diff));
 	TRY(diff_show(&diff, settings));

@@ -78,7 +78,8 @@ static struct report_options options_of(const struct report_settings *settings)
 static struct error *recording_describe(const struct report_settings *settings, struct input *input)
 {
 	bool skims = settings->statistics || input->reader->form == READER_PIPE;
-	struct error *damage = skims ? reader_skim(input->reader) : NULL;
+	struct error *damage =
+		skims ? reader_skim(input->reader) : reader_take_damage(input->reader);
 	AUTO_NOTES struct notes notes = { 0 };
 	struct pager pager = pager_open();
 

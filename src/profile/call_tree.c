@@ -173,10 +173,10 @@ static int candidate_compare(const void *left, const void *right)
 
 	if (a->node.weight.period != b->node.weight.period)
 		return COMPARE(b->node.weight.period, a->node.weight.period);
-	if (a->spot->location->module != b->spot->location->module)
-		return COMPARE(b->spot->location->module->id, a->spot->location->module->id);
-	if (a->spot->location->offset != b->spot->location->offset)
-		return COMPARE(b->spot->location->offset, a->spot->location->offset);
+	if (a->spot->location.module != b->spot->location.module)
+		return COMPARE(b->spot->location.module->id, a->spot->location.module->id);
+	if (a->spot->location.offset != b->spot->location.offset)
+		return COMPARE(b->spot->location.offset, a->spot->location.offset);
 	return COMPARE(a->node.label, b->node.label);
 }
 

@@ -238,6 +238,8 @@ struct error *counterparts_find(struct counterparts *counterparts,
 
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		TRY(side_describe(&matcher, side, &profiles[side]));
+	if (!matcher.objects.items)
+		return NULL;
 	TRY(pairings_by_build(&matcher));
 	TRY(pairings_by_names(&matcher));
 	pairings_apply(&matcher);

@@ -12,14 +12,14 @@ struct spot_class {
 static struct spot_class spot_classify(const struct spots *spots, const struct spot *spot,
 				       unsigned aspects)
 {
-	uint32_t module = spots->name_of_module.items[spot->location->module->id];
+	uint32_t module = spots->name_of_module.items[spot->location.module->id];
 	bool by_address = aspects & ASPECT_ADDRESS || (aspects & ASPECT_LINE && !spot->file);
 
 	return (struct spot_class){
 		.has_offset = by_address,
-		.offset = by_address ? spot->location->offset : 0,
+		.offset = by_address ? spot->location.offset : 0,
 		.module = by_address || aspects & ASPECT_MODULE ? module : 0,
-		.function = aspects & ASPECT_FUNCTION ? spot->function->id : 0,
+		.function = aspects & ASPECT_FUNCTION && spot->function ? spot->function->id : 0,
 		.file = aspects & SOURCE_ASPECTS ? spot->file : NULL,
 		.line = aspects & ASPECT_LINE ? spot->line : 0,
 	};
@@ -61,7 +61,7 @@ static struct error *spot_add(struct spots *spots, const struct location *locati
 			      struct source_frame frame, uint32_t *id)
 {
 	uint32_t next = (uint32_t)spots->list.count;
-	struct spot spot = { location, frame.function, frame.file, frame.line, next, next };
+	struct spot spot = { *location, frame.function, frame.file, frame.line, next, next };
 
 	*id = next;
 	TRY(spot_index_find(spots, &spots->all, &spot, spots_aspects(spots), id));

@@ -22,7 +22,7 @@ enum aspect {
 
 /* The first frame that was seen there. What no aspect needs may be NULL. */
 struct spot {
-	const struct location *location;
+	struct location location; /* a copy, which saves each row of a table a cache miss */
 	const struct function *function;
 	const char *file;
 	uint32_t line;

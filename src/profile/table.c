@@ -11,12 +11,6 @@ struct site_state {
 	uint32_t open_until; /* the end of the last outermost node of this site, as a serial */
 };
 
-/* Of one node of the batch's trie. */
-struct path_shape {
-	uint32_t size, height, depth;
-	uint32_t position, next_child; /* in preorder */
-};
-
 struct builder {
 	struct table *table;
 	const struct profile *profile;
@@ -35,8 +29,7 @@ struct builder {
 	VECTOR(uint32_t) pending; /* stack nodes on the way to one whose path is known */
 	struct trie paths;
 	VECTOR(uint32_t) stop_of_path; /* the latest, plus one */
-	VECTOR(struct path_shape) shapes;
-	VECTOR(uint32_t) preorder;
+	VECTOR(uint32_t) places; /* by path: the size of its subtree, and then its node */
 };
 
 static void builder_free(struct builder *builder)
@@ -47,8 +40,7 @@ static void builder_free(struct builder *builder)
 	vector_free(&builder->pending);
 	trie_free(&builder->paths);
 	vector_free(&builder->stop_of_path);
-	vector_free(&builder->shapes);
-	vector_free(&builder->preorder);
+	vector_free(&builder->places);
 }
 
 static const struct spot *spot_at(const struct builder *builder, uint32_t id)
@@ -148,51 +140,74 @@ static struct error *row_add(struct builder *builder, uint32_t index)
 	return stop_add(builder, path, entry, row->weight);
 }
 
-/* A parent comes before its children, so one pass back sums subtrees and one on places them. */
-static struct error *shapes_measure(struct builder *builder, uint32_t count)
+/*
+ * A parent comes before its children, so one pass back sums subtrees and one on places them. A
+ * node's `end` grows as its children are placed, and its `earlier_visit` holds its site for now.
+ */
+static struct error *nodes_append(struct builder *builder, uint32_t root, uint32_t count)
 {
-	builder->shapes.count = 0;
-	TRY(vector_extend(&builder->shapes, count));
-	TRY(vector_extend(&builder->preorder, count));
-	struct path_shape *shapes = builder->shapes.items;
+	struct table *table = builder->table;
 
-	for (uint32_t path = count - 1; path > TRIE_ROOT; path--) {
-		struct path_shape *parent = &shapes[trie_parent(&builder->paths, path)];
+	builder->places.count = 0;
+	TRY(vector_extend(&builder->places, count));
+	TRY(vector_reserve(&table->nodes, (size_t)root + count));
+	table->nodes.count += count;
 
-		parent->size += ++shapes[path].size;
-		shapes[path].height++;
-		parent->height = MAXIMUM(parent->height, shapes[path].height);
-	}
-	shapes[TRIE_ROOT].next_child = 1;
+	uint32_t *places = builder->places.items;
+	struct path_node *nodes = table->nodes.items;
+	for (uint32_t path = count - 1; path > TRIE_ROOT; path--)
+		places[trie_parent(&builder->paths, path)] += ++places[path];
+	places[TRIE_ROOT] = root;
+	nodes[root] = (struct path_node){ NO_ID, root + 1, NO_ID, NO_ID };
 	for (uint32_t path = 1; path < count; path++) {
-		struct path_shape *parent = &shapes[trie_parent(&builder->paths, path)];
+		const struct spot *spot = spot_at(builder, trie_value(&builder->paths, path));
+		uint32_t parent = places[trie_parent(&builder->paths, path)],
+			 node = nodes[parent].end;
 
-		shapes[path].depth = parent->depth + 1;
-		shapes[path].position = parent->next_child;
-		shapes[path].next_child = parent->next_child + 1;
-		parent->next_child += shapes[path].size;
-		builder->preorder.items[shapes[path].position] = path;
+		nodes[parent].end += places[path];
+		nodes[node] = (struct path_node){ parent, node + 1, spot->label, spot->site };
+		places[path] = node;
 	}
 	return NULL;
 }
 
-static struct error *nodes_append(struct builder *builder, uint32_t count)
+static void stops_place(struct builder *builder, uint32_t root, uint32_t first_stop)
 {
 	struct table *table = builder->table;
-	const struct path_shape *shapes = builder->shapes.items;
-	uint32_t root = (uint32_t)table->nodes.count;
+	struct path_node *nodes = table->nodes.items;
 
-	TRY(vector_reserve(&table->nodes, (size_t)root + count));
-	table->nodes.count += count;
-	table->nodes.items[root] = (struct path_node){ NO_ID, root + count, NO_ID, NO_ID };
-	for (uint32_t path = 1; path < count; path++) {
-		uint32_t node = root + shapes[path].position;
+	for (uint32_t id = first_stop; id < table->stops.count; id++) {
+		struct path_stop *stop = &table->stops.items[id];
 
-		table->nodes.items[node] = (struct path_node){
-			.parent = root + shapes[trie_parent(&builder->paths, path)].position,
-			.end = node + shapes[path].size,
-			.label = spot_at(builder, trie_value(&builder->paths, path))->label,
-		};
+		stop->node = builder->places.items[stop->node];
+		weight_add(&nodes[stop->node].weight, stop->weight);
+	}
+	for (size_t node = table->nodes.count - 1; node > root; node--)
+		weight_add(&nodes[nodes[node].parent].weight, nodes[node].weight);
+}
+
+/* The most frames that a path has from each node on, in each direction, the node included. */
+struct reaches {
+	uint32_t *heights, *depths; /* from the batch's root on */
+};
+
+/* Takes over two arrays that the batch no longer needs, since fresh memory is slow to come by. */
+static struct error *reaches_measure(struct builder *builder, uint32_t root, uint32_t count,
+				     struct reaches *reaches)
+{
+	const struct path_node *nodes = builder->table->nodes.items + root;
+
+	builder->stop_of_path.count = 0;
+	TRY(vector_extend(&builder->stop_of_path, count));
+	*reaches = (struct reaches){ builder->stop_of_path.items, builder->places.items };
+	reaches->depths[0] = 0;
+	for (uint32_t at = 1; at < count; at++)
+		reaches->depths[at] = reaches->depths[nodes[at].parent - root] + 1;
+	for (uint32_t at = count - 1; at > 0; at--) {
+		uint32_t height = ++reaches->heights[at];
+		uint32_t *parents = &reaches->heights[nodes[at].parent - root];
+
+		*parents = MAXIMUM(*parents, height);
 	}
 	return NULL;
 }
@@ -203,47 +218,38 @@ static void entry_reach(struct entry *entry, uint32_t toward_callees, uint32_t t
 	entry->reach[TOWARD_CALLERS] = MAXIMUM(entry->reach[TOWARD_CALLERS], toward_callers);
 }
 
-static void stops_place(struct builder *builder, uint32_t root, uint32_t first_stop)
+static void stops_link(struct table *table, uint32_t root, uint32_t first_stop,
+		       const struct reaches *reaches)
 {
-	struct table *table = builder->table;
-	struct path_node *nodes = table->nodes.items;
-
 	for (uint32_t id = first_stop; id < table->stops.count; id++) {
 		struct path_stop *stop = &table->stops.items[id];
 		struct entry *entry = &table->entries.items[stop->entry];
-		const struct path_shape *shape = &builder->shapes.items[stop->node];
+		uint32_t depth = reaches->depths[stop->node - root];
 
-		stop->node = root + shape->position;
-		weight_add(&nodes[stop->node].weight, stop->weight);
-		if (!builder_keeps_trees(builder))
-			continue;
 		stop->earlier_stop = entry->last_stop;
 		entry->last_stop = id;
-		entry_reach(entry, shape->depth, shape->depth);
+		entry_reach(entry, depth, depth);
 	}
-	for (size_t node = table->nodes.count - 1; node > root; node--)
-		weight_add(&nodes[nodes[node].parent].weight, nodes[node].weight);
 }
 
 /* Only the outermost node of a site adds to its total, so recursion counts once. */
-static struct error *node_visit(struct builder *builder, uint32_t root, uint32_t position)
+static struct error *node_visit(struct builder *builder, uint32_t root, uint32_t at,
+				const struct reaches *reaches)
 {
 	struct table *table = builder->table;
-	uint32_t path = builder->preorder.items[position], id;
-	uint32_t site = spot_at(builder, trie_value(&builder->paths, path))->site;
-	const struct path_shape *shape = &builder->shapes.items[path];
-	struct path_node *node = &table->nodes.items[root + position];
+	struct path_node *node = &table->nodes.items[root + at];
+	uint32_t site = node->earlier_visit, id;
 	struct site_state *state = &builder->sites.items[site];
 
 	TRY(entry_find(builder, site, &id));
-	if (builder->base + position >= state->open_until) {
+	if (builder->base + at >= state->open_until) {
 		weight_add(&table_tally(table, id, builder->column)->total, node->weight);
-		state->open_until = builder->base + position + shape->size;
+		state->open_until = builder->base + node->end - root;
 	}
-	if (builder_keeps_trees(builder)) {
+	if (reaches->depths) {
 		node->earlier_visit = table->entries.items[id].last_visit;
-		table->entries.items[id].last_visit = root + position;
-		entry_reach(&table->entries.items[id], shape->height, shape->depth);
+		table->entries.items[id].last_visit = root + at;
+		entry_reach(&table->entries.items[id], reaches->heights[at], reaches->depths[at]);
 	}
 	return NULL;
 }
@@ -253,22 +259,27 @@ static struct error *paths_lay_out(struct builder *builder, uint32_t first_stop)
 	struct table *table = builder->table;
 	uint32_t count = (uint32_t)MAXIMUM(builder->paths.nodes.count, 1);
 	uint32_t root = (uint32_t)table->nodes.count;
+	struct reaches reaches = { 0 };
 
 	/* A trie has under 2^31 nodes, so this keeps the next batch's serials from wrapping. */
 	if (count > INT32_MAX - builder->base)
 		return error_no_memory();
-	TRY(shapes_measure(builder, count));
-	TRY(nodes_append(builder, count));
+	trie_seal(&builder->paths);
+	TRY(nodes_append(builder, root, count));
+	trie_free(&builder->paths);
 	stops_place(builder, root, first_stop);
-	for (uint32_t position = 1; position < count && builder->options->children; position++)
-		TRY(node_visit(builder, root, position));
+	if (builder_keeps_trees(builder)) {
+		TRY(reaches_measure(builder, root, count, &reaches));
+		stops_link(table, root, first_stop, &reaches);
+	}
+	for (uint32_t at = 1; at < count && builder->options->children; at++)
+		TRY(node_visit(builder, root, at, &reaches));
 	if (!builder_keeps_trees(builder)) {
 		table->nodes.count = root;
 		table->stops.count = first_stop;
 	}
 	builder->base += count;
 	builder->stop_of_path.count = 0;
-	trie_free(&builder->paths);
 	return NULL;
 }
 
@@ -304,6 +315,25 @@ struct error *table_build(struct table *table, const struct profile *profile,
 			TRY(batch_add(&builder, batch++));
 	}
 	return NULL;
+}
+
+void table_prefetch(const struct table *table, const uint32_t *entries, size_t count)
+{
+	enum { ENTRY_AHEAD = 12, SPOT_AHEAD = 9, FUNCTION_AHEAD = 6, NAME_AHEAD = 3 };
+
+	if (count <= ENTRY_AHEAD)
+		return;
+	__builtin_prefetch(&table->entries.items[entries[ENTRY_AHEAD]]);
+	__builtin_prefetch(table_tally(table, entries[ENTRY_AHEAD], 0));
+	__builtin_prefetch(&table_spot(table, entries[SPOT_AHEAD])->location.module);
+	__builtin_prefetch(&table_spot(table, entries[SPOT_AHEAD])->function);
+
+	const struct function *next = table_spot(table, entries[FUNCTION_AHEAD])->function;
+	const struct function *near = table_spot(table, entries[NAME_AHEAD])->function;
+	if (next && near) {
+		__builtin_prefetch(&next->name);
+		__builtin_prefetch(near->name);
+	}
 }
 
 void table_free(struct table *table)

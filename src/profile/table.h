@@ -88,6 +88,12 @@ static inline const struct spot *table_spot(const struct table *table, uint32_t 
 	return &table->spots->list.items[table->entries.items[entry].spot];
 }
 
+/*
+ * For a loop that is at the first of `count` entries, in an order of its own. Each name is four
+ * dependent cache misses away, so each step of that chain is fetched ahead of the next.
+ */
+void table_prefetch(const struct table *table, const uint32_t *entries, size_t count);
+
 /* What ASPECT_COMMAND_LINE compares: the process's name stands in where none was recorded. */
 static inline const char *task_command_line(const struct task *task)
 {

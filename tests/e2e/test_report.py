@@ -195,7 +195,8 @@ def test_weights_and_memory():
     recording = (Recording(fields=made_up.MEMORY)
                  .add("load", 3, weights=(10, 4, 7), source=l1_hit, address=0x1008)
                  .add("load", 1, weights=(90, 8, 3), source=l3_hit, address=0x1030))
-    assert rows(recording, "--mem-mode", "-s", "mem") == [["75.00%", "L3 hit"], ["25.00%", "L1 hit"]]
+    assert rows(recording, "--mem-mode", "-s", "mem") == [
+        ["75.00%", "L3 hit"], ["25.00%", "L1 hit"]]
     assert counts(recording, "dcacheline") == {"[.] 0x0000000000001000": 4}
     assert counts(recording, "local_retire_lat") == {7: 3, 3: 1}
     assert counts(recording, "retire_lat") == {21: 3, 3: 1}

@@ -33,7 +33,7 @@ static void code_make(struct world *world)
 		if (i < FUNCTIONS)
 			assert_ok(vector_push(
 				&world->spots.list,
-				(struct spot){ &world->locations[i], .site = i, .label = i }));
+				(struct spot){ world->locations[i], .site = i, .label = i }));
 		assert_ok(vector_push(&world->spots.frames, function));
 		assert_ok(vector_push(&world->spots.by_location,
 				      (struct location_spots){ function, i, 1 }));

@@ -47,8 +47,8 @@ static bool entries_agree(const struct grid *grid, const struct key *key, uint32
 	const struct table *table = &grid->sheet->table;
 
 	if (key->aspects == ASPECT_MODULE)
-		return table_spot(table, a)->location->module ==
-		       table_spot(table, b)->location->module;
+		return table_spot(table, a)->location.module ==
+		       table_spot(table, b)->location.module;
 	return key->aspects == ASPECT_COMM &&
 	       text_equal(table->entries.items[a].task->name, table->entries.items[b].task->name);
 }
@@ -59,8 +59,8 @@ static int cell_width(const struct grid *grid, uint32_t entry, const struct colu
 	const struct spot *spot = table_spot(&grid->sheet->table, entry);
 	int width = escape_width(cell_text(grid, entry, column, scratch));
 
-	if (column->key->aspects == ASPECT_MODULE && !spot->location->module->object &&
-	    !spot->location->cut && !grid->style.separator)
+	if (column->key->aspects == ASPECT_MODULE && !spot->location.module->object &&
+	    !spot->location.cut && !grid->style.separator)
 		return MAXIMUM(width, ADDRESS_DIGITS);
 	return width;
 }

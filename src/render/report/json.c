@@ -105,7 +105,7 @@ static void node_write(struct json_writer *writer, struct pending_node at)
 	output_decimal(output, at.depth, 0);
 	name_write(output, "symbol");
 	escape_json(output, spot->function->name);
-	naming_write_module(spot->location->module, options, &writer->scratch);
+	naming_write_module(spot->location.module, options, &writer->scratch);
 	scratch_write(writer, "dso");
 	if (spot->function->kind == FUNCTION_INLINED)
 		output_text(output, ", \"inlined\": true");
@@ -114,7 +114,7 @@ static void node_write(struct json_writer *writer, struct pending_node at)
 		scratch_write(writer, "srcline");
 	}
 	if (options->graph.key == GRAPH_BY_ADDRESS) {
-		output_format(&writer->scratch, "0x%" PRIx64, spot->location->offset);
+		output_format(&writer->scratch, "0x%" PRIx64, spot->location.offset);
 		scratch_write(writer, "address");
 	}
 	count_write(output, "samples", node->weight.samples);

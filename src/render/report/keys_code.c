@@ -4,13 +4,13 @@
 
 static void module_write(const struct cell *cell, struct output *output)
 {
-	naming_write_module(cell->spot->location->module, cell_options(cell), output);
+	naming_write_module(cell->spot->location.module, cell_options(cell), output);
 }
 
 static void symbol_write(const struct cell *cell, struct output *output)
 {
 	if (!cell->bare)
-		naming_write_mark(cell->spot->location, cell->entry->cpu_mode, output);
+		naming_write_mark(&cell->spot->location, cell->entry->cpu_mode, output);
 	naming_write_function(cell->spot->function->name, cell_is_whole(cell), output);
 	if (!cell->bare && cell->spot->function->kind == FUNCTION_INLINED)
 		output_text(output, " (inlined)");
@@ -19,7 +19,7 @@ static void symbol_write(const struct cell *cell, struct output *output)
 static void offset_write(const struct cell *cell, struct output *output)
 {
 	if (!cell->bare)
-		naming_write_mark(cell->spot->location, cell->entry->cpu_mode, output);
+		naming_write_mark(&cell->spot->location, cell->entry->cpu_mode, output);
 	naming_write_offset(cell->spot, cell_is_whole(cell), output);
 }
 

@@ -17,6 +17,7 @@ render_sources += files(
   'naming.c',
   'pattern.c',
   'plan.c',
+  'rows.c',
   'sheets.c',
   'sort.c',
   'text.c',

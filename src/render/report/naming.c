@@ -33,13 +33,13 @@ void naming_write_function(const char *name, bool whole, struct output *output)
 
 static uint64_t spot_displacement(const struct spot *spot)
 {
-	return spot->location->offset - spot->function->start;
+	return spot->location.offset - spot->function->start;
 }
 
 void naming_write_offset(const struct spot *spot, bool whole, struct output *output)
 {
 	if (spot->function->kind == FUNCTION_UNNAMED) {
-		output_format(output, "0x%016" PRIx64, spot->location->offset);
+		output_format(output, "0x%016" PRIx64, spot->location.offset);
 		return;
 	}
 	naming_write_function(spot->function->name, whole, output);
@@ -71,7 +71,7 @@ static void file_and_line_write(const struct spot *spot, const struct report_opt
 void naming_write_line(const struct spot *spot, const struct report_options *options, bool whole,
 		       struct output *output)
 {
-	const struct location *location = spot->location;
+	const struct location *location = &spot->location;
 
 	if (spot->file) {
 		file_and_line_write(spot, options, output);
@@ -92,7 +92,7 @@ void naming_write_frame(const struct spot *spot, const struct report_options *op
 
 	if (function->kind == FUNCTION_UNNAMED) {
 		output_format(output, "%#" PRIx64,
-			      detailed ? spot->location->offset : function->start);
+			      detailed ? spot->location.offset : function->start);
 		return;
 	}
 	naming_write_function(function->name, whole, output);
@@ -111,7 +111,7 @@ struct error *spot_of_location(struct session *session, const struct location *l
 {
 	struct source_frames source;
 
-	*spot = (struct spot){ .location = location };
+	*spot = (struct spot){ .location = *location };
 	if (lines) {
 		TRY(names_source(session, location, &source));
 		spot->file = source.frames[0].file;

@@ -88,11 +88,17 @@ static int row_compare(const void *left, const void *right, void *texts)
 static struct error *run_sort(struct sorter *sorter, const struct criterion *criterion,
 			      struct ranked *rows, size_t count)
 {
+	uint32_t *entries = sorter->sheet->rows.items; /* free for this until the sorting is done */
 	bool sorted = true;
 
 	sorter->texts.size = 0;
 	for (size_t i = 0; i < count; i++)
-		rows[i].rank = row_rank(sorter, criterion, rows[i].entry);
+		entries[i] = rows[i].entry;
+	for (size_t i = 0; i < count; i++) {
+		if (criterion->column && !key_is_measure(criterion->column->key))
+			table_prefetch(&sorter->sheet->table, entries + i, count - i);
+		rows[i].rank = row_rank(sorter, criterion, entries[i]);
+	}
 	TRY(output_flush(&sorter->texts));
 	char *texts = sorter->texts.size ? sorter->texts.data : NULL;
 	for (size_t i = 1; i < count && sorted; i++)
@@ -140,6 +146,7 @@ struct error *sheet_sort(const struct report *report, struct sheet *sheet)
 			TRY(vector_push(&sorter.rows,
 					(struct ranked){ .entry = entry, .ties = true }));
 	}
+	TRY(vector_reserve(&sheet->rows, sorter.rows.count));
 	vector_each(criterion, &sorter.criteria)
 		TRY(ties_break(&sorter, criterion));
 	vector_each(row, &sorter.rows)

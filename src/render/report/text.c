@@ -4,8 +4,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
-#include "render/report/graph.h"
-#include "render/report/grid.h"
+#include "render/report/rows.h"
 
 static void comment_write(const char *label, const char *text, struct output *output)
 {
@@ -115,22 +114,6 @@ static void summary_write(const struct report *report, const struct sheet *sheet
 		output_format(output, "# Event count (approx.): %" PRIu64 "\n", whole.period);
 	}
 	output_text(output, "#\n");
-}
-
-static struct error *rows_write(const struct grid *grid, struct output *output)
-{
-	const struct sheet *sheet = grid->sheet;
-	AUTO_OUTPUT struct output scratch = { 0 };
-	CLEANUP(graph_writer_free)
-	struct graph_writer graphs = graph_writer_make(grid->report, sheet, grid->style.colour);
-
-	for (size_t i = 0; i < sheet->rows.count && !output->failure; i++) {
-		grid_write_row(grid, sheet->rows.items[i], &scratch, output);
-		output_char(output, '\n');
-		if (sheet->graphs)
-			TRY(graph_write(&graphs, sheet->rows.items[i], output));
-	}
-	return output_flush(&scratch);
 }
 
 struct error *report_write_text(const struct report *report, const struct notes *notes,

@@ -1,0 +1,114 @@
+/*
+ * Runs of rows are drawn into memory side by side, and written out in order. Only a few runs are
+ * under way at a time, and a row that has a call graph ends its run, so memory stays small.
+ */
+#include "render/report/rows.h"
+
+#include "render/report/graph.h"
+
+enum { LONGEST_RUN = 1024, RUNS_FOR_EACH_THREAD = 4 };
+
+/* What one thread draws with. */
+struct desk {
+	struct graph_writer graphs;
+	struct output scratch;
+};
+
+struct run {
+	struct job job;
+	const struct grid *grid;
+	struct desk *desks;
+	size_t first, end; /* in the sheet's rows */
+	struct output text;
+	struct error *error;
+};
+
+static struct error *run_draw(struct run *run, struct desk *desk)
+{
+	const struct sheet *sheet = run->grid->sheet;
+
+	run->text.size = 0;
+	for (size_t i = run->first; i < run->end; i++) {
+		table_prefetch(&sheet->table, sheet->rows.items + i, run->end - i);
+		grid_write_row(run->grid, sheet->rows.items[i], &desk->scratch, &run->text);
+		output_char(&run->text, '\n');
+		if (sheet->graphs)
+			TRY(graph_write(&desk->graphs, sheet->rows.items[i], &run->text));
+	}
+	TRY(output_flush(&desk->scratch));
+	return output_flush(&run->text);
+}
+
+static void run_job(struct job *job, unsigned worker)
+{
+	struct run *run = CONTAINER_OF(job, struct run, job);
+
+	run->error = run_draw(run, &run->desks[worker]);
+}
+
+static size_t run_end(const struct sheet *sheet, size_t first, uint64_t least_with_graph)
+{
+	size_t limit = MINIMUM(first + LONGEST_RUN, sheet->rows.count), end = first;
+
+	while (sheet->graphs && end < limit) {
+		if (table_tally(&sheet->table, sheet->rows.items[end++], 0)->total.period >=
+		    least_with_graph)
+			return end;
+	}
+	return limit;
+}
+
+/* Every run that was submitted is waited for, even after a failure. */
+static struct error *runs_cycle(const struct grid *grid, struct desk *desks, struct run *runs,
+				size_t run_count, struct output *output)
+{
+	const struct sheet *sheet = grid->sheet;
+	struct pool *pool = grid->report->session->pool;
+	uint64_t least = graph_tree_make(grid->report, sheet).options.least_period;
+	struct error *error = NULL;
+
+	for (size_t next_row = 0, submitted = 0, finished = 0;;) {
+		bool more = next_row < sheet->rows.count && !error && !output->failure;
+
+		if (more && submitted - finished < run_count) {
+			struct run *run = &runs[submitted++ % run_count];
+
+			*run = (struct run){
+				{ run_job }, grid, desks, next_row, run_end(sheet, next_row, least),
+				run->text
+			};
+			next_row = run->end;
+			pool_submit(pool, &run->job);
+		} else if (finished < submitted) {
+			struct run *run = &runs[finished++ % run_count];
+
+			pool_wait(pool, &run->job);
+			error = error_first(error, run->error);
+			if (!error)
+				output_bytes(output, run->text.data, run->text.size);
+		} else {
+			return error;
+		}
+	}
+}
+
+struct error *rows_write(const struct grid *grid, struct output *output)
+{
+	size_t threads = pool_size(grid->report->session->pool);
+	size_t run_count = threads * RUNS_FOR_EACH_THREAD;
+	AUTO_FREE struct desk *desks = calloc(threads, sizeof(*desks));
+	AUTO_FREE struct run *runs = calloc(run_count, sizeof(*runs));
+
+	TRY_ALLOCATE(desks);
+	TRY_ALLOCATE(runs);
+	for (size_t i = 0; i < threads; i++)
+		desks[i].graphs = graph_writer_make(grid->report, grid->sheet, grid->style.colour);
+	struct error *error = runs_cycle(grid, desks, runs, run_count, output);
+	for (size_t i = 0; i < threads; i++) {
+		graph_writer_free(&desks[i].graphs);
+		output_free(&desks[i].scratch);
+	}
+	for (size_t i = 0; i < run_count; i++)
+		output_free(&runs[i].text);
+	return error;
+}

@@ -35,8 +35,7 @@ libraries = [
   cc.find_library('dl', required: false),
   cc.find_library('iberty', static: true),
   cc.find_library('m'),
-  dependency('libdw'),
-  dependency('libelf'),
+  dependency('libdw').partial_dependency(compile_args: true), # only for dwarf.h
   dependency('liblzma'),
   dependency('libzstd'),
   dependency('threads'),

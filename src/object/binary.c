@@ -60,7 +60,7 @@ static struct elf *debug_file(struct binary *binary)
 		binary->debug_sought = true;
 		binary->debug = search_debug_file(&binary->search, binary->elf);
 		if (binary->debug)
-			image_release(&binary->debug->image);
+			image_spare_descriptor(&binary->debug->image);
 	}
 	return binary->debug;
 }
@@ -121,7 +121,7 @@ void binary_preload_debug_file(struct binary *binary, const char *root)
 	if (binary->debug) {
 		binary->debug_sought = true;
 		preload(binary->debug);
-		image_release(&binary->debug->image);
+		image_spare_descriptor(&binary->debug->image);
 	}
 }
 

@@ -1,17 +1,20 @@
 #include "object/contents.h"
 
 #include <lzma.h>
+#include <sys/mman.h>
 #include <zlib.h>
 #include <zstd.h>
 
 #include "base/dynamic.h"
-#include "base/output.h"
 
 enum {
-	BLOCK_SIZE = 32 * 1024,
+	BLOCK_SIZE = 4096,
+	HUGE_PAGE_SIZE = 2 * 1024 * 1024,
+	XZ_STEP = 64 * 1024,
 	FAST_INFLATE_MINIMUM = 256 * 1024, /* below this, loading a library costs more than it saves */
 	/* Above deflate's best, 1032 to 1: a header that claims more is not believed. */
 	COMPRESSION_RATIO_LIMIT = 4096,
+	USUAL_RATIO_LIMIT = 16,
 };
 
 /* Its three functions have not changed since version 1.0, so its header is not needed. */
@@ -67,18 +70,42 @@ static bool decompress(struct contents *contents)
 	return inflate_exactly((struct bytes){ packed, contents->stored_size }, contents->data, size);
 }
 
+/* For memory that is about to be filled: its page faults would cost more than the reading does. */
+static void expect_filling(uint8_t *start, size_t size)
+{
+	if (size >= HUGE_PAGE_SIZE)
+		madvise(start, size - size % BLOCK_SIZE, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+	if (size >= 8 * (size_t)BLOCK_SIZE)
+		madvise(start, size - size % BLOCK_SIZE, MADV_POPULATE_WRITE);
+#endif
+}
+
+static uint8_t *allocate_aligned(size_t size)
+{
+	size_t alignment = size >= HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE :
+			   size > BLOCK_SIZE	  ? BLOCK_SIZE :
+						    sizeof(void *);
+	void *memory;
+
+	return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
+}
+
 /* Pages that are never read into are never touched, and so take no memory. */
 static bool contents_prepare(struct contents *contents)
 {
 	if (!image_holds(contents->image, contents->offset, contents->stored_size) ||
 	    contents->size / COMPRESSION_RATIO_LIMIT > contents->stored_size)
 		return false;
-	contents->data = malloc(contents->size);
+	contents->data = allocate_aligned(contents->size);
 	contents->block_is_read = calloc(contents->size / BLOCK_SIZE + 1, sizeof(bool));
 	if (!contents->data || !contents->block_is_read)
 		return false;
 	if (contents->compression == COMPRESSION_NONE)
 		return true;
+	/* A size that only a damaged header claims must not take memory. */
+	if (contents->size / USUAL_RATIO_LIMIT <= contents->stored_size)
+		expect_filling(contents->data, contents->size);
 	contents->whole = decompress(contents);
 	return contents->whole;
 }
@@ -93,6 +120,7 @@ static bool read_blocks(struct contents *contents, size_t first, size_t limit)
 
 		uint64_t from = first * BLOCK_SIZE, to = MINIMUM(end * BLOCK_SIZE, contents->size);
 
+		expect_filling(contents->data + from, from < to ? to - from : 0);
 		if (from < to && !image_read(contents->image, contents->offset + from, to - from,
 					     contents->data + from))
 			return false;
@@ -134,6 +162,23 @@ struct cursor contents_cursor(struct contents *contents, uint64_t offset, uint64
 	return cursor;
 }
 
+struct cursor contents_borrow(struct contents *contents, uint64_t offset, uint64_t size,
+			      struct output *scratch)
+{
+	if (!contents || contents->whole || contents->compression != COMPRESSION_NONE ||
+	    offset > contents->size || size > contents->size - offset)
+		return contents_cursor(contents, offset, size);
+	scratch->size = 0;
+
+	char *copy = output_claim(scratch, size);
+	bool is_read = copy && image_read(contents->image, contents->offset + offset, size, copy);
+	struct cursor cursor = cursor_over(copy, is_read ? size : 0);
+
+	cursor.swapped = contents->swapped;
+	cursor.failed = !is_read;
+	return cursor;
+}
+
 const char *contents_text(struct contents *contents, uint64_t offset)
 {
 	for (uint64_t at = offset;;) {
@@ -161,8 +206,8 @@ uint8_t *xz_decompress(struct bytes packed, size_t limit, size_t *size)
 	lzma_ret result = lzma_stream_decoder(&stream, limit, 0);
 
 	while (result == LZMA_OK && output.size < limit &&
-	       (stream.next_out = (uint8_t *)output_claim(&output, BLOCK_SIZE))) {
-		stream.avail_out = BLOCK_SIZE;
+	       (stream.next_out = (uint8_t *)output_claim(&output, XZ_STEP))) {
+		stream.avail_out = XZ_STEP;
 		result = lzma_code(&stream, LZMA_FINISH);
 		output.size -= stream.avail_out;
 	}

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/output.h"
 #include "object/image.h"
 
 enum compression { COMPRESSION_NONE, COMPRESSION_ZLIB, COMPRESSION_ZSTD };
@@ -27,6 +28,9 @@ struct bytes contents_range(struct contents *contents, uint64_t offset, uint64_t
 struct bytes contents_whole(struct contents *contents);
 /* Over `size` bytes, or up to the end if that is nearer. It has failed if it cannot be read. */
 struct cursor contents_cursor(struct contents *contents, uint64_t offset, uint64_t size);
+/* The same for bytes that are read once: they may be in `scratch`, and then are not kept. */
+struct cursor contents_borrow(struct contents *contents, uint64_t offset, uint64_t size,
+			      struct output *scratch);
 /* The string at the offset, or NULL. */
 const char *contents_text(struct contents *contents, uint64_t offset);
 void contents_free(struct contents *contents);

@@ -1,5 +1,6 @@
 #include "object/elf_symbols.h"
 
+#include "base/text.h"
 #include "object/demangle.h"
 
 static size_t entry_size(const struct elf *elf)
@@ -251,7 +252,7 @@ static struct symbol choose_alias(const struct elf_symbols *symbols, uint64_t ad
 
 		if (!name || (only_indirect && symbol.type != STT_GNU_IFUNC))
 			continue;
-		if (found.name && merit_exceeds(merit_of(&best, found.name), merit_of(&symbol, name)))
+		if (found.name && !text_equal(found.name, name) && merit_exceeds(merit_of(&best, found.name), merit_of(&symbol, name)))
 			continue;
 		found = (struct symbol){ name, range->start, range->end - range->start };
 		best = symbol;

@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <zlib.h>
 
 #include "base/clock.h"
 
-enum { CHECKSUM_STEP = 256 * 1024 };
+enum { CHECKSUM_STEP = 256 * 1024, KEPT_DESCRIPTOR_LIMIT = 65536 };
 
 static bool is_regular(const struct stat *status)
 {
@@ -99,13 +100,23 @@ bool image_checksum(struct image *image, uint32_t *checksum)
 	return true;
 }
 
-void image_release(struct image *image)
+/* Descriptors are given out from the lowest, so images only ever keep the first quarter of them. */
+bool image_descriptor_is_dear(const struct image *image)
 {
-	cleanup_close(&image->descriptor);
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return image->descriptor >= (int)MINIMUM(limit.rlim_cur / 4, KEPT_DESCRIPTOR_LIMIT);
+}
+
+void image_spare_descriptor(struct image *image)
+{
+	if (image_descriptor_is_dear(image))
+		cleanup_close(&image->descriptor);
 }
 
 void image_close(struct image *image)
 {
-	image_release(image);
+	cleanup_close(&image->descriptor);
 	free(TAKE(image->path));
 }

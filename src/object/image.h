@@ -12,7 +12,7 @@ struct image {
 	uint64_t size;
 	const uint8_t *memory; /* NULL for a file */
 	char *path;
-	int descriptor; /* -1 once it is released: then each read opens the path again */
+	int descriptor; /* -1 once it is given up: then each read opens the path again */
 	struct stat status; /* when it was first opened */
 	bool changed; /* a read found that this version is gone */
 };
@@ -37,6 +37,8 @@ static inline bool image_holds(const struct image *image, uint64_t offset, uint6
 bool image_read(struct image *image, uint64_t offset, size_t size, void *into);
 /* The CRC-32 of it all, as a debug link has it. */
 bool image_checksum(struct image *image, uint32_t *checksum);
-/* Gives up the descriptor, and with it the hold on a file that is deleted or replaced. */
-void image_release(struct image *image);
+/* Whether the process has few descriptors to spare. */
+bool image_descriptor_is_dear(const struct image *image);
+/* If so, gives up its own, and with it the hold on a file that is deleted or replaced. */
+void image_spare_descriptor(struct image *image);
 void image_close(struct image *image);

@@ -245,7 +245,7 @@ struct binary *kernel_open_image(struct kernel *kernel, uint64_t *shift)
 	if (!binary)
 		return NULL;
 	binary_each_function(binary, until_found, &anchor);
-	image_release(&elf->image);
+	image_spare_descriptor(&elf->image);
 	*shift = anchor.address - kernel->anchor_address;
 	return anchor.address ? TAKE(binary) : NULL;
 }

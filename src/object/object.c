@@ -33,7 +33,7 @@ static struct finding find_file(struct object *object)
 	struct finding finding = identity_search(identity, &object->search);
 
 	if (finding.elf)
-		image_release(&finding.elf->image);
+		image_spare_descriptor(&finding.elf->image);
 	return finding;
 }
 

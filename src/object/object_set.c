@@ -41,7 +41,6 @@ struct error *object_set_open(const struct object_options *options, struct objec
 	TRY(check_options(options));
 	TRY_ALLOCATE(set = calloc(1, sizeof(*set)));
 	set->options = *options;
-	set->pins = pins_start();
 	set->kernel = (struct kernel){ .options = &set->options,
 				       .search = { .root = options->symfs ? options->symfs : "",
 						   .path = "",
@@ -198,7 +197,7 @@ static bool is_elf_file(const struct object *object)
 	if (object->identity.build_id.size > 0)
 		return true;
 	if (object->saved)
-		return object->saved->absence == NAME_FOUND;
+		return object->saved->absence == NAME_FOUND || object->saved->absence == NAME_FILE_CHANGED;
 	return object->identity.options->live && object->binary;
 }
 

@@ -1,35 +1,19 @@
 #include "object/pin.h"
 
-#include <sys/resource.h>
-
-enum {
-	DESCRIPTOR_LIMIT = 4096,
-	BYTES_LIMIT = 64 * 1024 * 1024,
-	BYTES_LIMIT_FOR_ONE = 4 * 1024 * 1024,
-};
-
-struct pins pins_start(void)
-{
-	struct rlimit limit = { 0 };
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	return (struct pins){ .descriptors_left = MINIMUM(limit.rlim_cur / 8, DESCRIPTOR_LIMIT),
-			      .bytes_left = BYTES_LIMIT };
-}
+enum { COPIED_LIMIT = 64 * 1024 * 1024, COPIED_LIMIT_FOR_ONE = 4 * 1024 * 1024 };
 
 /* With no descriptor to spare, the tables are copied whatever their size: names come first. */
 static void hold(struct pins *pins, struct binary *binary)
 {
+	struct image *image = &binary_elf(binary)->image;
 	uint64_t size = binary_preload_size(binary);
 
-	if (pins->descriptors_left == 0 || size <= MINIMUM(pins->bytes_left, BYTES_LIMIT_FOR_ONE)) {
+	if (image_descriptor_is_dear(image) ||
+	    (size <= COPIED_LIMIT_FOR_ONE && pins->copied + size <= COPIED_LIMIT)) {
 		binary_preload(binary);
-		pins->bytes_left -= MINIMUM(size, pins->bytes_left);
+		pins->copied += size;
 	}
-	if (pins->descriptors_left > 0)
-		pins->descriptors_left--;
-	else
-		image_release(&binary_elf(binary)->image);
+	image_spare_descriptor(image);
 }
 
 void pins_take(struct pins *pins, struct object *object, const struct object_mapping *mapping)

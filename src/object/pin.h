@@ -8,13 +8,12 @@
 #include "object/private.h"
 #include "object/process.h"
 
+/* All zeros is none. */
 struct pins {
-	size_t descriptors_left;
-	uint64_t bytes_left;
+	uint64_t copied; /* bytes */
 	struct neighbours neighbours;
 };
 
-struct pins pins_start(void);
 /* Finds the file through the process that made this mapping of it. */
 void pins_take(struct pins *pins, struct object *object, const struct object_mapping *mapping);
 /* Whether another mapping of the same inode is surely of the same contents. */

@@ -18,6 +18,7 @@ struct dwarf {
 	struct ranges units;
 	VECTOR(struct unit_index *) indexes; /* by unit; NULL until it is needed */
 	struct arena arena;
+	struct output scratch;
 };
 
 static uint64_t lowest_code_address(const struct elf *elf)
@@ -57,7 +58,7 @@ struct dwarf *dwarf_open(struct elf *elf, const struct search *search)
 		return NULL;
 	dwarf->shared_elf = search_shared_debug_file(search, elf);
 	if (dwarf->shared_elf)
-		image_release(&dwarf->shared_elf->image);
+		image_spare_descriptor(&dwarf->shared_elf->image);
 	dwarf->shared = dwarf_file_of(dwarf->shared_elf, "");
 	dwarf->file = dwarf_file_of(elf, "");
 	dwarf->file.shared = &dwarf->shared;
@@ -87,7 +88,7 @@ static struct error *read_unit(struct dwarf *dwarf, struct unit *unit, struct un
 				     split_files_find(&dwarf->split, unit, &root) :
 				     NULL;
 
-	return inlines_read(&index->inlines, split ? split : unit, dwarf->lowest);
+	return inlines_read(&index->inlines, split ? split : unit, dwarf->lowest, &dwarf->scratch);
 }
 
 static struct unit_index *index_of(struct dwarf *dwarf, uint32_t number)
@@ -152,5 +153,6 @@ void dwarf_close(struct dwarf *dwarf)
 	dwarf_file_free(&dwarf->shared);
 	elf_close(dwarf->shared_elf);
 	arena_free(&dwarf->arena);
+	output_free(&dwarf->scratch);
 	free(dwarf);
 }

@@ -100,14 +100,17 @@ static size_t sequence_start(const struct line_table *table, size_t sequence)
 	return sequence > 0 ? table->sequence_ends.items[sequence - 1] : 0;
 }
 
-/* Of several rows for one address, the last describes the instruction. */
+/* Of several rows for one address, the last describes the instruction. Most repeat the line. */
 static struct error *add_row(struct line_machine *machine)
 {
 	struct line_table *table = machine->table;
+	size_t first = sequence_start(table, table->sequence_ends.count);
 
-	if (table->rows.count > sequence_start(table, table->sequence_ends.count) &&
-	    vector_last(&table->rows)->address == machine->row.address)
+	if (table->rows.count > first && vector_last(&table->rows)->address == machine->row.address)
 		table->rows.count--;
+	if (table->rows.count > first && vector_last(&table->rows)->line == machine->row.line &&
+	    vector_last(&table->rows)->file == machine->row.file)
+		return NULL;
 	return vector_push(&table->rows, machine->row);
 }
 

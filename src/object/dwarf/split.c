@@ -80,7 +80,7 @@ static struct unit *take_unit(struct split_files *files, struct elf *elf, const 
 	if (!file)
 		return NULL;
 	*file = (struct split_file){ TAKE(owned), dwarf_file_of(elf, ".dwo") };
-	image_release(&elf->image);
+	image_spare_descriptor(&elf->image);
 	if (error_discard(dwarf_file_add_units(&file->dwarf, parts ? parts[PART_INFO] : 0,
 					       parts ? parts[PART_INFO] + 1 : UINT64_MAX)))
 		return NULL;

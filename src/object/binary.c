@@ -76,7 +76,8 @@ static const struct go_table *go_table(struct binary *binary)
 
 static bool is_preloaded(struct elf *elf, const struct elf_section *section)
 {
-	static const char *const prefixes[] = { ".eh_frame", ".gnu_debug", ".rela.plt", ".rel.plt" };
+	static const char *const prefixes[] = { ".eh_frame", ".gnu_debug", ".rela.plt",
+						".rel.plt" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (text_after(section->name, prefixes[i]))
@@ -177,11 +178,11 @@ static const char *stub_name(struct binary *binary, const struct plt_stub *stub)
 	if (id != NO_ID)
 		return binary->stub_names.items[id];
 
-	const char *target = stub->target ? stub->target :
-					    elf_symbols_find_indirect(symbols_of(binary),
-								      stub->resolver);
-	AUTO_FREE char *name = target ? text_format("%.*s@plt", (int)strcspn(target, "@"), target) :
-					NULL;
+	const char *target = stub->target ?
+				     stub->target :
+				     elf_symbols_find_indirect(symbols_of(binary), stub->resolver);
+	AUTO_FREE char *name =
+		target ? text_format("%.*s@plt", (int)strcspn(target, "@"), target) : NULL;
 
 	id = (uint32_t)binary->stub_names.count;
 	if (!name || error_discard(vector_push(&binary->stub_names, name)))
@@ -217,10 +218,9 @@ size_t binary_lines(struct binary *binary, uint64_t address, struct source_line 
 {
 	if (!binary->dwarf_read) {
 		binary->dwarf_read = true;
-		binary->dwarf = dwarf_open(elf_section(binary->elf, ".debug_info") ?
-						   binary->elf :
-						   debug_file(binary),
-					   &binary->search);
+		binary->dwarf = dwarf_open(
+			elf_section(binary->elf, ".debug_info") ? binary->elf : debug_file(binary),
+			&binary->search);
 	}
 
 	size_t count = binary->dwarf ? dwarf_lines(binary->dwarf, address, lines, capacity) : 0;

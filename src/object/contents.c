@@ -11,7 +11,8 @@ enum {
 	BLOCK_SIZE = 4096,
 	HUGE_PAGE_SIZE = 2 * 1024 * 1024,
 	XZ_STEP = 64 * 1024,
-	FAST_INFLATE_MINIMUM = 256 * 1024, /* below this, loading a library costs more than it saves */
+	FAST_INFLATE_MINIMUM =
+		256 * 1024, /* below this, loading a library costs more than it saves */
 	/* Above deflate's best, 1032 to 1: a header that claims more is not believed. */
 	COMPRESSION_RATIO_LIMIT = 4096,
 	USUAL_RATIO_LIMIT = 16,
@@ -46,11 +47,13 @@ static bool inflate_exactly(struct bytes packed, uint8_t *into, size_t size)
 	uLongf written = size;
 
 	if (size < FAST_INFLATE_MINIMUM || error_discard(dynamic_load(&deflate_library, &library)))
-		return uncompress(into, &written, packed.data, packed.size) == Z_OK && written == size;
+		return uncompress(into, &written, packed.data, packed.size) == Z_OK &&
+		       written == size;
 
 	void *decompressor = library.libdeflate_alloc_decompressor();
-	bool done = decompressor && library.libdeflate_zlib_decompress(decompressor, packed.data,
-								       packed.size, into, size, NULL) == 0;
+	bool done = decompressor &&
+		    library.libdeflate_zlib_decompress(decompressor, packed.data, packed.size, into,
+						       size, NULL) == 0;
 
 	if (decompressor)
 		library.libdeflate_free_decompressor(decompressor);
@@ -67,7 +70,8 @@ static bool decompress(struct contents *contents)
 		return false;
 	if (contents->compression == COMPRESSION_ZSTD)
 		return ZSTD_decompress(contents->data, size, packed, contents->stored_size) == size;
-	return inflate_exactly((struct bytes){ packed, contents->stored_size }, contents->data, size);
+	return inflate_exactly((struct bytes){ packed, contents->stored_size }, contents->data,
+			       size);
 }
 
 /* For memory that is about to be filled: its page faults would cost more than the reading does. */
@@ -139,7 +143,8 @@ struct bytes contents_range(struct contents *contents, uint64_t offset, uint64_t
 	if (contents->failed)
 		return (struct bytes){ 0 };
 	if (!contents->whole) {
-		if (!read_blocks(contents, offset / BLOCK_SIZE, (offset + size - 1) / BLOCK_SIZE + 1))
+		if (!read_blocks(contents, offset / BLOCK_SIZE,
+				 (offset + size - 1) / BLOCK_SIZE + 1))
 			return (struct bytes){ 0 };
 		contents->whole = size == contents->size;
 	}

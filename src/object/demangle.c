@@ -64,10 +64,11 @@ void demangle(const char *symbol, struct output *output)
 /* How many characters at `at` are an operator's or an arrow's, whose angles are not brackets. */
 static size_t operator_length(const char *at)
 {
-	static const char *const operators[] = { "operator<=>", "operator<<=", "operator>>=",
-						 "operator<<",	"operator>>",  "operator<=",
-						 "operator>=",	"operator->",  "operator<",
-						 "operator>",	"->" };
+	static const char *const operators[] = {
+		"operator<=>", "operator<<=", "operator>>=", "operator<<",
+		"operator>>",  "operator<=",  "operator>=",  "operator->",
+		"operator<",   "operator>",   "->"
+	};
 
 	if (*at == 'o' || *at == '-')
 		for (size_t i = 0; i < COUNT_OF(operators); i++)

@@ -5,6 +5,5 @@
 
 /* Appends the name demangled, as perf shows it: with no parameters or hash. Others go unchanged. */
 void demangle(const char *symbol, struct output *output);
-/* Appends a demangled name with its deepest template arguments left out, until it fits if it can.
- */
+/* Appends a demangled name, less its deepest template arguments until it fits, if it can. */
 void demangle_shorten(const char *name, size_t width, struct output *output);

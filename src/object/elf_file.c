@@ -112,7 +112,8 @@ static bool read_sections(struct elf *elf, struct table table, uint32_t names_in
 		return true;
 	/* Numbers that are too large for the file header are kept in the first section's. */
 	if (table.count == 0 || names_index == SHN_XINDEX) {
-		if (!read_table(elf, (struct table){ table.offset, 1, table.entry_size }, add_section))
+		if (!read_table(elf, (struct table){ table.offset, 1, table.entry_size },
+				add_section))
 			return false;
 		table.count = table.count ? table.count : (uint32_t)elf->sections.items[0].size;
 		names_index = names_index == SHN_XINDEX ? elf->sections.items[0].link : names_index;
@@ -171,7 +172,8 @@ static bool read_headers(struct elf *elf)
 	struct cursor header = cursor_over(bytes + EI_NIDENT, sizeof(bytes) - EI_NIDENT);
 	struct table segments, sections;
 
-	if (!image_read(&elf->image, 0, sizeof(bytes), bytes) || memcmp(bytes, ELFMAG, SELFMAG) != 0)
+	if (!image_read(&elf->image, 0, sizeof(bytes), bytes) ||
+	    memcmp(bytes, ELFMAG, SELFMAG) != 0)
 		return false;
 	elf->is_64 = bytes[EI_CLASS] == ELFCLASS64;
 	elf->swapped = (bytes[EI_DATA] == ELFDATA2MSB) != (BYTE_ORDER == BIG_ENDIAN);

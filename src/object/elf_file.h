@@ -25,7 +25,7 @@ struct elf {
 	struct image image;
 	bool is_64, swapped;
 	bool damaged; /* its section headers are cut off or unreadable */
-	bool sections_are_inferred; /* it has no headers for them, and symbols' indexes mean nothing */
+	bool sections_are_inferred; /* it has no headers for them, so no indexes either */
 	uint16_t type, machine;
 	uint64_t entry;
 	struct build_id build_id;

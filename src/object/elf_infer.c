@@ -9,7 +9,8 @@ static bool add_loaded(struct elf *elf, struct elf_section section)
 		if (segment->type != PT_LOAD || skipped >= segment->contents.size)
 			continue;
 		section.size = MINIMUM(section.size, segment->contents.size - skipped);
-		section.contents = elf_stretch(elf, segment->contents.offset + skipped, section.size);
+		section.contents =
+			elf_stretch(elf, segment->contents.offset + skipped, section.size);
 		return !error_discard(vector_push(&elf->sections, section));
 	}
 	return false;
@@ -23,7 +24,8 @@ static void infer_unwind_tables(struct elf *elf, struct elf_segment *segment)
 	uint64_t frames = segment->address + 4 + (uint64_t)(int32_t)cursor_u32(&header);
 
 	if (!header.failed && encodings[1] == FOUR_BYTES_FROM_HERE &&
-	    add_loaded(elf, (struct elf_section){ ".eh_frame", .address = frames, .size = UINT64_MAX }))
+	    add_loaded(elf,
+		       (struct elf_section){ ".eh_frame", .address = frames, .size = UINT64_MAX }))
 		add_loaded(elf, (struct elf_section){ ".eh_frame_hdr", .address = segment->address,
 						      .size = segment->contents.size });
 }
@@ -31,8 +33,8 @@ static void infer_unwind_tables(struct elf *elf, struct elf_segment *segment)
 /* Nothing gives the size of the symbol table, but it ends where the next of the tables starts. */
 static uint64_t next_table(const struct elf *elf, struct cursor tags, uint64_t address)
 {
-	static const uint64_t tables[] = { DT_STRTAB, DT_HASH,	 DT_GNU_HASH, DT_VERSYM, DT_VERDEF,
-					   DT_VERNEED, DT_RELA, DT_REL,	      DT_JMPREL };
+	static const uint64_t tables[] = { DT_STRTAB,  DT_HASH, DT_GNU_HASH, DT_VERSYM, DT_VERDEF,
+					   DT_VERNEED, DT_RELA, DT_REL,	     DT_JMPREL };
 	uint64_t next = UINT64_MAX;
 
 	for (uint64_t tag; (tag = elf_word(elf, &tags)) != DT_NULL;) {

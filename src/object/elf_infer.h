@@ -3,5 +3,5 @@
 
 #include "object/elf_file.h"
 
-/* Gives a file with no sections those that the loader knows of: unwind tables and dynamic symbols. */
+/* Gives a file with no sections those that the loader knows: unwind tables and dynamic symbols. */
 void elf_infer_sections(struct elf *elf);

@@ -100,7 +100,8 @@ struct error *elf_symbols_add(struct elf_symbols *symbols, struct elf *elf, uint
 
 		if (!symbol_is_wanted(&table, &symbol))
 			continue;
-		symbols->has_local_functions |= symbol.binding == STB_LOCAL && symbol.type != STT_OBJECT;
+		symbols->has_local_functions |=
+			symbol.binding == STB_LOCAL && symbol.type != STT_OBJECT;
 		TRY(ranges_add(&symbols->ranges, symbol.address, symbol.size, table.first + i));
 	}
 	return NULL;
@@ -156,7 +157,8 @@ struct unwind_bounds elf_unwind_bounds(struct elf *elf, uint64_t address)
 		low = middle + 1;
 		if (function == address) {
 			uint64_t fde = unwind_field(header, row + 4) - frames->address;
-			struct cursor size = contents_cursor(&frames->contents, fde + FDE_SIZE_AT, 4);
+			struct cursor size =
+				contents_cursor(&frames->contents, fde + FDE_SIZE_AT, 4);
 
 			bounds.size = cursor_u32(&size);
 		}
@@ -252,7 +254,8 @@ static struct symbol choose_alias(const struct elf_symbols *symbols, uint64_t ad
 
 		if (!name || (only_indirect && symbol.type != STT_GNU_IFUNC))
 			continue;
-		if (found.name && !text_equal(found.name, name) && merit_exceeds(merit_of(&best, found.name), merit_of(&symbol, name)))
+		if (found.name && !text_equal(found.name, name) &&
+		    merit_exceeds(merit_of(&best, found.name), merit_of(&symbol, name)))
 			continue;
 		found = (struct symbol){ name, range->start, range->end - range->start };
 		best = symbol;

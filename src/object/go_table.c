@@ -32,7 +32,8 @@ static uint64_t read_field(const struct go_table *table, struct cursor *cursor)
 
 static struct cursor index_row(const struct go_table *table, uint64_t index)
 {
-	return cursor_from(table->index, index * 2 * (table->version >= 18 ? 4 : table->pointer_size));
+	return cursor_from(table->index,
+			   index * 2 * (table->version >= 18 ? 4 : table->pointer_size));
 }
 
 static uint64_t function_start(const struct go_table *table, uint64_t index)
@@ -169,7 +170,8 @@ void go_table_open(struct go_table *table, struct elf *elf)
 		*table = (struct go_table){ 0 };
 }
 
-static bool read_function(const struct go_table *table, uint32_t index, struct go_function *function)
+static bool read_function(const struct go_table *table, uint32_t index,
+			  struct go_function *function)
 {
 	struct cursor row = index_row(table, index);
 
@@ -287,8 +289,8 @@ bool go_table_frame(const struct go_table *table, uint64_t address, struct go_fr
 	/* Before Go 1.17 there are no flags. */
 	const char *name = text_at(table->names, function.name);
 
-	frame->is_top = (function.flags & FLAG_TOP_FRAME) ||
-			(name && text_equal(name, "runtime.goexit"));
+	frame->is_top =
+		(function.flags & FLAG_TOP_FRAME) || (name && text_equal(name, "runtime.goexit"));
 	frame->switches_stack = function.flags & FLAG_WRITES_STACK_POINTER;
 	return frame->size <= INT32_MAX;
 }

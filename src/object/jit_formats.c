@@ -103,8 +103,8 @@ struct error *jitdump_parse(struct jitdump *dump, struct cursor *input, struct j
 			break;
 		cursor_take(input, size);
 		if (kind == ENTRY_CODE_LOAD || kind == ENTRY_CODE_MOVE)
-			TRY(add_code(dump, kind, time, cursor_part(&entry, size - ENTRY_HEADER_SIZE),
-				     table));
+			TRY(add_code(dump, kind, time,
+				     cursor_part(&entry, size - ENTRY_HEADER_SIZE), table));
 	}
 	if (dump->broken)
 		cursor_take(input, cursor_left(input));

@@ -50,8 +50,8 @@ static bool is_end_mark(const char *name)
 static void set_ends(struct kallsyms *kallsyms)
 {
 	vector_each(range, &kallsyms->ranges.list) {
-		const struct range *next = range == vector_last(&kallsyms->ranges.list) ? NULL :
-											  range + 1;
+		const struct range *next =
+			range == vector_last(&kallsyms->ranges.list) ? NULL : range + 1;
 
 		if (is_end_mark(name_of(kallsyms, range)))
 			continue;
@@ -82,7 +82,8 @@ struct symbol kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, c
 	const struct range *range = ranges_find(&kallsyms->ranges, address);
 
 	if (!range || !text_equal(module_of(kallsyms, range), module ? module : ""))
-		return (struct symbol){ .gap = kallsyms->hidden ? NAME_KERNEL_HIDDEN : NAME_NO_SYMBOL };
+		return (struct symbol){ .gap = kallsyms->hidden ? NAME_KERNEL_HIDDEN :
+								  NAME_NO_SYMBOL };
 	return (struct symbol){ name_of(kallsyms, range), range->start, range->end - range->start };
 }
 

@@ -26,7 +26,8 @@ static inline bool hex_take(const char **text, uint64_t *value)
 
 	*value = 0;
 	for (*text = start;; ++*text) {
-		unsigned digit = (unsigned)(**text - '0'), letter = (unsigned)((**text | ' ') - 'a');
+		unsigned digit = (unsigned)(**text - '0'),
+			 letter = (unsigned)((**text | ' ') - 'a');
 
 		if (digit > 9 && letter > 5)
 			return *text > start && *text - start <= 16;

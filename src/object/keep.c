@@ -23,22 +23,23 @@ static struct saved_name name_for(struct object *object, const struct kept_offse
 		symbol.start = is_bounded ? kept->start : kept->offset;
 		symbol.size = is_bounded ? kept->size : 0;
 	}
-	return (struct saved_name){
-		{ symbol.name ? symbol.name : "", symbol.start, symbol.size, .by = TIME_UNKNOWN },
-		symbol.gap
-	};
+	return (struct saved_name){ { symbol.name ? symbol.name : "", symbol.start, symbol.size,
+				      .by = TIME_UNKNOWN },
+				    symbol.gap };
 }
 
 static struct error *save_symbols(struct object *object, struct saved_object *saved)
 {
+	struct saved_name last = { 0 };
+
 	vector_sort(&object->kept, compare_kept);
 	vector_each(kept, &object->kept) {
 		struct saved_name name = name_for(object, kept);
-		const struct saved_name *last = saved->names.count ? vector_last(&saved->names) : NULL;
 
-		if (!last || last->code.start != name.code.start ||
-		    last->code.size != name.code.size || last->gap != name.gap)
+		if (kept == object->kept.items || name.code.start != last.code.start ||
+		    name.code.size != last.code.size || name.gap != last.gap)
 			TRY(vector_push(&saved->names, name));
+		last = name;
 	}
 	return NULL;
 }
@@ -57,7 +58,9 @@ static struct error *save_jit_table(struct object *object, struct jit_table *tab
 				is_kept[range->value] = true;
 	for (size_t i = 0; i < table->codes.count; i++)
 		if (is_kept[i])
-			TRY(vector_push(&saved->names, (struct saved_name){ table->codes.items[i], .is_dumped = is_dump }));
+			TRY(vector_push(&saved->names,
+					(struct saved_name){ table->codes.items[i],
+							     .is_dumped = is_dump }));
 	return NULL;
 }
 

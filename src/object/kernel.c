@@ -97,8 +97,7 @@ static enum name_gap find_list(struct kernel *kernel)
 
 	if (kernel->options->kallsyms)
 		return load_list(kernel, kernel->options->kallsyms);
-	/* If the recorder was not shown where the kernel was, nothing says that it is there still.
-	 */
+	/* If the recorder was not shown where the kernel was, it may have moved since. */
 	if (!kernel->options->live && kernel->anchor_address == 0)
 		return NAME_KERNEL_HIDDEN;
 

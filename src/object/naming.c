@@ -19,8 +19,9 @@ bool mapping_is_memfd(const struct object_mapping *mapping)
 
 static bool is_anonymous(const char *path)
 {
-	static const char *const prefixes[] = { "//anon", "[anon",     "[heap]",	 "[stack",
-						"/SYSV",  "/dev/zero", "/anon_hugepage", "/dev/ashmem" };
+	static const char *const prefixes[] = { "//anon",	  "[anon",	"[heap]",
+						"[stack",	  "/SYSV",	"/dev/zero",
+						"/anon_hugepage", "/dev/ashmem" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (text_after(path, prefixes[i]))
@@ -35,8 +36,9 @@ enum object_kind mapping_kind(const struct object_mapping *mapping)
 	if (mapping->is_ksymbol)
 		return OBJECT_KERNEL_JIT;
 	if (mapping->in_kernel)
-		return text_after(path, KERNEL_NAME) || strstr(path, "vmlinux") ? OBJECT_KERNEL :
-										  OBJECT_KERNEL_MODULE;
+		return text_after(path, KERNEL_NAME) || strstr(path, "vmlinux") ?
+			       OBJECT_KERNEL :
+			       OBJECT_KERNEL_MODULE;
 	if (text_equal(path, "[vdso]"))
 		return OBJECT_VDSO;
 	return is_anonymous(path) || mapping_is_jitdump(mapping) ? OBJECT_JIT : OBJECT_FILE;

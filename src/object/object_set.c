@@ -197,7 +197,8 @@ static bool is_elf_file(const struct object *object)
 	if (object->identity.build_id.size > 0)
 		return true;
 	if (object->saved)
-		return object->saved->absence == NAME_FOUND || object->saved->absence == NAME_FILE_CHANGED;
+		return object->saved->absence == NAME_FOUND ||
+		       object->saved->absence == NAME_FILE_CHANGED;
 	return object->identity.options->live && object->binary;
 }
 

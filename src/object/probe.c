@@ -73,7 +73,8 @@ static bool consider(void *context, const char *name, uint64_t address)
 	return !lookup->error;
 }
 
-static struct error *explain_ambiguity(const struct lookup *lookup, struct elf *elf, const char *path)
+static struct error *explain_ambiguity(const struct lookup *lookup, struct elf *elf,
+				       const char *path)
 {
 	AUTO_OUTPUT struct output list = { 0 };
 
@@ -102,7 +103,8 @@ static struct error *conclude(const struct lookup *lookup, struct elf *elf, cons
 
 	if (lookup->nearest.best && lookup->found.count == 0)
 		return error_hint(error, "did you mean '%s'?", lookup->nearest.best);
-	return error_hint(error, "it may be inlined, in a library, or stripped: 'nm' lists the rest");
+	return error_hint(error,
+			  "it may be inlined, in a library, or stripped: 'nm' lists the rest");
 }
 
 static void lookup_free(struct lookup *lookup)
@@ -123,7 +125,8 @@ struct error *probe_find_offset(const char *path, const char *function, uint64_t
 
 	AUTO(binary_close)
 	struct binary *binary = binary_open(elf, &(struct search){ .root = "", .path = path });
-	CLEANUP(lookup_free) struct lookup lookup = { .typed = function, .nearest.typed = function };
+	CLEANUP(lookup_free)
+	struct lookup lookup = { .typed = function, .nearest.typed = function };
 
 	TRY_ALLOCATE(binary);
 	binary_each_function(binary, consider, &lookup);

@@ -14,7 +14,7 @@ struct process_view process_view_of(int32_t pid, int32_t tid);
 /* The pid that the process has in its own namespace. */
 int32_t process_inner_pid(int32_t pid);
 
-/* Processes with roots of their own, through which the files of one that has exited may be found. */
+/* Processes with roots of their own, which may lead to the files of one that has exited. */
 struct neighbours {
 	int32_t pids[16];
 };

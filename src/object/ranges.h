@@ -34,7 +34,7 @@ const struct range *ranges_find_earlier(const struct ranges *ranges, const struc
 					uint64_t address);
 
 /* Declares `range` as each range that holds the address, from the last to the first. */
-#define ranges_each_at(range_, ranges, address)                                    \
+#define ranges_each_at(range_, ranges, address)                                     \
 	for (const struct range *(range_) = ranges_find(ranges, address); (range_); \
 	     (range_) = ranges_find_earlier(ranges, range_, address))
 

@@ -22,8 +22,7 @@ struct saved_object {
 	uint32_t earlier; /* when read: the one before it with the same key, or NO_ID */
 };
 
-/* Of the objects with one key, a mapping belongs to the last that began by then, or else the first.
- */
+/* Of the objects with one key, a mapping belongs to the last that began by then, or the first. */
 static inline bool version_is_nearer(uint64_t since, uint64_t other, uint64_t time)
 {
 	return other > time ? since < other : since > other && since <= time;

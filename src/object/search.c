@@ -27,7 +27,10 @@ const char *path_in_cache(struct path *path, const struct search *search, const 
 	const char *chosen = secure_getenv("PERF_BUILDID_DIR");
 	const char *home = *search->root ? search->root : secure_getenv("HOME");
 
-	return path_format(path, "%s%s/.build-id/%.2s/%s%s%s", chosen ? chosen : home ? home : "",
+	return path_format(path, "%s%s/.build-id/%.2s/%s%s%s",
+			   chosen ? chosen :
+			   home	  ? home :
+				    "",
 			   chosen ? "" : "/.debug", hex.text, hex.text + 2, *file ? "/" : "", file);
 }
 
@@ -175,7 +178,8 @@ static struct elf *follow_debug_link(const struct search *search, struct elf *bi
 
 static struct elf *search_by_build_id(const struct search *search, struct elf *binary)
 {
-	static const char *const suffixes[] = { ".debug", "" }, *const cached[] = { "debug", "elf" };
+	static const char *const suffixes[] = { ".debug", "" }, *const cached[] = { "debug",
+										    "elf" };
 	const struct build_id *id = &binary->build_id;
 	struct elf *debug = search_build_id_folder(search->root, id, ".debug");
 	struct path path;
@@ -217,8 +221,8 @@ struct elf *search_shared_debug_file(const struct search *search, struct elf *de
 		AUTO_FREE char *own = realpath(debug->image.path, NULL);
 
 		if (own)
-			shared = search_at(path_format(&path, "%.*s%s", folder_length(own), own, name),
-					   &id);
+			shared = search_at(
+				path_format(&path, "%.*s%s", folder_length(own), own, name), &id);
 	}
 	if (!shared)
 		shared = search_build_id_folder(search->root, &id, ".debug");

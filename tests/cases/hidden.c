@@ -2,7 +2,6 @@
  * hidden HOW LIBRARY: all time is in the library's really_hot, which is replaced.c. The library is
  * loaded from a memfd, or after it is deleted, or by a thread that outlives the main one.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>

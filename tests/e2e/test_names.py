@@ -19,7 +19,8 @@ WHILE_RUNNING = "./program & until [ /proc/$!/exe -ef program ]; do :; done; {};
 
 
 def record(*command, options=(), recorder=tacho):
-    return recorder("record", "-o", "perf.data", "-e", "cpu-clock:u", "-F", 2000, *options, "--", *command)
+    return recorder("record", "-o", "perf.data", "-e", "cpu-clock:u", "-F", 2000, *options,
+                    "--", *command)
 
 
 def shares(*options):
@@ -140,7 +141,7 @@ def test_a_program_with_no_build_id_on_an_overlay(build, private_mounts):
 @pytest.mark.parametrize("how", ["memfd", "deleted", "orphan"])
 def test_code_with_no_path_as_an_ordinary_user(build, user, how):
     library = user.copy(build("replaced.c", "-shared", "-fPIC", NO_ID))
-    record(build("hidden.c", "-ldl"), how, library, recorder=user.tacho)
+    record(build("hidden.c", "-D_GNU_SOURCE", "-ldl"), how, library, recorder=user.tacho)
     assert_hot("really_hot")
 
 

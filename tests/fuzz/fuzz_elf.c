@@ -1,4 +1,4 @@
-/* Asks all that can be asked of an ELF file: symbols, stubs, Go's tables, lines and inlined calls. */
+/* Asks all that can be asked of an ELF file: symbols, stubs, Go's tables, lines and inlines. */
 #include "fuzz.h"
 #include "object/binary.h"
 #include "object/vdso.h"

@@ -1,4 +1,4 @@
-/* Gives the input to each parser of names that is not ELF's: kallsyms, JIT files and saved names. */
+/* Gives the input to the other parsers of names: kallsyms, JIT files and saved names. */
 #include <endian.h>
 #include <zlib.h>
 
@@ -39,7 +39,8 @@ static void try_jit(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < MINIMUM(table.codes.count, QUESTION_LIMIT); i++) {
 		struct jit_code code = table.codes.items[i];
 
-		check(jit_table_symbol(&table, code.start, jit_table_epoch(&table, code.start, code.by)),
+		check(jit_table_symbol(&table, code.start,
+				       jit_table_epoch(&table, code.start, code.by)),
 		      code.start);
 	}
 }
@@ -52,7 +53,8 @@ static void try_saved(const uint8_t *data, size_t size)
 
 	output_bytes(&bytes, data, size);
 	output_u32(&bytes, htole32((uint32_t)crc32_z(0, data, size)));
-	if (error_discard(saved_names_read((struct bytes){ (uint8_t *)bytes.data, bytes.size }, &saved)))
+	if (error_discard(
+		    saved_names_read((struct bytes){ (uint8_t *)bytes.data, bytes.size }, &saved)))
 		return;
 	vector_each(object, &saved.objects)
 		if (!saved_names_find(&saved, object->key, object->since))

@@ -25,7 +25,8 @@ TEST(ranges_find_what_a_scan_finds)
 		uint64_t expected = 0, found = 0, start = UINT64_MAX;
 
 		for (uint32_t i = 0; i < COUNT_OF(added); i++)
-			expected += added[i].start <= address && address < added[i].end ? i + 1000 : 0;
+			expected +=
+				added[i].start <= address && address < added[i].end ? i + 1000 : 0;
 		ranges_each_at(range, &ranges, address) {
 			assert_true(range->start <= start);
 			start = range->start;
@@ -143,7 +144,9 @@ TEST(a_map_without_times_is_ambiguous_only_where_names_differ)
 {
 	CLEANUP(jit_table_free) struct jit_table table = { 0 };
 
-	add_lines(&table, "1000 20 old\n0x1010 0x20 JS:*new file.js:1\r\njunk\n2000 8 a\n2000 8 a\n3000 8 cut",
+	add_lines(&table,
+		  "1000 20 old\n0x1010 0x20 JS:*new file.js:1\r\njunk\n2000 8 a\n2000 8 a\n3000 8 "
+		  "cut",
 		  0, TIME_UNKNOWN);
 	assert_string_equal(code_at(&table, 0x1008, 5).name, "old");
 	assert_int_equal(code_at(&table, 0x1018, 5).gap, NAME_AMBIGUOUS);
@@ -187,7 +190,8 @@ TEST(a_jitdump_may_arrive_a_byte_at_a_time)
 	AUTO_OUTPUT struct output dump = { 0 };
 
 	write_dump(&dump);
-	for (struct cursor input = cursor_over(dump.data, 0); input.end < (uint8_t *)dump.data + dump.size;) {
+	for (struct cursor input = cursor_over(dump.data, 0);
+	     input.end < (uint8_t *)dump.data + dump.size;) {
 		input.end++;
 		assert_ok(jitdump_parse(&state_of_dump, &input, &table));
 	}
@@ -202,7 +206,9 @@ static struct bytes bytes_of(const struct output *output)
 }
 
 /* Every later version must read these very bytes. */
-static const uint8_t VERSION_1[] = { 0x01, 0x18, 0x01, 0x6b, 0x09, 0x02, 0xab, 0xcd, 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x80, 0x40, 0x10, 0x66, 0x00, 0x60, 0x1f, 0x08, 0x05, 0x02, 0x67, 0x00, 0x7f, 0x6f, 0xcf, 0x2d };
+static const uint8_t VERSION_1[] = { 0x01, 0x18, 0x01, 0x6b, 0x09, 0x02, 0xab, 0xcd, 0x00, 0x00,
+				     0x00, 0x00, 0x02, 0x00, 0x80, 0x40, 0x10, 0x66, 0x00, 0x60,
+				     0x1f, 0x08, 0x05, 0x02, 0x67, 0x00, 0x7f, 0x6f, 0xcf, 0x2d };
 
 TEST(saved_names_keep_their_encoding)
 {
@@ -210,7 +216,9 @@ TEST(saved_names_keep_their_encoding)
 		{ { "f", 0x1000, 16, .by = TIME_UNKNOWN } },
 		{ { "g", 0xff0, 8, 5, 7 }, .is_dumped = true },
 	};
-	struct saved_object object = { { (const uint8_t *)"k", 1 }, 9, { { 0xab, 0xcd }, 2 },
+	struct saved_object object = { { (const uint8_t *)"k", 1 },
+				       9,
+				       { { 0xab, 0xcd }, 2 },
 				       .names = { names, COUNT_OF(names) } };
 	CLEANUP(saved_names_free) struct saved_names read = { 0 };
 	AUTO_OUTPUT struct output written = { 0 };
@@ -237,10 +245,11 @@ TEST(saved_names_with_any_bit_changed_or_cut_anywhere_are_refused)
 		uint8_t copy[sizeof(VERSION_1)];
 
 		memcpy(copy, VERSION_1, sizeof(copy));
-		assert_fails(saved_names_read((struct bytes){ copy, bit / 8 }, &read), ERROR_DAMAGED, "damaged");
+		assert_fails(saved_names_read((struct bytes){ copy, bit / 8 }, &read),
+			     ERROR_DAMAGED, "damaged");
 		copy[bit / 8] ^= 1 << bit % 8;
-		assert_fails(saved_names_read((struct bytes){ copy, sizeof(copy) }, &read), ERROR_DAMAGED,
-			     "damaged");
+		assert_fails(saved_names_read((struct bytes){ copy, sizeof(copy) }, &read),
+			     ERROR_DAMAGED, "damaged");
 	}
 }
 
@@ -271,7 +280,8 @@ TEST(a_probe_goes_where_the_function_is)
 	assert_memory_equal(code, (const void *)demangle_shorten, sizeof(code));
 	assert_fails(probe_find_offset("/dev/null", "main", &offset), ERROR_USAGE, "not an ELF");
 
-	AUTO(error_free) struct error *error = probe_find_offset("/proc/self/exe", "demangle_shortn", &offset);
+	AUTO(error_free)
+	struct error *error = probe_find_offset("/proc/self/exe", "demangle_shortn", &offset);
 
 	assert_true(error && strstr(error->hint, "'demangle_shorten'"));
 }

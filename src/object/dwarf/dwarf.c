@@ -122,11 +122,13 @@ static size_t fill_lines(struct dwarf *dwarf, struct unit_index *index, const st
 		line = calls[call].line;
 	}
 	lines[count] =
-		(struct source_line){ NULL, line_table_path(&index->lines, file, &dwarf->arena), line };
+		(struct source_line){ NULL, line_table_path(&index->lines, file, &dwarf->arena),
+				      line };
 	return count + 1;
 }
 
-size_t dwarf_lines(struct dwarf *dwarf, uint64_t address, struct source_line *lines, size_t capacity)
+size_t dwarf_lines(struct dwarf *dwarf, uint64_t address, struct source_line *lines,
+		   size_t capacity)
 {
 	ranges_each_at(range, &dwarf->units, address) {
 		struct unit_index *index = capacity > 0 ? index_of(dwarf, range->value) : NULL;

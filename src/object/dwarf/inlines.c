@@ -55,12 +55,14 @@ static struct error *visit(struct walk *walk, const struct abbreviation *abbrevi
 	return is_function ? enter_function(walk, &entry, inner) : enter_call(walk, &entry, inner);
 }
 
-struct error *inlines_read(struct inlines *inlines, struct unit *unit, uint64_t lowest, struct output *scratch)
+struct error *inlines_read(struct inlines *inlines, struct unit *unit, uint64_t lowest,
+			   struct output *scratch)
 {
 	AUTO_VECTOR VECTOR(uint32_t) outer_callers = { 0 };
 	struct walk walk = {
 		inlines,
-		contents_borrow(unit->file->info, unit->root_offset, unit->end - unit->root_offset, scratch),
+		contents_borrow(unit->file->info, unit->root_offset, unit->end - unit->root_offset,
+				scratch),
 		lowest,
 		NO_CODE,
 	};

@@ -18,8 +18,9 @@ struct inlines {
 };
 
 /* A damaged unit gives no calls. `lowest` is as in entry_add_ranges(). */
-MUST_CHECK struct error *inlines_read(struct inlines *inlines, struct unit *unit, uint64_t lowest, struct output *scratch);
+MUST_CHECK struct error *inlines_read(struct inlines *inlines, struct unit *unit, uint64_t lowest,
+				      struct output *scratch);
 /* The innermost call at the address, or NO_ID. */
 uint32_t inlines_find(const struct inlines *inlines, uint64_t address);
-const char *inlines_name(struct inlines *inlines, uint32_t call);
+const char *inlines_name(struct inlines *inlines, uint32_t index);
 void inlines_free(struct inlines *inlines);

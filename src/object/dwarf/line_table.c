@@ -60,7 +60,8 @@ static struct error *read_list(struct line_machine *machine, struct cursor *head
 	if (count > cursor_left(header))
 		cursor_fail(header);
 	for (; count > 0 && !header->failed; count--) {
-		struct line_file file = read_list_entry(&machine->format, formats, format_count, header);
+		struct line_file file =
+			read_list_entry(&machine->format, formats, format_count, header);
 
 		TRY(of_files ? vector_push(&machine->table->files, file) :
 			       vector_push(&machine->table->folders, file.name));
@@ -160,8 +161,9 @@ static struct error *run_standard(struct line_machine *machine, struct cursor *p
 		row->file = (uint32_t)cursor_uleb(program);
 		break;
 	case DW_LNS_const_add_pc:
-		row->address += (uint64_t)((UINT8_MAX - machine->first_special) / machine->line_range) *
-				machine->instruction_size;
+		row->address +=
+			(uint64_t)((UINT8_MAX - machine->first_special) / machine->line_range) *
+			machine->instruction_size;
 		break;
 	case DW_LNS_fixed_advance_pc:
 		row->address += cursor_u16(program);
@@ -185,7 +187,8 @@ static struct error *run_program(struct line_machine *machine, struct cursor pro
 		operation -= machine->first_special;
 		machine->row.address +=
 			(uint64_t)(operation / machine->line_range) * machine->instruction_size;
-		machine->row.line += (uint32_t)(machine->line_base + operation % machine->line_range);
+		machine->row.line +=
+			(uint32_t)(machine->line_base + operation % machine->line_range);
 		TRY(add_row(machine));
 	}
 	return NULL;
@@ -202,7 +205,8 @@ struct error *line_table_read(struct line_table *table, const struct unit *unit,
 	uint64_t length = read_length(&cursor, &machine.format.offset_size);
 
 	table->unit_folder = value_text(unit, root->fields[FIELD_FOLDER]);
-	cursor = contents_cursor(lines, offset + (machine.format.offset_size == 8 ? 12 : 4), length);
+	cursor =
+		contents_cursor(lines, offset + (machine.format.offset_size == 8 ? 12 : 4), length);
 	TRY(read_header(&machine, &cursor));
 	TRY(run_program(&machine, cursor));
 	return ranges_index(&table->sequences);

@@ -29,5 +29,5 @@ MUST_CHECK struct error *line_table_read(struct line_table *table, const struct 
 					 const struct entry *root, uint64_t lowest);
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
 /* NULL if there is no such file. */
-const char *line_table_path(struct line_table *table, uint64_t file, struct arena *arena);
+const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena);
 void line_table_free(struct line_table *table);

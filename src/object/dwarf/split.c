@@ -2,8 +2,14 @@
 
 #include "base/text.h"
 
-/* The columns of a package's index. Version 2 has no range lists, and uses their number for macros. */
-enum { PART_INFO = 1, PART_ABBREVIATIONS = 3, PART_STRING_OFFSETS = 6, PART_RANGES = 8, PART_COUNT };
+/* The columns of a package's index. */
+enum {
+	PART_INFO = 1,
+	PART_ABBREVIATIONS = 3,
+	PART_STRING_OFFSETS = 6,
+	PART_RANGES = 8,
+	PART_COUNT
+};
 
 struct split_file {
 	struct elf *elf; /* NULL if it is a part of the package */
@@ -123,7 +129,11 @@ struct unit *split_files_find(struct split_files *files, const struct unit *skel
 
 	if (unit || !name)
 		return unit;
-	path_format(&built, "%s%s/%s", search->root, name[0] == '/' ? "" : folder ? folder : ".", name);
+	path_format(&built, "%s%s/%s", search->root,
+		    name[0] == '/' ? "" :
+		    folder	   ? folder :
+				     ".",
+		    name);
 	path_format(&beside, "%s%.*s%s", search->root,
 		    (int)(text_base_name(search->path) - search->path), search->path,
 		    text_base_name(name));

@@ -1,4 +1,4 @@
-/* Finds the entries that -gsplit-dwarf left out of a binary: in a .dwo file, or in a .dwp package. */
+/* Finds the entries that -gsplit-dwarf left out of a binary: in a .dwo file or a .dwp package. */
 #pragma once
 
 #include "object/dwarf/values.h"

@@ -214,7 +214,8 @@ static bool read_abbreviation(struct unit *unit, struct cursor *cursor)
 
 		int size = form_size(unit, form.form);
 
-		read.size = size == VARIES || read.size == NO_ID ? NO_ID : read.size + (uint32_t)size;
+		read.size =
+			size == VARIES || read.size == NO_ID ? NO_ID : read.size + (uint32_t)size;
 	}
 	return false;
 }
@@ -306,7 +307,8 @@ void unit_read_entry(const struct unit *unit, const struct abbreviation *abbrevi
 {
 	*entry = (struct entry){ 0 };
 	for (uint32_t i = 0; i < abbreviation->form_count; i++) {
-		const struct attribute_form *form = &unit->forms.items[abbreviation->first_form + i];
+		const struct attribute_form *form =
+			&unit->forms.items[abbreviation->first_form + i];
 		struct value *value = &entry->fields[field_of(form->name)];
 
 		*value = read_value(unit, cursor, form->form);
@@ -322,10 +324,12 @@ void unit_skip_entry(const struct unit *unit, const struct abbreviation *abbrevi
 		cursor_take(cursor, abbreviation->size);
 	else
 		for (uint32_t i = 0; i < abbreviation->form_count; i++)
-			read_value(unit, cursor, unit->forms.items[abbreviation->first_form + i].form);
+			read_value(unit, cursor,
+				   unit->forms.items[abbreviation->first_form + i].form);
 }
 
-static bool read_entry_within(struct unit *unit, uint64_t offset, uint64_t size, struct entry *entry)
+static bool read_entry_within(struct unit *unit, uint64_t offset, uint64_t size,
+			      struct entry *entry)
 {
 	struct cursor cursor = contents_cursor(unit->file->info, offset, size);
 	const struct abbreviation *abbreviation = unit_next_entry(unit, &cursor);
@@ -339,7 +343,8 @@ bool unit_entry_at(struct unit *unit, uint64_t offset, struct entry *entry)
 {
 	if (offset < unit->root_offset || offset >= unit->end)
 		return false;
-	return read_entry_within(unit, offset, MINIMUM(unit->end - offset, ENTRY_SIZE_USUAL), entry) ||
+	return read_entry_within(unit, offset, MINIMUM(unit->end - offset, ENTRY_SIZE_USUAL),
+				 entry) ||
 	       read_entry_within(unit, offset, unit->end - offset, entry);
 }
 

@@ -80,7 +80,8 @@ struct dwarf_file {
 /* The suffix of the sections' names is "" or ".dwo". It has no units yet. */
 struct dwarf_file dwarf_file_of(struct elf *elf, const char *suffix);
 /* Adds the units that start in this part of .debug_info, up to the first that is damaged. */
-MUST_CHECK struct error *dwarf_file_add_units(struct dwarf_file *file, uint64_t start, uint64_t end);
+MUST_CHECK struct error *dwarf_file_add_units(struct dwarf_file *file, uint64_t start,
+					      uint64_t end);
 void dwarf_file_free(struct dwarf_file *file);
 
 /* Reads a 32- or 64-bit length, and says which it was. */

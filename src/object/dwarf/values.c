@@ -42,7 +42,8 @@ static uint64_t indexed_address(const struct unit *unit, uint64_t index)
 	const struct unit *holder = unit->skeleton ? unit->skeleton : unit;
 	uint64_t address;
 
-	read_table(holder->file->addresses, holder->address_base, index, unit->address_size, &address);
+	read_table(holder->file->addresses, holder->address_base, index, unit->address_size,
+		   &address);
 	return address;
 }
 
@@ -185,8 +186,9 @@ static bool read_range(struct range_reader *reader, struct cursor *cursor)
 	case DW_RLE_startx_endx:
 	case DW_RLE_startx_length:
 		reader->start = indexed_address(unit, cursor_uleb(cursor));
-		reader->end = kind == DW_RLE_startx_endx ? indexed_address(unit, cursor_uleb(cursor)) :
-							   reader->start + cursor_uleb(cursor);
+		reader->end = kind == DW_RLE_startx_endx ?
+				      indexed_address(unit, cursor_uleb(cursor)) :
+				      reader->start + cursor_uleb(cursor);
 		return true;
 	case DW_RLE_start_end:
 	case DW_RLE_start_length:
@@ -208,8 +210,8 @@ static struct contents *find_list(const struct unit *unit, struct value value, u
 		return (unit->skeleton ? unit->skeleton : unit)->file->old_ranges;
 	}
 	if (value.form == DW_FORM_rnglistx) {
-		if (!read_table(unit->file->ranges, unit->range_base, value.number, unit->offset_size,
-				offset))
+		if (!read_table(unit->file->ranges, unit->range_base, value.number,
+				unit->offset_size, offset))
 			return NULL;
 		*offset += unit->range_base;
 	}
@@ -219,7 +221,8 @@ static struct contents *find_list(const struct unit *unit, struct value value, u
 static struct error *add_range(uint64_t start, uint64_t end, uint64_t lowest, uint32_t number,
 			       struct ranges *ranges)
 {
-	return start >= lowest && start < end ? ranges_add(ranges, start, end - start, number) : NULL;
+	return start >= lowest && start < end ? ranges_add(ranges, start, end - start, number) :
+						NULL;
 }
 
 struct error *entry_add_ranges(const struct unit *unit, const struct entry *entry, uint64_t lowest,

@@ -38,7 +38,12 @@ struct error *event_list_exclude_process(struct event_list *list, int pid)
 	char filter[32];
 
 	snprintf(filter, sizeof(filter), "common_pid != %d", pid);
-	return filter_add(list, filter, "--exclude-perf");
+	TRY(filter_add(list, filter, "--exclude-perf"));
+	vector_each(event, &list->events) {
+		if (event->source + 1 == list->source_count && takes_filter(event))
+			event->excluded_pid = pid;
+	}
+	return NULL;
 }
 
 /* Swaps the event with the one before it, which is alike to no other. */

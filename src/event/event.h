@@ -119,6 +119,8 @@ struct event {
 	const char *tracepoint_system; /* both NULL unless it is a tracepoint */
 	const char *tracepoint_name;
 	const char *filter; /* for PERF_EVENT_IOC_SET_FILTER, or NULL */
+	int excluded_pid; /* or 0. The filter knows only its main thread: a sampler drops the rest
+			   */
 	const char *probe_target; /* a uprobe's file or a kprobe's function, or NULL */
 };
 

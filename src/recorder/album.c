@@ -249,7 +249,9 @@ struct error *album_continue(struct album *album, const struct recording *live)
 	TRY(ledger_replay(&album->ledger, &recording->events.items[0]->attr, &known));
 	TRY(writer_renew(album));
 	TRY(writer_add_all(album->writer, known.data, known.size));
-	return writer_start(album->writer);
+	TRY(writer_start(album->writer));
+	album->opening_size = writer_size(album->writer);
+	return NULL;
 }
 
 void album_close(struct album *album)

@@ -31,6 +31,7 @@ struct album {
 	struct recording recording;
 	struct writer *writer;
 	uint64_t samples; /* in this file */
+	uint64_t opening_size; /* of the records that album_continue() put at this file's head */
 	uint64_t earlier_size; /* of the files that are finished */
 
 	struct ledger ledger; /* kept only for a series */

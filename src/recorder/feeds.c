@@ -94,6 +94,7 @@ static struct error *feeds_add(struct feeds *feeds, struct sampler_ids ids, bool
 		struct feed feed = {
 			.event = recording->events.items[is_tracker ? 0 : id->event],
 			.is_tracker = is_tracker,
+			.excluded_pid = feeds->plan->events.items[id->event].event->excluded_pid,
 			.series = id_map_get(&feeds->series_by_place,
 					     id_pair(id->event, (uint32_t)id->cpu)),
 		};
@@ -109,7 +110,7 @@ static struct error *feeds_add(struct feeds *feeds, struct sampler_ids ids, bool
 struct error *feeds_open(struct feeds *feeds, const struct plan *plan, struct sampler_ids ids,
 			 struct recording *recording)
 {
-	*feeds = (struct feeds){ .recording = recording };
+	*feeds = (struct feeds){ .plan = plan, .recording = recording };
 	TRY(events_add(recording, plan));
 	TRY(series_add_for_cpus(feeds));
 	return feeds_add(feeds, ids, true);

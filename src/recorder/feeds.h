@@ -13,6 +13,7 @@
 struct feed {
 	const struct recorded_event *event;
 	bool is_tracker;
+	int excluded_pid; /* whose samples are not wanted, or 0 */
 	/* The rest is for an event whose samples carry counts, which readers subtract by id. */
 	uint32_t series; /* or NO_ID */
 	bool has_base;
@@ -20,6 +21,7 @@ struct feed {
 };
 
 struct feeds {
+	const struct plan *plan;
 	struct recording *recording;
 	VECTOR(struct feed) list; /* in the order of the sampler's ids */
 	struct id_map by_kernel_id;

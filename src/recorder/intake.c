@@ -112,13 +112,13 @@ void intake_add(struct intake *intake, const struct record *record,
 		const struct record_stamp *stamp)
 {
 	const struct feed *feed = feeds_find(intake->feeds, stamp->id);
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
-	if (!feed)
+	if (!feed || (is_sample && feed->excluded_pid && feed->excluded_pid == stamp->pid))
 		return;
 	intake->time = stamp->time;
-	struct record *copy = record->type == PERF_RECORD_SAMPLE ?
-				      sample_take(intake, record, feed->event) :
-				      other_take(intake, record, feed);
+	struct record *copy = is_sample ? sample_take(intake, record, feed->event) :
+					  other_take(intake, record, feed);
 	if (!copy)
 		return;
 	feeds_translate(intake->feeds, feed, copy);

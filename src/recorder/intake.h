@@ -27,6 +27,6 @@ void intake_add(struct intake *intake, const struct record *record,
 		const struct record_stamp *stamp);
 /* Adds records that say how many were dropped, so that every reader of the recording learns it. */
 void intake_tell_drops(struct intake *intake);
-/* Adds a PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES, unless the count is 0. It counts nothing. */
-void intake_tell_loss(struct intake *intake, uint32_t type, uint32_t event, uint64_t count);
+/* Adds a PERF_RECORD_LOST or _LOST_SAMPLES for the event at `index`, unless the count is 0. */
+void intake_tell_loss(struct intake *intake, uint32_t type, uint32_t index, uint64_t count);
 void intake_free(struct intake *intake);

@@ -39,13 +39,15 @@ static struct error *process_get(struct ledger *ledger, int32_t pid, uint64_t ti
 	struct ledger_process fresh = { .pid = pid,
 					.time = time,
 					.command = command_key(pid, time) };
+	uint32_t index = id_map_get(&ledger->process_by_pid, (uint32_t)pid);
 
-	if (!process_find(ledger, pid)) {
-		TRY(vector_push(&ledger->processes, fresh));
-		TRY(id_map_set(&ledger->process_by_pid, (uint32_t)pid,
-			       (uint32_t)ledger->processes.count - 1));
+	if (index == NO_ID) {
+		index = (uint32_t)ledger->processes.count;
+		TRY(vector_extend(&ledger->processes, (size_t)index + 1));
+		ledger->processes.items[index] = fresh;
+		TRY(id_map_set(&ledger->process_by_pid, (uint32_t)pid, index));
 	}
-	*process = process_find(ledger, pid);
+	*process = &ledger->processes.items[index];
 	return NULL;
 }
 

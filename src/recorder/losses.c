@@ -7,8 +7,9 @@ static const struct {
 	const char *why, *fix;
 } causes[LOSS_CAUSE_COUNT] = {
 	[LOSS_SAMPLES_IN_RING] = { true, "the ring was full",
-				   "give a larger ring with -m, or sample less often with -F or "
-				   "-c" },
+				   "sample less often with -F or -c, or give a larger ring with "
+				   "-m, "
+				   "for which an ordinary user may need a higher 'ulimit -l'" },
 	[LOSS_SAMPLES_IN_QUEUE] = { true, "they came faster than they could be unwound and written",
 				    "sample less often with -F or -c, or write to a faster disk" },
 	[LOSS_SAMPLES_IN_HARDWARE] = { true, "the hardware dropped them",

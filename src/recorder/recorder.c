@@ -35,11 +35,22 @@ static struct error *wait_store(void *context, const struct sample *sample)
 	return album_add_sample(&recorder->album, recorder->off_cpu_event, sample);
 }
 
+/* Without stacks, handing a batch to a worker would cost more than the work in it. */
+static bool has_stacks(const struct plan *plan)
+{
+	vector_each(planned, &plan->events) {
+		if (planned->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+			return true;
+	}
+	return false;
+}
+
 struct error *recorder_open(struct plan *plan, const struct event_list *events,
 			    const struct recorder_options *options, struct recorder **result)
 {
 	AUTO(recorder_close) struct recorder *recorder = calloc(1, sizeof(*recorder));
 	struct session_options reading = { .objects = { .live = true, .vmlinux = options->vmlinux },
+					   .threads = has_stacks(plan) ? 0 : 1,
 					   .whole_groups = true };
 
 	TRY_ALLOCATE(recorder);
@@ -216,7 +227,8 @@ static struct error *item_store(struct recorder *recorder, const struct item *it
 	if (item->kind != ITEM_SAMPLE)
 		return other_store(recorder, item);
 	TRY(sample_store(recorder, item));
-	if (switch_size && writer_size(recorder->album.writer) >= switch_size)
+	if (switch_size &&
+	    writer_size(recorder->album.writer) >= switch_size + recorder->album.opening_size)
 		return file_switch(recorder);
 	return NULL;
 }

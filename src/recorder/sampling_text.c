@@ -69,6 +69,13 @@ static struct error *word_find(const struct word *words, const char *what, const
 			  "the choices are %s", output_string(&choices));
 }
 
+static bool words_have(const struct word *words, uint64_t value)
+{
+	while (words->name && words->value != value)
+		words++;
+	return words->name;
+}
+
 struct error *words_parse(const struct word *words, const char *what, const char *text,
 			  uint64_t *bits)
 {
@@ -155,7 +162,7 @@ struct error *sampling_clock_parse(const char *text, struct sampling_clock *cloc
 
 	if (strncasecmp(text, prefix, strlen(prefix)) == 0)
 		text += strlen(prefix);
-	if (!text_to_u64(text, &id) || id > INT32_MAX)
+	if (!text_to_u64(text, &id) || !words_have(clock_words, id))
 		TRY(word_find(clock_words, "clock", text, strlen(text), &id));
 	*clock = (struct sampling_clock){ .chosen = true, .id = (int32_t)id };
 	return NULL;

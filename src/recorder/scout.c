@@ -1,7 +1,6 @@
 #include "recorder/scout.h"
 
 #include "kernel/proc.h"
-#include "object/naming.h"
 #include "profile/object_mapping.h"
 
 enum { MOST_BACKLOG = 4 << 20, BATCH = 64 };
@@ -63,25 +62,14 @@ static struct error *exec_add(struct scout *scout, const struct source_record *s
 	return vector_push(&scout->unread, exec);
 }
 
-struct error *scout_pin(struct scout *scout, const struct mmap_record *mmap, uint64_t time,
-			struct object **object)
-{
-	struct object_mapping mapping = object_mapping_of(mmap, time);
-	/* JIT code belongs to one life of a process, which only the ordered records tell. */
-	bool is_file = mapping_kind(&mapping) == OBJECT_FILE && !mapping_is_memfd(&mapping);
-
-	*object = NULL;
-	return scout->objects && is_file ? object_set_find(scout->objects, &mapping, object) : NULL;
-}
-
 static struct error *mapping_add(struct scout *scout, const struct source_record *source)
 {
 	struct mmap_record mmap;
-	struct object *object;
 
-	if (!mmap_record_decode(source->record, &mmap))
+	if (!scout->objects || !mmap_record_decode(source->record, &mmap))
 		return NULL;
-	return scout_pin(scout, &mmap, source->time, &object);
+	struct object_mapping mapping = object_mapping_of(&mmap, source->time);
+	return object_set_foresee(scout->objects, &mapping);
 }
 
 /* The kernel reports an exec before it has put the new words in place. */

@@ -22,7 +22,4 @@ void scout_offer(struct scout *scout, const struct record *record, uint64_t time
 MUST_CHECK struct error *scout_run(struct scout *scout);
 /* For a process that was there before the recording. */
 MUST_CHECK struct error *scout_add_process(struct scout *scout, int pid);
-/* Gives NULL if the mapping is not of a file. */
-MUST_CHECK struct error *scout_pin(struct scout *scout, const struct mmap_record *mmap,
-				   uint64_t time, struct object **object);
 void scout_free(struct scout *scout);

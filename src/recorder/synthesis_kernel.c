@@ -9,8 +9,6 @@
 #include "recorder/synthesis.h"
 #include "wire/encode.h"
 
-#define KERNEL_HALF (UINT64_C(1) << 63)
-
 enum {
 	LARGEST_KERNEL = 256 << 20,
 	/* Only the per-CPU variables can come before the text. Reading every name is slow. */
@@ -126,7 +124,7 @@ struct error *synthesize_kernel(const struct synthesis *synthesis)
 	struct synthesis later = *synthesis;
 	char symbol[8] = "_text", path[32];
 	uint64_t start = text_start(symbol);
-	uint64_t limit = start ? start + MINIMUM(LARGEST_KERNEL, ~start) : UINT64_MAX;
+	uint64_t limit = start ? start + MINIMUM(LARGEST_KERNEL, ~start) : 0;
 
 	/* Readers want the kernel first, but only its modules tell where it ends. */
 	later.output = &modules;
@@ -134,11 +132,10 @@ struct error *synthesize_kernel(const struct synthesis *synthesis)
 	bpf_each_function(program_synthesize, &later);
 	TRY(output_flush(&modules));
 
-	/* The offset is the address of the symbol in the name, by which readers undo KASLR. */
-	struct mmap_record kernel = { .start = start ?: KERNEL_HALF,
-				      .offset = start,
-				      .path = path };
-	kernel.size = limit - kernel.start;
+	/* The offset is the address of the symbol in the name, by which readers undo KASLR. A
+	 * mapping of nothing at 0 tells them that the addresses were hidden. */
+	struct mmap_record kernel = { .start = start, .offset = start, .path = path };
+	kernel.size = limit - start;
 	snprintf(path, sizeof(path), "[kernel.kallsyms]%s", symbol);
 	mapping_synthesize(synthesis, kernel, "/sys/kernel/notes");
 	output_bytes(synthesis->output, modules.data, modules.size);

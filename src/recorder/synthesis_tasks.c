@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "kernel/proc.h"
+#include "profile/object_mapping.h"
 #include "recorder/feeds.h"
 #include "recorder/synthesis.h"
 #include "wire/encode.h"
@@ -76,6 +77,19 @@ static struct error *threads_synthesize(const struct synthesis *synthesis, int p
 	return NULL;
 }
 
+/* The object set opens each file once, and makes sure that it is the one that is mapped. */
+static struct error *mapping_identify(struct mmap_record *mmap, struct object_set *objects)
+{
+	struct object_mapping mapping = object_mapping_of(mmap, 0);
+	struct object *object;
+
+	if (!objects || mmap->path[0] != '/' || mmap->path[1] == '/')
+		return NULL;
+	TRY(object_set_find(objects, &mapping, &object));
+	mmap->build_id = object_build_id(object);
+	return NULL;
+}
+
 static struct error *mapping_synthesize(void *context, const struct mmap_record *found)
 {
 	const struct process_walk *walk = context;
@@ -83,15 +97,12 @@ static struct error *mapping_synthesize(void *context, const struct mmap_record 
 	struct record_stamp stamp = synthesis_stamp(synthesis, walk->pid, walk->pid);
 	bool is_code = found->protection & PROT_EXEC;
 	struct mmap_record mmap = *found;
-	struct object *object = NULL;
 
 	if (!is_code && !(synthesis->attr->mmap_data && found->protection & PROT_READ))
 		return NULL;
 	mmap.pid = mmap.tid = walk->pid;
-	if (is_code)
-		TRY(scout_pin(walk->scout, &mmap, synthesis->time, &object));
-	if (object && synthesis->attr->build_id)
-		mmap.build_id = object_build_id(object);
+	if (is_code && synthesis->attr->build_id)
+		TRY(mapping_identify(&mmap, walk->scout->objects));
 	mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, synthesis->attr, &stamp,
 			    synthesis->output);
 	return NULL;

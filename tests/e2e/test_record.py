@@ -1,9 +1,12 @@
 """What `record` samples, and that other tools read the same from its files."""
+import ctypes
 import gzip
 import json
 import os
 import pathlib
+import platform
 import re
+import struct
 import subprocess
 
 import pytest
@@ -256,7 +259,8 @@ def test_control_switches_samples_but_not_the_tracking_of_tasks(program):
     (["--call-graph", "dwarf,70000"], "65528"), (["-j", "sideways"], "any_call"),
     (["-k", "sundial"], "monotonic"), (["--switch-output=5x"], "'5x'"), (["--kcore"], "--kcore"),
     (["--switch-max-files", "2"], "--switch-output"), (["-e", "duration_time"], "sampled"),
-    (["--switch-output", "-o", "-"], "pipe"), (["--no-timestamp"], "--no-timestamp")], ids=str)
+    (["--switch-output", "-o", "-"], "pipe"), (["--no-timestamp"], "--no-timestamp"),
+    (["-k", "77"], "monotonic")], ids=str)
 def test_wrong_options_are_named_and_nothing_runs(options, words):
     assert words in record(*options, "touch", "ran", status=129).stderr
     assert os.listdir() == []
@@ -270,3 +274,35 @@ def test_dry_run_runs_nothing():
 def test_a_frequency_above_the_limit_is_lowered_or_refused():
     assert "limit" in record("-F", 10**9, "true").stderr
     assert "max_sample_rate" in record("-F", 10**9, "--strict-freq", "true", status=1).stderr
+
+
+def bpf_program(name):
+    """The descriptor of a socket filter that is attached to nothing."""
+    returns_zero = ctypes.create_string_buffer(struct.pack("<QQ", 0xb7, 0x95))
+    licence = ctypes.create_string_buffer(b"MIT")
+    request = struct.pack("=IIQQ24x16s", 1, 2, ctypes.addressof(returns_zero),
+                          ctypes.addressof(licence), name)
+    number = {"x86_64": 321, "aarch64": 280}[platform.machine()]
+    descriptor = ctypes.CDLL(None).syscall(number, 5, request, len(request))
+    if descriptor < 0 or "bpf_prog" not in pathlib.Path("/proc/kallsyms").read_text():
+        pytest.skip("this kernel compiles no BPF for this user")
+    return descriptor
+
+
+@pytest.mark.root
+def test_bpf_programs_that_are_loaded_are_described():
+    with open(bpf_program(b"tacho_test")):
+        record("-e", "cpu-clock", "-n", "true")
+        line = re.search(r"(\w+) t (bpf_prog_\w+_tacho_test)",
+                         pathlib.Path("/proc/kallsyms").read_text())
+    dump = support.run(support.peer("perf"), "script", "--show-bpf-events").stdout
+    assert re.search(rf"KSYMBOL addr {line[1]} len \d+ .* name {line[2]}\n", dump)
+
+
+def test_a_kernel_with_hidden_addresses_gives_no_wrong_names(program, private_mounts):
+    pathlib.Path("hidden").write_text("0000000000000000 T _text\n0000000000000000 T decoy\n")
+    support.run("mount", "--bind", "hidden", "/proc/kallsyms")
+    result = record("-e", "cpu-clock", program, "first", 20000)
+    text = script("-F", "ip,sym,dso")
+    assert "[unknown] ([kernel.kallsyms])" in text and "decoy" not in text
+    assert "kptr_restrict" in result.stderr

@@ -1,5 +1,6 @@
 /* The recorder's queue, its policy under pressure, and its sums of blocked time. */
 #include "recorder/flight.h"
+#include "recorder/merge.h"
 #include "recorder/off_cpu.h"
 #include "unit.h"
 #include "wire/chain.h"
@@ -13,6 +14,7 @@ enum { SAMPLING_ID = 70, TRACKER_ID, LIMIT = 8 << 20, STACK_SIZE = 32768 };
 struct fixture {
 	struct event event;
 	struct planned_event planned[2];
+	struct plan plan;
 	struct sampler_id ids[3];
 	struct recording recording;
 	struct feeds feeds;
@@ -30,11 +32,12 @@ static void fixture_open(struct fixture *fixture, struct event_attr attr)
 	*fixture = (struct fixture){
 		.planned = { { &fixture->event, .name = "event", .attr = attr },
 			     { &fixture->event, .name = "tracker", .attr = tracker } },
+		.plan.events = { fixture->planned, 2 },
 		.ids = { { SAMPLING_ID, 0, 0, -1 }, { TRACKER_ID, 1, 0, -1 }, { 99, 0, 0, -1 } },
 		.intake = { &fixture->feeds, &fixture->queue, LIMIT },
 	};
 	assert_ok(queue_init(&fixture->queue));
-	assert_ok(feeds_open(&fixture->feeds, &(struct plan){ .events = { fixture->planned, 2 } },
+	assert_ok(feeds_open(&fixture->feeds, &fixture->plan,
 			     (struct sampler_ids){ fixture->ids, 2 }, &fixture->recording));
 }
 
@@ -88,9 +91,8 @@ static struct source_record record_next(struct fixture *fixture)
 
 static struct sample sample_of(struct source_record source)
 {
-	struct sample sample;
+	struct sample sample = { 0 };
 
-	assert_non_null(source.record);
 	assert_true(source.record && sample_decode(source.record, &source.event->attr, &sample));
 	return sample;
 }
@@ -223,6 +225,49 @@ TEST(a_snapshot_leaves_out_samples_whose_mappings_have_gone_on)
 	assert_int_equal(comms, fixture.time);
 }
 
+struct made_ring {
+	struct perf_event_mmap_page control;
+	uint64_t words[1024];
+	struct ring ring;
+};
+
+static void time_expect(void *context, UNUSED const struct record *record,
+			const struct record_stamp *stamp)
+{
+	uint64_t *next = context;
+
+	assert_int_equal(stamp->time, (*next)++);
+}
+
+TEST(rings_are_merged_by_time)
+{
+	static struct made_ring made[5];
+	const struct event_attr attr = { .sample_type = PERF_SAMPLE_TIME };
+	const struct record header = { .type = PERF_RECORD_SAMPLE, .size = 16 };
+	uint64_t seed = 2, written = 1, next = 1;
+	CLEANUP(merge_free) struct merge merge = { &attr, time_expect, &next };
+
+	for (struct made_ring *each = made; each < made + COUNT_OF(made); each++) {
+		each->ring =
+			(struct ring){ &each->control, (void *)each->words, sizeof(each->words) };
+		assert_ok(merge_add_ring(&merge, &each->ring));
+	}
+	for (int pass = 0; pass < 200; pass++) {
+		for (uint64_t left = random_below(&seed, 100); left > 0; left--) {
+			struct made_ring *each = &made[random_below(&seed, COUNT_OF(made))];
+			uint64_t *at =
+				&each->words[each->control.data_head / 8 % COUNT_OF(each->words)];
+
+			memcpy(at, &header, sizeof(header));
+			at[1] = written++;
+			each->control.data_head += header.size;
+		}
+		merge_pass(&merge);
+		assert_int_equal(next, written);
+	}
+	assert_int_equal(made[0].control.data_tail, made[0].control.data_head);
+}
+
 static struct error *wait_add(void *context, const struct sample *sample)
 {
 	uint64_t *by_ip = context;
@@ -281,6 +326,7 @@ int main(void)
 		cmocka_unit_test(stacks_give_way_then_samples_then_tasks),
 		cmocka_unit_test(a_reopened_event_keeps_its_id_and_its_count),
 		cmocka_unit_test(a_snapshot_leaves_out_samples_whose_mappings_have_gone_on),
+		cmocka_unit_test(rings_are_merged_by_time),
 		cmocka_unit_test(blocked_time_goes_to_the_stack_at_the_switch),
 	};
 

@@ -1,10 +1,13 @@
 cli_sources += files(
+  'annotate.c',
   'buildid_list.c',
   'capture_options.c',
   'capture_run.c',
   'capture_text.c',
   'command.c',
   'describe.c',
+  'result_file.c',
+  'export.c',
   'describe_statistics.c',
   'evlist.c',
   'diff.c',
@@ -25,3 +28,4 @@ subdir('record')
 subdir('compare')
 subdir('stat')
 subdir('doctor')
+subdir('flame')

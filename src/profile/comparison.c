@@ -30,10 +30,11 @@ struct error *comparison_sample_add(struct profile *profile, const struct item *
 }
 
 /* The variance of a Poisson process whose arrivals have weights is the sum of their squares. */
-static void change_add(struct change *change, enum side side, struct weight weight)
+void change_add(struct change *change, enum side side, struct weight weight)
 {
 	weight_add(&change->weights[side], weight);
-	change->variance += (double)weight.period * (double)weight.period / (double)weight.samples;
+	change->variance +=
+		(double)weight.period * (double)weight.period / (double)MAXIMUM(weight.samples, 1);
 }
 
 static struct error *row_add(struct comparison *comparison, struct interner *keys, enum side side,
@@ -119,12 +120,11 @@ static bool events_count_alike(const struct recorded_event *a, const struct reco
 
 typedef bool event_test(const struct recorded_event *a, const struct recorded_event *b);
 
-/* `partners` holds, for each event of each side, the index of the other side's plus one. */
-static void events_pair(const struct profile profiles[SIDE_COUNT], uint32_t *partners[SIDE_COUNT],
-			event_test *alike)
+static void events_pair_by(const struct recording *recordings[SIDE_COUNT],
+			   uint32_t *partners[SIDE_COUNT], event_test *alike)
 {
-	vector_each(before, &profiles[SIDE_BEFORE].session->recording->events) {
-		vector_each(after, &profiles[SIDE_AFTER].session->recording->events) {
+	vector_each(before, &recordings[SIDE_BEFORE]->events) {
+		vector_each(after, &recordings[SIDE_AFTER]->events) {
 			uint32_t *of_before = &partners[SIDE_BEFORE][(*before)->index];
 			uint32_t *of_after = &partners[SIDE_AFTER][(*after)->index];
 
@@ -134,6 +134,12 @@ static void events_pair(const struct profile profiles[SIDE_COUNT], uint32_t *par
 			*of_after = (*before)->index + 1;
 		}
 	}
+}
+
+void events_pair(const struct recording *recordings[SIDE_COUNT], uint32_t *partners[SIDE_COUNT])
+{
+	events_pair_by(recordings, partners, events_are_named_alike);
+	events_pair_by(recordings, partners, events_count_alike);
 }
 
 static void loners_note(const struct profile *profile, enum side side, const uint32_t *partners,
@@ -162,8 +168,7 @@ struct error *comparison_make(struct comparison *comparison,
 	TRY(counterparts_find(&comparison->counterparts, profiles));
 
 	uint32_t *partners[SIDE_COUNT] = { room, room + before->events.count };
-	events_pair(profiles, partners, events_are_named_alike);
-	events_pair(profiles, partners, events_count_alike);
+	events_pair((const struct recording *[]){ before, after }, partners);
 	vector_each(event, &before->events) {
 		uint32_t partner = partners[SIDE_BEFORE][(*event)->index];
 

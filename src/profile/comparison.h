@@ -37,6 +37,13 @@ MUST_CHECK struct error *comparison_make(struct comparison *comparison,
 					 unsigned aspects, struct notes *notes);
 void comparison_free(struct comparison *comparison);
 
+/*
+ * Finds the events that count the same thing. `partners` starts as zeros, and gets for each event
+ * of each side the index of the other side's plus one.
+ */
+void events_pair(const struct recording *recordings[SIDE_COUNT], uint32_t *partners[SIDE_COUNT]);
+
+void change_add(struct change *change, enum side side, struct weight weight);
 double change_difference(const struct change *change);
 /* A difference up to this size could well come from sampling alone. */
 double change_noise(const struct change *change);

@@ -5,10 +5,10 @@
  */
 #pragma once
 
+#include "render/annotate/disassembler.h"
 #include "render/annotate/heat.h"
 
 enum annotation_kind { ANNOTATION_SOURCE, ANNOTATION_INSTRUCTION };
-enum branch_kind { BRANCH_NONE, BRANCH_JUMP, BRANCH_CALL, BRANCH_RETURN };
 
 /* An instruction, or the source line of the instructions that follow. */
 struct annotation_row {
@@ -43,6 +43,7 @@ struct annotation {
 struct annotation_options {
 	bool no_source; /* instructions only; they still have their files and lines */
 	bool intel_syntax;
+	bool mangled; /* the names of targets are not demangled */
 	/* A source file's path loses this many leading folders, and then gains the prefix. */
 	const char *prefix;
 	uint32_t prefix_strip;

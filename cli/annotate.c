@@ -1,0 +1,302 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/pager.h"
+#include "cli/tell.h"
+#include "render/annotate/listing.h"
+#include "render/events.h"
+
+struct annotate_settings {
+	struct input_options input;
+	struct listing_style style;
+	const char *symbol, *event, *syntax, *percent_type, *colour, *prefix;
+	int64_t prefix_strip;
+	double least_percent;
+	enum choice source;
+	bool samples, period, group, skip_missing, quiet;
+};
+
+struct annotator {
+	const struct annotate_settings *settings;
+	struct annotation_options options;
+	struct listing_style style;
+	struct profile profile;
+	struct event_indexes events;
+	struct output *output;
+	struct notes notes;
+	size_t shown;
+	struct error *refusal; /* why the first function that was left out could not be shown */
+};
+
+#define AT(kind, member) OPTION_AT(kind, struct annotate_settings, member)
+#define NO_TYPES "tacho does not follow data types; 'tacho report --mem-mode' shows addresses"
+
+static const struct option annotate_options[] = {
+	{ 's', "symbol", "NAME", "the function to show, as SYMBOL does", AT(TEXT, symbol) },
+	{ 'e', "event", "NAME", "only this event", AT(TEXT, event) },
+	{ 0, "group", NULL, "show the events side by side, and not one after the other",
+	  AT(FLAG, group) },
+	{ 0, "percent-limit", "PERCENT", "leave out functions with less than this share",
+	  AT(REAL, least_percent), .maximum = 100 },
+	{ 0, "percent-type", "TYPE",
+	  "shares of the function (local) or of the event (global), by period or by samples (hits)",
+	  AT(TEXT, percent_type), .choices = "local-period|local-hits|global-period|global-hits" },
+	{ 'n', "show-nr-samples", NULL, "show samples instead of shares", AT(FLAG, samples) },
+	{ 0, "show-total-period", NULL, "show periods instead of shares", AT(FLAG, period) },
+	{ 0, "source", NULL, "show source lines above their instructions (the default)",
+	  AT(CHOICE, source) },
+	{ 'l', "print-line", NULL, "end each sampled instruction with its file and line",
+	  AT(FLAG, style.lines) },
+	{ 'P', "full-paths", NULL, "show files with their directories",
+	  AT(FLAG, style.full_paths) },
+	{ 'v', "verbose", NULL, "the same as --full-paths", AT(FLAG, style.full_paths) },
+	{ 0, "asm-raw", NULL, "show the bytes of each instruction", AT(FLAG, style.raw_bytes) },
+	{ 'M', "disassembler-style", "SYNTAX", "for x86: att (the default) or intel",
+	  AT(TEXT, syntax), .choices = "att|intel" },
+	{ 0, "prefix", "DIRECTORY", "look for source files below this directory",
+	  AT(TEXT, prefix) },
+	{ 0, "prefix-strip", "COUNT", "first take this many directories off their recorded paths",
+	  AT(INTEGER, prefix_strip), .maximum = INT32_MAX },
+	{ 0, "skip-missing", NULL, "say nothing of functions whose code is not at hand",
+	  AT(FLAG, skip_missing) },
+	{ 0, "stdio-color", "WHEN", "always, never or auto (the default)", AT(TEXT, colour),
+	  .implied = "always", .choices = "always|never|auto" },
+	{ 'q', "quiet", NULL, "print no notes on stderr", AT(FLAG, quiet) },
+	{ 0 },
+};
+
+static const struct option other_options[] = {
+	{ 0, "stdio", NULL, "the listing is always text", .type = OPTION_IGNORED },
+	{ 0, "stdio2", NULL, "there is one form of listing", .type = OPTION_IGNORED },
+	{ 'm', "modules", NULL, "kernel modules are always named", .type = OPTION_IGNORED },
+	{ 0, "skip-empty", NULL, "events without samples are never shown", .type = OPTION_IGNORED },
+	{ 0, "demangle-kernel", NULL, "--demangle covers the kernel", .type = OPTION_IGNORED },
+	{ 0, "objdump", "PATH", "tacho reads instructions itself", .type = OPTION_IGNORED },
+	{ 0, "addr2line", "PATH", "tacho reads line tables itself", .type = OPTION_IGNORED },
+	{ 0, "tui", NULL, "run 'tacho report' on a terminal, and press 'a' on a function",
+	  .type = OPTION_REFUSED },
+	{ 0, "ignore-vmlinux", NULL, "the kernel's instructions come only from its image",
+	  .type = OPTION_REFUSED },
+	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints samples and other records",
+	  .type = OPTION_REFUSED },
+	{ 0, "itrace", "OPTIONS", "tacho does not decode hardware traces; perf does",
+	  .type = OPTION_REFUSED, .implied = "" },
+	{ 0, "data-type", "NAME", NO_TYPES, .type = OPTION_REFUSED, .implied = "" },
+	{ 0, "code-with-type", NULL, NO_TYPES, .type = OPTION_REFUSED },
+	{ 0, "insn-stat", NULL, NO_TYPES, .type = OPTION_REFUSED },
+	{ 0, "type-stat", NULL, NO_TYPES, .type = OPTION_REFUSED },
+	{ 0 },
+};
+
+static void annotator_free(struct annotator *annotator)
+{
+	profile_free(&annotator->profile);
+	vector_free(&annotator->events.list);
+	notes_free(&annotator->notes);
+	error_free(annotator->refusal);
+}
+
+static struct error *settings_check(struct annotate_settings *settings,
+				    const struct operands *operands)
+{
+	if (operands->count + (settings->symbol != NULL) > 1)
+		return error_hint(error_new(ERROR_USAGE, "only one SYMBOL can be given"),
+				  "list several with -S NAME,NAME");
+	if (settings->prefix_strip && !settings->prefix)
+		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
+	if (settings->samples && settings->period)
+		return error_new(ERROR_USAGE, "choose one of -n and --show-total-period");
+	if (operands->count > 0)
+		settings->symbol = operands->words[0];
+	return NULL;
+}
+
+static void annotator_configure(struct annotator *annotator, bool colour_by_default)
+{
+	const struct annotate_settings *settings = annotator->settings;
+	struct listing_style *style = &annotator->style;
+
+	annotator->options = (struct annotation_options){
+		.no_source = !choice_or(settings->source, true),
+		.intel_syntax = settings->syntax && text_equal(settings->syntax, "intel"),
+		.mangled = !choice_or(settings->input.demangle, true),
+		.prefix = settings->prefix,
+		.prefix_strip = (uint32_t)settings->prefix_strip,
+		.symfs = settings->input.symfs,
+	};
+	*style = settings->style;
+	style->figure = settings->samples ? FIGURE_SAMPLES :
+			settings->period  ? FIGURE_PERIOD :
+					    FIGURE_PERCENT;
+	style->global = settings->percent_type && text_after(settings->percent_type, "global");
+	style->of_samples =
+		settings->percent_type && text_ends_with(settings->percent_type, "hits");
+	style->colour = !settings->colour || text_equal(settings->colour, "auto") ?
+				colour_by_default :
+				text_equal(settings->colour, "always");
+}
+
+/* "work" stands for the compiler's copies of it too: "work.constprop.0", "work.cold". */
+static bool function_is_called(const struct function *function, const char *symbol)
+{
+	const char *rest = text_after(function->name, symbol);
+
+	return rest && (*rest == '\0' || *rest == '.' || text_after(rest, " [clone ") ||
+			text_after(rest, "@@"));
+}
+
+static struct error *function_show(struct annotator *annotator, const struct heat *heat,
+				   const struct hot_function *hot,
+				   const struct listing_column *columns)
+{
+	CLEANUP(annotation_free) struct annotation annotation = { 0 };
+	struct error *error = annotation_build(&annotation, annotator->profile.session, heat, hot,
+					       &annotator->options);
+
+	if (!error) {
+		annotator->shown++;
+		if (annotator->settings->symbol)
+			notes_add_all(&annotator->notes, &annotation.notes);
+		return listing_write(&annotation, columns, &annotator->style, annotator->output);
+	}
+	if (error->kind != ERROR_UNSUPPORTED)
+		return error;
+	if (!annotator->settings->skip_missing)
+		notes_add(&annotator->notes, error->hint, "%s", error->message);
+	annotator->refusal = error_first(annotator->refusal, error);
+	return NULL;
+}
+
+static struct error *events_show(struct annotator *annotator, const uint32_t *events, size_t count)
+{
+	const struct annotate_settings *settings = annotator->settings;
+	const struct profile *profile = &annotator->profile;
+	CLEANUP(heat_free) struct heat heat = { events, (uint32_t)count };
+	AUTO_FREE struct listing_column *columns = calloc(count, sizeof(*columns));
+
+	TRY_ALLOCATE(columns);
+	for (size_t i = 0; i < count; i++)
+		columns[i] = (struct listing_column){
+			profile->session->recording->events.items[events[i]]->name,
+			profile->totals.items[events[i]]
+		};
+	TRY(heat_build(&heat, profile));
+	double least = settings->least_percent / 100 * (double)columns[0].total.period;
+	vector_each(hot, &heat.functions) {
+		if ((double)hot->weight.period < least || annotator->output->failure)
+			break;
+		if (!settings->symbol || function_is_called(hot->function, settings->symbol))
+			TRY(function_show(annotator, &heat, hot, columns));
+	}
+	return NULL;
+}
+
+static struct error *annotator_show(struct annotator *annotator)
+{
+	const struct event_indexes *events = &annotator->events;
+	size_t step = annotator->settings->group ? events->list.count : 1;
+
+	for (size_t i = 0; i < events->list.count; i += step)
+		TRY(events_show(annotator, &events->list.items[i], step));
+	return NULL;
+}
+
+static struct error *error_nothing_shown(struct annotator *annotator)
+{
+	const char *symbol = annotator->settings->symbol;
+	struct nearest nearest = { .typed = symbol };
+
+	if (annotator->refusal)
+		return TAKE(annotator->refusal);
+	if (!symbol)
+		return error_hint(error_new(ERROR_FAILED, "there are no samples to annotate"),
+				  "'tacho report' shows what the recording holds");
+	vector_each(function, &annotator->profile.session->functions) {
+		if (!text_equal((*function)->name, symbol))
+			nearest_offer(&nearest, (*function)->name);
+	}
+	struct error *error =
+		error_new(ERROR_FAILED, "no samples were taken in a function named '%s'", symbol);
+	return nearest.best ? error_hint(error, "did you mean '%s'?", nearest.best) :
+			      error_hint(error, "'tacho report --no-children' lists those that "
+						"have any; an inlined one is shown in its caller");
+}
+
+/* Samples that a filter hides stay part of the whole that global shares are of. */
+static struct error *profile_read(struct profile *profile, struct input *input)
+{
+	profile->session = input->session;
+	for (const struct item *item;;) {
+		TRY(input_next(input, &item));
+		if (!item)
+			return NULL;
+		if (input->verdict == FILTER_KEPT) {
+			TRY(profile_add(profile, item, 0));
+			continue;
+		}
+		TRY(vector_extend(&profile->totals, (size_t)item->event->index + 1));
+		weight_add(&profile->totals.items[item->event->index],
+			   (struct weight){ 1, item->period });
+	}
+}
+
+static struct error *annotate_run(void *data, struct invocation *invocation)
+{
+	struct annotate_settings *settings = data;
+	AUTO(input_close) struct input *input = NULL;
+	CLEANUP(annotator_free) struct annotator annotator = { settings };
+
+	TRY(settings_check(settings, &invocation->operands));
+	TRY(input_open(&settings->input,
+		       (struct input_needs){ .skip_stacks = true, .hidden = true }, &input));
+	TRY(profile_read(&annotator.profile, input));
+	TRY(events_choose(&annotator.profile, settings->event, &annotator.events));
+
+	struct pager pager = pager_open();
+	annotator.output = &pager.output;
+	annotator_configure(&annotator, pager.colour);
+	TRY(pager_close(&pager, annotator_show(&annotator)));
+	if (annotator.shown == 0 && !(annotator.refusal && settings->skip_missing))
+		return error_first(input_damage(input), error_nothing_shown(&annotator));
+	TRY(input_describe(input, &annotator.notes));
+	if (!settings->quiet)
+		tell_notes(&annotator.notes);
+	return input_damage(input);
+}
+
+#define INPUT_AT offsetof(struct annotate_settings, input)
+
+static const struct option_table annotate_tables[] = {
+	{ "Listing", annotate_options },
+	{ "Input", input_file_options, INPUT_AT },
+	{ "Filters", input_filter_options, INPUT_AT },
+	{ "Names", input_name_options, INPUT_AT },
+	{ "From perf", other_options },
+	{ 0 },
+};
+
+static const struct annotate_settings annotate_defaults;
+
+const struct command annotate_command = {
+	.name = "annotate",
+	.summary = "show a function's source lines and instructions with their samples",
+	.usage = "[-i FILE] [OPTIONS] [SYMBOL]",
+	.description =
+		"Lists the function named SYMBOL, or else every function that has samples, hottest "
+		"first. Each listing begins with its hottest source lines. The instructions follow "
+		"in the order of their addresses, under the lines that they were compiled from. "
+		"'>' "
+		"marks the target of a jump, and '^' and 'v' a jump up or down.\n\n"
+		"It needs the binary that ran, for x86-64 or arm64, and capstone. Source lines "
+		"need "
+		"debug information (-g) and the source files; one that is newer than the binary is "
+		"said to be so. The kernel's code needs its vmlinux.\n\n"
+		"Unless an event is precise (:p), a sample tends to land just after the "
+		"instruction "
+		"that was slow.",
+	.tables = annotate_tables,
+	.operands = OPERANDS_WORDS,
+	.default_settings = &annotate_defaults,
+	.settings_size = sizeof(struct annotate_settings),
+	.run = annotate_run,
+};

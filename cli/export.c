@@ -1,0 +1,230 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/result_file.h"
+#include "cli/tell.h"
+#include "perfdata/rewrite.h"
+#include "render/export/folded.h"
+#include "render/export/pprof.h"
+
+struct export_settings {
+	struct input_options input;
+	const char *format, *output, *weight, *event;
+};
+
+/* A recording that has been read whole. */
+struct digest {
+	struct profile profile;
+	struct event_indexes events;
+	struct time_span extent;
+	struct notes notes;
+};
+
+struct export_format {
+	const char *name;
+	bool is_binary, has_one_weight;
+	/* NULL for the format that is written record by record. */
+	struct error *(*write)(const struct digest *digest, const struct export_settings *settings,
+			       struct output *output);
+};
+
+#define AT(kind, member) OPTION_AT(kind, struct export_settings, member)
+
+static const struct option export_options[] = {
+	{ 0, "format", "FORMAT", "what to write: folded, pprof or perf", AT(TEXT, format),
+	  .choices = "folded|pprof|perf" },
+	{ 'o', "output", "FILE", "write to this file (default: standard output)",
+	  AT(TEXT, output) },
+	{ 0, "weight", "WHAT", "what ends a folded line: samples (the default) or period",
+	  AT(TEXT, weight), .choices = "samples|period" },
+	{ 'e', "event", "NAME", "only the samples of this event, in folded and pprof",
+	  AT(TEXT, event) },
+	{ 0 },
+};
+
+static struct error *write_folded(const struct digest *digest,
+				  const struct export_settings *settings, struct output *output)
+{
+	struct folded_options options = {
+		.events = &digest->events,
+		.inlines = choice_or(settings->input.inlines, true),
+		.by_period = settings->weight && text_equal(settings->weight, "period"),
+	};
+
+	return folded_write(&digest->profile, &options, output);
+}
+
+static struct error *write_pprof(const struct digest *digest,
+				 const struct export_settings *settings, struct output *output)
+{
+	struct pprof_options options = { &digest->events, choice_or(settings->input.inlines, true),
+					 digest->extent, &digest->notes };
+
+	return pprof_write(&digest->profile, &options, output);
+}
+
+static const struct export_format formats[] = {
+	{ "folded", .has_one_weight = true, .write = write_folded },
+	{ "pprof", .is_binary = true, .write = write_pprof },
+	{ "perf", .is_binary = true },
+};
+
+static void digest_free(struct digest *digest)
+{
+	profile_free(&digest->profile);
+	vector_free(&digest->events.list);
+	notes_free(&digest->notes);
+}
+
+static struct error *digest_read(struct digest *digest, struct input *input, const char *event)
+{
+	struct time_span *extent = &digest->extent;
+
+	TRY(input_start(input, (struct input_needs){ 0 }));
+	digest->profile.session = input->session;
+	for (const struct item *item;;) {
+		TRY(input_next(input, &item));
+		if (!item)
+			break;
+		TRY(profile_add(&digest->profile, item, 0));
+		extent->first = extent->last ? MINIMUM(extent->first, item->time) : item->time;
+		extent->last = MAXIMUM(extent->last, item->time);
+	}
+	profile_seal(&digest->profile);
+	TRY(events_choose(&digest->profile, event, &digest->events));
+	TRY(input_describe(input, &digest->notes));
+	events_note_none(&digest->profile, &digest->events, &digest->notes);
+	return NULL;
+}
+
+static struct error *export_digest(struct input *input, const struct export_format *format,
+				   const struct export_settings *settings)
+{
+	AUTO_RESULT_FILE struct result_file result = { 0 };
+	CLEANUP(digest_free) struct digest digest = { 0 };
+
+	TRY(result_file_open(&result, settings->output));
+	TRY(digest_read(&digest, input, settings->event));
+	TRY(result_file_begin(&result));
+	TRY(result_file_finish(&result, format->write(&digest, settings, &result.output)));
+	tell_notes(&digest.notes);
+	return input_damage(input);
+}
+
+/* Filters choose among samples alone: those that stay need every mapping and every name. */
+static struct error *item_rewrite(struct input *input, const struct item *item,
+				  struct rewrite *rewrite, struct output *chain)
+{
+	chain->size = 0;
+	if (item->kind == ITEM_SAMPLE) {
+		TRY(filter_judge(input->filter, item, &input->verdict));
+		if (input->verdict != FILTER_KEPT)
+			return NULL;
+		if (rewrite_wants_chain(rewrite, item->event))
+			item_write_chain(item, chain);
+		TRY(output_flush(chain));
+	}
+	return rewrite_add(rewrite, item->record, item->event,
+			   (struct bytes){ (uint8_t *)chain->data, chain->size });
+}
+
+static struct error *export_records(struct input *input, const struct export_settings *settings)
+{
+	struct rewrite_options options = {
+		.output = { .path = settings->output ? settings->output : "-", .replace = true },
+		.unwinds = true,
+	};
+	AUTO(rewrite_close) struct rewrite *rewrite = NULL;
+	AUTO_OUTPUT struct output chain = { 0 };
+
+	TRY(input_start(input, (struct input_needs){ .whole_groups = true, .streams = true }));
+	TRY(rewrite_open(input->source->recording, &options, &rewrite));
+	for (const struct item *item;;) {
+		TRY(session_next(input->session, &item));
+		if (item->kind == ITEM_END)
+			break;
+		if (item->kind != ITEM_WAIT)
+			TRY(item_rewrite(input, item, rewrite, &chain));
+	}
+	TRY(rewrite_finish(rewrite));
+	return input_finish(input);
+}
+
+/* The option that was given although the format has no use for it, or NULL. */
+static const char *option_unused(const struct export_settings *settings,
+				 const struct export_format *format)
+{
+	if (settings->weight && !format->has_one_weight)
+		return "--weight";
+	if (format->write)
+		return NULL;
+	if (settings->event)
+		return "--event";
+	if (settings->input.max_stack)
+		return "--max-stack";
+	return settings->input.inlines != CHOICE_UNSET ? "--inline" : NULL;
+}
+
+static struct error *format_choose(const struct export_settings *settings,
+				   const struct export_format **format)
+{
+	if (!settings->format)
+		return error_hint(error_new(ERROR_USAGE, "no format was chosen"),
+				  "add --format folded, --format pprof or --format perf");
+	for (*format = formats; !text_equal((*format)->name, settings->format);)
+		++*format;
+	if (option_unused(settings, *format))
+		return error_new(ERROR_USAGE, "%s does not go with --format %s",
+				 option_unused(settings, *format), settings->format);
+	if ((*format)->is_binary && path_is_standard(settings->output) && isatty(STDOUT_FILENO))
+		return error_hint(error_new(ERROR_USAGE, "--format %s is not for a terminal",
+					    settings->format),
+				  "name a file with -o, or redirect the output");
+	return NULL;
+}
+
+static struct error *export_run(void *data, UNUSED struct invocation *invocation)
+{
+	const struct export_settings *settings = data;
+	AUTO(input_close) struct input *input = NULL;
+	const struct export_format *format;
+
+	TRY(format_choose(settings, &format));
+	TRY(input_open_file(&settings->input, &input));
+	TRY(result_file_check(settings->output, input->name));
+	return format->write ? export_digest(input, format, settings) :
+			       export_records(input, settings);
+}
+
+static const struct option_table export_tables[] = {
+	{ "Output", export_options },
+	INPUT_OPTION_TABLES(struct export_settings, input),
+	{ 0 },
+};
+
+static const struct export_settings export_defaults;
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "write a recording as folded stacks, pprof or plain perf.data",
+	.usage = "--format folded|pprof|perf [-i FILE] [-o FILE] [OPTIONS]",
+	.description =
+		"Writes the samples of a recording, tacho's or perf's, in a form that other tools "
+		"read.\n\n"
+		"'folded' is a line for each stack: the thread's name and the frames from the "
+		"outermost on, with ';' between them, and then a space and the number of samples. "
+		"If "
+		"several events have samples, each line begins with the event's name.\n\n"
+		"'pprof' is the gzipped profile that pprof and profile stores read, with names, "
+		"lines, inlined frames, build ids and thread labels. Its first value is the "
+		"samples "
+		"and its second the period.\n\n"
+		"'perf' is perf.data again, whole, uncompressed and with its stacks already "
+		"unwound, "
+		"which perf 6.1 opens even if the original was cut short or written by a newer "
+		"tool.",
+	.tables = export_tables,
+	.default_settings = &export_defaults,
+	.settings_size = sizeof(struct export_settings),
+	.run = export_run,
+};

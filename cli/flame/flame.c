@@ -1,0 +1,269 @@
+#include "render/flame/flame.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "cli/flame/capture.h"
+#include "cli/input.h"
+#include "cli/result_file.h"
+#include "cli/tell.h"
+
+struct flame_settings {
+	struct input_options input;
+	struct flame_capture_options capture;
+	const char *output, *format, *event, *base, *title;
+	bool inverted, quiet;
+};
+
+/* One recording, from the file to its profile. */
+struct reading {
+	struct input_options options;
+	struct input *input;
+	struct profile profile;
+};
+
+struct drawing {
+	const struct flame_settings *settings;
+	const char *path;
+	bool is_svg;
+	struct result_file result;
+	struct flame_capture capture;
+	struct reading subject, base;
+	struct flame flame;
+};
+
+#define AT(kind, member) OPTION_AT(kind, struct flame_settings, member)
+
+static const struct option picture_options[] = {
+	{ 'o', "output", "FILE",
+	  "write to this file, or to standard output for '-' (default: flame.html)",
+	  AT(TEXT, output) },
+	{ 0, "format", "FORMAT", "html or svg (default: as the file's name ends)", AT(TEXT, format),
+	  .choices = "html|svg" },
+	{ 'e', "event", "NAME", "draw only this event; with a command, sample these events",
+	  AT(TEXT, event) },
+	{ 0, "diff", "BASE", "colour each frame by how it has changed since this recording",
+	  AT(TEXT, base) },
+	{ 0, "inverted", NULL, "start from the innermost frames, with their callers below",
+	  AT(FLAG, inverted) },
+	{ 0, "title", "TEXT", "the heading (default: the file's name, or the command)",
+	  AT(TEXT, title) },
+	{ 'q', "quiet", NULL, "print nothing but errors; the graph still holds the notes",
+	  AT(FLAG, quiet) },
+	{ 0 },
+};
+
+static const struct option command_options[] = {
+	{ 'F', "freq", "HZ", "samples a second, as in 'tacho record'",
+	  AT(TEXT, capture.frequency) },
+	{ 0, "call-graph", "METHOD", "how stacks are taken, as in 'tacho record' (default: its -g)",
+	  AT(TEXT, capture.call_graph) },
+	{ 0, "keep", "FILE", "keep the recording in this file", AT(TEXT, capture.kept_path) },
+	{ 0 },
+};
+
+static void reading_free(struct reading *reading)
+{
+	profile_free(&reading->profile);
+	input_close(reading->input);
+}
+
+static void drawing_free(struct drawing *drawing)
+{
+	flame_free(&drawing->flame);
+	reading_free(&drawing->subject);
+	reading_free(&drawing->base);
+	flame_capture_free(&drawing->capture);
+	result_file_close(&drawing->result);
+}
+
+static struct error *sources_check(const struct flame_settings *settings, bool has_command)
+{
+	const struct flame_capture_options *capture = &settings->capture;
+
+	if (has_command && settings->input.path)
+		return error_new(ERROR_USAGE, "give either a recording with -i or a command");
+	if (!has_command && (capture->frequency || capture->call_graph || capture->kept_path))
+		return error_hint(
+			error_new(ERROR_USAGE, "-F, --call-graph and --keep need a command"),
+			"as in: tacho flame -F 999 -- ./program");
+	if (capture->kept_path && path_is_standard(capture->kept_path))
+		return error_new(ERROR_USAGE, "--keep needs a file, not standard output");
+	if (capture->kept_path && settings->base)
+		return result_file_check(capture->kept_path, settings->base);
+	return NULL;
+}
+
+static struct error *format_choose(struct drawing *drawing)
+{
+	const char *format = drawing->settings->format, *path = drawing->settings->output;
+
+	drawing->is_svg = format ? text_equal(format, "svg") : path && text_ends_with(path, ".svg");
+	drawing->path = path ? path : drawing->is_svg ? "flame.svg" : "flame.html";
+	if (format || drawing->is_svg || path_is_standard(path) || text_ends_with(path, ".html") ||
+	    text_ends_with(path, ".htm") || text_after(path, "/dev/"))
+		return NULL;
+	return error_hint(error_new(ERROR_USAGE, "the name '%s' does not say what to write", path),
+			  "end it in .html or .svg, or add --format");
+}
+
+static struct error *reading_open(struct reading *reading, const struct drawing *drawing,
+				  const char *path)
+{
+	reading->options = drawing->settings->input;
+	reading->options.path = path;
+	TRY(input_open_file(&reading->options, &reading->input));
+	return result_file_check(drawing->path, reading->input->name);
+}
+
+/* `slicer` is NULL where time is not shown. */
+static struct error *reading_fill(struct reading *reading, struct slicer *slicer,
+				  struct flame *flame)
+{
+	struct input *input = reading->input;
+	AUTO_NOTES struct notes notes = { 0 };
+
+	TRY(input_start(input, (struct input_needs){ 0 }));
+	reading->profile.session = input->session;
+	for (const struct item *item;;) {
+		TRY(input_next(input, &item));
+		if (!item)
+			break;
+		TRY(profile_add(&reading->profile, item,
+				slicer ? slicer_mark(slicer, item->time) : 0));
+	}
+	profile_seal(&reading->profile);
+	TRY(input_describe(input, &notes));
+	vector_each(note, &notes.list)
+		notes_add(&flame->notes, note->hint, "%s%s%s", flame->compares ? input->name : "",
+			  flame->compares ? ": " : "", note->message);
+	return NULL;
+}
+
+static struct error *subject_take(struct drawing *drawing, const char *event, const char *title)
+{
+	struct flame *flame = &drawing->flame;
+	const struct profile *profile = &drawing->subject.profile;
+	AUTO_EVENT_INDEXES struct event_indexes events = { 0 };
+	bool shows_time = !drawing->is_svg && !flame->compares;
+
+	TRY(reading_fill(&drawing->subject, shows_time ? &flame->slicer : NULL, flame));
+	TRY(events_choose(profile, event, &events));
+	events_note_none(profile, &events, &flame->notes);
+	if (drawing->is_svg && events.list.count > 1) {
+		notes_add(&flame->notes, "choose with -e, or write .html, which has them all",
+			  "only the first of %zu events is drawn", events.list.count);
+		events.list.count = 1;
+	}
+	return flame_set_subject(flame, profile, &events, title);
+}
+
+static struct error *subject_read(struct drawing *drawing, struct invocation *invocation)
+{
+	const struct flame_settings *settings = drawing->settings;
+	AUTO_OUTPUT struct output command = { 0 };
+
+	if (invocation->operands.count == 0) {
+		TRY(reading_open(&drawing->subject, drawing, settings->input.path));
+		return subject_take(drawing, settings->event,
+				    settings->title ? settings->title :
+						      drawing->subject.input->name);
+	}
+	for (char **word = invocation->operands.words; *word; word++)
+		output_format(&command, "%s%s", command.size ? " " : "", *word);
+	TRY(flame_capture_run(&drawing->capture, &settings->capture, settings->event, invocation));
+	TRY(reading_open(&drawing->subject, drawing, drawing->capture.path));
+	return subject_take(drawing, NULL,
+			    settings->title ? settings->title : output_string(&command));
+}
+
+static struct error *base_read(struct drawing *drawing)
+{
+	TRY(reading_fill(&drawing->base, NULL, &drawing->flame));
+	return flame_set_base(&drawing->flame, &drawing->base.profile,
+			      drawing->subject.input->source->recording, drawing->base.input->name);
+}
+
+/* The graph may travel without the error that the command ends in. */
+static void damage_note(const struct reading *reading, struct notes *notes)
+{
+	const struct error *damage = reading->input ? reading->input->session->damage : NULL;
+
+	if (damage)
+		notes_add(notes, damage->hint, "%s", damage->message);
+}
+
+static struct error *drawing_write(struct drawing *drawing)
+{
+	struct result_file *result = &drawing->result;
+	struct flame *flame = &drawing->flame;
+	uint64_t samples = 0;
+
+	if (!drawing->settings->quiet)
+		tell_notes(&flame->notes);
+	damage_note(&drawing->subject, &flame->notes);
+	damage_note(&drawing->base, &flame->notes);
+	TRY(result_file_begin(result));
+	TRY(result_file_finish(result, (drawing->is_svg ? flame_write_svg : flame_write_html)(
+					       flame, &result->output)));
+	vector_each(row, &flame->subject.rows)
+		samples += row->weight.samples;
+	if (!drawing->settings->quiet && result->path)
+		tell_line("tacho: wrote %s (%" PRIu64 " samples)", result->path, samples);
+	return NULL;
+}
+
+static struct error *flame_run(void *data, struct invocation *invocation)
+{
+	const struct flame_settings *settings = data;
+	CLEANUP(drawing_free)
+	struct drawing drawing = {
+		settings,
+		.flame = { .compares = settings->base != NULL,
+			   .inverted = settings->inverted,
+			   .tree.inlines = choice_or(settings->input.inlines, true) },
+	};
+
+	TRY(sources_check(settings, invocation->operands.count > 0));
+	TRY(format_choose(&drawing));
+	TRY(result_file_open(&drawing.result, drawing.path));
+	if (settings->base)
+		TRY(reading_open(&drawing.base, &drawing, settings->base));
+	TRY(subject_read(&drawing, invocation));
+	if (settings->base)
+		TRY(base_read(&drawing));
+	TRY(drawing_write(&drawing));
+	return error_first(input_damage(drawing.subject.input),
+			   settings->base ? input_damage(drawing.base.input) : NULL);
+}
+
+static const struct option_table flame_tables[] = {
+	{ "Graph", picture_options },
+	{ "With a command", command_options },
+	INPUT_OPTION_TABLES(struct flame_settings, input),
+	{ 0 },
+};
+
+static const struct flame_settings flame_defaults;
+
+const struct command flame_command = {
+	.name = "flame",
+	.summary = "draw a flame graph of a recording or a command",
+	.usage = "[-i FILE] [-o FILE.html|FILE.svg] [--diff BASE] [OPTIONS]\n"
+		 "[-o FILE.html|FILE.svg] [OPTIONS] -- COMMAND...",
+	.description =
+		"Draws the stacks of a recording, tacho's or perf's. Each frame is as wide as its "
+		"share of the period. Given a command, it records that first, with stacks, and "
+		"exits with the command's status.\n\n"
+		"An .html file is one page that works offline. It zooms, searches, inverts, "
+		"chooses an event, a thread and a range of time, and lists the hottest functions; "
+		"'?' shows its keys. An .svg file is a still picture of one event.\n\n"
+		"With --diff, frames are matched by name, so the program may have been rebuilt or "
+		"renamed. Red has grown since BASE, blue has shrunk, and grey has changed by no "
+		"more than sampling noise. Amounts are compared, not shares.",
+	.tables = flame_tables,
+	.operands = OPERANDS_COMMAND,
+	.default_settings = &flame_defaults,
+	.settings_size = sizeof(struct flame_settings),
+	.run = flame_run,
+};

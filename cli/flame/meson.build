@@ -1,0 +1,4 @@
+cli_sources += files(
+  'capture.c',
+  'flame.c',
+)

@@ -1,0 +1,260 @@
+#include "render/annotate/annotation.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "object/demangle.h"
+#include "render/annotate/sources.h"
+
+struct builder {
+	struct annotation *annotation;
+	const struct annotation_options *options;
+	struct object *object;
+	struct disassembler *disassembler;
+	struct sources sources;
+	const struct hit *next_hit, *hits_end;
+	uint32_t source_row; /* the latest, or NO_ID */
+	struct id_map row_by_address;
+	VECTOR(uint64_t) targets; /* by row: the address of a direct branch, or 0 */
+	struct output scratch;
+};
+
+static void builder_free(struct builder *builder)
+{
+	disassembler_close(builder->disassembler);
+	sources_free(&builder->sources);
+	id_map_free(&builder->row_by_address);
+	vector_free(&builder->targets);
+	output_free(&builder->scratch);
+}
+
+/* Moves the scratch into the annotation. */
+static struct error *scratch_keep(struct builder *builder, const char **text)
+{
+	TRY(output_flush(&builder->scratch));
+	TRY_ALLOCATE(*text = arena_text(&builder->annotation->arena,
+					output_string(&builder->scratch)));
+	builder->scratch.size = 0;
+	return NULL;
+}
+
+static void symbol_write(struct builder *builder, const char *symbol)
+{
+	if (builder->options->mangled)
+		output_text(&builder->scratch, symbol);
+	else
+		demangle(symbol, &builder->scratch);
+}
+
+static struct error *row_add(struct annotation *annotation, struct annotation_row row)
+{
+	row.target_row = NO_ID;
+	TRY_ALLOCATE(row.weights = arena_allocate(&annotation->arena, annotation->column_count,
+						  sizeof(*row.weights)));
+	return vector_push(&annotation->rows, row);
+}
+
+static struct error *line_find(struct builder *builder, struct annotation_row *row)
+{
+	struct source_line lines[2];
+
+	if (object_lines(builder->object, row->offset, lines, COUNT_OF(lines)) == 0)
+		return NULL;
+	row->file = lines[0].line ? lines[0].file : NULL;
+	row->line = row->file ? lines[0].line : 0;
+	if (!lines[0].function)
+		return NULL;
+	symbol_write(builder, lines[0].function);
+	return scratch_keep(builder, &row->inlined);
+}
+
+static bool lines_equal(const struct annotation_row *a, const struct annotation_row *b)
+{
+	return a->line == b->line && (a->file == b->file || text_equal(a->file, b->file));
+}
+
+/* Adds a source row, unless the instruction belongs under the latest. */
+static struct error *source_add(struct builder *builder, const struct annotation_row *instruction)
+{
+	struct annotation *annotation = builder->annotation;
+	struct annotation_row row = { ANNOTATION_SOURCE, .file = instruction->file,
+				      .line = instruction->line, .inlined = instruction->inlined };
+
+	if (builder->source_row == NO_ID ?
+		    !row.file :
+		    lines_equal(&row, &annotation->rows.items[builder->source_row]))
+		return NULL;
+	if (row.file)
+		TRY(sources_line(&builder->sources, row.file, row.line, &builder->scratch));
+	TRY(scratch_keep(builder, &row.text));
+	builder->source_row = (uint32_t)annotation->rows.count;
+	return row_add(annotation, row);
+}
+
+static struct error *target_name(struct builder *builder, uint64_t address, const char **name)
+{
+	const struct function *function = builder->annotation->function;
+	struct symbol symbol = { .start = function->start };
+	uint64_t offset;
+
+	if (!object_offset_of(builder->object, address, &offset))
+		return NULL;
+	if (offset - function->start < function->size)
+		output_text(&builder->scratch, function->name);
+	else if ((symbol = object_symbol(builder->object, offset, 0)).name)
+		symbol_write(builder, symbol.name);
+	else
+		return NULL;
+	if (offset != symbol.start)
+		output_format(&builder->scratch, "+0x%" PRIx64, offset - symbol.start);
+	return scratch_keep(builder, name);
+}
+
+/* The last instruction takes any that are left, so that no sample is lost. */
+static void hits_take(struct builder *builder, struct annotation_row *row, bool is_last)
+{
+	struct annotation *annotation = builder->annotation;
+	const struct hit *hit = builder->next_hit;
+
+	for (; hit < builder->hits_end && (is_last || hit->offset < row->offset + row->code.size);
+	     hit++) {
+		weight_add(&row->weights[hit->column], hit->weight);
+		weight_add(&annotation->totals[hit->column], hit->weight);
+		if (builder->source_row != NO_ID)
+			weight_add(
+				&annotation->rows.items[builder->source_row].weights[hit->column],
+				hit->weight);
+	}
+	builder->next_hit = hit;
+}
+
+static void unknown_note(struct annotation *annotation, const struct instruction *instruction)
+{
+	if (instruction->is_guess)
+		notes_add(&annotation->notes, NULL,
+			  "some bytes are no instruction that capstone knows, and those just after "
+			  "them may be misread");
+	else if (instruction->is_unknown)
+		notes_add(&annotation->notes, "a newer capstone may know them",
+			  "instructions that capstone does not know are shown as bytes");
+}
+
+/* Takes the first instruction off the code. */
+static struct error *instruction_add(struct builder *builder, struct bytes *code, uint64_t address)
+{
+	struct annotation *annotation = builder->annotation;
+	const struct function *function = annotation->function;
+	struct annotation_row row = { ANNOTATION_INSTRUCTION, .address = address,
+				      .offset = function->start + function->size - code->size };
+	struct instruction instruction;
+
+	disassembler_read(builder->disassembler, *code, address, &instruction);
+	unknown_note(annotation, &instruction);
+	row.code = (struct bytes){ code->data, instruction.size };
+	row.branch = instruction.branch;
+	*code = (struct bytes){ code->data + instruction.size, code->size - instruction.size };
+	TRY_ALLOCATE(row.text = arena_text(&annotation->arena, instruction.text));
+	if (instruction.has_target)
+		TRY(target_name(builder, instruction.target, &row.target));
+	TRY(line_find(builder, &row));
+	if (!builder->options->no_source)
+		TRY(source_add(builder, &row));
+
+	TRY(id_map_set(&builder->row_by_address, address, (uint32_t)annotation->rows.count));
+	TRY(row_add(annotation, row));
+	TRY(vector_extend(&builder->targets, annotation->rows.count));
+	*vector_last(&builder->targets) = instruction.target_is_direct ? instruction.target : 0;
+	hits_take(builder, vector_last(&annotation->rows), code->size == 0);
+	return NULL;
+}
+
+static void branches_link(const struct builder *builder)
+{
+	struct annotation_row *rows = builder->annotation->rows.items;
+
+	for (size_t i = 0; i < builder->targets.count; i++) {
+		if (builder->targets.items[i])
+			rows[i].target_row =
+				id_map_get(&builder->row_by_address, builder->targets.items[i]);
+		if (rows[i].target_row != NO_ID)
+			rows[rows[i].target_row].is_target = true;
+	}
+}
+
+static struct error *error_no_code(const struct module *module, const char *reason, const char *fix)
+{
+	struct error *error = error_new(ERROR_UNSUPPORTED, "cannot annotate code in %s: %s",
+					module->name, reason);
+
+	return fix ? error_hint(error, "%s", fix) : error;
+}
+
+static struct error *code_find(const struct function *function, struct bytes *code,
+			       uint64_t *address, uint16_t *machine)
+{
+	const struct module *module = function->module;
+
+	if (!module->object)
+		return error_no_code(module, "it is in no mapping", NULL);
+	if (module->is_jit)
+		return error_no_code(module, "a recording does not hold generated code", NULL);
+	struct object_unwind_data binary = object_unwind_data(module->object);
+	if (module->in_kernel && !binary.machine)
+		return error_no_code(
+			module, "its image is not at hand",
+			"install the kernel's debug package, or name its vmlinux with -k");
+	if (!binary.machine)
+		return error_no_code(module, name_gap_name(binary.gap),
+				     "point --symfs at the binaries that ran");
+	if (function->size == 0)
+		return error_no_code(module, "no symbol says where its function begins and ends",
+				     "install its debug package, or do not strip it");
+	*machine = binary.machine;
+	*code = object_code(module->object, function->start, function->size);
+	if (code->size != function->size ||
+	    !object_address_of(module->object, function->start, address))
+		return error_no_code(
+			module, "its file does not hold the function's code",
+			"point --symfs at the binaries that ran, not at their debug files");
+	return NULL;
+}
+
+struct error *annotation_build(struct annotation *annotation, struct session *session,
+			       const struct heat *heat, const struct hot_function *hot,
+			       const struct annotation_options *options)
+{
+	const struct function *function = hot->function;
+	CLEANUP(builder_free)
+	struct builder builder = {
+		annotation,
+		options,
+		function->module->object,
+		.sources = { options, &annotation->notes },
+		.next_hit = hot->hits,
+		.hits_end = hot->hits + hot->hit_count,
+		.source_row = NO_ID,
+	};
+	struct bytes code = { 0 };
+	uint64_t address = 0;
+	uint16_t machine = 0;
+
+	annotation->function = function;
+	annotation->column_count = heat->column_count;
+	TRY_ALLOCATE(annotation->totals = arena_allocate(&annotation->arena, heat->column_count,
+							 sizeof(*annotation->totals)));
+	TRY(code_find(function, &code, &address, &machine));
+	TRY(disassembler_open(machine, options->intel_syntax, &builder.disassembler));
+	builder.sources.built_at =
+		sources_build_time(function->module, session->recording, options->symfs);
+	while (code.size > 0)
+		TRY(instruction_add(&builder, &code, address + function->size - code.size));
+	branches_link(&builder);
+	return NULL;
+}
+
+void annotation_free(struct annotation *annotation)
+{
+	vector_free(&annotation->rows);
+	notes_free(&annotation->notes);
+	arena_free(&annotation->arena);
+}

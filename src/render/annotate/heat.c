@@ -1,0 +1,75 @@
+#include "render/annotate/heat.h"
+
+static int hit_compare(const void *left, const void *right)
+{
+	const struct hit *a = left, *b = right;
+
+	if (a->function != b->function)
+		return COMPARE(a->function->id, b->function->id);
+	return COMPARE(a->offset, b->offset);
+}
+
+static int hot_function_compare(const void *left, const void *right)
+{
+	const struct hot_function *a = left, *b = right;
+
+	if (a->weight.period != b->weight.period)
+		return COMPARE(b->weight.period, a->weight.period);
+	return COMPARE(a->function->id, b->function->id);
+}
+
+static struct error *column_collect(struct heat *heat, const struct profile *profile,
+				    uint32_t column)
+{
+	struct session *session = profile->session;
+	AUTO_VECTOR VECTOR(struct weight) by_location = { 0 };
+
+	TRY(vector_extend(&by_location, session->locations.count));
+	vector_each(row, &profile->rows) {
+		if (row->event == heat->events[column])
+			weight_add(&by_location.items[row->location], row->weight);
+	}
+	for (size_t id = 0; id < by_location.count; id++) {
+		const struct location *location = session->locations.items[id];
+		struct hit hit = { NULL, location->offset, column, by_location.items[id] };
+
+		if (hit.weight.samples == 0)
+			continue;
+		TRY(names_function(session, location, &hit.function));
+		TRY(vector_push(&heat->hits, hit));
+	}
+	return NULL;
+}
+
+struct error *heat_build(struct heat *heat, const struct profile *profile)
+{
+	for (uint32_t column = 0; column < heat->column_count; column++)
+		TRY(column_collect(heat, profile, column));
+	vector_sort(&heat->hits, hit_compare);
+	vector_each(hit, &heat->hits) {
+		if (hit == heat->hits.items || hit[-1].function != hit->function)
+			TRY(vector_push(&heat->functions,
+					(struct hot_function){ hit->function, hit }));
+		struct hot_function *hot = vector_last(&heat->functions);
+		hot->hit_count++;
+		if (hit->column == 0)
+			weight_add(&hot->weight, hit->weight);
+	}
+	vector_sort(&heat->functions, hot_function_compare);
+	return NULL;
+}
+
+const struct hot_function *heat_find(const struct heat *heat, const struct function *function)
+{
+	vector_each(hot, &heat->functions) {
+		if (hot->function == function)
+			return hot;
+	}
+	return NULL;
+}
+
+void heat_free(struct heat *heat)
+{
+	vector_free(&heat->hits);
+	vector_free(&heat->functions);
+}

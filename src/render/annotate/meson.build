@@ -1,0 +1,8 @@
+render_sources += files(
+  'annotation.c',
+  'disassembler.c',
+  'heat.c',
+  'listing.c',
+  'sources.c',
+  'x86_length.c',
+)

@@ -1,0 +1,27 @@
+/* The source files of one binary, each read when its first line is asked for. */
+#pragma once
+
+#include "base/interner.h"
+#include "render/annotate/annotation.h"
+
+struct source_file {
+	struct output text;
+	VECTOR(size_t) line_starts;
+};
+
+/* Start as { options, notes, built_at }. */
+struct sources {
+	const struct annotation_options *options;
+	struct notes *notes; /* for a file that is missing, or newer than the binary */
+	uint64_t built_at; /* CLOCK_REALTIME; 0 if it is not known */
+	struct interner paths;
+	VECTOR(struct source_file) files; /* by path */
+};
+
+/* When the module was built at the latest, or 0. */
+uint64_t sources_build_time(const struct module *module, const struct recording *recording,
+			    const char *symfs);
+/* Appends the line with its tabs expanded, or nothing if it cannot be had. */
+MUST_CHECK struct error *sources_line(struct sources *sources, const char *path, uint32_t line,
+				      struct output *output);
+void sources_free(struct sources *sources);

@@ -1,0 +1,5 @@
+render_sources += files(
+  'folded.c',
+  'gzip.c',
+  'pprof.c',
+)

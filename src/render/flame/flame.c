@@ -1,0 +1,146 @@
+#include "render/flame/flame.h"
+
+#include "profile/comparison.h"
+
+struct task_place {
+	bool known;
+	uint32_t thread, root;
+};
+
+/* Takes the rows of one profile into one side. */
+struct intake {
+	struct flame *flame;
+	struct flame_side *side;
+	const struct profile *profile;
+	VECTOR(uint32_t) events_plus_one; /* the flame's, by the recording's */
+	VECTOR(struct task_place) tasks;
+	struct id_map contexts; /* numbers each event, thread and slice */
+	struct id_map row_by_key; /* by node and context */
+};
+
+static void intake_free(struct intake *intake)
+{
+	vector_free(&intake->events_plus_one);
+	vector_free(&intake->tasks);
+	id_map_free(&intake->contexts);
+	id_map_free(&intake->row_by_key);
+}
+
+static struct error *task_place(struct intake *intake, const struct task *task)
+{
+	struct flame *flame = intake->flame;
+	struct task_place *place = &intake->tasks.items[task->id];
+	struct flame_thread thread = { .tid = flame->compares ? 0 : task->tid };
+
+	TRY(stack_tree_text(&flame->tree, task->name, &thread.name));
+	TRY(interner_add(&flame->threads, &thread, sizeof(thread), &place->thread));
+	place->known = true;
+	return flame->compares ?
+		       NULL :
+		       stack_tree_heading(&flame->tree, TRIE_ROOT, task->name, &place->root);
+}
+
+/* The key's id, which is `next` if it had none. */
+static struct error *id_settle(struct id_map *map, uint64_t key, size_t next, uint32_t *id)
+{
+	*id = id_map_get(map, key);
+	if (*id != NO_ID)
+		return NULL;
+	*id = (uint32_t)next;
+	return id_map_set(map, key, *id);
+}
+
+static struct error *row_merge(struct intake *intake, struct flame_row row)
+{
+	uint64_t context_key = id_pair(row.thread, row.event * SLICES_MOST + row.slice);
+	struct flame_side *side = intake->side;
+	uint32_t context, index;
+
+	TRY(id_settle(&intake->contexts, context_key, intake->contexts.count, &context));
+	TRY(id_settle(&intake->row_by_key, id_pair(row.node, context), side->rows.count, &index));
+	if (index == side->rows.count)
+		return vector_push(&side->rows, row);
+	weight_add(&side->rows.items[index].weight, row.weight);
+	return NULL;
+}
+
+static struct error *rows_take(struct intake *intake, const char *title)
+{
+	const struct session *session = intake->profile->session;
+	struct flame *flame = intake->flame;
+	AUTO(graft_close) struct graft *graft = NULL;
+
+	TRY(stack_tree_text(&flame->tree, title, &intake->side->title));
+	TRY(vector_extend(&intake->tasks, session->tasks.count));
+	TRY(graft_open(&flame->tree, intake->profile, &graft));
+	vector_each(from, &intake->profile->rows) {
+		const struct task_place *place = &intake->tasks.items[from->task];
+		struct flame_row row = { .event = intake->events_plus_one.items[from->event] - 1,
+					 .slice = slicer_slice(&flame->slicer, from->detail),
+					 .weight = from->weight };
+
+		if (row.event == NO_ID)
+			continue;
+		if (!place->known)
+			TRY(task_place(intake, session->tasks.items[from->task]));
+		row.thread = place->thread;
+		TRY(graft_stack(graft, place->root, from->stack, &row.node));
+		TRY(row_merge(intake, row));
+	}
+	return NULL;
+}
+
+struct error *flame_set_subject(struct flame *flame, const struct profile *profile,
+				const struct event_indexes *events, const char *title)
+{
+	const struct recording *recording = profile->session->recording;
+	CLEANUP(intake_free) struct intake intake = { flame, &flame->subject, profile };
+
+	TRY(vector_extend(&intake.events_plus_one, recording->events.count));
+	vector_each(index, &events->list) {
+		const struct recorded_event *recorded = recording->events.items[*index];
+		struct flame_event event = { .index = *index,
+					     .counts_time = recorded_counts_time(recorded) };
+
+		TRY(stack_tree_text(&flame->tree, recorded->name, &event.name));
+		TRY(vector_push(&flame->events, event));
+		intake.events_plus_one.items[*index] = (uint32_t)flame->events.count;
+	}
+	return rows_take(&intake, title);
+}
+
+struct error *flame_set_base(struct flame *flame, const struct profile *profile,
+			     const struct recording *subject, const char *title)
+{
+	const struct recording *base = profile->session->recording;
+	CLEANUP(intake_free) struct intake intake = { flame, &flame->base, profile };
+	AUTO_FREE uint32_t *partners =
+		calloc(subject->events.count + base->events.count + 1, sizeof(*partners));
+
+	TRY_ALLOCATE(partners);
+	TRY(vector_extend(&intake.events_plus_one, base->events.count));
+	events_pair((const struct recording *[]){ base, subject },
+		    (uint32_t *[]){ partners + subject->events.count, partners });
+	for (uint32_t i = 0; i < flame->events.count; i++) {
+		const struct flame_event *event = &flame->events.items[i];
+
+		if (!partners[event->index])
+			return error_hint(error_new(ERROR_FAILED,
+						    "%s has no event like '%s' to compare with",
+						    title, flame_text(flame, event->name)),
+					  "record both with the same event, or choose one that "
+					  "they share with -e");
+		intake.events_plus_one.items[partners[event->index] - 1] = i + 1;
+	}
+	return rows_take(&intake, title);
+}
+
+void flame_free(struct flame *flame)
+{
+	stack_tree_free(&flame->tree);
+	vector_free(&flame->events);
+	interner_free(&flame->threads);
+	vector_free(&flame->subject.rows);
+	vector_free(&flame->base.rows);
+	notes_free(&flame->notes);
+}

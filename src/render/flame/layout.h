@@ -1,0 +1,23 @@
+/* The boxes of a flame graph that does not move. */
+#pragma once
+
+#include "render/flame/flame.h"
+
+struct flame_box {
+	uint32_t node, parent;
+	uint32_t frame; /* NO_ID in the root */
+	const char *name;
+	uint32_t depth;
+	double start, width; /* as shares of the whole */
+	struct weight weight, base;
+};
+
+struct flame_layout {
+	VECTOR(struct flame_box) boxes; /* the root comes first */
+	uint32_t depth; /* of the deepest */
+};
+
+/* For the flame's first event, with no box under the least width. Starts from all zeros. */
+MUST_CHECK struct error *flame_layout_make(struct flame_layout *layout, const struct flame *flame,
+					   double least_width);
+void flame_layout_free(struct flame_layout *layout);

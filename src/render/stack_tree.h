@@ -1,0 +1,80 @@
+/*
+ * Stacks merged by the names of their frames. The tree copies all that it needs, so it outlives a
+ * session, and the stacks of several recordings can meet in it.
+ */
+#pragma once
+
+#include "base/interner.h"
+#include "profile/profile.h"
+
+/* The flame graph's page lists these in the same order. */
+enum frame_kind {
+	FRAME_USER,
+	FRAME_INLINED,
+	FRAME_KERNEL,
+	FRAME_JIT,
+	FRAME_UNNAMED,
+	FRAME_CUT,
+	FRAME_HEADING, /* not code, but what the stacks below it share: a thread's name, an event */
+	FRAME_KIND_COUNT,
+};
+
+struct tree_frame {
+	uint32_t name; /* in `texts` */
+	enum frame_kind kind;
+};
+
+struct tree_place {
+	uint32_t object, file; /* in `texts`; the file may be "" */
+	uint32_t line;
+};
+
+/* Of all the instructions that were merged into a node, the one with the most samples under it. */
+struct hottest_place {
+	uint32_t place;
+	uint32_t samples; /* 0 if the node has no place */
+};
+
+/* Start as all zeros, but for the options. */
+struct stack_tree {
+	bool inlines; /* inlined functions are frames of their own */
+	bool folded; /* only names tell frames apart, none holds a ';', and there are no places */
+
+	struct interner texts; /* printable */
+	VECTOR(struct tree_frame) frames;
+	struct trie trie; /* of frames, outermost first */
+	struct interner places; /* of struct tree_place */
+	VECTOR(struct hottest_place) hottest; /* by node; it may be shorter than the trie */
+
+	struct id_map frame_by_key;
+	struct output scratch;
+};
+
+/* Interns any bytes as printable text. */
+MUST_CHECK struct error *stack_tree_text(struct stack_tree *tree, const char *text, uint32_t *id);
+/* The FRAME_HEADING of that name below the parent. */
+MUST_CHECK struct error *stack_tree_heading(struct stack_tree *tree, uint32_t parent,
+					    const char *name, uint32_t *node);
+void stack_tree_free(struct stack_tree *tree);
+
+/* At least 1: the root counts even while it is alone. */
+static inline size_t stack_tree_size(const struct stack_tree *tree)
+{
+	return MAXIMUM(tree->trie.nodes.count, 1);
+}
+
+static inline struct bytes stack_tree_name(const struct stack_tree *tree, uint32_t frame)
+{
+	return tree->texts.entries.items[tree->frames.items[frame].name];
+}
+
+/* Brings the stacks of one profile into a tree. */
+struct graft;
+
+MUST_CHECK struct error *graft_open(struct stack_tree *tree, const struct profile *profile,
+				    struct graft **graft);
+/* The node in which the profile's stack ends, if it begins below `root`. */
+MUST_CHECK struct error *graft_stack(struct graft *graft, uint32_t root, uint32_t stack,
+				     uint32_t *node);
+void graft_close(struct graft *graft);
+DEFINE_CLEANUP(struct graft, graft_close)

@@ -4,6 +4,7 @@ import re
 import resource
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -22,7 +23,7 @@ def descriptor_limit(soft, hard):
     return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
-def attached(target, *words, before=()):
+def attached(*words, before=()):
     """Gives a context for stat on a running process, and a function that awaits the attach."""
     commands, acks = os.pipe(), os.pipe()
     os.write(commands[1], b"ping\n")
@@ -33,7 +34,7 @@ def attached(target, *words, before=()):
         with open(acks[0], "rb", buffering=0) as stream:
             assert stream.read(5) == b"ack\n\0"
 
-    return support.start(*before, support.TACHO, "stat", "-x,", "-p", target.pid, *words,
+    return support.start(*before, support.TACHO, "stat", "-x,", *words,
                          "--control", f"fd:{commands[0]},{acks[1]}",
                          pass_fds=[commands[0], acks[1]]), wait
 
@@ -67,7 +68,7 @@ def test_the_number_of_descriptors_that_is_asked_for_is_enough(command):
 def test_threads_that_live_for_moments_are_each_counted_once(build, events, attempt):
     with support.start(build("relay.c"), 16, 3000, stdin=subprocess.PIPE) as relay:
         relay.stdout.readline()
-        context, wait = attached(relay, "-e", events)
+        context, wait = attached("-p", relay.pid, "-e", events)
         with context as stat:
             wait()
             relay.communicate("\n")
@@ -79,7 +80,7 @@ def test_threads_that_live_for_moments_are_each_counted_once(build, events, atte
 @pytest.mark.unsanitized
 def test_an_exit_is_seen_without_pidfds(build):
     with support.start("cat", stdin=subprocess.PIPE) as target:
-        context, wait = attached(target, "-e", "page-faults:u",
+        context, wait = attached("-p", target.pid, "-e", "page-faults:u",
                                  before=[build("confined.c", f"-DREFUSED={PIDFD_OPEN}")])
         with context as stat:
             wait()
@@ -125,3 +126,25 @@ def test_a_pmu_that_cannot_leave_the_kernel_out_blames_the_paranoid_level(user):
         pytest.skip("needs x86's msr PMU and perf_event_paranoid=2")
     report = user.tacho("stat", "-e", "msr/tsc/,page-faults", "true").stderr
     assert "'msr/tsc/': kernel.perf_event_paranoid is 2" in report
+
+
+def test_a_command_under_delay_steers_through_its_environment(build):
+    script = ('fd=${TACHO_CONTROL%:*}; say() { echo $1 >&$fd; head -c 5 <&$fd >/dev/null; }; '
+              '$0 9000; say enable; $0 3000; say disable; $0 9000')
+    report = support.tacho("stat", "-x,", "-D", "-1", "-e", "page-faults:u",
+                           "bash", "-c", script, build("faults.c")).stderr
+    assert 3000 < counts(report)[0] < 4500
+
+
+def test_the_run_ends_with_the_thread_that_it_follows():
+    program = ("import sys, threading\n"
+               "thread = threading.Thread(target=sys.stdin.readline)\n"
+               "thread.start(); print(thread.native_id, flush=True)\n"
+               "thread.join(); sys.stdin.read()")
+    with support.start(sys.executable, "-c", program, stdin=subprocess.PIPE) as target:
+        context, wait = attached("-t", int(target.stdout.readline()), "-e", "task-clock:u")
+        with context as stat:
+            wait()
+            print(file=target.stdin, flush=True)
+            assert stat.wait(timeout=60) == 0
+            assert target.poll() is None

@@ -166,6 +166,7 @@ static struct error *report_run(void *data, UNUSED struct invocation *invocation
 	TRY(report_open(&plan, input->session, &report));
 	TRY(report_fill(report, input));
 	TRY(input_describe(input, &notes));
+	report_plan_add_notes(&plan, input->source->recording, &notes);
 	TRY(report_show(settings, input, report, &notes));
 	if (report->profile.rows.count == 0 && !settings->quiet && !input->session->damage)
 		emptiness_tell(input);

@@ -226,7 +226,7 @@ def test_events_apart_together_and_as_wall_time():
     ("--time 5,1", 129, "not a span"), ("-p (", 129, "not a regular expression"),
     ("--json --group", 129, "cannot be combined"), ("--percent-limit nan", 129, "0 to 100"),
     ("-b", 1, "record with -b"), ("--mem-mode", 1, "record with -d"),
-    ("-s tlb", 1, "record with -d"), ("--wall", 1, "record with --off-cpu"),
+    ("--wall", 1, "record with --off-cpu"),
 ])
 def test_what_cannot_be_done_is_refused(program, options, status, message):
     result = tacho("report", *program.words, *options.split(), status=status)
@@ -243,6 +243,11 @@ def test_a_cut_file_gives_its_results_and_then_one_message(program):
 def test_the_head_says_what_has_no_name(program):
     head = tacho("report", "-i", program.save(), "--symfs", ".").stdout
     assert "# Note: 100 of 100 samples (100.0%) have no name" in head and "#   hint: " in head
+
+
+def test_the_head_says_which_column_was_not_recorded(program):
+    assert as_json(program, "-s", "sym,cpu,retire_lat")["notes"] == [
+        {"message": "the samples hold nothing for the key 'retire_lat'", "hint": "record with -W"}]
 
 
 def on_terminal(*words, **environment):

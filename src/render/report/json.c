@@ -80,7 +80,7 @@ static void cell_write_member(struct json_writer *writer, const struct cell *cel
 	if (key->kind == KEY_TEXT) {
 		cell_write(cell, &writer->scratch);
 		scratch_write(writer, key->name);
-	} else if (key->aspects & (ASPECT_THREAD | ASPECT_PROCESS)) {
+	} else if (key->kind == KEY_RISING) {
 		name_write(writer->output, key->name);
 		output_format(writer->output, "%" PRId64, (int64_t)cell_number(cell));
 	} else if (!key_is_measure(key)) {

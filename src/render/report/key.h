@@ -63,9 +63,9 @@ struct key {
 	enum key_kind kind;
 	int width; /* at least */
 	unsigned flags, aspects;
-	/* What the event must sample for it to mean anything, and the flag that records that. */
+	/* What the event must sample for it to mean anything, and how to record that. */
 	uint64_t needs;
-	const char *recorded_by;
+	const char *remedy;
 	enum extra extra; /* for measures that show one */
 
 	/* At most one of these two. The second appends text, which the value then stands for. */
@@ -78,6 +78,9 @@ struct key {
 	/* Appends text that is not escaped yet. NULL: the text that was taken, or the number. */
 	void (*write)(const struct cell *cell, struct output *output);
 };
+
+#define NEEDS(fields, flag) .needs = (fields), .remedy = "record with " flag
+#define WITH_WEIGHT NEEDS(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "-W")
 
 /* Each ends with a row of zeros. */
 extern const struct key measure_keys[], task_keys[], code_keys[], sample_keys[], branch_keys[],

@@ -93,8 +93,8 @@ DEFINE_SOURCE_PART(tlb, MEMORY_TLB)
 DEFINE_SOURCE_PART(lock, MEMORY_LOCK)
 DEFINE_SOURCE_PART(blocked, MEMORY_BLOCK)
 
-#define WITH_ADDRESS .needs = PERF_SAMPLE_ADDR, .recorded_by = "-d"
-#define WITH_SOURCE .needs = PERF_SAMPLE_DATA_SRC, .recorded_by = "-d"
+#define WITH_ADDRESS NEEDS(PERF_SAMPLE_ADDR, "-d")
+#define WITH_SOURCE NEEDS(PERF_SAMPLE_DATA_SRC, "-d")
 
 const struct key memory_keys[] = {
 	{ "symbol_daddr", "Data Symbol", .flags = KEY_RAGGED | KEY_MARKED, WITH_ADDRESS,
@@ -110,11 +110,12 @@ const struct key memory_keys[] = {
 	{ "symbol_iaddr", "Code Symbol", .flags = KEY_RAGGED | KEY_MARKED,
 	  .take_text = code_symbol_take },
 	{ "phys_daddr", "Data Physical Address", .flags = KEY_MARKED,
-	  .needs = PERF_SAMPLE_PHYS_ADDR, .recorded_by = "--phys-data",
-	  .take_text = physical_take },
-	{ "data_page_size", "Data Page Size", KEY_FALLING, 22, .take = data_page_take,
+	  NEEDS(PERF_SAMPLE_PHYS_ADDR, "--phys-data"), .take_text = physical_take },
+	{ "data_page_size", "Data Page Size", KEY_FALLING, 22,
+	  NEEDS(PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size"), .take = data_page_take,
 	  .write = page_size_write },
-	{ "code_page_size", "Code Page Size", KEY_FALLING, .take = code_page_take,
+	{ "code_page_size", "Code Page Size", KEY_FALLING,
+	  NEEDS(PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size"), .take = code_page_take,
 	  .write = page_size_write },
 	{ 0 },
 };

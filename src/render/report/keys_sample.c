@@ -131,7 +131,7 @@ static struct error *transaction_take(UNUSED struct report *report, const struct
 	return NULL;
 }
 
-#define WITH_CPU .needs = PERF_SAMPLE_CPU, .recorded_by = "--sample-cpu"
+#define WITH_CPU NEEDS(PERF_SAMPLE_CPU, "--sample-cpu")
 
 const struct key sample_keys[] = {
 	{ "parent", "Parent symbol", .flags = KEY_STACK, .take = parent_take,
@@ -140,22 +140,25 @@ const struct key sample_keys[] = {
 	  .write = three_digits_write },
 	{ "socket", "Socket", KEY_RISING, .flags = KEY_RIGHT, WITH_CPU, .take = socket_take,
 	  .write = three_digits_write },
-	{ "time", "Time", KEY_RISING, 12, KEY_RAGGED, .needs = PERF_SAMPLE_TIME,
-	  .recorded_by = "-T", .take = time_take, .write = time_write },
+	{ "time", "Time", KEY_RISING, 12, KEY_RAGGED, NEEDS(PERF_SAMPLE_TIME, "-T"),
+	  .take = time_take, .write = time_write },
 	{ "trace", "Trace output", .flags = KEY_RAGGED, .take_text = trace_take },
 	{ "addr", "Address", .width = 18, .take_text = address_take },
 	{ "transaction", "Transaction", .width = 27, .take_text = transaction_take },
-	{ "local_weight", "Local Weight", KEY_FALLING, .take = weight_take },
-	{ "weight", "Weight", KEY_FALLING, 12, .take = weight_take, .number = sum_number },
-	{ "local_ins_lat", "Local INSTR Latency", KEY_FALLING, .take = instruction_latency_take },
-	{ "ins_lat", "INSTR Latency", KEY_FALLING, .take = instruction_latency_take,
+	{ "local_weight", "Local Weight", KEY_FALLING, WITH_WEIGHT, .take = weight_take },
+	{ "weight", "Weight", KEY_FALLING, 12, WITH_WEIGHT, .take = weight_take,
 	  .number = sum_number },
-	{ "local_retire_lat", "Local Retire Latency", KEY_FALLING, .take = retire_latency_take },
-	{ "retire_lat", "Retire Latency", KEY_FALLING, .take = retire_latency_take,
+	{ "local_ins_lat", "Local INSTR Latency", KEY_FALLING, WITH_WEIGHT,
+	  .take = instruction_latency_take },
+	{ "ins_lat", "INSTR Latency", KEY_FALLING, WITH_WEIGHT, .take = instruction_latency_take,
 	  .number = sum_number },
-	{ "local_p_stage_cyc", "Local Pipeline Stage Cycle", KEY_FALLING,
+	{ "local_retire_lat", "Local Retire Latency", KEY_FALLING, WITH_WEIGHT,
 	  .take = retire_latency_take },
-	{ "p_stage_cyc", "Pipeline Stage Cycle", KEY_FALLING, .take = retire_latency_take,
+	{ "retire_lat", "Retire Latency", KEY_FALLING, WITH_WEIGHT, .take = retire_latency_take,
 	  .number = sum_number },
+	{ "local_p_stage_cyc", "Local Pipeline Stage Cycle", KEY_FALLING, WITH_WEIGHT,
+	  .take = retire_latency_take },
+	{ "p_stage_cyc", "Pipeline Stage Cycle", KEY_FALLING, WITH_WEIGHT,
+	  .take = retire_latency_take, .number = sum_number },
 	{ 0 },
 };

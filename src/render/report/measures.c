@@ -22,7 +22,7 @@ static uint64_t extra_sum(const struct cell *cell)
 }
 
 #define MODE_SHARE(which) MEASURE_SHARE, 8, .number = extra_sum, .extra = (which)
-#define WEIGHT_MEAN(which) MEASURE_MEAN, 8, .number = extra_sum, .extra = (which)
+#define WEIGHT_MEAN(which) MEASURE_MEAN, 8, WITH_WEIGHT, .number = extra_sum, .extra = (which)
 
 const struct key measure_keys[] = {
 	{ "overhead", "Overhead", MEASURE_SHARE, 8, .number = self_period },

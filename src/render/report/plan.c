@@ -164,16 +164,11 @@ static struct error *fields_parse(const struct report_plan *plan, struct key_lis
 	return key_list_parse(plan, fields, list_names(options->fields), true);
 }
 
-static struct error *column_add(struct report_plan *plan, const struct survey *survey,
-				const struct key *key)
+static struct error *column_add(struct report_plan *plan, const struct key *key)
 {
 	if (key->flags & KEY_BRANCH && plan->options.mode != REPORT_BRANCHES)
 		return error_hint(error_new(ERROR_USAGE, "the key '%s' is for branches", key->name),
 				  "record with -b, and report with -b");
-	if (key->needs && !(survey->any_field & key->needs))
-		return error_hint(error_new(ERROR_FAILED,
-					    "the samples hold nothing for the key '%s'", key->name),
-				  "record with %s", key->recorded_by);
 	plan->columns[plan->column_count++] = (struct column){ key, .slot = plan->slot_count };
 	plan->slot_count += key_takes_value(key);
 	plan->aspects |= key->aspects;
@@ -220,8 +215,22 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 	if (fields.count == 0)
 		return error_new(ERROR_USAGE, "no column is left to show");
 	for (uint32_t i = 0; i < fields.count; i++) {
-		TRY(column_add(plan, &survey, fields.keys[i]));
+		TRY(column_add(plan, fields.keys[i]));
 		plan->order[i] = key_list_find(&fields, sort.keys[i]);
 	}
 	return options->widths ? widths_parse(plan, options->widths) : NULL;
+}
+
+void report_plan_add_notes(const struct report_plan *plan, const struct recording *recording,
+			   struct notes *notes)
+{
+	uint64_t recorded = recording_survey(recording).any_field;
+
+	for (uint32_t i = 0; i < plan->column_count; i++) {
+		const struct key *key = plan->columns[i].key;
+
+		if (key->needs && !(recorded & key->needs))
+			notes_add(notes, key->remedy, "the samples hold nothing for the key '%s'",
+				  key->name);
+	}
 }

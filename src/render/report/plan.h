@@ -75,6 +75,9 @@ struct report_plan {
 MUST_CHECK struct error *report_plan_make(struct report_plan *plan,
 					  const struct report_options *options,
 					  const struct recording *recording);
+/* Adds a note for each column whose field the events did not sample. */
+void report_plan_add_notes(const struct report_plan *plan, const struct recording *recording,
+			   struct notes *notes);
 
 /* A list that begins with '+' adds to the usual one, and any other replaces it. */
 static inline bool list_replaces(const char *list)

@@ -20,7 +20,8 @@ static struct error *parse_line(struct kallsyms *kallsyms, char *line, char *end
 		*tab = '\0';
 	name[-1] = tab ? '\t' : ' '; /* now it says whether a module follows the name */
 	kallsyms->hidden = address == 0 && kallsyms->ranges.list.count == 0;
-	if (address == 0 || name[0] == '$' || !strchr("TtWwDdBbRr", name[-TYPE_BEFORE_NAME]))
+	if (address == 0 || name[0] == '\0' || name[0] == '$' ||
+	    !strchr("TtWwDdBbRr", name[-TYPE_BEFORE_NAME]))
 		return NULL;
 	return ranges_add(&kallsyms->ranges, address, 0, (uint32_t)(name - kallsyms->text.data));
 }

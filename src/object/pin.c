@@ -1,6 +1,17 @@
 #include "object/pin.h"
 
+#include "base/clock.h"
+
 enum { COPIED_LIMIT = 64 * 1024 * 1024, COPIED_LIMIT_FOR_ONE = 4 * 1024 * 1024 };
+
+/* A file that was built or copied today may well be so again. */
+static bool is_worth_copying(const struct image *image, uint64_t size)
+{
+	uint64_t day = SECOND * 24 * 60 * 60;
+
+	return size <= COPIED_LIMIT_FOR_ONE ||
+	       time_from_timespec(image->status.st_mtim) + day > clock_read(CLOCK_REALTIME);
+}
 
 /* With no descriptor to spare, the tables are copied whatever their size: names come first. */
 static void hold(struct pins *pins, struct binary *binary)
@@ -9,7 +20,7 @@ static void hold(struct pins *pins, struct binary *binary)
 	uint64_t size = binary_preload_size(binary);
 
 	if (image_descriptor_is_dear(image) ||
-	    (size <= COPIED_LIMIT_FOR_ONE && pins->copied + size <= COPIED_LIMIT)) {
+	    (is_worth_copying(image, size) && pins->copied + size <= COPIED_LIMIT)) {
 		binary_preload(binary);
 		pins->copied += size;
 	}

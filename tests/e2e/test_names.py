@@ -64,6 +64,14 @@ def test_two_builds_that_run_from_one_inode_have_their_own_names(build, identity
     assert found["really_hot"] > 0.25 and found["second_hot"] > 0.25 and not found["never_called"]
 
 
+def test_a_program_with_large_tables_that_is_overwritten_during_the_run(build):
+    install(build)
+    run("gcc", "-O2", "-o", "program", CASES / "replaced.c", "-xassembler", "-Wa,--noexecstack",
+        "-", input="x" * 5_000_000 + ": .byte 0\n")
+    record("sh", "-c", "./program 100 && cp decoy program")
+    assert_hot("really_hot")
+
+
 @IDENTITIES
 def test_lines_come_only_from_the_build_that_ran(build, identity):
     install(build, identity, "-g")

@@ -157,7 +157,8 @@ cp inner $OUT
 """)
 def test_a_second_recorder_makes_do_with_less_locked_memory(result):
     assert by_cpu(result.out / "inner") == {(0, "first"): 20}
-    assert result.stderr.count("locked memory is short") == 1
+    sizes = [int(size) for size in re.findall(r"each ring has (\d+) KiB", result.stderr)]
+    assert sizes[-1] < min([256, *sizes[:-1]])
 
 
 @PMU.check("tacho record -o $OUT/cycles -g --all-user puppet spin 20")

@@ -6,6 +6,7 @@ import select
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -102,12 +103,20 @@ def test_intervals_sum_to_the_summary(build):
 
 
 def test_intervals_keep_to_their_schedule():
-    """Load makes single intervals late, but only drift moves them all off the grid."""
-    with support.start("cat", stdin=PIPE) as idle:
-        text = stat("-I4", "--interval-count", 100, "-j", "-e", "faults", "-p", idle.pid)
-    lateness = [row["interval"] % 0.004 for row in counts.json_rows(text)]
-    assert len(lateness) == 100
-    assert sum(late < 0.0005 for late in lateness) > 25
+    """A long stall leaves the later intervals on the first one's grid.
+
+    Load makes single intervals late, so the most punctual of them is the one that tells.
+    """
+    with support.start("cat", stdin=PIPE) as idle, support.start(
+            support.TACHO, "stat", "-I20", "--interval-count", 25, "-j", "-e", "faults", "-p",
+            idle.pid) as tool:
+        first = tool.stderr.readline()
+        tool.send_signal(signal.SIGSTOP)
+        time.sleep(0.027)
+        tool.send_signal(signal.SIGCONT)
+        rows = counts.json_rows(first + tool.stderr.read())
+    assert len(rows) == 25
+    assert min(row["interval"] % 0.02 for row in rows[5:]) < 0.002
 
 
 def attach(process, *words):
@@ -193,7 +202,10 @@ def german(tmp_path_factory):
                 status=None)
     if not (folder / "de_DE" / "LC_NUMERIC").exists():
         pytest.skip("localedef needs the locales package")
-    return {"LOCPATH": str(folder), "LC_ALL": "", "LC_NUMERIC": "de_DE"}
+    # glibc's newlocale() leaks its own copy of LOCPATH.
+    (folder / "leaks").write_text("leak:__argz_add_sep\n")
+    return {"LOCPATH": str(folder), "LC_ALL": "", "LC_NUMERIC": "de_DE",
+            "LSAN_OPTIONS": f"suppressions={folder}/leaks:print_suppressions=0"}
 
 
 def test_the_locale_shapes_only_the_table(build, german):

@@ -1,5 +1,6 @@
 """stat record and stat report, alone and with perf."""
 import pathlib
+import random
 import struct
 
 import pytest
@@ -64,3 +65,21 @@ def test_a_cut_file_gives_its_whole_intervals(build):
 def test_an_aggregation_that_the_file_lacks_is_refused():
     tacho("stat", "record", "-o", "data", "true")
     assert "not of CPUs" in tacho("stat", "report", "-A", "-i", "data", status=1).stderr
+
+
+def test_a_mutated_file_is_shown_or_refused():
+    tacho("stat", "record", "-o", "data", "-I1", "--per-thread", *EVENTS, "sh", "-c", "ls; ls")
+    data = pathlib.Path("data").read_bytes()
+    offset, size = struct.unpack_from("=QQ", data, 40)
+    chance = random.Random(1)
+    statuses = set()
+    for _ in range(40):
+        mutant = bytearray(data)
+        for _ in range(6):
+            mutant[offset + chance.randrange(size)] = chance.choice([0, 1, 127, 255])
+        pathlib.Path("mutant").write_bytes(mutant)
+        result = tacho("stat", "report", "-j", "-i", "mutant", "--log-fd", 1, "--summary",
+                       "--plot", "plot.svg", status=None)
+        counts.json_rows(result.stdout)
+        statuses.add(result.returncode)
+    assert 2 in statuses and statuses <= {0, 1, 2, 129}

@@ -67,8 +67,11 @@ def test_a_group_that_a_pinned_event_starves_says_why(result):
 
 
 def steps(options, *commands):
-    """Counts the whole machine while the commands run. Each is followed by a ping."""
-    settle = "; sleep 0.1; echo ping >control; head -c5 ack >/dev/null; "
+    """Counts the whole machine while the commands run.
+
+    A ping may overtake the news of a CPU, but the second one cannot.
+    """
+    settle = "; " + "echo ping >control; head -c5 ack >/dev/null; " * 2
     return (f"mkfifo control ack; tacho stat -x, -o $OUT/counts --control fifo:control,ack "
             f"{options} sh -c '{settle.join(commands)}'")
 

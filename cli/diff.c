@@ -104,12 +104,12 @@ static struct error *side_read(struct diff *diff, const struct diff_settings *se
 {
 	struct profile *profile = &diff->profiles[side];
 	AUTO_NOTES struct notes notes = { 0 };
+	struct input *input;
 
 	diff->options[side] = settings->input;
 	diff->options[side].path = settings->style.files[side];
-	TRY(input_open(&diff->options[side], (struct input_needs){ .skip_stacks = true },
-		       &diff->inputs[side]));
-	struct input *input = diff->inputs[side];
+	TRY(input_open(&diff->options[side], (struct input_needs){ .skip_stacks = true }, &input));
+	diff->inputs[side] = input;
 	profile->session = input->session;
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));

@@ -21,7 +21,7 @@ static void run_from(int file)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", file);
-	((void (*)(unsigned long))dlsym(dlopen(path, RTLD_NOW), "really_hot"))(300 * MILLION);
+	((void (*)(unsigned long))dlsym(dlopen(path, RTLD_NOW), "really_hot"))(100 * MILLION);
 	exit(0);
 }
 

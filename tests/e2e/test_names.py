@@ -15,7 +15,7 @@ from support import CASES, TACHO, peer, run, tacho
 NO_ID = "-Wl,--build-id=none"
 IDENTITIES = pytest.mark.parametrize("identity", ["-Wl,--build-id", NO_ID], ids=["id", "no-id"])
 # Starts ./program, runs the command once it is mapped, and waits for it.
-WHILE_RUNNING = "./program & until [ /proc/$!/exe -ef program ]; do :; done; {}; wait"
+WHILE_RUNNING = "./program 100 & until [ /proc/$!/exe -ef program ]; do :; done; {}; wait"
 
 
 def record(*command, options=(), recorder=tacho):
@@ -59,7 +59,7 @@ def test_a_program_that_is_swapped_while_it_runs(build, identity):
 def test_two_builds_that_run_from_one_inode_have_their_own_names(build, identity):
     install(build, identity)
     shutil.copy(build("replaced.c", identity, "-DDECOY", "-Dreally_hot=second_hot"), "second")
-    record("sh", "-c", "./program && cp second program && ./program && cp decoy program")
+    record("sh", "-c", "./program 60 && cp second program && ./program 60 && cp decoy program")
     found, _ = shares()
     assert found["really_hot"] > 0.25 and found["second_hot"] > 0.25 and not found["never_called"]
 
@@ -104,7 +104,7 @@ def test_perfs_recording_of_a_program_that_was_swapped_later(build, each_perf, i
 @IDENTITIES
 def test_perfs_recording_of_a_program_that_was_swapped_as_it_ran(build, each_perf, identity):
     install(build, identity)
-    record("sh", "-c", WHILE_RUNNING.replace("&", "60 &", 1).format("mv decoy program"),
+    record("sh", "-c", WHILE_RUNNING.format("mv decoy program"),
            recorder=each_perf)
     assert "never_called" not in shares()[0]
 
@@ -127,7 +127,7 @@ def test_a_program_in_a_container_that_has_gone(build, identity):
     os.mkdir("app")
     os.rename("decoy", "app/program")
     record("unshare", "-mpf", "sh", "-c",
-           "mount -t tmpfs none app && cp program app && app/program")
+           "mount -t tmpfs none app && cp program app && app/program 100")
     assert_hot("really_hot")
 
 

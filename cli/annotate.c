@@ -24,6 +24,7 @@ struct annotator {
 	struct event_indexes events;
 	struct output *output;
 	struct notes notes;
+	bool seeks_inlined; /* only as a last resort: it reads the lines of every object */
 	size_t shown;
 	struct error *refusal; /* why the first function that was left out could not be shown */
 };
@@ -145,6 +146,24 @@ static bool function_is_called(const struct function *function, const char *symb
 			text_after(rest, "@@"));
 }
 
+/* A function that was inlined is shown within those that it was inlined into. */
+static struct error *function_is_wanted(struct annotator *annotator, const struct hot_function *hot,
+					bool *wanted)
+{
+	const char *symbol = annotator->settings->symbol;
+
+	*wanted = !symbol || function_is_called(hot->function, symbol);
+	for (size_t i = 0; annotator->seeks_inlined && i < hot->hit_count && !*wanted; i++) {
+		struct source_frames source;
+
+		TRY(names_source(annotator->profile.session, hot->hits[i].location, &source));
+		while (source.count > 0)
+			*wanted |=
+				function_is_called(source.frames[--source.count].function, symbol);
+	}
+	return NULL;
+}
+
 static struct error *function_show(struct annotator *annotator, const struct heat *heat,
 				   const struct hot_function *hot,
 				   const struct listing_column *columns)
@@ -183,9 +202,12 @@ static struct error *events_show(struct annotator *annotator, const uint32_t *ev
 	TRY(heat_build(&heat, profile));
 	double least = settings->least_percent / 100 * (double)columns[0].total.period;
 	vector_each(hot, &heat.functions) {
+		bool wanted;
+
 		if ((double)hot->weight.period < least || annotator->output->failure)
 			break;
-		if (!settings->symbol || function_is_called(hot->function, settings->symbol))
+		TRY(function_is_wanted(annotator, hot, &wanted));
+		if (wanted)
 			TRY(function_show(annotator, &heat, hot, columns));
 	}
 	return NULL;
@@ -198,7 +220,11 @@ static struct error *annotator_show(struct annotator *annotator)
 
 	for (size_t i = 0; i < events->list.count; i += step)
 		TRY(events_show(annotator, &events->list.items[i], step));
-	return NULL;
+	if (annotator->shown || annotator->refusal || annotator->seeks_inlined ||
+	    !annotator->settings->symbol)
+		return NULL;
+	annotator->seeks_inlined = true;
+	return annotator_show(annotator);
 }
 
 static struct error *error_nothing_shown(struct annotator *annotator)
@@ -219,7 +245,7 @@ static struct error *error_nothing_shown(struct annotator *annotator)
 		error_new(ERROR_FAILED, "no samples were taken in a function named '%s'", symbol);
 	return nearest.best ? error_hint(error, "did you mean '%s'?", nearest.best) :
 			      error_hint(error, "'tacho report --no-children' lists those that "
-						"have any; an inlined one is shown in its caller");
+						"have any");
 }
 
 /* Samples that a filter hides stay part of the whole that global shares are of. */

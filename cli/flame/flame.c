@@ -20,6 +20,7 @@ struct reading {
 	struct input_options options;
 	struct input *input;
 	struct profile profile;
+	const char *role; /* what its notes begin with */
 };
 
 struct drawing {
@@ -118,7 +119,7 @@ static struct error *reading_open(struct reading *reading, const struct drawing 
 
 /* `slicer` is NULL where time is not shown. */
 static struct error *reading_fill(struct reading *reading, struct slicer *slicer,
-				  struct flame *flame)
+				  struct notes *all_notes)
 {
 	struct input *input = reading->input;
 	AUTO_NOTES struct notes notes = { 0 };
@@ -135,8 +136,7 @@ static struct error *reading_fill(struct reading *reading, struct slicer *slicer
 	profile_seal(&reading->profile);
 	TRY(input_describe(input, &notes));
 	vector_each(note, &notes.list)
-		notes_add(&flame->notes, note->hint, "%s%s%s", flame->compares ? input->name : "",
-			  flame->compares ? ": " : "", note->message);
+		notes_add(all_notes, note->hint, "%s%s", reading->role, note->message);
 	return NULL;
 }
 
@@ -147,7 +147,7 @@ static struct error *subject_take(struct drawing *drawing, const char *event, co
 	AUTO_EVENT_INDEXES struct event_indexes events = { 0 };
 	bool shows_time = !drawing->is_svg && !flame->compares;
 
-	TRY(reading_fill(&drawing->subject, shows_time ? &flame->slicer : NULL, flame));
+	TRY(reading_fill(&drawing->subject, shows_time ? &flame->slicer : NULL, &flame->notes));
 	TRY(events_choose(profile, event, &events));
 	events_note_none(profile, &events, &flame->notes);
 	if (drawing->is_svg && events.list.count > 1) {
@@ -179,7 +179,7 @@ static struct error *subject_read(struct drawing *drawing, struct invocation *in
 
 static struct error *base_read(struct drawing *drawing)
 {
-	TRY(reading_fill(&drawing->base, NULL, &drawing->flame));
+	TRY(reading_fill(&drawing->base, NULL, &drawing->flame.notes));
 	return flame_set_base(&drawing->flame, &drawing->base.profile,
 			      drawing->subject.input->source->recording, drawing->base.input->name);
 }
@@ -219,6 +219,8 @@ static struct error *flame_run(void *data, struct invocation *invocation)
 	CLEANUP(drawing_free)
 	struct drawing drawing = {
 		settings,
+		.subject.role = settings->base ? "after: " : "",
+		.base.role = "before: ",
 		.flame = { .compares = settings->base != NULL,
 			   .inverted = settings->inverted,
 			   .tree.inlines = choice_or(settings->input.inlines, true) },

@@ -69,8 +69,9 @@ class Page:
     def settle(self):
         """Waits until the page is drawn. It must not have thrown, or tried to fetch anything."""
         self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-        assert not [event for event in self._events
-                    if event["method"] in ("Runtime.exceptionThrown", "Log.entryAdded")]
+        faults = [event for event in self._events if event["method"] == "Runtime.exceptionThrown"
+                  or event["params"].get("entry", {}).get("level") == "error"]
+        assert not faults, faults
 
     def texts(self, selector):
         """Of the elements that are shown."""

@@ -14,7 +14,7 @@ _USUAL = 1 << 0 | 1 << 1 | 1 << 2 | 1 << 5 | 1 << 7 | 1 << 8 | 1 << 16
 _CONTEXT_KERNEL = 2**64 - 128
 
 
-def _record(kind, body, misc=0):
+def record(kind, body, misc=0):
     body += bytes(-len(body) % 8)
     return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
@@ -26,10 +26,10 @@ class Recording:
         self.data = b"PERFILE2" + struct.pack("<Q", 16)
         for number, (_, (kind, config)) in enumerate(events, 1):
             attr = struct.pack("<IIQQQ", kind, 128, config, 1000, self.fields).ljust(128, b"\0")
-            self.data += _record(64, attr + struct.pack("<Q", number))
+            self.data += record(64, attr + struct.pack("<Q", number))
         for number, (name, _) in enumerate(events, 1):
-            self.data += _record(78, struct.pack("<QQ", 2, number) + name.encode() + b"\0")
-        self.data += _record(1, struct.pack("<iIQQQ", -1, 0, KERNEL, 1 << 24, KERNEL)
+            self.data += record(78, struct.pack("<QQ", 2, number) + name.encode() + b"\0")
+        self.data += record(1, struct.pack("<iIQQQ", -1, 0, KERNEL, 1 << 24, KERNEL)
                              + b"[kernel.kallsyms]_text\0", misc=1)
 
     def address(self, function):
@@ -44,7 +44,7 @@ class Recording:
         chain = [_CONTEXT_KERNEL, *map(self.address, reversed(names))]
         if tid not in self.threads:
             self.threads.add(tid)
-            self.data += _record(3, struct.pack("<II", pid, tid) + comm.encode() + b"\0")
+            self.data += record(3, struct.pack("<II", pid, tid) + comm.encode() + b"\0")
         for _ in range(count):
             self.time += 1_000_000
             body = struct.pack("<QQIIQ", event + 1, chain[1], pid, tid, self.time)
@@ -57,7 +57,7 @@ class Recording:
                     for start, end, flags in branches)
             if self.fields & MEMORY:
                 body += struct.pack("<IHHQ", *weights, source)
-            self.data += _record(9, body, misc=1)
+            self.data += record(9, body, misc=1)
         return self
 
     def save(self, kallsyms="kallsyms"):

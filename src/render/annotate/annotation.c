@@ -116,7 +116,8 @@ static void hits_take(struct builder *builder, struct annotation_row *row, bool 
 	struct annotation *annotation = builder->annotation;
 	const struct hit *hit = builder->next_hit;
 
-	for (; hit < builder->hits_end && (is_last || hit->offset < row->offset + row->code.size);
+	for (; hit < builder->hits_end &&
+	       (is_last || hit->location->offset < row->offset + row->code.size);
 	     hit++) {
 		weight_add(&row->weights[hit->column], hit->weight);
 		weight_add(&annotation->totals[hit->column], hit->weight);

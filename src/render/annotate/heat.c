@@ -6,7 +6,7 @@ static int hit_compare(const void *left, const void *right)
 
 	if (a->function != b->function)
 		return COMPARE(a->function->id, b->function->id);
-	return COMPARE(a->offset, b->offset);
+	return COMPARE(a->location->offset, b->location->offset);
 }
 
 static int hot_function_compare(const void *left, const void *right)
@@ -31,7 +31,7 @@ static struct error *column_collect(struct heat *heat, const struct profile *pro
 	}
 	for (size_t id = 0; id < by_location.count; id++) {
 		const struct location *location = session->locations.items[id];
-		struct hit hit = { NULL, location->offset, column, by_location.items[id] };
+		struct hit hit = { NULL, location, column, by_location.items[id] };
 
 		if (hit.weight.samples == 0)
 			continue;

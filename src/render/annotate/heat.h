@@ -6,7 +6,7 @@
 /* The samples of one column that were taken at one instruction. */
 struct hit {
 	const struct function *function;
-	uint64_t offset;
+	const struct location *location;
 	uint32_t column;
 	struct weight weight;
 };

@@ -49,3 +49,13 @@ export function formatPeriod(period, countsTime) {
 export function withSign(change, size) {
 	return change === 0 ? size : `${change > 0 ? "+" : "−"}${size}`;
 }
+
+/**
+ * A name with its first scope or its directories left out, or null if it has neither. What tells
+ * functions apart is at the end.
+ * @param {string} name
+ */
+export function abbreviate(name) {
+	const shorter = name.replace(/\/\S*\//, "").replace(/^(\w+|\(anonymous namespace\))(<\.\.\.>)?::/, "");
+	return shorter === name ? null : shorter;
+}

@@ -36,7 +36,8 @@ export class Graph {
 		this.canvas.onpointerleave = () => this.point(null, 0, 0);
 		this.canvas.onclick = event => this.zoomTo(this.boxUnder(event));
 		this.canvas.addEventListener("wheel", event => this.turnWheel(event), { passive: false });
-		this.scroller.onscroll = () => this.redraw();
+		this.scroller.onscroll = () => this.noteScroll();
+		find("to-root", HTMLElement).onclick = () => this.scroller.scrollTo({ top: 0 });
 		new ResizeObserver(() => this.redraw()).observe(this.scroller);
 	}
 
@@ -95,6 +96,13 @@ export class Graph {
 			box = next;
 		const rows = this.scroller.clientHeight / ROW_HEIGHT;
 		return box.depth > rows / 2 ? box.depth - Math.floor(rows / 4) : 0;
+	}
+
+	noteScroll() {
+		const button = find("to-root", HTMLElement), rows = Math.floor(this.scroller.scrollTop / ROW_HEIGHT);
+		button.hidden = rows < 2;
+		button.textContent = `↑ ${rows} more rows`;
+		this.redraw();
 	}
 
 	/** @param {WheelEvent} event */

@@ -161,9 +161,9 @@ class Page {
 			parts.push(`Zoomed to ${focus.parent ? `${this.tree.shortName(focus.frame)}, ` : ""}` +
 				formatShare(goal.span, this.scene.boxes.root.width));
 		if (this.range) {
-			const ends = [this.range[0] * length, (this.range[1] + 1) * length];
-			parts.push(`${ends.map(formatTime).join(" to ")} ` +
-				`(--time ${ends.map(end => ((start + end) / 1e9).toFixed(6)).join(",")})`);
+			const from = this.range[0] * length, to = (this.range[1] + 1) * length;
+			const option = [from, to - 1].map(end => ((start + end) / 1e9).toFixed(9)).join(",");
+			parts.push(`${formatTime(from)} to ${formatTime(to)} (--time ${option})`);
 		}
 		find("status", HTMLElement).textContent = parts.join(" · ");
 		find("reset", HTMLElement).hidden = parts.length === 0;

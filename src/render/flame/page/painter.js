@@ -1,3 +1,4 @@
+import { abbreviate } from "./format.js";
 import { Kind } from "./types.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
@@ -128,7 +129,11 @@ export class Painter {
 			this.italic = !this.italic;
 			context.font = this.italic ? `italic ${this.font}` : this.font;
 		}
-		const name = tree.shortName(frame), needed = context.measureText(name).width;
+		let name = tree.shortName(frame), needed = context.measureText(name).width;
+		for (let shorter; needed > room && (shorter = abbreviate(name));) {
+			name = shorter;
+			needed = context.measureText(name).width;
+		}
 		const kept = Math.floor(name.length * (room - 9) / needed);
 		context.fillText(needed <= room ? name : `${name.slice(0, kept)}…`, x, y, room);
 	}

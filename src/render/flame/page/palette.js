@@ -1,9 +1,7 @@
 import { KIND_NAMES } from "./types.js";
 import { significantChange } from "./weights.js";
 
-/** @typedef {[number, number, number, number, number]} Shades hue from, to; saturation; lightness in each theme */
-
-/** @type {Shades[]} By kind. */
+/** By kind: the first and last hue, the saturation, and the lightness in each theme. */
 const KIND_SHADES = [
 	[14, 42, 92, 69, 40],
 	[22, 44, 84, 84, 27],

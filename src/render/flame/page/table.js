@@ -1,9 +1,9 @@
 import { find, make, makeSwatch } from "./dom.js";
-import { formatShare, withSign } from "./format.js";
+import { abbreviate, formatShare, withSign } from "./format.js";
 import { Kind } from "./types.js";
 import { significantChange } from "./weights.js";
 
-const MOST_ROWS = 100;
+const MOST_ROWS = 100, NAME_LENGTH = 32;
 const COLUMNS = [
 	{ title: "Self", help: "in the function itself" },
 	{ title: "Total", help: "in the function and all that it calls" },
@@ -57,7 +57,7 @@ export class Table {
 
 		this.showHead(Boolean(tree.data.base));
 		this.element.tBodies[0].replaceChildren(...ranked.slice(0, MOST_ROWS).map(({ frame, size }) => {
-			const name = make("td", "", makeSwatch(palette.ofFrame(frame)), tree.shortName(frame));
+			const name = make("td", "", makeSwatch(palette.ofFrame(frame)), fitName(tree.shortName(frame)));
 			name.title = tree.name(frame);
 			name.style.setProperty("--share", `${100 * size / (ranked[0].size || 1)}%`);
 			const row = make("tr", "", ...lists.map(list => makeShareCell(list.at(frame), weights)), name);
@@ -66,6 +66,13 @@ export class Table {
 			return row;
 		}));
 	}
+}
+
+/** @param {string} name */
+function fitName(name) {
+	for (let shorter; name.length > NAME_LENGTH && (shorter = abbreviate(name));)
+		name = shorter;
+	return name;
 }
 
 /**

@@ -1,0 +1,132 @@
+"""tacho flame: its command line and its pictures. test_flame_page.py has the page."""
+import os
+import pathlib
+import re
+import xml.etree.ElementTree
+
+import pytest
+
+import made_up
+import recording
+import support
+from made_up import CPU_CLOCK, PAGE_FAULTS
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def draw(*words, **options):
+    support.tacho("flame", "-o", "out.svg", *words, **options)
+    return xml.etree.ElementTree.parse("out.svg").getroot()
+
+
+def boxes(picture):
+    """Each box's rectangle, by its tooltip."""
+    return {group.find(f"{SVG}title").text: group.find(f"{SVG}rect").attrib
+            for group in picture.iter(f"{SVG}g")}
+
+
+def geometry(picture):
+    """Each box's row from the top, and its start and width in percent."""
+    found = boxes(picture)
+    whole = next(iter(found.values()))
+    rows = sorted({float(box["y"]) for box in found.values()})
+    return sorted((rows.index(float(box["y"])), title.split()[0],
+                   round(100 * (float(box["x"]) - float(whole["x"])) / float(whole["width"])),
+                   round(100 * float(box["width"]) / float(whole["width"])))
+                  for title, box in found.items())
+
+
+def test_widths_follow_the_period_and_names_set_the_order():
+    made = made_up.Recording().add("main z", 1, period=60).add("main a z", 3, period=10)
+    words = made.add("main", period=10).words
+    assert "all (5 samples, 100.00%)" in boxes(draw(*words))
+    assert geometry(draw(*words)) == [(0, "z", 0, 30), (1, "a", 0, 30), (1, "z", 30, 60),
+                                      (2, "main", 0, 100), (3, "app", 0, 100), (4, "all", 0, 100)]
+    assert geometry(draw("--inverted", *words))[:4] == [
+        (0, "all", 0, 100), (1, "main", 0, 10), (1, "z", 10, 90), (2, "a", 10, 30)]
+    assert "all (4 samples, 100.00%)" in boxes(draw("-S", "z", *words))
+
+
+def test_names_stay_text():
+    name = "<script>alert('&\")</script>"
+    words = made_up.Recording().add([name], comm="]]>\x1b\n").words
+    picture = draw("--title", name, *words)
+    assert not list(picture.iter(f"{SVG}script"))
+    assert {name, r"]]>\x1b\n"} <= set(picture.itertext())
+
+
+def test_a_picture_says_which_event_it_shows():
+    made = made_up.Recording(events=(("cpu-clock", CPU_CLOCK), ("page-faults", PAGE_FAULTS)))
+    words = made.add("a", 3).add("b", 2, event=1).words
+    assert {"3 samples of cpu-clock", "only the first of 2 events is drawn"} <= set(
+        draw(*words).itertext())
+    assert "2 samples of page-faults" in draw("-e", "page-faults", *words).itertext()
+
+
+def test_diff_colours_amounts_beyond_noise_across_a_renamed_program():
+    def run(path, comm, **counts):
+        made = made_up.Recording(path)
+        for name, count in counts.items():
+            made.add(["main", name], count, comm=comm)
+        return made
+
+    run("base.data", "old", grows=200, same=200, shrinks=200).save()
+    words = run("new.data", "new", grows=400, same=210, shrinks=50, fresh=40).words
+    found = boxes(draw("--diff", "base.data", *words))
+    redness = {title.split()[0]: int(box["fill"][1:3], 16) - int(box["fill"][5:], 16)
+               for title, box in found.items()}
+    assert redness["fresh"] > redness["grows"] > redness["same"] == 0 > redness["shrinks"]
+    assert "grows (400 samples, 57.14%; +100.0% from 200 samples)" in found
+
+    made_up.Recording("faults.data", events=(("faults", PAGE_FAULTS),)).add("a").save("unused")
+    assert "no event like" in support.tacho("flame", "--diff", "faults.data", *words,
+                                            status=1).stderr
+
+
+@pytest.mark.perf_events
+@pytest.mark.threads
+def test_a_command_is_recorded_and_drawn(build, scratch, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    script = f"{build('callers.c')} 3; exit 7"
+    found = boxes(draw("-e", "cpu-clock:u", "--", "sh", "-c", script, status=7))
+    assert {"main", "parse", "render", "leaf"} <= {title.split()[0] for title in found}
+    assert os.listdir() == ["out.svg"]
+
+    found = boxes(draw("--keep", "kept.data", "-F", 2000, "sh", "-c", script, status=7))
+    assert f"all ({recording.record_counts('kept.data')['SAMPLE']} samples, 100.00%)" in found
+
+
+@pytest.mark.perf_events
+def test_nothing_runs_or_remains_when_it_cannot_work(scratch, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    support.tacho("flame", "--", "./absent", status=127)
+    support.tacho("flame", "-o", "absent/out.html", "touch", "ran", status=1)
+    support.tacho("flame", "--diff", "absent.data", "touch", "ran", status=1)
+    assert os.listdir() == []
+
+
+def test_a_damaged_recording_is_drawn_as_far_as_it_goes_and_says_so():
+    made = made_up.Recording().add("main a", 5)
+    made.data = made.data[:-10]
+    message = support.tacho("flame", "-o", "out.svg", *made.words, status=2).stderr
+    picture = xml.etree.ElementTree.parse("out.svg").getroot()
+    assert "all (4 samples, 100.00%)" in boxes(picture)
+    assert picture[-1].text.rstrip("…") in message
+
+
+def test_the_page_is_the_default_and_names_no_other_file():
+    support.tacho("flame", *made_up.Recording().add(["main", "x" * 99]).words)
+    assert not re.search(r"\b(src|href)=|url\(|https?:|(?m:^import )",
+                         pathlib.Path("flame.html").read_text())
+
+
+@pytest.mark.parametrize("words, message", [
+    (["-o", "out.png"], "--format"),
+    (["-F", "99"], "need a command"),
+    (["--format", "svg", "-o", "made.data"], "being read"),
+    (["--", "true"], "either"),
+])
+def test_wrong_command_lines_are_refused(words, message):
+    made = made_up.Recording().add("main")
+    assert message in support.tacho("flame", *made.words, *words, status=129).stderr
+    assert made.path.read_bytes() == made.data

@@ -115,7 +115,12 @@ static bool identity_matches(const struct identity *identity, struct elf *elf, b
 		return true; /* a copy has nothing to show for itself but the user's word */
 	if (identity->mapping->inode != 0 && !is_mapped_inode(&elf->image, identity->mapping))
 		return false;
-	return !identity_is_rewritten(identity, &elf->image.status, is_held);
+
+	/* Any later run of perf may have linked a file that has a build id into its cache. */
+	bool is_linked = !identity->options->live && elf->build_id.size > 0 &&
+			 elf->image.status.st_nlink > 1;
+
+	return !identity_is_rewritten(identity, &elf->image.status, is_held || is_linked);
 }
 
 bool identity_try(const struct identity *identity, const char *path, bool is_held,

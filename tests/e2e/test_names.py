@@ -109,6 +109,16 @@ def test_perfs_recording_of_a_program_that_was_swapped_as_it_ran(build, each_per
     assert "never_called" not in shares()[0]
 
 
+def test_a_later_link_to_a_program_is_not_a_rewrite(build):
+    install(build)
+    record("./program", 30, options=["--no-buildid"],
+           recorder=lambda *words: run(peer("perf"), *words))
+    os.link("program", "cached")
+    assert_hot("really_hot")
+    shutil.copy("decoy", "program")
+    assert_nameless("not the build that ran")
+
+
 def test_perfs_cache_has_a_program_that_is_gone(build):
     install(build)
     record("./program", 30, recorder=lambda *words: run(peer("perf"), *words))

@@ -43,8 +43,7 @@ static struct error *process_get(struct ledger *ledger, int32_t pid, uint64_t ti
 
 	if (index == NO_ID) {
 		index = (uint32_t)ledger->processes.count;
-		TRY(vector_extend(&ledger->processes, (size_t)index + 1));
-		ledger->processes.items[index] = fresh;
+		TRY(vector_push(&ledger->processes, fresh));
 		TRY(id_map_set(&ledger->process_by_pid, (uint32_t)pid, index));
 	}
 	*process = &ledger->processes.items[index];

@@ -107,7 +107,7 @@ static size_t queue_limit(const struct live *live)
 
 	for (size_t i = 0; i < rings.count; i++)
 		total += rings.items[i]->ring.size;
-	return live->options.queue_limit ?: MAXIMUM(2 * total, SMALLEST_QUEUE);
+	return MAXIMUM(2 * total, SMALLEST_QUEUE);
 }
 
 struct error *live_open(struct plan *plan, const struct live_options *options, struct live **result)

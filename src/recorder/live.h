@@ -19,7 +19,6 @@
 /* All zeros is a valid set. */
 struct live_options {
 	size_t ring_size; /* in bytes; 0 to suit the samples */
-	size_t queue_limit; /* in bytes; 0 to suit the rings */
 	uint64_t flush_period; /* the longest that a sample waits in a ring; 0 for 100 ms */
 	unsigned not_synthesized; /* enum synthesis_part */
 	int realtime_priority; /* SCHED_FIFO's, for the thread that drains; or 0 */

@@ -13,6 +13,7 @@ core_sources += files(
   'queue.c',
   'recorder.c',
   'sampling.c',
+  'sampling_rings.c',
   'sampling_text.c',
   'scout.c',
   'synthesis_cgroups.c',

@@ -28,7 +28,7 @@ def is_asleep(pid):
 
 
 @pytest.mark.root
-def test_waits_are_charged_to_their_stacks(build, each_perf):
+def test_waits_are_charged_to_their_stacks(build):
     began = time.monotonic()
     record("--off-cpu", build("waits.c"))
     elapsed = (time.monotonic() - began) * 1000
@@ -36,8 +36,9 @@ def test_waits_are_charged_to_their_stacks(build, each_perf):
     assert found["wait_db"] >= 595 and found["wait_lock"] >= 250
     assert found["wait_db"] + found["wait_lock"] <= found["main"] <= elapsed
     assert found["compute"] < 5
-    assert blocked(tool=each_perf.args[0])["wait_db"] == found["wait_db"]
     assert record_counts()["SWITCH"] == 0
+    for perf in "perf", "perf-new":
+        assert blocked(tool=support.peer(perf))["wait_db"] == found["wait_db"]
 
 
 @pytest.mark.root

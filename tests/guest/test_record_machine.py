@@ -161,6 +161,18 @@ def test_a_second_recorder_makes_do_with_less_locked_memory(result):
     assert sizes[-1] < min([256, *sizes[:-1]])
 
 
+@MACHINE.check("""
+echo 'made_up 16384 1 other, Live 0xffff800001230000 (OE)' >modules
+mount --bind modules /proc/modules
+tacho record -o $OUT/modules -n -e cpu-clock true
+umount /proc/modules
+""")
+def test_the_kernel_and_its_modules_are_described(result):
+    text = support.tacho("script", "-i", result.out / "modules", "--show-mmap-events").stdout
+    assert re.search(r"@ 0xffff\w+ <\w{40}>\].*\[kernel.kallsyms\]_s?text", text)
+    assert re.search(r"\[0xffff800001230000\(0x4000\).*\[made_up\]", text)
+
+
 @PMU.check("tacho record -o $OUT/cycles -g --all-user puppet spin 20")
 def test_cycles_are_the_default_where_there_is_a_pmu(result):
     samples = script(result.out / "cycles", "event,ip,sym").strip().split("\n\n")

@@ -50,13 +50,16 @@ static struct error *process_get(struct ledger *ledger, int32_t pid, uint64_t ti
 	return NULL;
 }
 
-static struct error *process_remove(struct ledger *ledger, struct ledger_process *process)
+static struct error *process_remove(struct ledger *ledger, int32_t pid)
 {
-	struct ledger_process *last = vector_last(&ledger->processes);
+	uint32_t index = id_map_get(&ledger->process_by_pid, (uint32_t)pid);
 
-	TRY(id_map_set(&ledger->process_by_pid, (uint32_t)last->pid,
-		       (uint32_t)(process - ledger->processes.items)));
-	id_map_remove(&ledger->process_by_pid, (uint32_t)process->pid);
+	if (index == NO_ID)
+		return NULL;
+	struct ledger_process *process = &ledger->processes.items[index];
+	struct ledger_process *last = vector_last(&ledger->processes);
+	TRY(id_map_set(&ledger->process_by_pid, (uint32_t)last->pid, index));
+	id_map_remove(&ledger->process_by_pid, (uint32_t)pid);
 	vector_free(&process->threads);
 	vector_free(&process->mappings);
 	*process = *last;
@@ -90,11 +93,11 @@ static struct error *thread_set(struct ledger_process *process, int32_t tid, con
 static struct error *fork_add(struct ledger *ledger, const struct task_record *fork, uint64_t time,
 			      bool hands_down)
 {
-	struct ledger_process *child = process_find(ledger, fork->pid);
+	struct ledger_process *child;
 	bool is_process = fork->pid == fork->tid;
 
-	if (child && is_process)
-		TRY(process_remove(ledger, child));
+	if (is_process)
+		TRY(process_remove(ledger, fork->pid));
 	TRY(process_get(ledger, fork->pid, time, &child));
 	const struct ledger_process *parent = process_find(ledger, fork->parent_pid);
 	const struct ledger_thread *forker = thread_find(parent, fork->parent_tid);
@@ -118,7 +121,7 @@ static struct error *exit_add(struct ledger *ledger, const struct task_record *e
 	if (!thread)
 		return NULL;
 	*thread = process->threads.items[--process->threads.count];
-	return process->threads.count ? NULL : process_remove(ledger, process);
+	return process->threads.count ? NULL : process_remove(ledger, exit->pid);
 }
 
 static struct error *comm_add(struct ledger *ledger, const struct comm_record *comm, uint64_t time)

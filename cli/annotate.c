@@ -76,7 +76,7 @@ static const struct option other_options[] = {
 	{ 0, "addr2line", "PATH", "tacho reads line tables itself", .type = OPTION_IGNORED },
 	{ 0, "tui", NULL, "run 'tacho report' on a terminal, and press 'a' on a function",
 	  .type = OPTION_REFUSED },
-	{ 0, "ignore-vmlinux", NULL, "the kernel's instructions come only from its image",
+	{ 0, "ignore-vmlinux", NULL, "an image is used only if it is the build that ran",
 	  .type = OPTION_REFUSED },
 	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints samples and other records",
 	  .type = OPTION_REFUSED },
@@ -282,12 +282,13 @@ static struct error *annotate_run(void *data, struct invocation *invocation)
 	annotator.output = &pager.output;
 	annotator_configure(&annotator, pager.colour);
 	TRY(pager_close(&pager, annotator_show(&annotator)));
-	if (annotator.shown == 0 && !(annotator.refusal && settings->skip_missing))
-		return error_first(input_damage(input), error_nothing_shown(&annotator));
+	bool fails = annotator.shown == 0 && !(annotator.refusal && settings->skip_missing);
+	if (fails)
+		annotator.notes.told = annotator.notes.list.count; /* the error says it */
 	TRY(input_describe(input, &annotator.notes));
 	if (!settings->quiet)
 		tell_notes(&annotator.notes);
-	return input_damage(input);
+	return error_first(input_damage(input), fails ? error_nothing_shown(&annotator) : NULL);
 }
 
 #define INPUT_AT offsetof(struct annotate_settings, input)
@@ -316,7 +317,8 @@ const struct command annotate_command = {
 		"It needs the binary that ran, for x86-64 or arm64, and capstone. Source lines "
 		"need "
 		"debug information (-g) and the source files; one that is newer than the binary is "
-		"said to be so. The kernel's code needs its vmlinux.\n\n"
+		"said to be so. The kernel's code needs its vmlinux, or root on the kernel that "
+		"ran.\n\n"
 		"Unless an event is precise (:p), a sample tends to land just after the "
 		"instruction "
 		"that was slow.",

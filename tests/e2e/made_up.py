@@ -30,7 +30,7 @@ class Recording:
         for number, (name, _) in enumerate(events, 1):
             self.data += record(78, struct.pack("<QQ", 2, number) + name.encode() + b"\0")
         self.data += record(1, struct.pack("<iIQQQ", -1, 0, KERNEL, 1 << 24, KERNEL)
-                             + b"[kernel.kallsyms]_text\0", misc=1)
+                            + b"[kernel.kallsyms]_text\0", misc=1)
 
     def address(self, function):
         if function not in self.functions:

@@ -47,7 +47,8 @@ def assemble(machine, code, samples):
         f".type {name}, %function\n{name}:\n{body}\n.size {name}, . - {name}\n"
         for name, body in [("work", code), ("helper", "ret")]))
     support.run(support.peer("clang"), f"--target={machine}-linux", "-nostdlib", "-shared",
-                "-fuse-ld=lld", "-Wl,-Ttext=0x1000,-z,max-page-size=4096", "-o", "work.so", "work.s")
+                "-fuse-ld=lld", "-Wl,-Ttext=0x1000,-z,max-page-size=4096", "-o", "work.so",
+                "work.s")
     made = made_up.Recording(events=(("cpu-clock", CPU_CLOCK), ("faults", PAGE_FAULTS)))
     made.data += made_up.record(1, struct.pack("<IIQQQ", 10, 10, 0x400000, 0x10000, 0)
                                 + os.path.abspath("work.so").encode() + b"\0", misc=2)

@@ -1,15 +1,24 @@
 #include "render/annotate/annotation.h"
 
+#include <elf.h>
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "object/demangle.h"
 #include "render/annotate/sources.h"
 
+/* What is left of the function. */
+struct code {
+	struct bytes bytes;
+	uint64_t address;
+	uint16_t machine;
+};
+
 struct builder {
 	struct annotation *annotation;
 	const struct annotation_options *options;
 	struct object *object;
+	bool is_live; /* the code is from the running kernel's memory */
 	struct disassembler *disassembler;
 	struct sources sources;
 	const struct hit *next_hit, *hits_end;
@@ -70,7 +79,7 @@ static struct error *line_find(struct builder *builder, struct annotation_row *r
 
 static bool lines_equal(const struct annotation_row *a, const struct annotation_row *b)
 {
-	return a->line == b->line && (a->file == b->file || text_equal(a->file, b->file));
+	return a->line == b->line && (!a->file || !b->file || text_equal(a->file, b->file));
 }
 
 /* Adds a source row, unless the instruction belongs under the latest. */
@@ -95,9 +104,9 @@ static struct error *target_name(struct builder *builder, uint64_t address, cons
 {
 	const struct function *function = builder->annotation->function;
 	struct symbol symbol = { .start = function->start };
-	uint64_t offset;
+	uint64_t offset = address;
 
-	if (!object_offset_of(builder->object, address, &offset))
+	if (!builder->is_live && !object_offset_of(builder->object, address, &offset))
 		return NULL;
 	if (offset - function->start < function->size)
 		output_text(&builder->scratch, function->name);
@@ -141,19 +150,22 @@ static void unknown_note(struct annotation *annotation, const struct instruction
 }
 
 /* Takes the first instruction off the code. */
-static struct error *instruction_add(struct builder *builder, struct bytes *code, uint64_t address)
+static struct error *instruction_add(struct builder *builder, struct code *code)
 {
 	struct annotation *annotation = builder->annotation;
 	const struct function *function = annotation->function;
-	struct annotation_row row = { ANNOTATION_INSTRUCTION, .address = address,
-				      .offset = function->start + function->size - code->size };
+	struct annotation_row row = { ANNOTATION_INSTRUCTION, .address = code->address,
+				      .offset =
+					      function->start + function->size - code->bytes.size };
 	struct instruction instruction;
 
-	disassembler_read(builder->disassembler, *code, address, &instruction);
+	disassembler_read(builder->disassembler, code->bytes, code->address, &instruction);
 	unknown_note(annotation, &instruction);
-	row.code = (struct bytes){ code->data, instruction.size };
+	row.code = (struct bytes){ code->bytes.data, instruction.size };
 	row.branch = instruction.branch;
-	*code = (struct bytes){ code->data + instruction.size, code->size - instruction.size };
+	code->bytes.data += instruction.size;
+	code->bytes.size -= instruction.size;
+	code->address += instruction.size;
 	TRY_ALLOCATE(row.text = arena_text(&annotation->arena, instruction.text));
 	if (instruction.has_target)
 		TRY(target_name(builder, instruction.target, &row.target));
@@ -161,11 +173,11 @@ static struct error *instruction_add(struct builder *builder, struct bytes *code
 	if (!builder->options->no_source)
 		TRY(source_add(builder, &row));
 
-	TRY(id_map_set(&builder->row_by_address, address, (uint32_t)annotation->rows.count));
+	TRY(id_map_set(&builder->row_by_address, row.address, (uint32_t)annotation->rows.count));
 	TRY(row_add(annotation, row));
 	TRY(vector_extend(&builder->targets, annotation->rows.count));
 	*vector_last(&builder->targets) = instruction.target_is_direct ? instruction.target : 0;
-	hits_take(builder, vector_last(&annotation->rows), code->size == 0);
+	hits_take(builder, vector_last(&annotation->rows), code->bytes.size == 0);
 	return NULL;
 }
 
@@ -190,8 +202,23 @@ static struct error *error_no_code(const struct module *module, const char *reas
 	return fix ? error_hint(error, "%s", fix) : error;
 }
 
-static struct error *code_find(const struct function *function, struct bytes *code,
-			       uint64_t *address, uint16_t *machine)
+/* With no image, the code is the running kernel's, whose offsets are addresses. */
+static struct error *live_code_find(struct builder *builder, const struct function *function,
+				    struct code *code)
+{
+	builder->is_live = true;
+	code->machine = ARCH_HOST == ARCH_ARM64 ? EM_AARCH64 : EM_X86_64;
+	code->address = function->start;
+	code->bytes = object_code(builder->object, function->start, function->size);
+	if (function->size > 0 && code->bytes.size == function->size)
+		return NULL;
+	return error_no_code(
+		function->module, "neither its image nor its memory can be read",
+		"name its vmlinux with -k, or run as root on the kernel that was recorded");
+}
+
+static struct error *code_find(struct builder *builder, const struct function *function,
+			       struct code *code)
 {
 	const struct module *module = function->module;
 
@@ -201,19 +228,17 @@ static struct error *code_find(const struct function *function, struct bytes *co
 		return error_no_code(module, "a recording does not hold generated code", NULL);
 	struct object_unwind_data binary = object_unwind_data(module->object);
 	if (module->in_kernel && !binary.machine)
-		return error_no_code(
-			module, "its image is not at hand",
-			"install the kernel's debug package, or name its vmlinux with -k");
+		return live_code_find(builder, function, code);
 	if (!binary.machine)
 		return error_no_code(module, name_gap_name(binary.gap),
 				     "point --symfs at the binaries that ran");
 	if (function->size == 0)
 		return error_no_code(module, "no symbol says where its function begins and ends",
 				     "install its debug package, or do not strip it");
-	*machine = binary.machine;
-	*code = object_code(module->object, function->start, function->size);
-	if (code->size != function->size ||
-	    !object_address_of(module->object, function->start, address))
+	code->machine = binary.machine;
+	code->bytes = object_code(module->object, function->start, function->size);
+	if (code->bytes.size != function->size ||
+	    !object_address_of(module->object, function->start, &code->address))
 		return error_no_code(
 			module, "its file does not hold the function's code",
 			"point --symfs at the binaries that ran, not at their debug files");
@@ -235,20 +260,18 @@ struct error *annotation_build(struct annotation *annotation, struct session *se
 		.hits_end = hot->hits + hot->hit_count,
 		.source_row = NO_ID,
 	};
-	struct bytes code = { 0 };
-	uint64_t address = 0;
-	uint16_t machine = 0;
+	struct code code = { 0 };
 
 	annotation->function = function;
 	annotation->column_count = heat->column_count;
 	TRY_ALLOCATE(annotation->totals = arena_allocate(&annotation->arena, heat->column_count,
 							 sizeof(*annotation->totals)));
-	TRY(code_find(function, &code, &address, &machine));
-	TRY(disassembler_open(machine, options->intel_syntax, &builder.disassembler));
+	TRY(code_find(&builder, function, &code));
+	TRY(disassembler_open(code.machine, options->intel_syntax, &builder.disassembler));
 	builder.sources.built_at =
 		sources_build_time(function->module, session->recording, options->symfs);
-	while (code.size > 0)
-		TRY(instruction_add(&builder, &code, address + function->size - code.size));
+	while (code.bytes.size > 0)
+		TRY(instruction_add(&builder, &code));
 	branches_link(&builder);
 	return NULL;
 }

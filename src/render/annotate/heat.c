@@ -22,16 +22,17 @@ static struct error *column_collect(struct heat *heat, const struct profile *pro
 				    uint32_t column)
 {
 	struct session *session = profile->session;
-	AUTO_VECTOR VECTOR(struct weight) by_location = { 0 };
+	AUTO_FREE struct weight *by_location =
+		calloc(session->locations.count + 1, sizeof(*by_location));
 
-	TRY(vector_extend(&by_location, session->locations.count));
+	TRY_ALLOCATE(by_location);
 	vector_each(row, &profile->rows) {
 		if (row->event == heat->events[column])
-			weight_add(&by_location.items[row->location], row->weight);
+			weight_add(&by_location[row->location], row->weight);
 	}
-	for (size_t id = 0; id < by_location.count; id++) {
+	for (size_t id = 0; id < session->locations.count; id++) {
 		const struct location *location = session->locations.items[id];
-		struct hit hit = { NULL, location, column, by_location.items[id] };
+		struct hit hit = { NULL, location, column, by_location[id] };
 
 		if (hit.weight.samples == 0)
 			continue;

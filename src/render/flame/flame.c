@@ -12,16 +12,26 @@ struct intake {
 	struct flame *flame;
 	struct flame_side *side;
 	const struct profile *profile;
-	VECTOR(uint32_t) events_plus_one; /* the flame's, by the recording's */
-	VECTOR(struct task_place) tasks;
+	uint32_t *events_plus_one; /* the flame's, by the recording's */
+	struct task_place *tasks; /* by id */
 	struct id_map contexts; /* numbers each event, thread and slice */
 	struct id_map row_by_key; /* by node and context */
 };
 
+static struct error *intake_start(struct intake *intake)
+{
+	const struct session *session = intake->profile->session;
+
+	TRY_ALLOCATE(intake->events_plus_one =
+			     calloc(session->recording->events.count + 1, sizeof(uint32_t)));
+	TRY_ALLOCATE(intake->tasks = calloc(session->tasks.count + 1, sizeof(*intake->tasks)));
+	return NULL;
+}
+
 static void intake_free(struct intake *intake)
 {
-	vector_free(&intake->events_plus_one);
-	vector_free(&intake->tasks);
+	free(intake->events_plus_one);
+	free(intake->tasks);
 	id_map_free(&intake->contexts);
 	id_map_free(&intake->row_by_key);
 }
@@ -29,7 +39,7 @@ static void intake_free(struct intake *intake)
 static struct error *task_place(struct intake *intake, const struct task *task)
 {
 	struct flame *flame = intake->flame;
-	struct task_place *place = &intake->tasks.items[task->id];
+	struct task_place *place = &intake->tasks[task->id];
 	struct flame_thread thread = { .tid = flame->compares ? 0 : task->tid };
 
 	TRY(stack_tree_text(&flame->tree, task->name, &thread.name));
@@ -71,11 +81,10 @@ static struct error *rows_take(struct intake *intake, const char *title)
 	AUTO(graft_close) struct graft *graft = NULL;
 
 	TRY(stack_tree_text(&flame->tree, title, &intake->side->title));
-	TRY(vector_extend(&intake->tasks, session->tasks.count));
 	TRY(graft_open(&flame->tree, intake->profile, &graft));
 	vector_each(from, &intake->profile->rows) {
-		const struct task_place *place = &intake->tasks.items[from->task];
-		struct flame_row row = { .event = intake->events_plus_one.items[from->event] - 1,
+		const struct task_place *place = &intake->tasks[from->task];
+		struct flame_row row = { .event = intake->events_plus_one[from->event] - 1,
 					 .slice = slicer_slice(&flame->slicer, from->detail),
 					 .weight = from->weight };
 
@@ -96,7 +105,7 @@ struct error *flame_set_subject(struct flame *flame, const struct profile *profi
 	const struct recording *recording = profile->session->recording;
 	CLEANUP(intake_free) struct intake intake = { flame, &flame->subject, profile };
 
-	TRY(vector_extend(&intake.events_plus_one, recording->events.count));
+	TRY(intake_start(&intake));
 	vector_each(index, &events->list) {
 		const struct recorded_event *recorded = recording->events.items[*index];
 		struct flame_event event = { .index = *index,
@@ -104,7 +113,7 @@ struct error *flame_set_subject(struct flame *flame, const struct profile *profi
 
 		TRY(stack_tree_text(&flame->tree, recorded->name, &event.name));
 		TRY(vector_push(&flame->events, event));
-		intake.events_plus_one.items[*index] = (uint32_t)flame->events.count;
+		intake.events_plus_one[*index] = (uint32_t)flame->events.count;
 	}
 	return rows_take(&intake, title);
 }
@@ -118,7 +127,7 @@ struct error *flame_set_base(struct flame *flame, const struct profile *profile,
 		calloc(subject->events.count + base->events.count + 1, sizeof(*partners));
 
 	TRY_ALLOCATE(partners);
-	TRY(vector_extend(&intake.events_plus_one, base->events.count));
+	TRY(intake_start(&intake));
 	events_pair((const struct recording *[]){ base, subject },
 		    (uint32_t *[]){ partners + subject->events.count, partners });
 	for (uint32_t i = 0; i < flame->events.count; i++) {
@@ -130,7 +139,7 @@ struct error *flame_set_base(struct flame *flame, const struct profile *profile,
 						    title, flame_text(flame, event->name)),
 					  "record both with the same event, or choose one that "
 					  "they share with -e");
-		intake.events_plus_one.items[partners[event->index] - 1] = i + 1;
+		intake.events_plus_one[partners[event->index] - 1] = i + 1;
 	}
 	return rows_take(&intake, title);
 }

@@ -118,13 +118,14 @@ export class Boxes {
 	/**
 	 * @param {number} depth
 	 * @param {number} position
+	 * @param {number} least the width of the thinnest box whose children are drawn
 	 */
-	at(depth, position) {
+	at(depth, position, least) {
 		/** @type {Box | undefined} */
 		let box = this.root;
-		while (box && box.depth < depth)
+		while (box && box.depth < depth && box.width >= least)
 			box = this.childrenOf(box).find(child => position < child.start + child.width);
-		return box || null;
+		return box && box.depth === depth ? box : null;
 	}
 
 	/**

@@ -51,11 +51,12 @@ export function withSign(change, size) {
 }
 
 /**
- * A name with its first scope or its directories left out, or null if it has neither. What tells
- * functions apart is at the end.
+ * A name with its first scope or its directories left out, or null if it has none to spare. What
+ * tells functions apart is at the end, but a method as short as "run" needs its class.
  * @param {string} name
  */
 export function abbreviate(name) {
-	const shorter = name.replace(/\/\S*\//, "").replace(/^(\w+|\(anonymous namespace\))(<\.\.\.>)?::/, "");
+	const scope = /^(\w+|\(anonymous namespace\))(<\.\.\.>)?::(?=.{10})/;
+	const shorter = name.replace(/\/\S*\//, "").replace(scope, "");
 	return shorter === name ? null : shorter;
 }

@@ -1,5 +1,5 @@
 import { beginDrawing, find } from "./dom.js";
-import { Painter, ROW_HEIGHT } from "./painter.js";
+import { LEAST_BOX, Painter, ROW_HEIGHT } from "./painter.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
 
@@ -124,7 +124,7 @@ export class Graph {
 	boxUnder(event) {
 		const { start, span, top, width } = this.viewport();
 		const depth = Math.floor((event.offsetY + top) / ROW_HEIGHT);
-		return this.scene.boxes.at(depth, start + span * event.offsetX / width);
+		return this.scene.boxes.at(depth, start + span * event.offsetX / width, LEAST_BOX * span / width);
 	}
 
 	/**

@@ -20,8 +20,8 @@ import { Kind } from "./types.js";
  * @property {number} height
  */
 
-export const ROW_HEIGHT = 18;
-const LEAST_BOX = 1, LEAST_LABEL = 30, PADDING = 4;
+export const ROW_HEIGHT = 18, LEAST_BOX = 1;
+const LEAST_LABEL = 30, PADDING = 4;
 
 /** Draws one picture of a scene. Its cost follows the pixels in sight, not the number of boxes. */
 export class Painter {

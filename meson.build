@@ -30,6 +30,7 @@ configure_file(
 )
 
 includes = include_directories('.', 'src')
+public_includes = include_directories('include')
 
 libraries = [
   cc.find_library('dl', required: false),
@@ -83,6 +84,8 @@ tacho = executable('tacho', 'cli/main.c',
   link_args: '-Wl,-z,now',
   install: true,
 )
+
+subdir('src/api')
 
 if get_option('tests')
   subdir('tests')

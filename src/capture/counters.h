@@ -42,15 +42,13 @@ MUST_CHECK struct error *counters_switch_event(struct counters *counters, uint32
 MUST_CHECK struct error *counters_reset(struct counters *counters);
 
 /*
- * One system call for each group and place. The readings last until the next call that takes the
- * counters. It allocates only to tell the threads of a command apart.
+ * One system call for each group and place, or none for a thread's own hardware counters. The
+ * readings last until the next call that takes the counters. It allocates only to tell the threads
+ * of a command apart.
  */
 MUST_CHECK struct error *counters_read(struct counters *counters, struct readings *readings);
 /* Adds a note with the cause for each event that, at the last read, was enabled but never ran. */
 void counters_explain(const struct counters *counters, struct notes *notes);
-
-/* The descriptor behind a reading, for rdpmc; -1 if it has none now. It stays the counters'. */
-int counters_reading_descriptor(const struct counters *counters, size_t reading);
 
 /* For each WAKE_CPU of the loop. It adds a note if the CPU matters to these counters. */
 MUST_CHECK struct error *counters_follow_cpu(struct counters *counters, int cpu, bool online);
@@ -69,4 +67,14 @@ static inline uint64_t count_scaled(struct count count)
 	if (count.running >= count.enabled)
 		return count.value;
 	return (uint64_t)((unsigned __int128)count.value * count.enabled / count.running);
+}
+
+static inline struct count count_plus(struct count a, struct count b)
+{
+	return (struct count){ a.value + b.value, a.enabled + b.enabled, a.running + b.running };
+}
+
+static inline struct count count_minus(struct count a, struct count b)
+{
+	return (struct count){ a.value - b.value, a.enabled - b.enabled, a.running - b.running };
 }

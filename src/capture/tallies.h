@@ -38,9 +38,5 @@ void tallies_free(struct tallies *tallies);
 /* What the reading's descriptor has counted since it was opened. */
 static inline void tallies_update(struct tallies *tallies, uint32_t slot, struct count count)
 {
-	const struct count *offset = &tallies->list.items[slot].offset;
-
-	tallies->readings.items[slot].count =
-		(struct count){ count.value + offset->value, count.enabled + offset->enabled,
-				count.running + offset->running };
+	tallies->readings.items[slot].count = count_plus(count, tallies->list.items[slot].offset);
 }

@@ -4,6 +4,7 @@ core_sources += files(
   'cpu_watch.c',
   'cpuid.c',
   'launch.c',
+  'own_counter.c',
   'perf.c',
   'permissions.c',
   'proc.c',

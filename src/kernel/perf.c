@@ -18,9 +18,20 @@ int perf_open(const struct event_attr *attr, int pid, int cpu, int group, unsign
 	return (int)result_of(syscall(SYS_perf_event_open, &copy, pid, cpu, group, flags));
 }
 
+/* On x86-64, libc's wrapper would be one more mispredicted return in the library's hottest call. */
 ssize_t perf_read(int descriptor, void *buffer, size_t size)
 {
+#if defined(__x86_64__)
+	long result = SYS_read;
+
+	__asm__ volatile("syscall"
+			 : "+a"(result)
+			 : "D"((long)descriptor), "S"(buffer), "d"(size)
+			 : "rcx", "r11", "memory");
+	return result;
+#else
 	return result_of(read(descriptor, buffer, size));
+#endif
 }
 
 int perf_ioctl(int descriptor, unsigned long request, uintptr_t argument)

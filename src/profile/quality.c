@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "profile/event_kind.h"
 #include "profile/pipeline.h"
 
 /* A few samples fall in the middle of every exec and exit; they are marked, but not worth a note.
@@ -68,6 +69,9 @@ struct error *quality_count(struct pipeline *pipeline, const struct slot *slot,
 	const struct record *record = slot->source.record;
 	uint64_t lost;
 
+	/* The recorder has said why such a wait has no stack. */
+	if (slot_is_sample(slot) && recorded_is_off_cpu(slot->source.event) && slot->sample.ip == 0)
+		return NULL;
 	if (slot_is_sample(slot))
 		return sample_count(pipeline, &slot->stack, frames);
 	quality->malformed += slot->stamp.malformed;

@@ -1,0 +1,161 @@
+#include "api/regions.h"
+#include "base/clock.h"
+#include "base/escape.h"
+
+enum { INDENT = 2, NUMBER_WIDTH = 14 };
+
+/* The trie, linked so that it can be walked depth first. 0 is none, since the root is no child. */
+struct links {
+	uint32_t first_child, next_sibling;
+};
+
+static struct error *row_add(struct tacho_regions *regions, const struct region_thread *thread,
+			     uint32_t node, uint32_t depth)
+{
+	struct region_summary *summary = &regions->summary;
+	size_t events = regions->event_count;
+	struct tacho_reading *readings = arena_allocate(&summary->arena, events, sizeof(*readings));
+	const struct tacho_reading **pointers =
+		arena_allocate(&summary->arena, events, sizeof(void *));
+	const struct region_total *total = &thread->totals.items[node];
+	const char *name = interner_get(&thread->names, trie_value(&thread->nesting, node));
+
+	TRY_ALLOCATE(readings && pointers);
+	for (size_t event = 0; event < events; event++) {
+		struct count count = thread->counts.items[node * events + event].total;
+		struct tacho_reading *reading = &readings[event];
+
+		*reading = *tacho_counters_get(regions->model, event);
+		reading->value = count_scaled(count);
+		reading->raw = count.value;
+		reading->time_enabled = count.enabled;
+		reading->time_running = count.running;
+		reading_judge(reading, count.enabled ? NULL : reading->reason);
+		pointers[event] = reading;
+	}
+	return vector_push(&summary->rows,
+			   (struct tacho_region){ name, thread->tid, depth, total->calls,
+						  total->elapsed, events, pointers });
+}
+
+static struct error *thread_summarize(struct tacho_regions *regions,
+				      const struct region_thread *thread)
+{
+	AUTO_FREE struct links *links = calloc(thread->totals.count + 1, sizeof(*links));
+	uint32_t depth = 0;
+
+	TRY_ALLOCATE(links);
+	for (uint32_t node = (uint32_t)thread->totals.count; node-- > 1;) {
+		struct links *parent = &links[trie_parent(&thread->nesting, node)];
+
+		links[node].next_sibling = parent->first_child;
+		parent->first_child = node;
+	}
+	for (uint32_t node = links[TRIE_ROOT].first_child; node;) {
+		TRY(row_add(regions, thread, node, depth));
+		if (links[node].first_child) {
+			node = links[node].first_child;
+			depth++;
+			continue;
+		}
+		for (; node != TRIE_ROOT && !links[node].next_sibling; depth--)
+			node = trie_parent(&thread->nesting, node);
+		node = links[node].next_sibling;
+	}
+	return NULL;
+}
+
+static int column_width(const struct tacho_reading *reading)
+{
+	int width = escape_width(reading->event) +
+		    (reading->unit[0] ? escape_width(reading->unit) + 3 : 0);
+
+	return MAXIMUM(width, NUMBER_WIDTH);
+}
+
+static void heading_write(const struct tacho_regions *regions, int name_width, struct output *table)
+{
+	output_format(table, "%8s  %-*s %10s %*s", "thread", name_width, "region", "calls",
+		      NUMBER_WIDTH, "elapsed (msec)");
+	for (size_t event = 0; event < regions->event_count; event++) {
+		const struct tacho_reading *reading = tacho_counters_get(regions->model, event);
+		AUTO_OUTPUT struct output title = { 0 };
+
+		output_format(&title, reading->unit[0] ? "%s (%s)" : "%s", reading->event,
+			      reading->unit);
+		escape_padded(table, output_string(&title), column_width(reading) + 2);
+	}
+	output_char(table, '\n');
+}
+
+static void row_write(const struct tacho_region *row, int name_width, struct output *table)
+{
+	int indent = INDENT * (int)row->depth;
+
+	output_format(table, "%8d  %*s", row->tid, indent, "");
+	escape_padded(table, row->name, indent - name_width);
+	output_char(table, ' ');
+	output_decimal(table, row->calls, 10);
+	output_format(table, " %*.3f", NUMBER_WIDTH, (double)row->elapsed / (double)MILLISECOND);
+	for (size_t event = 0; event < row->reading_count; event++) {
+		const struct tacho_reading *reading = row->readings[event];
+		int width = column_width(reading) + 2;
+
+		if (!reading->counted)
+			escape_padded(table, "<not counted>", width);
+		else if (reading->scale != 1)
+			output_format(table, "%*.3f", width,
+				      (double)reading->value * reading->scale);
+		else
+			output_decimal(table, reading->value, width);
+	}
+	output_char(table, '\n');
+}
+
+static struct error *table_write(struct tacho_regions *regions)
+{
+	struct region_summary *summary = &regions->summary;
+	int name_width = (int)strlen("region");
+
+	vector_each(row, &summary->rows) {
+		int width = INDENT * (int)row->depth + escape_width(row->name);
+
+		name_width = MAXIMUM(name_width, width);
+	}
+	heading_write(regions, name_width, &summary->table);
+	vector_each(row, &summary->rows)
+		row_write(row, name_width, &summary->table);
+	return output_flush(&summary->table);
+}
+
+struct tacho_error *tacho_regions_summarize(struct tacho_regions *regions, const char **table)
+{
+	struct error *error = NULL;
+
+	region_summary_free(&regions->summary);
+	pthread_mutex_lock(&regions->lock);
+	vector_each(thread, &regions->threads) {
+		pthread_mutex_lock(&(*thread)->lock);
+		error = error ? error : thread_summarize(regions, *thread);
+		pthread_mutex_unlock(&(*thread)->lock);
+	}
+	pthread_mutex_unlock(&regions->lock);
+	if (table) {
+		error = error ? error : table_write(regions);
+		*table = output_string(&regions->summary.table);
+	}
+	return error_publish(error);
+}
+
+const struct tacho_region *tacho_regions_get(const struct tacho_regions *regions, size_t index)
+{
+	return index < regions->summary.rows.count ? &regions->summary.rows.items[index] : NULL;
+}
+
+void region_summary_free(struct region_summary *summary)
+{
+	vector_free(&summary->rows);
+	output_free(&summary->table);
+	arena_free(&summary->arena);
+	*summary = (struct region_summary){ 0 };
+}

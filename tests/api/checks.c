@@ -1,0 +1,268 @@
+/* checks NAME: uses one part of the public library, and prints what tests/e2e/test_library.py
+ * checks. */
+#include <dirent.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../../examples/check.h"
+
+__attribute__((noinline)) static void fault(int times)
+{
+	volatile char *page =
+		mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	while (times-- > 0) {
+		*page = 1;
+		madvise((void *)page, 1, MADV_DONTNEED);
+	}
+	munmap((void *)page, 1);
+}
+
+static void show(const char *label, struct tacho_counters *counters)
+{
+	const struct tacho_reading *reading;
+
+	check(tacho_counters_read(counters));
+	printf("%s", label);
+	for (size_t i = 0; (reading = tacho_counters_get(counters, i)); i++)
+		printf(" %" PRId64, reading->counted ? (int64_t)reading->value : -1);
+	putchar('\n');
+}
+
+static void show_error(const char *label, struct tacho_error *error)
+{
+	if (error)
+		printf("%s %d %.*s | %s\n", label, tacho_error_cause(error),
+		       (int)strcspn(tacho_error_message(error), "\n"), tacho_error_message(error),
+		       tacho_error_hint(error));
+	else
+		printf("%s none\n", label);
+	tacho_error_free(error);
+}
+
+static void switching(void)
+{
+	struct tacho_counters *counters;
+
+	check(tacho_counters_open("page-faults,minor-faults,duration_time", NULL, &counters));
+	fault(1000);
+	show("opened", counters);
+	check(tacho_counters_start(counters));
+	fault(1000);
+	check(tacho_counters_switch(counters, 1, false));
+	fault(2000);
+	check(tacho_counters_stop(counters));
+	fault(4000);
+	show("stopped", counters);
+	check(tacho_counters_reset(counters));
+	check(tacho_counters_switch(counters, 1, true));
+	fault(5000);
+	show("reset", counters);
+	tacho_counters_close(counters);
+}
+
+static pthread_barrier_t barrier;
+
+static void *fault_on_cue(void *unused)
+{
+	pthread_barrier_wait(&barrier);
+	fault(3000);
+	return unused;
+}
+
+static void scopes(void)
+{
+	struct tacho_counters_options options = { sizeof(options), TACHO_THIS_PROCESS };
+	struct tacho_counters *process, *thread;
+	pthread_t earlier, later;
+
+	pthread_barrier_init(&barrier, NULL, 3);
+	pthread_create(&earlier, NULL, fault_on_cue, NULL);
+	check(tacho_counters_open("page-faults", &options, &process));
+	check(tacho_counters_open("page-faults", NULL, &thread));
+	check(tacho_counters_start(process));
+	check(tacho_counters_start(thread));
+	pthread_create(&later, NULL, fault_on_cue, NULL);
+	fault_on_cue(NULL);
+	pthread_join(earlier, NULL);
+	pthread_join(later, NULL);
+	show("process", process);
+	show("thread", thread);
+	tacho_counters_close(process);
+	tacho_counters_close(thread);
+}
+
+static void other_process(void)
+{
+	struct tacho_counters *counters;
+	struct tacho_sampler *sampler;
+	const struct tacho_sample *sample;
+	int cue[2], samples = 0;
+	char byte;
+
+	if (pipe2(cue, 0) < 0) /* NOLINT(android-cloexec-pipe2): nothing is executed */
+		exit(1);
+	pid_t child = fork();
+	if (child == 0) {
+		fault(read(cue[0], &byte, 1) == 1 ? 3000 : 0);
+		_exit(0);
+	}
+	struct tacho_counters_options counting = { sizeof(counting), TACHO_PROCESS, child };
+	struct tacho_sampler_options sampling = { sizeof(sampling), TACHO_PROCESS, child,
+						  .period = 1 };
+	check(tacho_counters_open("page-faults", &counting, &counters));
+	check(tacho_counters_start(counters));
+	check(tacho_sampler_open("page-faults:u", &sampling, &sampler));
+	if (write(cue[1], "", 1) < 0)
+		exit(1);
+	while (!tacho_samples_ended(tacho_sampler_samples(sampler))) {
+		poll(&(struct pollfd){ tacho_sampler_descriptor(sampler), POLLIN }, 1, -1);
+		while (check(tacho_samples_next(tacho_sampler_samples(sampler), &sample)), sample)
+			samples += sample->pid == child && sample->frames[0]->function &&
+				   strstr(sample->frames[0]->function, "fault");
+	}
+	waitpid(child, NULL, 0);
+	show("counted", counters);
+	printf("sampled %d\n", samples);
+	tacho_counters_close(counters);
+	tacho_sampler_close(sampler);
+}
+
+static void *run_regions(void *regions)
+{
+	check(tacho_regions_begin(regions, "outer"));
+	for (int i = 0; i < 2; i++) {
+		check(tacho_regions_begin(regions, "in\nner"));
+		fault(1000);
+		check(tacho_regions_end(regions, "in\nner"));
+	}
+	check(tacho_regions_end(regions, "outer"));
+	return NULL;
+}
+
+static int descriptors_open(void)
+{
+	DIR *folder = opendir("/proc/self/fd");
+	int count = 0;
+
+	while (folder && readdir(folder))
+		count++;
+	if (folder)
+		closedir(folder);
+	return count;
+}
+
+static void threads_in_regions(void)
+{
+	struct tacho_regions *regions;
+	const struct tacho_region *row;
+	const char *table;
+	pthread_t threads[4];
+	int before = descriptors_open();
+
+	check(tacho_regions_open("page-faults", &regions));
+	for (int i = 0; i < 4; i++)
+		pthread_create(&threads[i], NULL, run_regions, regions);
+	check(tacho_regions_summarize(regions, NULL));
+	for (int i = 0; i < 4; i++)
+		pthread_join(threads[i], NULL);
+	show_error("unbalanced", tacho_regions_end(regions, "outer"));
+	check(tacho_regions_summarize(regions, &table));
+	for (size_t i = 0; (row = tacho_regions_get(regions, i)); i++)
+		printf("row %d %u %" PRIu64 " %" PRIu64 "\n", row->tid, row->depth, row->calls,
+		       row->readings[0]->value);
+	fputs(table, stderr);
+	tacho_regions_close(regions);
+	printf("leaked %d\n", descriptors_open() - before);
+}
+
+static void mistakes(void)
+{
+	struct {
+		struct tacho_counters_options known;
+		uint64_t later;
+	} newer = { { sizeof(newer) } };
+	struct tacho_counters_options unsized = { 0 }, older = { sizeof(size_t), TACHO_CPUS };
+	struct tacho_counters *counters;
+	struct tacho_samples *samples;
+
+	show_error("misspelt", tacho_counters_open("page-falts", NULL, &counters));
+	show_error("unsized", tacho_counters_open("cs", &unsized, &counters));
+	show_error("older", tacho_counters_open("faults", &older, &counters));
+	show_error("index", tacho_counters_switch(counters, 1, true));
+	tacho_counters_close(counters);
+	show_error("newer", tacho_counters_open("faults", &newer.known, &counters));
+	tacho_counters_close(counters);
+	newer.later = 1;
+	show_error("newer-used", tacho_counters_open("faults", &newer.known, &counters));
+	show_error("not-a-recording", tacho_samples_open("/bin/sh", NULL, &samples));
+}
+
+/* Counts a loop, and the read system calls that a hundred readings take. */
+static void reading(const char *events)
+{
+	struct tacho_counters *counters, *calls;
+
+	check(tacho_counters_open(events, NULL, &counters));
+	check(tacho_counters_open("syscalls:sys_enter_read", NULL, &calls));
+	check(tacho_counters_start(counters));
+	check(tacho_counters_start(calls));
+	check(tacho_counters_read(counters));
+	uint64_t before = tacho_counters_get(counters, 0)->value;
+	for (long i = 0; i < 1000000; i++)
+		__asm__ volatile("" : "+r"(i));
+	check(tacho_counters_read(counters));
+	printf("loop %" PRIu64 "\n", tacho_counters_get(counters, 0)->value - before);
+	for (int i = 0; i < 98; i++)
+		check(tacho_counters_read(counters));
+	check(tacho_counters_stop(calls));
+	show("reads", calls);
+	tacho_counters_close(counters);
+	tacho_counters_close(calls);
+}
+
+/* Counts on every CPU while a command changes which there are. */
+static void across(const char *command)
+{
+	struct tacho_counters_options options = { sizeof(options), TACHO_CPUS, .cpus = "1" };
+	struct tacho_counters *counters;
+	const char *note;
+
+	check(tacho_counters_open("page-faults", &options, &counters));
+	check(tacho_counters_start(counters));
+	for (int i = 0; i < 2; i++) {
+		if (system(command) != 0) /* NOLINT(cert-env33-c): the test's own command */
+			exit(1);
+		show("faults", counters);
+	}
+	for (size_t i = 0; (note = tacho_counters_note(counters, i, NULL)); i++)
+		printf("note %s\n", note);
+	tacho_counters_close(counters);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+		void (*run_with)(const char *argument);
+	} checks[] = {
+		{ "switching", switching },	    { "scopes", scopes },
+		{ "other-process", other_process }, { "regions", threads_in_regions },
+		{ "mistakes", mistakes },	    { "reading", NULL, reading },
+		{ "across", NULL, across },
+	};
+
+	for (size_t i = 0; argc > 1 && i < sizeof(checks) / sizeof(checks[0]); i++) {
+		if (strcmp(argv[1], checks[i].name) != 0)
+			continue;
+		checks[i].run ? checks[i].run() : checks[i].run_with(argv[2]);
+		return 0;
+	}
+	return 129;
+}

@@ -7,7 +7,7 @@ enum { FP = 29, LR, SP, PC, INSTRUCTION_SIZE = 4 };
 
 /* Samples, signal frames and DWARF all number the registers alike. */
 static const uint8_t in_order[] = {
-	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
+	0,  1,	2,  3,	4,  5,	6,  7,	8,  9,	10, 11, 12, 13, 14, 15, 16,
 	17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC,
 };
 /* mov x8, #SYS_rt_sigreturn; svc #0. The vDSO has no unwind rules for it. */
@@ -26,7 +26,8 @@ static struct call_site call_before(const uint8_t code[CALL_SITE_SIZE])
 		return (struct call_site){ CALL_DIRECT, (words - 1) * INSTRUCTION_SIZE };
 	}
 	/* blr, and its forms that check a signature */
-	return (struct call_site){ (instruction & 0xfefff000) == 0xd63f0000 ? CALL_INDIRECT : CALL_NONE };
+	return (struct call_site){ (instruction & 0xfefff000) == 0xd63f0000 ? CALL_INDIRECT :
+									      CALL_NONE };
 }
 
 static enum frame_state frame_state(struct bytes code, size_t at)

@@ -72,7 +72,8 @@ static struct cfi_place expression_read(struct cursor *code, bool is_value)
 {
 	struct cursor block = cursor_part(code, cursor_uleb(code));
 
-	return (struct cfi_place){ is_value ? PLACE_IS_EXPRESSION : PLACE_AT_EXPRESSION, (uint32_t)cursor_left(&block), .expression = block.at };
+	return (struct cfi_place){ is_value ? PLACE_IS_EXPRESSION : PLACE_AT_EXPRESSION,
+				   (uint32_t)cursor_left(&block), .expression = block.at };
 }
 
 static struct cfi_place place_read(struct program *program, uint8_t operation, uint32_t number)
@@ -81,22 +82,28 @@ static struct cfi_place place_read(struct program *program, uint8_t operation, u
 
 	switch (operation) {
 	case CFA_OFFSET_EXTENDED:
-		return (struct cfi_place){ PLACE_AT_OFFSET, .offset = scaled(program, cursor_uleb(code)) };
+		return (struct cfi_place){ PLACE_AT_OFFSET,
+					   .offset = scaled(program, cursor_uleb(code)) };
 	case CFA_OFFSET_SIGNED:
-		return (struct cfi_place){ PLACE_AT_OFFSET, .offset = scaled(program, (uint64_t)cursor_sleb(code)) };
+		return (struct cfi_place){ PLACE_AT_OFFSET,
+					   .offset = scaled(program, (uint64_t)cursor_sleb(code)) };
 	case CFA_OFFSET_NEGATIVE:
-		return (struct cfi_place){ PLACE_AT_OFFSET, .offset = scaled(program, 0 - cursor_uleb(code)) };
+		return (struct cfi_place){ PLACE_AT_OFFSET,
+					   .offset = scaled(program, 0 - cursor_uleb(code)) };
 	case CFA_VALUE_OFFSET:
-		return (struct cfi_place){ PLACE_IS_OFFSET, .offset = scaled(program, cursor_uleb(code)) };
+		return (struct cfi_place){ PLACE_IS_OFFSET,
+					   .offset = scaled(program, cursor_uleb(code)) };
 	case CFA_VALUE_OFFSET_SIGNED:
-		return (struct cfi_place){ PLACE_IS_OFFSET, .offset = scaled(program, (uint64_t)cursor_sleb(code)) };
+		return (struct cfi_place){ PLACE_IS_OFFSET,
+					   .offset = scaled(program, (uint64_t)cursor_sleb(code)) };
 	case CFA_REGISTER:
 		return (struct cfi_place){ PLACE_REGISTER, register_read(code) };
 	case CFA_EXPRESSION:
 	case CFA_VALUE_EXPRESSION:
 		return expression_read(code, operation == CFA_VALUE_EXPRESSION);
 	case CFA_RESTORE_EXTENDED:
-		return number < REGISTER_COUNT ? program->initial.registers[number] : (struct cfi_place){ 0 };
+		return number < REGISTER_COUNT ? program->initial.registers[number] :
+						 (struct cfi_place){ 0 };
 	case CFA_UNDEFINED:
 		return (struct cfi_place){ PLACE_UNDEFINED };
 	case CFA_SAME_VALUE:
@@ -127,7 +134,8 @@ static void cfa_define(struct program *program, uint8_t operation)
 	}
 	if (cfa->kind != PLACE_REGISTER)
 		*cfa = (struct cfi_place){ PLACE_REGISTER, NO_REGISTER };
-	if (operation == CFA_DEFINE || operation == CFA_DEFINE_SIGNED || operation == CFA_DEFINE_REGISTER)
+	if (operation == CFA_DEFINE || operation == CFA_DEFINE_SIGNED ||
+	    operation == CFA_DEFINE_REGISTER)
 		cfa->number = register_read(code);
 	if (operation == CFA_DEFINE || operation == CFA_DEFINE_OFFSET)
 		cfa->offset = (int64_t)cursor_uleb(code);
@@ -212,7 +220,8 @@ bool cfi_row_at(const struct cfi_entry *entry, uint64_t address, struct cfi_row 
 	program.row = row;
 	program.initial = *row;
 	program.remembered_count = 0;
-	if (entry->return_register >= REGISTER_COUNT || !program_run(&program, entry->common_program))
+	if (entry->return_register >= REGISTER_COUNT ||
+	    !program_run(&program, entry->common_program))
 		return false;
 	program.initial = *row;
 	return program_run(&program, entry->program) && row->cfa.kind != PLACE_UNCHANGED;

@@ -39,4 +39,5 @@ struct cfi_frame {
 };
 
 /* The value at a place that is neither PLACE_UNCHANGED nor PLACE_UNDEFINED. */
-enum cfi_outcome cfi_place_value(const struct cfi_place *place, const struct cfi_frame *frame, uint64_t *value);
+enum cfi_outcome cfi_place_value(const struct cfi_place *place, const struct cfi_frame *frame,
+				 uint64_t *value);

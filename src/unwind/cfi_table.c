@@ -86,14 +86,16 @@ static bool raw_entry_read(const struct cfi_table *table, uint64_t offset, struc
 	if (cursor.failed)
 		return false;
 	uint64_t here = offset_of(table, &entry->body);
-	uint64_t id = wide && table->is_debug_frame ? cursor_u64(&entry->body) : cursor_u32(&entry->body);
+	uint64_t id =
+		wide && table->is_debug_frame ? cursor_u64(&entry->body) : cursor_u32(&entry->body);
 	entry->is_common = id == (!table->is_debug_frame ? 0 : wide ? UINT64_MAX : UINT32_MAX);
 	entry->common_offset = table->is_debug_frame ? id : here - id;
 	entry->next_offset = offset_of(table, &cursor);
 	return true;
 }
 
-static bool augmentation_read(struct cursor *body, const char *letters, struct cfi_entry *entry, struct entry_layout *layout)
+static bool augmentation_read(struct cursor *body, const char *letters, struct cfi_entry *entry,
+			      struct entry_layout *layout)
 {
 	*layout = (struct entry_layout){ .has_augmentation = letters[0] == 'z' };
 	if (!layout->has_augmentation)
@@ -114,7 +116,8 @@ static bool augmentation_read(struct cursor *body, const char *letters, struct c
 	return !data.failed;
 }
 
-static bool common_entry_read(const struct cfi_table *table, uint64_t offset, struct cfi_entry *entry, struct entry_layout *layout)
+static bool common_entry_read(const struct cfi_table *table, uint64_t offset,
+			      struct cfi_entry *entry, struct entry_layout *layout)
 {
 	struct raw_entry raw;
 
@@ -135,7 +138,8 @@ static bool common_entry_read(const struct cfi_table *table, uint64_t offset, st
 	return !body->failed;
 }
 
-static bool entry_read(const struct cfi_table *table, struct raw_entry *raw, struct cfi_entry *entry)
+static bool entry_read(const struct cfi_table *table, struct raw_entry *raw,
+		       struct cfi_entry *entry)
 {
 	struct cursor *body = &raw->body;
 	struct entry_layout layout;
@@ -155,7 +159,8 @@ static int index_entry_compare(const void *a, const void *b)
 {
 	const struct cfi_index_entry *left = a, *right = b;
 
-	return left->start != right->start ? COMPARE(left->start, right->start) : COMPARE(left->offset, right->offset);
+	return left->start != right->start ? COMPARE(left->start, right->start) :
+					     COMPARE(left->offset, right->offset);
 }
 
 static struct error *index_build(struct cfi_table *table)
@@ -166,7 +171,8 @@ static struct error *index_build(struct cfi_table *table)
 	for (uint64_t offset = 0; raw_entry_read(table, offset, &raw); offset = raw.next_offset) {
 		/* A linker points the entries of the functions that it dropped at address 0. */
 		if (entry_read(table, &raw, &entry) && entry.start != 0 && entry.size != 0)
-			TRY(vector_push(&table->index, (struct cfi_index_entry){ entry.start, offset }));
+			TRY(vector_push(&table->index,
+					(struct cfi_index_entry){ entry.start, offset }));
 	}
 	vector_sort(&table->index, index_entry_compare);
 	return NULL;
@@ -183,11 +189,13 @@ static bool linker_index_use(struct cfi_table *table, struct cfi_section header)
 	const uint8_t *rows = cursor_take_array(&cursor, count, sizeof(struct linker_row));
 	if (cursor.failed || version != 1 || row_encoding != (POINTER_FROM_HEADER | POINTER_S32))
 		return false;
-	table->linker_index = (struct cfi_section){ { rows, count * sizeof(struct linker_row) }, header.address };
+	table->linker_index =
+		(struct cfi_section){ { rows, count * sizeof(struct linker_row) }, header.address };
 	return count > 0;
 }
 
-struct error *cfi_table_open_eh_frame(struct cfi_table *table, struct cfi_section section, struct cfi_section header)
+struct error *cfi_table_open_eh_frame(struct cfi_table *table, struct cfi_section section,
+				      struct cfi_section header)
 {
 	*table = (struct cfi_table){ .section = section };
 	return linker_index_use(table, header) ? NULL : index_build(table);
@@ -207,12 +215,14 @@ static struct cfi_index_entry index_at(const struct cfi_table *table, size_t pos
 	if (table->index.count)
 		return table->index.items[position];
 	memcpy(&row, table->linker_index.bytes.data + position * sizeof(row), sizeof(row));
-	return (struct cfi_index_entry){ base + (uint64_t)row.start, base + (uint64_t)row.entry - table->section.address };
+	return (struct cfi_index_entry){ base + (uint64_t)row.start,
+					 base + (uint64_t)row.entry - table->section.address };
 }
 
 bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
 {
-	size_t low = 0, high = table->index.count + table->linker_index.bytes.size / sizeof(struct linker_row);
+	size_t low = 0, high = table->index.count +
+			       table->linker_index.bytes.size / sizeof(struct linker_row);
 	struct raw_entry raw;
 
 	while (low < high) {

@@ -38,7 +38,9 @@ struct cfi_entry {
 };
 
 /* `header` is .eh_frame_hdr, which may be absent. */
-MUST_CHECK struct error *cfi_table_open_eh_frame(struct cfi_table *table, struct cfi_section section, struct cfi_section header);
+MUST_CHECK struct error *cfi_table_open_eh_frame(struct cfi_table *table,
+						 struct cfi_section section,
+						 struct cfi_section header);
 MUST_CHECK struct error *cfi_table_open_debug_frame(struct cfi_table *table, struct bytes section);
 /* Gives false if no sound entry covers the address. */
 bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry);

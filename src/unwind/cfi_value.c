@@ -85,14 +85,17 @@ static uint64_t register_plus_operand(struct evaluation *evaluation, uint64_t nu
 {
 	if (!register_known(evaluation->frame->registers, number))
 		return fail(evaluation, CFI_NEEDS_REGISTER);
-	return evaluation->frame->registers->values[number] + (uint64_t)cursor_sleb(&evaluation->code);
+	return evaluation->frame->registers->values[number] +
+	       (uint64_t)cursor_sleb(&evaluation->code);
 }
 
 static uint64_t memory_at(struct evaluation *evaluation, uint64_t address)
 {
 	uint64_t word;
 
-	return stack_read(evaluation->frame->stack, address, &word) ? word : fail(evaluation, CFI_NEEDS_MEMORY);
+	return stack_read(evaluation->frame->stack, address, &word) ?
+		       word :
+		       fail(evaluation, CFI_NEEDS_MEMORY);
 }
 
 /* The operations go in pairs, unsigned and then signed, for 1, 2, 4 and 8 bytes. */
@@ -205,7 +208,8 @@ static void operation_run(struct evaluation *evaluation, uint8_t operation)
 	}
 }
 
-static enum cfi_outcome expression_value(const struct cfi_place *place, const struct cfi_frame *frame, uint64_t *value)
+static enum cfi_outcome expression_value(const struct cfi_place *place,
+					 const struct cfi_frame *frame, uint64_t *value)
 {
 	struct evaluation evaluation = {
 		.frame = frame,
@@ -214,7 +218,8 @@ static enum cfi_outcome expression_value(const struct cfi_place *place, const st
 	};
 
 	push(&evaluation, frame->cfa);
-	for (int steps = 0; cursor_left(&evaluation.code) && evaluation.outcome == CFI_DONE; steps++) {
+	for (int steps = 0; cursor_left(&evaluation.code) && evaluation.outcome == CFI_DONE;
+	     steps++) {
 		operation_run(&evaluation, cursor_u8(&evaluation.code));
 		if (evaluation.code.failed || steps == MOST_STEPS)
 			fail(&evaluation, CFI_MALFORMED);
@@ -223,7 +228,8 @@ static enum cfi_outcome expression_value(const struct cfi_place *place, const st
 	return evaluation.outcome;
 }
 
-enum cfi_outcome cfi_place_value(const struct cfi_place *place, const struct cfi_frame *frame, uint64_t *value)
+enum cfi_outcome cfi_place_value(const struct cfi_place *place, const struct cfi_frame *frame,
+				 uint64_t *value)
 {
 	if (place->kind == PLACE_REGISTER) {
 		if (!register_known(frame->registers, place->number))

@@ -7,7 +7,8 @@ const struct machine *machine_of(enum arch arch)
 	return arch == ARCH_ARM64 ? &machine_arm64 : NULL;
 }
 
-bool registers_load(struct registers *registers, const struct machine *machine, const struct sample_registers *sampled)
+bool registers_load(struct registers *registers, const struct machine *machine,
+		    const struct sample_registers *sampled)
 {
 	const uint64_t *value = sampled->values;
 
@@ -17,7 +18,8 @@ bool registers_load(struct registers *registers, const struct machine *machine, 
 	for (uint64_t mask = sampled->mask; mask; mask &= mask - 1, value++) {
 		size_t bit = (size_t)__builtin_ctzll(mask);
 
-		if (bit < machine->sampled_registers.size && machine->sampled_registers.data[bit] != NO_REGISTER)
+		if (bit < machine->sampled_registers.size &&
+		    machine->sampled_registers.data[bit] != NO_REGISTER)
 			register_set(registers, machine->sampled_registers.data[bit], *value);
 	}
 	return register_known(registers, machine->pc) && register_known(registers, machine->sp);

@@ -27,7 +27,8 @@ struct call_site {
 enum frame_state {
 	FRAME_ABSENT, /* nothing sets one up on the way here */
 	FRAME_NOT_BEGUN, /* the stack is as the call left it, as at the first or last instruction */
-	FRAME_HALF_MADE, /* the record is on top of the stack, but the frame pointer is the caller's */
+	FRAME_HALF_MADE, /* the record is on top of the stack, but the frame pointer is the caller's
+			  */
 	FRAME_MADE,
 };
 
@@ -43,7 +44,8 @@ struct machine {
 	uint32_t signal_context_offset;
 	struct bytes signal_registers;
 
-	/* The widths that an address may have under a signature, widest first; none if never signed. */
+	/* The widths that an address may have under a signature, widest first; none if never
+	 * signed. */
 	struct bytes address_bits;
 
 	struct call_site (*call_before)(const uint8_t code[CALL_SITE_SIZE]);
@@ -57,7 +59,8 @@ extern const struct machine machine_x86_64, machine_arm64;
 const struct machine *machine_of(enum arch arch);
 
 /* Gives false if the sample has no 64-bit program counter and stack pointer. */
-bool registers_load(struct registers *registers, const struct machine *machine, const struct sample_registers *sampled);
+bool registers_load(struct registers *registers, const struct machine *machine,
+		    const struct sample_registers *sampled);
 
 static inline bool register_known(const struct registers *registers, uint64_t number)
 {

@@ -3,18 +3,22 @@
 /* Whether the place is the register itself, or a slot that a rule can hold. */
 static bool offset_from_place(const struct cfi_place *place, int32_t *offset)
 {
-	bool in_slot = place->kind == PLACE_AT_OFFSET && place->offset != 0 && place->offset == (int32_t)place->offset;
+	bool in_slot = place->kind == PLACE_AT_OFFSET && place->offset != 0 &&
+		       place->offset == (int32_t)place->offset;
 
 	*offset = in_slot ? (int32_t)place->offset : 0;
 	return in_slot || place->kind == PLACE_UNCHANGED;
 }
 
-static bool rule_from_row(const struct machine *machine, const struct cfi_entry *entry, const struct cfi_row *row, struct unwind_rule *rule)
+static bool rule_from_row(const struct machine *machine, const struct cfi_entry *entry,
+			  const struct cfi_row *row, struct unwind_rule *rule)
 {
 	const struct cfi_place *cfa = &row->cfa;
 
-	if (cfa->kind != PLACE_REGISTER || (cfa->number != machine->sp && cfa->number != machine->fp) ||
-	    cfa->offset != (int32_t)cfa->offset || row->registers[machine->sp].kind != PLACE_UNCHANGED ||
+	if (cfa->kind != PLACE_REGISTER ||
+	    (cfa->number != machine->sp && cfa->number != machine->fp) ||
+	    cfa->offset != (int32_t)cfa->offset ||
+	    row->registers[machine->sp].kind != PLACE_UNCHANGED ||
 	    !offset_from_place(&row->registers[entry->return_register], &rule->return_offset) ||
 	    !offset_from_place(&row->registers[machine->fp], &rule->fp_offset) ||
 	    (rule->return_offset == 0 && entry->return_register != machine->link))
@@ -23,20 +27,24 @@ static bool rule_from_row(const struct machine *machine, const struct cfi_entry 
 	rule->cfa_offset = (int32_t)cfa->offset;
 
 	/* On arm64, gcc describes the frame by the stack pointer even though it sets x29. */
-	bool saves_pair = rule->fp_offset != 0 && rule->return_offset == (int64_t)rule->fp_offset + WORD_SIZE;
+	bool saves_pair =
+		rule->fp_offset != 0 && rule->return_offset == (int64_t)rule->fp_offset + WORD_SIZE;
 	bool points_at_pair = rule->kind == RULE_FROM_FP && cfa->offset + rule->fp_offset == 0;
 	rule->has_frame_record = saves_pair && (points_at_pair || machine->link != NO_REGISTER);
 	return true;
 }
 
-bool rule_from_table(const struct machine *machine, const struct cfi_table *table, uint64_t address, struct unwind_rule *rule)
+bool rule_from_table(const struct machine *machine, const struct cfi_table *table, uint64_t address,
+		     struct unwind_rule *rule)
 {
 	struct cfi_entry entry;
 	struct cfi_row row;
 
 	if (!cfi_table_find(table, address, &entry) || !cfi_row_at(&entry, address, &row))
 		return false;
-	*rule = (struct unwind_rule){ .is_signal_frame = entry.is_signal_frame, .table = table, .address = address };
+	*rule = (struct unwind_rule){ .is_signal_frame = entry.is_signal_frame,
+				      .table = table,
+				      .address = address };
 	if (row.registers[entry.return_register].kind == PLACE_UNDEFINED)
 		rule->kind = RULE_OUTERMOST;
 	else if (!rule_from_row(machine, &entry, &row, rule))
@@ -44,7 +52,8 @@ bool rule_from_table(const struct machine *machine, const struct cfi_table *tabl
 	return true;
 }
 
-bool rule_from_signal_code(const struct machine *machine, struct bytes code, struct unwind_rule *rule)
+bool rule_from_signal_code(const struct machine *machine, struct bytes code,
+			   struct unwind_rule *rule)
 {
 	if (code.size < machine->signal_return.size ||
 	    memcmp(code.data, machine->signal_return.data, machine->signal_return.size) != 0)
@@ -58,7 +67,9 @@ static struct unwind_rule rule_after_call(const struct machine *machine, int32_t
 {
 	int32_t pushed = machine->link == NO_REGISTER ? WORD_SIZE : 0;
 
-	return (struct unwind_rule){ .kind = RULE_FROM_SP, .cfa_offset = size + pushed, .return_offset = -pushed };
+	return (struct unwind_rule){ .kind = RULE_FROM_SP,
+				     .cfa_offset = size + pushed,
+				     .return_offset = -pushed };
 }
 
 struct unwind_rule rule_from_frame_size(const struct machine *machine, uint32_t size)
@@ -71,14 +82,16 @@ struct unwind_rule rule_from_frame_size(const struct machine *machine, uint32_t 
 	if (machine->link == NO_REGISTER) {
 		rule.fp_offset = -2 * WORD_SIZE;
 	} else {
-		/* The link register is saved at the stack pointer, and the frame pointer below it. */
+		/* The link register is saved at the stack pointer, and the frame pointer below it.
+		 */
 		rule.return_offset = -rule.cfa_offset;
 		rule.loses_fp = true;
 	}
 	return rule;
 }
 
-struct unwind_rule rule_from_code(const struct machine *machine, struct bytes code, uint64_t depth, bool is_return)
+struct unwind_rule rule_from_code(const struct machine *machine, struct bytes code, uint64_t depth,
+				  bool is_return)
 {
 	/* What follows a call says nothing about the frame during it. */
 	if (is_return)

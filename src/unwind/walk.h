@@ -13,7 +13,8 @@ struct walk_code {
 	 * The rule for the instruction at the address or, for a return address, for the call before
 	 * it. NULL if no code is there. The pointer is the caller's own handle on the frame.
 	 */
-	const struct unwind_rule *(*rule_at)(struct walk_code *code, uint64_t address, bool is_return);
+	const struct unwind_rule *(*rule_at)(struct walk_code *code, uint64_t address,
+					     bool is_return);
 	/* Up to `size` bytes, or none if they are not at hand. Used only to check a guess. */
 	struct bytes (*bytes_at)(struct walk_code *code, uint64_t address, size_t size);
 };
@@ -34,4 +35,5 @@ struct walk_input {
 };
 
 /* Fills frames innermost first, and gives their number: none if the ip itself is in no code. */
-size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, size_t capacity, enum stack_end *end);
+size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, size_t capacity,
+		  enum stack_end *end);

@@ -9,8 +9,8 @@ enum { PUSH_RBP = 0x55, RET = 0xc3, CALL_RELATIVE = 0xe8, GROUP_5 = 0xff, NONE =
 enum { MOST_BEFORE_MOVE = 32 };
 
 static const uint8_t sampled[] = {
-	RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, NONE, NONE, NONE,
-	NONE, NONE, NONE, NONE, R8, R9, R10, R11, R12, R13, R14, R15,
+	RAX,  RBX,  RCX,  RDX,	RSI, RDI, RBP, RSP, RIP, NONE, NONE, NONE,
+	NONE, NONE, NONE, NONE, R8,  R9,  R10, R11, R12, R13,  R14,  R15,
 };
 static const uint8_t saved_on_signal[] = {
 	R8, R9, R10, R11, R12, R13, R14, R15, RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP,
@@ -39,7 +39,8 @@ static struct call_site call_before(const uint8_t code[CALL_SITE_SIZE])
 	for (size_t length = 2; length < CALL_SITE_SIZE; length++) {
 		const uint8_t *at = end - length;
 
-		if (at[0] == GROUP_5 && (at[1] >> 3 & 7) == 2 && instruction_length(at[1], length > 2 ? at[2] : 0) == length)
+		if (at[0] == GROUP_5 && (at[1] >> 3 & 7) == 2 &&
+		    instruction_length(at[1], length > 2 ? at[2] : 0) == length)
 			return (struct call_site){ CALL_INDIRECT };
 	}
 	memcpy(&target, end - sizeof(target), sizeof(target));
@@ -49,7 +50,8 @@ static struct call_site call_before(const uint8_t code[CALL_SITE_SIZE])
 /* Whether the push at `push` is followed by the move, which then ends at *made. */
 static bool prologue_at(struct bytes code, size_t push, size_t slack, size_t *made)
 {
-	const uint8_t *move = memmem(code.data + push + 1, MINIMUM(code.size - push - 1, slack + sizeof(move_rsp_to_rbp)),
+	const uint8_t *move = memmem(code.data + push + 1,
+				     MINIMUM(code.size - push - 1, slack + sizeof(move_rsp_to_rbp)),
 				     move_rsp_to_rbp, sizeof(move_rsp_to_rbp));
 
 	*made = move ? (size_t)(move - code.data) + sizeof(move_rsp_to_rbp) : 0;
@@ -58,7 +60,8 @@ static bool prologue_at(struct bytes code, size_t push, size_t slack, size_t *ma
 
 static enum frame_state frame_state(struct bytes code, size_t at)
 {
-	bool marked = code.size >= sizeof(endbr64) && memcmp(code.data, endbr64, sizeof(endbr64)) == 0;
+	bool marked =
+		code.size >= sizeof(endbr64) && memcmp(code.data, endbr64, sizeof(endbr64)) == 0;
 	size_t first = marked ? sizeof(endbr64) : 0, made;
 
 	if (at <= first || (at < code.size && code.data[at] == RET))

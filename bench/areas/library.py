@@ -11,9 +11,11 @@ def group_read(lab: Lab) -> Iterator[Row]:
     papi = ["-DWITH_PAPI", "-lpapi"] if Path("/usr/include/papi.h").exists() else []
     program = lab.build(ROOT / "bench" / "programs" / "group_read.c", f"-I{ROOT / 'include'}",
                         f"-L{folder}", f"-Wl,-rpath,{folder}", "-ltacho", *papi)
-    costs = {name: float(cost) for name, cost in map(str.split, lab.run(program).stdout.splitlines())}
+    lines = lab.run(program).stdout.splitlines()
+    costs = {name: float(cost) for name, cost in map(str.split, lines)}
     name = "Nanoseconds to read a group of three events"
-    yield Row(name, number, {"tacho": costs["tacho"], "bare `read`": costs["read"]}, ratio_at_most(1.1))
+    yield Row(name, number, {"tacho": costs["tacho"], "bare `read`": costs["read"]},
+              ratio_at_most(1.1))
     if "PAPI" in costs:
         yield Row(name, number, {"tacho": costs["tacho"], "PAPI": costs["PAPI"]})
 

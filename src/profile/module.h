@@ -70,7 +70,7 @@ struct module_state *module_new(struct module module, const struct machine *unwi
 /* Any thread. */
 struct location_state *module_locate(struct module_state *module, uint64_t offset, bool is_return);
 /* The location that stands for the code which a JIT had at that place at that time. */
-struct location_state *location_at_time(struct location_state *location, uint64_t time);
+struct location_state *location_at_time(struct location_state *state, uint64_t time);
 
 /* At most once. pool_wait() must have returned for the job before the module is freed. */
 void module_preload(struct module_state *module, struct pool *pool, uint64_t offset,

@@ -146,7 +146,7 @@ struct unwind_rule module_rule(struct module_state *module, const struct locatio
 	if (module->module.is_jit)
 		return rule_for_jit(module, location);
 	const struct module_tables *tables = tables_open(module);
-	if (tables->machine != machine || !address_of(module, offset, &address))
+	if (!tables->machine || tables->machine != machine || !address_of(module, offset, &address))
 		return (struct unwind_rule){ .kind = RULE_NO_BINARY };
 	/* Some kernels give the vDSO's trampoline a table entry that skips the interrupted frame.
 	 */

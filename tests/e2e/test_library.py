@@ -88,13 +88,15 @@ def test_sample_example(library):
 
 
 def test_read_example(library, build):
-    tacho("record", "-o", "perf.data", "-e", "cpu-clock:u", "-c", 500000, build("callers.c", "-g"), 2)
+    tacho("record", "-o", "perf.data", "-e", "cpu-clock:u", "-c", 500000,
+          build("callers.c", "-g"), 2)
     lines = run(library.program("examples/read.c")).stdout.splitlines()
     assert len(lines) == len(tacho("script").stdout.splitlines())
-    hot = [line for line in lines if re.fullmatch(r"cpu-clock:u \d+ 500000 spin \S*spin.h:\d+", line)]
-    assert len(hot) > 0.8 * len(lines)
+    hot = re.compile(r"cpu-clock:u \d+ 500000 spin \S*spin.h:\d+")
+    assert len(list(filter(hot.fullmatch, lines))) > 0.8 * len(lines)
     os.truncate("perf.data", os.path.getsize("perf.data") // 3)
-    cut = run(library.program("examples/read.c"), status=1, env={**os.environ, "LSAN_OPTIONS": "detect_leaks=0"})
+    cut = run(library.program("examples/read.c"), status=1,
+              env={**os.environ, "LSAN_OPTIONS": "detect_leaks=0"})
     assert "cpu-clock:u" in cut.stdout and "perf.data" in cut.stderr
 
 
@@ -151,7 +153,8 @@ def test_reading_never_allocates(library):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("compiler, standard", [("gcc", "c99"), ("g++", "c++11"), ("clang++", "c++20")])
+@pytest.mark.parametrize("compiler, standard",
+                         [("gcc", "c99"), ("g++", "c++11"), ("clang++", "c++20")])
 def test_the_header_compiles_alone(library, compiler, standard):
     run(compiler, "-x", standard.rstrip("0123456789"), f"-std={standard}", "-pedantic", *STRICT,
         "-o", "program", "-", *library.flags("--libs"),
@@ -165,11 +168,12 @@ def test_only_the_headers_functions_are_exported(library):
     def names(*words):
         return set(run("nm", "--just-symbols", *words).stdout.split())
     shared = library.lib / "libtacho.so"
-    assert names("-D", "--defined-only", shared) == {"TACHO_0.1", *(f"{name}@@TACHO_0.1" for name in declared)}
+    versioned = {f"{name}@@TACHO_0.1" for name in declared}
+    assert names("-D", "--defined-only", shared) == {"TACHO_0.1", *versioned}
     assert names("-g", "--defined-only", library.lib / "libtacho.a") == declared
     assert "[libtacho.so.0]" in run("readelf", "-d", shared).stdout
-    forbidden = {"exit", "abort", "printf", "fprintf", "puts", "fputs", "perror", "stderr", "stdout",
-                 "sigaction", "setlocale"}
+    forbidden = {"exit", "abort", "printf", "fprintf", "puts", "fputs", "perror", "stderr",
+                 "stdout", "sigaction", "setlocale"}
     assert not forbidden & {name.split("@")[0] for name in names("-D", "-u", shared)}
 
 

@@ -55,7 +55,8 @@ def test_stacks_can_be_hidden_or_stopped(recordings):
 
 @pytest.mark.threads
 def test_the_text_is_the_same_for_any_number_of_threads(build):
-    tacho("record", "-o", "perf.data", "--call-graph", "dwarf,4096", "-F", 10000, "--", build("awkward.c"))
+    tacho("record", "-o", "perf.data", "--call-graph", "dwarf,4096", "-F", 10000, "--",
+          build("awkward.c"))
     texts = {tacho("script", env={**os.environ, "TACHO_THREADS": str(threads)}).stdout
              for threads in (1, 2, 7)}
     assert len(texts) == 1 and texts.pop().count("\n\n") > 600
@@ -78,7 +79,8 @@ def test_inlined_frames_have_their_lines(build):
 
 @pytest.mark.root
 def test_tracepoints_are_printed_by_their_format(tracefs):
-    tacho("record", "-o", "perf.data", "-e", "sched:sched_process_exec,sched:sched_process_exit", "--", "/bin/true")
+    tacho("record", "-o", "perf.data", "-e", "sched:sched_process_exec,sched:sched_process_exit",
+          "--", "/bin/true")
     text = tacho("script").stdout
     assert re.search(r"sched:sched_process_exec: filename=/bin/true pid=(\d+) old_pid=\1\n", text)
     assert "sched:sched_process_exit: comm=true" in text

@@ -50,5 +50,6 @@ def test_stacks_cross_signal_frames_and_the_vdso(result):
 
 @ARM64.check(recorded("awkward"))
 def test_awkward_frames(result):
-    assert_true(read(result), MAIN + r"(realigned|never_returns;last_words);leaf", among="main.*leaf")
+    assert_true(read(result), MAIN + r"(realigned|never_returns;last_words);leaf",
+                among="main.*leaf")
     assert_true(read(result), r"^(?!\[cut).*;in_thread;leaf", among="in_thread")

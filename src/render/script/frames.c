@@ -59,7 +59,7 @@ static void line_write(const struct script *script, const struct shown_frame *fr
 static void frame_write(const struct script *script, const struct shown_frame *frame,
 			uint64_t fields, struct output *output)
 {
-	bool inlined = frame->source.function && frame->source.function->kind == FUNCTION_INLINED;
+	bool inlined = frame->source.function->kind == FUNCTION_INLINED;
 
 	if (fields & FIELD(SYM))
 		symbol_write(frame, fields, output);
@@ -82,8 +82,7 @@ static struct error *frame_describe(struct script *script, const struct location
 		TRY(names_source(script->session, location, &source));
 		frame->source = source.frames[0];
 	}
-	if (fields & (FIELD(SYM) | FIELD(SRCLINE)))
-		TRY(names_function(script->session, location, &frame->function));
+	TRY(names_function(script->session, location, &frame->function));
 	frame->source.function = frame->function;
 	return NULL;
 }
@@ -123,7 +122,7 @@ static struct error *frame_text_make(struct script *script, const struct frame_t
 	struct output *lines = &script->scratch;
 	struct shown_frame frame;
 
-	TRY(frame_describe(script, location, style->fields | FIELD(SYM), &frame));
+	TRY(frame_describe(script, location, style->fields, &frame));
 	/* perf shows a caller that it has unwound by an address within the call. */
 	frame.offset -= style->unwound && location->is_return && !location->module->in_kernel;
 	struct source_frame only = frame.source;

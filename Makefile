@@ -1,11 +1,24 @@
 # A thin front for Meson and the scripts of tools/.
+PREFIX = /usr/local
 FUZZ_SECONDS = 60
 
-.PHONY: all demo test lint bench arm64 fuzz clean
+.PHONY: all install uninstall deb demo test check-release lint bench arm64 fuzz clean
 .NOTPARALLEL:
 
 all:
 	@tools/build plain
+
+install:
+	@tools/install-packages build
+	@tools/build plain
+	@DESTDIR="$(DESTDIR)" tools/install "$(PREFIX)"
+
+uninstall:
+	@DESTDIR="$(DESTDIR)" tools/install --remove "$(PREFIX)"
+
+deb:
+	@tools/install-packages build deb
+	@tools/build-deb
 
 demo:
 	@tools/install-packages build
@@ -15,6 +28,10 @@ demo:
 test:
 	@tools/install-packages build test guest
 	@tools/test
+
+check-release:
+	@tools/install-packages build test deb release
+	@/usr/bin/python3 -m pytest -v tests/release
 
 lint:
 	@tools/install-packages build test lint

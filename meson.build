@@ -2,7 +2,7 @@ project('tacho', 'c',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 0.61',
-  default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=true'],
+  default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=true', 'libdir=lib'],
 )
 
 cc = meson.get_compiler('c')
@@ -86,6 +86,18 @@ tacho = executable('tacho', 'cli/main.c',
 )
 
 subdir('src/api')
+
+# The manual is made by running a program of this build.
+if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
+  subdir('manual')
+endif
+
+documents = get_option('datadir') / 'doc/tacho'
+install_data('LICENSE', 'README.md', install_dir: documents)
+foreach folder : ['docs', 'examples']
+  install_subdir(folder, install_dir: documents)
+endforeach
+install_data('demo/latency.c', install_dir: documents / 'demo')
 
 if get_option('tests')
   subdir('tests')

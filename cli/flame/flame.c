@@ -78,10 +78,25 @@ static void drawing_free(struct drawing *drawing)
 	result_file_close(&drawing->result);
 }
 
-static struct error *sources_check(const struct flame_settings *settings, bool has_command)
+/* As in "tacho flame perf.data". */
+static bool operand_is_data(const struct operands *operands)
 {
+	const char *word = operands->words[0];
+
+	return operands->count == 1 && !operands->after_dashes && access(word, R_OK) == 0 &&
+	       access(word, X_OK) < 0;
+}
+
+static struct error *sources_check(const struct flame_settings *settings,
+				   const struct operands *operands)
+{
+	bool has_command = operands->count > 0;
 	const struct flame_capture_options *capture = &settings->capture;
 
+	if (operand_is_data(operands))
+		return error_hint(
+			error_new(ERROR_USAGE, "'%s' is not a program", operands->words[0]),
+			"name a recording with -i");
 	if (has_command && settings->input.path)
 		return error_new(ERROR_USAGE, "give either a recording with -i or a command");
 	if (!has_command && (capture->frequency || capture->call_graph || capture->kept_path))
@@ -226,8 +241,9 @@ static struct error *flame_run(void *data, struct invocation *invocation)
 			   .tree.inlines = choice_or(settings->input.inlines, true) },
 	};
 
-	TRY(sources_check(settings, invocation->operands.count > 0));
+	TRY(sources_check(settings, &invocation->operands));
 	TRY(format_choose(&drawing));
+	drawing.flame.tree.has_places = !drawing.is_svg;
 	TRY(result_file_open(&drawing.result, drawing.path));
 	if (settings->base)
 		TRY(reading_open(&drawing.base, &drawing, settings->base));

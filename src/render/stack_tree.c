@@ -127,7 +127,7 @@ static struct error *step_add(struct graft *graft, const struct source_frame *so
 	struct step step = { 0 };
 
 	TRY(frame_of(graft, function, &step.frame));
-	if (!graft->tree->folded) {
+	if (graft->tree->has_places) {
 		TRY(text_of(graft, function->kind == FUNCTION_CUT ? NULL : function->module->name,
 			    &place.object));
 		TRY(text_of(graft, source->file, &place.file));
@@ -138,7 +138,7 @@ static struct error *step_add(struct graft *graft, const struct source_frame *so
 
 static struct error *steps_make(struct graft *graft, struct session *session)
 {
-	bool needs_source = graft->tree->inlines || !graft->tree->folded;
+	bool needs_source = graft->tree->inlines || graft->tree->has_places;
 
 	TRY(names_prepare(session, needs_source ? NAMES_SOURCE : NAMES_FUNCTIONS));
 	TRY(vector_push(&graft->first_steps, 0));
@@ -185,7 +185,7 @@ struct error *graft_open(struct stack_tree *tree, const struct profile *profile,
 		hottest->samples = hottest->samples ? UINT32_MAX : 0;
 	TRY(steps_make(graft, profile->session));
 	TRY(vector_extend(&graft->landings, MAXIMUM(profile->stacks.nodes.count, 1)));
-	if (!tree->folded)
+	if (tree->has_places)
 		TRY(stacks_weigh(graft, profile));
 	*result = TAKE(graft);
 	return NULL;
@@ -208,7 +208,7 @@ static struct error *graft_descend(struct graft *graft, uint32_t stack, uint32_t
 		struct step step = graft->steps.items[at];
 
 		TRY(trie_child(&graft->tree->trie, *node, step.frame, node));
-		if (!graft->tree->folded)
+		if (graft->tree->has_places)
 			TRY(place_offer(graft->tree, *node,
 					(struct hottest_place){
 						step.place, graft->samples_under.items[stack] }));

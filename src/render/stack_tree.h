@@ -38,7 +38,8 @@ struct hottest_place {
 /* Start as all zeros, but for the options. */
 struct stack_tree {
 	bool inlines; /* inlined functions are frames of their own */
-	bool folded; /* only names tell frames apart, none holds a ';', and there are no places */
+	bool folded; /* only names tell frames apart, and none holds a ';' */
+	bool has_places;
 
 	struct interner texts; /* printable */
 	VECTOR(struct tree_frame) frames;

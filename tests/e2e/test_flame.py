@@ -125,6 +125,7 @@ def test_the_page_is_the_default_and_names_no_other_file():
     (["-F", "99"], "need a command"),
     (["--format", "svg", "-o", "made.data"], "being read"),
     (["--", "true"], "either"),
+    (["made.data"], "not a program"),
 ])
 def test_wrong_command_lines_are_refused(words, message):
     made = made_up.Recording().add("main")

@@ -212,9 +212,9 @@ static struct error *live_code_find(struct builder *builder, const struct functi
 	code->bytes = object_code(builder->object, function->start, function->size);
 	if (function->size > 0 && code->bytes.size == function->size)
 		return NULL;
-	return error_no_code(
-		function->module, "neither its image nor its memory can be read",
-		"name its vmlinux with -k, or run as root on the kernel that was recorded");
+	return error_no_code(function->module, "neither its image nor its memory can be read",
+			     "name its vmlinux with -k; or run as root on the kernel that was "
+			     "recorded, if it has /proc/kcore");
 }
 
 static struct error *code_find(struct builder *builder, const struct function *function,

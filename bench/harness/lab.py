@@ -17,6 +17,8 @@ PEERS = Path(os.environ.get("PEERS_DIR", Path.home() / ".cache" / "tacho-peers")
 TACHO = "tacho"
 # A command that has had this many seconds in a race sits out the remaining rounds.
 RACE_BUDGET = 8
+# One that runs for this long is stopped; its costs so far are a floor on the true ones.
+TIME_LIMIT = 60
 
 Word = str | int | Path
 Command = Sequence[Word]
@@ -97,7 +99,7 @@ class Lab:
     def cost(self, *words: Word) -> Cost:
         """Of one run, with its output thrown away."""
         report = self.folder / "cost"
-        self.run(self._measure, report, *words, keep_output=False)
+        self.run(self._measure, report, TIME_LIMIT, *words, keep_output=False)
         return Cost(*map(float, report.read_text().split()))
 
     def race(self, commands: Mapping[str, Command], rounds: int = 5) -> dict[str, Cost]:

@@ -1,12 +1,14 @@
 """Figures, their targets, and the Markdown table that shows them."""
 from typing import Callable, Mapping, NamedTuple, Sequence
 
-from harness.lab import Cost
+from harness.lab import TIME_LIMIT, Cost
 
 Unit = Callable[[float], str]
 
 
 def seconds(value: float) -> str:
+    if value >= TIME_LIMIT:
+        return f"stopped at {TIME_LIMIT} s"
     return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
 
 
@@ -54,12 +56,13 @@ class Row(NamedTuple):
     unit: Unit
     figures: Mapping[str, float]  # by column; the first is tacho's, and is the one judged
     target: Target = Target()
+    compared: bool = True  # or the columns are parts of one whole
 
     def ratio(self) -> float | None:
         """To the best of the others: the greatest if the target is a floor, else the least."""
         own, *others = self.figures.values()
         best = (min if self.target.low is None else max)(others, default=0)
-        return own / best if best else None
+        return own / best if best and self.compared else None
 
     def verdict(self) -> str:
         if self.target == Target():

@@ -1,0 +1,42 @@
+"""The cost of each stage of `report --stdio`, by tacho's own profile of one thread"""
+import collections
+from typing import Iterator
+
+from harness import recordings
+from harness.lab import TACHO, Lab, tools
+from harness.table import Row, seconds
+
+RUNS = 3
+PERIOD = 200_000  # nanoseconds
+# A sample belongs to the first of these that has a function on its stack.
+STAGES = {
+    "Name": {"names_prepare", "names_function", "names_source"},
+    "Read": {"reader_read"},
+    "Order": {"batch_fill"},
+    "Unwind": {"batch_run"},
+    "Count": {"report_add", "session_next"},
+    "Query": {"report_build"},
+}
+REST = "Print and the rest"
+
+
+def stages(lab: Lab) -> Iterator[Row]:
+    tacho = tools()[TACHO]
+    for recipe in recordings.PYTHON, recordings.CLANG, recordings.NODE, recordings.JUNK:
+        recording = recordings.get(lab, recipe)
+        costs: collections.Counter[str] = collections.Counter()
+        for _ in range(RUNS):
+            lab.run(tacho, "record", "-g", "-e", "cpu-clock", "-c", PERIOD,
+                    "-o", "perf.data", "--", "env", "TACHO_THREADS=1", tacho, "report", "--stdio",
+                    "-i", recording.path, keep_output=False)
+            for line in lab.run(tacho, "export", "--format", "folded").stdout.splitlines():
+                stack, count = line.rsplit(" ", 1)
+                functions = {frame.partition(".")[0] for frame in stack.split(";")}
+                stage = next((name for name, own in STAGES.items() if own & functions), REST)
+                costs[stage] += int(count)
+        order = ["Read", "Order", "Unwind", "Count", "Name", "Query", REST]
+        yield Row(recipe.title, seconds,
+                  {name: costs[name] * PERIOD / RUNS / 1e9 for name in order}, compared=False)
+
+
+BENCHMARKS = [stages]

@@ -130,6 +130,17 @@ def test_names_stay_text(page):
     assert page.evaluate("window.broken") is None
 
 
+def test_long_names_lose_their_beginnings(page):
+    short = {"github.com/someone/project/store.Open": "store.Open",
+             "JS:*main:/home/someone/project/app.js:3": "JS:*main:app.js:3",
+             "engine::internal::SomeRatherLongPassName::run": "SomeRatherLongPassName::run"}
+    made = made_up.Recording()
+    for name in short:
+        made.add([name])
+    show(page, *made.words)
+    assert {row[2] for row in table(page)} == set(short.values())
+
+
 def test_no_samples_is_said(page):
     show(page, "-c", "nobody", *usual().words)
     page.press("i", "ArrowDown", "Enter", "/", "a")

@@ -57,6 +57,7 @@ export function withSign(change, size) {
  */
 export function abbreviate(name) {
 	const scope = /^(\w+|\(anonymous namespace\))(<\.\.\.>)?::(?=.{10})/;
-	const shorter = name.replace(/\/\S*\//, "").replace(scope, "");
+	const directories = /(^|[ (:])[\w.@+~-]*(\/[\w.@+~-]+)*\/(?=\w)/;
+	const shorter = name.replace(directories, "$1").replace(scope, "");
 	return shorter === name ? null : shorter;
 }

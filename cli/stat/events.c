@@ -102,6 +102,11 @@ static struct error *event_describe(struct arena *arena, const struct planned_ev
 				      .per_core = event->terms.percore,
 				      .snapshot = event->snapshot,
 				      .refusal = event_refusal(planned) };
+	/* Ratios know an event by its generic code, in tacho and in whatever reads a recording. */
+	if (event->is_generic) {
+		shown->attr.type = event->generic_type;
+		shown->attr.config = event->generic_config;
+	}
 	TRY_ALLOCATE(shown->name = name_choose(arena, planned, view));
 	if (planned->cgroup)
 		TRY_ALLOCATE(shown->cgroup = arena_text(arena, planned->cgroup));

@@ -22,8 +22,6 @@ struct error *draft_add(struct resolver *resolver, const char *name, uint32_t ty
 	const char *pmu = builtin_pmu(type);
 	struct event event = {
 		.attr = { .type = type, .size = sizeof(event.attr), .config = config },
-		.generic_type = type,
-		.generic_config = (uint32_t)config,
 		.pmu = pmu ? pmu : "cpu",
 		.pmu_kind = pmu ? PMU_OTHER : PMU_CORE,
 		.scale = 1,

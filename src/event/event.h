@@ -80,9 +80,10 @@ struct event {
 	 * and exclusive. The rest is zero. For a probe, config1 points at `probe_target`.
 	 */
 	struct event_attr attr;
-	/* The generic event that was named, which stays known when sysfs gave a PMU's code for it.
-	 */
-	uint32_t generic_type, generic_config;
+	/* The generic hardware or cache event that was named, though sysfs gave a code for it. */
+	bool is_generic;
+	uint32_t generic_type;
+	uint64_t generic_config;
 
 	/* A group's events are adjacent, leader first. */
 	uint32_t leader; /* its index in the list; an event outside any group leads itself */
@@ -155,8 +156,5 @@ static inline bool event_is_clock(const struct event *event)
 	       event_is_software(event, PERF_COUNT_SW_CPU_CLOCK);
 }
 
-/* For PERF_TYPE_HARDWARE and PERF_TYPE_HW_CACHE, however the attr encodes the event. */
-static inline bool event_is_generic(const struct event *event, uint32_t type, uint32_t config)
-{
-	return event->generic_type == type && event->generic_config == config;
-}
+/* Whether it can never happen in user mode, so that leaving out the kernel would give a false 0. */
+bool event_is_kernel_only(const struct event *event);

@@ -64,19 +64,23 @@ static struct error *pmu_event_add(struct resolver *resolver, const struct spec 
 
 	if (meaning->is_generic) {
 		event->generic_type = meaning->generic.type;
-		event->generic_config = (uint32_t)meaning->generic.config;
+		event->generic_config = meaning->generic.config;
+		if (resolver->catalogue->pmus.cores.count > 1)
+			event->generic_config |= (uint64_t)pmu->type << GENERIC_PMU_SHIFT;
 	}
 	if (stays_generic) {
-		event->attr.type = meaning->generic.type;
-		event->attr.config = meaning->generic.config;
-		if (resolver->catalogue->pmus.cores.count > 1)
-			event->attr.config |= (uint64_t)pmu->type << GENERIC_PMU_SHIFT;
+		event->attr.type = event->generic_type;
+		event->attr.config = event->generic_config;
 	} else if (meaning->named.name) {
 		TRY(draft_set_named(resolver, draft, &meaning->named, spec->terms));
 	} else if (meaning->is_raw) {
 		event->attr.config = meaning->raw;
 	}
-	return terms_apply(resolver, draft, spec->terms, naming, !stays_generic);
+	uint64_t config = event->attr.config;
+	TRY(terms_apply(resolver, draft, spec->terms, naming, !stays_generic));
+	/* A term such as cmask makes it another event. */
+	event->is_generic = meaning->is_generic && event->attr.config == config;
+	return NULL;
 }
 
 /* An event that needs nothing from sysfs. */

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/escape.h"
@@ -88,13 +89,20 @@ static void count_write(struct line *line, const struct stat_writer *writer,
 	field_format(line, "%.2f", row_percent_running(row));
 }
 
-/* The last field of a row without a figure is free to say what is special about its value. */
+/*
+ * The last field of a row without a figure is free to say what is special about its value. perf has
+ * no such text, so it goes without the separator, and a script that splits lines still works.
+ */
 static void remark_write(struct line *line, const struct stat_row *row)
 {
 	const char *reason = row_reason(row);
 
 	field_text(line, "");
-	field_text(line, reason ? reason : row->is_default ? DEFAULT_TEXT : "");
+	for (const char *at = reason ?: row->is_default ? DEFAULT_TEXT : ""; *at; at++) {
+		if (!ispunct((unsigned char)*at) || !strchr(line->separator, *at))
+			output_char(&line->field, *at);
+	}
+	field_end(line);
 }
 
 static void csv_row(struct stat_writer *writer, const struct stat_sheet *sheet,

@@ -3,18 +3,6 @@
 #include <errno.h>
 #include <sys/epoll.h>
 
-#include "kernel/perf.h"
-
-int attr_try(const struct event_attr *attr, int pid, int cpu)
-{
-	int descriptor = perf_open(attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-	if (descriptor < 0)
-		return -descriptor;
-	perf_close(descriptor);
-	return 0;
-}
-
 size_t dummy_ring_size(size_t wanted)
 {
 	size_t size = (size_t)sysconf(_SC_PAGESIZE);

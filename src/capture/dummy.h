@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "kernel/perf.h"
 #include "kernel/ring.h"
 
 /* Every user who may open any event may open this one. */
@@ -16,9 +17,6 @@ static inline struct event_attr dummy_attr(void)
 				    .exclude_hv = true,
 				    .exclude_callchain_kernel = true };
 }
-
-/* Opens the attr and closes it again. Gives 0 or an errno. */
-int attr_try(const struct event_attr *attr, int pid, int cpu);
 
 struct ring_request {
 	int cpu, tid; /* one of them is -1 */

@@ -12,7 +12,6 @@
 #define SAMPLE_CGROUP (1ULL << 21)
 #define SAMPLE_PAGE_SIZES (3ULL << 22)
 #define SAMPLE_WEIGHT_STRUCT (1ULL << 24)
-#define SOFTWARE_CGROUP_SWITCHES 11
 
 /* Something that an attr can ask for and that Linux 4.18 does not have. */
 struct feature {
@@ -122,19 +121,6 @@ static bool exclude_guest(const struct refusal *refusal)
 		return false;
 	planned->attr.exclude_guest = true;
 	return true;
-}
-
-bool event_is_kernel_only(const struct event *event)
-{
-	const char *system = event->tracepoint_system;
-
-	/* System calls and probes in programs are reported with the user's registers. */
-	if (system)
-		return !text_equal(system, "syscalls") && !text_equal(system, "uprobes") &&
-		       !text_after(system, "probe_") && !text_after(system, "sdt_");
-	return event_is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-	       event_is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-	       event_is_software(event, SOFTWARE_CGROUP_SWITCHES);
 }
 
 static bool name_ends_in_modifiers(const char *name)

@@ -9,6 +9,3 @@
  */
 bool fallback_apply(struct plan *plan, struct planned_event *planned, int number,
 		    struct notes *notes);
-
-/* Whether the event only ever happens in kernel mode, so that excluding that would give 0. */
-bool event_is_kernel_only(const struct event *event);

@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+/* Older system headers lack it. */
+#define SOFTWARE_CGROUP_SWITCHES 11
+
 static bool takes_filter(const struct event *event)
 {
 	return event->attr.type == PERF_TYPE_TRACEPOINT || text_equal(event->pmu, "kprobe") ||
@@ -99,4 +102,17 @@ void event_list_free(struct event_list *list)
 	vector_free(&list->events);
 	arena_free(&list->arena);
 	list->source_count = 0;
+}
+
+bool event_is_kernel_only(const struct event *event)
+{
+	const char *system = event->tracepoint_system;
+
+	/* System calls and probes in programs are reported with the user's registers. */
+	if (system)
+		return !text_equal(system, "syscalls") && !text_equal(system, "uprobes") &&
+		       !text_after(system, "probe_") && !text_after(system, "sdt_");
+	return event_is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       event_is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+	       event_is_software(event, SOFTWARE_CGROUP_SWITCHES);
 }

@@ -5,31 +5,23 @@
 #include "event/parse.h"
 #include "kernel/perf.h"
 
-/* Gives 0 or an errno. */
-static int attr_try(const struct event_attr *attr, const struct event *event)
-{
-	bool for_cpu = event->pmu_kind == PMU_UNCORE;
-	int cpu = for_cpu && event->cpus.numbers.count ? event->cpus.numbers.items[0] : -1;
-	int descriptor = perf_open(attr, for_cpu ? -1 : 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-	if (descriptor < 0)
-		return -descriptor;
-	perf_close(descriptor);
-	return 0;
-}
-
 static enum trial event_try(const struct event *event)
 {
 	struct event_attr attr = event->attr;
+	bool for_cpu = event->pmu_kind == PMU_UNCORE;
+	int cpu = for_cpu && event->cpus.numbers.count ? event->cpus.numbers.items[0] : -1;
+	int pid = for_cpu ? -1 : 0;
 
 	attr.disabled = 1;
 
-	int failure = attr_try(&attr, event);
+	int failure = attr_try(&attr, pid, cpu);
 
 	if (failure != EACCES && failure != EPERM)
 		return failure ? TRIAL_FAILS : TRIAL_OPENS;
+	if (event_is_kernel_only(event) && !event->tracepoint_system)
+		return TRIAL_DENIED;
 	attr.exclude_kernel = attr.exclude_hv = 1;
-	failure = attr_try(&attr, event);
+	failure = attr_try(&attr, pid, cpu);
 	/* A PMU that cannot leave out the kernel says EINVAL, and so is closed to this user. */
 	return !failure ? TRIAL_OPENS : failure == ENOENT ? TRIAL_FAILS : TRIAL_DENIED;
 }

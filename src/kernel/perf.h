@@ -16,3 +16,14 @@ int perf_ioctl(int descriptor, unsigned long request, uintptr_t argument);
 /* The memory is released with munmap(). */
 int perf_map(int descriptor, size_t size, bool writable, void **memory);
 void perf_close(int descriptor);
+
+/* Opens the attr and closes it again. Gives 0 or a positive errno. Inline, for --wrap to see. */
+static inline int attr_try(const struct event_attr *attr, int pid, int cpu)
+{
+	int descriptor = perf_open(attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (descriptor < 0)
+		return -descriptor;
+	perf_close(descriptor);
+	return 0;
+}

@@ -71,6 +71,12 @@ def test_a_user_is_told_why_there_are_no_tracepoints(tracefs, user):
     assert result.stdout == "" and "sudo mount -o remount" in result.stderr
 
 
+def test_a_user_sees_only_the_software_events_that_stat_counts_for_them(user):
+    names = user.tacho("list", "--raw-dump", "sw").stdout.split()
+    assert "page-faults" in names
+    assert "<not" not in user.tacho("stat", "-x,", "-e", ",".join(names), "true").stderr
+
+
 def test_a_user_sees_no_system_wide_pmu(user):
     if host.paranoid_level() < 1:
         pytest.skip("every user may count system-wide")

@@ -36,6 +36,17 @@ static struct error *parse_exclude_perf(void *field, const char *value)
 	return add_event_option(field, EVENT_OPTION_NOT_SELF, value);
 }
 
+static struct error *parse_cgroups(void *field, const char *value)
+{
+	struct event_options *options = field;
+
+	options->sources_before_cgroups = 0;
+	vector_each(option, &options->list)
+		options->sources_before_cgroups +=
+			option->kind == EVENT_OPTION_NAMES || option->kind == EVENT_OPTION_PFM;
+	return vector_push(&options->cgroups.texts, value);
+}
+
 static struct error *delay_rejected(const char *value)
 {
 	return error_hint(error_new(ERROR_USAGE, "--delay cannot be '%s'", value),
@@ -107,8 +118,8 @@ const struct option capture_target_options[] = {
 	  AT(TEXT, pids) },
 	{ 't', "tid", "TIDS", "attach to these running threads", AT(TEXT, tids) },
 	{ 'G', "cgroup", "NAMES",
-	  "measure only inside cgroups: one for each event in order, or one for all",
-	  AT(LIST, cgroups) },
+	  "measure only inside cgroups: one for each event in order, or one for all before it",
+	  AT(CUSTOM, events), .parse = parse_cgroups },
 	{ 'i', "no-inherit", NULL, "leave out the threads and processes that start later",
 	  AT(CHOICE, no_inherit) },
 	{ 0, "per-thread", NULL,
@@ -206,7 +217,7 @@ static struct error *choose_kind(const struct capture_options *options, bool has
 	else if (options->all_cpus || !has_command)
 		target->kind = options->per_thread ? TARGET_ALL_THREADS : TARGET_CPUS;
 	else
-		target->kind = options->cgroups.texts.count || options->each_cgroup ?
+		target->kind = options->events.cgroups.texts.count || options->each_cgroup ?
 				       TARGET_CPUS :
 				       TARGET_COMMAND;
 	return NULL;
@@ -226,7 +237,7 @@ static struct error *add_cgroups(struct capture_options *options, const char *li
 static struct error *check_conflicts(const struct capture_options *options)
 {
 	bool tasks = options->pids || options->tids || options->user;
-	bool cgroups = options->cgroups.texts.count || options->each_cgroup;
+	bool cgroups = options->events.cgroups.texts.count || options->each_cgroup;
 	const struct {
 		bool found;
 		const char *pair;
@@ -234,7 +245,7 @@ static struct error *check_conflicts(const struct capture_options *options)
 		{ options->pids && options->tids, "--pid and --tid" },
 		{ options->user && (options->pids || options->tids), "--uid and --pid or --tid" },
 		{ options->all_user && options->all_kernel, "--all-user and --all-kernel" },
-		{ options->cgroups.texts.count && options->each_cgroup,
+		{ options->events.cgroups.texts.count && options->each_cgroup,
 		  "--cgroup and --for-each-cgroup" },
 		{ cgroups && tasks, "cgroups and --pid, --tid or --uid" },
 		{ cgroups && options->per_thread, "cgroups and --per-thread" },
@@ -255,6 +266,7 @@ struct error *capture_options_target(struct capture_options *options, bool has_c
 {
 	*target = (struct target){ .no_inherit = choice_or(options->no_inherit, false),
 				   .per_thread = options->per_thread,
+				   .cgroup_sources = options->events.sources_before_cgroups,
 				   .each_cgroup = options->each_cgroup != NULL };
 	TRY(check_conflicts(options));
 	TRY(choose_kind(options, has_command, target));
@@ -262,7 +274,7 @@ struct error *capture_options_target(struct capture_options *options, bool has_c
 		TRY(parse_numbers(&target->cpus, options->cpus, "--cpu"));
 	if (options->each_cgroup)
 		TRY(add_cgroups(options, options->each_cgroup, target));
-	vector_each(list, &options->cgroups.texts)
+	vector_each(list, &options->events.cgroups.texts)
 		TRY(add_cgroups(options, *list, target));
 	return target_check(target);
 }
@@ -270,7 +282,7 @@ struct error *capture_options_target(struct capture_options *options, bool has_c
 void capture_options_free(struct capture_options *options)
 {
 	vector_free(&options->events.list);
-	vector_free(&options->cgroups.texts);
+	vector_free(&options->events.cgroups.texts);
 	vector_free(&options->delay.switches);
 	arena_free(&options->arena);
 }

@@ -18,6 +18,8 @@ struct event_option {
 
 struct event_options {
 	VECTOR(struct event_option) list;
+	struct text_list cgroups;
+	uint32_t sources_before_cgroups; /* how many -e and --pfm-events precede the last -G */
 };
 
 /* -D: the times from the start, in nanoseconds, at which measuring goes on, off, on... */
@@ -35,7 +37,6 @@ struct capture_options {
 
 	bool all_cpus;
 	const char *cpus, *pids, *tids;
-	struct text_list cgroups;
 	enum choice no_inherit;
 	bool per_thread;
 	const char *user; /* -u: in capture_user_options */

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/signals.h"
 #include "cli/tell.h"
+#include "kernel/topology.h"
 
 /* How long a command has to act on a signal. */
 #define GRACE (2 * SECOND)
@@ -22,13 +23,36 @@ struct run_private {
 	/* Of this repetition. */
 	size_t switches_done;
 	bool command_has_signal; /* the terminal sent it to the command as well */
+	bool interrupted; /* by a Ctrl-C that was left to the command */
 	struct wake unanswered; /* a WAKE_CONTROL that the caller is acting on */
 };
 
 static void tell_news(struct capture_run *run)
 {
-	if (!run->quiet)
+	if (!run->quiet && !run->caller_tells_notes)
 		tell_notes(&run->notes);
+}
+
+static struct error *target_remark(struct capture_run *run)
+{
+	AUTO_NUMBER_SET struct number_set online = { 0 }, offline = { 0 };
+	AUTO_OUTPUT struct output list = { 0 };
+	const struct capture_options *options = run->options;
+
+	if (run->target.kind != TARGET_CPUS && run->target.kind != TARGET_ALL_THREADS &&
+	    (options->all_cpus || options->cpus))
+		notes_add(&run->notes, NULL, "%s has no effect beside -p, -t or -u",
+			  options->cpus ? "-C" : "-a");
+	if (run->target.cpus.numbers.count)
+		TRY(topology_online_cpus(&online));
+	vector_each(cpu, &run->target.cpus.numbers) {
+		if (!number_set_has(&online, *cpu))
+			TRY(number_set_add(&offline, *cpu));
+	}
+	number_set_write(&offline, &list);
+	if (offline.numbers.count)
+		notes_add(&run->notes, NULL, "offline at the start: CPU %s", output_string(&list));
+	return NULL;
 }
 
 struct error *capture_run_open(struct capture_run *run, struct capture_options *options,
@@ -43,10 +67,7 @@ struct error *capture_run_open(struct capture_run *run, struct capture_options *
 	run->options = options;
 	run->launching.words = words && words[0] ? words : NULL;
 	TRY(capture_options_target(options, run->launching.words != NULL, &run->target));
-	if (run->target.kind != TARGET_CPUS && run->target.kind != TARGET_ALL_THREADS &&
-	    (options->all_cpus || options->cpus))
-		notes_add(&run->notes, NULL, "%s has no effect beside -p, -t or -u",
-			  options->cpus ? "-C" : "-a");
+	TRY(target_remark(run));
 	if (options->control)
 		TRY(control_open(&own->control, options->control));
 	getrlimit(RLIMIT_NOFILE, &own->descriptor_limit);
@@ -213,12 +234,22 @@ static bool take_command(struct capture_run *run, const struct wake *wake)
 
 static void take_signal(struct capture_run *run, int signal)
 {
-	if (signal == SIGCHLD && run->launch && run->end == RUN_GOING && launch_result(run->launch))
+	if (signal == SIGCHLD && run->launch && run->end == RUN_GOING &&
+	    launch_result(run->launch)) {
 		run->end = RUN_COMMAND_EXITED;
+		signal = run->own->interrupted ? SIGINT : 0;
+	}
 	if (signal_ends_run(signal)) {
 		run->end = RUN_SIGNALLED;
 		run->signal = signal;
 	}
+}
+
+/* A terminal signals a process group, but its hang-up goes to the session's leader alone. */
+static bool command_got_signal(const struct capture_run *run, const struct wake *wake)
+{
+	return run->launch && wake->from_terminal && wake->signal != SIGHUP &&
+	       getpgid(launch_pid(run->launch)) == getpgrp();
 }
 
 /* Deals with what is the run's own business, and says whether the wake is for the caller. */
@@ -238,9 +269,12 @@ static bool take_wake(struct capture_run *run, struct wake *wake)
 		run->own->unanswered = *wake;
 		return true;
 	case WAKE_SIGNAL:
-		/* A hang-up from the kernel goes to the session's leader alone. */
-		run->own->command_has_signal = wake->from_terminal && wake->signal != SIGHUP;
-		take_signal(run, wake->signal);
+		run->own->command_has_signal = command_got_signal(run, wake);
+		if (run->interrupt_is_commands && run->own->command_has_signal &&
+		    wake->signal == SIGINT)
+			run->own->interrupted = true;
+		else
+			take_signal(run, wake->signal);
 		return wake->signal == SIGUSR2;
 	case WAKE_EXIT:
 		run->end = RUN_TARGET_EXITED;

@@ -34,6 +34,10 @@ struct capture_run {
 	struct launch_options launching;
 	struct notes notes; /* told by capture_run_release(), _next() and _finish() */
 	bool quiet; /* tell nothing */
+	bool caller_tells_notes; /* in a form of its own, so those three leave them */
+	/* Ctrl-C is the command's to act on, as it is without tacho: the run ends when that does.
+	 */
+	bool interrupt_is_commands;
 
 	/* Of this repetition. */
 	struct launch *launch; /* NULL without a command */

@@ -44,6 +44,7 @@ static struct error *session_open(struct stat_session *session, struct stat_sett
 
 	TRY(capture_run_open(capture, &settings->capture, words));
 	capture->quiet = settings->view.quiet;
+	capture->caller_tells_notes = capture->interrupt_is_commands = true;
 	TRY(stat_settings_check(settings, &capture->target, *words != NULL));
 	TRY(stat_events_choose(&session->events, settings, &capture->target, &capture->notes));
 	subject_write(&session->subject, &settings->capture, &capture->target, words);
@@ -181,6 +182,7 @@ struct error *stat_count(struct stat_settings *settings, struct invocation *invo
 	CLEANUP(session_close) struct stat_session session = { .settings = settings };
 
 	TRY(session_open(&session, settings, invocation));
+	display_notes(&session.display, &session.capture.notes);
 	struct error *error = runs_repeat(&session, &invocation->status);
 	if (!session.started)
 		return error;

@@ -19,6 +19,7 @@ struct run {
 	struct number_set enabled; /* the plan's events that are switched on */
 	struct stopwatch watch;
 	bool delayed; /* -D has yet to start the counters, and with them the clock */
+	bool cpus_awaited; /* at the last reading, none of the chosen ones had come online */
 	int64_t intervals;
 	bool over; /* counting is, though the command may not be */
 };
@@ -164,6 +165,8 @@ static struct error *run_start(struct run *run)
 		TRY(counters_start(run->counters));
 	}
 	TRY(capture_run_release(capture));
+	if (run->counters && capture->launch && capture->target.kind == TARGET_ALL_THREADS)
+		counters_reread_name(run->counters, launch_pid(capture->launch));
 	run->delayed = run->plan.options.start_disabled && capture->options->delay.switches.count;
 	TRY(clock_start(run, capture->started, !run->plan.options.start_disabled));
 	return run->session->started ? NULL : outputs_start(run->session);
@@ -190,6 +193,7 @@ static struct error *readings_take(struct run *run)
 
 	if (run->counters)
 		TRY(counters_read(run->counters, &readings));
+	run->cpus_awaited = run->counters && !readings.count;
 	for (size_t i = 0; i < readings.count; i++)
 		TRY(reading_take(run, &readings.items[i]));
 	return NULL;
@@ -255,7 +259,6 @@ static struct error *on_cpu(struct run *run, int cpu, bool online)
 		TRY(cpu_locate(run->session, cpu));
 	if (run->counters)
 		TRY(counters_follow_cpu(run->counters, cpu, online));
-	display_notes(&run->session->display, &run->capture->notes);
 	if (target_has_tasks(target) ||
 	    (target->cpus.numbers.count && !number_set_has(&target->cpus, cpu)))
 		return NULL;
@@ -289,6 +292,7 @@ static struct error *run_wait(struct run *run)
 	while (!run->over || run->capture->launch) {
 		struct wake wake;
 
+		display_notes(&run->session->display, &run->capture->notes);
 		TRY(capture_run_next(run->capture, &wake));
 		if (wake.kind == WAKE_EXIT || (wake.kind == WAKE_TIMER && wake.tag == TAG_TIMEOUT))
 			break;
@@ -310,6 +314,10 @@ static struct error *run_end(struct run *run)
 		counters_explain(run->counters, &capture->notes);
 	event_notes_tell(run->session);
 	capture_run_finish(capture);
+	if (!error && run->cpus_awaited)
+		return error_hint(error_new(ERROR_FAILED, "nothing was counted: none of the chosen "
+							  "CPUs came online"),
+				  "choose others with -C; 'lscpu -e' lists them");
 	if (error || run->over)
 		return error;
 	stopwatch_advance(&run->watch, now, capture->launch ? &capture->result.usage : NULL);

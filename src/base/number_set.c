@@ -83,6 +83,15 @@ struct error *number_set_parse(struct number_set *set, const char *text)
 	return NULL;
 }
 
+bool number_set_overlaps(const struct number_set *a, const struct number_set *b)
+{
+	vector_each(number, &a->numbers) {
+		if (number_set_has(b, *number))
+			return true;
+	}
+	return false;
+}
+
 void number_set_write(const struct number_set *set, struct output *output)
 {
 	const int *items = set->numbers.items;

@@ -16,6 +16,7 @@ MUST_CHECK struct error *number_set_parse(struct number_set *set, const char *te
 void number_set_remove(struct number_set *set, int number);
 /* Where the number is in `numbers`, or -1. */
 ptrdiff_t number_set_find(const struct number_set *set, int number);
+bool number_set_overlaps(const struct number_set *a, const struct number_set *b);
 void number_set_write(const struct number_set *set, struct output *output);
 void number_set_free(struct number_set *set);
 

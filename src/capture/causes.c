@@ -47,6 +47,18 @@ void causes_tell(const struct plan *plan, struct error *const *causes, struct no
 	}
 }
 
+void causes_tell_blind(const struct plan *plan)
+{
+	vector_each(planned, &plan->events) {
+		if (planned->fate == FATE_OPEN && planned->attr.exclude_kernel &&
+		    planned->attr.type == PERF_TYPE_SOFTWARE &&
+		    event_is_kernel_only(planned->event))
+			notes_add(plan->options.notes, "count it without :u or --all-user",
+				  "'%s' happens only in the kernel, so in user mode it is always 0",
+				  planned->name);
+	}
+}
+
 struct error *causes_report(struct plan *plan, bool all_needed)
 {
 	AUTO_VECTOR VECTOR(struct error *) causes = { 0 };

@@ -8,3 +8,5 @@ void causes_tell(const struct plan *plan, struct error *const *causes, struct no
 
 /* After an opening: notes for the events that failed, or an error if too few are open. */
 MUST_CHECK struct error *causes_report(struct plan *plan, bool all_needed);
+/* Adds a note for each open event whose modifiers hide all that it could count. */
+void causes_tell_blind(const struct plan *plan);

@@ -251,6 +251,7 @@ struct error *counters_open(struct plan *plan, struct counters **counters)
 	TRY(open_set_open(&made->set, plan,
 			  &(struct open_set_options){
 				  .adopt = sites_adopt, .retire = site_retire, .owner = made }));
+	causes_tell_blind(plan);
 	while (made->first_open < plan->events.count &&
 	       !is_of_threads(&plan->events.items[made->first_open]))
 		made->first_open++;
@@ -397,6 +398,15 @@ static void thread_rename(struct counters *counters, int tid, const char *comm)
 		if (slot != NO_ID)
 			memcpy(counters->tallies.readings.items[slot].comm, comm, COMM_SIZE);
 	}
+}
+
+void counters_reread_name(struct counters *counters, int tid)
+{
+	char comm[COMM_SIZE] = "";
+
+	proc_comm(tid, comm);
+	if (*comm)
+		thread_rename(counters, tid, comm);
 }
 
 static struct error *thread_take_news(struct counters *counters, const struct offspring_news *news)

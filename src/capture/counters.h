@@ -50,6 +50,9 @@ MUST_CHECK struct error *counters_read(struct counters *counters, struct reading
 /* Adds a note with the cause for each event that, at the last read, was enabled but never ran. */
 void counters_explain(const struct counters *counters, struct notes *notes);
 
+/* A thread's name is read when its counters open. This is for one that has had an exec since. */
+void counters_reread_name(struct counters *counters, int tid);
+
 /* For each WAKE_CPU of the loop. It adds a note if the CPU matters to these counters. */
 MUST_CHECK struct error *counters_follow_cpu(struct counters *counters, int cpu, bool online);
 /* -1, or a descriptor to watch: when it is readable, call counters_follow_threads(). */

@@ -115,6 +115,19 @@ static struct error *threads_open(struct open_set *set, const struct number_set 
 	return error;
 }
 
+/* With no CPU to open them on yet, the events are tried on another, so that faults show at once. */
+static struct error *cpus_await(struct open_set *set, const struct number_set *online)
+{
+	const struct number_set *chosen = &set->plan->target->cpus;
+
+	if (!chosen->numbers.count || !online->numbers.count || number_set_overlaps(chosen, online))
+		return NULL;
+	struct site site = { .tid = -1, .cpu = online->numbers.items[0], .stand_in = true };
+	TRY(site_open(set, site, START_TRIAL));
+	site_close_range(set, 0, set->sites.count);
+	return NULL;
+}
+
 static struct error *sites_open(struct open_set *set, const struct number_set *online,
 				const struct number_set *present)
 {
@@ -125,6 +138,8 @@ static struct error *sites_open(struct open_set *set, const struct number_set *o
 		vector_each(cpu, &present->numbers)
 			TRY(number_set_add(&set->thread_cpus, *cpu));
 		TRY(threads_open(set, present));
+	} else if (!set->options.sampling) {
+		TRY(cpus_await(set, online));
 	}
 	vector_each(cpu, &online->numbers) {
 		if (!tasks)

@@ -14,6 +14,7 @@ struct site_event {
 struct site {
 	int tid, cpu; /* either may be -1 */
 	bool uncore; /* the kernel moves such events to another CPU when theirs leaves */
+	bool stand_in; /* it settles the attrs for the chosen CPUs, which are all offline */
 	struct site_event *events; /* one for each of the plan's; NULL once the site is closed */
 };
 

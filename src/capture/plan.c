@@ -53,6 +53,7 @@ static struct error *set_cgroup(struct plan *plan, struct planned_event *planned
 static struct error *plan_pair_cgroups(struct plan *plan, const char *root)
 {
 	size_t count = plan->target->cgroups.count;
+	uint32_t sources = plan->target->cgroup_sources;
 
 	if (count > plan->events.count)
 		return error_hint(
@@ -61,9 +62,10 @@ static struct error *plan_pair_cgroups(struct plan *plan, const char *root)
 			"-G pairs cgroups with events in order: name an event once for each");
 	for (size_t i = 0; i < (count == 1 ? plan->events.count : count); i++) {
 		const char *name = plan->target->cgroups.items[count == 1 ? 0 : i];
+		struct planned_event *planned = &plan->events.items[i];
 
-		if (*name)
-			TRY(set_cgroup(plan, &plan->events.items[i], root, name));
+		if (*name && (count > 1 || !sources || planned->event->source < sources))
+			TRY(set_cgroup(plan, planned, root, name));
 	}
 	return NULL;
 }

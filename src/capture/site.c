@@ -37,15 +37,6 @@ static bool allows(const struct number_set *cpus, int cpu)
 	return !cpus->numbers.count || number_set_has(cpus, cpu);
 }
 
-static bool overlap(const struct number_set *a, const struct number_set *b)
-{
-	vector_each(number, &a->numbers) {
-		if (number_set_has(b, *number))
-			return true;
-	}
-	return false;
-}
-
 bool site_wants(const struct open_set *set, const struct site *site, uint32_t event)
 {
 	const struct planned_event *planned = &set->plan->events.items[event];
@@ -56,7 +47,8 @@ bool site_wants(const struct open_set *set, const struct site *site, uint32_t ev
 		return false;
 	if (site->uncore)
 		return allows(&anchor->cpus, site->cpu) &&
-		       (allows(&target->cpus, site->cpu) || !overlap(&anchor->cpus, &target->cpus));
+		       (allows(&target->cpus, site->cpu) ||
+			!number_set_overlaps(&anchor->cpus, &target->cpus));
 	bool bound = site->tid < 0 || target->cpus.numbers.count || set->options.per_cpu ||
 		     (anchor->pmu_kind == PMU_OTHER && anchor->cpus.numbers.count &&
 		      !set->options.sampling);
@@ -64,7 +56,8 @@ bool site_wants(const struct open_set *set, const struct site *site, uint32_t ev
 		return site->cpu < 0 && !bound;
 	/* Code that runs on a chosen CPU may have been mapped on any other. */
 	return planned_event_is_tracking(planned) ||
-	       (allows(&target->cpus, site->cpu) && allows(&anchor->cpus, site->cpu));
+	       ((site->stand_in || allows(&target->cpus, site->cpu)) &&
+		allows(&anchor->cpus, site->cpu));
 }
 
 static void attr_set_start(const struct opening *opening, uint32_t index)
@@ -266,6 +259,10 @@ static struct error *event_repeat(const struct opening *opening, uint32_t index,
 		opening->site->events[index].descriptor = result;
 		return NULL;
 	}
+	/* A cgroup that has been removed has nothing more to count. */
+	if (planned->cgroup_path && access(planned->cgroup_path, F_OK) != 0 &&
+	    !opening->set->options.sampling)
+		return NULL;
 	int fault = result == -ENODEV ? ENODEV : fault_of_site(opening->site, -result);
 	if (fault || (group >= 0 && result == -EINVAL))
 		return error_system(fault ?: EINVAL, "cannot open '%s'", planned->name);

@@ -28,6 +28,8 @@ struct target {
 	 */
 	VECTOR(const char *) cgroups;
 	bool each_cgroup;
+	/* Unless it is 0, a single cgroup is only for the events whose `source` is below it. */
+	uint32_t cgroup_sources;
 };
 
 #define AUTO_TARGET CLEANUP(target_free)

@@ -1,17 +1,21 @@
 """stat: what it counts, how it ends, and where it writes."""
+import fcntl
 import os
 import pathlib
+import pty
 import re
 import select
 import shutil
 import signal
 import subprocess
+import termios
 import time
 
 import pytest
 
 import counts
 import host
+import machines
 import support
 from support import tacho
 
@@ -72,6 +76,29 @@ def test_a_signal_gives_the_counts_so_far(build, ending):
     assert counts.values(pathlib.Path("out").read_text()) == [counts.faults(5000, programs=3)]
 
 
+def interrupt_from_terminal(*words):
+    """Types Ctrl-C once the command has written a line. Gives the status and the counts."""
+    keyboard, terminal = pty.openpty()
+    with support.start(support.TACHO, "stat", "-x,", "-o", "out", "-e", "faults", *words,
+                       stdin=terminal,
+                       preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) as tool:
+        tool.stdout.readline()
+        os.write(keyboard, b"\x03")
+        return tool.wait(30), pathlib.Path("out").read_text()
+
+
+def test_ctrl_c_is_the_commands_to_act_on(build):
+    script = (f"trap '{build('faults.c')} 5000; exit 3' INT; echo ready; "
+              "while :; do read line; done")
+    status, text = interrupt_from_terminal("sh", "-c", script)
+    assert (status, counts.values(text)) == (3, [counts.faults(5000, programs=2)])
+
+
+@pytest.mark.parametrize("words", [["-r9"], ["setsid"]])
+def test_ctrl_c_ends_repeats_and_reaches_a_command_that_left_the_terminal(words):
+    assert interrupt_from_terminal(*words, "sh", "-c", "echo ready; exec sleep 100")[0] == 130
+
+
 def test_repeating_for_ever_shows_each_run():
     with support.start(support.TACHO, "stat", "-r0", "-x,", "-e", "faults", "true") as tool:
         lines = [tool.stderr.readline() for _ in range(3)]
@@ -119,12 +146,12 @@ def test_intervals_keep_to_their_schedule():
     assert min(row["interval"] % 0.02 for row in rows[5:]) < 0.002
 
 
-def attach(process, *words):
+def attach(process, *words, option="-p"):
     """Starts stat on the process. Its first ack shows that the counters are open."""
     control, commands = os.pipe()
     acks, ack = os.pipe()
     os.write(commands, b"ping\n")
-    started = support.start(support.TACHO, "stat", "-x,", "-p", process.pid, *words,
+    started = support.start(support.TACHO, "stat", "-x,", option, process.pid, *words,
                             f"--control=fd:{control},{ack}", pass_fds=[control, ack])
     return started, acks
 
@@ -159,6 +186,70 @@ def test_context_switches_are_never_a_false_zero(user):
         assert "paranoid" in row["figure_unit"] or "kernel" in row["figure_unit"]
     else:
         assert int(row["value"]) > 0
+
+
+def test_a_reason_does_not_upset_a_script_that_splits_lines(user):
+    text = user.tacho("stat", "-x,", "true").stderr
+    assert {line.count(",") for line in text.splitlines()} == {6}
+
+
+def test_a_zero_that_a_modifier_forces_is_explained():
+    assert "'cs:u' happens only in the kernel" in stat("-e", "cs:u", "true")
+
+
+def test_a_note_from_the_end_of_the_run_keeps_json_valid():
+    reading, writing = os.pipe()
+    script = f"trap 'kill $PPID' TERM; echo stop >/dev/fd/{writing}; while :; do read line; done"
+    with support.start(support.TACHO, "stat", "-j", "-e", "faults", f"--control=fd:{reading}", "sh",
+                       "-c", script, pass_fds=[reading, writing], stdin=PIPE) as tool:
+        note = counts.json_rows(tool.stderr.readline())[0]
+    assert "has not ended" in note["note"]
+
+
+@pytest.mark.root
+def test_ratios_know_events_that_sysfs_gives_a_code():
+    """As on x86. Here the core PMU is the software one, and each of its events counts faults."""
+    units = {
+        ("instructions", "cpu-cycles"): ("1.00", "insn per cycle"),
+        ("branch-misses", "branch-instructions"): ("100.00", "of all branches"),
+        ("cache-misses", "cache-references"): ("100.000", "of all cache refs"),
+        ("L1-dcache-load-misses", "L1-dcache-loads"): ("100.00", "of all L1-dcache accesses"),
+        ("L1-icache-load-misses", "L1-icache-loads"): ("100.00", "of all L1-icache accesses"),
+        ("LLC-load-misses", "LLC-loads"): ("100.00", "of all LL-cache accesses"),
+        ("dTLB-load-misses", "dTLB-loads"): ("100.00", "of all dTLB cache accesses"),
+        ("iTLB-load-misses", "iTLB-loads"): ("100.00", "of all iTLB cache accesses"),
+    }
+    names = [name for pair in units for name in pair]
+    machine = machines.Machine("sys", "GenuineIntel-6-AD-1")
+    machine.pmu("cpu", 1, {"event": "config:0-7"}, dict.fromkeys(names, "event=2"))
+    text = stat("-x,", "-e", ",".join(names), "-e", "cpu/instructions,event=5/", "true",
+                env=machine.env)
+    figures = [(row["figure"], row["figure_unit"]) for row in counts.csv_rows(text)]
+    assert figures[0::2] == [*units.values(), ("", "")]
+
+
+def test_a_thread_is_counted_without_its_siblings(build):
+    """relay's main thread takes none of the faults, and has started its chains before."""
+    with support.start(build("relay.c"), 2, 20000, stdin=PIPE) as relay:
+        assert relay.stdout.readline() == "ready\n"
+        started, acks = attach(relay, "-e", "faults:u", option="-t")
+        with started as tool:
+            assert select.select([acks], [], [], 30)[0]
+            assert relay.communicate("\n")[0] == "done\n"
+            assert counts.values(tool.communicate(timeout=30)[1]) == [counts.faults(0)]
+
+
+def test_interval_clear_heads_each_screen():
+    text = stat("-I1", "--interval-count", 2, "--interval-clear", "-e", "faults", "sleep", "0.2")
+    assert text.count("\x1b[H\x1b[2J#           time") == text.count(" faults ") > 0
+
+
+@pytest.mark.unsanitized
+def test_sync_precedes_each_run():
+    """The call is made to do nothing, as it may take long."""
+    text = support.run(support.peer("strace"), "-e", "trace=sync", "-e", "inject=sync:retval=0",
+                       support.TACHO, "stat", "-S", "-n", "-r2", "true").stderr
+    assert text.count("sync()") == 2
 
 
 def test_nothing_to_count_is_a_failure_with_a_cause():

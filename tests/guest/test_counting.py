@@ -98,7 +98,21 @@ def test_an_offline_cpu_is_shaded_in_the_plot(result):
     assert (result.out / "plot.svg").read_text().count("<title>CPU 1 offline") == 1
 
 
-@MACHINE.check("""for mode in -A --per-core --per-die --per-socket --per-node --per-cluster; do
+@MACHINE.check(steps("-C2 -e faults", f"echo 1 >{ONLINE.format(2)}", "taskset 4 faults 300",
+                     f"echo 0 >{ONLINE.format(2)}") + "; tacho stat -C2 -e faults true", status=1)
+def test_a_chosen_cpu_that_is_offline_is_waited_for(result):
+    assert counts.values((result.out / "counts").read_text()) == [faults_near(300, 4)]
+    assert "offline at the start: CPU 2" in result.stderr
+    assert result.stderr.count("none of the chosen CPUs came online") == 1
+
+
+@MACHINE.check("tacho stat -a --per-thread -x, -e faults faults 500")
+def test_among_all_threads_the_command_has_its_own_name(result):
+    row = counts.csv_rows(result.stderr, before=["thread"])[0]
+    assert (row["thread"].rpartition("-")[0], int(row["value"])) == ("faults", faults_near(500, 2))
+
+
+@MACHINE.check("""for mode in -A --per-core --per-die --per-socket --per-node --per-cluster --per-cache; do
     tacho stat -a $mode -j -e faults taskset 2 faults 500; done""")
 def test_each_aggregation_names_its_places(result):
     rows = counts.json_rows(result.stderr)
@@ -108,6 +122,7 @@ def test_each_aggregation_names_its_places(result):
         ("core", "S0-D0-C1", 1, True), ("die", "S0-D0", 2, True), ("socket", "S0", 2, True),
         ("node", "N0", 2, True)]
     assert rows[7]["cluster"].startswith("S0-D0-CLS")
+    assert re.fullmatch(r"S0-D0-L\d-ID\d", rows[-1]["cache"])
 
 
 @MACHINE.check("""tacho stat record -a -A -x, -o data -e faults taskset 2 faults 500 2>&1
@@ -138,6 +153,18 @@ def test_each_event_counts_in_its_cgroup(result):
 @MACHINE.check(in_cgroups("-e faults --for-each-cgroup red,blue"))
 def test_events_are_repeated_for_each_cgroup(result):
     assert by_cgroup(result.stderr) == [("blue", faults_near(700)), ("red", faults_near(300))]
+
+
+@MACHINE.check(in_cgroups("-e faults -G red -e faults"))
+def test_a_single_cgroup_is_for_the_events_before_it(result):
+    assert by_cgroup(result.stderr) == [("", faults_near(1200, 4)), ("red", faults_near(300))]
+
+
+@MACHINE.check("mkdir /sys/fs/cgroup/gone; " + steps(
+    "-C1 -e faults,faults -G gone,/", "rmdir /sys/fs/cgroup/gone", *HOTPLUG[1:]))
+def test_a_cgroup_that_is_removed_does_not_cost_the_others_a_cpu(result):
+    rows = counts.csv_rows((result.out / "counts").read_text(), after_event=["cgroup"])
+    assert int(rows[1]["value"]) == faults_near(500, 6)
 
 
 # Two boxes of an uncore PMU, made up from the software PMU so that they count page faults.

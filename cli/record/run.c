@@ -116,7 +116,7 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 	struct recorder_options options = {
 		.sampling = &settings->sampling.options,
 		.live = settings->sampling.live,
-		.album = { .path = output_path(settings),
+		.files = { .path = output_path(settings),
 			   .compression = (int)settings->compression,
 			   .is_series = switches_files(settings),
 			   .timestamp_name = settings->timestamp_name,

@@ -23,7 +23,7 @@ struct drain {
 	pthread_mutex_t
 		lock; /* guards the rest, the sampler, and the producing end of both queues */
 	struct merge merge;
-	struct intake intake;
+	struct admission admission;
 	struct flight flight;
 	bool overwrites;
 	size_t rings_known;
@@ -35,7 +35,7 @@ static void drain_publish(struct drain *drain)
 	bool has_records = queue_publish(drain->options.queue);
 
 	drain->unpublished = 0;
-	if (queue_publish(&drain->options.scout->queue) || has_records)
+	if (queue_publish(&drain->options.prefetch->queue) || has_records)
 		eventfd_write(drain->options.ready, 1);
 }
 
@@ -45,11 +45,11 @@ static void record_take(void *context, const struct record *record,
 	struct drain *drain = context;
 
 	if (record->type != PERF_RECORD_SAMPLE)
-		scout_offer(drain->options.scout, record, stamp->time);
+		prefetch_offer(drain->options.prefetch, record, stamp->time);
 	if (drain->overwrites)
 		flight_hold(&drain->flight, record, stamp);
 	else
-		intake_add(&drain->intake, record, stamp);
+		admission_add(&drain->admission, record, stamp);
 	if (++drain->unpublished == RECORDS_BETWEEN_PUBLISHING)
 		drain_publish(drain);
 }
@@ -58,7 +58,7 @@ static struct error *rings_follow(struct drain *drain)
 {
 	struct sampler_rings rings = sampler_rings(drain->options.sampler);
 
-	TRY(feeds_follow(drain->options.feeds, sampler_ids(drain->options.sampler)));
+	TRY(origins_follow(drain->options.origins, sampler_ids(drain->options.sampler)));
 	for (; drain->rings_known < rings.count; drain->rings_known++) {
 		struct sampler_ring *ring = rings.items[drain->rings_known];
 
@@ -80,8 +80,8 @@ struct error *drain_open(const struct drain_options *options, struct drain **res
 		.stop = eventfd(0, EFD_CLOEXEC),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.merge = { .attr = tracker, .take = record_take, .context = drain },
-		.intake = { options->feeds, options->queue, options->queue_limit },
-		.flight = { .attr = tracker, .intake = &drain->intake },
+		.admission = { options->origins, options->queue, options->queue_limit },
+		.flight = { .attr = tracker, .admission = &drain->admission },
 		.overwrites = events[0].attr.write_backward,
 	};
 	if (drain->stop < 0)
@@ -128,8 +128,8 @@ static void drain_pass(struct drain *drain)
 	sampler_rearm(drain->options.sampler);
 	merge_pass(&drain->merge);
 	flight_trim(&drain->flight);
-	if (queue_backlog(drain->options.queue) < drain->intake.limit)
-		intake_tell_drops(&drain->intake);
+	if (queue_backlog(drain->options.queue) < drain->admission.limit)
+		admission_tell_drops(&drain->admission);
 	drain_publish(drain);
 	pthread_mutex_unlock(&drain->lock);
 }
@@ -195,7 +195,7 @@ struct error *drain_snapshot(struct drain *drain)
 		error = sampler_snapshot(drain->options.sampler, flight_add_sample, &drain->flight);
 	merge_pass(&drain->merge);
 	flight_release(&drain->flight);
-	intake_tell_drops(&drain->intake);
+	admission_tell_drops(&drain->admission);
 	drain_publish(drain);
 	pthread_mutex_unlock(&drain->lock);
 	return error;
@@ -208,7 +208,7 @@ struct error *drain_snapshot(struct drain *drain)
 static struct losses losses_read(const struct drain *drain)
 {
 	uint32_t tracker = sampling_tracker(drain->options.plan);
-	struct losses losses = drain->intake.losses;
+	struct losses losses = drain->admission.losses;
 	uint64_t samples = 0, lost;
 
 	for (uint32_t event = 0; event < tracker; event++)
@@ -231,14 +231,15 @@ struct losses drain_losses(struct drain *drain)
 static void last_losses_tell(struct drain *drain)
 {
 	uint32_t tracker = sampling_tracker(drain->options.plan);
-	uint64_t told = drain->intake.losses.of[LOSS_TASKS_IN_RING], lost;
+	uint64_t told = drain->admission.losses.of[LOSS_TASKS_IN_RING], lost;
 
 	for (uint32_t event = 0; event < tracker; event++) {
 		if (sampler_lost(drain->options.sampler, event, &lost))
-			intake_tell_loss(&drain->intake, PERF_RECORD_LOST_SAMPLES, event, lost);
+			admission_tell_loss(&drain->admission, PERF_RECORD_LOST_SAMPLES, event,
+					    lost);
 	}
 	if (sampler_lost(drain->options.sampler, tracker, &lost) && lost > told)
-		intake_tell_loss(&drain->intake, PERF_RECORD_LOST, 0, lost - told);
+		admission_tell_loss(&drain->admission, PERF_RECORD_LOST, 0, lost - told);
 	drain_publish(drain);
 }
 
@@ -269,7 +270,7 @@ void drain_close(struct drain *drain)
 	thread_end(drain);
 	cleanup_close(&drain->stop);
 	merge_free(&drain->merge);
-	intake_free(&drain->intake);
+	admission_free(&drain->admission);
 	flight_free(&drain->flight);
 	free(drain);
 }

@@ -7,14 +7,14 @@
 
 #include "recorder/flight.h"
 #include "recorder/merge.h"
-#include "recorder/scout.h"
+#include "recorder/prefetch.h"
 
 struct drain_options {
 	struct sampler *sampler;
 	const struct plan *plan;
-	struct feeds *feeds;
+	struct origins *origins;
 	struct queue *queue;
-	struct scout *scout;
+	struct prefetch *prefetch;
 	size_t queue_limit;
 	uint64_t flush_period;
 	int realtime_priority; /* SCHED_FIFO's, or 0 */

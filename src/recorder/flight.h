@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "recorder/intake.h"
+#include "recorder/admission.h"
 
-/* Start as { .attr, .intake }. */
+/* Start as { .attr, .admission }. */
 struct flight {
 	const struct event_attr *attr; /* gives the time and id of any record */
-	struct intake *intake;
+	struct admission *admission;
 
 	struct output records;
 	VECTOR(struct flight_entry) entries;
@@ -22,10 +22,10 @@ struct flight {
 /* Copies a task record, in the order of their times. */
 void flight_hold(struct flight *flight, const struct record *record,
 		 const struct record_stamp *stamp);
-/* Between snapshots: if too many task records wait, gives the oldest to the intake. */
+/* Between snapshots: if too many task records wait, gives the oldest to the queue. */
 void flight_trim(struct flight *flight);
 /* A record_visitor for sampler_snapshot(). The rings of task records must be drained after it. */
 MUST_CHECK struct error *flight_add_sample(void *flight, const struct record *record);
-/* Gives everything to the intake, in order. */
+/* Gives everything to the queue, in order. */
 void flight_release(struct flight *flight);
 void flight_free(struct flight *flight);

@@ -31,10 +31,10 @@ struct live {
 	struct live_options options;
 	const struct plan *plan;
 	struct sampler *sampler;
-	struct feeds feeds;
+	struct origins origins;
 	struct prologue prologue;
 	struct queue queue;
-	struct scout scout;
+	struct prefetch prefetch;
 	struct drain *drain;
 	int ready;
 	bool is_stopped, has_collected_all;
@@ -63,7 +63,7 @@ static struct error *live_read(struct source *source, struct source_record *reco
 	struct live *live = CONTAINER_OF(source, struct live, source);
 
 	*count = 0;
-	TRY(scout_run(&live->scout));
+	TRY(prefetch_run(&live->prefetch));
 	*count = prologue_read(live, records, capacity);
 	*count += queue_read(&live->queue, records + *count, capacity - *count);
 	source->ended = live->has_collected_all && *count < capacity;
@@ -127,15 +127,15 @@ struct error *live_open(struct plan *plan, const struct live_options *options, s
 	if (live->ready < 0)
 		return error_system(errno, "cannot make an eventfd");
 	TRY(queue_init(&live->queue));
-	TRY(scout_init(&live->scout, &live->recording));
+	TRY(prefetch_init(&live->prefetch, &live->recording));
 	TRY(sampler_open_sized(live, plan));
-	TRY(feeds_open(&live->feeds, plan, sampler_ids(live->sampler), &live->recording));
+	TRY(origins_open(&live->origins, plan, sampler_ids(live->sampler), &live->recording));
 	struct drain_options draining = {
 		.sampler = live->sampler,
 		.plan = plan,
-		.feeds = &live->feeds,
+		.origins = &live->origins,
 		.queue = &live->queue,
-		.scout = &live->scout,
+		.prefetch = &live->prefetch,
 		.queue_limit = queue_limit(live),
 		.flush_period = options->flush_period ?: FLUSH_PERIOD,
 		.realtime_priority = options->realtime_priority,
@@ -171,13 +171,13 @@ static struct error *prologue_write(struct live *live)
 	if (samples_kernel(&live->recording))
 		TRY(synthesize_kernel(&synthesis));
 	notes_add_error(synthesis.notes, synthesize_cgroups(&synthesis));
-	TRY(synthesize_tasks(&synthesis, live->plan->target, &live->scout));
+	TRY(synthesize_tasks(&synthesis, live->plan->target, &live->prefetch));
 	return output_flush(synthesis.output);
 }
 
 struct error *live_start(struct live *live, struct object_set *objects)
 {
-	live->scout.objects = objects;
+	live->prefetch.objects = objects;
 	TRY(drain_start(live->drain));
 	TRY(prologue_write(live));
 	eventfd_write(live->ready, 1);
@@ -234,10 +234,10 @@ void live_close(struct live *live)
 	drain_close(live->drain);
 	sampler_close(live->sampler);
 	cleanup_close(&live->ready);
-	scout_free(&live->scout);
+	prefetch_free(&live->prefetch);
 	queue_free(&live->queue);
 	output_free(&live->prologue.records);
-	feeds_free(&live->feeds);
+	origins_free(&live->origins);
 	recording_free(&live->recording);
 	free(live);
 }

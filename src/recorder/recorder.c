@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "kernel/proc.h"
-#include "recorder/feeds.h"
 #include "recorder/off_cpu.h"
+#include "recorder/origins.h"
 
 #define CHECKPOINT_PERIOD (100 * MILLISECOND)
 
@@ -14,7 +14,7 @@ struct recorder {
 	const struct plan *plan;
 	struct live *live;
 	struct session *session;
-	struct album album;
+	struct file_set files;
 	struct output chain;
 
 	uint32_t off_cpu_event; /* or NO_ID */
@@ -32,7 +32,7 @@ static struct error *wait_store(void *context, const struct sample *sample)
 	struct recorder *recorder = context;
 
 	recorder->has_news = true;
-	return album_add_sample(&recorder->album, recorder->off_cpu_event, sample);
+	return file_set_add_sample(&recorder->files, recorder->off_cpu_event, sample);
 }
 
 /* Without stacks, handing a batch to a worker would cost more than the work in it. */
@@ -60,10 +60,10 @@ struct error *recorder_open(struct plan *plan, const struct event_list *events,
 	recorder->off_cpu = (struct off_cpu){ .id = event_stored_id(recorder->off_cpu_event),
 					      .emit = wait_store,
 					      .context = recorder };
-	TRY(album_open(&recorder->album, &options->album));
+	TRY(file_set_open(&recorder->files, &options->files));
 	TRY(live_open(plan, &options->live, &recorder->live));
 	struct source *source = live_source(recorder->live);
-	TRY(album_describe(&recorder->album, source->recording, options->sampling, events));
+	TRY(file_set_describe(&recorder->files, source->recording, options->sampling, events));
 	TRY(session_open(source, &reading, &recorder->session));
 	*result = TAKE(recorder);
 	return NULL;
@@ -107,7 +107,7 @@ struct error *recorder_start(struct recorder *recorder)
 struct error *recorder_commit(struct recorder *recorder)
 {
 	recorder->switch_due = clock_now() + recorder->options.switch_period;
-	return writer_start(recorder->album.writer);
+	return writer_start(recorder->files.writer);
 }
 
 int recorder_descriptor(const struct recorder *recorder)
@@ -117,18 +117,18 @@ int recorder_descriptor(const struct recorder *recorder)
 
 bool recorder_is_full(const struct recorder *recorder)
 {
-	const struct album *album = &recorder->album;
+	const struct file_set *files = &recorder->files;
 	uint64_t most = recorder->options.most_size;
 
-	return most && album->earlier_size + writer_size(album->writer) >= most;
+	return most && files->earlier_size + writer_size(files->writer) >= most;
 }
 
 static struct error *sample_store(struct recorder *recorder, const struct item *item)
 {
 	bool is_switch = item->event->index == recorder->off_cpu_event;
 
-	if (!is_switch && !album_changes_layout(&recorder->album, item->event))
-		return album_add_record(&recorder->album, item->record, item->time);
+	if (!is_switch && !file_set_changes_layout(&recorder->files, item->event))
+		return file_set_add_record(&recorder->files, item->record, item->time);
 	struct sample sample = *item->sample;
 	sample.misc &= ~SAMPLE_MISC_SHORTENED;
 	if (sampling_unwinds(&item->event->attr)) {
@@ -139,7 +139,7 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 		sample.chain_length = recorder->chain.size / sizeof(uint64_t);
 	}
 	return is_switch ? off_cpu_add_stack(&recorder->off_cpu, &sample) :
-			   album_add_sample(&recorder->album, item->event->index, &sample);
+			   file_set_add_sample(&recorder->files, item->event->index, &sample);
 }
 
 static struct error *other_store(struct recorder *recorder, const struct item *item)
@@ -152,7 +152,7 @@ static struct error *other_store(struct recorder *recorder, const struct item *i
 		TRY(off_cpu_add_record(&recorder->off_cpu, record, &stamp));
 	if (record_is_switch(record) && !recorder->options.sampling->switch_events)
 		return NULL;
-	return album_add_record(&recorder->album, record, item->time);
+	return file_set_add_record(&recorder->files, record, item->time);
 }
 
 static void waits_describe(const struct recorder *recorder, struct notes *notes)
@@ -181,11 +181,11 @@ static struct error *file_finish(struct recorder *recorder, struct stored_file *
 
 	if (recorder->plan->options.notes)
 		notes_add_all(&notes, recorder->plan->options.notes);
-	losses_describe(&own, recorder->album.samples, &notes);
+	losses_describe(&own, recorder->files.samples, &notes);
 	waits_describe(recorder, &notes);
 	recorder->earlier_losses = so_far;
-	recorder->earlier_samples += recorder->album.samples;
-	return album_finish(&recorder->album, recorder->session, &notes, file);
+	recorder->earlier_samples += recorder->files.samples;
+	return file_set_finish(&recorder->files, recorder->session, &notes, file);
 }
 
 static struct error *file_switch(struct recorder *recorder)
@@ -193,7 +193,7 @@ static struct error *file_switch(struct recorder *recorder)
 	struct stored_file file;
 
 	TRY(file_finish(recorder, &file));
-	TRY(album_continue(&recorder->album, recorder->session->recording));
+	TRY(file_set_continue(&recorder->files, recorder->session->recording));
 	if (recorder->options.file_switched)
 		recorder->options.file_switched(recorder->options.context, &file);
 	return NULL;
@@ -208,8 +208,8 @@ static struct error *checkpoint(struct recorder *recorder)
 	if (!recorder->has_news)
 		return NULL;
 	recorder->has_news = false;
-	TRY(writer_end_round(recorder->album.writer));
-	return writer_checkpoint(recorder->album.writer);
+	TRY(writer_end_round(recorder->files.writer));
+	return writer_checkpoint(recorder->files.writer);
 }
 
 static struct error *checkpoint_if_due(struct recorder *recorder)
@@ -228,7 +228,7 @@ static struct error *item_store(struct recorder *recorder, const struct item *it
 		return other_store(recorder, item);
 	TRY(sample_store(recorder, item));
 	if (switch_size &&
-	    writer_size(recorder->album.writer) >= switch_size + recorder->album.opening_size)
+	    writer_size(recorder->files.writer) >= switch_size + recorder->files.opening_size)
 		return file_switch(recorder);
 	return NULL;
 }
@@ -323,7 +323,7 @@ void recorder_close(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	album_close(&recorder->album);
+	file_set_close(&recorder->files);
 	session_close(recorder->session);
 	live_close(recorder->live);
 	off_cpu_free(&recorder->off_cpu);

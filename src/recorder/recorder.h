@@ -9,17 +9,17 @@
  */
 #pragma once
 
-#include "recorder/album.h"
+#include "recorder/file_set.h"
 #include "recorder/live.h"
 
 /* What the pointers refer to must outlive the recorder. */
 struct recorder_options {
 	const struct sampling_options *sampling;
 	struct live_options live;
-	struct album_options album;
+	struct file_set_options files;
 	const char *vmlinux; /* or NULL */
 
-	/* Each is 0 for never. The last two need an album that is a series. */
+	/* Each is 0 for never. The last two need a set of files that is a series. */
 	uint64_t most_size; /* records past this many bytes are not written */
 	uint64_t switch_size, switch_period;
 

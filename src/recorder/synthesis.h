@@ -5,7 +5,7 @@
 #pragma once
 
 #include "capture/target.h"
-#include "recorder/scout.h"
+#include "recorder/prefetch.h"
 
 /* The kinds of record that may be left out. */
 enum synthesis_part {
@@ -29,9 +29,9 @@ struct record_stamp synthesis_stamp(const struct synthesis *synthesis, int32_t p
 /* A fork that hands down no mappings, and the thread's name. */
 void synthesize_thread(const struct synthesis *synthesis, int32_t pid, int32_t parent_pid,
 		       int32_t tid, const char *name);
-/* The target's threads and mappings. The scout gets their command lines and binaries. */
+/* The target's threads and mappings. Their command lines and binaries are prefetched. */
 MUST_CHECK struct error *synthesize_tasks(const struct synthesis *synthesis,
-					  const struct target *target, struct scout *scout);
+					  const struct target *target, struct prefetch *prefetch);
 /* The mappings of the kernel and its modules, and the BPF programs that are loaded. */
 MUST_CHECK struct error *synthesize_kernel(const struct synthesis *synthesis);
 MUST_CHECK struct error *synthesize_cgroups(const struct synthesis *synthesis);

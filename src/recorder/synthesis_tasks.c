@@ -4,13 +4,13 @@
 #include "base/text.h"
 #include "kernel/proc.h"
 #include "profile/object_mapping.h"
-#include "recorder/feeds.h"
+#include "recorder/origins.h"
 #include "recorder/synthesis.h"
 #include "wire/encode.h"
 
 struct process_walk {
 	const struct synthesis *synthesis;
-	struct scout *scout;
+	struct prefetch *prefetch;
 	int pid;
 };
 
@@ -102,7 +102,7 @@ static struct error *mapping_synthesize(void *context, const struct mmap_record 
 		return NULL;
 	mmap.pid = mmap.tid = walk->pid;
 	if (is_code && synthesis->attr->build_id)
-		TRY(mapping_identify(&mmap, walk->scout->objects));
+		TRY(mapping_identify(&mmap, walk->prefetch->objects));
 	mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, synthesis->attr, &stamp,
 			    synthesis->output);
 	return NULL;
@@ -118,7 +118,7 @@ static struct error *process_synthesize(struct process_walk *walk, bool is_held,
 	TRY(threads_synthesize(walk->synthesis, walk->pid, &status));
 	if (is_held || status.in_kernel)
 		return NULL;
-	TRY(scout_add_process(walk->scout, walk->pid));
+	TRY(prefetch_add_process(walk->prefetch, walk->pid));
 	if (walk->synthesis->left_out & SYNTHESIS_MAPPINGS)
 		return NULL;
 	struct error *error = proc_each_mapping(walk->pid, mapping_synthesize, walk);
@@ -130,10 +130,10 @@ static struct error *process_synthesize(struct process_walk *walk, bool is_held,
 }
 
 struct error *synthesize_tasks(const struct synthesis *synthesis, const struct target *target,
-			       struct scout *scout)
+			       struct prefetch *prefetch)
 {
 	AUTO_NUMBER_SET struct number_set pids = { 0 };
-	struct process_walk walk = { .synthesis = synthesis, .scout = scout };
+	struct process_walk walk = { .synthesis = synthesis, .prefetch = prefetch };
 	size_t hidden = 0;
 
 	if (synthesis->left_out & SYNTHESIS_TASKS)

@@ -17,9 +17,9 @@ struct fixture {
 	struct plan plan;
 	struct sampler_id ids[3];
 	struct recording recording;
-	struct feeds feeds;
+	struct origins origins;
 	struct queue queue;
-	struct intake intake;
+	struct admission admission;
 	struct output encoded;
 	uint64_t time;
 };
@@ -34,18 +34,18 @@ static void fixture_open(struct fixture *fixture, struct event_attr attr)
 			     { &fixture->event, .name = "tracker", .attr = tracker } },
 		.plan.events = { fixture->planned, 2 },
 		.ids = { { SAMPLING_ID, 0, 0, -1 }, { TRACKER_ID, 1, 0, -1 }, { 99, 0, 0, -1 } },
-		.intake = { &fixture->feeds, &fixture->queue, LIMIT },
+		.admission = { &fixture->origins, &fixture->queue, LIMIT },
 	};
 	assert_ok(queue_init(&fixture->queue));
-	assert_ok(feeds_open(&fixture->feeds, &fixture->plan,
-			     (struct sampler_ids){ fixture->ids, 2 }, &fixture->recording));
+	assert_ok(origins_open(&fixture->origins, &fixture->plan,
+			       (struct sampler_ids){ fixture->ids, 2 }, &fixture->recording));
 }
 
 static void fixture_close(struct fixture *fixture)
 {
-	intake_free(&fixture->intake);
+	admission_free(&fixture->admission);
 	queue_free(&fixture->queue);
-	feeds_free(&fixture->feeds);
+	origins_free(&fixture->origins);
 	recording_free(&fixture->recording);
 	output_free(&fixture->encoded);
 }
@@ -68,14 +68,14 @@ static const struct record *comm_make(struct fixture *fixture, struct record_sta
 
 static void sample_offer(struct fixture *fixture, struct sample sample)
 {
-	intake_add(&fixture->intake, sample_make(fixture, &sample), &sample.stamp);
+	admission_add(&fixture->admission, sample_make(fixture, &sample), &sample.stamp);
 }
 
 static void comm_offer(struct fixture *fixture)
 {
 	struct record_stamp stamp;
 
-	intake_add(&fixture->intake, comm_make(fixture, &stamp), &stamp);
+	admission_add(&fixture->admission, comm_make(fixture, &stamp), &stamp);
 }
 
 /* The record lasts until the queue is freed. */
@@ -139,7 +139,7 @@ TEST(stacks_give_way_then_samples_then_tasks)
 	struct sample sample = { .stamp.id = SAMPLING_ID, .stack = { stack, 30001 }, .weight = 77 };
 	uint64_t whole = 0, shortened = 0, comms = 0, told = 0, offered = 0, count;
 	CLEANUP(fixture_close) struct fixture fixture;
-	const uint64_t *lost = fixture.intake.losses.of;
+	const uint64_t *lost = fixture.admission.losses.of;
 
 	fixture_open(&fixture, (struct event_attr){ .sample_type = HEAD | PERF_SAMPLE_STACK_USER |
 								   PERF_SAMPLE_WEIGHT,
@@ -148,7 +148,7 @@ TEST(stacks_give_way_then_samples_then_tasks)
 		sample_offer(&fixture, sample);
 	for (; !lost[LOSS_TASKS_IN_QUEUE]; offered++)
 		comm_offer(&fixture);
-	intake_tell_drops(&fixture.intake);
+	admission_tell_drops(&fixture.admission);
 	assert_in_range(queue_backlog(&fixture.queue), LIMIT, LIMIT + (256 << 10));
 
 	for (struct source_record next; (next = record_next(&fixture)).record;) {
@@ -182,7 +182,7 @@ TEST(a_reopened_event_keeps_its_id_and_its_count)
 	uint64_t first_id = 0;
 
 	fixture_open(&fixture, attr);
-	assert_ok(feeds_follow(&fixture.feeds, (struct sampler_ids){ fixture.ids, 3 }));
+	assert_ok(origins_follow(&fixture.origins, (struct sampler_ids){ fixture.ids, 3 }));
 	for (size_t i = 0; i < COUNT_OF(readings); i++) {
 		struct sample sample = { .stamp.id = readings[i][1] };
 		struct bytes bytes = { (const uint8_t *)readings[i], sizeof(readings[i]) };
@@ -201,12 +201,13 @@ TEST(a_reopened_event_keeps_its_id_and_its_count)
 TEST(a_snapshot_leaves_out_samples_whose_mappings_have_gone_on)
 {
 	CLEANUP(fixture_close) struct fixture fixture;
-	CLEANUP(flight_free) struct flight flight = { &fixture.planned[1].attr, &fixture.intake };
+	CLEANUP(flight_free)
+	struct flight flight = { &fixture.planned[1].attr, &fixture.admission };
 	uint64_t samples = 0, comms = 0, last = 0;
 	struct record_stamp stamp;
 
 	fixture_open(&fixture, (struct event_attr){ .sample_type = HEAD });
-	fixture.intake.limit = SIZE_MAX;
+	fixture.admission.limit = SIZE_MAX;
 	while (!flight.horizon) {
 		flight_hold(&flight, comm_make(&fixture, &stamp), &stamp);
 		flight_trim(&flight);

@@ -7,19 +7,19 @@
 #include "object/object_set.h"
 #include "recorder/queue.h"
 
-/* Start with scout_init(). */
-struct scout {
+/* Start with prefetch_init(). */
+struct prefetch {
 	struct queue queue;
 	struct recording *recording; /* gets the command lines */
 	struct object_set *objects; /* pins the binaries; may be NULL */
-	VECTOR(struct scout_exec) unread; /* execs whose words were not in place yet */
+	VECTOR(struct pending_exec) unread; /* execs whose words were not in place yet */
 };
 
-MUST_CHECK struct error *scout_init(struct scout *scout, struct recording *recording);
+MUST_CHECK struct error *prefetch_init(struct prefetch *prefetch, struct recording *recording);
 /* For the queue's producer, which then publishes it. Most records are of no interest. */
-void scout_offer(struct scout *scout, const struct record *record, uint64_t time);
+void prefetch_offer(struct prefetch *prefetch, const struct record *record, uint64_t time);
 /* For the consumer, as are the rest. */
-MUST_CHECK struct error *scout_run(struct scout *scout);
+MUST_CHECK struct error *prefetch_run(struct prefetch *prefetch);
 /* For a process that was there before the recording. */
-MUST_CHECK struct error *scout_add_process(struct scout *scout, int pid);
-void scout_free(struct scout *scout);
+MUST_CHECK struct error *prefetch_add_process(struct prefetch *prefetch, int pid);
+void prefetch_free(struct prefetch *prefetch);

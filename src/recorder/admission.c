@@ -1,4 +1,4 @@
-#include "recorder/intake.h"
+#include "recorder/admission.h"
 
 #include "recorder/sampling.h"
 #include "wire/chain.h"
@@ -10,15 +10,15 @@ enum { SHORTENED_STACK = 4096 };
 
 enum pressure { PRESSURE_NONE, PRESSURE_SHORTEN, PRESSURE_DROP_SAMPLES, PRESSURE_DROP_ALL };
 
-static enum pressure pressure_of(const struct intake *intake)
+static enum pressure pressure_of(const struct admission *admission)
 {
-	size_t backlog = queue_backlog(intake->queue);
+	size_t backlog = queue_backlog(admission->queue);
 
-	if (LIKELY(backlog < intake->limit / 2))
+	if (LIKELY(backlog < admission->limit / 2))
 		return PRESSURE_NONE;
-	if (backlog < intake->limit / 8 * 7)
+	if (backlog < admission->limit / 8 * 7)
 		return PRESSURE_SHORTEN;
-	return backlog < intake->limit ? PRESSURE_DROP_SAMPLES : PRESSURE_DROP_ALL;
+	return backlog < admission->limit ? PRESSURE_DROP_SAMPLES : PRESSURE_DROP_ALL;
 }
 
 static struct record *record_copy(struct queue *queue, const struct record *record)
@@ -59,98 +59,100 @@ static struct record *sample_copy(struct queue *queue, const struct record *reco
 	return copy;
 }
 
-static struct record *sample_take(struct intake *intake, const struct record *record,
+static struct record *sample_take(struct admission *admission, const struct record *record,
 				  const struct recorded_event *event)
 {
-	enum pressure pressure = pressure_of(intake);
+	enum pressure pressure = pressure_of(admission);
 	bool shorten = pressure == PRESSURE_SHORTEN && sampling_unwinds(&event->attr);
 	struct record *copy = NULL;
 
 	if (pressure < PRESSURE_DROP_SAMPLES)
-		copy = sample_copy(intake->queue, record, &event->attr,
+		copy = sample_copy(admission->queue, record, &event->attr,
 				   shorten ? SHORTENED_STACK : SIZE_MAX);
 	if (copy)
 		return copy;
-	intake->losses.of[LOSS_SAMPLES_IN_QUEUE]++;
-	if (!error_discard(vector_extend(&intake->untold_samples, event->index + 1)))
-		intake->untold_samples.items[event->index]++;
+	admission->losses.of[LOSS_SAMPLES_IN_QUEUE]++;
+	if (!error_discard(vector_extend(&admission->untold_samples, event->index + 1)))
+		admission->untold_samples.items[event->index]++;
 	return NULL;
 }
 
-static void kernel_loss_count(struct intake *intake, const struct record *record, bool of_tracker)
+static void kernel_loss_count(struct admission *admission, const struct record *record,
+			      bool of_tracker)
 {
 	enum loss_cause in_ring = of_tracker ? LOSS_TASKS_IN_RING : LOSS_SAMPLES_IN_RING;
 	uint64_t count;
 
 	if (lost_record_decode(record, &count))
-		intake->losses.of[record->type == PERF_RECORD_LOST ? in_ring :
-								     LOSS_SAMPLES_IN_HARDWARE] +=
+		admission->losses.of[record->type == PERF_RECORD_LOST ? in_ring :
+									LOSS_SAMPLES_IN_HARDWARE] +=
 			count;
 }
 
 /* What is not the tracker's, such as a switch record, comes as fast as samples and goes with them.
  */
-static struct record *other_take(struct intake *intake, const struct record *record,
-				 const struct feed *feed)
+static struct record *other_take(struct admission *admission, const struct record *record,
+				 const struct origin *origin)
 {
-	enum pressure too_high = feed->is_tracker ? PRESSURE_DROP_ALL : PRESSURE_DROP_SAMPLES;
+	enum pressure too_high = origin->is_tracker ? PRESSURE_DROP_ALL : PRESSURE_DROP_SAMPLES;
 	bool tells_loss =
 		record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES;
 	struct record *copy =
-		pressure_of(intake) < too_high ? record_copy(intake->queue, record) : NULL;
+		pressure_of(admission) < too_high ? record_copy(admission->queue, record) : NULL;
 
 	if (tells_loss) {
-		kernel_loss_count(intake, record, feed->is_tracker);
+		kernel_loss_count(admission, record, origin->is_tracker);
 	} else if (!copy) {
-		intake->losses.of[feed->is_tracker ? LOSS_TASKS_IN_QUEUE : LOSS_SAMPLES_IN_QUEUE]++;
-		intake->untold_others++;
+		admission->losses
+			.of[origin->is_tracker ? LOSS_TASKS_IN_QUEUE : LOSS_SAMPLES_IN_QUEUE]++;
+		admission->untold_others++;
 	}
 	return copy;
 }
 
-void intake_add(struct intake *intake, const struct record *record,
-		const struct record_stamp *stamp)
+void admission_add(struct admission *admission, const struct record *record,
+		   const struct record_stamp *stamp)
 {
-	const struct feed *feed = feeds_find(intake->feeds, stamp->id);
+	const struct origin *origin = origins_find(admission->origins, stamp->id);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
-	if (!feed || (is_sample && feed->excluded_pid && feed->excluded_pid == stamp->pid))
+	if (!origin || (is_sample && origin->excluded_pid && origin->excluded_pid == stamp->pid))
 		return;
-	intake->time = stamp->time;
-	struct record *copy = is_sample ? sample_take(intake, record, feed->event) :
-					  other_take(intake, record, feed);
+	admission->time = stamp->time;
+	struct record *copy = is_sample ? sample_take(admission, record, origin->event) :
+					  other_take(admission, record, origin);
 	if (!copy)
 		return;
-	feeds_translate(intake->feeds, feed, copy);
-	queue_commit(intake->queue, feed->event, stamp->time);
+	origins_translate(admission->origins, origin, copy);
+	queue_commit(admission->queue, origin->event, stamp->time);
 }
 
-void intake_tell_loss(struct intake *intake, uint32_t type, uint32_t index, uint64_t count)
+void admission_tell_loss(struct admission *admission, uint32_t type, uint32_t index, uint64_t count)
 {
-	const struct recorded_event *event = intake->feeds->recording->events.items[index];
-	struct record_stamp stamp = { .time = intake->time, .id = event_stored_id(index) };
+	const struct recorded_event *event = admission->origins->recording->events.items[index];
+	struct record_stamp stamp = { .time = admission->time, .id = event_stored_id(index) };
 	AUTO_OUTPUT struct output output = { 0 };
 
 	if (!count)
 		return;
 	lost_record_encode(count, type, &event->attr, &stamp, &output);
 	if (!output.failure)
-		queue_add(intake->queue,
+		queue_add(admission->queue,
 			  &(struct source_record){ (const struct record *)output.data, event,
 						   stamp.time });
 }
 
-void intake_tell_drops(struct intake *intake)
+void admission_tell_drops(struct admission *admission)
 {
-	intake_tell_loss(intake, PERF_RECORD_LOST, 0, intake->untold_others);
-	intake->untold_others = 0;
-	for (uint32_t i = 0; i < intake->untold_samples.count; i++)
-		intake_tell_loss(intake, PERF_RECORD_LOST_SAMPLES, i,
-				 intake->untold_samples.items[i]);
-	intake->untold_samples.count = 0;
+	admission_tell_loss(admission, PERF_RECORD_LOST, 0, admission->untold_others);
+	admission->untold_others = 0;
+	for (uint32_t i = 0; i < admission->untold_samples.count; i++)
+		admission_tell_loss(admission, PERF_RECORD_LOST_SAMPLES, i,
+				    admission->untold_samples.items[i]);
+	admission->untold_samples.count = 0;
 }
 
-void intake_free(struct intake *intake)
+void admission_free(struct admission *admission)
 {
-	vector_free(&intake->untold_samples);
+	vector_free(&admission->untold_samples);
 }

@@ -1,4 +1,4 @@
-#include "recorder/album.h"
+#include "recorder/file_set.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,21 +10,21 @@
 #include "recorder/off_cpu.h"
 #include "recorder/tracing_data.h"
 
-static struct error *writer_renew(struct album *album)
+static struct error *writer_renew(struct file_set *files)
 {
-	struct writer_options options = { .path = album->options.path,
-					  .compression = album->options.compression };
+	struct writer_options options = { .path = files->options.path,
+					  .compression = files->options.compression };
 
-	writer_close(TAKE(album->writer));
-	return writer_open(&options, &album->recording, &album->writer);
+	writer_close(TAKE(files->writer));
+	return writer_open(&options, &files->recording, &files->writer);
 }
 
-struct error *album_open(struct album *album, const struct album_options *options)
+struct error *file_set_open(struct file_set *files, const struct file_set_options *options)
 {
-	*album = (struct album){ .options = *options };
-	album->options.timestamp_name |= options->is_series;
-	TRY(writer_renew(album));
-	if (album->options.timestamp_name && writer_is_pipe(album->writer))
+	*files = (struct file_set){ .options = *options };
+	files->options.timestamp_name |= options->is_series;
+	TRY(writer_renew(files));
+	if (files->options.timestamp_name && writer_is_pipe(files->writer))
 		return error_hint(error_new(ERROR_USAGE, "a pipe cannot be switched or renamed"),
 				  "name a file with -o");
 	return NULL;
@@ -76,51 +76,53 @@ static struct error *events_derive(struct recording *stored, const struct record
 	return NULL;
 }
 
-struct error *album_describe(struct album *album, const struct recording *live,
-			     const struct sampling_options *sampling,
-			     const struct event_list *events)
+struct error *file_set_describe(struct file_set *files, const struct recording *live,
+				const struct sampling_options *sampling,
+				const struct event_list *events)
 {
-	struct recording *recording = &album->recording;
+	struct recording *recording = &files->recording;
 
-	recording->tool_version = album->options.tool_version;
-	for (char *const *word = album->options.command_line; word && *word; word++)
+	recording->tool_version = files->options.tool_version;
+	for (char *const *word = files->options.command_line; word && *word; word++)
 		TRY(vector_push(&recording->command_line, *word));
 	TRY(events_derive(recording, live, sampling));
 	TRY(machine_describe(recording));
 	return tracing_data_gather(recording, events);
 }
 
-bool album_changes_layout(const struct album *album, const struct recorded_event *live)
+bool file_set_changes_layout(const struct file_set *files, const struct recorded_event *live)
 {
-	return album->recording.events.items[live->index]->attr.sample_type !=
+	return files->recording.events.items[live->index]->attr.sample_type !=
 	       live->attr.sample_type;
 }
 
-struct error *album_add_record(struct album *album, const struct record *record, uint64_t time)
+struct error *file_set_add_record(struct file_set *files, const struct record *record,
+				  uint64_t time)
 {
-	struct recording *recording = &album->recording;
+	struct recording *recording = &files->recording;
 
 	if (record->type == PERF_RECORD_SAMPLE) {
-		if (album->samples++ == 0)
+		if (files->samples++ == 0)
 			recording->first_sample_time = time;
 		recording->last_sample_time = MAXIMUM(recording->last_sample_time, time);
-	} else if (album->options.is_series) {
-		TRY(ledger_add(&album->ledger, record, time));
+	} else if (files->options.is_series) {
+		TRY(task_table_add(&files->tasks, record, time));
 	}
-	return writer_add(album->writer, record);
+	return writer_add(files->writer, record);
 }
 
-struct error *album_add_sample(struct album *album, uint32_t index, const struct sample *sample)
+struct error *file_set_add_sample(struct file_set *files, uint32_t index,
+				  const struct sample *sample)
 {
-	const struct recorded_event *event = album->recording.events.items[index];
+	const struct recorded_event *event = files->recording.events.items[index];
 
-	album->encoded.size = 0;
-	if (!sample_encode(sample, &event->attr, &album->encoded))
+	files->encoded.size = 0;
+	if (!sample_encode(sample, &event->attr, &files->encoded))
 		return error_new(ERROR_FAILED, "a sample of '%s' is too long for a record",
 				 event->name);
-	TRY(output_flush(&album->encoded));
-	return album_add_record(album, (const struct record *)album->encoded.data,
-				sample->stamp.time);
+	TRY(output_flush(&files->encoded));
+	return file_set_add_record(files, (const struct record *)files->encoded.data,
+				   sample->stamp.time);
 }
 
 static struct error *build_ids_gather(struct recording *recording, const struct session *session)
@@ -142,14 +144,14 @@ static struct error *build_ids_gather(struct recording *recording, const struct 
 }
 
 /* The names stay the caller's. */
-static struct error *extras_gather(struct album *album, struct session *session,
+static struct error *extras_gather(struct file_set *files, struct session *session,
 				   const struct notes *notes, struct output *names)
 {
-	struct recording_extras *extras = &album->recording.extras;
+	struct recording_extras *extras = &files->recording.extras;
 	const struct recording_extras *live = &session->recording->extras;
 
-	TRY(build_ids_gather(&album->recording, session));
-	for (size_t i = album->commands_stored; i < live->commands.count; i++)
+	TRY(build_ids_gather(&files->recording, session));
+	for (size_t i = files->commands_stored; i < live->commands.count; i++)
 		TRY(vector_push(&extras->commands, live->commands.items[i]));
 	notes_add_all(&extras->notes, notes);
 	extras->present = true;
@@ -172,9 +174,9 @@ static char *name_with_time(const char *path, uint64_t wall_time)
 }
 
 /* Two files finished within a hundredth of a second must not share a name. */
-static struct error *file_rename(struct album *album)
+static struct error *file_rename(struct file_set *files)
 {
-	const char *path = album->options.path;
+	const char *path = files->options.path;
 
 	for (uint64_t time = clock_read(CLOCK_REALTIME);; time += 10 * MILLISECOND) {
 		AUTO_FREE char *name = name_with_time(path, time);
@@ -184,83 +186,83 @@ static struct error *file_rename(struct album *album)
 			continue;
 		if (rename(path, name) != 0)
 			return error_system(errno, "cannot rename %s to %s", path, name);
-		TRY(vector_reserve(&album->finished, album->finished.count + 1));
-		album->finished.items[album->finished.count++] = TAKE(name);
+		TRY(vector_reserve(&files->finished, files->finished.count + 1));
+		files->finished.items[files->finished.count++] = TAKE(name);
 		return NULL;
 	}
 }
 
-static void series_trim(struct album *album)
+static void series_trim(struct file_set *files)
 {
-	char **names = album->finished.items;
+	char **names = files->finished.items;
 
-	if (album->finished.count <= (album->options.most_files ?: 1))
+	if (files->finished.count <= (files->options.most_files ?: 1))
 		return;
-	if (album->options.most_files)
+	if (files->options.most_files)
 		unlink(names[0]);
 	free(names[0]);
-	memmove(names, names + 1, --album->finished.count * sizeof(*names));
+	memmove(names, names + 1, --files->finished.count * sizeof(*names));
 }
 
-struct error *album_finish(struct album *album, struct session *session, const struct notes *notes,
-			   struct stored_file *file)
+struct error *file_set_finish(struct file_set *files, struct session *session,
+			      const struct notes *notes, struct stored_file *file)
 {
 	AUTO_OUTPUT struct output names = { 0 };
 	/* Without its names the file is still worth finishing. */
-	struct error *error = extras_gather(album, session, notes, &names);
+	struct error *error = extras_gather(files, session, notes, &names);
 
-	error = error_first(error, writer_finish(album->writer));
-	album->recording.extras.names = (struct bytes){ 0 };
-	*file = (struct stored_file){ album->options.path, album->samples,
-				      writer_size(album->writer),
-				      writer_plain_size(album->writer) };
-	if (error || !album->options.timestamp_name)
+	error = error_first(error, writer_finish(files->writer));
+	files->recording.extras.names = (struct bytes){ 0 };
+	*file = (struct stored_file){ files->options.path, files->samples,
+				      writer_size(files->writer),
+				      writer_plain_size(files->writer) };
+	if (error || !files->options.timestamp_name)
 		return error;
-	TRY(file_rename(album));
-	series_trim(album);
-	file->path = *vector_last(&album->finished);
+	TRY(file_rename(files));
+	series_trim(files);
+	file->path = *vector_last(&files->finished);
 	return NULL;
 }
 
 /* An exec that is still in the queue has its command line here already, and keeps it. */
-static struct error *commands_renew(struct album *album, const struct recording *live)
+static struct error *commands_renew(struct file_set *files, const struct recording *live)
 {
 	const struct recorded_command *commands = live->extras.commands.items;
 	size_t stored = live->extras.commands.count;
 
-	while (stored > 0 && commands[stored - 1].time > album->ledger.time)
+	while (stored > 0 && commands[stored - 1].time > files->tasks.time)
 		stored--;
-	album->commands_stored = stored;
-	album->recording.extras.commands.count = 0;
-	return ledger_copy_commands(&album->ledger, live, &album->recording);
+	files->commands_stored = stored;
+	files->recording.extras.commands.count = 0;
+	return task_table_copy_commands(&files->tasks, live, &files->recording);
 }
 
-struct error *album_continue(struct album *album, const struct recording *live)
+struct error *file_set_continue(struct file_set *files, const struct recording *live)
 {
-	struct recording *recording = &album->recording;
+	struct recording *recording = &files->recording;
 	AUTO_OUTPUT struct output known = { 0 };
 
-	album->earlier_size += writer_size(album->writer);
-	album->samples = recording->first_sample_time = recording->last_sample_time = 0;
+	files->earlier_size += writer_size(files->writer);
+	files->samples = recording->first_sample_time = recording->last_sample_time = 0;
 	recording->build_ids.count = 0;
 	recording->extras.present = false;
 	notes_free(&recording->extras.notes);
-	TRY(commands_renew(album, live));
-	TRY(ledger_replay(&album->ledger, &recording->events.items[0]->attr, &known));
-	TRY(writer_renew(album));
-	TRY(writer_add_all(album->writer, known.data, known.size));
-	TRY(writer_start(album->writer));
-	album->opening_size = writer_size(album->writer);
+	TRY(commands_renew(files, live));
+	TRY(task_table_replay(&files->tasks, &recording->events.items[0]->attr, &known));
+	TRY(writer_renew(files));
+	TRY(writer_add_all(files->writer, known.data, known.size));
+	TRY(writer_start(files->writer));
+	files->opening_size = writer_size(files->writer);
 	return NULL;
 }
 
-void album_close(struct album *album)
+void file_set_close(struct file_set *files)
 {
-	writer_close(album->writer);
-	recording_free(&album->recording);
-	ledger_free(&album->ledger);
-	vector_each(name, &album->finished)
+	writer_close(files->writer);
+	recording_free(&files->recording);
+	task_table_free(&files->tasks);
+	vector_each(name, &files->finished)
 		free(*name);
-	vector_free(&album->finished);
-	output_free(&album->encoded);
+	vector_free(&files->finished);
+	output_free(&files->encoded);
 }

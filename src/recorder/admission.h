@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "recorder/feeds.h"
 #include "recorder/losses.h"
+#include "recorder/origins.h"
 #include "recorder/queue.h"
 
 /* Start with all zeros but for the first three. */
-struct intake {
-	struct feeds *feeds;
+struct admission {
+	struct origins *origins;
 	struct queue *queue;
 	size_t limit; /* of the queue's backlog, in bytes */
 
@@ -23,10 +23,11 @@ struct intake {
 };
 
 /* The stamp is the record's, with the kernel's id. */
-void intake_add(struct intake *intake, const struct record *record,
-		const struct record_stamp *stamp);
+void admission_add(struct admission *admission, const struct record *record,
+		   const struct record_stamp *stamp);
 /* Adds records that say how many were dropped, so that every reader of the recording learns it. */
-void intake_tell_drops(struct intake *intake);
+void admission_tell_drops(struct admission *admission);
 /* Adds a PERF_RECORD_LOST or _LOST_SAMPLES for the event at `index`, unless the count is 0. */
-void intake_tell_loss(struct intake *intake, uint32_t type, uint32_t index, uint64_t count);
-void intake_free(struct intake *intake);
+void admission_tell_loss(struct admission *admission, uint32_t type, uint32_t index,
+			 uint64_t count);
+void admission_free(struct admission *admission);

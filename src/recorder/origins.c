@@ -1,4 +1,4 @@
-#include "recorder/feeds.h"
+#include "recorder/origins.h"
 
 #include "kernel/topology.h"
 #include "recorder/sampling.h"
@@ -54,21 +54,21 @@ static struct error *events_add(struct recording *recording, const struct plan *
 	return NULL;
 }
 
-static struct error *series_add(struct feeds *feeds, uint32_t event, uint32_t *series)
+static struct error *series_add(struct origins *origins, uint32_t event, uint32_t *series)
 {
-	struct recording *recording = feeds->recording;
-	uint64_t id = event_stored_id((uint32_t)recording->events.count) + feeds->series.count;
+	struct recording *recording = origins->recording;
+	uint64_t id = event_stored_id((uint32_t)recording->events.count) + origins->series.count;
 
-	*series = (uint32_t)feeds->series.count;
-	TRY(vector_push(&feeds->series, (struct series){ .id = id }));
+	*series = (uint32_t)origins->series.count;
+	TRY(vector_push(&origins->series, (struct series){ .id = id }));
 	return recording_add_id(recording, recording->events.items[event], id);
 }
 
-static struct error *series_add_for_cpus(struct feeds *feeds)
+static struct error *series_add_for_cpus(struct origins *origins)
 {
 	AUTO_NUMBER_SET struct number_set cpus = { 0 };
 
-	vector_each(event, &feeds->recording->events) {
+	vector_each(event, &origins->recording->events) {
 		if (!carries_counts(*event))
 			continue;
 		if (!cpus.numbers.count)
@@ -76,87 +76,87 @@ static struct error *series_add_for_cpus(struct feeds *feeds)
 		vector_each(cpu, &cpus.numbers) {
 			uint32_t series;
 
-			TRY(series_add(feeds, (*event)->index, &series));
-			TRY(id_map_set(&feeds->series_by_place,
+			TRY(series_add(origins, (*event)->index, &series));
+			TRY(id_map_set(&origins->series_by_place,
 				       id_pair((*event)->index, (uint32_t)*cpu), series));
 		}
 	}
 	return NULL;
 }
 
-static struct error *feeds_add(struct feeds *feeds, struct sampler_ids ids, bool at_start)
+static struct error *origins_add(struct origins *origins, struct sampler_ids ids, bool at_start)
 {
-	const struct recording *recording = feeds->recording;
+	const struct recording *recording = origins->recording;
 
-	for (size_t i = feeds->list.count; i < ids.count; i++) {
+	for (size_t i = origins->list.count; i < ids.count; i++) {
 		const struct sampler_id *id = &ids.items[i];
 		bool is_tracker = id->event == recording->events.count;
-		struct feed feed = {
+		struct origin origin = {
 			.event = recording->events.items[is_tracker ? 0 : id->event],
 			.is_tracker = is_tracker,
-			.excluded_pid = feeds->plan->events.items[id->event].event->excluded_pid,
-			.series = id_map_get(&feeds->series_by_place,
+			.excluded_pid = origins->plan->events.items[id->event].event->excluded_pid,
+			.series = id_map_get(&origins->series_by_place,
 					     id_pair(id->event, (uint32_t)id->cpu)),
 		};
 
-		if (at_start && id->tid >= 0 && !is_tracker && carries_counts(feed.event))
-			TRY(series_add(feeds, id->event, &feed.series));
-		TRY(vector_push(&feeds->list, feed));
-		TRY(id_map_set(&feeds->by_kernel_id, id->id, (uint32_t)i));
+		if (at_start && id->tid >= 0 && !is_tracker && carries_counts(origin.event))
+			TRY(series_add(origins, id->event, &origin.series));
+		TRY(vector_push(&origins->list, origin));
+		TRY(id_map_set(&origins->by_kernel_id, id->id, (uint32_t)i));
 	}
 	return NULL;
 }
 
-struct error *feeds_open(struct feeds *feeds, const struct plan *plan, struct sampler_ids ids,
-			 struct recording *recording)
+struct error *origins_open(struct origins *origins, const struct plan *plan, struct sampler_ids ids,
+			   struct recording *recording)
 {
-	*feeds = (struct feeds){ .plan = plan, .recording = recording };
+	*origins = (struct origins){ .plan = plan, .recording = recording };
 	TRY(events_add(recording, plan));
-	TRY(series_add_for_cpus(feeds));
-	return feeds_add(feeds, ids, true);
+	TRY(series_add_for_cpus(origins));
+	return origins_add(origins, ids, true);
 }
 
-struct error *feeds_follow(struct feeds *feeds, struct sampler_ids ids)
+struct error *origins_follow(struct origins *origins, struct sampler_ids ids)
 {
-	return feeds_add(feeds, ids, false);
+	return origins_add(origins, ids, false);
 }
 
-static struct feed *feed_of(const struct feeds *feeds, uint64_t kernel_id)
+static struct origin *origin_of(const struct origins *origins, uint64_t kernel_id)
 {
-	uint32_t index = id_map_get(&feeds->by_kernel_id, kernel_id);
+	uint32_t index = id_map_get(&origins->by_kernel_id, kernel_id);
 
-	return index == NO_ID ? NULL : &feeds->list.items[index];
+	return index == NO_ID ? NULL : &origins->list.items[index];
 }
 
-const struct feed *feeds_find(const struct feeds *feeds, uint64_t kernel_id)
+const struct origin *origins_find(const struct origins *origins, uint64_t kernel_id)
 {
-	return feed_of(feeds, kernel_id);
+	return origin_of(origins, kernel_id);
 }
 
-static uint64_t feed_stored_id(const struct feeds *feeds, const struct feed *feed)
+static uint64_t origin_stored_id(const struct origins *origins, const struct origin *origin)
 {
-	return feed->series == NO_ID ? event_stored_id(feed->event->index) :
-				       feeds->series.items[feed->series].id;
+	return origin->series == NO_ID ? event_stored_id(origin->event->index) :
+					 origins->series.items[origin->series].id;
 }
 
-static void count_translate(struct feeds *feeds, uint64_t *count, uint64_t *id)
+static void count_translate(struct origins *origins, uint64_t *count, uint64_t *id)
 {
-	struct feed *feed = feed_of(feeds, *id);
+	struct origin *origin = origin_of(origins, *id);
 
-	if (!feed)
+	if (!origin)
 		return;
-	*id = feed_stored_id(feeds, feed);
-	if (feed->series == NO_ID)
+	*id = origin_stored_id(origins, origin);
+	if (origin->series == NO_ID)
 		return;
-	struct series *series = &feeds->series.items[feed->series];
-	if (!feed->has_base)
-		feed->base = series->count;
-	feed->has_base = true;
-	series->count = *count += feed->base;
+	struct series *series = &origins->series.items[origin->series];
+	if (!origin->has_base)
+		origin->base = series->count;
+	origin->has_base = true;
+	series->count = *count += origin->base;
 }
 
 /* The words are in read()'s format, which always has PERF_FORMAT_ID here. */
-static void counts_translate(struct feeds *feeds, uint64_t format, uint64_t *words,
+static void counts_translate(struct origins *origins, uint64_t format, uint64_t *words,
 			     const uint64_t *end)
 {
 	size_t times = !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
@@ -167,29 +167,29 @@ static void counts_translate(struct feeds *feeds, uint64_t format, uint64_t *wor
 	if (after_times >= end)
 		return;
 	if (!(format & PERF_FORMAT_GROUP)) {
-		count_translate(feeds, words, after_times);
+		count_translate(origins, words, after_times);
 		return;
 	}
 	size_t members = MINIMUM(words[0], (size_t)(end - after_times) / member_size);
 	for (uint64_t *member = after_times; members--; member += member_size)
-		count_translate(feeds, member, member + 1);
+		count_translate(origins, member, member + 1);
 }
 
-void feeds_translate(struct feeds *feeds, const struct feed *feed, struct record *record)
+void origins_translate(struct origins *origins, const struct origin *origin, struct record *record)
 {
 	const uint64_t before_counts = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 				       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
 				       PERF_SAMPLE_PERIOD;
-	const struct event_attr *attr = &feed->event->attr;
-	uint64_t id = feed_stored_id(feeds, feed);
+	const struct event_attr *attr = &origin->event->attr;
+	uint64_t id = origin_stored_id(origins, origin);
 	uint64_t *body = (uint64_t *)(record + 1);
 	uint64_t *end = (uint64_t *)((char *)record + record->size);
 
 	if (record->type == PERF_RECORD_SAMPLE) {
 		body[0] = id;
-		if (carries_counts(feed->event))
+		if (carries_counts(origin->event))
 			counts_translate(
-				feeds, attr->read_format,
+				origins, attr->read_format,
 				body + __builtin_popcountll(attr->sample_type & before_counts),
 				end);
 		return;
@@ -200,13 +200,13 @@ void feeds_translate(struct feeds *feeds, const struct feed *feed, struct record
 	else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
 		body[1] = id;
 	else if (record->type == PERF_RECORD_READ)
-		counts_translate(feeds, attr->read_format, body + 1, end);
+		counts_translate(origins, attr->read_format, body + 1, end);
 }
 
-void feeds_free(struct feeds *feeds)
+void origins_free(struct origins *origins)
 {
-	vector_free(&feeds->list);
-	vector_free(&feeds->series);
-	id_map_free(&feeds->by_kernel_id);
-	id_map_free(&feeds->series_by_place);
+	vector_free(&origins->list);
+	vector_free(&origins->series);
+	id_map_free(&origins->by_kernel_id);
+	id_map_free(&origins->series_by_place);
 }

@@ -9,8 +9,8 @@
 #include "capture/sampler.h"
 #include "wire/recording.h"
 
-/* The records of one descriptor. */
-struct feed {
+/* The descriptor that a record came from. */
+struct origin {
 	const struct recorded_event *event;
 	bool is_tracker;
 	int excluded_pid; /* whose samples are not wanted, or 0 */
@@ -20,10 +20,10 @@ struct feed {
 	uint64_t base; /* what the series had counted before this descriptor took it over */
 };
 
-struct feeds {
+struct origins {
 	const struct plan *plan;
 	struct recording *recording;
-	VECTOR(struct feed) list; /* in the order of the sampler's ids */
+	VECTOR(struct origin) list; /* in the order of the sampler's ids */
 	struct id_map by_kernel_id;
 	VECTOR(struct series) series;
 	struct id_map series_by_place;
@@ -36,12 +36,13 @@ static inline uint64_t event_stored_id(uint32_t index)
 }
 
 /* Gives the empty recording the plan's events, as they were opened, and every id it will need. */
-MUST_CHECK struct error *feeds_open(struct feeds *feeds, const struct plan *plan,
-				    struct sampler_ids ids, struct recording *recording);
+MUST_CHECK struct error *origins_open(struct origins *origins, const struct plan *plan,
+				      struct sampler_ids ids, struct recording *recording);
 /* Takes in the ids that have been appended since. It does not change the recording. */
-MUST_CHECK struct error *feeds_follow(struct feeds *feeds, struct sampler_ids ids);
+MUST_CHECK struct error *origins_follow(struct origins *origins, struct sampler_ids ids);
 /* NULL if no descriptor has had that id. */
-const struct feed *feeds_find(const struct feeds *feeds, uint64_t kernel_id);
-/* Replaces every id in a record of that feed. Call it on records in the order of their times. */
-void feeds_translate(struct feeds *feeds, const struct feed *feed, struct record *record);
-void feeds_free(struct feeds *feeds);
+const struct origin *origins_find(const struct origins *origins, uint64_t kernel_id);
+/* Replaces every id in a record from that origin. Call it on records in the order of their times.
+ */
+void origins_translate(struct origins *origins, const struct origin *origin, struct record *record);
+void origins_free(struct origins *origins);

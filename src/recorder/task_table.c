@@ -1,4 +1,4 @@
-#include "recorder/ledger.h"
+#include "recorder/task_table.h"
 
 #include <stdio.h>
 
@@ -6,17 +6,17 @@
 #include "recorder/synthesis.h"
 #include "wire/encode.h"
 
-struct ledger_thread {
+struct known_thread {
 	int32_t tid;
 	char name[COMM_SIZE];
 };
 
-struct ledger_process {
+struct known_process {
 	int32_t pid, parent_pid;
 	uint64_t time; /* of its fork or last exec, by which its JIT code is known */
 	uint64_t command; /* command_key() of the exec that gave it its command line */
 	char name[COMM_SIZE]; /* of the main thread, which may have exited */
-	VECTOR(struct ledger_thread) threads;
+	VECTOR(struct known_thread) threads;
 	VECTOR(struct mmap_record) mappings; /* oldest first: a later one may cover part of one */
 };
 
@@ -25,50 +25,50 @@ static uint64_t command_key(int32_t pid, uint64_t time)
 	return id_pair((uint32_t)pid, (uint32_t)time);
 }
 
-static struct ledger_process *process_find(const struct ledger *ledger, int32_t pid)
+static struct known_process *process_find(const struct task_table *table, int32_t pid)
 {
-	uint32_t index = id_map_get(&ledger->process_by_pid, (uint32_t)pid);
+	uint32_t index = id_map_get(&table->process_by_pid, (uint32_t)pid);
 
-	return index == NO_ID ? NULL : &ledger->processes.items[index];
+	return index == NO_ID ? NULL : &table->processes.items[index];
 }
 
 /* Making one moves the others. */
-static struct error *process_get(struct ledger *ledger, int32_t pid, uint64_t time,
-				 struct ledger_process **process)
+static struct error *process_get(struct task_table *table, int32_t pid, uint64_t time,
+				 struct known_process **process)
 {
-	struct ledger_process fresh = { .pid = pid,
-					.time = time,
-					.command = command_key(pid, time) };
-	uint32_t index = id_map_get(&ledger->process_by_pid, (uint32_t)pid);
+	struct known_process fresh = { .pid = pid,
+				       .time = time,
+				       .command = command_key(pid, time) };
+	uint32_t index = id_map_get(&table->process_by_pid, (uint32_t)pid);
 
 	if (index == NO_ID) {
-		index = (uint32_t)ledger->processes.count;
-		TRY(vector_push(&ledger->processes, fresh));
-		TRY(id_map_set(&ledger->process_by_pid, (uint32_t)pid, index));
+		index = (uint32_t)table->processes.count;
+		TRY(vector_push(&table->processes, fresh));
+		TRY(id_map_set(&table->process_by_pid, (uint32_t)pid, index));
 	}
-	*process = &ledger->processes.items[index];
+	*process = &table->processes.items[index];
 	return NULL;
 }
 
-static struct error *process_remove(struct ledger *ledger, int32_t pid)
+static struct error *process_remove(struct task_table *table, int32_t pid)
 {
-	uint32_t index = id_map_get(&ledger->process_by_pid, (uint32_t)pid);
+	uint32_t index = id_map_get(&table->process_by_pid, (uint32_t)pid);
 
 	if (index == NO_ID)
 		return NULL;
-	struct ledger_process *process = &ledger->processes.items[index];
-	struct ledger_process *last = vector_last(&ledger->processes);
-	TRY(id_map_set(&ledger->process_by_pid, (uint32_t)last->pid, index));
-	id_map_remove(&ledger->process_by_pid, (uint32_t)pid);
+	struct known_process *process = &table->processes.items[index];
+	struct known_process *last = vector_last(&table->processes);
+	TRY(id_map_set(&table->process_by_pid, (uint32_t)last->pid, index));
+	id_map_remove(&table->process_by_pid, (uint32_t)pid);
 	vector_free(&process->threads);
 	vector_free(&process->mappings);
 	*process = *last;
-	ledger->processes.count--;
+	table->processes.count--;
 	return NULL;
 }
 
 /* The newest threads are the likeliest to be asked for. */
-static struct ledger_thread *thread_find(const struct ledger_process *process, int32_t tid)
+static struct known_thread *thread_find(const struct known_process *process, int32_t tid)
 {
 	for (size_t i = process ? process->threads.count : 0; i-- > 0;) {
 		if (process->threads.items[i].tid == tid)
@@ -77,9 +77,9 @@ static struct ledger_thread *thread_find(const struct ledger_process *process, i
 	return NULL;
 }
 
-static struct error *thread_set(struct ledger_process *process, int32_t tid, const char *name)
+static struct error *thread_set(struct known_process *process, int32_t tid, const char *name)
 {
-	struct ledger_thread *known = thread_find(process, tid), thread = { .tid = tid };
+	struct known_thread *known = thread_find(process, tid), thread = { .tid = tid };
 
 	snprintf(thread.name, sizeof(thread.name), "%s", name);
 	if (tid == process->pid)
@@ -90,17 +90,17 @@ static struct error *thread_set(struct ledger_process *process, int32_t tid, con
 	return NULL;
 }
 
-static struct error *fork_add(struct ledger *ledger, const struct task_record *fork, uint64_t time,
-			      bool hands_down)
+static struct error *fork_add(struct task_table *table, const struct task_record *fork,
+			      uint64_t time, bool hands_down)
 {
-	struct ledger_process *child;
+	struct known_process *child;
 	bool is_process = fork->pid == fork->tid;
 
 	if (is_process)
-		TRY(process_remove(ledger, fork->pid));
-	TRY(process_get(ledger, fork->pid, time, &child));
-	const struct ledger_process *parent = process_find(ledger, fork->parent_pid);
-	const struct ledger_thread *forker = thread_find(parent, fork->parent_tid);
+		TRY(process_remove(table, fork->pid));
+	TRY(process_get(table, fork->pid, time, &child));
+	const struct known_process *parent = process_find(table, fork->parent_pid);
+	const struct known_thread *forker = thread_find(parent, fork->parent_tid);
 	TRY(thread_set(child, fork->tid, forker ? forker->name : ""));
 	if (!is_process)
 		return NULL;
@@ -113,22 +113,23 @@ static struct error *fork_add(struct ledger *ledger, const struct task_record *f
 	return NULL;
 }
 
-static struct error *exit_add(struct ledger *ledger, const struct task_record *exit)
+static struct error *exit_add(struct task_table *table, const struct task_record *exit)
 {
-	struct ledger_process *process = process_find(ledger, exit->pid);
-	struct ledger_thread *thread = thread_find(process, exit->tid);
+	struct known_process *process = process_find(table, exit->pid);
+	struct known_thread *thread = thread_find(process, exit->tid);
 
 	if (!thread)
 		return NULL;
 	*thread = process->threads.items[--process->threads.count];
-	return process->threads.count ? NULL : process_remove(ledger, exit->pid);
+	return process->threads.count ? NULL : process_remove(table, exit->pid);
 }
 
-static struct error *comm_add(struct ledger *ledger, const struct comm_record *comm, uint64_t time)
+static struct error *comm_add(struct task_table *table, const struct comm_record *comm,
+			      uint64_t time)
 {
-	struct ledger_process *process;
+	struct known_process *process;
 
-	TRY(process_get(ledger, comm->pid, time, &process));
+	TRY(process_get(table, comm->pid, time, &process));
 	if (comm->is_exec) {
 		process->time = time;
 		process->command = command_key(comm->pid, time);
@@ -137,15 +138,15 @@ static struct error *comm_add(struct ledger *ledger, const struct comm_record *c
 	return thread_set(process, comm->tid, comm->name);
 }
 
-static struct error *mapping_add(struct ledger *ledger, struct mmap_record *mmap, uint64_t time)
+static struct error *mapping_add(struct task_table *table, struct mmap_record *mmap, uint64_t time)
 {
-	struct ledger_process *process;
+	struct known_process *process;
 	size_t kept = 0;
 	uint32_t path;
 
-	TRY(process_get(ledger, mmap->pid, time, &process));
-	TRY(interner_add_text(&ledger->paths, mmap->path, &path));
-	mmap->path = interner_get(&ledger->paths, path);
+	TRY(process_get(table, mmap->pid, time, &process));
+	TRY(interner_add_text(&table->paths, mmap->path, &path));
+	mmap->path = interner_get(&table->paths, path);
 	vector_each(old, &process->mappings) {
 		if (old->start < mmap->start || old->start + old->size > mmap->start + mmap->size)
 			process->mappings.items[kept++] = *old;
@@ -154,7 +155,7 @@ static struct error *mapping_add(struct ledger *ledger, struct mmap_record *mmap
 	return vector_push(&process->mappings, *mmap);
 }
 
-struct error *ledger_add(struct ledger *ledger, const struct record *record, uint64_t time)
+struct error *task_table_add(struct task_table *table, const struct record *record, uint64_t time)
 {
 	bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 	bool is_mapping = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
@@ -162,24 +163,24 @@ struct error *ledger_add(struct ledger *ledger, const struct record *record, uin
 	struct comm_record comm;
 	struct task_record task;
 
-	ledger->time = time;
+	table->time = time;
 	if ((is_mapping && in_kernel) || record->type == PERF_RECORD_KSYMBOL ||
 	    record->type == PERF_RECORD_CGROUP) {
-		output_bytes(&ledger->kernel, record, record->size);
-		return output_flush(&ledger->kernel);
+		output_bytes(&table->kernel, record, record->size);
+		return output_flush(&table->kernel);
 	}
 	if (is_mapping && mmap_record_decode(record, &mmap))
-		return mapping_add(ledger, &mmap, time);
+		return mapping_add(table, &mmap, time);
 	if (record->type == PERF_RECORD_COMM && comm_record_decode(record, &comm))
-		return comm_add(ledger, &comm, time);
+		return comm_add(table, &comm, time);
 	if (record->type == PERF_RECORD_FORK && task_record_decode(record, &task))
-		return fork_add(ledger, &task, time, !(record->misc & PERF_RECORD_MISC_FORK_EXEC));
+		return fork_add(table, &task, time, !(record->misc & PERF_RECORD_MISC_FORK_EXEC));
 	if (record->type == PERF_RECORD_EXIT && task_record_decode(record, &task))
-		return exit_add(ledger, &task);
+		return exit_add(table, &task);
 	return NULL;
 }
 
-static void process_replay(const struct ledger_process *process, const struct synthesis *synthesis)
+static void process_replay(const struct known_process *process, const struct synthesis *synthesis)
 {
 	struct record_stamp stamp = synthesis_stamp(synthesis, process->pid, process->pid);
 
@@ -200,24 +201,24 @@ static void process_replay(const struct ledger_process *process, const struct sy
 	}
 }
 
-struct error *ledger_replay(const struct ledger *ledger, const struct event_attr *attr,
-			    struct output *output)
+struct error *task_table_replay(const struct task_table *table, const struct event_attr *attr,
+				struct output *output)
 {
-	output_bytes(output, ledger->kernel.data, ledger->kernel.size);
-	vector_each(process, &ledger->processes)
+	output_bytes(output, table->kernel.data, table->kernel.size);
+	vector_each(process, &table->processes)
 		process_replay(process, &(struct synthesis){ attr, output, process->time });
 	return output_flush(output);
 }
 
-struct error *ledger_copy_commands(const struct ledger *ledger, const struct recording *from,
-				   struct recording *into)
+struct error *task_table_copy_commands(const struct task_table *table, const struct recording *from,
+				       struct recording *into)
 {
 	const struct recorded_command *commands = from->extras.commands.items;
 	CLEANUP(id_map_free) struct id_map by_key = { 0 };
 
 	for (uint32_t i = 0; i < from->extras.commands.count; i++)
 		TRY(id_map_set(&by_key, command_key(commands[i].pid, commands[i].time), i));
-	vector_each(process, &ledger->processes) {
+	vector_each(process, &table->processes) {
 		uint32_t index = id_map_get(&by_key, process->command);
 
 		if (index != NO_ID)
@@ -228,14 +229,14 @@ struct error *ledger_copy_commands(const struct ledger *ledger, const struct rec
 	return NULL;
 }
 
-void ledger_free(struct ledger *ledger)
+void task_table_free(struct task_table *table)
 {
-	vector_each(process, &ledger->processes) {
+	vector_each(process, &table->processes) {
 		vector_free(&process->threads);
 		vector_free(&process->mappings);
 	}
-	vector_free(&ledger->processes);
-	id_map_free(&ledger->process_by_pid);
-	interner_free(&ledger->paths);
-	output_free(&ledger->kernel);
+	vector_free(&table->processes);
+	id_map_free(&table->process_by_pid);
+	interner_free(&table->paths);
+	output_free(&table->kernel);
 }

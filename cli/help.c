@@ -42,7 +42,8 @@ static void write_option(const struct option *option, struct output *output)
 }
 
 /* Options that do nothing, or are refused, are left to the manual. */
-static void write_table(const struct option_table *table, struct output *output)
+static void write_table(const struct command *command, const struct option_table *table,
+			struct output *output)
 {
 	bool titled = false;
 
@@ -52,7 +53,8 @@ static void write_table(const struct option_table *table, struct output *output)
 		if (!titled)
 			output_format(output, "\n%s:\n", table->title);
 		titled = true;
-		write_option(option, output);
+		struct option row = option_among(command->tables, option);
+		write_option(&row, output);
 	}
 }
 
@@ -69,7 +71,7 @@ void help_write_command(const struct command *command, struct output *output)
 	output_char(output, '\n');
 	write_filled(output, command->description, 0);
 	option_table_each(table, command->tables)
-		write_table(table, output);
+		write_table(command, table, output);
 }
 
 void help_write_overview(struct output *output)

@@ -263,12 +263,32 @@ struct error *options_parse(const struct option_table *tables, void *settings, c
 	return NULL;
 }
 
+struct option option_among(const struct option_table *tables, const struct option *option)
+{
+	struct option row = *option;
+
+	option_table_each(table, tables) {
+		option_each(other, table) {
+			if (other == option)
+				return row;
+			if (other->letter == option->letter)
+				row.letter = 0;
+		}
+	}
+	return row;
+}
+
+bool option_shows_negation(const struct option *option)
+{
+	return option->type == OPTION_CHOICE && option->name && !text_after(option->name, "no-");
+}
+
 void option_write_synopsis(const struct option *option, struct output *output)
 {
 	if (option->letter)
 		output_format(output, "-%c%s", option->letter, option->name ? ", " : "");
 	if (option->name)
-		output_format(output, "--%s%s", option->type == OPTION_CHOICE ? "[no-]" : "",
+		output_format(output, "--%s%s", option_shows_negation(option) ? "[no-]" : "",
 			      option->name);
 	if (!option->value_name)
 		return;

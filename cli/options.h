@@ -77,6 +77,15 @@ struct operands {
 MUST_CHECK struct error *options_parse(const struct option_table *tables, void *settings,
 				       char **argv, bool mixed, struct operands *operands);
 
+/*
+ * A row as it is among these tables. A letter belongs to the first row that has it, so a command
+ * can take one from a shared table.
+ */
+struct option option_among(const struct option_table *tables, const struct option *option);
+
+/* Whether it is shown as --[no-]NAME. */
+bool option_shows_negation(const struct option *option);
+
 /* As in "-o, --output FILE". */
 void option_write_synopsis(const struct option *option, struct output *output);
 

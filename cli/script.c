@@ -94,7 +94,7 @@ static const struct option perf_options[] = {
 	{ 'v', "verbose", NULL, "there is no debugging output; notes on quality are always given",
 	  .type = OPTION_IGNORED },
 	{ 'a', "all-cpus", NULL, "record first, with 'tacho record -a'", .type = OPTION_REFUSED },
-	{ 0, "debug-mode", NULL, "'tacho report --stats' counts the records and the losses",
+	{ 'd', "debug-mode", NULL, "'tacho report --stats' counts the records and the losses",
 	  .type = OPTION_REFUSED },
 	{ 'L', "Latency", NULL, "the latency format is perf's alone", .type = OPTION_REFUSED },
 	{ 0, "addr-range", "BYTES", "select by function with -S", .type = OPTION_REFUSED },
@@ -215,10 +215,11 @@ const struct command script_command = {
 		"stderr at the end.",
 	.tables =
 		(const struct option_table[]){
+			/* First, to take -d from the filters. */
+			{ "From perf", perf_options },
 			INPUT_OPTION_TABLES(struct settings, input),
 			{ "Layout", layout_options },
 			{ "Other records", record_options },
-			{ "From perf", perf_options },
 			{ 0 },
 		},
 	.operands = OPERANDS_WORDS,

@@ -44,8 +44,9 @@ def add_examples(page: roff.Page, name: str) -> None:
 
 
 def add_option(page: roff.Page, option: Option) -> None:
-    text = roff.sentence(option.help)
     choices = option.choices.split("|")
+    begins_with_choice = re.split("[ ,]", option.help)[0] in choices
+    text = f"{option.help}." if begins_with_choice else roff.sentence(option.help)
     if option.effect == "works" and any(choice not in option.help for choice in choices):
         text += f" {option.value_name} is one of: {', '.join(choices)}."
     page.item(roff.usage(option.synopsis), text)
@@ -98,8 +99,8 @@ def overview_page(commands: list[Command], version: str) -> roff.Page:
     for command in commands:
         page.item(roff.prose(f"tacho-{command.name}(1)"), roff.sentence(command.summary))
     add_ending(page, None, "libtacho(3), perf_event_open(2)\n\n"
-               "The folder share/doc/tacho/docs of the installation has a tutorial, a guide for those "
-               "who come from perf, and the reference for events, stacks, permissions and formats.")
+               "The folder share/doc/tacho/docs of the installation has a tutorial, a guide for "
+               "those who come from perf, and the reference for events, stacks and formats.")
     return page
 
 

@@ -2,8 +2,9 @@
 # arguments of a launched command.
 # shellcheck shell=bash
 
-# The build puts two things here. $_tacho_commands names the commands. `_tacho_describe COMMAND` sets
-# $operands, $forms and $options, and maps each option that takes a value to "FORM KIND" in $values.
+# The build puts two things here. $_tacho_commands names the commands. `_tacho_describe COMMAND`
+# sets $operands, $forms and $options, and in $values maps each option that takes a value to whether
+# it must ("required", "optional" or "attached") and its kind.
 # @TABLES@
 
 # Sets $words to the line up to the cursor, joined again where bash split it at '=' and ':', and
@@ -65,7 +66,7 @@ _tacho_value() {
 	COMPREPLY=("${COMPREPLY[@]#"$kept"}")
 }
 
-# Sets $pending to the "FORM KIND" of the value that may follow the option word $1, or to nothing.
+# Sets $pending to the entry of $values for what may follow the option word $1, or to nothing.
 _tacho_pass_option() {
 	local letters=${1#-}
 	pending=${values[$1]-}
@@ -96,7 +97,7 @@ _tacho_arguments() {
 	if ((index == ${#words[@]} - 1)); then
 		_tacho_offer "$typed" "$forms"
 	elif [[ " $forms " == *" ${words[index]} "* ]]; then
-		((index++))
+		_tacho_describe "${words[$1]}-${words[index++]}"
 	fi
 	for (( ; index < ${#words[@]} - 1; index++)); do
 		word=${words[index]}

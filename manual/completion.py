@@ -1,4 +1,5 @@
 """Completion for bash and zsh: the tables, as shell functions, put into each shell's template."""
+import dataclasses
 import re
 import shlex
 from pathlib import Path
@@ -23,16 +24,24 @@ ZSH_ACTIONS = {
     "metrics": "_tacho_names metric metricgroup", "processes": "_sequence _pids", "users": "_users",
     "programs": "_cmdstring", "": " ",
 }
-ZSH_OPERANDS = {"none": [], "words": ["*:file:_files"], "command": ["(-)*:: :_tacho_launched"]}
+ZSH_OPERANDS: dict[str, list[str]] = {
+    "none": [], "words": ["*:file:_files"], "command": ["(-)*:: :_tacho_launched"],
+}
 
 
 def kind_of(option: Option) -> str:
     return KINDS.get(option.value_name.removesuffix(",..."), "")
 
 
-def forms_of(command: Command) -> list[str]:
-    """The words that begin a form of their own, as in `stat record`."""
-    return re.findall(r"(?m)^[a-z]+", command.usage)
+def forms_of(command: Command) -> dict[str, str]:
+    """The usage that follows each word that begins a form of its own, as in `stat record`."""
+    return dict(re.findall(r"(?m)^([a-z]+) (.*)", command.usage))
+
+
+def with_forms(commands: list[Command]) -> list[Command]:
+    return commands + [dataclasses.replace(command, name=f"{command.name}-{word}", usage=usage,
+                                           operands="command" if "COMMAND" in usage else "words")
+                       for command in commands for word, usage in forms_of(command).items()]
 
 
 def offered_spellings(option: Option) -> list[str]:
@@ -53,9 +62,9 @@ def bash_command(command: Command) -> str:
 
 
 def bash_tables(commands: list[Command]) -> str:
+    cases = "".join(map(bash_command, with_forms(commands)))
     return (f"_tacho_commands={shlex.quote(' '.join(command.name for command in commands))}\n\n"
-            f"_tacho_describe() {{\n\tcase $1 in\n{''.join(map(bash_command, commands))}"
-            "\tesac\n}\n")
+            f"_tacho_describe() {{\n\tcase $1 in\n{cases}\tesac\n}}\n")
 
 
 def zsh_escape(text: str) -> str:
@@ -88,10 +97,10 @@ def zsh_command(command: Command) -> str:
 
 def zsh_tables(commands: list[Command]) -> str:
     names = "".join(f"\t\t{shlex.quote(f'{each.name}:{each.summary}')}\n" for each in commands)
+    cases = "".join(map(zsh_command, with_forms(commands)))
     return (f"_tacho_commands() {{\n\tlocal -a names=(\n{names}\t)\n"
             "\t_describe command names\n}\n\n"
-            f"_tacho_describe() {{\n\tcase $1 in\n{''.join(map(zsh_command, commands))}"
-            "\tesac\n}\n")
+            f"_tacho_describe() {{\n\tcase $1 in\n{cases}\tesac\n}}\n")
 
 
 def make(commands: list[Command]) -> dict[str, str]:

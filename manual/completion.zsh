@@ -26,6 +26,7 @@ _tacho_arguments() {
 	fi
 	_tacho_describe $words[1]
 	if ((CURRENT > 2 && $forms[(Ie)$words[2]])); then
+		_tacho_describe $words[1]-$words[2]
 		shift words
 		((CURRENT--))
 	fi

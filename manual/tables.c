@@ -41,17 +41,20 @@ static void write_option(struct output *output, const struct option *option)
 	write_member(output, "value_form", option_value_form(option));
 	write_member(output, "choices", option->choices);
 	output_format(output, "\"shows_negation\": %s}",
-		      option->type == OPTION_CHOICE ? "true" : "false");
+		      option_shows_negation(option) ? "true" : "false");
 }
 
-static void write_table(struct output *output, const struct option_table *table)
+static void write_table(struct output *output, const struct command *command,
+			const struct option_table *table)
 {
 	output_text(output, "\n{");
 	write_member(output, "title", table->title);
 	output_text(output, "\"options\": [");
 	option_each(option, table) {
+		struct option row = option_among(command->tables, option);
+
 		output_repeat(output, ',', option != table->options);
-		write_option(output, option);
+		write_option(output, &row);
 	}
 	output_text(output, "]}");
 }
@@ -73,7 +76,7 @@ static void write_command(struct output *output, const struct command *command)
 	output_text(output, "\"tables\": [");
 	option_table_each(table, command->tables) {
 		output_repeat(output, ',', table != command->tables);
-		write_table(output, table);
+		write_table(output, command, table);
 	}
 	output_text(output, "]}");
 }

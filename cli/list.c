@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/list_output.h"
+#include "cli/list_metrics.h"
 #include "cli/pager.h"
 #include "cli/tell.h"
 
@@ -11,6 +11,7 @@ struct list_settings {
 	struct list_style style;
 	struct listing_query query;
 	struct catalogue_options catalogue;
+	struct text_list metric_files;
 	const char *output;
 };
 
@@ -21,7 +22,7 @@ static const struct option list_options[] = {
 	  AT(CHOICE, style.descriptions) },
 	{ 'v', "long-desc", NULL, "give the long descriptions, and each instance of an uncore PMU",
 	  AT(FLAG, style.long_descriptions) },
-	{ 0, "details", NULL, "show the terms that each name stands for",
+	{ 0, "details", NULL, "show the terms or the expression that each name stands for",
 	  AT(FLAG, style.encodings) },
 	{ 0, "deprecated", NULL, "include the events that their vendor has withdrawn",
 	  AT(FLAG, query.with_deprecated) },
@@ -32,6 +33,8 @@ static const struct option list_options[] = {
 	  AT(TEXT, catalogue.pmu_filter) },
 	{ 0, "event-tables", "DIR", "take a vendor's events from this folder",
 	  AT(TEXT, catalogue.tables) },
+	{ 0, "metrics-file", "FILE", "include the metrics of this JSON file",
+	  AT(LIST, metric_files) },
 	{ 'j', "json", NULL, "write a JSON array", AT(FLAG, style.json) },
 	{ 0, "raw-dump", NULL, "write only the names, on one line", AT(FLAG, style.names_only) },
 	{ 'o', "output", "FILE", "write to this file", AT(TEXT, output) },
@@ -41,6 +44,8 @@ static const struct option list_options[] = {
 };
 
 #define KIND(name) (1u << LISTED_##name)
+
+enum { LISTED_METRIC = LISTED_KINDS, LISTED_METRIC_GROUP };
 
 static const struct {
 	const char *name;
@@ -56,6 +61,10 @@ static const struct {
 	{ "pmu", KIND(SYSFS) | KIND(VENDOR) },
 	{ "pfm", KIND(PFM) },
 	{ "tracepoint", KIND(TRACEPOINT) },
+	{ "metric", KIND(METRIC) },
+	{ "metrics", KIND(METRIC) },
+	{ "metricgroup", KIND(METRIC_GROUP) },
+	{ "metricgroups", KIND(METRIC_GROUP) },
 };
 
 static unsigned int category_kinds(const char *word)
@@ -68,7 +77,8 @@ static unsigned int category_kinds(const char *word)
 }
 
 /* A word is a category, or else a pattern. */
-static struct error *query_fill(struct listing_query *query, const struct operands *operands)
+static struct error *query_fill(struct listing_query *query, const struct operands *operands,
+				unsigned int *all_kinds)
 {
 	unsigned int kinds = operands->count ? 0 : ~KIND(PFM);
 
@@ -84,26 +94,46 @@ static struct error *query_fill(struct listing_query *query, const struct operan
 	}
 	for (int kind = 0; kind < LISTED_KINDS; kind++)
 		query->kinds[kind] = kinds >> kind & 1;
+	*all_kinds = kinds;
 	return NULL;
 }
 
-static void listing_write(const struct listing *listing, const struct list_style *style,
-			  struct output *output)
+/* Only a file that the user names is worth failing for: the events can be listed without tables. */
+static struct error *metrics_find(struct metric_listing *metrics, struct catalogue *catalogue,
+				  const struct list_settings *settings, unsigned int kinds)
+{
+	const struct text_list *files = &settings->metric_files;
+
+	if (!(kinds & (KIND(METRIC) | KIND(METRIC_GROUP))) && !settings->query.patterns.count)
+		return NULL;
+	struct error *error = metric_library_open(&metrics->library, catalogue, files->texts.items,
+						  files->texts.count);
+	if (error && files->texts.count)
+		return error;
+	notes_add_error(settings->catalogue.notes, error);
+	return metric_listing_make(metrics, &settings->query, kinds & KIND(METRIC),
+				   kinds & KIND(METRIC_GROUP));
+}
+
+static void listing_write(const struct listing *listing, const struct metric_listing *metrics,
+			  const struct list_style *style, struct output *output)
 {
 	struct list_writer writer = { .output = output, .style = style };
 
 	vector_each(event, &listing->events)
 		list_write_event(&writer, event);
+	metric_listing_write(metrics, &writer);
 	list_finish(&writer);
 }
 
 static struct error *listing_show(const struct listing *listing,
+				  const struct metric_listing *metrics,
 				  const struct list_settings *settings)
 {
 	if (!settings->output) {
 		struct pager pager = pager_open();
 
-		listing_write(listing, &settings->style, &pager.output);
+		listing_write(listing, metrics, &settings->style, &pager.output);
 		return pager_close(&pager, NULL);
 	}
 
@@ -113,7 +143,7 @@ static struct error *listing_show(const struct listing *listing,
 
 	if (file < 0)
 		return error_system(errno, "cannot create '%s'", settings->output);
-	listing_write(listing, &settings->style, &output);
+	listing_write(listing, metrics, &settings->style, &output);
 	return output_flush(&output);
 }
 
@@ -123,15 +153,18 @@ static struct error *list_run(void *data, struct invocation *invocation)
 	AUTO_NOTES struct notes notes = { 0 };
 	AUTO(catalogue_free) struct catalogue *catalogue = NULL;
 	CLEANUP(listing_free) struct listing listing = { 0 };
+	CLEANUP(metric_listing_free) struct metric_listing metrics = { 0 };
+	unsigned int kinds;
 
 	if (settings->style.json && settings->style.names_only)
 		return error_new(ERROR_USAGE, "--json and --raw-dump cannot be used together");
 	settings->catalogue.notes = &notes;
 	settings->query.every_instance = settings->style.long_descriptions;
-	TRY(query_fill(&settings->query, &invocation->operands));
+	TRY(query_fill(&settings->query, &invocation->operands, &kinds));
 	TRY(catalogue_new(&settings->catalogue, &catalogue));
 	TRY(listing_make(&listing, catalogue, &settings->query));
-	TRY(listing_show(&listing, settings));
+	TRY(metrics_find(&metrics, catalogue, settings, kinds));
+	TRY(listing_show(&listing, &metrics, settings));
 	if (listing.unavailable && (!listing.events.count || isatty(STDOUT_FILENO)))
 		notes_add(&notes, "--all lists them, and 'tacho doctor' says why",
 			  "%zu events are left out, since this user cannot open them here",
@@ -145,16 +178,19 @@ static void list_settings_free(void *data)
 	struct list_settings *settings = data;
 
 	vector_free(&settings->query.patterns);
+	vector_free(&settings->metric_files.texts);
 }
 
 const struct command list_command = {
 	.name = "list",
-	.summary = "show the events that this user can count here",
+	.summary = "show the events that this user can count here, and the metrics",
 	.usage = "[OPTIONS] [CATEGORY | PATTERN]...",
 	.description =
-		"Shows the names that -e takes, and asks the kernel which of them this user can "
+		"Shows the names that -e and -M take, and asks the kernel which events this user "
+		"can "
 		"open.\n\n"
-		"A CATEGORY is hw, sw, tool, cache, pmu, pfm or tracepoint. A PATTERN is a shell "
+		"A CATEGORY is hw, sw, tool, cache, pmu, pfm, tracepoint, metric or metricgroup. A "
+		"PATTERN is a shell "
 		"pattern for any part of a name or topic, in any letter case; one with a colon, "
 		"such "
 		"as 'sched:*', is for a whole name. With neither, everything is listed.",

@@ -26,24 +26,6 @@ static void object_write(struct list_writer *writer, const struct list_field *fi
 	output_text(writer->output, "\n}");
 }
 
-static void event_json_write(struct list_writer *writer, const struct listed_event *event)
-{
-	const struct list_field fields[] = {
-		{ "Unit", event->pmu },
-		{ "Topic", event->topic },
-		{ "EventName", event->name },
-		{ "EventAlias", event->alias },
-		{ "ScaleUnit", event->scale_unit },
-		{ "EventType", event->type },
-		{ "Deprecated", event->deprecated ? "1" : NULL },
-		{ "BriefDescription", event->brief },
-		{ "PublicDescription", event->description },
-		{ "Encoding", event->encoding },
-	};
-
-	object_write(writer, fields, COUNT_OF(fields));
-}
-
 /* Writes the text in brackets, wrapped and indented. It is cut into words in place. */
 static void paragraph_write(struct output *output, char *text)
 {
@@ -124,10 +106,12 @@ static void event_text_write(struct list_writer *writer, const struct listed_eve
 	}
 }
 
-void list_write_event(struct list_writer *writer, const struct listed_event *event)
+/* As text, a metric or a group is laid out like a vendor's event. */
+static void entry_write(struct list_writer *writer, const struct listed_event *event,
+			const struct list_field *fields, size_t count)
 {
 	if (writer->style->json) {
-		event_json_write(writer, event);
+		object_write(writer, fields, count);
 	} else if (!writer->style->names_only) {
 		event_text_write(writer, event);
 	} else if (event->kind != LISTED_FORM) {
@@ -135,6 +119,58 @@ void list_write_event(struct list_writer *writer, const struct listed_event *eve
 		output_char(writer->output, ' ');
 	}
 	writer->written++;
+}
+
+void list_write_event(struct list_writer *writer, const struct listed_event *event)
+{
+	const struct list_field fields[] = {
+		{ "Unit", event->pmu },
+		{ "Topic", event->topic },
+		{ "EventName", event->name },
+		{ "EventAlias", event->alias },
+		{ "ScaleUnit", event->scale_unit },
+		{ "EventType", event->type },
+		{ "Deprecated", event->deprecated ? "1" : NULL },
+		{ "BriefDescription", event->brief },
+		{ "PublicDescription", event->description },
+		{ "Encoding", event->encoding },
+	};
+
+	entry_write(writer, event, fields, COUNT_OF(fields));
+}
+
+void list_write_metric(struct list_writer *writer, const struct metric_definition *metric)
+{
+	const struct list_field fields[] = {
+		{ "MetricGroup", metric->groups },
+		{ "MetricName", metric->name },
+		{ "MetricExpr", metric->expression },
+		{ "MetricThreshold", metric->threshold },
+		{ "ScaleUnit", metric->scale_unit },
+		{ "BriefDescription", metric->brief },
+		{ "PublicDescription", metric->description },
+		{ "Unit", metric->pmu },
+	};
+
+	entry_write(writer,
+		    &(struct listed_event){ .name = metric->name,
+					    .pmu = metric->pmu,
+					    .topic = "Metrics",
+					    .brief = metric->brief,
+					    .description = metric->description,
+					    .encoding = metric->expression },
+		    fields, COUNT_OF(fields));
+}
+
+void list_write_group(struct list_writer *writer, const char *name, const char *description)
+{
+	const struct list_field fields[] = { { "MetricGroup", name },
+					     { "BriefDescription", description } };
+
+	entry_write(writer,
+		    &(struct listed_event){
+			    .name = name, .topic = "Metric Groups", .brief = description },
+		    fields, COUNT_OF(fields));
 }
 
 void list_finish(struct list_writer *writer)

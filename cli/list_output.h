@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "event/listing.h"
+#include "metric/library.h"
 
 struct list_style {
 	bool json, names_only;
@@ -19,4 +20,7 @@ struct list_writer {
 };
 
 void list_write_event(struct list_writer *writer, const struct listed_event *event);
+void list_write_metric(struct list_writer *writer, const struct metric_definition *metric);
+/* `description` may be NULL. */
+void list_write_group(struct list_writer *writer, const char *name, const char *description);
 void list_finish(struct list_writer *writer);

@@ -13,6 +13,7 @@ cli_sources += files(
   'diff.c',
   'help.c',
   'list.c',
+  'list_metrics.c',
   'list_output.c',
   'input.c',
   'options.c',

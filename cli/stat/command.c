@@ -64,9 +64,13 @@ static struct error *stat_run(void *settings, struct invocation *invocation)
 	return stat_count(settings, invocation);
 }
 
-static void stat_free_settings(void *settings)
+static void stat_free_settings(void *data)
 {
-	capture_options_free(&((struct stat_settings *)settings)->capture);
+	struct stat_settings *settings = data;
+
+	capture_options_free(&settings->capture);
+	vector_free(&settings->metrics.names.texts);
+	vector_free(&settings->metrics.files.texts);
 }
 
 const struct command stat_command = {
@@ -85,6 +89,9 @@ const struct command stat_command = {
 		"instructions and branches. When there are more events than counters the kernel "
 		"takes turns: a count is then an estimate for the whole time, and the share that "
 		"was measured follows it in brackets.\n\n"
+		"-M and --topdown show metrics: figures that are worked out from counts. Some are "
+		"built in, a vendor's tables add many more, and 'tacho list metric' shows them. A "
+		"metric that lacks an operand is shown as unavailable.\n\n"
 		"'stat record' also stores the counts, in perf.data unless -o names another file. "
 		"'stat report' shows a file that tacho or perf stored; it reads the one that -i "
 		"names, -f allows another user's, and it takes the options under Aggregation and "

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "cli/stat/session.h"
+#include "render/stat/metrics.h"
 
 static void subject_write(struct output *subject, const struct capture_options *options,
 			  const struct target *target, char **words)
@@ -33,6 +34,7 @@ static struct stat_scheme scheme_choose(const struct stat_session *session)
 		.cpus = &session->cpus,
 		.unscaled = !choice_or(view->scale, true),
 		.core_on_each_thread = view->core_on_each_thread,
+		.latency_mode = session->settings->metrics.latency_mode,
 	};
 }
 
@@ -57,6 +59,8 @@ static struct error *session_open(struct stat_session *session, struct stat_sett
 		/* The counts are for whoever reads the pipe to show. */
 		settings->view.quiet |= capture->launching.output_to_error;
 	}
+	if (settings->metrics.topdown && settings->view.figures_only == CHOICE_UNSET)
+		settings->view.figures_only = CHOICE_YES;
 	TRY(display_open(&session->display, &settings->view));
 	session->display.writer.style.with_spread = settings->run.repeat > 1;
 	session->display.writer.style.with_usage = capture->target.kind == TARGET_COMMAND;
@@ -101,6 +105,17 @@ static struct error *hook_run(const struct stat_session *session, const char *op
 	return NULL;
 }
 
+struct error *stat_session_show(struct stat_session *session, struct stat_sheet *sheet)
+{
+	TRY(stat_add_metrics(sheet, &session->events.metrics));
+	TRY(display_show(&session->display, sheet));
+	if (session->display.writer.style.figures_only) {
+		stat_explain_metrics(sheet, &session->capture.notes);
+		display_notes(&session->display, &session->capture.notes);
+	}
+	return NULL;
+}
+
 static struct error *summary_show(struct stat_session *session)
 {
 	const struct stat_settings *settings = session->settings;
@@ -110,7 +125,7 @@ static struct error *summary_show(struct stat_session *session)
 	    (settings->run.interval_ms && !settings->view.summary))
 		return NULL;
 	TRY(stat_tally_summary(&session->tally, &sheet));
-	return display_show(&session->display, &sheet);
+	return stat_session_show(session, &sheet);
 }
 
 /* The first run that fails gives the exit status. A parser has that, and is spared the note. */

@@ -82,7 +82,7 @@ struct error *display_open(struct display *display, const struct stat_view_optio
 			  options->separator ? STAT_CSV :
 					       STAT_TABLE,
 		.separator = options->separator,
-		.figures_only = options->figures_only,
+		.figures_only = choice_or(options->figures_only, false),
 		.with_run_table = options->run_table,
 		.mark_summary = options->summary && !options->no_csv_summary,
 		.clear_screen = options->clear_screen,

@@ -1,6 +1,7 @@
 #include "cli/stat/events.h"
 
 #include "base/text.h"
+#include "cli/stat/metrics.h"
 #include "kernel/sysfs.h"
 
 /* Each level of -d adds one. */
@@ -33,15 +34,21 @@ struct error *stat_events_choose(struct stat_events *events, const struct stat_s
 {
 	AUTO(catalogue_free) struct catalogue *catalogue = NULL;
 	struct event_list *list = &events->list;
+	bool with_metrics = stat_metrics_wanted(&settings->metrics);
 
+	events->metric_options = settings->metrics;
 	TRY(capture_options_catalogue(&settings->capture, notes, &catalogue));
 	TRY(capture_options_events(&settings->capture, catalogue, list));
-	if (!list->events.count && !settings->run.no_events)
+	if (!list->events.count && !settings->run.no_events && !with_metrics)
 		TRY(defaults_add(list, catalogue, target));
 	for (size_t i = 0; i < MINIMUM((size_t)settings->run.detail, COUNT_OF(detailed_events));
 	     i++)
 		TRY(event_list_parse(list, catalogue, detailed_events[i]));
-	return settings->run.group ? event_list_group_all(list) : NULL;
+	if (settings->run.group)
+		TRY(event_list_group_all(list));
+	if (!with_metrics)
+		return NULL;
+	return stat_metrics_choose(&events->metrics, settings, target, catalogue, list);
 }
 
 static enum stat_origin event_origin(const struct event *event)
@@ -115,6 +122,38 @@ static struct error *event_describe(struct arena *arena, const struct planned_ev
 	return NULL;
 }
 
+static void latency_describe(struct stat_event *shown, const struct retire_latency *defaults,
+			     const struct stat_metric_options *options)
+{
+	const double by_mode[] = { [LATENCY_MEAN] = defaults->mean,
+				   [LATENCY_MINIMUM] = defaults->minimum,
+				   [LATENCY_MAXIMUM] = defaults->maximum,
+				   [LATENCY_LAST] = defaults->mean };
+
+	shown->is_latency = true;
+	shown->default_latency = defaults->known ? by_mode[options->latency_mode] : NAN;
+	shown->unit = "cycles";
+	shown->scale = 1;
+	shown->reason = options->record_latency ? "no samples with a latency and no default" :
+						  "no default: --record-tpebs measures it";
+}
+
+/* Of the events that metrics added, only those that their values are made from get rows. */
+static void metrics_describe(const struct metric_set *set, struct stat_event *shown)
+{
+	for (uint32_t i = set->first_event; i < set->event_end; i++) {
+		shown[i].for_metrics = true;
+		shown[i].hidden = i != set->spare_event;
+	}
+	vector_each(metric, &set->metrics) {
+		vector_each(operand, &metric->operands) {
+			for (size_t i = 0; i < operand->event_count; i++)
+				shown[operand->events[i]].hidden &=
+					operand->use != OPERAND_FOR_VALUE;
+		}
+	}
+}
+
 /* The merged row has a value if any of its PMUs does. */
 static void event_merge(struct stat_event *first, const struct stat_event *member, bool shares_task)
 {
@@ -134,6 +173,8 @@ struct error *stat_events_describe(struct stat_events *events, const struct plan
 		struct stat_event *shown = &events->shown.items[i];
 
 		TRY(event_describe(&events->list.arena, planned, view, shown));
+		if (event->modifiers.retire_latency && !event->tool)
+			latency_describe(shown, &event->retire_latency, &events->metric_options);
 		shown->shown_as = i;
 		if (event_merges(event, view))
 			shown->shown_as -= planned->event_index - event->first_alike;
@@ -141,7 +182,20 @@ struct error *stat_events_describe(struct stat_events *events, const struct plan
 			event_merge(&events->shown.items[shown->shown_as], shown,
 				    event->pmu_kind == PMU_CORE && target_has_tasks(plan->target));
 	}
+	for (size_t first = 0; first < plan->events.count; first += events->list.events.count)
+		metrics_describe(&events->metrics, &events->shown.items[first]);
 	return NULL;
+}
+
+void stat_events_explain(const struct stat_events *events, struct notes *notes)
+{
+	vector_each(event, &events->shown) {
+		if (event->is_latency && !event->hidden && isnan(event->default_latency) &&
+		    !events->metric_options.record_latency)
+			notes_add(notes, "--record-tpebs measures it",
+				  "'%s' is unavailable: no table has a default for it",
+				  event->name);
+	}
 }
 
 bool stat_events_have(const struct stat_events *events, enum stat_origin origin)
@@ -156,6 +210,7 @@ bool stat_events_have(const struct stat_events *events, enum stat_origin origin)
 void stat_events_free(struct stat_events *events)
 {
 	event_list_free(&events->list);
+	metric_set_free(&events->metrics);
 	vector_free(&events->shown);
 }
 

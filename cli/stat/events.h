@@ -3,21 +3,27 @@
 
 #include "capture/counters.h"
 #include "cli/stat/settings.h"
+#include "metric/metric.h"
 #include "render/stat/tally.h"
 
 /* All zeros is empty. */
 struct stat_events {
 	struct event_list list;
+	struct metric_set metrics;
+	struct stat_metric_options metric_options;
 	VECTOR(struct stat_event) shown; /* one for each event of a plan, which it outlives */
 };
 
-/* Fills `list` with the events that were named, or else the default ones, and those of -d. */
+/* Fills `list` with the events that were named, or else the default ones; those of -d; and those of
+ * metrics. */
 MUST_CHECK struct error *stat_events_choose(struct stat_events *events,
 					    const struct stat_settings *settings,
 					    const struct target *target, struct notes *notes);
 /* Fills `shown` from a plan that has been opened. */
 MUST_CHECK struct error *stat_events_describe(struct stat_events *events, const struct plan *plan,
 					      const struct stat_view_options *view);
+/* Adds a note for each retire latency that is shown but can have no value. */
+void stat_events_explain(const struct stat_events *events, struct notes *notes);
 bool stat_events_have(const struct stat_events *events, enum stat_origin origin);
 void stat_events_free(struct stat_events *events);
 

@@ -3,12 +3,13 @@
 
 #include "base/clock.h"
 #include "capture/counters.h"
+#include "capture/latencies.h"
 #include "cli/stat/session.h"
 #include "cli/stat/stopwatch.h"
 #include "cli/tell.h"
 #include "kernel/topology.h"
 
-enum { TAG_INTERVAL, TAG_TIMEOUT, TAG_THREADS };
+enum { TAG_INTERVAL, TAG_TIMEOUT, TAG_THREADS, TAG_LATENCIES };
 
 struct run {
 	struct stat_session *session;
@@ -16,6 +17,7 @@ struct run {
 	const struct stat_run_options *options;
 	struct plan plan;
 	struct counters *counters; /* NULL if no event has one */
+	struct latencies *latencies; /* NULL unless they are being measured */
 	struct number_set enabled; /* the plan's events that are switched on */
 	struct stopwatch watch;
 	bool delayed; /* -D has yet to start the counters, and with them the clock */
@@ -27,6 +29,7 @@ struct run {
 static void run_free(struct run *run)
 {
 	counters_close(run->counters);
+	latencies_close(run->latencies);
 	plan_free(&run->plan);
 	number_set_free(&run->enabled);
 }
@@ -77,24 +80,70 @@ static struct error *switches_set(struct run *run, const char *name, bool on)
 	return NULL;
 }
 
-/* An event that tacho supplies itself is reason enough to go on when the kernel refuses the rest.
+static bool needs_counter(const struct planned_event *planned)
+{
+	return !planned->event->tool && !planned->event->modifiers.retire_latency;
+}
+
+/* A metric, or an event that needs no counter, is reason to go on if the kernel refuses the rest.
  */
 static struct error *counters_try(struct run *run)
 {
 	size_t supplied = 0;
 
 	vector_each(planned, &run->plan.events)
-		supplied += planned->event->tool != TOOL_NONE;
+		supplied += !needs_counter(planned);
 	if (supplied == run->plan.events.count)
 		return NULL;
 	struct error *error = counters_open(&run->plan, &run->counters);
-	if (!error || !supplied)
+	if (!error || !(supplied || run->session->events.metrics.metrics.count))
 		return error;
 	vector_each(planned, &run->plan.events) {
-		if (!planned->event->tool && !planned->cause)
+		if (needs_counter(planned) && !planned->cause)
 			return error;
 	}
 	notes_add_error(&run->capture->notes, error);
+	return NULL;
+}
+
+static struct error *latency_take(void *session, const struct latency_sample *sample)
+{
+	return stat_tally_add_latency(
+		&((struct stat_session *)session)->tally,
+		&(struct stat_reading){ sample->event, sample->cpu, sample->tid },
+		latency_summary_of(sample->cycles, sample->time));
+}
+
+static struct error *latencies_try(struct run *run)
+{
+	struct stat_session *session = run->session;
+
+	if (!session->settings->metrics.record_latency)
+		return NULL;
+	struct error *error = latencies_open(&run->plan, latency_take, session, &run->latencies);
+	if (error)
+		return error_prefix(error, "--record-tpebs");
+	if (!run->latencies)
+		notes_add(&run->capture->notes, NULL,
+			  "--record-tpebs has no effect: no event or metric has a retire latency");
+	display_notes(&session->display, &run->capture->notes);
+	return NULL;
+}
+
+static struct error *latencies_end(struct run *run)
+{
+	const struct number_set *silent = &run->session->tally.silent_cpus;
+	AUTO_OUTPUT struct output cpus = { 0 };
+
+	for (uint32_t i = 0; i < run->plan.events.count; i++)
+		TRY(latencies_release(run->latencies, i));
+	number_set_write(silent, &cpus);
+	if (silent->numbers.count)
+		notes_add(&run->capture->notes,
+			  "it needs a precise event on Granite Rapids, or on a performance core of "
+			  "Meteor Lake or later",
+			  "CPU %s lacks retire latency: it reported only zeros, which are not used",
+			  output_string(&cpus));
 	return NULL;
 }
 
@@ -114,11 +163,13 @@ static struct error *run_open(struct run *run)
 
 	TRY(capture_run_prepare(run->capture));
 	TRY(capture_run_plan(run->capture, &session->events.list, &run->plan));
+	TRY(latencies_try(run));
 	TRY(counters_try(run));
 	if (!session->started) {
 		TRY(stat_events_describe(&session->events, &run->plan, &session->settings->view));
 		session->scheme.events = session->events.shown.items;
 		session->scheme.event_count = session->events.shown.count;
+		stat_events_explain(&session->events, &run->capture->notes);
 		TRY(cpus_locate(session));
 	} else if (run->plan.events.count != session->scheme.event_count) {
 		return error_new(ERROR_FAILED, "the cgroups have changed since the first run");
@@ -164,6 +215,11 @@ static struct error *run_start(struct run *run)
 					  counters_descriptor(run->counters)));
 		TRY(counters_start(run->counters));
 	}
+	if (run->latencies) {
+		TRY(loop_watch_descriptor(capture->loop, TAG_LATENCIES,
+					  latencies_descriptor(run->latencies)));
+		TRY(latencies_start(run->latencies));
+	}
 	TRY(capture_run_release(capture));
 	if (run->counters && capture->launch && capture->target.kind == TARGET_ALL_THREADS)
 		counters_reread_name(run->counters, launch_pid(capture->launch));
@@ -196,7 +252,7 @@ static struct error *readings_take(struct run *run)
 	run->cpus_awaited = run->counters && !readings.count;
 	for (size_t i = 0; i < readings.count; i++)
 		TRY(reading_take(run, &readings.items[i]));
-	return NULL;
+	return run->latencies ? latencies_drain(run->latencies) : NULL;
 }
 
 /* For the readings that were last taken, and the stopwatch as it stands. */
@@ -212,7 +268,7 @@ static struct error *round_close(struct run *run)
 	if (!run->options->interval_ms)
 		return NULL;
 	TRY(stat_tally_interval(&session->tally, run->watch.total.elapsed, &lap, &sheet));
-	return display_show(&session->display, &sheet);
+	return stat_session_show(session, &sheet);
 }
 
 static struct error *interval_close(struct run *run)
@@ -231,15 +287,22 @@ static struct error *on_interval(struct run *run)
 	return NULL;
 }
 
+static struct error *events_switch(struct run *run, const char *name, bool on)
+{
+	if (run->counters)
+		TRY(counters_switch(run->counters, name, on));
+	return run->latencies ? latencies_switch(run->latencies, name, on) : NULL;
+}
+
 /* The interval closes while the counters are off, so that none of it falls on the wrong side. */
 static struct error *on_switch(struct run *run, const char *name, bool on)
 {
-	if (!on && run->counters)
-		TRY(counters_switch(run->counters, name, false));
+	if (!on)
+		TRY(events_switch(run, name, false));
 	if (!run->delayed)
 		TRY(interval_close(run));
-	if (on && run->counters)
-		TRY(counters_switch(run->counters, name, true));
+	if (on)
+		TRY(events_switch(run, name, true));
 	TRY(switches_set(run, name, on));
 	bool counting = on || run->enabled.numbers.count > 0;
 	if (run->delayed) {
@@ -259,6 +322,8 @@ static struct error *on_cpu(struct run *run, int cpu, bool online)
 		TRY(cpu_locate(run->session, cpu));
 	if (run->counters)
 		TRY(counters_follow_cpu(run->counters, cpu, online));
+	if (run->latencies)
+		TRY(latencies_follow_cpu(run->latencies, cpu, online));
 	if (target_has_tasks(target) ||
 	    (target->cpus.numbers.count && !number_set_has(&target->cpus, cpu)))
 		return NULL;
@@ -274,7 +339,8 @@ static struct error *wake_answer(struct run *run, const struct wake *wake)
 	case WAKE_TIMER:
 		return on_interval(run);
 	case WAKE_READABLE:
-		return counters_follow_threads(run->counters);
+		return wake->tag == TAG_LATENCIES ? latencies_drain(run->latencies) :
+						    counters_follow_threads(run->counters);
 	case WAKE_CPU:
 		return on_cpu(run, wake->cpu, wake->online);
 	case WAKE_CONTROL:
@@ -309,6 +375,8 @@ static struct error *run_end(struct run *run)
 	uint64_t now = clock_now();
 	struct error *error = run->over ? NULL : readings_take(run);
 
+	if (run->latencies)
+		error = error_first(error, latencies_end(run));
 	display_notes(&run->session->display, &capture->notes);
 	if (run->counters)
 		counters_explain(run->counters, &capture->notes);

@@ -24,3 +24,5 @@ struct stat_session {
  * the means. How the run ended is in `capture`.
  */
 MUST_CHECK struct error *stat_session_run(struct stat_session *session, struct stat_times *times);
+/* Adds the metrics to the sheet, and shows it. */
+MUST_CHECK struct error *stat_session_show(struct stat_session *session, struct stat_sheet *sheet);

@@ -1,6 +1,7 @@
 #include "cli/stat/settings.h"
 
 #include "base/text.h"
+#include "cli/stat/metrics.h"
 
 #define LONGEST_MS INT64_C(100000000000)
 
@@ -34,6 +35,17 @@ static struct error *parse_separator(void *field, const char *text)
 		return error_new(ERROR_USAGE,
 				 "-x needs a separator, which cannot hold a quote or a line end");
 	*(const char **)field = text_equal(text, "\\t") ? "\t" : text;
+	return NULL;
+}
+
+static struct error *parse_latency_mode(void *field, const char *text)
+{
+	static const char *const names[] = { "mean", "min", "max", "last" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (text_equal(text, names[i]))
+			*(enum latency_mode *)field = (enum latency_mode)i;
+	}
 	return NULL;
 }
 
@@ -82,6 +94,34 @@ static const struct option counting_options[] = {
 	{ 0 },
 };
 
+static const struct option metric_options[] = {
+	{ 'M', "metrics", "METRICS",
+	  "show these metrics or groups of metrics, and count the events that they need",
+	  AT(LIST, metrics.names) },
+	{ 0, "metrics-file", "FILE",
+	  "define the metrics of this JSON file; without -M, also show them all",
+	  AT(LIST, metrics.files) },
+	{ 0, "topdown", NULL, "show where the pipeline's slots go; implies --metric-only",
+	  AT(FLAG, metrics.topdown) },
+	{ 0, "td-level", "N", "with --topdown, show level N instead of the first",
+	  AT(INTEGER, metrics.topdown_level), .maximum = INT32_MAX },
+	{ 'T', "transaction", NULL, "show the metrics of transactional memory",
+	  AT(FLAG, metrics.transaction) },
+	{ 0, "metric-no-group", NULL, "leave the events of metrics out of groups",
+	  AT(FLAG, metrics.no_group) },
+	{ 0, "metric-no-merge", NULL, "give each metric events of its own",
+	  AT(FLAG, metrics.no_merge) },
+	{ 0, "metric-no-threshold", NULL, "count no event that only a threshold needs",
+	  AT(FLAG, metrics.no_threshold) },
+	{ 0, "record-tpebs", NULL,
+	  "measure retire latencies (EVENT:R) by sampling, instead of taking the tables' defaults",
+	  AT(FLAG, metrics.record_latency) },
+	{ 0, "tpebs-mode", "FIGURE", "which retire latency to use: mean, min, max or last",
+	  AT(CUSTOM, metrics.latency_mode), .parse = parse_latency_mode,
+	  .choices = "mean|min|max|last" },
+	{ 0 },
+};
+
 static const struct option grouping_options[] = {
 	{ 'A', "no-aggr", NULL, "show each CPU", AT(CUSTOM, view.by), .parse = parse_per_cpu },
 	{ 0, "per-core", NULL, "show each core", AT(CUSTOM, view.by), .parse = parse_per_core },
@@ -118,7 +158,7 @@ static const struct option output_options[] = {
 	  "group digits in the table as the locale does, which is the default",
 	  AT(CHOICE, view.big_numbers) },
 	{ 0, "metric-only", NULL, "show only the derived figures, one to a column",
-	  AT(FLAG, view.figures_only) },
+	  AT(CHOICE, view.figures_only) },
 	{ 0, "table", NULL, "with -r, list the time of each run", AT(FLAG, view.run_table) },
 	{ 0, "summary", NULL, "with -I, also show the totals at the end", AT(FLAG, view.summary) },
 	{ 0, "no-csv-summary", NULL, "leave out the field that marks those totals in CSV",
@@ -149,7 +189,7 @@ static const struct option help_options[] = { { 'h', "help", NULL, "", AT(FLAG, 
 
 #define LIVE_TABLES                                                                             \
 	CAPTURE_OPTION_TABLES(struct stat_settings, capture), { "Counting", counting_options }, \
-		{ "Aggregation", grouping_options },                                            \
+		{ "Metrics", metric_options }, { "Aggregation", grouping_options },             \
 		{ "Aggregation of live counts", live_grouping_options },                        \
 	{                                                                                       \
 		"Output", output_options                                                        \
@@ -216,6 +256,12 @@ struct error *stat_settings_check(const struct stat_settings *settings, const st
 		{ run->repeat != 1 && settings->record, "-r cannot be used with 'stat record'" },
 		{ run->repeat != 1 && view->plot, "-r cannot be used with --plot" },
 		{ run->no_events && run->detail, "choose one of -n and -d" },
+		{ settings->metrics.topdown_level && !settings->metrics.topdown,
+		  "--td-level needs --topdown" },
+		{ stat_metrics_wanted(&settings->metrics) && target->cgroups.count > 1 &&
+			  !target->each_cgroup,
+		  "-G cannot pair several cgroups with the events of metrics: use "
+		  "--for-each-cgroup" },
 	};
 
 	TRY(conflicts_check(conflicts, COUNT_OF(conflicts)));

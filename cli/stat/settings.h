@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/capture_options.h"
+#include "render/stat/latency.h"
 #include "render/stat/sheet.h"
 
 /* How to count. */
@@ -13,6 +14,15 @@ struct stat_run_options {
 	const char *before, *after;
 	bool sync;
 	int64_t interval_ms, interval_count, timeout_ms;
+};
+
+struct stat_metric_options {
+	struct text_list names, files;
+	bool topdown, transaction;
+	int64_t topdown_level; /* 0 if none was given */
+	bool no_group, no_merge, no_threshold;
+	bool record_latency;
+	enum latency_mode latency_mode;
 };
 
 struct stat_grouping_option {
@@ -31,7 +41,7 @@ struct stat_view_options {
 	const char *separator;
 	bool json;
 	enum choice big_numbers;
-	bool figures_only;
+	enum choice figures_only;
 	bool run_table;
 	bool summary, no_csv_summary;
 	bool clear_screen;
@@ -46,6 +56,7 @@ struct stat_view_options {
 struct stat_settings {
 	struct capture_options capture;
 	struct stat_run_options run;
+	struct stat_metric_options metrics;
 	struct stat_view_options view;
 	bool record; /* stat record */
 	const char *recording; /* its -o, or the -i of stat report */

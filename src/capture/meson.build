@@ -7,6 +7,7 @@ core_sources += files(
   'diagnosis.c',
   'dummy.c',
   'fallback.c',
+  'latencies.c',
   'loop.c',
   'offspring.c',
   'open_set.c',

@@ -270,6 +270,11 @@ struct error *sampler_switch(struct sampler *sampler, const char *name, bool on)
 	return open_set_switch(&sampler->set, name, on);
 }
 
+struct error *sampler_switch_event(struct sampler *sampler, uint32_t event, bool on)
+{
+	return open_set_switch_event(&sampler->set, event, on);
+}
+
 struct error *sampler_stop(struct sampler *sampler)
 {
 	for (uint32_t event = 0; event < sampler->plan->events.count; event++) {

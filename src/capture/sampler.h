@@ -68,6 +68,7 @@ size_t sampler_ring_size(const struct sampler *sampler);
  */
 MUST_CHECK struct error *sampler_start(struct sampler *sampler);
 MUST_CHECK struct error *sampler_switch(struct sampler *sampler, const char *name, bool on);
+MUST_CHECK struct error *sampler_switch_event(struct sampler *sampler, uint32_t event, bool on);
 /* Turns everything off, so that one more drain reaches the last record. */
 MUST_CHECK struct error *sampler_stop(struct sampler *sampler);
 

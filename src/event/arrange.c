@@ -2,7 +2,6 @@
 #include "event/resolver.h"
 
 /* Intel's top-down metrics are read out of the `slots` counter, which must lead their group. */
-#define SLOTS_CONFIG 0x400
 #define FIRST_TOPDOWN_UMASK 0x80
 #define LAST_TOPDOWN_UMASK 0x87
 
@@ -14,7 +13,7 @@ static bool has_slots_counter(const struct draft *draft)
 
 static bool is_slots(const struct draft *draft)
 {
-	return draft->event.attr.config == SLOTS_CONFIG && has_slots_counter(draft);
+	return event_is_slots(&draft->event) && has_slots_counter(draft);
 }
 
 static bool is_topdown(const struct draft *draft)

@@ -95,6 +95,26 @@ struct error *event_list_group_all(struct event_list *list)
 	return NULL;
 }
 
+static bool cpus_equal(const struct number_set *a, const struct number_set *b)
+{
+	size_t size = a->numbers.count * sizeof(*a->numbers.items);
+
+	return a->numbers.count == b->numbers.count &&
+	       (!size || memcmp(a->numbers.items, b->numbers.items, size) == 0);
+}
+
+bool events_count_alike(const struct event *a, const struct event *b)
+{
+	struct event_attr x = a->attr, y = b->attr;
+
+	if (a->probe_target && b->probe_target && text_equal(a->probe_target, b->probe_target))
+		x.config1 = y.config1;
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): an attr has no padding. */
+	return memcmp(&x, &y, sizeof(x)) == 0 && cpus_equal(&a->cpus, &b->cpus) &&
+	       a->modifiers.retire_latency == b->modifiers.retire_latency &&
+	       a->terms.percore == b->terms.percore;
+}
+
 void event_list_free(struct event_list *list)
 {
 	vector_each(event, &list->events)

@@ -145,6 +145,17 @@ MUST_CHECK struct error *event_list_exclude_process(struct event_list *list, int
 MUST_CHECK struct error *event_list_group_all(struct event_list *list);
 void event_list_free(struct event_list *list);
 
+/* Whether both ask the same of the same PMU, however they were spelled or grouped. */
+bool events_count_alike(const struct event *a, const struct event *b);
+
+/* The code of Intel's `slots`, on a CPU that has it. */
+#define SLOTS_CONFIG 0x400
+
+static inline bool event_is_slots(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_RAW && event->attr.config == SLOTS_CONFIG;
+}
+
 static inline bool event_is_software(const struct event *event, uint64_t config)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;

@@ -40,3 +40,38 @@ enum trial trial_open(struct catalogue *catalogue, const char *text)
 	}
 	return best;
 }
+
+/* More than any PMU has counters. */
+enum { LARGEST_GROUP = 64 };
+
+/* Gives a descriptor, or a negative errno. With -1 for `group`, the event leads one. */
+static int member_open(const struct event *event, int group)
+{
+	bool for_cpu = event->pmu_kind == PMU_UNCORE;
+	int cpu = for_cpu && event->cpus.numbers.count ? event->cpus.numbers.items[0] : -1;
+	struct event_attr attr = event->attr;
+
+	/* Arm counts a disabled leader towards its group only if an exec would enable it. */
+	attr.disabled = attr.enable_on_exec = group < 0;
+	attr.exclude_kernel |= !for_cpu;
+	return perf_open(&attr, for_cpu ? -1 : 0, cpu, group, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool trial_group_fits(const struct event *const *events, size_t count)
+{
+	int opened[LARGEST_GROUP];
+	size_t size = 0;
+	bool fits = count <= LARGEST_GROUP;
+
+	for (size_t i = 0; fits && i < count; i++) {
+		int descriptor = member_open(events[i], size ? opened[0] : -1);
+
+		if (descriptor < 0 && (descriptor = member_open(events[i], -1)) >= 0)
+			fits = false;
+		if (descriptor >= 0)
+			opened[size++] = descriptor;
+	}
+	while (size)
+		perf_close(opened[--size]);
+	return fits;
+}

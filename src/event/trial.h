@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/catalogue.h"
+#include "event/event.h"
 
 enum trial {
 	TRIAL_OPENS,
@@ -11,3 +12,5 @@ enum trial {
 
 /* The best outcome among the events that the text stands for. */
 enum trial trial_open(struct catalogue *catalogue, const char *text);
+/* False only if the kernel refuses in a group one of these events that it takes alone. */
+bool trial_group_fits(const struct event *const *events, size_t count);

@@ -1,6 +1,7 @@
 fuzz_targets = [
   'control',
   'event',
+  'expression',
   'elf',
   'names',
   'number_set',

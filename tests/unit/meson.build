@@ -8,6 +8,8 @@ unit_tests = [
   'writer',
   'capture',
   'control',
+  'expression',
+  'latencies',
   'object',
   'options',
   'recorder',
@@ -30,3 +32,8 @@ test('fallback', executable('test_fallback', 'test_fallback.c',
   dependencies: [internal, cmocka],
   link_args: '-Wl,--wrap=perf_open',
 ))
+
+executable('tacho_stand_in', 'stand_in.c', '../../cli/main.c',
+  dependencies: internal,
+  link_args: '-Wl,--wrap=perf_open,--wrap=perf_read,--wrap=perf_ioctl,--wrap=perf_map,--wrap=perf_close',
+)

@@ -68,7 +68,7 @@ static void figure_write(struct line *line, const struct stat_figure *figure)
 		return;
 	}
 	field_format(line, "%.*f", shown.decimals, shown.value);
-	field_format(line, "%s%s%s", shown.prefix, figure->unit,
+	field_format(line, "%s%s%s", shown.prefix, shown.unit,
 		     figure->is_default ? " " DEFAULT_TEXT : "");
 }
 

@@ -15,10 +15,14 @@ struct shown_figure figure_show(const struct stat_figure *figure, bool with_pref
 		[STAT_THOUSANDTHS] = { 3, "" }, [STAT_HUNDREDTHS] = { 2, " " },
 		[STAT_PERCENT] = { 2, "%" },	[STAT_FINE_PERCENT] = { 3, " %" },
 		[STAT_RATE] = { 3, "" },	[STAT_TENTHS] = { 1, "" },
+		[STAT_FOUR_DIGITS] = { 1, "" },
 	};
 	struct shown_figure shown = { figure->value, notations[figure->notation].decimals,
-				      notations[figure->notation].sign, "" };
+				      notations[figure->notation].sign, "",
+				      figure->label ?: figure->unit };
 
+	if (figure->notation == STAT_FOUR_DIGITS && shown.value != 0)
+		shown.decimals = (int)fmin(fmax(3 - floor(log10(fabs(shown.value))), 1), 12);
 	if (figure->notation != STAT_RATE || !with_prefix)
 		return shown;
 	for (size_t i = 0; i < COUNT_OF(prefixes) && shown.value > 1000; i++) {
@@ -44,12 +48,14 @@ const char *row_reason(const struct stat_row *row)
 {
 	if (row->state != STAT_NOT_COUNTED)
 		return NULL;
-	return row->enabled ? "no counter was ever free for it or its group" : row->event->reason;
+	return row->enabled && !row->event->is_latency ?
+		       "no counter was ever free for it or its group" :
+		       row->event->reason;
 }
 
 int row_decimals(const struct stat_row *row)
 {
-	return floor(row->event->scale) == row->event->scale ? 0 : 2;
+	return floor(row->event->scale) == row->event->scale && !row->event->is_latency ? 0 : 2;
 }
 
 double row_percent_running(const struct stat_row *row)

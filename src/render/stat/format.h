@@ -28,6 +28,7 @@ struct shown_figure {
 	int decimals;
 	const char *sign; /* follows the value in the table: "%" or the like */
 	const char *prefix; /* goes before the unit */
+	const char *unit;
 };
 
 struct shown_figure figure_show(const struct stat_figure *figure, bool with_prefix);

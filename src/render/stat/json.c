@@ -71,9 +71,9 @@ static void figure_write(struct object *object, const struct stat_figure *figure
 	struct shown_figure shown = figure_show(figure, true);
 	AUTO_OUTPUT struct output unit = { 0 };
 
-	output_format(&unit, "%s%s", shown.prefix, figure->unit);
-	output_format(member(object, "metric-value"), figure->unavailable ? "null" : "%f",
-		      shown.value);
+	output_format(&unit, "%s%s", shown.prefix, shown.unit);
+	output_format(member(object, "metric-value"), figure->unavailable ? "null" : "%.*f",
+		      MAXIMUM(shown.decimals, 6), shown.value);
 	escape_json(member(object, "metric-unit"), output_string(&unit));
 	if (figure->unavailable)
 		escape_json(member(object, "metric-unavailable"), figure->unavailable);

@@ -19,7 +19,7 @@ static struct error *line_add(struct matrix *matrix, struct matrix_line *line,
 {
 	uint32_t column;
 
-	TRY(interner_add_text(matrix->columns, figure->name, &column));
+	TRY(interner_add_text(matrix->columns, figure->label ?: figure->name, &column));
 	for (int repeat = 1; matrix_cell(line, column); repeat++) {
 		AUTO_FREE char *name = text_format("%s (%s%s%.0d)", figure->name, row->event->name,
 						   repeat > 1 ? " " : "", repeat > 1 ? repeat : 0);

@@ -3,6 +3,7 @@ render_sources += files(
   'format.c',
   'json.c',
   'matrix.c',
+  'metrics.c',
   'numerals.c',
   'place.c',
   'plot.c',

@@ -67,7 +67,7 @@ static struct plotted count_plotted(const struct stat_sheet *sheet, const struct
 	struct plotted plotted = { event->name, event->unit, "",
 				   row->state == STAT_COUNTED ? row->value : NAN };
 
-	if (!event->snapshot && event->origin != STAT_FROM_CONSTANT) {
+	if (!event->snapshot && !event->is_latency && event->origin != STAT_FROM_CONSTANT) {
 		plotted.unit_suffix = *event->unit ? " per second" : "per second";
 		plotted.value *= SECOND / (double)sheet->times.elapsed;
 	}
@@ -77,7 +77,7 @@ static struct plotted count_plotted(const struct stat_sheet *sheet, const struct
 static struct error *row_add(struct stat_plot *plot, const struct stat_sheet *sheet,
 			     const struct stat_row *row)
 {
-	if (!row->event->refusal)
+	if (!row->event->refusal || row->event->is_latency)
 		TRY(value_add(plot, sheet, row, count_plotted(sheet, row)));
 	for (const struct stat_figure *at = row->figures; at; at = at->next) {
 		bool percent = at->notation == STAT_PERCENT || at->notation == STAT_FINE_PERCENT;

@@ -203,7 +203,7 @@ struct error *stat_add_ratios(struct stat_sheet *sheet)
 		       !stat_event_is_cpu_time(rows.first_cpu_time->event))
 			rows.first_cpu_time++;
 		for (struct stat_row *row = rows.first; row < rows.end; row++) {
-			if (row_has_counter(row) && !row->event->hidden && !row->figures)
+			if (row_has_counter(row) && !row->event->for_metrics)
 				TRY(row_derive(sheet, rows, row));
 		}
 	}

@@ -37,6 +37,19 @@ static void row_fill_supplied(struct stat_row *row, const struct tally_clocks *c
 	row->cpu_count = 1;
 }
 
+static void row_fill_latency(struct stat_row *row, const struct tally_series *series,
+			     const struct tally_clocks *clocks)
+{
+	row_set_mean(row, &series->value);
+	row->value = series->value.mean;
+	row->enabled = row->running = whole(clocks->counted.mean);
+	if (series->value.count || isnan(row->event->default_latency))
+		return;
+	row->state = STAT_COUNTED;
+	row->value = row->event->default_latency;
+	row->is_default = true;
+}
+
 static void place_fill(struct stat_sheet *sheet, size_t place, uint32_t cpu_count,
 		       const struct tally_series *series, const struct tally_clocks *clocks)
 {
@@ -47,6 +60,8 @@ static void place_fill(struct stat_sheet *sheet, size_t place, uint32_t cpu_coun
 		*row = (struct stat_row){ event, &sheet->places[place], .cpu_count = cpu_count };
 		if (event->origin != STAT_FROM_COUNTERS && place == 0)
 			row_fill_supplied(row, clocks);
+		else if (event->is_latency && event->shown_as == i)
+			row_fill_latency(row, &series[i], clocks);
 		else if (series[i].counters)
 			row_fill_counted(row, &series[i]);
 		else if (event->shown_as == i)

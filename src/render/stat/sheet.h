@@ -50,6 +50,9 @@ struct stat_event {
 	uint32_t core_kinds;
 	bool per_package, per_core, snapshot;
 	bool hidden; /* only figures use it */
+	bool for_metrics; /* it gets no automatic ratio */
+	bool is_latency; /* it has no counter, and its value is a retire latency */
+	double default_latency; /* where there are no samples; NAN if there is none */
 	/* Why it has no counter at all: STAT_NOT_SUPPORTED, STAT_NOT_COUNTED, or else 0. */
 	enum stat_state refusal;
 	const char *reason; /* for its rows that are not counted; or NULL */
@@ -71,6 +74,7 @@ enum stat_notation {
 	STAT_FINE_PERCENT,
 	STAT_RATE, /* K, M or G goes before the unit */
 	STAT_TENTHS,
+	STAT_FOUR_DIGITS, /* at least that many significant ones */
 };
 
 struct stat_figure {
@@ -83,6 +87,8 @@ struct stat_figure {
 	bool is_default; /* it rests on a table's default, not on a measurement */
 	bool unasked; /* left out when it is unavailable */
 	bool minor; /* left out by --metric-only, unless there is nothing else */
+	/* A metric's unit and name together, which perf shows in place of either; or NULL. */
+	const char *label;
 	struct stat_figure *next;
 };
 

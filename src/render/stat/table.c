@@ -80,7 +80,7 @@ static void figure_write(struct stat_writer *writer, const struct stat_figure *f
 			      figure->unavailable);
 	} else {
 		used += figure_value_write(writer, figure, shown, 8);
-		output_format(&words, " %s%s%s", shown.prefix, figure->unit,
+		output_format(&words, " %s%s%s", shown.prefix, shown.unit,
 			      figure->is_default ? " " DEFAULT_TEXT : "");
 	}
 	escape_padded(writer->output, output_string(&words), MINIMUM(used - FIGURE_WIDTH, 0));

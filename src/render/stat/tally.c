@@ -12,6 +12,7 @@ struct tally_counter {
 	struct counter_key key;
 	uint32_t place;
 	struct stat_count now, shown; /* the latter at the end of the last interval */
+	struct latency_summary run_latency, interval_latency;
 };
 
 /* The counters of one event at one place, over one interval or run. */
@@ -20,6 +21,7 @@ struct tally_sum {
 	double enabled, running;
 	double enabled_of_ran; /* of the counters that ran at all */
 	uint32_t counters;
+	struct latency_summary latency;
 };
 
 static struct error *place_intern(struct stat_tally *tally, struct place_key key, uint32_t *place)
@@ -57,7 +59,8 @@ static struct error *place_rename(struct stat_tally *tally, uint32_t index, cons
 	return NULL;
 }
 
-struct error *stat_tally_update(struct stat_tally *tally, const struct stat_reading *reading)
+static struct error *counter_find(struct stat_tally *tally, const struct stat_reading *reading,
+				  struct tally_counter **counter)
 {
 	struct counter_key key = { reading->event, reading->cpu, reading->tid };
 	uint32_t index;
@@ -69,9 +72,32 @@ struct error *stat_tally_update(struct stat_tally *tally, const struct stat_read
 		TRY(counter_place(tally, &added));
 		TRY(vector_push(&tally->counters, added));
 	}
-	struct tally_counter *counter = &tally->counters.items[index];
+	*counter = &tally->counters.items[index];
+	return place_rename(tally, (*counter)->place, reading->thread_name);
+}
+
+struct error *stat_tally_update(struct stat_tally *tally, const struct stat_reading *reading)
+{
+	struct tally_counter *counter;
+
+	TRY(counter_find(tally, reading, &counter));
 	counter->now = reading->count;
-	return place_rename(tally, counter->place, reading->thread_name);
+	return NULL;
+}
+
+struct error *stat_tally_add_latency(struct stat_tally *tally, const struct stat_reading *where,
+				     struct latency_summary samples)
+{
+	struct tally_counter *counter;
+
+	TRY(counter_find(tally, where, &counter));
+	latency_summary_add(&counter->run_latency, samples);
+	latency_summary_add(&counter->interval_latency, samples);
+	if (number_set_has(&tally->timing_cpus, where->cpu))
+		return NULL;
+	number_set_remove(&tally->silent_cpus, where->cpu);
+	return number_set_add(samples.maximum ? &tally->timing_cpus : &tally->silent_cpus,
+			      where->cpu);
 }
 
 static uint64_t growth(uint64_t now, uint64_t before)
@@ -140,8 +166,13 @@ static struct error *sums_fill(const struct stat_tally *tally, bool interval,
 		const struct stat_event *event = &scheme->events[counter->key.event];
 		struct stat_count count =
 			interval ? counter_since_shown(counter, event->snapshot) : counter->now;
-		bool wanted = true;
+		struct tally_sum *sum =
+			&sums[counter->place * scheme->event_count + event->shown_as];
+		bool wanted = !event->is_latency;
 
+		if (event->is_latency && number_set_has(&tally->timing_cpus, counter->key.cpu))
+			latency_summary_add(&sum->latency, interval ? counter->interval_latency :
+								      counter->run_latency);
 		if (event->per_package && count.running && counter->key.cpu >= 0)
 			TRY(package_claim(tally, &packages, counter, &wanted));
 		if (!wanted)
@@ -150,8 +181,7 @@ static struct error *sums_fill(const struct stat_tally *tally, bool interval,
 		    scheme->grouping == STAT_PER_CPU)
 			sums_add_to_core(tally, sums, counter, count);
 		else
-			sum_add(&sums[counter->place * scheme->event_count + event->shown_as],
-				count);
+			sum_add(sum, count);
 	}
 	return NULL;
 }
@@ -162,10 +192,13 @@ static struct error *sums_fill(const struct stat_tally *tally, bool interval,
  * are scaled as one.
  */
 static void series_add(struct tally_series *series, const struct tally_sum *sum,
-		       const struct stat_event *event, bool unscaled)
+		       const struct stat_event *event, const struct stat_scheme *scheme)
 {
 	double enabled = MAXIMUM(sum->enabled / MAXIMUM(event->core_kinds, 1), sum->running);
 
+	if (sum->latency.count)
+		moments_add(&series->value,
+			    latency_summary_figure(&sum->latency, scheme->latency_mode));
 	if (!sum->counters)
 		return;
 	series->counters = MAXIMUM(series->counters, sum->counters);
@@ -173,7 +206,7 @@ static void series_add(struct tally_series *series, const struct tally_sum *sum,
 	moments_add(&series->running, sum->running);
 	if (sum->running == 0)
 		return;
-	if (unscaled || event->snapshot)
+	if (scheme->unscaled || event->snapshot)
 		moments_add(&series->value, sum->raw);
 	else if (event->core_kinds > 1)
 		moments_add(&series->value, sum->raw * (enabled / sum->running));
@@ -192,8 +225,7 @@ static struct error *series_extend(const struct stat_tally *tally, bool interval
 	TRY_ALLOCATE(sums);
 	TRY(sums_fill(tally, interval, sums));
 	for (size_t i = 0; i < count; i++)
-		series_add(&series[i], &sums[i], &scheme->events[i % scheme->event_count],
-			   scheme->unscaled);
+		series_add(&series[i], &sums[i], &scheme->events[i % scheme->event_count], scheme);
 	return NULL;
 }
 
@@ -226,8 +258,10 @@ struct error *stat_tally_interval(struct stat_tally *tally, uint64_t time,
 		calloc(tally->places.count * tally->scheme->event_count + 1, sizeof(*series));
 	TRY_ALLOCATE(series);
 	TRY(series_extend(tally, true, series));
-	vector_each(counter, &tally->counters)
+	vector_each(counter, &tally->counters) {
 		counter->shown = counter->now;
+		counter->interval_latency = (struct latency_summary){ 0 };
+	}
 	clocks_add(&clocks, times);
 	TRY(series_to_sheet(tally, series, &clocks, sheet));
 	sheet->is_interval = true;
@@ -268,6 +302,8 @@ void stat_tally_free(struct stat_tally *tally)
 	vector_free(&tally->places);
 	vector_free(&tally->series);
 	vector_free(&tally->run_times);
+	number_set_free(&tally->timing_cpus);
+	number_set_free(&tally->silent_cpus);
 	arena_free(&tally->names);
 	*tally = (struct stat_tally){ .scheme = tally->scheme };
 }

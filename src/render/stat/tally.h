@@ -5,6 +5,8 @@
 #pragma once
 
 #include "base/interner.h"
+#include "base/number_set.h"
+#include "render/stat/latency.h"
 #include "render/stat/sheet.h"
 
 struct stat_cpu {
@@ -24,6 +26,7 @@ struct stat_scheme {
 	const struct stat_cpus *cpus;
 	bool unscaled; /* leave multiplexed counts as they were read */
 	bool core_on_each_thread; /* show a per-core event's sum on each CPU of the core */
+	enum latency_mode latency_mode;
 };
 
 struct stat_count {
@@ -52,6 +55,8 @@ struct stat_tally {
 	VECTOR(struct tally_series) series; /* over the runs, by place and then event */
 	VECTOR(uint64_t) run_times;
 	struct tally_clocks clocks;
+	/* The CPUs that have given a retire latency above 0, and those that have given only 0. */
+	struct number_set timing_cpus, silent_cpus;
 	struct arena names;
 };
 
@@ -60,6 +65,10 @@ struct stat_tally {
 /* Replaces the last reading with the same event, CPU and thread. */
 MUST_CHECK struct error *stat_tally_update(struct stat_tally *tally,
 					   const struct stat_reading *reading);
+/* Adds samples to the event at the reading's place. Those of a silent CPU are never used. */
+MUST_CHECK struct error *stat_tally_add_latency(struct stat_tally *tally,
+						const struct stat_reading *where,
+						struct latency_summary samples);
 /* The sheet of what has been counted since the last interval; `times` are the interval's own. */
 MUST_CHECK struct error *stat_tally_interval(struct stat_tally *tally, uint64_t time,
 					     const struct stat_times *times,

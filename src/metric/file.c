@@ -1,0 +1,201 @@
+#include "metric/file.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+#include "metric/expression.h"
+
+#define WHITE_SPACE " \t\r\n"
+#define FORM_HINT "the file is a JSON array of objects, each with a MetricName and a MetricExpr"
+
+#define AT(member) offsetof(struct metric_definition, member)
+
+static const struct key {
+	const char *name;
+	size_t offset;
+} keys[] = {
+	{ "MetricName", AT(name) },
+	{ "MetricExpr", AT(expression) },
+	{ "ScaleUnit", AT(scale_unit) },
+	{ "MetricThreshold", AT(threshold) },
+	{ "MetricGroup", AT(groups) },
+	{ "BriefDescription", AT(brief) },
+	{ "PublicDescription", AT(description) },
+	{ "MetricConstraint", AT(constraint) },
+	{ "Unit", AT(pmu) },
+};
+
+/* A blank value is as good as none. */
+static void field_set(struct metric_definition *definition, const struct key *key, const char *text)
+{
+	if (text && text[strspn(text, WHITE_SPACE)])
+		*(const char **)((char *)definition + key->offset) = text;
+}
+
+struct metric_definition metric_definition_from(const struct table_entry *entry)
+{
+	struct metric_definition definition = { .path = entry->path, .origin = METRIC_FROM_TABLES };
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		field_set(&definition, &keys[i], table_entry_text(entry, keys[i].name));
+	definition.name = entry->name;
+	definition.pmu = entry->pmu;
+	return definition;
+}
+
+static struct error *as_damage(struct error *error)
+{
+	if (error->kind == ERROR_USAGE)
+		error->kind = ERROR_DAMAGED;
+	return error;
+}
+
+static const char *trimmed(struct arena *arena, const char *text)
+{
+	text += strspn(text, WHITE_SPACE);
+	size_t length = strlen(text);
+	while (length && strchr(WHITE_SPACE, text[length - 1]))
+		length--;
+	return arena_text_span(arena, text, length);
+}
+
+/* Vendors have keys of their own, so only one that is nearly ours is taken for a mistake. */
+static struct error *member_read(const struct json *member, struct arena *arena,
+				 struct metric_definition *definition)
+{
+	struct nearest nearest = { .typed = trimmed(arena, member->key) };
+
+	TRY_ALLOCATE(nearest.typed);
+	for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
+		nearest_offer(&nearest, key->name);
+		if (strcasecmp(nearest.typed, key->name) != 0)
+			continue;
+		if (member->kind != JSON_KIND_SCALAR)
+			return error_new(ERROR_DAMAGED, "%s must be a string", key->name);
+		field_set(definition, key, member->text);
+		return NULL;
+	}
+	if (!nearest.best || nearest.distance > 2)
+		return NULL;
+	return error_hint(error_new(ERROR_DAMAGED, "unknown key '%s'", member->key),
+			  "did you mean '%s'?", nearest.best);
+}
+
+static struct error *object_read(const struct json *object, struct arena *arena,
+				 struct metric_definition *definition)
+{
+	const char *unit;
+	double scale;
+
+	if (object->kind != JSON_KIND_OBJECT)
+		return error_hint(error_new(ERROR_DAMAGED, "it is not an object"), FORM_HINT);
+	json_each(member, object)
+		TRY(member_read(member, arena, definition));
+	if (!definition->name || !definition->expression)
+		return error_hint(error_new(ERROR_DAMAGED, "it has no %s",
+					    definition->name ? "MetricExpr" : "MetricName"),
+				  FORM_HINT);
+	TRY_ALLOCATE(definition->name = trimmed(arena, definition->name));
+	if (definition->scale_unit)
+		TRY_ALLOCATE(definition->scale_unit = trimmed(arena, definition->scale_unit));
+	if (metric_scale_parse(definition->scale_unit, &scale, &unit))
+		return NULL;
+	return error_hint(error_new(ERROR_DAMAGED,
+				    "the ScaleUnit '%s' does not begin with a number",
+				    definition->scale_unit),
+			  "write a factor and then a unit, as in \"100%%\" or \"0.001ms\"");
+}
+
+/* How many bytes the character at `source` takes in a JSON string. */
+static size_t escaped_length(const char *source)
+{
+	if (*source != '\\')
+		return 1;
+	return source[1] == 'u' ? strlen("\\u0000") : 2;
+}
+
+/* If the JSON string at `source` spells `text`, where in it that offset is; otherwise NULL. */
+static const char *string_match(const char *source, const char *text, size_t offset)
+{
+	const char *found = NULL, *next = text;
+
+	for (; *source != '"'; source += escaped_length(source)) {
+		if (!*next || (*source != '\\' && *source != *next))
+			return NULL;
+		if (next <= text + offset)
+			found = source;
+		next++;
+		while (*source == '\\' && (*next & 0xc0) == 0x80)
+			next++;
+	}
+	if (*next)
+		return NULL;
+	return text[offset] ? found : source;
+}
+
+/* The JSON parser keeps no positions, so the string is looked for again in the valid source. */
+static struct error *error_locate_in_file(struct error *error, const char *source, const char *text,
+					  size_t offset)
+{
+	for (const char *next = source; (next = strchr(next, '"')); next++) {
+		const char *found = string_match(++next, text, offset);
+
+		if (found)
+			return error_locate(error, source, (size_t)(found - source));
+		while (*next != '"')
+			next += escaped_length(next);
+	}
+	return error_prefix(error_locate(error, text, offset), "in its string");
+}
+
+static struct error *syntax_check(const char *source, const char *metric, const char *text)
+{
+	AUTO_EXPRESSION struct expression expression = { 0 };
+	CLEANUP(arena_free) struct arena names = { 0 };
+	size_t fault;
+	struct error *error = text ? expression_parse(&expression, text, &names, &fault) : NULL;
+
+	if (!error)
+		return NULL;
+	return error_locate_in_file(error_prefix(as_damage(error), "metric '%s'", metric), source,
+				    text, fault);
+}
+
+static struct error *entry_read(const struct json *object, size_t index, const char *source,
+				struct arena *arena, struct metric_definition *definition)
+{
+	struct error *error = object_read(object, arena, definition);
+
+	if (error && definition->name)
+		return error_prefix(error, "metric '%s'", definition->name);
+	if (error)
+		return error_prefix(error, "entry %zu", index + 1);
+	TRY(syntax_check(source, definition->name, definition->expression));
+	return syntax_check(source, definition->name, definition->threshold);
+}
+
+struct error *metric_file_read(const char *path, struct arena *arena,
+			       struct metric_definition **definitions, size_t *count)
+{
+	AUTO_OUTPUT struct output source = { 0 };
+	const struct json *root;
+
+	TRY(json_file_decode(path, &source));
+	TRY(json_file_parse(path, &source, arena, &root));
+	const struct json *objects = root->kind == JSON_KIND_ARRAY ? root->items : root;
+	*count = root->kind == JSON_KIND_ARRAY ? root->count : 1;
+	if (!*count)
+		return error_hint(error_new(ERROR_DAMAGED, "%s defines no metric", path),
+				  FORM_HINT);
+	TRY_ALLOCATE(*definitions = arena_allocate(arena, *count, sizeof(**definitions)));
+	for (size_t i = 0; i < *count; i++) {
+		struct metric_definition *definition = &(*definitions)[i];
+		struct error *error =
+			entry_read(&objects[i], i, output_string(&source), arena, definition);
+
+		if (error)
+			return error_prefix(error, "%s", path);
+		definition->path = path;
+	}
+	return NULL;
+}

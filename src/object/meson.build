@@ -32,5 +32,6 @@ core_sources += files(
   'runtime.c',
   'saved.c',
   'search.c',
+  'simpleperf.c',
   'vdso.c',
 )

@@ -182,8 +182,12 @@ struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epo
 	if (saved && saved->gap == NAME_FOUND)
 		return (struct symbol){ saved->code.name, saved->code.start, saved->code.size };
 
-	struct symbol symbol = source_symbol(object, offset, epoch);
+	struct symbol symbol = { 0 };
 
+	if (object->simpleperf)
+		symbol = simpleperf_symbol(object->simpleperf, &object->mapping, offset);
+	if (!symbol.name)
+		symbol = source_symbol(object, offset, epoch);
 	if (saved && !symbol.name)
 		return (struct symbol){ NULL, saved->code.size ? saved->code.start : 0,
 					saved->code.size, saved->gap };

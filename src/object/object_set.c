@@ -12,6 +12,7 @@ struct object_set {
 	struct pins pins;
 	struct saved_names saved;
 	struct error *saved_error;
+	struct simpleperf_symbols simpleperf;
 
 	struct arena arena;
 	VECTOR(struct object *) objects;
@@ -36,7 +37,7 @@ static struct error *check_options(const struct object_options *options)
 
 struct error *object_set_open(const struct object_options *options, struct object_set **opened)
 {
-	struct object_set *set;
+	AUTO(object_set_close) struct object_set *set = NULL;
 
 	TRY(check_options(options));
 	TRY_ALLOCATE(set = calloc(1, sizeof(*set)));
@@ -50,7 +51,8 @@ struct error *object_set_open(const struct object_options *options, struct objec
 		set->saved_error = saved_names_read(options->saved_names, &set->saved);
 	if (set->saved_error)
 		saved_names_free(&set->saved);
-	*opened = set;
+	TRY(simpleperf_symbols_read(options, &set->simpleperf));
+	*opened = TAKE(set);
 	return NULL;
 }
 
@@ -107,6 +109,7 @@ static struct error *object_describe(struct object_set *set, struct object *obje
 
 	TRY_ALLOCATE(mapping->path = arena_text(&set->arena, mapping->path));
 	TRY(mapping_describe(mapping, kind, &set->arena, &object->info));
+	object->simpleperf = simpleperf_symbols_of(&set->simpleperf, object->info.path);
 	if (saved && saved->build_id.size > 0)
 		mapping->build_id = saved->build_id;
 	else if (saved && mapping->inode != 0)
@@ -305,6 +308,7 @@ void object_set_close(struct object_set *set)
 	output_free(&set->key);
 	saved_names_free(&set->saved);
 	error_free(set->saved_error);
+	simpleperf_symbols_free(&set->simpleperf);
 	kernel_free(&set->kernel);
 	arena_free(&set->arena);
 	free(set);

@@ -22,6 +22,8 @@ struct object_options {
 	 */
 	uint64_t written_at, last_time;
 	struct bytes saved_names; /* what object_set_save_names() wrote, if the recording has it */
+	/* simpleperf's sections of symbols: the older, and the one of protocol buffers. */
+	struct bytes simpleperf_files, simpleperf_messages;
 };
 
 /* An executable mapping, as a recording describes it. What it does not say is 0. */
@@ -62,3 +64,4 @@ MUST_CHECK struct error *object_set_save_names(struct object_set *set, struct po
 /* Adds a note that says why the object gave this gap, with the fix: a package, a flag, a sysctl. */
 void object_explain_gap(struct object *object, enum name_gap gap, struct notes *notes);
 void object_set_close(struct object_set *set);
+DEFINE_CLEANUP(struct object_set, object_set_close)

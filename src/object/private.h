@@ -4,6 +4,7 @@
 #include "object/jit.h"
 #include "object/kernel.h"
 #include "object/saved.h"
+#include "object/simpleperf.h"
 
 struct kept_offset {
 	uint64_t offset, start, size;
@@ -18,6 +19,7 @@ struct object {
 	struct search search;
 	struct kernel *kernel;
 	const struct saved_object *saved; /* or NULL */
+	const struct simpleperf_file *simpleperf; /* or NULL */
 	struct jit *jit; /* for OBJECT_JIT alone; what it points to is under the lock */
 
 	/* Only the set's thread uses these. */

@@ -94,6 +94,18 @@ static struct error *decode_tracing_data(struct cursor *cursor, struct recording
 	return NULL;
 }
 
+static struct error *decode_simpleperf_files(struct cursor *cursor, struct recording *recording)
+{
+	recording->simpleperf_files = (struct bytes){ cursor->at, cursor_left(cursor) };
+	return NULL;
+}
+
+static struct error *decode_simpleperf_messages(struct cursor *cursor, struct recording *recording)
+{
+	recording->simpleperf_messages = (struct bytes){ cursor->at, cursor_left(cursor) };
+	return NULL;
+}
+
 static struct error *decode_cpu_count(struct cursor *cursor, struct recording *recording)
 {
 	uint32_t available = cursor_u32(cursor);
@@ -227,6 +239,8 @@ static const struct decoder {
 	{ FEATURE_SAMPLE_TIME, decode_sample_time },
 	{ FEATURE_CLOCK_ID, decode_clock_id },
 	{ FEATURE_CLOCK_DATA, decode_clock_data },
+	{ FEATURE_SIMPLEPERF_FILES, decode_simpleperf_files },
+	{ FEATURE_SIMPLEPERF_MESSAGES, decode_simpleperf_messages },
 	{ FEATURE_TACHO, extras_decode },
 };
 
@@ -235,7 +249,8 @@ bool feature_is_wanted(uint32_t number)
 	if (number == FEATURE_AUXTRACE || number == FEATURE_BPF_PROGRAMS ||
 	    number == FEATURE_BPF_TYPES)
 		return false;
-	return number <= FEATURE_CACHE_LINE || number == FEATURE_SIMPLEPERF_INFO ||
+	return number <= FEATURE_CACHE_LINE || number == FEATURE_SIMPLEPERF_FILES ||
+	       number == FEATURE_SIMPLEPERF_INFO || number == FEATURE_SIMPLEPERF_MESSAGES ||
 	       number == FEATURE_TACHO;
 }
 

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "profile/batch.h"
-
-/* The last value of each counter in samples that carry their group's. */
-struct group_values {
-	struct interner keys;
-	VECTOR(uint64_t) last;
-};
+#include "wire/group_history.h"
 
 struct function_table {
 	struct interner names, files;
@@ -36,7 +31,7 @@ struct pipeline {
 	const struct slot *slot; /* the current item's */
 	uint64_t next_member; /* of its group, if it is a sample with values */
 	struct item item;
-	struct group_values group_values;
+	struct group_history groups;
 
 	struct function_table functions;
 	VECTOR(uint64_t) samples_at; /* by the id of the ip's location */

@@ -31,6 +31,8 @@ static struct error *objects_open(struct session *session, struct object_options
 
 	options->os_release = recording->os_release;
 	options->saved_names = recording->extras.names;
+	options->simpleperf_files = recording->simpleperf_files;
+	options->simpleperf_messages = recording->simpleperf_messages;
 	options->monotonic = attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 	options->written_at = recording->written_at;
 	options->last_time = recording->last_sample_time;
@@ -197,36 +199,21 @@ static bool item_has_members(const struct pipeline *pipeline)
 	const struct item *item = &pipeline->item;
 
 	return item->kind == ITEM_SAMPLE && !pipeline->options.whole_groups &&
-	       item->sample->read.count > 0 && (item->sample->read.format & PERF_FORMAT_ID);
+	       sample_has_members(item->sample);
 }
 
 /* Makes the item that of the group's next member which has counted anything, if there is one. */
 static struct error *item_next_member(struct pipeline *pipeline, bool *found)
 {
-	struct group_values *values = &pipeline->group_values;
-	const struct sample *sample = pipeline->item.sample;
+	struct item *item = &pipeline->item;
+	struct group_member member = { 0 };
 
-	for (*found = false; !*found && pipeline->next_member < sample->read.count;) {
-		struct counter_value member =
-			counter_values_at(&sample->read, pipeline->next_member++);
-		const struct recorded_event *event =
-			recording_event_of_id(pipeline->session.recording, member.id);
-		uint32_t index;
-
-		if (!event)
-			continue;
-		/* An inherited event has a counter in each thread, and all of them have its id. */
-		uint64_t key[] = { member.id,
-				   event->attr.inherit ? (uint64_t)sample->stamp.tid : 0 };
-		TRY(interner_add(&values->keys, key, sizeof(key), &index));
-		TRY(vector_extend(&values->last, index + 1));
-		uint64_t *last = &values->last.items[index];
-		pipeline->item.event = event;
-		/* A counter that has fallen was opened anew. */
-		pipeline->item.period = member.value - (member.value >= *last ? *last : 0);
-		*last = member.value;
-		*found = pipeline->item.period > 0;
-	}
+	while (!member.period && pipeline->next_member < item->sample->read.count)
+		TRY(group_history_advance(&pipeline->groups, pipeline->session.recording,
+					  item->sample, pipeline->next_member++, &member));
+	item->event = member.event;
+	item->period = member.period;
+	*found = member.period > 0;
 	return NULL;
 }
 
@@ -304,8 +291,7 @@ void session_close(struct session *session)
 	if (session->objects)
 		object_set_close(session->objects);
 	function_table_free(&pipeline->functions);
-	interner_free(&pipeline->group_values.keys);
-	vector_free(&pipeline->group_values.last);
+	group_history_free(&pipeline->groups);
 	vector_free(&pipeline->samples_at);
 	vector_free(&session->tasks);
 	vector_free(&session->modules);

@@ -3,6 +3,7 @@ core_sources += files(
   'attr_name.c',
   'attr_text.c',
   'encode.c',
+  'group_history.c',
   'record.c',
   'recording.c',
   'sample.c',

@@ -88,6 +88,7 @@ struct recording {
 	VECTOR(struct recorded_build_id) build_ids;
 	struct bytes tracing_data; /* the tracepoints' formats, as in feature 1 */
 	struct recording_extras extras;
+	struct bytes simpleperf_files, simpleperf_messages; /* its two sections of symbols */
 	VECTOR(struct recorded_cpu) cpus; /* by number: none, or cpus_available of them */
 	VECTOR(struct recorded_node) nodes;
 	VECTOR(struct recorded_pmu) pmus;

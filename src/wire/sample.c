@@ -107,7 +107,7 @@ static inline void take_head(struct cursor *cursor, const struct event_attr *att
 	if (fields & PERF_SAMPLE_PERIOD)
 		sample->period = cursor_u64(cursor);
 	else
-		sample->period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
+		sample->period = MAXIMUM(attr->sample_period, 1);
 }
 
 static void take_branches(struct cursor *cursor, uint64_t kinds, struct sample *sample)
@@ -135,12 +135,15 @@ static struct sample_registers take_registers(struct cursor *cursor, uint64_t ma
 
 static struct bytes take_stack(struct cursor *cursor)
 {
-	struct bytes stack = take_padded(cursor, cursor_u64(cursor));
-	uint64_t filled = take_if(cursor, stack.size);
+	uint64_t size = cursor_u64(cursor);
+	const uint8_t *data = cursor_take(cursor, size);
+	uint64_t filled = take_if(cursor, size);
 
-	if (filled > stack.size)
+	/* The kernel copies whole words; a tool that has trimmed the copy may not. */
+	take_padded(cursor, 0);
+	if (filled > size)
 		cursor_fail(cursor);
-	return (struct bytes){ stack.data, filled };
+	return (struct bytes){ data, filled };
 }
 
 static void take_tail(struct cursor *cursor, const struct event_attr *attr, struct sample *sample)

@@ -31,7 +31,8 @@ struct sample {
 	struct record_stamp stamp;
 	uint16_t misc; /* of the record's header */
 	uint64_t ip, address;
-	uint64_t period; /* without PERF_SAMPLE_PERIOD: the attr's fixed period, or else 1 */
+	uint64_t
+		period; /* without PERF_SAMPLE_PERIOD: as in perf, the attr's period or frequency */
 	struct counter_values read;
 	const uint64_t *chain; /* addresses and PERF_CONTEXT_* markers, innermost first */
 	uint64_t chain_length;

@@ -334,8 +334,7 @@ void reader_close(struct reader *reader)
 	error_free(state->damage);
 	output_free(&state->parcels);
 	output_free(&state->split);
-	id_map_free(&state->counter_index);
-	vector_free(&state->counters);
+	group_history_free(&state->groups);
 	vector_free(&reader->counts.by_event);
 	recording_free(&state->recording);
 	free(state);

@@ -5,6 +5,7 @@
 #include "perfdata/deferred.h"
 #include "perfdata/reader.h"
 #include "perfdata/stream.h"
+#include "wire/group_history.h"
 
 struct reader_part {
 	int descriptor;
@@ -35,8 +36,7 @@ struct reader_state {
 	struct output split; /* a long record of simpleperf's, so far */
 	uint64_t feature_bytes;
 
-	struct id_map counter_index;
-	VECTOR(uint64_t) counters; /* the last value of each member of a group */
+	struct group_history groups;
 
 	struct order *order;
 	struct order *merged; /* with deferred call chains, the order that records come out of */

@@ -15,28 +15,14 @@ static struct error *count_sample_of(struct reader_counts *counts, uint32_t inde
 	return NULL;
 }
 
-/* A sample with values is one of each member that has counted since its last. */
-static struct error *count_members(struct reader_state *state, const struct sample *sample,
-				   bool per_thread)
+static struct error *count_members(struct reader_state *state, const struct sample *sample)
 {
 	for (uint64_t i = 0; i < sample->read.count; i++) {
-		struct counter_value member = counter_values_at(&sample->read, i);
-		const struct recorded_event *event =
-			recording_event_of_id(&state->recording, member.id);
-		uint64_t key =
-			id_pair((uint32_t)member.id, per_thread ? (uint32_t)sample->stamp.tid : 0);
-		uint32_t index = id_map_get(&state->counter_index, key);
+		struct group_member member;
 
-		if (!event)
-			continue;
-		if (index == NO_ID) {
-			index = (uint32_t)state->counters.count;
-			TRY(vector_push(&state->counters, 0));
-			TRY(id_map_set(&state->counter_index, key, index));
-		}
-		TRY(count_sample_of(&state->reader.counts, event->index,
-				    member.value != state->counters.items[index], 0));
-		state->counters.items[index] = member.value;
+		TRY(group_history_advance(&state->groups, &state->recording, sample, i, &member));
+		if (member.period)
+			TRY(count_sample_of(&state->reader.counts, member.event->index, 1, 0));
 	}
 	return NULL;
 }
@@ -45,8 +31,8 @@ static struct error *count_sample(struct reader_state *state, const struct sampl
 				  const struct recorded_event *event)
 {
 	state->counting = true;
-	if (UNLIKELY(sample->read.format & PERF_FORMAT_ID))
-		return count_members(state, sample, event->attr.inherit);
+	if (UNLIKELY(sample_has_members(sample)))
+		return count_members(state, sample);
 	return count_sample_of(&state->reader.counts, event->index, 1, 0);
 }
 

@@ -1,8 +1,10 @@
 #include "render/trace.h"
 
+#include <ctype.h>
 #include <traceevent/event-parse.h>
 
 #include "base/dynamic.h"
+#include "base/text.h"
 #include "profile/names.h"
 #include "wire/tracing.h"
 
@@ -59,6 +61,49 @@ static char *function_resolve(void *context, unsigned long long *address, char *
 	return (char *)function->name;
 }
 
+static void skip_quoted(struct cursor *text, uint8_t quote)
+{
+	for (uint8_t next; (next = cursor_u8(text)) != quote && !text->failed;) {
+		if (next == '\\')
+			cursor_u8(text);
+	}
+}
+
+/* Whether the text begins with a number that is not zero, or with the size of a type. */
+static bool is_safe_divisor(struct cursor text)
+{
+	char start[16] = "";
+
+	memcpy(start, text.at, MINIMUM(cursor_left(&text), sizeof(start) - 1));
+	const char *divisor = start + strspn(start, " ");
+	if (text_after(divisor, "sizeof("))
+		return !strstr(divisor, "REC");
+	return isdigit((unsigned char)*divisor) && strtoull(divisor, NULL, 0) != 0;
+}
+
+/*
+ * The library divides without looking. If a divisor could be zero, it is given the format without
+ * its "print fmt", and then prints each field by name.
+ */
+static size_t format_safe_size(struct bytes format)
+{
+	static const char label[] = "print fmt:";
+	const uint8_t *print = memmem(format.data, format.size, label, sizeof(label) - 1);
+	struct cursor text = cursor_over(format.data, format.size);
+
+	cursor_take(&text, print ? (size_t)(print - format.data) : 0);
+	size_t fields_size = format.size - cursor_left(&text);
+	while (cursor_left(&text)) {
+		uint8_t next = cursor_u8(&text);
+
+		if (next == '"' || next == '\'')
+			skip_quoted(&text, next);
+		else if ((next == '/' || next == '%') && !is_safe_divisor(text))
+			return fields_size;
+	}
+	return format.size;
+}
+
 static struct error *formats_load(struct trace_printer *printer)
 {
 	const struct trace_library *library = &printer->library;
@@ -75,7 +120,7 @@ static struct error *formats_load(struct trace_printer *printer)
 	/* A format that the library cannot parse costs only that tracepoint's text. */
 	for (struct tracepoint_format format; tracing_walk_next(&walk, &format);)
 		library->tep_parse_event(printer->formats, (const char *)format.text.data,
-					 format.text.size, format.system);
+					 format_safe_size(format.text), format.system);
 	if (walk.printk_formats.size == 0)
 		return NULL;
 	AUTO_FREE char *strings =

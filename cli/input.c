@@ -52,7 +52,7 @@ const struct option input_name_options[] = {
 
 const struct option input_stack_options[] = {
 	{ 0, "max-stack", "FRAMES", "keep only the innermost frames of each stack (default: all)",
-	  AT(INTEGER, max_stack), .maximum = INT32_MAX },
+	  AT(INTEGER, max_stack), .minimum = 1, .maximum = INT32_MAX },
 	{ 0, "inline", NULL, "show inlined functions as frames of their own (the default)",
 	  AT(CHOICE, inlines) },
 	{ 0 },

@@ -147,9 +147,24 @@ static void emptiness_tell(const struct input *input)
 		tell_line("tacho: no sample of %s passes the filters", input->name);
 }
 
-static struct error *report_run(void *data, UNUSED struct invocation *invocation)
+/* As in perf, a word is part of a function's name; but the name of a file is surely a slip. */
+static struct error *operands_take(struct operands operands, struct filter_options *filter)
 {
-	const struct report_settings *settings = data;
+	if (operands.count == 0)
+		return NULL;
+	if (operands.count > 1 || filter->symbol_part)
+		return error_new(ERROR_USAGE, "unexpected argument '%s'",
+				 operands.words[operands.count - 1]);
+	filter->symbol_part = operands.words[0];
+	if (access(filter->symbol_part, F_OK) != 0)
+		return NULL;
+	return error_hint(error_new(ERROR_USAGE, "'%s' is a file", filter->symbol_part),
+			  "name a recording with -i, or part of a function with --symbol-filter");
+}
+
+static struct error *report_run(void *data, struct invocation *invocation)
+{
+	struct report_settings *settings = data;
 	struct report_options options = options_of(settings);
 	AUTO(input_close) struct input *input = NULL;
 	AUTO(report_close) struct report *report = NULL;
@@ -157,6 +172,7 @@ static struct error *report_run(void *data, UNUSED struct invocation *invocation
 	struct report_plan plan;
 
 	TRY(settings_check(settings));
+	TRY(operands_take(invocation->operands, &settings->input.filter));
 	TRY(input_open_file(&settings->input, &input));
 	if (settings->header_only || settings->statistics)
 		return recording_describe(settings, input);
@@ -176,7 +192,7 @@ static struct error *report_run(void *data, UNUSED struct invocation *invocation
 const struct command report_command = {
 	.name = "report",
 	.summary = "show where a recording's samples fell",
-	.usage = "[OPTIONS]",
+	.usage = "[OPTIONS] [PART-OF-A-FUNCTION]",
 	.description =
 		"Sums the samples of a recording into a table, with a row for each command, object "
 		"and "
@@ -202,5 +218,6 @@ const struct command report_command = {
 	.tables = report_option_tables,
 	.default_settings = &(const struct report_settings){ .report.graph.threshold = 0.5 },
 	.settings_size = sizeof(struct report_settings),
+	.operands = OPERANDS_WORDS,
 	.run = report_run,
 };

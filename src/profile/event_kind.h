@@ -20,6 +20,12 @@ static inline bool recorded_is_clock(const struct recorded_event *event)
 		attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/* It has no samples, and only carries other records. */
+static inline bool recorded_is_dummy(const struct recorded_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
 static inline bool recorded_has_stacks(const struct recorded_event *event)
 {
 	const struct event_attr *attr = &event->attr;

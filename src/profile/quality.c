@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "profile/event_kind.h"
 #include "profile/pipeline.h"
@@ -146,7 +147,8 @@ static void cuts_describe(const struct session *session, struct notes *notes)
 		  in_module ? " for " : "", in_module ? module_most_cut(session) : "");
 }
 
-static void gap_describe(const struct session *session, uint64_t unnamed,
+/* `explained` of the unnamed samples have this gap in this module. */
+static void gap_describe(const struct session *session, uint64_t unnamed, uint64_t explained,
 			 const struct module *module, enum name_gap gap, struct notes *notes)
 {
 	const struct quality *quality = &session->quality;
@@ -157,10 +159,13 @@ static void gap_describe(const struct session *session, uint64_t unnamed,
 	if (why.list.count == 0)
 		notes_add(&why, "if mmap records were lost, record again with a larger -m", "%s",
 			  name_gap_name(gap));
+	char share[32] = "";
+	if (explained < unnamed)
+		snprintf(share, sizeof(share), " (%" PRIu64 " of them)", explained);
 	vector_each(note, &why.list)
 		notes_add(notes, note->hint,
-			  "%" PRIu64 " of %" PRIu64 " samples (%.1f%%) have no name: %s", unnamed,
-			  quality->samples, percent_of(quality, unnamed), note->message);
+			  "%" PRIu64 " of %" PRIu64 " samples (%.1f%%) have no name: %s%s", unnamed,
+			  quality->samples, percent_of(quality, unnamed), note->message, share);
 }
 
 /* Explains the gap that costs the most samples. */
@@ -187,14 +192,18 @@ static struct error *gaps_describe(struct session *session, struct notes *notes)
 		most = counts[at] > counts[most] ? at : most;
 	}
 	if (is_notable(&session->quality, unnamed))
-		gap_describe(session, unnamed, session->modules.items[most / NAME_GAP_COUNT],
-			     most % NAME_GAP_COUNT, notes);
+		gap_describe(session, unnamed, counts[most],
+			     session->modules.items[most / NAME_GAP_COUNT], most % NAME_GAP_COUNT,
+			     notes);
 	return NULL;
 }
 
 struct error *quality_describe(struct session *session, struct notes *notes)
 {
 	notes_add_all(notes, &session->recording->extras.notes);
+	if (session->recording->is_stat && session->quality.samples == 0)
+		notes_add(notes, "'tacho stat report' prints them",
+			  "the recording holds counts, and no samples");
 	losses_describe(session, notes);
 	cuts_describe(session, notes);
 	return gaps_describe(session, notes);

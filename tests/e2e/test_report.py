@@ -2,6 +2,8 @@
 import json
 import os
 import pty
+import re
+import struct
 import subprocess
 
 import pytest
@@ -286,3 +288,32 @@ def test_standard_input(program):
     piped = support.run(support.TACHO, "report", "-q", "-s", "comm", "-g", "none",
                         input=program.data, errors=None, stderr=subprocess.STDOUT)
     assert piped.stdout.split()[:3] == [b"92.00%", b"92.00%", b"app"]
+
+
+def test_a_note_says_how_many_samples_its_cause_explains(program):
+    stray = made_up.record(9, struct.pack("<QQIIQQQQ", 1, 0x1000, 10, 10, 1, 0, 1000, 0), misc=2)
+    program.data += stray * 10
+    head = tacho("report", "-i", program.save(), "--symfs", ".").stdout
+    assert re.search(r"110 of 110 samples \(100.0%\) have no name: .* \(100 of them\)\n", head)
+
+
+def test_a_word_is_part_of_a_function(program):
+    assert counts(program, "symbol", "al") == {"walk": 20}
+    assert "with -i" in tacho("report", program.save(), status=129).stderr
+
+
+def test_folded_chains_are_joined_by_the_separator():
+    recording = Recording().add(["main", "pair<a,b>", "leaf"], 3)
+    assert lines(recording, "--no-children", "-s", "comm", "-g", "folded,caller,count",
+                 "-t,")[1] == "3 main,pair<a.b>,leaf"
+
+
+def test_a_stack_keeps_at_least_one_frame(program):
+    assert "--max-stack" in tacho("report", *program.words, "--max-stack=0", status=129).stderr
+
+
+@pytest.mark.parametrize("command", ["report", "script"])
+def test_counts_are_not_taken_for_an_empty_profile(command):
+    tacho("stat", "record", "-o", "counts", "-e", "page-faults", "true")
+    result = tacho(command, "-i", "counts")
+    assert "tacho stat report" in result.stdout + result.stderr

@@ -113,3 +113,11 @@ def test_other_machines_fields_are_perfs(name, options):
 ])
 def test_a_field_that_cannot_be_printed_is_refused(recordings, fields, status, message):
     assert message in tacho("script", "-i", recordings / "flat", "-F", fields, status=status).stderr
+
+
+@pytest.mark.root
+def test_a_tracepoint_has_an_address_only_with_its_stack(tracefs):
+    tacho("record", "-o", "perf.data", "--call-graph", "fp", "-e", "sched:sched_process_exec",
+          "--", "/bin/true")
+    assert re.search(r"old_pid=\d+\n\t", tacho("script").stdout)
+    assert re.search(r"old_pid=\d+\n$", tacho("script", "-G").stdout)

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "render/report/grid.h"
 #include "render/report/naming.h"
 
 #define MARGIN "            "
@@ -29,11 +30,12 @@ struct call_tree graph_tree_make(const struct report *report, const struct sheet
 }
 
 struct graph_writer graph_writer_make(const struct report *report, const struct sheet *sheet,
-				      bool colour)
+				      bool colour, const char *separator)
 {
 	return (struct graph_writer){ .report = report,
 				      .sheet = sheet,
 				      .colour = colour,
+				      .joint = separator ? separator : ";",
 				      .tree = graph_tree_make(report, sheet) };
 }
 
@@ -62,13 +64,14 @@ static struct error *name_spell(struct graph_writer *writer, uint32_t label,
 			writer->scratch.data[i] = ':';
 	}
 	name->start = writer->texts.size;
-	escape_terminal(&writer->texts, output_string(&writer->scratch));
+	escape_terminal(&writer->texts,
+			field_protect(&writer->scratch, folded ? writer->joint : NULL));
 	name->length = writer->texts.size - name->start;
 	TRY(output_flush(&writer->scratch));
 	return output_flush(&writer->texts);
 }
 
-static struct error *name_write(struct graph_writer *writer, uint32_t node, char ending,
+static struct error *name_write(struct graph_writer *writer, uint32_t node, const char *ending,
 				struct output *output)
 {
 	uint32_t label = node_at(writer, node)->label;
@@ -78,7 +81,7 @@ static struct error *name_write(struct graph_writer *writer, uint32_t node, char
 	if (name->length == 0)
 		TRY(name_spell(writer, label, name));
 	output_bytes(output, writer->texts.data + name->start, name->length);
-	output_char(output, ending);
+	output_text(output, ending);
 	return NULL;
 }
 
@@ -123,7 +126,7 @@ static struct error *run_write(struct graph_writer *writer, uint32_t *node, uint
 		if (written >= most)
 			continue;
 		margin_write(writer, output);
-		TRY(name_write(writer, *node, '\n', output));
+		TRY(name_write(writer, *node, "\n", output));
 	}
 }
 
@@ -160,7 +163,7 @@ static struct error *branch_write(struct graph_writer *writer, struct output *ou
 	output_text(output, open ? "|--" : " --");
 	value_write(writer, weight, level->whole, output);
 	output_text(output, "--");
-	TRY(name_write(writer, node, '\n', output));
+	TRY(name_write(writer, node, "\n", output));
 	output_text(&writer->margin, open ? OPEN_BRANCH : CLOSED_BRANCH);
 	TRY(output_flush(&writer->margin));
 	TRY(run_write(writer, &node, UINT64_MAX, output));
@@ -204,7 +207,7 @@ static struct error *trunk_write(struct graph_writer *writer, uint32_t entry, ui
 	if (!*written)
 		return NULL;
 	output_text(output, MARGIN "|\n" MARGIN "---");
-	TRY(name_write(writer, *node, '\n', output));
+	TRY(name_write(writer, *node, "\n", output));
 	output_text(&writer->margin, TRUNK_INDENT);
 	/* No limit wraps round to the largest. */
 	return run_write(writer, node, options_of(writer)->print_limit - 1, output);
@@ -266,8 +269,8 @@ static struct error *chain_write(struct graph_writer *writer, uint32_t node, str
 		TRY(vector_push(&writer->frames, node));
 	for (size_t i = writer->frames.count; i-- > 0;) {
 		output_text(output, flat ? FLAT_INDENT : "");
-		TRY(name_write(writer, writer->frames.items[i], flat || i == 0 ? '\n' : ';',
-			       output));
+		TRY(name_write(writer, writer->frames.items[i],
+			       flat || i == 0 ? "\n" : writer->joint, output));
 	}
 	output_text(output, flat ? "\n" : "");
 	return NULL;

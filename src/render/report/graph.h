@@ -26,6 +26,7 @@ struct graph_writer {
 	const struct report *report;
 	const struct sheet *sheet;
 	bool colour;
+	const char *joint; /* between the frames of a folded chain */
 	struct call_tree tree;
 	VECTOR(struct graph_level) levels;
 	VECTOR(struct graph_chain) chains;
@@ -38,7 +39,7 @@ struct graph_writer {
 struct call_tree graph_tree_make(const struct report *report, const struct sheet *sheet);
 
 struct graph_writer graph_writer_make(const struct report *report, const struct sheet *sheet,
-				      bool colour);
+				      bool colour, const char *separator);
 /* Writes nothing if no branch passes the threshold. */
 MUST_CHECK struct error *graph_write(struct graph_writer *writer, uint32_t entry,
 				     struct output *output);

@@ -69,15 +69,14 @@ static struct survey recording_survey(const struct recording *recording)
 
 	vector_each(event, &recording->events) {
 		const struct event_attr *attr = &(*event)->attr;
-		bool is_dummy =
-			attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
 
 		survey.any_field |= attr->sample_type;
 		survey.any_stacks |= recorded_has_stacks(*event);
 		survey.only_tracepoints &= event_has_trace(attr);
 		survey.only_branches &=
-			is_dummy || (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
-				     !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK));
+			recorded_is_dummy(*event) ||
+			(attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+			 !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK));
 	}
 	survey.only_branches &= (survey.any_field & PERF_SAMPLE_BRANCH_STACK) != 0;
 	return survey;

@@ -102,7 +102,8 @@ struct error *rows_write(const struct grid *grid, struct output *output)
 	TRY_ALLOCATE(desks);
 	TRY_ALLOCATE(runs);
 	for (size_t i = 0; i < threads; i++)
-		desks[i].graphs = graph_writer_make(grid->report, grid->sheet, grid->style.colour);
+		desks[i].graphs = graph_writer_make(grid->report, grid->sheet, grid->style.colour,
+						    grid->style.separator);
 	struct error *error = runs_cycle(grid, desks, runs, run_count, output);
 	for (size_t i = 0; i < threads; i++) {
 		graph_writer_free(&desks[i].graphs);

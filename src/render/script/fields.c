@@ -152,23 +152,19 @@ static uint64_t fields_recorded(const struct event_attr *attr)
 	return event_has_trace(attr) ? recorded : recorded & ~FIELD(TRACE);
 }
 
-bool event_has_stacks(const struct event_attr *attr)
-{
-	return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
-}
-
-static uint64_t fields_by_default(const struct event_attr *attr)
+static uint64_t fields_by_default(const struct event_attr *attr, bool with_stacks)
 {
 	if (class_of(attr) == CLASS_TRACE)
-		return WHO_AND_WHEN | FIELD(TRACE) | (event_has_stacks(attr) ? WHERE : 0);
+		return WHO_AND_WHEN | FIELD(TRACE) | (with_stacks ? WHERE : 0);
 	return WHO_AND_WHEN | FIELD(PERIOD) | WHERE | (class_of(attr) == CLASS_RAW ? MEMORY : 0);
 }
 
-uint64_t fields_of_event(const struct field_choice *choice, const struct event_attr *attr)
+uint64_t fields_of_event(const struct field_choice *choice, const struct event_attr *attr,
+			 bool with_stacks)
 {
 	const struct field_changes *changes = &choice->by_class[class_of(attr)];
-	uint64_t wanted = ((changes->replaced ? 0 : fields_by_default(attr)) | changes->added) &
-			  ~changes->removed;
+	uint64_t usual = changes->replaced ? 0 : fields_by_default(attr, with_stacks);
+	uint64_t wanted = (usual | changes->added) & ~changes->removed;
 
 	return (wanted | (wanted & FIELD(DSOFF) ? FIELD(DSO) : 0)) & fields_recorded(attr);
 }

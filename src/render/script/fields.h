@@ -59,7 +59,7 @@ MUST_CHECK struct error *field_choice_parse(struct field_choice *choice, const c
 MUST_CHECK struct error *field_choice_check(const struct field_choice *choice,
 					    const struct recording *recording);
 /* Only fields that the event has recorded. */
-uint64_t fields_of_event(const struct field_choice *choice, const struct event_attr *attr);
+uint64_t fields_of_event(const struct field_choice *choice, const struct event_attr *attr,
+			 bool with_stacks);
 /* Whether the choice hides the event's samples altogether, as "sw:" does. */
 bool field_choice_hides(const struct field_choice *choice, const struct event_attr *attr);
-bool event_has_stacks(const struct event_attr *attr);

@@ -1,13 +1,26 @@
 #include "base/escape.h"
+#include "profile/event_kind.h"
 #include "render/script/writer.h"
 #include "render/trace.h"
+
+static struct event_layout layout_of(const struct script_options *options,
+				     const struct recorded_event *event)
+{
+	bool with_stacks = !options->hide_stacks && recorded_has_stacks(event);
+	uint64_t fields = fields_of_event(&options->fields, &event->attr, with_stacks);
+
+	return (struct event_layout){
+		.fields = fields,
+		.hidden = field_choice_hides(&options->fields, &event->attr),
+		.has_stacks = with_stacks && (fields & FIELD(IP)),
+	};
+}
 
 bool script_needs_stacks(const struct script_options *options, const struct recording *recording)
 {
 	vector_each(event, &recording->events) {
-		if (event_has_stacks(&(*event)->attr) &&
-		    (fields_of_event(&options->fields, &(*event)->attr) & FIELD(IP)))
-			return !options->hide_stacks;
+		if (layout_of(options, *event).has_stacks)
+			return true;
 	}
 	return false;
 }
@@ -16,22 +29,13 @@ bool script_needs_stacks(const struct script_options *options, const struct reco
 static struct error *layouts_update(struct script *script)
 {
 	const struct recording *recording = script->session->recording;
-	const struct script_options *options = script->options;
 
 	while (script->layouts.count < recording->events.count) {
 		const struct recorded_event *event = recording->events.items[script->layouts.count];
-		struct event_layout layout = {
-			.fields = fields_of_event(&options->fields, &event->attr),
-			.hidden = field_choice_hides(&options->fields, &event->attr),
-		};
-		int width = escape_width(event->name);
 
-		layout.has_stacks = !options->hide_stacks && event_has_stacks(&event->attr) &&
-				    (layout.fields & FIELD(IP));
-		if (event->attr.type != PERF_TYPE_SOFTWARE ||
-		    event->attr.config != PERF_COUNT_SW_DUMMY)
-			script->name_width = MAXIMUM(script->name_width, width);
-		TRY(vector_push(&script->layouts, layout));
+		if (!recorded_is_dummy(event))
+			script->name_width = MAXIMUM(script->name_width, escape_width(event->name));
+		TRY(vector_push(&script->layouts, layout_of(script->options, event)));
 	}
 	return NULL;
 }

@@ -44,7 +44,8 @@ class Page:
     def __init__(self, name: str, section: int, version: str) -> None:
         self.file_name = f"man{section}/{name}.{section}"
         self.lines = [f'.TH {escape(name.upper())} {section} "" "tacho {version}" "tacho manual"',
-                      ".nh", ".ad l"]
+                      # No hyphens and no stretched lines, also after a macro restores the defaults.
+                      ".nr HY 0", ".nh", ".ds AD l", ".ad l"]
 
     def _marked_up(self, line: str) -> None:
         self.lines.append(r"\&" + line if line.startswith(".") else line)
@@ -76,7 +77,7 @@ class Page:
         self.lines += [".PP", f".RS {indent}", ".EX"]
         for line in text.expandtabs(4).splitlines():
             self._marked_up(escape(line))
-        self.lines += [".EE", ".RE"]
+        self.lines += [".EE", ".RE", ".nh"]
 
     def text(self) -> str:
         return "\n".join(self.lines) + "\n"

@@ -10,7 +10,7 @@ import pytest
 
 import host
 import installed
-from support import ROOT, run
+from support import ROOT, Builder, run
 
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 # Within a mount namespace of its own, so that no mount outlasts the command.
@@ -31,6 +31,11 @@ def within(root, script, user="root", **options):
 def debian_mirror():
     sources = run("apt-get", "indextargets", "--format", "$(REPO_URI)").stdout.split()
     return next(source for source in sources if source.endswith("/debian/"))
+
+
+@pytest.fixture(scope="module")
+def callers(tmp_path_factory):
+    return Builder(tmp_path_factory.mktemp("programs"))("callers.c")
 
 
 @pytest.fixture(scope="module")
@@ -69,17 +74,15 @@ def packages(fresh_machine):
     return fresh_machine / "home/user/tacho/build-deb"
 
 
-@pytest.mark.perf_events
-def test_an_installation_outlives_its_clone(scratch, build):
-    prefix = scratch / "prefix"
-    run("make", "-C", clone(scratch / "clone"), "install", f"PREFIX={prefix}", timeout=3600)
-    shutil.rmtree(scratch / "clone")
-    installed.run_workflow(prefix, build("callers.c"), scratch)
-    run("make", "-C", clone(scratch / "clone"), "uninstall", f"PREFIX={prefix}")
+def test_an_installation_outlives_its_clone(tmp_path, callers):
+    prefix = tmp_path / "prefix"
+    run("make", "-C", clone(tmp_path / "clone"), "install", f"PREFIX={prefix}", timeout=3600)
+    shutil.rmtree(tmp_path / "clone")
+    installed.run_workflow(prefix, callers, tmp_path)
+    run("make", "-C", clone(tmp_path / "clone"), "uninstall", f"PREFIX={prefix}")
     assert not prefix.exists()
 
 
-@pytest.mark.perf_events
 def test_the_readmes_first_commands_work_on_a_bare_system(fresh_machine):
     readme = (fresh_machine / "home/user/tacho/README.md").read_text()
     commands = re.search(r"(?m)(^    .*\n)+", readme)[0]
@@ -92,10 +95,9 @@ def test_lintian_finds_no_error(packages):
     print(run("lintian", "--fail-on", "error", *packages.glob("*.changes"), timeout=900).stdout)
 
 
-@pytest.mark.perf_events
-def test_the_packages_bring_all_that_they_need(packages, bare_root, build):
+def test_the_packages_bring_all_that_they_need(packages, bare_root, callers):
     root = bare_root("installed")
-    for path in [*packages.glob("*.deb"), build("callers.c")]:
+    for path in [*packages.glob("*.deb"), callers]:
         shutil.copy(path, root / "root")
     install = "apt-get install -y --no-install-recommends"
     within(root, f"apt-get update; {install} ./tacho_*.deb; {installed.WORKFLOW}")

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/pager.h"
+#include "cli/screen/browser.h"
 #include "cli/tell.h"
 #include "render/annotate/listing.h"
 #include "render/events.h"
@@ -13,7 +14,7 @@ struct annotate_settings {
 	int64_t prefix_strip;
 	double least_percent;
 	enum choice source;
-	bool samples, period, group, skip_missing, quiet;
+	bool samples, period, group, skip_missing, quiet, tui, stdio;
 };
 
 struct annotator {
@@ -22,7 +23,8 @@ struct annotator {
 	struct listing_style style;
 	struct profile profile;
 	struct event_indexes events;
-	struct output *output;
+	struct output *output; /* NULL if the listings go to the page */
+	struct page *page;
 	struct notes notes;
 	bool seeks_inlined; /* only as a last resort: it reads the lines of every object */
 	size_t shown;
@@ -60,6 +62,10 @@ static const struct option annotate_options[] = {
 	  AT(INTEGER, prefix_strip), .maximum = INT32_MAX },
 	{ 0, "skip-missing", NULL, "say nothing of functions whose code is not at hand",
 	  AT(FLAG, skip_missing) },
+	{ 0, "tui", NULL, "open the listing in the browser, at its hottest instruction",
+	  AT(FLAG, tui) },
+	{ 0, "stdio", NULL, "print the listing, which is the default", AT(FLAG, stdio) },
+	{ 0, "stdio2", NULL, "the same as --stdio", AT(FLAG, stdio) },
 	{ 0, "stdio-color", "WHEN", "always, never or auto (the default)", AT(TEXT, colour),
 	  .implied = "always", .choices = "always|never|auto" },
 	{ 'q', "quiet", NULL, "print no notes on stderr", AT(FLAG, quiet) },
@@ -67,15 +73,11 @@ static const struct option annotate_options[] = {
 };
 
 static const struct option other_options[] = {
-	{ 0, "stdio", NULL, "the listing is always text", .type = OPTION_IGNORED },
-	{ 0, "stdio2", NULL, "there is one form of listing", .type = OPTION_IGNORED },
 	{ 'm', "modules", NULL, "kernel modules are always named", .type = OPTION_IGNORED },
 	{ 0, "skip-empty", NULL, "events without samples are never shown", .type = OPTION_IGNORED },
 	{ 0, "demangle-kernel", NULL, "--demangle covers the kernel", .type = OPTION_IGNORED },
 	{ 0, "objdump", "PATH", "tacho reads instructions itself", .type = OPTION_IGNORED },
 	{ 0, "addr2line", "PATH", "tacho reads line tables itself", .type = OPTION_IGNORED },
-	{ 0, "tui", NULL, "run 'tacho report' on a terminal, and press 'a' on a function",
-	  .type = OPTION_REFUSED },
 	{ 0, "ignore-vmlinux", NULL, "an image is used only if it is the build that ran",
 	  .type = OPTION_REFUSED },
 	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints samples and other records",
@@ -103,6 +105,9 @@ static struct error *settings_check(struct annotate_settings *settings,
 	if (operands->count + (settings->symbol != NULL) > 1)
 		return error_hint(error_new(ERROR_USAGE, "only one SYMBOL can be given"),
 				  "list several with -S NAME,NAME");
+	if (settings->tui && (settings->stdio || settings->colour))
+		return error_new(ERROR_USAGE,
+				 "--tui cannot be combined with --stdio or --stdio-color");
 	if (settings->prefix_strip && !settings->prefix)
 		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
 	if (settings->samples && settings->period)
@@ -176,6 +181,9 @@ static struct error *function_show(struct annotator *annotator, const struct hea
 		annotator->shown++;
 		if (annotator->settings->symbol)
 			notes_add_all(&annotator->notes, &annotation.notes);
+		if (annotator->page)
+			return page_add_annotation(annotator->page, &annotation, columns,
+						   &annotator->style);
 		return listing_write(&annotation, columns, &annotator->style, annotator->output);
 	}
 	if (error->kind != ERROR_UNSUPPORTED)
@@ -204,7 +212,8 @@ static struct error *events_show(struct annotator *annotator, const uint32_t *ev
 	vector_each(hot, &heat.functions) {
 		bool wanted;
 
-		if ((double)hot->weight.period < least || annotator->output->failure)
+		if ((double)hot->weight.period < least ||
+		    (annotator->output && annotator->output->failure))
 			break;
 		TRY(function_is_wanted(annotator, hot, &wanted));
 		if (wanted)
@@ -225,6 +234,36 @@ static struct error *annotator_show(struct annotator *annotator)
 		return NULL;
 	annotator->seeks_inlined = true;
 	return annotator_show(annotator);
+}
+
+static struct error *annotator_print(struct annotator *annotator)
+{
+	struct pager pager = pager_open();
+
+	annotator->output = &pager.output;
+	annotator_configure(annotator, pager.colour);
+	struct error *error = annotator_show(annotator);
+	annotator->output = NULL;
+	return pager_close(&pager, error);
+}
+
+static struct error *annotator_browse(struct annotator *annotator, const char *title)
+{
+	AUTO(terminal_close) struct terminal *terminal = NULL;
+	AUTO_BROWSER struct browser browser = { 0 };
+
+	annotator->page = &browser.page;
+	annotator_configure(annotator, false);
+	struct error *error = annotator_show(annotator);
+	annotator->page = NULL;
+	if (error || annotator->shown == 0)
+		return error;
+	output_text(&browser.page.title,
+		    annotator->shown == 1 ? page_text(&browser.page, 0) : title);
+	page_go_hottest(&browser.page);
+	TRY(terminal_open(&terminal));
+	browser.terminal = terminal;
+	return browser_run(&browser);
 }
 
 static struct error *error_nothing_shown(struct annotator *annotator)
@@ -277,11 +316,8 @@ static struct error *annotate_run(void *data, struct invocation *invocation)
 		       (struct input_needs){ .skip_stacks = true, .hidden = true }, &input));
 	TRY(profile_read(&annotator.profile, input));
 	TRY(events_choose(&annotator.profile, settings->event, &annotator.events));
-
-	struct pager pager = pager_open();
-	annotator.output = &pager.output;
-	annotator_configure(&annotator, pager.colour);
-	TRY(pager_close(&pager, annotator_show(&annotator)));
+	TRY(settings->tui ? annotator_browse(&annotator, input->name) :
+			    annotator_print(&annotator));
 	bool fails = annotator.shown == 0 && !(annotator.refusal && settings->skip_missing);
 	if (fails)
 		annotator.notes.told = annotator.notes.list.count; /* the error says it */

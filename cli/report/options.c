@@ -116,6 +116,8 @@ static const struct option graph_options[] = {
 };
 
 static const struct option output_options[] = {
+	{ 0, "tui", NULL, "use the browser, which is the default on a terminal, or fail",
+	  AT(FLAG, tui) },
 	{ 0, "stdio", NULL, "print the report as text", AT(FLAG, stdio) },
 	{ 0, "json", NULL, "print the report as JSON", AT(FLAG, json) },
 	{ 't', "field-separator", "TEXT",
@@ -156,7 +158,6 @@ static const struct option other_options[] = {
 	{ 0, "no-itrace", NULL, "tacho never decodes instruction traces", IGNORED },
 	{ 0, "itrace", "OPTIONS", "tacho does not decode instruction traces; perf does", REFUSED,
 	  .implied = "", .attached_only = true },
-	{ 0, "tui", NULL, "leave it out to read the report in the pager", REFUSED },
 	{ 0, "gtk", NULL, "'tacho flame' draws a profile for a web browser", REFUSED },
 	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints samples and other records", REFUSED },
 	{ 0, "disable-order", NULL, "records are always put in order", REFUSED },

@@ -5,10 +5,36 @@
 #include "cli/describe.h"
 #include "cli/pager.h"
 #include "cli/report/settings.h"
+#include "cli/screen/browser.h"
 #include "cli/tell.h"
 #include "render/report/grid.h"
 #include "render/report/json.h"
 #include "render/report/text.h"
+
+/* An option that asks for text or shapes it, or NULL. */
+static const char *text_option(const struct report_settings *settings)
+{
+	enum graph_style style = settings->report.graph.style;
+	const struct {
+		bool given;
+		const char *name;
+	} options[] = {
+		{ settings->stdio, "--stdio" },
+		{ settings->json, "--json" },
+		{ settings->quiet, "-q" },
+		{ settings->separator, "-t" },
+		{ settings->colour, "--stdio-color" },
+		{ settings->header || settings->header_only || settings->full_header, "--header" },
+		{ settings->statistics, "--stats" },
+		{ style == GRAPH_FLAT || style == GRAPH_FOLDED, "-g flat or folded" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(options); i++) {
+		if (options[i].given)
+			return options[i].name;
+	}
+	return NULL;
+}
 
 static struct error *settings_check(const struct report_settings *settings)
 {
@@ -19,6 +45,7 @@ static struct error *settings_check(const struct report_settings *settings)
 		bool found;
 		const char *first, *second;
 	} conflicts[] = {
+		{ settings->tui && text_option(settings), "--tui", text_option(settings) },
 		{ settings->memory && settings->branches == CHOICE_YES, "--mem-mode", "-b" },
 		{ settings->wall && settings->memory, "--wall", "--mem-mode" },
 		{ settings->wall && settings->branches == CHOICE_YES, "--wall", "-b" },
@@ -128,12 +155,32 @@ static struct error *text_write(const struct report_settings *settings, const st
 	return report_write_text(report, notes, &style, &pager->output);
 }
 
+static struct error *report_browse(const struct input_options *options, const struct report *report,
+				   const struct notes *notes, struct terminal *terminal)
+{
+	AUTO_BROWSER struct browser browser = {
+		.terminal = terminal,
+		.profile = &report->profile,
+		.notes = notes,
+		.annotating = { .mangled = options->demangle == CHOICE_NO,
+				.symfs = options->symfs },
+	};
+
+	TRY(outline_show(&browser.outline, report));
+	return browser_run(&browser);
+}
+
 /* Everything before this is the same however the report is shown. */
 static struct error *report_show(const struct report_settings *settings, const struct input *input,
 				 struct report *report, const struct notes *notes)
 {
-	struct pager pager = pager_open();
+	AUTO(terminal_close) struct terminal *terminal = NULL;
 
+	if (!text_option(settings) && report->profile.rows.count > 0 && report->sheets.count > 0)
+		TRY(terminal_offer(settings->tui, &terminal));
+	if (terminal)
+		return report_browse(&settings->input, report, notes, terminal);
+	struct pager pager = pager_open();
 	return pager_close(&pager, settings->json ?
 					   report_write_json(report, notes, &pager.output) :
 					   text_write(settings, input, report, notes, &pager));
@@ -201,6 +248,8 @@ const struct command report_command = {
 		"ran below it, and a call graph. The comment lines at the top say what is amiss "
 		"with "
 		"the recording, if anything is.\n\n"
+		"On a terminal the table is a browser, in which '?' lists the keys; --stdio prints "
+		"it.\n\n"
 		"Keys for -s and -F: comm, pid, tid, tgid, cmdline, comm_nodigit, dso, sym, "
 		"symoff, "
 		"symbol_size, srcline, srcfile, addr, parent, cpu, socket, time, trace, "

@@ -14,7 +14,7 @@ struct report_settings {
 	int verbose;
 	const char *percentage;
 
-	bool stdio, json, quiet;
+	bool tui, stdio, json, quiet;
 	const char *separator, *colour;
 	bool header, header_only, full_header, statistics;
 };

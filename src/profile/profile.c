@@ -15,6 +15,15 @@ struct profile_index {
 	uint64_t seed;
 };
 
+static struct error *index_open(struct profile *profile)
+{
+	if (LIKELY(profile->index))
+		return NULL;
+	TRY_ALLOCATE(profile->index = calloc(1, sizeof(*profile->index)));
+	profile->index->seed = hash_seed();
+	return NULL;
+}
+
 static struct error *stack_intern(struct profile *profile, const struct item *item, uint32_t *stack)
 {
 	struct recent_stack *recent = &profile->index->recent[item->task->id % RECENT_STACKS];
@@ -46,6 +55,8 @@ static struct error *row_add(struct profile *profile, const struct profile_row *
 	struct profile_index *index = profile->index;
 	uint64_t key = hash_word(index->seed, id_pair(row->stack, row->task));
 
+	TRY(vector_extend(&profile->totals, (size_t)row->event + 1));
+	weight_add(&profile->totals.items[row->event], row->weight);
 	key = hash_word(key, id_pair(row->location, row->detail)) + row->event;
 	for (uint32_t id; (id = id_map_get(&index->row_by_hash, key)) != NO_ID; key++) {
 		if (row_matches(&profile->rows.items[id], row)) {
@@ -68,14 +79,49 @@ struct error *profile_add(struct profile *profile, const struct item *item, uint
 		.weight = { 1, item->period },
 	};
 
-	if (UNLIKELY(!profile->index)) {
-		TRY_ALLOCATE(profile->index = calloc(1, sizeof(*profile->index)));
-		profile->index->seed = hash_seed();
-	}
+	TRY(index_open(profile));
 	TRY(stack_intern(profile, item, &row.stack));
-	TRY(vector_extend(&profile->totals, (size_t)row.event + 1));
-	weight_add(&profile->totals.items[row.event], row.weight);
 	return row_add(profile, &row);
+}
+
+/* `places` marks the nodes of `old` that are wanted, and then says what each has become. */
+static struct error *stacks_copy(struct trie *stacks, const struct trie *old, uint32_t *places)
+{
+	for (uint32_t node = (uint32_t)old->nodes.count; node-- > TRIE_ROOT + 1;)
+		places[trie_parent(old, node)] |= places[node];
+	places[TRIE_ROOT] = TRIE_ROOT;
+	for (uint32_t node = TRIE_ROOT + 1; node < old->nodes.count; node++) {
+		if (places[node])
+			TRY(trie_child(stacks, places[trie_parent(old, node)],
+				       trie_value(old, node), &places[node]));
+	}
+	return NULL;
+}
+
+struct error *profile_add_faded(struct profile *profile, const struct profile *old, uint64_t round)
+{
+	AUTO_VECTOR VECTOR(struct profile_row) rows = { 0 };
+	AUTO_FREE uint32_t *places = calloc(old->stacks.nodes.count + 1, sizeof(*places));
+	uint64_t phase = hash_word(0, round);
+
+	TRY_ALLOCATE(places);
+	vector_each(row, &old->rows) {
+		struct profile_row faded = *row;
+
+		faded.weight = weight_fade(row->weight, phase % FADING);
+		phase += row->weight.samples * (FADING - 1);
+		if (faded.weight.samples == 0)
+			continue;
+		places[row->stack] = true;
+		TRY(vector_push(&rows, faded));
+	}
+	TRY(index_open(profile));
+	TRY(stacks_copy(&profile->stacks, &old->stacks, places));
+	vector_each(row, &rows) {
+		row->stack = places[row->stack];
+		TRY(row_add(profile, row));
+	}
+	return NULL;
 }
 
 void profile_seal(struct profile *profile)

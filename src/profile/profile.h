@@ -15,6 +15,20 @@ static inline void weight_add(struct weight *sum, struct weight more)
 	sum->period += more.period;
 }
 
+/* Samples fade by whole ones: one in this many goes, and takes its part of the period with it. */
+#define FADING 8
+
+/* `phase`, below FADING, is added before rounding down. */
+static inline struct weight weight_fade(struct weight weight, uint64_t phase)
+{
+	uint64_t kept = (weight.samples * (FADING - 1) + phase) / FADING;
+
+	if (kept == 0)
+		return (struct weight){ 0 };
+	return (struct weight){ kept,
+				(uint64_t)((__uint128_t)weight.period * kept / weight.samples) };
+}
+
 struct profile_row {
 	uint32_t event; /* an index in the recording's events */
 	uint32_t task;
@@ -38,6 +52,12 @@ struct profile {
 /* Adds the session's current sample. */
 MUST_CHECK struct error *profile_add(struct profile *profile, const struct item *item,
 				     uint32_t detail);
+/*
+ * Adds what is left of another profile of the session after one fading. Rounding favours no row
+ * if `round` differs each time. The stacks of rows that lose their last sample are left behind.
+ */
+MUST_CHECK struct error *profile_add_faded(struct profile *profile, const struct profile *old,
+					   uint64_t round);
 /* Frees what only profile_add() needs, which must not be called again. */
 void profile_seal(struct profile *profile);
 void profile_free(struct profile *profile);

@@ -161,7 +161,7 @@ static bool samples_kernel(const struct recording *recording)
 }
 
 /* Tracking is on by now, so whatever /proc does not show yet will come as the kernel's record. */
-static struct error *prologue_write(struct live *live)
+static struct error *prologue_write(struct live *live, const struct target *target)
 {
 	struct synthesis synthesis = { .attr = &live->recording.events.items[0]->attr,
 				       .output = &live->prologue.records,
@@ -171,7 +171,7 @@ static struct error *prologue_write(struct live *live)
 	if (samples_kernel(&live->recording))
 		TRY(synthesize_kernel(&synthesis));
 	notes_add_error(synthesis.notes, synthesize_cgroups(&synthesis));
-	TRY(synthesize_tasks(&synthesis, live->plan->target, &live->prefetch));
+	TRY(synthesize_tasks(&synthesis, target, &live->prefetch));
 	return output_flush(synthesis.output);
 }
 
@@ -179,9 +179,19 @@ struct error *live_start(struct live *live, struct object_set *objects)
 {
 	live->prefetch.objects = objects;
 	TRY(drain_start(live->drain));
-	TRY(prologue_write(live));
+	TRY(prologue_write(live, live->plan->target));
 	eventfd_write(live->ready, 1);
 	return NULL;
+}
+
+struct error *live_start_over(struct live *live, struct object_set *objects,
+			      const struct number_set *pids, struct arena *command_lines)
+{
+	live->prefetch.objects = objects;
+	*command_lines = live->prefetch.command_lines;
+	live->prefetch.command_lines = (struct arena){ 0 };
+	vector_free(&live->recording.extras.commands);
+	return prologue_write(live, &(struct target){ .kind = TARGET_PROCESSES, .ids = *pids });
 }
 
 int live_descriptor(const struct live *live)

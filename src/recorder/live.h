@@ -36,6 +36,14 @@ struct source *live_source(struct live *live);
  * soon as it is mapped; it may be NULL.
  */
 MUST_CHECK struct error *live_start(struct live *live, struct object_set *objects);
+/*
+ * For a new session, once the old one has given ITEM_WAIT: the source describes the kernel again,
+ * and those of the processes that still run. The recording forgets its command lines, whose texts
+ * become the caller's.
+ */
+MUST_CHECK struct error *live_start_over(struct live *live, struct object_set *objects,
+					 const struct number_set *pids,
+					 struct arena *command_lines);
 
 /* Readable when there are records to collect, and at least once in each flush period. */
 int live_descriptor(const struct live *live);

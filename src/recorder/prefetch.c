@@ -28,13 +28,13 @@ void prefetch_offer(struct prefetch *prefetch, const struct record *record, uint
 			  &(struct source_record){ .record = record, .time = time });
 }
 
-static struct error *command_add(struct recording *recording, int pid, uint64_t time,
+static struct error *command_add(struct prefetch *prefetch, int pid, uint64_t time,
 				 struct output *words)
 {
-	const char *text = arena_text(&recording->arena, output_string(words));
+	const char *text = arena_text(&prefetch->command_lines, output_string(words));
 
 	TRY_ALLOCATE(text);
-	return vector_push(&recording->extras.commands,
+	return vector_push(&prefetch->recording->extras.commands,
 			   (struct recorded_command){ .pid = pid, .time = time, .text = text });
 }
 
@@ -42,8 +42,7 @@ struct error *prefetch_add_process(struct prefetch *prefetch, int pid)
 {
 	AUTO_OUTPUT struct output words = { 0 };
 
-	return proc_command_line(pid, &words) ? command_add(prefetch->recording, pid, 0, &words) :
-						NULL;
+	return proc_command_line(pid, &words) ? command_add(prefetch, pid, 0, &words) : NULL;
 }
 
 /* An earlier exec of the same process is dropped: /proc now shows this one's words. */
@@ -84,7 +83,7 @@ static struct error *execs_read(struct prefetch *prefetch)
 
 		words.size = 0;
 		if (proc_command_line(exec->pid, &words))
-			TRY(command_add(prefetch->recording, exec->pid, exec->time, &words));
+			TRY(command_add(prefetch, exec->pid, exec->time, &words));
 		else if ((state = proc_state(exec->pid)) == 'R' || state == 'D')
 			prefetch->unread.items[kept++] = *exec;
 	}
@@ -112,4 +111,5 @@ void prefetch_free(struct prefetch *prefetch)
 {
 	queue_free(&prefetch->queue);
 	vector_free(&prefetch->unread);
+	arena_free(&prefetch->command_lines);
 }

@@ -11,6 +11,7 @@
 struct prefetch {
 	struct queue queue;
 	struct recording *recording; /* gets the command lines */
+	struct arena command_lines; /* their texts */
 	struct object_set *objects; /* pins the binaries; may be NULL */
 	VECTOR(struct pending_exec) unread; /* execs whose words were not in place yet */
 };

@@ -1,0 +1,6 @@
+cli_sources += files(
+  'command.c',
+  'era.c',
+  'print.c',
+  'run.c',
+)

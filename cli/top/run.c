@@ -1,0 +1,244 @@
+/* `top` from start to end: records, ticks and keys in; a screen or tables out. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "cli/capture_run.h"
+#include "cli/screen/browser.h"
+#include "cli/tell.h"
+#include "cli/top/era.h"
+#include "cli/top/print.h"
+#include "recorder/tracing_data.h"
+
+/* A screen is not left empty for a whole delay. */
+#define FIRST_GLANCE (300 * MILLISECOND)
+
+enum { TAG_RECORDS, TAG_REFRESH, TAG_GLANCE, TAG_KEYS };
+enum { USUAL_TEXT_ROWS = 25 };
+
+struct top {
+	const struct top_settings *settings;
+	struct capture_run run;
+	struct event_list events;
+	struct plan plan;
+	struct live *live;
+	struct era *era;
+	struct era *retired; /* while its sheets are still the ones on the screen */
+
+	uint64_t samples; /* since the start */
+	uint64_t refreshed_at, samples_then;
+	struct output status;
+	struct notes notes;
+
+	struct browser browser; /* without a terminal if the tables are printed */
+	struct browser_switches switches;
+	struct output output;
+};
+
+static void top_free(struct top *top)
+{
+	terminal_close(top->browser.terminal);
+	browser_free(&top->browser);
+	era_close(top->retired);
+	era_close(top->era);
+	live_close(top->live);
+	capture_run_close(&top->run);
+	plan_free(&top->plan);
+	event_list_free(&top->events);
+	notes_free(&top->notes);
+	output_free(&top->status);
+	output_free(&top->output);
+}
+
+static struct error *top_open(struct top *top, struct top_settings *settings, char *const *words)
+{
+	struct capture_run *run = &top->run;
+
+	TRY(capture_run_open(run, &settings->capture, words));
+	TRY(sampling_settings_events(&settings->sampling, &settings->capture, &run->notes,
+				     &top->events));
+	if (!settings->stdio)
+		TRY(terminal_offer(settings->tui, &top->browser.terminal));
+	/* The notes are shown with each refresh. */
+	run->quiet = true;
+	run->launching.null_input = run->launching.null_output = top->browser.terminal != NULL;
+	TRY(capture_run_prepare(run));
+	TRY(capture_run_plan(run, &top->events, &top->plan));
+	TRY(sampling_configure(&settings->sampling.options, sampling_limits_read(), &top->plan));
+	TRY(live_open(&top->plan, &settings->sampling.live, &top->live));
+	TRY(tracing_data_gather(live_source(top->live)->recording, &top->events));
+	return era_open(settings, top->live, &top->era);
+}
+
+static void target_describe(const struct capture_run *run, struct output *output)
+{
+	const struct capture_options *options = run->options;
+
+	if (options->pids || options->tids)
+		output_format(output, options->pids ? "pid %s" : "tid %s",
+			      options->pids ?: options->tids);
+	else if (options->user)
+		output_format(output, "user %s", options->user);
+	else if (run->target.kind == TARGET_COMMAND)
+		output_text(output, run->launching.words[0]);
+	else
+		output_format(output, options->cpus ? "CPUs %s" : "all CPUs", options->cpus);
+}
+
+static void status_update(struct top *top, const struct losses *losses)
+{
+	uint64_t now = clock_now(), lost = 0;
+	double seconds = (double)MAXIMUM(now - top->refreshed_at, 1) / SECOND;
+
+	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		lost += losses->of[cause];
+	top->status.size = 0;
+	output_text(&top->status, top->run.end == RUN_GOING ? "" : "[ended] ");
+	output_format(&top->status, "%.0f samples/s, %" PRIu64 " in all, %" PRIu64 " lost: ",
+		      (double)(top->samples - top->samples_then) / seconds, top->samples, lost);
+	target_describe(&top->run, &top->status);
+	top->browser.status = output_string(&top->status);
+	top->refreshed_at = now;
+	top->samples_then = top->samples;
+}
+
+static struct error *news_gather(struct top *top)
+{
+	struct losses losses = live_losses(top->live);
+	struct session *session = top->era->session;
+
+	status_update(top, &losses);
+	notes_free(&top->notes);
+	top->notes = (struct notes){ 0 };
+	losses_describe(&losses, top->samples, &top->notes);
+	notes_add_all(&top->notes, &top->run.notes);
+	report_plan_add_notes(&top->era->report->plan, session->recording, &top->notes);
+	return quality_describe(session, &top->notes);
+}
+
+static struct error *records_take(struct top *top)
+{
+	live_collect(top->live);
+	return era_read(top->era, !top->switches.frozen, &top->samples);
+}
+
+static struct error *table_refresh(struct top *top)
+{
+	struct browser *browser = &top->browser;
+	struct era *era = top->era;
+	uint64_t usual_rows = browser->terminal ? UINT64_MAX : USUAL_TEXT_ROWS;
+
+	TRY(era_refresh(era, top->switches.zeroes,
+			(uint64_t)top->settings->most_rows ?: usual_rows));
+	if (!browser->terminal)
+		return top_print(era->report, browser->status, &top->notes, &top->output);
+	browser->profile = &era->shown;
+	TRY(outline_show(&browser->outline, era->report));
+	era_close(TAKE(top->retired));
+	return NULL;
+}
+
+static struct error *top_refresh(struct top *top)
+{
+	TRY(records_take(top));
+	TRY(news_gather(top));
+	if (!top->switches.frozen)
+		TRY(table_refresh(top));
+	return top->browser.terminal ? browser_draw(&top->browser) : NULL;
+}
+
+static struct error *era_renew(struct top *top)
+{
+	struct era *old = top->era;
+
+	if (!era_is_worn(old))
+		return NULL;
+	TRY(era_succeed(old, top->live, &top->era));
+	if (top->browser.outline.report == old->report)
+		top->retired = old;
+	else
+		era_close(old);
+	return NULL;
+}
+
+static struct error *top_start(struct top *top)
+{
+	struct loop *loop = top->run.loop;
+	uint64_t delay = (uint64_t)(top->settings->delay * SECOND);
+
+	TRY(live_start(top->live, top->era->session->objects));
+	TRY(capture_run_release(&top->run));
+	top->refreshed_at = top->run.started;
+	TRY(loop_watch_descriptor(loop, TAG_RECORDS, live_descriptor(top->live)));
+	TRY(loop_set_timer(loop, TAG_REFRESH, top->run.started + delay, delay));
+	if (!top->browser.terminal)
+		return NULL;
+	TRY(loop_watch_descriptor(loop, TAG_KEYS, terminal_descriptor(top->browser.terminal)));
+	if (delay > 2 * FIRST_GLANCE)
+		TRY(loop_set_timer(loop, TAG_GLANCE, top->run.started + FIRST_GLANCE, 0));
+	return top_refresh(top);
+}
+
+static struct error *wake_handle(struct top *top, const struct wake *wake)
+{
+	switch (wake->kind) {
+	case WAKE_READABLE:
+		return wake->tag == TAG_KEYS ? browser_work(&top->browser) : records_take(top);
+	case WAKE_TIMER:
+		TRY(top_refresh(top));
+		return era_renew(top);
+	case WAKE_CPU:
+		return live_follow_cpu(top->live, wake->cpu, wake->online);
+	default:
+		return NULL;
+	}
+}
+
+static struct error *top_follow(struct top *top)
+{
+	struct wake wake;
+
+	TRY(top_start(top));
+	do {
+		TRY(capture_run_next(&top->run, &wake));
+		TRY(wake_handle(top, &wake));
+	} while (wake.kind != WAKE_EXIT && !top->browser.is_done);
+	TRY(live_stop(top->live));
+	return top->browser.is_done ? NULL : top_refresh(top);
+}
+
+/* The last table stays on the screen. With nothing left to end, signals act as usual. */
+static struct error *top_linger(struct top *top)
+{
+	if (!top->browser.terminal || top->browser.is_done || top->run.end == RUN_SIGNALLED)
+		return NULL;
+	capture_run_finish(&top->run);
+	pthread_sigmask(SIG_SETMASK, top->run.launching.signal_mask, NULL);
+	return browser_run(&top->browser);
+}
+
+struct error *top_run(struct top_settings *settings, struct invocation *invocation)
+{
+	CLEANUP(top_free)
+	struct top top = {
+		.settings = settings,
+		.browser = { .notes = &top.notes,
+			     .annotating = settings->annotating,
+			     .switches = &top.switches },
+		.switches.zeroes = settings->zeroes,
+		.output = output_to(STDOUT_FILENO, "stdout"),
+	};
+
+	TRY(top_open(&top, settings, invocation->operands.words));
+	struct error *error = top_follow(&top) ?: top_linger(&top);
+	if (top.output.failure == EPIPE)
+		error_free(TAKE(error));
+	terminal_close(TAKE(top.browser.terminal));
+	top.run.notes.told = top.run.notes.list.count;
+	capture_run_finish(&top.run);
+	tell_notes(&top.run.notes);
+	int status = top.run.result.status;
+	if (!error || status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND)
+		invocation->status = status;
+	return error;
+}

@@ -3,6 +3,7 @@ import contextlib
 import functools
 import os
 import pathlib
+import signal
 import tempfile
 
 import pytest
@@ -39,6 +40,14 @@ def environment():
         for name in [name for name in os.environ if name.startswith(USER_SETTINGS)]:
             patch.delenv(name)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def signals_as_on_a_terminal():
+    """A shell's background job, or nohup, ignores these, and so would all that a test starts."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session", autouse=True)

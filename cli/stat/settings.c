@@ -182,6 +182,10 @@ static const struct option report_options[] = {
 	{ 'f', "force", NULL, "read it even if it is another user's", AT(FLAG, force) },
 	{ 0, "per-thread", NULL, "show each thread", AT(CUSTOM, view.by),
 	  .parse = parse_per_thread },
+	{ 0, "per-cluster", NULL, "give it to 'tacho stat' itself: a recording has no clusters",
+	  .type = OPTION_REFUSED },
+	{ 0, "per-cache", NULL, "give it to 'tacho stat' itself: a recording's caches are not read",
+	  .type = OPTION_REFUSED },
 	{ 0 },
 };
 

@@ -33,6 +33,7 @@ COMPLETED = {
     "report --symfs m": "report --symfs mount",
     "diff one my": "diff one my recording",
     "stat -e task-cl": "stat -e task-clock",
+    "stat -M IPC,insn_per_c": "stat -M IPC,insn_per_cycle",
     "record --event=faults:u,task-cl": "record --event=faults:u,task-clock",
     "stat -r 3 unique-pro": "stat -r 3 unique-program",
     "record -g -- unique-pro": "record -g -- unique-program",

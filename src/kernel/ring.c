@@ -7,6 +7,7 @@
 
 /* A record's size is 16 bits wide. */
 enum { RECORD_SIZE_LIMIT = 64 * 1024 };
+enum { STEPS_OF_TAIL = 64 };
 
 static size_t page_size(void)
 {
@@ -28,6 +29,7 @@ int ring_map(struct ring *ring, int descriptor, size_t size, bool backward)
 			       .data = (const uint8_t *)memory + page_size(),
 			       .size = size,
 			       .descriptor = descriptor,
+			       .may_hide_loss = backward || size <= RECORD_SIZE_LIMIT,
 			       .spare = TAKE(spare) };
 	return 0;
 }
@@ -49,6 +51,7 @@ static uint64_t ring_head(const struct ring *ring)
 /* The release keeps our reads of the space ahead of the kernel's next writes to it. */
 static void ring_give_back(struct ring *ring)
 {
+	ring->given_back = ring->read;
 	__atomic_store_n(&ring->control->data_tail, ring->read, __ATOMIC_RELEASE);
 }
 
@@ -79,8 +82,12 @@ static bool ring_has_whole_record(const struct ring *ring, uint64_t position, ui
 
 size_t ring_refresh(struct ring *ring)
 {
-	ring->head = ring_head(ring);
-	return ring->head - ring->read;
+	uint64_t head = ring_head(ring);
+
+	if (head != ring->head)
+		ring->may_hide_loss = head - ring->given_back + RECORD_SIZE_LIMIT > ring->size;
+	ring->head = head;
+	return head - ring->read;
 }
 
 const struct record *ring_peek(struct ring *ring)
@@ -96,7 +103,9 @@ const struct record *ring_peek(struct ring *ring)
 void ring_advance(struct ring *ring, const struct record *record)
 {
 	ring->read += record->size;
-	ring_give_back(ring);
+	/* The tail shares a cache line with the head, so each store of it slows the writer down. */
+	if (ring->read - ring->given_back >= ring->size / STEPS_OF_TAIL)
+		ring_give_back(ring);
 }
 
 const struct record *ring_next(struct ring *ring)

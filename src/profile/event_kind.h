@@ -13,11 +13,7 @@ static inline bool recorded_is_off_cpu(const struct recorded_event *event)
 /* Its periods are nanoseconds on a CPU. */
 static inline bool recorded_is_clock(const struct recorded_event *event)
 {
-	const struct event_attr *attr = &event->attr;
-
-	return attr->type == PERF_TYPE_SOFTWARE && !recorded_is_off_cpu(event) &&
-	       (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-		attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	return attr_is_clock(&event->attr) && !recorded_is_off_cpu(event);
 }
 
 /* It has no samples, and only carries other records. */

@@ -20,8 +20,8 @@ struct drain {
 	bool is_running;
 	int stop; /* an eventfd */
 
-	pthread_mutex_t
-		lock; /* guards the rest, the sampler, and the producing end of both queues */
+	/* Guards the rest, the sampler, and the producing end of both queues. */
+	pthread_mutex_t lock;
 	struct merge merge;
 	struct admission admission;
 	struct flight flight;
@@ -201,19 +201,38 @@ struct error *drain_snapshot(struct drain *drain)
 	return error;
 }
 
+static bool rings_may_hide_loss(const struct drain *drain)
+{
+	struct sampler_rings rings = sampler_rings(drain->options.sampler);
+
+	for (size_t i = 0; i < rings.count; i++) {
+		if (rings.items[i]->use != RING_TRACKING && rings.items[i]->ring.may_hide_loss)
+			return true;
+	}
+	return false;
+}
+
 /*
  * The kernel tells of a loss only with the next record that finds room, so its own counts, where
- * it keeps them, also hold the last losses.
+ * it keeps them, also hold the last losses. New kernels add the ticks that a clock's timer missed.
  */
 static struct losses losses_read(const struct drain *drain)
 {
-	uint32_t tracker = sampling_tracker(drain->options.plan);
+	const struct plan *plan = drain->options.plan;
+	uint32_t tracker = sampling_tracker(plan);
 	struct losses losses = drain->admission.losses;
-	uint64_t samples = 0, lost;
+	uint64_t all = 0, timed = 0, lost;
 
-	for (uint32_t event = 0; event < tracker; event++)
-		samples += sampler_lost(drain->options.sampler, event, &lost) ? lost : 0;
-	losses.of[LOSS_SAMPLES_IN_RING] = MAXIMUM(losses.of[LOSS_SAMPLES_IN_RING], samples);
+	for (uint32_t event = 0; event < tracker; event++) {
+		if (!sampler_lost(drain->options.sampler, event, &lost))
+			continue;
+		all += lost;
+		timed += attr_is_clock(&plan->events.items[event].attr) ? lost : 0;
+	}
+	uint64_t untold = all - MINIMUM(all, losses.of[LOSS_SAMPLES_IN_RING]);
+	uint64_t missed = rings_may_hide_loss(drain) ? 0 : MINIMUM(untold, timed);
+	losses.of[LOSS_SAMPLES_IN_TIMER] = missed;
+	losses.of[LOSS_SAMPLES_IN_RING] += untold - missed;
 	if (sampler_lost(drain->options.sampler, tracker, &lost))
 		losses.of[LOSS_TASKS_IN_RING] = MAXIMUM(losses.of[LOSS_TASKS_IN_RING], lost);
 	return losses;

@@ -5,15 +5,18 @@
 static const struct {
 	bool of_samples;
 	const char *why, *fix;
+	unsigned harmless_percent; /* a loss below this share is not told */
 } causes[LOSS_CAUSE_COUNT] = {
 	[LOSS_SAMPLES_IN_RING] = { true, "the ring was full",
 				   "sample less often with -F or -c, or give a larger ring with "
-				   "-m, "
-				   "for which an ordinary user may need a higher 'ulimit -l'" },
+				   "-m, for which an ordinary user may need a higher 'ulimit -l'" },
 	[LOSS_SAMPLES_IN_QUEUE] = { true, "they came faster than they could be unwound and written",
 				    "sample less often with -F or -c, or write to a faster disk" },
 	[LOSS_SAMPLES_IN_HARDWARE] = { true, "the hardware dropped them",
 				       "sample fewer precise events at once" },
+	/* Any virtual machine misses a tick now and then. */
+	[LOSS_SAMPLES_IN_TIMER] = { true, "the kernel's timer could not keep up",
+				    "sample less often with -F or -c", 1 },
 	[LOSS_TASKS_IN_RING] = { false, "the ring was full", "give a larger ring with -m" },
 	[LOSS_TASKS_IN_QUEUE] = { false, "they came faster than they could be written",
 				  "record fewer processes, or write to a faster disk" },
@@ -35,11 +38,13 @@ void losses_describe(const struct losses *losses, uint64_t kept, struct notes *n
 	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++) {
 		uint64_t lost = losses->of[i];
 
-		if (lost && causes[i].of_samples)
+		if (!lost || lost < taken / 100 * causes[i].harmless_percent)
+			continue;
+		if (causes[i].of_samples)
 			notes_add(notes, causes[i].fix,
 				  "lost %" PRIu64 " samples of %" PRIu64 " because %s", lost, taken,
 				  causes[i].why);
-		else if (lost)
+		else
 			notes_add(notes, causes[i].fix,
 				  "lost %" PRIu64 " task records (mmap, comm, fork, exit) because "
 				  "%s, so some samples may lack names or have wrong ones",

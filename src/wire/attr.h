@@ -72,3 +72,10 @@ struct event_attr {
 
 _Static_assert(offsetof(struct event_attr, config3) == ATTR_SIZE_PORTABLE, "the kernel's layout");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the flags are in little-endian order");
+
+/* It counts nanoseconds on a CPU, and samples by a timer. */
+static inline bool attr_is_clock(const struct event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}

@@ -105,7 +105,7 @@ const struct option sampling_rate_options[] = {
 	  PARSED(options.call_graph, parse_stacks) },
 	{ 0, "call-graph", "MODE",
 	  "how to get stacks: unwind[,BYTES] as for -g, fp[,FRAMES] by frame pointers, "
-	  "dwarf[,BYTES] to store a copy of the stack, or lbr",
+	  "dwarf[,BYTES] to store a copy of the stack, or lbr; fp,defer is the same as fp",
 	  PARSED(options.call_graph, parse_call_graph), .negate = negate_call_graph },
 	{ 0, "user-callchains", NULL, "leave the kernel's frames out of stacks",
 	  FLAG(user_callchains) },

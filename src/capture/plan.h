@@ -2,7 +2,7 @@
  * What will be asked of the kernel, as plain data. plan_make() gives each event an attr for the
  * target; the caller may then edit the attrs; opening edits them again where it has to fall back,
  * and leaves each event's fate beside it. The events and the target outlive the plan, and the plan
- * outlives what is opened from it. A plan is opened once.
+ * outlives what is opened from it. A plan is open in one place at a time.
  */
 #pragma once
 

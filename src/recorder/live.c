@@ -96,6 +96,12 @@ static struct error *sampler_open_sized(struct live *live, struct plan *plan)
 		.ring_size_enough = chosen ?: RING_ENOUGH,
 		.tracking_ring_size = MAXIMUM(chosen / 4, TRACKING_RING),
 	};
+	TRY(sampler_open(plan, &options, &live->sampler));
+	/* Only mapping the rings tells how much locked memory is left for them. */
+	options.ring_size = sampler_ring_size(live->sampler);
+	if (!sampling_fit_stacks(plan, options.ring_size))
+		return NULL;
+	sampler_close(TAKE(live->sampler));
 	return sampler_open(plan, &options, &live->sampler);
 }
 

@@ -62,6 +62,9 @@ struct error *sampling_add_events(const struct sampling_options *options,
 	/* A precise ip is from before the interrupt, and would not match the registers. */
 	bool precise = call_graph_of_run(options).mode != CALL_GRAPH_UNWIND;
 
+	/* Only time on the CPU can be added to the time off it. */
+	if (!events->events.count && options->off_cpu)
+		TRY(event_list_parse(events, catalogue, "cpu-clock"));
 	if (!events->events.count) {
 		TRY(event_list_parse(events, catalogue, "cycles"));
 		vector_each(event, &events->events) {

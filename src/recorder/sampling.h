@@ -74,6 +74,8 @@ MUST_CHECK struct error *sampling_configure(const struct sampling_options *optio
 					    struct sampling_limits limits, struct plan *plan);
 /* For each of that many rings: room for what comes while the drain waits for a CPU. */
 size_t sampling_ring_size(const struct plan *plan, size_t rings);
+/* Shortens the stack copies that are unwound, with a note, if a ring holds too few of them. */
+bool sampling_fit_stacks(struct plan *plan, size_t ring_size);
 
 static inline uint32_t sampling_tracker(const struct plan *plan)
 {

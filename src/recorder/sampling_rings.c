@@ -1,4 +1,4 @@
-/* How large a ring the samples need. */
+/* How large a ring the samples need, and how large a sample the rings allow. */
 #include "recorder/sampling.h"
 
 size_t sampling_ring_size(const struct plan *plan, size_t rings)
@@ -28,4 +28,24 @@ size_t sampling_ring_size(const struct plan *plan, size_t rings)
 	       2 * size * rings <= ALL_RINGS)
 		size *= 2;
 	return size;
+}
+
+bool sampling_fit_stacks(struct plan *plan, size_t ring_size)
+{
+	enum { FEWEST_SAMPLES = 4 };
+	size_t most = ring_size / FEWEST_SAMPLES;
+	bool shortened = false;
+
+	vector_each(planned, &plan->events) {
+		if (!sampling_unwinds(&planned->attr) || planned->attr.sample_stack_user <= most)
+			continue;
+		planned->attr.sample_stack_user = (uint32_t)most;
+		shortened = true;
+	}
+	if (shortened)
+		notes_add(plan->options.notes,
+			  "give rings of 256K or more with -m, and room for them with 'ulimit -l'",
+			  "only %zu KiB of each stack is copied, to fit rings of %zu KiB",
+			  most / 1024, ring_size / 1024);
+	return shortened;
 }

@@ -101,20 +101,31 @@ struct error *stack_size_check(uint64_t wanted, uint32_t *size)
 	return NULL;
 }
 
+/* A sample is always stored with its whole chain, so "defer" has nothing to change. */
+static struct error *frames_parse(const char *text, struct call_graph *call_graph)
+{
+	do {
+		size_t length = strcspn(text, ",");
+		AUTO_FREE char *word = strndup(text, length);
+		uint64_t frames;
+
+		TRY_ALLOCATE(word);
+		if (text_to_u64(word, &frames) && frames <= UINT16_MAX)
+			call_graph->max_stack = (uint16_t)frames;
+		else if (!text_equal(word, "defer"))
+			return error_new(ERROR_USAGE, "'%s' is not a number of frames", word);
+		text += length;
+	} while (*text++);
+	return NULL;
+}
+
 static struct error *call_graph_parse_limit(const char *text, struct call_graph *call_graph)
 {
 	enum call_graph_mode mode = call_graph->mode;
 	uint64_t limit;
 
-	if (mode == CALL_GRAPH_FP && strstr(text, "defer"))
-		return error_hint(error_new(ERROR_USAGE, "--call-graph fp,defer is not supported"),
-				  "--call-graph fp gives the same stacks");
-	if (mode == CALL_GRAPH_FP) {
-		if (!text_to_u64(text, &limit) || limit > UINT16_MAX)
-			return error_new(ERROR_USAGE, "'%s' is not a number of frames", text);
-		call_graph->max_stack = (uint16_t)limit;
-		return NULL;
-	}
+	if (mode == CALL_GRAPH_FP)
+		return frames_parse(text, call_graph);
 	if (mode != CALL_GRAPH_UNWIND && mode != CALL_GRAPH_DWARF)
 		return error_new(ERROR_USAGE, "this call graph mode takes no ',%s'", text);
 	if (!text_to_size(text, &limit))

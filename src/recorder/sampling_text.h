@@ -13,7 +13,7 @@ struct word {
 MUST_CHECK struct error *words_parse(const struct word *words, const char *what, const char *text,
 				     uint64_t *bits);
 
-/* "unwind[,SIZE]", "fp[,FRAMES]", "dwarf[,SIZE]", "lbr" or "no". */
+/* "unwind[,SIZE]", "fp[,FRAMES][,defer]", "dwarf[,SIZE]", "lbr" or "no". */
 MUST_CHECK struct error *call_graph_parse(const char *text, struct call_graph *call_graph);
 /* Rounds it up to whole words. */
 MUST_CHECK struct error *stack_size_check(uint64_t wanted, uint32_t *size);

@@ -68,6 +68,13 @@ def test_stacks_need_no_frame_pointers_and_no_room(program):
     assert os.path.getsize("perf.data") < 300 * len(inner) + 20_000
 
 
+@pytest.mark.parametrize("mode", ["fp,defer", "fp,9,defer", "fp,defer,9"])
+def test_deferred_stacks_are_stored_as_plain_ones(mode):
+    record(*EVERY_FAULT, "--call-graph", mode, "true")
+    attr = support.tacho("evlist", "-v").stdout
+    assert "CALLCHAIN" in attr and ("sample_max_stack: 9" in attr) == ("9" in mode)
+
+
 def test_the_default_event_and_rates():
     messages = record("true").stderr
     plain = support.tacho("evlist", "-F").stdout

@@ -181,6 +181,14 @@ def test_cycles_are_the_default_where_there_is_a_pmu(result):
     assert len(whole) > len(samples) * 0.8
 
 
+@PMU.check("tacho record -o $OUT/wall --off-cpu puppet spin 10 sleep 50")
+def test_time_on_and_off_the_cpu_add_up_where_there_is_a_pmu(result):
+    table = support.tacho("report", "--stdio", "--wall", "-g", "none", "-s", "sym", "-i",
+                          result.out / "wall").stdout
+    for function in "spinning", "sleeping":
+        assert float(re.search(rf"([\d.]+)%.* {function}", table)[1]) > 10
+
+
 @PMU.check("tacho record -o perf.data -b true || ls")
 def test_branch_stacks_are_refused_where_there_are_none(result):
     assert "branch" in result.stderr and result.stdout == ""

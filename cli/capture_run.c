@@ -326,6 +326,8 @@ static void command_end(struct capture_run *run)
 
 	if (run->end != RUN_SIGNALLED || !run->own->command_has_signal)
 		launch_signal(run->launch, signal);
+	/* A command that is stopped would not act on it. */
+	launch_signal(run->launch, SIGCONT);
 	const struct launch_result *result = command_await(run);
 	if (!result && signal != SIGTERM) {
 		launch_signal(run->launch, SIGTERM);

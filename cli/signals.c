@@ -53,6 +53,18 @@ void signals_restore_in(const struct signals *signals, struct launch_options *la
 	launching->ignored_signals = &signals->were_ignored;
 }
 
+int signals_watch_ending(void)
+{
+	sigset_t ending;
+
+	sigemptyset(&ending);
+	for (int signal = 1; signal < SIGRTMIN; signal++) {
+		if (signal_ends_run(signal))
+			sigaddset(&ending, signal);
+	}
+	return signalfd(-1, &ending, SFD_CLOEXEC);
+}
+
 int signals_next(const struct signals *signals, uint64_t deadline)
 {
 	struct signalfd_siginfo information;

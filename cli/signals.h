@@ -15,6 +15,8 @@ struct signals {
 /* For the rest of the process's life. Call it before any thread is started. */
 MUST_CHECK struct error *signals_take(struct signals *signals);
 void signals_restore_in(const struct signals *signals, struct launch_options *launching);
+/* A new descriptor that is readable while a signal that ends runs waits to be read, or -1. */
+int signals_watch_ending(void);
 /* Waits for the next one until `deadline`, by clock_now(). 0 if none came. */
 int signals_next(const struct signals *signals, uint64_t deadline);
 

@@ -1,11 +1,15 @@
 /* One recording from start to end, as the user sees it: wakes in, messages out. */
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "capture/open_set.h"
 #include "cli/capture_run.h"
 #include "cli/record/record.h"
+#include "cli/signals.h"
 #include "cli/tell.h"
+#include "kernel/permissions.h"
 #include "recorder/recorder.h"
 #include "version.h"
 #include "wire/attr_text.h"
@@ -17,12 +21,14 @@ struct record_job {
 	struct capture_run run;
 	struct event_list events;
 	struct plan plan;
+	int interrupt; /* lets a signal end a wait for the reader of a pipe */
 	struct recorder *recorder;
 };
 
 static void record_job_free(struct record_job *job)
 {
 	recorder_close(job->recorder);
+	cleanup_close(&job->interrupt);
 	capture_run_close(&job->run);
 	plan_free(&job->plan);
 	event_list_free(&job->events);
@@ -94,6 +100,20 @@ static void events_tell(const struct plan *plan)
 	}
 }
 
+/* Opening the events makes the same check, but is not reached without the job's own descriptors. */
+static struct error *descriptors_check(struct record_job *job)
+{
+	enum { OWN_DESCRIPTORS = 12 };
+	struct open_set_options options = { .sampling = true,
+					    .per_cpu = !job->run.target.per_thread };
+
+	descriptors_make_room(OWN_DESCRIPTORS);
+	if (descriptors_are_left(OWN_DESCRIPTORS))
+		return NULL;
+	TRY(capture_run_plan(&job->run, &job->events, &job->plan));
+	return open_set_shortage(&job->plan, &options, OWN_DESCRIPTORS);
+}
+
 static struct error *job_plan(struct record_job *job, struct record_settings *settings,
 			      char *const *words)
 {
@@ -105,6 +125,9 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 	run->launching.output_to_error = is_standard_output(output_path(settings));
 	TRY(sampling_settings_events(&settings->sampling, &settings->capture, &run->notes,
 				     &job->events));
+	TRY(descriptors_check(job));
+	if ((job->interrupt = signals_watch_ending()) < 0)
+		return error_system(errno, "cannot take signals");
 	TRY(capture_run_prepare(run));
 	TRY(capture_run_plan(run, &job->events, &job->plan));
 	return sampling_configure(&settings->sampling.options, sampling_limits_read(), &job->plan);
@@ -118,6 +141,7 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 		.live = settings->sampling.live,
 		.files = { .path = output_path(settings),
 			   .compression = (int)settings->compression,
+			   .interrupt = job->interrupt,
 			   .is_series = switches_files(settings),
 			   .timestamp_name = settings->timestamp_name,
 			   .most_files = (uint32_t)settings->most_files,
@@ -208,7 +232,7 @@ static struct error *job_finish(struct record_job *job, struct error *error)
 
 struct error *record_run(struct record_settings *settings, struct invocation *invocation)
 {
-	CLEANUP(record_job_free) struct record_job job = { .settings = settings };
+	CLEANUP(record_job_free) struct record_job job = { .settings = settings, .interrupt = -1 };
 
 	TRY(job_plan(&job, settings, invocation->operands.words));
 	if (settings->dry_run)
@@ -216,8 +240,7 @@ struct error *record_run(struct record_settings *settings, struct invocation *in
 	struct error *error = job_start(&job, invocation->command_line);
 	if (!error)
 		error = job_finish(&job, job_follow(&job));
-	/* A failure of the recording outranks the status of a command that was ended because of it.
-	 */
+	/* A failed recording outranks the status of a command that was ended because of it. */
 	if (!error || job.run.result.status == EXIT_CANNOT_RUN ||
 	    job.run.result.status == EXIT_NOT_FOUND)
 		invocation->status = job.run.result.status;

@@ -181,11 +181,15 @@ static size_t descriptors_wanted(const struct open_set *set, const struct number
 	return each * (tids.numbers.count + 1) + once + rings;
 }
 
-static struct error *descriptor_shortage(struct open_set *set, const struct number_set *cpus)
+struct error *open_set_shortage(struct plan *plan, const struct open_set_options *options,
+				size_t besides)
 {
-	site_close_range(set, 0, set->sites.count);
-	uint64_t needed =
-		descriptors_wanted(set, cpus) + descriptors_in_use() + SAMPLER_SPARE_DESCRIPTORS;
+	struct open_set set = { .plan = plan, .options = *options };
+	AUTO_NUMBER_SET struct number_set cpus = { 0 };
+
+	TRY(topology_present_cpus(&cpus));
+	uint64_t needed = descriptors_wanted(&set, &cpus) + descriptors_in_use() +
+			  SAMPLER_SPARE_DESCRIPTORS + besides;
 	return error_hint(error_new(ERROR_FAILED,
 				    "too few file descriptors: %" PRIu64
 				    " are needed, and the limit is %" PRIu64,
@@ -217,7 +221,8 @@ struct error *open_set_open(struct open_set *set, struct plan *plan,
 	if (!error || error->number != EMFILE)
 		return error;
 	error_free(error);
-	return descriptor_shortage(set, &present);
+	site_close_range(set, 0, set->sites.count);
+	return open_set_shortage(plan, options, 0);
 }
 
 struct error *open_set_start(struct open_set *set)

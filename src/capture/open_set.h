@@ -43,6 +43,10 @@ struct open_set {
 
 MUST_CHECK struct error *open_set_open(struct open_set *set, struct plan *plan,
 				       const struct open_set_options *options);
+/* The error that says how many descriptors the plan needs, with `besides` more for the caller. */
+RETURNS_ERROR struct error *open_set_shortage(struct plan *plan,
+					      const struct open_set_options *options,
+					      size_t besides);
 MUST_CHECK struct error *open_set_start(struct open_set *set);
 /* Tracking events are left on. */
 MUST_CHECK struct error *open_set_switch(struct open_set *set, const char *name, bool on);

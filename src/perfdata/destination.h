@@ -5,6 +5,8 @@
 
 struct destination {
 	int descriptor; /* -1 until it is open */
+	int interrupt; /* as in struct writer_options, or -1 */
+	size_t most_at_once; /* that a write takes without blocking, once poll() allows one */
 	char *name; /* for messages, with its quotes */
 	char *path; /* NULL for a pipe or device */
 	char *draft; /* the name beside the path that the file has until it is published */
@@ -13,6 +15,9 @@ struct destination {
 /* The path is as in struct writer_options. The destination must be closed even if this fails. */
 MUST_CHECK struct error *destination_open(struct destination *destination, const char *path);
 MUST_CHECK struct error *destination_publish(struct destination *destination, bool keep_previous);
+/* Appends to a pipe or device. */
+MUST_CHECK struct error *destination_send(const struct destination *destination, const void *data,
+					  size_t size);
 /* The error for the errno of a failed write. */
 RETURNS_ERROR struct error *destination_failure(const struct destination *destination, int number);
 /* Removes the draft, if it was never published. */

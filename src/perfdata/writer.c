@@ -2,7 +2,6 @@
 
 #include <zstd.h>
 
-#include "base/file.h"
 #include "perfdata/destination.h"
 #include "perfdata/file_form.h"
 #include "perfdata/pipe_form.h"
@@ -39,6 +38,7 @@ struct error *writer_open(const struct writer_options *options, const struct rec
 	made->description.recording = recording;
 	made->description.compression = options->compression;
 	made->destination.descriptor = -1;
+	made->destination.interrupt = options->interrupt ?: -1;
 	made->keep_previous = !options->replace;
 	if (options->compression) {
 		TRY_ALLOCATE(made->compressor = ZSTD_createCCtx());
@@ -51,7 +51,12 @@ struct error *writer_open(const struct writer_options *options, const struct rec
 	return NULL;
 }
 
-bool writer_is_pipe(const struct writer *writer)
+const char *writer_path(const struct writer *writer)
+{
+	return writer->destination.path;
+}
+
+static bool writer_is_pipe(const struct writer *writer)
 {
 	return !writer->destination.path;
 }
@@ -87,8 +92,7 @@ static struct error *writer_compress(struct writer *writer)
 static struct error *writer_send(struct writer *writer, struct output *output)
 {
 	TRY(output_flush(output));
-	int number = file_write_all(writer->destination.descriptor, output->data, output->size);
-	return number ? destination_failure(&writer->destination, number) : NULL;
+	return destination_send(&writer->destination, output->data, output->size);
 }
 
 /* New events and ids go ahead of the records, some of which may refer to them. */
@@ -217,7 +221,7 @@ struct error *writer_finish(struct writer *writer)
 
 uint64_t writer_size(const struct writer *writer)
 {
-	return writer->written + writer->ready.size + writer->plain.size;
+	return writer->written + writer->ready.size;
 }
 
 uint64_t writer_plain_size(const struct writer *writer)

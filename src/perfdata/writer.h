@@ -16,6 +16,11 @@ struct writer_options {
 	const char *path;
 	int compression; /* a zstd level, or 0 */
 	bool replace; /* writer_start() does not keep the previous file as PATH.old */
+	/*
+	 * A descriptor, or 0. While it is readable, the writer gives up on a pipe that nobody opens
+	 * or reads, instead of waiting for good. It is never read.
+	 */
+	int interrupt;
 };
 
 struct writer;
@@ -46,11 +51,13 @@ MUST_CHECK struct error *writer_checkpoint(struct writer *writer);
 /* The last checkpoint, which stores the extras however large, and marks the file as finished. */
 MUST_CHECK struct error *writer_finish(struct writer *writer);
 
-/* Bytes of records so far, written or waiting; after compression, for those that are written. */
+/* Bytes of records as they are stored, less those that wait to be compressed. It never falls
+ * before a failure. */
 uint64_t writer_size(const struct writer *writer);
 /* Bytes of records so far, before compression. */
 uint64_t writer_plain_size(const struct writer *writer);
-bool writer_is_pipe(const struct writer *writer);
+/* Of the file itself, beyond any symbolic links; NULL for pipe form. */
+const char *writer_path(const struct writer *writer);
 /* If the writer was never started, nothing is left behind. */
 void writer_close(struct writer *writer);
 DEFINE_CLEANUP(struct writer, writer_close)

@@ -13,7 +13,8 @@
 static struct error *writer_renew(struct file_set *files)
 {
 	struct writer_options options = { .path = files->options.path,
-					  .compression = files->options.compression };
+					  .compression = files->options.compression,
+					  .interrupt = files->options.interrupt };
 
 	writer_close(TAKE(files->writer));
 	return writer_open(&options, &files->recording, &files->writer);
@@ -24,7 +25,7 @@ struct error *file_set_open(struct file_set *files, const struct file_set_option
 	*files = (struct file_set){ .options = *options };
 	files->options.timestamp_name |= options->is_series;
 	TRY(writer_renew(files));
-	if (files->options.timestamp_name && writer_is_pipe(files->writer))
+	if (files->options.timestamp_name && !writer_path(files->writer))
 		return error_hint(error_new(ERROR_USAGE, "a pipe cannot be switched or renamed"),
 				  "name a file with -o");
 	return NULL;
@@ -176,7 +177,7 @@ static char *name_with_time(const char *path, uint64_t wall_time)
 /* Two files finished within a hundredth of a second must not share a name. */
 static struct error *file_rename(struct file_set *files)
 {
-	const char *path = files->options.path;
+	const char *path = writer_path(files->writer);
 
 	for (uint64_t time = clock_read(CLOCK_REALTIME);; time += 10 * MILLISECOND) {
 		AUTO_FREE char *name = name_with_time(path, time);

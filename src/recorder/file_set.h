@@ -12,6 +12,7 @@
 struct file_set_options {
 	const char *path; /* "-" is standard output */
 	int compression; /* a zstd level, or 0 */
+	int interrupt; /* as in struct writer_options */
 	bool is_series; /* file_set_continue() will be called; implies the next */
 	bool timestamp_name; /* a finished file is renamed PATH.YYYYmmddHHMMSScc */
 	uint32_t most_files; /* of a series: older ones are removed. 0 keeps all */

@@ -1,18 +1,21 @@
 """Things go wrong in the middle of a recording, and what was recorded survives."""
 import contextlib
+import fcntl
 import os
 import pathlib
 import re
 import resource
 import signal
 import subprocess
+import sys
+import termios
 
 import pytest
 
 import host
 import support
 from recording import (EVERY_FAULT, functions, puppet, quality, record, record_counts,
-                       recorded_puppet, recorder, wait_until)
+                       recorded_puppet, recorder, stacks, wait_until)
 
 
 @pytest.fixture
@@ -46,6 +49,52 @@ def test_signals_finish_the_file(program, name):
         running.process.wait()
     assert functions()["first"] == 100
     assert "unfinished" not in quality()
+
+
+def test_a_command_that_is_stopped_is_ended_too(program):
+    with recorded_puppet(program, *EVERY_FAULT) as (running, target):
+        os.kill(target.pid, signal.SIGSTOP)
+        wait_until(lambda: ") T " in pathlib.Path(f"/proc/{target.pid}/stat").read_text())
+        running.process.terminate()
+        assert running.process.wait(60) == 128 + signal.SIGTERM
+        assert not os.path.exists(f"/proc/{target.pid}")
+
+
+def children(process):
+    return support.run("pgrep", "-P", process.pid, status=None).stdout.split()
+
+
+def test_a_signal_ends_the_wait_for_a_fifos_reader():
+    os.mkfifo("fifo")
+    with support.start(support.TACHO, "record", "-o", "fifo", "touch", "ran") as process:
+        wait_until(lambda: children(process))
+        process.terminate()
+        assert process.wait(60) == 1
+        assert "nothing was reading 'fifo'" in process.stderr.read()
+    assert os.listdir() == ["fifo"]
+
+
+def test_a_fifo_whose_reader_comes_late_gets_it_all(program):
+    os.mkfifo("fifo")
+    with support.start(support.TACHO, "record", "-o", "fifo", *EVERY_FAULT, program, "first",
+                       5000) as process:
+        wait_until(lambda: children(process))
+        pathlib.Path("copy").write_bytes(pathlib.Path("fifo").read_bytes())
+        assert process.wait(60) == 0
+    assert functions("copy")["first"] == 5000
+
+
+def test_a_signal_ends_the_wait_for_a_reader_that_has_stalled(program):
+    with support.start(support.TACHO, "record", *EVERY_FAULT, program, "first", 10**9,
+                       errors=None) as process:
+        def is_writing():
+            waiting = fcntl.ioctl(process.stdout, termios.FIONREAD, bytes(4))
+            return int.from_bytes(waiting, sys.byteorder) > 32 << 10
+
+        wait_until(is_writing)
+        wait_until(lambda: process.terminate() or process.poll() is not None)
+        assert process.returncode == 1
+        assert b"nothing was reading standard output" in process.stderr.read()
 
 
 def test_the_disk_fills(program, private_mounts):
@@ -87,12 +136,24 @@ def test_a_mistyped_command_moves_nothing(program):
 
 
 @pytest.mark.root
-def test_another_users_link_is_not_followed():
+@pytest.mark.parametrize("output", ["to-file", "to-folder/precious", "own", "own-folder/precious"])
+def test_another_users_link_is_not_followed(output):
     pathlib.Path("precious").write_text("mine")
-    os.symlink("precious", "perf.data")
-    os.lchown("perf.data", host.NOBODY, -1)
-    record("true", status=None)
+    for link, target in ("to-file", "precious"), ("to-folder", "."):
+        os.symlink(target, link)
+        os.lchown(link, host.NOBODY, -1)
+    os.symlink("to-folder/precious", "own")
+    os.symlink("to-folder", "own-folder")
+    assert "another user" in record("-o", output, "true", status=1).stderr
     assert pathlib.Path("precious").read_text() == "mine"
+
+
+def test_a_series_is_written_where_the_users_own_link_leads(program):
+    os.mkdir("roomy")
+    os.symlink("roomy/data", "perf.data")
+    record(*EVERY_FAULT, "--switch-output=40K", program, "first", 2000)
+    assert sorted(os.listdir()) == ["perf.data", "roomy"]
+    assert sum(functions(file)["first"] for file in pathlib.Path("roomy").iterdir()) == 2000
 
 
 def test_the_controller_hangs_up(program):
@@ -123,6 +184,24 @@ def test_a_tiny_ring_loses_samples_and_no_mappings(program):
     assert lost("samples", quality()) == lost("samples", messages) > 4000
     assert "ring was full" in messages and "-m" in messages and "task records" not in messages
     assert record_counts()["MMAP2"] > 20
+
+
+def test_ticks_that_the_timer_missed_are_not_blamed_on_the_ring(program):
+    """No timer is this fast, and the ring has room for many seconds."""
+    messages = record("-e", "cpu-clock", "-c", 1, "-m", "8M", program, "spin", 20).stderr
+    if record_counts()["LOST_SAMPLES"] == 0:
+        pytest.skip("this kernel counts no missed ticks")
+    assert "ring was full" not in messages
+
+
+def test_stack_copies_shrink_to_fit_a_small_ring(program):
+    with recorded_puppet(program, *EVERY_FAULT, "-g", "-m", "32K", "-D", -1) as (running, target):
+        target("first", 1)
+        running.command("enable")
+        target("first", 2)
+        running.command("disable")
+        assert "only 8 KiB of each stack" in running.end()
+    assert sum(names[0] == "first" and "_start" in names for _, _, names in stacks()) == 2
 
 
 def test_a_storm_of_task_records_loses_no_samples(program):
@@ -175,6 +254,19 @@ def test_too_few_descriptors():
     assert "descriptors" in result.stderr and os.listdir() == []
 
 
+def test_every_limit_on_descriptors_works_or_names_one_that_does():
+    def attempt(limit):
+        return record(*EVERY_FAULT, "-g", "true", status=None,
+                      preexec_fn=limited(resource.RLIMIT_NOFILE, limit))
+
+    limit, named = 6, set()
+    while (result := attempt(limit)).returncode:
+        named.add(int(re.search(r"(\d+) are needed", result.stderr)[1]))
+        assert os.listdir() == []
+        limit += 1 + limit // 64
+    assert attempt(min(named)).returncode == 0
+
+
 def test_the_command_inherits_no_descriptor():
     alone = support.run("ls", "/proc/self/fd").stdout.split()
     steering = record("sh", "-c", "env | grep -c ^TACHO_CONTROL; :").stdout
@@ -186,6 +278,19 @@ def test_max_size(program):
     assert "--max-size" in result.stderr
     assert 100 << 10 <= os.path.getsize("perf.data") < 120 << 10
     assert functions()["first"] > 2000
+
+
+def test_max_size_is_of_compressed_bytes_and_drops_nothing_below_it(program):
+    result = record(*EVERY_FAULT, "-z", "--max-size", "200K", "-m", "4M", program, "first", 20000)
+    assert functions()["first"] == 20000 and "--max-size" not in result.stderr
+    result = record(*EVERY_FAULT, "-z", "--max-size", "20K", program, "first", 10**9)
+    assert "--max-size" in result.stderr and os.path.getsize("perf.data") > 20 << 10
+
+
+def test_switching_by_size_is_by_compressed_bytes(program):
+    record(*EVERY_FAULT, "-z", "--switch-output=20K", "-m", "4M", program, "first", 30000)
+    assert all(file.stat().st_size > 20 << 10 for file in series()[:-1])
+    assert sum(functions(file)["first"] for file in series()) == 30000
 
 
 def series():

@@ -175,6 +175,32 @@ static struct error *reader_add_entry(struct reader_state *state, const char *fo
 	return reader_add_part(state, path, force, &status);
 }
 
+/* perf numbers the files from 0, so one that is out of its place shows that another was lost. */
+static struct error *reader_add_numbered(struct reader_state *state, const char *folder,
+					 const char *name, bool force)
+{
+	size_t expected = state->parts.count - 1;
+	uint64_t number;
+
+	if (!text_to_u64(text_after(name, "data."), &number) || number != expected)
+		TRY(reader_keep_damage(
+			state,
+			error_hint(error_new(ERROR_DAMAGED, "'%s' lacks its file 'data.%zu'",
+					     folder, expected),
+				   "the others were read; if this is a copy, copy it again")));
+	return reader_add_entry(state, folder, name, force);
+}
+
+/* `perf record --kcore` leaves this. */
+static struct error *reader_find_kallsyms(struct reader_state *state, const char *folder)
+{
+	const char *path = arena_format(&state->recording.arena, "%s/kcore_dir/kallsyms", folder);
+
+	TRY_ALLOCATE(path);
+	state->recording.kallsyms = access(path, R_OK) == 0 ? path : NULL;
+	return NULL;
+}
+
 static struct error *reader_add_directory(struct reader_state *state, const char *path, bool force)
 {
 	struct dirent **entries = NULL;
@@ -182,12 +208,13 @@ static struct error *reader_add_directory(struct reader_state *state, const char
 
 	TRY(reader_add_entry(state, path, "data", force));
 	state->first_size = state->reader.source.size;
+	TRY(reader_find_kallsyms(state, path));
 	int count = scandir(path, &entries, is_part, versionsort);
 	if (count < 0)
 		return error_system(errno, "cannot list '%s'", path);
 	for (int i = 0; i < count; i++) {
 		if (!error)
-			error = reader_add_entry(state, path, entries[i]->d_name, force);
+			error = reader_add_numbered(state, path, entries[i]->d_name, force);
 		free(entries[i]);
 	}
 	free((void *)entries);

@@ -29,6 +29,8 @@ static struct error *objects_open(struct session *session, struct object_options
 	const struct event_attr *attr =
 		recording->events.count ? &recording->events.items[0]->attr : NULL;
 
+	if (!options->kallsyms)
+		options->kallsyms = recording->kallsyms;
 	options->os_release = recording->os_release;
 	options->saved_names = recording->extras.names;
 	options->simpleperf_files = recording->simpleperf_files;

@@ -86,6 +86,7 @@ struct recording {
 	uint64_t first_sample_time, last_sample_time;
 	uint64_t written_at; /* the time of the file that was read, since 1970; 0 for a pipe */
 	VECTOR(struct recorded_build_id) build_ids;
+	const char *kallsyms; /* the path of the copy that came with it */
 	struct bytes tracing_data; /* the tracepoints' formats, as in feature 1 */
 	struct recording_extras extras;
 	struct bytes simpleperf_files, simpleperf_messages; /* its two sections of symbols */

@@ -27,60 +27,29 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-/* The name in a declaration such as "\tfield:char comm[16]" or "\tfield:__data_loc char[] path". */
-static char *declared_name(char *declaration)
+static void write_trace_fields(const struct recording *recording, const struct event_attr *attr,
+			       struct output *output)
 {
-	char *name = strrchr(declaration, ' ');
-
-	name = name ? name + 1 : declaration;
-	name += strspn(name, "*");
-	*strchrnul(name, '[') = '\0';
-	return name;
-}
-
-/* The fields that all tracepoints have come first, and end with an empty line. */
-static struct error *write_field_names(struct bytes format, struct output *output)
-{
-	AUTO_FREE char *text = strndup((const char *)format.data, format.size);
-	const char *separator = "";
-
-	TRY_ALLOCATE(text);
-	char *rest = strstr(text, "\n\n");
-	while (rest && (rest = strstr(rest, "\n\tfield:"))) {
-		char *declaration = strsep(&rest, ";");
-		char *bounds = strrchr(declaration, '[');
-
-		/* An array's bounds may hold spaces. */
-		if (bounds && declaration[strlen(declaration) - 1] == ']')
-			*bounds = '\0';
-		output_text(output, separator);
-		escape_terminal(output, declared_name(declaration));
-		separator = ",";
-	}
-	return NULL;
-}
-
-static struct error *write_trace_fields(const struct recording *recording,
-					const struct event_attr *attr, struct output *output)
-{
-	struct tracing_walk walk = tracing_walk_begin(recording->tracing_data);
+	const char *separator = "trace_fields: ";
+	struct tracepoint_format format;
 
 	if (attr->type != PERF_TYPE_TRACEPOINT) {
 		output_text(output, "(not a tracepoint)");
-		return NULL;
+		return;
 	}
-	for (struct tracepoint_format format; tracing_walk_next(&walk, &format);) {
-		if (format.id != attr->config)
-			continue;
-		output_text(output, "trace_fields: ");
-		return write_field_names(format.text, output);
+	struct cursor fields = tracing_find(recording->tracing_data, attr->config, &format) ?
+				       tracepoint_fields(&format) :
+				       cursor_over(NULL, 0);
+	for (struct bytes name; tracepoint_field_next(&fields, &name); separator = ",") {
+		output_text(output, separator);
+		output_bytes(output, name.data, name.size);
 	}
-	output_text(output, "(no trace field)");
-	return NULL;
+	if (*separator != ',')
+		output_text(output, "(no trace field)");
 }
 
-static struct error *write_event(const struct settings *settings, const struct recording *recording,
-				 const struct recorded_event *event, struct output *output)
+static void write_event(const struct settings *settings, const struct recording *recording,
+			const struct recorded_event *event, struct output *output)
 {
 	const struct event_attr *attr = &event->attr;
 	bool has_details = settings->verbose || settings->frequency;
@@ -94,26 +63,24 @@ static struct error *write_event(const struct settings *settings, const struct r
 			      attr->sample_period);
 	if (settings->trace_fields) {
 		output_text(output, has_details ? ", " : ": ");
-		TRY(write_trace_fields(recording, attr, output));
+		write_trace_fields(recording, attr, output);
 	}
 	output_char(output, '\n');
-	return NULL;
 }
 
-static struct error *write_events(const struct settings *settings,
-				  const struct recording *recording, struct output *output)
+static void write_events(const struct settings *settings, const struct recording *recording,
+			 struct output *output)
 {
 	vector_each(event, &recording->events) {
 		uint32_t group_size = recording_group_size(recording, *event);
 
 		if (!settings->group || group_size == 1) {
-			TRY(write_event(settings, recording, *event, output));
+			write_event(settings, recording, *event, output);
 		} else if (group_size) {
 			describe_group(recording, *event, output);
 			output_char(output, '\n');
 		}
 	}
-	return NULL;
 }
 
 static struct error *run(void *parsed, UNUSED struct invocation *invocation)
@@ -131,7 +98,8 @@ static struct error *run(void *parsed, UNUSED struct invocation *invocation)
 	AUTO(error_free) struct error *damage = NULL;
 	damage = skims ? reader_skim(reader) : reader_take_damage(reader);
 	struct pager pager = pager_open();
-	TRY(pager_close(&pager, write_events(settings, input->source->recording, &pager.output)));
+	write_events(settings, input->source->recording, &pager.output);
+	TRY(pager_close(&pager, NULL));
 	return TAKE(damage);
 }
 

@@ -213,6 +213,7 @@ static struct error *report_run(void *data, struct invocation *invocation)
 {
 	struct report_settings *settings = data;
 	struct report_options options = options_of(settings);
+	CLEANUP(trace_keys_free) struct trace_keys trace_keys = { 0 };
 	AUTO(input_close) struct input *input = NULL;
 	AUTO(report_close) struct report *report = NULL;
 	AUTO_NOTES struct notes notes = { 0 };
@@ -223,6 +224,7 @@ static struct error *report_run(void *data, struct invocation *invocation)
 	TRY(input_open_file(&settings->input, &input));
 	if (settings->header_only || settings->statistics)
 		return recording_describe(settings, input);
+	options.trace_keys = &trace_keys;
 	TRY(report_plan_make(&plan, &options, input->source->recording));
 	TRY(input_start(input,
 			(struct input_needs){ .skip_stacks = !plan.needs_stacks, .hidden = true }));
@@ -257,6 +259,7 @@ const struct command report_command = {
 		"weight, ins_lat, retire_lat and p_stage_cyc, the last four also with local_ "
 		"before "
 		"them.\n\n"
+		"Each field of a tracepoint is a key too, as FIELD or EVENT.FIELD.\n\n"
 		"For branches: dso_from, dso_to, symbol_from, symbol_to, srcline_from, srcline_to, "
 		"addr_from, addr_to, mispredict, in_tx, abort and cycles. For memory: mem, tlb, "
 		"snoop, "

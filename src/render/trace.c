@@ -14,12 +14,15 @@
  */
 enum { FIELD_LIMIT = 1 << 16, PAYLOAD_ROOM = 3 * FIELD_LIMIT + 1 };
 
-#define TRACE_FUNCTIONS(each)                                                                      \
-	each(tep_alloc) each(tep_free) each(tep_set_file_bigendian) each(tep_set_long_size)        \
-		each(tep_set_page_size) each(tep_parse_event) each(tep_parse_printk_formats)       \
-			each(tep_find_event) each(tep_print_event) each(tep_set_function_resolver) \
-				each(tep_set_loglevel) each(tep_data_type) each(trace_seq_init)    \
-					each(trace_seq_reset) each(trace_seq_destroy)
+/* clang-format off */
+#define TRACE_FUNCTIONS(each)                                                            \
+	each(tep_alloc) each(tep_free) each(tep_set_file_bigendian)                      \
+	each(tep_set_long_size) each(tep_set_page_size) each(tep_set_function_resolver)  \
+	each(tep_set_loglevel) each(tep_parse_event) each(tep_parse_printk_formats)      \
+	each(tep_find_event) each(tep_find_field) each(tep_data_type)                    \
+	each(tep_print_event) each(tep_print_field)                                      \
+	each(trace_seq_init) each(trace_seq_reset) each(trace_seq_destroy)
+/* clang-format on */
 #define AS_MEMBER(name) __typeof__(name) *(name);
 #define AS_ROW(name) DYNAMIC_FUNCTION(struct trace_library, name),
 
@@ -41,7 +44,7 @@ struct trace_printer {
 	struct session *session;
 	struct tep_handle *formats;
 	struct trace_seq text;
-	size_t payload_size;
+	struct tep_record record; /* of the payload */
 	uint8_t payload[PAYLOAD_ROOM];
 };
 
@@ -156,38 +159,75 @@ static bool fields_fit(const struct tep_format_field *field)
 	return true;
 }
 
-struct error *trace_write(struct trace_printer **handle, struct session *session,
-			  const struct item *item, struct output *output)
+/* Takes a copy of the sample's payload. `format` is NULL if there is none that suits it. */
+static struct error *payload_load(struct trace_printer **handle, struct session *session,
+				  const struct item *item, struct tep_event **format)
 {
 	struct bytes raw = item->sample->raw;
 
-	if (!event_has_trace(&item->event->attr) || raw.size == 0)
-		return NULL;
 	if (!*handle)
 		TRY(trace_printer_open(session, handle));
 	struct trace_printer *printer = *handle;
 	const struct trace_library *library = &printer->library;
-	const struct tep_event *event = library->tep_find_event(
+	struct tep_event *event = library->tep_find_event(
 		printer->formats, (int)(item->event->attr.config & INT32_MAX));
-	struct tep_record record = { .ts = item->time,
-				     .size = (int)raw.size,
-				     .data = printer->payload,
-				     .cpu = item->sample->stamp.cpu };
 
-	memset(printer->payload, 0, printer->payload_size);
-	memcpy(printer->payload, raw.data, printer->payload_size = raw.size);
-	if (!event || !fields_fit(event->format.common_fields) ||
-	    !fields_fit(event->format.fields) ||
-	    library->tep_data_type(printer->formats, &record) != event->id) {
+	memset(printer->payload, 0, (size_t)printer->record.size);
+	memcpy(printer->payload, raw.data, raw.size);
+	printer->record = (struct tep_record){ .ts = item->time,
+					       .size = (int)raw.size,
+					       .data = printer->payload,
+					       .cpu = item->sample->stamp.cpu };
+	bool suits = event && fields_fit(event->format.common_fields) &&
+		     fields_fit(event->format.fields) &&
+		     library->tep_data_type(printer->formats, &printer->record) == event->id;
+	*format = suits ? event : NULL;
+	library->trace_seq_reset(&printer->text);
+	return NULL;
+}
+
+static void printed_write(const struct trace_seq *text, struct output *output)
+{
+	size_t length = text->buffer ? strnlen(text->buffer, text->len) : 0;
+
+	while (length > 0 && text->buffer[length - 1] == '\n')
+		length--;
+	output_bytes(output, text->buffer, length);
+}
+
+struct error *trace_write(struct trace_printer **handle, struct session *session,
+			  const struct item *item, struct output *output)
+{
+	struct tep_event *format;
+
+	if (!event_has_trace(&item->event->attr) || item->sample->raw.size == 0)
+		return NULL;
+	TRY(payload_load(handle, session, item, &format));
+	if (!format) {
 		output_text(output, "[no usable format in the recording]");
 		return NULL;
 	}
-	library->trace_seq_reset(&printer->text);
-	library->tep_print_event(printer->formats, &printer->text, &record, "%s", TEP_PRINT_INFO);
-	size_t length = printer->text.buffer ? strnlen(printer->text.buffer, printer->text.len) : 0;
-	while (length > 0 && printer->text.buffer[length - 1] == '\n')
-		length--;
-	output_bytes(output, printer->text.buffer, length);
+	struct trace_printer *printer = *handle;
+	printer->library.tep_print_event(printer->formats, &printer->text, &printer->record, "%s",
+					 TEP_PRINT_INFO);
+	printed_write(&printer->text, output);
+	return NULL;
+}
+
+struct error *trace_write_field(struct trace_printer **handle, struct session *session,
+				const struct item *item, const char *name, struct output *output,
+				bool *found)
+{
+	struct tep_event *format;
+
+	TRY(payload_load(handle, session, item, &format));
+	struct trace_printer *printer = *handle;
+	struct tep_format_field *field =
+		format ? printer->library.tep_find_field(format, name) : NULL;
+	*found = field != NULL;
+	if (field)
+		printer->library.tep_print_field(&printer->text, printer->payload, field);
+	printed_write(&printer->text, output);
 	return NULL;
 }
 

@@ -11,6 +11,10 @@ struct trace_printer;
  */
 MUST_CHECK struct error *trace_write(struct trace_printer **printer, struct session *session,
 				     const struct item *item, struct output *output);
+/* The same for one field of a tracepoint's sample, if it has one of that name. */
+MUST_CHECK struct error *trace_write_field(struct trace_printer **printer, struct session *session,
+					   const struct item *item, const char *name,
+					   struct output *output, bool *found);
 void trace_printer_close(struct trace_printer *printer);
 
 /* Probes that were opened through their own PMU have no format, and so no text. */

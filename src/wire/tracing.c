@@ -1,5 +1,7 @@
 #include "wire/tracing.h"
 
+#include <ctype.h>
+
 static struct bytes take_bytes(struct cursor *cursor, uint64_t size)
 {
 	const uint8_t *data = cursor_take(cursor, size);
@@ -70,4 +72,39 @@ bool tracing_walk_next(struct tracing_walk *walk, struct tracepoint_format *form
 	for (size_t i = 0; i < digits.size; i++)
 		format->id = format->id * 10 + (uint8_t)(digits.data[i] - '0');
 	return !cursor->failed;
+}
+
+bool tracing_find(struct bytes data, uint64_t id, struct tracepoint_format *format)
+{
+	for (struct tracing_walk walk = tracing_walk_begin(data); tracing_walk_next(&walk, format);)
+		if (format->id == id)
+			return true;
+	return false;
+}
+
+/* The common fields come first, and end with an empty line. */
+struct cursor tracepoint_fields(const struct tracepoint_format *format)
+{
+	struct cursor text = cursor_over(format->text.data, format->text.size);
+	const uint8_t *gap = memmem(text.at, cursor_left(&text), "\n\n", 2);
+
+	text.at = gap ? gap + 2 : text.end;
+	return text;
+}
+
+/* A line is like "\tfield:char comm[16 + 1];..." or "\tfield:__data_loc char[] path;...". */
+bool tracepoint_field_next(struct cursor *fields, struct bytes *name)
+{
+	struct bytes line = take_line(fields, "\tfield:");
+	const uint8_t *end = memchr(line.data, ';', line.size);
+
+	while (end && end > line.data && end[-1] == ']')
+		end = memrchr(line.data, '[', (size_t)(end - line.data));
+	if (!end)
+		return false;
+	const uint8_t *start = end;
+	while (start > line.data && (isalnum(start[-1]) || start[-1] == '_'))
+		start--;
+	*name = (struct bytes){ start, (size_t)(end - start) };
+	return true;
 }

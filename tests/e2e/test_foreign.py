@@ -6,7 +6,7 @@ import struct
 import pytest
 
 import support
-from made_up import record
+from made_up import Recording, record
 from support import tacho
 
 IP, TID, RAW, STACK_USER = 1 << 0, 1 << 1, 1 << 10, 1 << 13
@@ -57,6 +57,19 @@ def traced(formats):
 def test_a_format_never_divides_by_zero(print_format, text):
     data = tracing_data(print_format)
     assert traced([record(TRACING_DATA, struct.pack("<I", len(data))), data]).endswith(" " + text)
+
+
+def test_a_tracepoints_fields_are_keys():
+    data = tracing_data('"%d %d", REC->sum, REC->count')
+    samples = [record(SAMPLE, sized("<I", struct.pack("<Iii", 7, total, -1)))
+               for total in (42, 5, 42)]
+    script((TRACEPOINT, 7, 1, RAW, 0),
+           [record(TRACING_DATA, struct.pack("<I", len(data))), data, *samples])
+    for keys in ("sum,count", "up.sum,made:up.count"):
+        text = tacho("report", "-qi", "perf.data", "-t,", "-F", "sample," + keys, "-s", keys).stdout
+        assert sorted(text.replace(" ", "").split()) == ["1,5,-1", "2,42,-1"]
+    for key in ("down.sum", "common_type"):
+        assert key in tacho("report", "-i", "perf.data", "-s", key, status=129).stderr
 
 
 def test_simpleperfs_split_records_are_joined():
@@ -113,3 +126,18 @@ def test_a_sample_without_a_period_counts_as_in_perf():
 def test_a_stack_copy_may_be_trimmed_to_half_a_word():
     sample = record(SAMPLE, sized("<Q", bytes(12)) + struct.pack("<Q", 12))
     assert script((SOFTWARE, 0, 5, STACK_USER, 0), [sample], "-F", "period") == "5"
+
+
+def test_a_directory_brings_its_kallsyms():
+    pathlib.Path("folder/kcore_dir").mkdir(parents=True)
+    Recording("folder/data").add("from_elsewhere").save("folder/kcore_dir/kallsyms")
+    assert "from_elsewhere" in tacho("script", "-i", "folder").stdout
+
+
+def test_a_directory_that_lost_a_file_is_damaged():
+    pathlib.Path("folder").mkdir()
+    Recording("folder/data").add("main", 3).save()
+    for name in ("data.0", "data.2"):
+        pathlib.Path("folder", name).touch()
+    result = tacho("script", "-q", "-F", "period", "-i", "folder", status=2)
+    assert result.stdout.split() == ["1000"] * 3 and "'data.1'" in result.stderr

@@ -33,12 +33,14 @@ static struct error *value_take(struct report *report, const struct key *key,
 				const struct subject *subject, uint64_t *value)
 {
 	struct output *text = &report->scratch;
+	struct subject keyed = *subject;
 	uint32_t id;
 
+	keyed.key = key;
 	if (key->take)
-		return key->take(report, subject, value);
+		return key->take(report, &keyed, value);
 	text->size = 0;
-	TRY(key->take_text(report, subject, text));
+	TRY(key->take_text(report, &keyed, text));
 	TRY(output_flush(text));
 	TRY(interner_add(&report->texts, output_string(text), text->size, &id));
 	*value = id;

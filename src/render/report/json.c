@@ -46,9 +46,9 @@ void notes_write_json(const struct notes *notes, struct output *output)
 /* Of a member that is not the first in its object. */
 static void name_write(struct output *output, const char *name)
 {
-	output_text(output, ", \"");
-	output_text(output, name);
-	output_text(output, "\": ");
+	output_text(output, ", ");
+	escape_json(output, name);
+	output_text(output, ": ");
 }
 
 static void count_write(struct output *output, const char *name, uint64_t count)

@@ -23,7 +23,8 @@ static const struct absent_key {
 } absent_keys[] = {
 	{ ",latency,latency_children,parallelism,", "--wall shows where the elapsed time went" },
 	{ ",type,typeoff,typecln,", "tacho does not decode the types of data; try symbol_daddr" },
-	{ ",trace_fields,", "the key 'trace' shows all of a tracepoint's fields" },
+	{ ",trace_fields,",
+	  "the key 'trace' shows all of a tracepoint's fields, and each is a key of its own" },
 	{ ",cgroup,cgroup_id,", "record each cgroup as an event of its own, with -G" },
 	{ ",dso_size,simd,ipc_null,ipc_lbr,op,cache,memory,dtlb,callchain_branch_predicted,"
 	  "callchain_branch_abort,callchain_branch_cycles,",

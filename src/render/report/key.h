@@ -13,6 +13,7 @@ struct subject {
 	const struct item *item;
 	const struct sample_branch *branch;
 	const struct location *from, *to;
+	const struct key *key; /* that is taking its value */
 };
 
 /* Sums that only a few measures need. Those by privilege are periods. */
@@ -88,6 +89,17 @@ extern const struct key measure_keys[], task_keys[], code_keys[], sample_keys[],
 
 /* By name or by its beginning, in either case. `as_field` decides names that have two meanings. */
 MUST_CHECK struct error *key_find(const char *name, bool as_field, const struct key **key);
+
+/* The keys that were made for tracepoints' fields. All zeros is empty. */
+struct trace_keys {
+	VECTOR(const struct key *) made;
+	struct arena arena;
+};
+
+/* `key` is NULL if no tracepoint of the recording has such a field. It lasts as long as `keys`. */
+MUST_CHECK struct error *trace_key_find(struct trace_keys *keys, const struct recording *recording,
+					const char *name, const struct key **key);
+void trace_keys_free(struct trace_keys *keys);
 
 static inline bool key_is_measure(const struct key *key)
 {

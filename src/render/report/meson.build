@@ -13,6 +13,7 @@ render_sources += files(
   'keys_memory.c',
   'keys_sample.c',
   'keys_task.c',
+  'keys_trace.c',
   'measures.c',
   'naming.c',
   'pattern.c',

@@ -39,6 +39,21 @@ static struct error *key_list_add_all(struct key_list *list, const struct key_li
 	return NULL;
 }
 
+/* A tracepoint's field comes after the keys of the same name, and before abbreviations. */
+static struct error *key_choose(const struct report_plan *plan, const char *name, bool as_field,
+				const struct key **key)
+{
+	AUTO(error_free) struct error *unknown = key_find(name, as_field, key);
+	const struct key *field = NULL;
+
+	if (plan->options.trace_keys && (unknown || !text_equal((*key)->name, name)))
+		TRY(trace_key_find(plan->options.trace_keys, plan->recording, name, &field));
+	if (!field)
+		return TAKE(unknown);
+	*key = field;
+	return NULL;
+}
+
 static struct error *key_list_parse(const struct report_plan *plan, struct key_list *list,
 				    const char *text, bool as_fields)
 {
@@ -50,7 +65,7 @@ static struct error *key_list_parse(const struct report_plan *plan, struct key_l
 	for (const char *name; (name = strsep(&rest, ", "));) {
 		if (!*name)
 			continue;
-		TRY(key_find(name, as_fields, &key));
+		TRY(key_choose(plan, name, as_fields, &key));
 		if (plan->children || !text_equal(key->name, "overhead_children"))
 			TRY(key_list_add(list, key));
 	}
@@ -205,7 +220,7 @@ struct error *report_plan_make(struct report_plan *plan, const struct report_opt
 	struct survey survey = recording_survey(recording);
 	struct key_list sort = { 0 }, fields = { 0 };
 
-	*plan = (struct report_plan){ .options = *options };
+	*plan = (struct report_plan){ .recording = recording, .options = *options };
 	TRY(mode_decide(plan, &survey));
 	TRY(sort_parse(plan, &survey, &sort));
 	TRY(fields_parse(plan, &fields));

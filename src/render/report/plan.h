@@ -37,6 +37,7 @@ enum report_grouping {
 /* All zeros is perf's default, but for the threshold. The strings must outlast the report. */
 struct report_options {
 	const char *sort, *fields, *widths; /* as -s, -F and -w take them */
+	struct trace_keys *trace_keys; /* NULL if a tracepoint's fields cannot be keys */
 	enum report_mode mode;
 	enum report_grouping grouping;
 	struct graph_options graph;
@@ -61,6 +62,7 @@ struct column {
 };
 
 struct report_plan {
+	const struct recording *recording;
 	struct report_options options; /* with every "usual" decided */
 	struct column columns[MOST_COLUMNS];
 	uint32_t column_count;

@@ -3,6 +3,7 @@ cli_sources += files(
   'count.c',
   'display.c',
   'events.c',
+  'latency.c',
   'metrics.c',
   'record.c',
   'report.c',

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "capture/counters.h"
-#include "capture/latencies.h"
+#include "cli/stat/latency.h"
 #include "cli/stat/session.h"
 #include "cli/stat/stopwatch.h"
 #include "cli/tell.h"
@@ -106,47 +106,6 @@ static struct error *counters_try(struct run *run)
 	return NULL;
 }
 
-static struct error *latency_take(void *session, const struct latency_sample *sample)
-{
-	return stat_tally_add_latency(
-		&((struct stat_session *)session)->tally,
-		&(struct stat_reading){ sample->event, sample->cpu, sample->tid },
-		latency_summary_of(sample->cycles, sample->time));
-}
-
-static struct error *latencies_try(struct run *run)
-{
-	struct stat_session *session = run->session;
-
-	if (!session->settings->metrics.record_latency)
-		return NULL;
-	struct error *error = latencies_open(&run->plan, latency_take, session, &run->latencies);
-	if (error)
-		return error_prefix(error, "--record-tpebs");
-	if (!run->latencies)
-		notes_add(&run->capture->notes, NULL,
-			  "--record-tpebs has no effect: no event or metric has a retire latency");
-	display_notes(&session->display, &run->capture->notes);
-	return NULL;
-}
-
-static struct error *latencies_end(struct run *run)
-{
-	const struct number_set *silent = &run->session->tally.silent_cpus;
-	AUTO_OUTPUT struct output cpus = { 0 };
-
-	for (uint32_t i = 0; i < run->plan.events.count; i++)
-		TRY(latencies_release(run->latencies, i));
-	number_set_write(silent, &cpus);
-	if (silent->numbers.count)
-		notes_add(&run->capture->notes,
-			  "it needs a precise event on Granite Rapids, or on a performance core of "
-			  "Meteor Lake or later",
-			  "CPU %s lacks retire latency: it reported only zeros, which are not used",
-			  output_string(&cpus));
-	return NULL;
-}
-
 /* For notes on events that were not counted. Their rows say as much, so a parser is spared them. */
 static void event_notes_tell(struct stat_session *session)
 {
@@ -163,7 +122,7 @@ static struct error *run_open(struct run *run)
 
 	TRY(capture_run_prepare(run->capture));
 	TRY(capture_run_plan(run->capture, &session->events.list, &run->plan));
-	TRY(latencies_try(run));
+	TRY(stat_latencies_open(session, &run->plan, &run->latencies));
 	TRY(counters_try(run));
 	if (!session->started) {
 		TRY(stat_events_describe(&session->events, &run->plan, &session->settings->view));
@@ -376,7 +335,8 @@ static struct error *run_end(struct run *run)
 	struct error *error = run->over ? NULL : readings_take(run);
 
 	if (run->latencies)
-		error = error_first(error, latencies_end(run));
+		error = error_first(error,
+				    stat_latencies_end(run->session, &run->plan, run->latencies));
 	display_notes(&run->session->display, &capture->notes);
 	if (run->counters)
 		counters_explain(run->counters, &capture->notes);

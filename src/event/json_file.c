@@ -147,6 +147,25 @@ static struct error *node_copy(struct copier *copier, json_t *from, struct json 
 	return to->text ? NULL : error_no_memory();
 }
 
+static struct error *fault_explain(const char *path, const json_error_t *fault)
+{
+	enum json_error_code code = json_error_code(fault);
+	bool has_nul = code == json_error_null_character || code == json_error_null_byte_in_key;
+	struct error *error = error_new(ERROR_DAMAGED, "%s: line %d, column %d: %s", path,
+					fault->line, MAXIMUM(fault->column, 1),
+					has_nul ? "a string holds \\u0000" : fault->text);
+
+	if (has_nul)
+		return error_hint(error, "take it out");
+	if (code == json_error_invalid_utf8)
+		return error_hint(error, "save the file as UTF-8 or UTF-16");
+	if (text_after(fault->text, "invalid escape"))
+		return error_hint(error, "JSON doubles a backslash, as in \"page\\\\-faults\"");
+	return error_hint(error,
+			  "the file must hold one JSON array or object, with no comments and "
+			  "no comma after a last item");
+}
+
 struct error *json_file_parse(const char *path, const struct output *text, struct arena *arena,
 			      const struct json **root)
 {
@@ -163,8 +182,7 @@ struct error *json_file_parse(const char *path, const struct output *text, struc
 	if (!parsed && (!fault.text[0] || json_error_code(&fault) == json_error_out_of_memory))
 		return error_no_memory();
 	if (!parsed)
-		return error_new(ERROR_DAMAGED, "%s: line %d, column %d: %s", path, fault.line,
-				 fault.column, fault.text);
+		return fault_explain(path, &fault);
 
 	struct error *error = node_copy(&copier, parsed, copy);
 

@@ -143,6 +143,10 @@ def test_encodings_and_letter_case_make_no_difference(encoding):
     ('[{"MetricName": "a", "MetricExpr": "1"}, {"MetricName": "A", "MetricExpr": "2"}]',
      "'A' is already defined"),
     ("[]", "defines no metric"),
+    ("", "line 1, column 1"),
+    ("// mine\n[]", "no comments"),
+    (r'[{"MetricName": "a", "MetricExpr": "page\-faults"}]', "JSON doubles a backslash"),
+    (r'[{"MetricName": "a\u0000", "MetricExpr": "1"}]', r"a string holds \u0000"),
 ])
 def test_faults_in_a_file_are_placed(text, message):
     pathlib.Path("m.json").write_text(text)
@@ -156,6 +160,12 @@ def test_cycles_are_named_and_depth_is_limited():
     file = metrics.write(m0="1", **{f"m{at + 1}": f"m{at} + m{at}" for at in range(101)})
     assert metrics.values(stat("-j", *file, "-M", "m100", "true")) == {"m100": 2.0 ** 100}
     assert "limit of 100" in stat(*file, "-M", "m101", "true", status=2)
+
+
+def test_metrics_follow_the_events_of_dash_e_and_leave_their_ratios_alone():
+    rows = counts.csv_rows(stat("-x,", "-e", "task-clock:u", *metrics.write(m="faults:u"), "true"))
+    assert [(row["event"], row["figure_unit"]) for row in rows] == [
+        ("task-clock:u", "CPUs utilized"), ("faults:u", "m")]
 
 
 def test_names_stay_text():

@@ -7,8 +7,9 @@ import counts
 import metrics
 from guest import Guest
 
-PMU = Guest(icount=True, programs={"loop": ["loop.c", "-static"]})
-MACHINE = Guest(cpus=2, programs=["faults.c"])
+JSON = ["libjansson.so.4"]
+PMU = Guest(icount=True, programs={"loop": ["loop.c", "-static"]}, libraries=JSON)
+MACHINE = Guest(cpus=2, programs=["faults.c"], libraries=JSON)
 
 
 def with_metric(expression, command):

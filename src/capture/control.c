@@ -10,7 +10,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#define NEWLINE_PATIENCE (2 * SECOND)
+/* perf takes a bare "enable" at once. Here it may be the first half of "enable NAME". */
+#define NEWLINE_PATIENCE (500 * MILLISECOND)
 
 static struct error *misspelt(const char *text)
 {

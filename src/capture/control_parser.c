@@ -52,6 +52,9 @@ bool control_parser_holds_verb(const struct control_parser *parser)
 	struct control_parser copy = *parser;
 	struct control_command command;
 
+	/* A blank promises an argument. */
+	if (parser->length && parser->line[parser->length - 1] == ' ')
+		return false;
 	return control_parser_feed(&copy, '\n', &command) && command.verb != CONTROL_UNKNOWN &&
 	       !command.argument;
 }

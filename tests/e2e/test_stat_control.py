@@ -108,6 +108,16 @@ def test_a_split_command_is_joined_and_an_unknown_one_reported(drive):
     assert counts.values(text) == [counts.faults(2000)] and "frobnicate" in messages
 
 
+def test_a_verb_needs_no_newline_unless_a_blank_follows_it(drive):
+    run = drive("-D", "-1", "-e", "faults:u,minor-faults:u")
+    run.send("enable ")
+    assert not select.select([run.acks], [], [], 0.6)[0]
+    run.ask("faults:u")
+    run.send("ping")
+    assert os.read(run.acks, 100) == ACK
+    assert "Events enabled" not in run.finish()[1]
+
+
 def test_a_controller_that_hangs_up_does_not_end_the_run(drive):
     run = drive("-e", "faults:u")
     os.close(run.acks)

@@ -86,6 +86,7 @@ struct error *display_open(struct display *display, const struct stat_view_optio
 		.with_run_table = options->run_table,
 		.mark_summary = options->summary && !options->no_csv_summary,
 		.clear_screen = options->clear_screen,
+		.on_terminal = isatty(display->output.descriptor),
 		.colour = colour_wanted(display->output.descriptor),
 	};
 	if (display->writer.style.format == STAT_TABLE)

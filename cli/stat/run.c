@@ -9,6 +9,9 @@
 #include "cli/tell.h"
 #include "kernel/topology.h"
 
+/* Intervals that a longer stall has swallowed are not made up for. */
+#define LONGEST_CATCH_UP SECOND
+
 enum { TAG_INTERVAL, TAG_TIMEOUT, TAG_THREADS, TAG_LATENCIES };
 
 struct run {
@@ -23,6 +26,7 @@ struct run {
 	bool delayed; /* -D has yet to start the counters, and with them the clock */
 	bool cpus_awaited; /* at the last reading, none of the chosen ones had come online */
 	int64_t intervals;
+	uint64_t interval_due; /* by clock_now() */
 	bool over; /* counting is, though the command may not be */
 };
 
@@ -137,19 +141,30 @@ static struct error *run_open(struct run *run)
 	return switches_set(run, NULL, !run->plan.options.start_disabled);
 }
 
+/* Interval N ends N periods from the start, however late the ones before it were. */
+static struct error *interval_schedule(struct run *run)
+{
+	uint64_t period = (uint64_t)run->options->interval_ms * MILLISECOND, now = clock_now();
+
+	run->interval_due += period;
+	if (now > run->interval_due + LONGEST_CATCH_UP)
+		run->interval_due += ((now - run->interval_due) / period + 1) * period;
+	return loop_set_timer(run->capture->loop, TAG_INTERVAL, run->interval_due, 0);
+}
+
 static struct error *clock_start(struct run *run, uint64_t now, bool counting)
 {
 	const struct stat_events *events = &run->session->events;
 	bool watched = stat_events_have(events, STAT_FROM_USER_TIME) ||
 		       stat_events_have(events, STAT_FROM_SYSTEM_TIME);
-	uint64_t interval = (uint64_t)run->options->interval_ms * MILLISECOND;
 	uint64_t timeout = (uint64_t)run->options->timeout_ms * MILLISECOND;
 
 	run->watch = stopwatch_start(now, counting, watched ? &run->capture->target : NULL);
 	if (run->delayed)
 		return NULL;
-	if (interval)
-		TRY(loop_set_timer(run->capture->loop, TAG_INTERVAL, now + interval, interval));
+	run->interval_due = now;
+	if (run->options->interval_ms)
+		TRY(interval_schedule(run));
 	if (timeout)
 		TRY(loop_set_timer(run->capture->loop, TAG_TIMEOUT, now + timeout, 0));
 	return counting ? NULL : stat_plot_gap(&run->session->display.plot, PLOT_DISABLED, 0, true);
@@ -243,7 +258,7 @@ static struct error *on_interval(struct run *run)
 {
 	TRY(interval_close(run));
 	run->over = ++run->intervals == run->options->interval_count;
-	return NULL;
+	return run->over ? NULL : interval_schedule(run);
 }
 
 static struct error *events_switch(struct run *run, const char *name, bool on)

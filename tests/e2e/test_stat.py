@@ -130,7 +130,7 @@ def test_intervals_sum_to_the_summary(build):
 
 
 def test_intervals_keep_to_their_schedule():
-    """A long stall leaves the later intervals on the first one's grid.
+    """A long stall leaves the later intervals where they were due.
 
     Load makes single intervals late, so the most punctual of them is the one that tells.
     """
@@ -139,11 +139,11 @@ def test_intervals_keep_to_their_schedule():
             idle.pid) as tool:
         first = tool.stderr.readline()
         tool.send_signal(signal.SIGSTOP)
-        time.sleep(0.027)
+        time.sleep(0.067)
         tool.send_signal(signal.SIGCONT)
         rows = counts.json_rows(first + tool.stderr.read())
     assert len(rows) == 25
-    assert min(row["interval"] % 0.02 for row in rows[5:]) < 0.002
+    assert 0 <= min(row["interval"] - 0.02 * due for due, row in enumerate(rows[5:], 6)) < 0.002
 
 
 def attach(process, *words, option="-p"):
@@ -326,6 +326,13 @@ def test_thread_names_stay_text(name):
     assert counts.json_rows(stat("-j", *words))[0]["thread"].rpartition("-")[0] == name
     table = stat(*words)
     assert "\x1b" not in table and "a\nb" not in table
+
+
+def test_csv_cannot_drive_a_terminal():
+    program = pathlib.Path(shutil.copy(shutil.which("true"), "\x1b[2J")).resolve()
+    screen, terminal = pty.openpty()
+    stat("-x,", "--per-thread", "-e", "faults", program, stderr=terminal)
+    assert os.read(screen, 100).startswith(b"\\x1b[2J-")
 
 
 def test_metric_only_heads_its_columns():

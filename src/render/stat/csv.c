@@ -9,6 +9,7 @@
 struct line {
 	struct output *output;
 	const char *separator;
+	bool on_terminal;
 	struct output field; /* the one in hand */
 	size_t count;
 };
@@ -20,8 +21,10 @@ static void line_end(struct line *line)
 }
 
 /* Declares a line that ends with its scope. */
-#define LINE(name, writer) \
-	CLEANUP(line_end) struct line name = { (writer)->output, (writer)->style.separator }
+#define LINE(name, writer)                                                \
+	CLEANUP(line_end)                                                 \
+	struct line name = { (writer)->output, (writer)->style.separator, \
+			     (writer)->style.on_terminal }
 
 static void field_end(struct line *line)
 {
@@ -35,7 +38,10 @@ static void field_end(struct line *line)
 
 static void field_text(struct line *line, const char *text)
 {
-	output_text(&line->field, text);
+	if (line->on_terminal)
+		escape_terminal(&line->field, text);
+	else
+		output_text(&line->field, text);
 	field_end(line);
 }
 

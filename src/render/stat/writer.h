@@ -20,6 +20,7 @@ struct stat_style {
 	bool mark_summary; /* in CSV, "summary" stands where intervals have their time */
 	bool clear_screen; /* before each interval */
 	bool colour;
+	bool on_terminal; /* where even CSV must not carry control characters */
 	struct numerals numerals; /* for the table alone */
 	const char *subject; /* completes "Performance counter stats for " */
 };

@@ -8,6 +8,7 @@
 
 A check is a busybox shell script. It runs as root in an empty folder, with tacho and the programs
 in PATH; `su user -c '...'` drops the privileges. Files that it puts in $OUT are in `result.out`.
+Guests of the same hardware share a boot, even between files, so a check leaves the rest as it was.
 After each check the CPUs and kernel.perf_event_paranoid are put back as they were at boot.
 """
 import dataclasses
@@ -43,6 +44,8 @@ class Check:
 
 
 class Guest:
+    _first_of_kind = {}
+
     def __init__(self, arch="arm64", *, icount=False, cpus=None, append=None, cpu_model=None,
                  programs=(), files=(), libraries=(), perf=False):
         """
@@ -53,26 +56,34 @@ class Guest:
         perf       whether Debian's perf is in the guest too
         """
         self.arch = arch
-        self.files = ["tacho", *files]
-        self.programs = programs if isinstance(programs, dict) else {
-            pathlib.Path(source).stem: [source] for source in programs}
+        self.files, self.libraries, self.programs = {"tacho"}, set(), {}
         self.environment = {"GUEST_CPU": cpu_model} if cpu_model else {}
         self.options = ["--arch", arch, *["--icount"] * icount, *["--with-perf"] * perf]
-        for option, value in [("--cpus", cpus), ("--append", append),
-                              *(("--library", soname) for soname in libraries)]:
+        for option, value in [("--cpus", cpus or (1 if icount else 2)), ("--append", append)]:
             if value:
                 self.options += [option, value]
         self._group = None
         self._folder = None
         self._failure = None
+        self._booter = self._first_of_kind.setdefault((cpu_model, *self.options), self)
+        self._booter._add(programs, files, libraries)
+
+    def _add(self, programs, files, libraries):
+        if not isinstance(programs, dict):
+            programs = {pathlib.Path(source).stem: [source] for source in programs}
+        for name, words in programs.items():
+            assert self.programs.setdefault(name, words) == words, f"two programs are named {name}"
+        self.files.update(files)
+        self.libraries.update(libraries)
 
     def check(self, script, status=0):
         """Decorates a test that takes `result`. The script must exit with `status`, unless None."""
         def decorate(test):
             check = Check(f"{test.__module__}.{test.__name__}", script, status)
-            self._group = self._group or check.name
-            test = pytest.mark.xdist_group(self._group)(test)
-            return pytest.mark.guest_check(self, check)(test)
+            booter = self._booter
+            booter._group = booter._group or check.name
+            test = pytest.mark.xdist_group(booter._group)(test)
+            return pytest.mark.guest_check(booter, check)(test)
         return decorate
 
     def result(self, check, selected, new_folder):
@@ -107,6 +118,7 @@ class Guest:
     def _boot(self, checks):
         """Returns what went wrong, or None."""
         added = [word for path in self._stage(checks) for word in ("--add", path)]
+        added += [word for soname in self.libraries for word in ("--library", soname)]
         boot = support.run(support.ROOT / "tools" / "guest-run", *self.options, *added,
                            "--out", self._folder / "out", "--timeout", 600, "--", "sh run-checks",
                            status=None, timeout=None, env={**os.environ, **self.environment})

@@ -1,13 +1,12 @@
 #include "capture/counters.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 #include "capture/causes.h"
 #include "capture/diagnosis.h"
 #include "capture/offspring.h"
+#include "capture/own_counters.h"
 #include "capture/tallies.h"
-#include "kernel/own_counter.h"
 #include "kernel/perf.h"
 
 #define FORMAT_ALONE (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
@@ -32,9 +31,7 @@ struct counters {
 	size_t group_size;
 	struct offspring *offspring; /* NULL unless a command's threads are told apart */
 	uint32_t first_open; /* an event that every thread has a reading of */
-	/* By event, if the target is one thread that can read all of them itself; or NULL. */
-	const struct perf_event_mmap_page **own_pages;
-	pthread_t own_thread;
+	struct own_counters own;
 };
 
 static void store(struct counters *counters, const struct site *site, uint32_t event,
@@ -117,60 +114,17 @@ static struct error *read_site(struct counters *counters, const struct site *sit
 
 static bool read_own(struct counters *counters)
 {
-	const struct site *site = counters->set.sites.items + counters->set.sites.count - 1;
-	struct own_count count;
+	const struct site *site = vector_last(&counters->set.sites);
+	struct count count;
 
-	if (!pthread_equal(counters->own_thread, pthread_self()))
-		return false;
 	for (uint32_t event = 0; event < counters->plan->events.count; event++) {
 		if (site->events[event].descriptor < 0)
 			continue;
-		if (!own_counter_read(counters->own_pages[event], &count))
+		if (!own_counters_read(&counters->own, event, &count))
 			return false;
-		store(counters, site, event,
-		      (struct count){ count.value, count.enabled, count.running });
+		store(counters, site, event, count);
 	}
 	return true;
-}
-
-static void own_pages_free(struct counters *counters)
-{
-	for (size_t event = 0; counters->own_pages && event < counters->plan->events.count; event++)
-		own_counter_unmap(counters->own_pages[event]);
-	free(TAKE(counters->own_pages));
-}
-
-/* Whether the plan is this thread's hardware counters and nothing else that the kernel counts. */
-static bool plan_is_own(const struct plan *plan)
-{
-	const struct target *target = plan->target;
-
-	vector_each(planned, &plan->events) {
-		if (planned->fate <= FATE_OPEN &&
-		    (planned->event->pmu_kind != PMU_CORE || planned->attr.inherit))
-			return false;
-	}
-	return target->kind == TARGET_THREADS && target->ids.numbers.count == 1 &&
-	       number_set_has(&target->ids, gettid());
-}
-
-static void own_pages_map(struct counters *counters)
-{
-	const struct site *last = vector_last(&counters->set.sites);
-
-	vector_each(site, &counters->set.sites) {
-		if ((site->events != NULL) != (site == last))
-			return;
-	}
-	counters->own_thread = pthread_self();
-	counters->own_pages = calloc(counters->plan->events.count, sizeof(void *));
-	for (size_t event = 0; counters->own_pages && event < counters->plan->events.count;
-	     event++) {
-		int descriptor = last->events[event].descriptor;
-
-		if (descriptor >= 0 && !(counters->own_pages[event] = own_counter_map(descriptor)))
-			own_pages_free(counters);
-	}
 }
 
 static void site_retire(void *owner, struct site *site)
@@ -243,11 +197,7 @@ struct error *counters_open(struct plan *plan, struct counters **counters)
 		sizeof(*made->group) + plan->events.count * sizeof(made->group->members[0]);
 	TRY_ALLOCATE(made->group = malloc(made->group_size));
 	plan_for_counting(plan, follows_offspring);
-	bool is_own = plan_is_own(plan);
-	vector_each(planned, &plan->events) {
-		if (is_own)
-			own_counter_request(&planned->attr);
-	}
+	bool is_own = own_counters_request(plan);
 	TRY(open_set_open(&made->set, plan,
 			  &(struct open_set_options){
 				  .adopt = sites_adopt, .retire = site_retire, .owner = made }));
@@ -257,8 +207,8 @@ struct error *counters_open(struct plan *plan, struct counters **counters)
 		made->first_open++;
 	if (follows_offspring && made->first_open < plan->events.count)
 		TRY(offspring_open(plan, &made->offspring));
-	if (is_own && made->set.sites.count)
-		own_pages_map(made);
+	if (is_own)
+		own_counters_map(&made->own, &made->set);
 	*counters = TAKE(made);
 	return NULL;
 }
@@ -303,7 +253,7 @@ __attribute__((flatten)) struct error *counters_read(struct counters *counters,
 {
 	if (counters->offspring)
 		TRY(counters_follow_threads(counters));
-	if (!counters->own_pages || !read_own(counters)) {
+	if (!counters->own.pages || !read_own(counters)) {
 		vector_each(site, &counters->set.sites)
 			TRY(read_site(counters, site));
 	}
@@ -453,7 +403,7 @@ void counters_close(struct counters *counters)
 {
 	if (!counters)
 		return;
-	own_pages_free(counters);
+	own_counters_free(&counters->own);
 	offspring_close(counters->offspring);
 	open_set_close(&counters->set);
 	tallies_free(&counters->tallies);

@@ -11,6 +11,7 @@ core_sources += files(
   'loop.c',
   'offspring.c',
   'open_set.c',
+  'own_counters.c',
   'plan.c',
   'sampler.c',
   'site.c',

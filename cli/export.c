@@ -14,6 +14,7 @@ struct export_settings {
 
 /* A recording that has been read whole. */
 struct digest {
+	struct input *input;
 	struct profile profile;
 	struct event_indexes events;
 	struct time_span extent;
@@ -24,7 +25,7 @@ struct export_format {
 	const char *name;
 	bool is_binary, has_one_weight;
 	/* NULL for the format that is written record by record. */
-	struct error *(*write)(const struct digest *digest, const struct export_settings *settings,
+	struct error *(*write)(struct digest *digest, const struct export_settings *settings,
 			       struct output *output);
 };
 
@@ -42,8 +43,17 @@ static const struct option export_options[] = {
 	{ 0 },
 };
 
-static struct error *write_folded(const struct digest *digest,
-				  const struct export_settings *settings, struct output *output)
+/* The notes need names too, which are found fastest all at once. */
+static struct error *digest_describe(struct digest *digest, enum name_detail detail)
+{
+	TRY(names_prepare(digest->profile.session, detail));
+	TRY(input_describe(digest->input, &digest->notes));
+	events_note_none(&digest->profile, &digest->events, &digest->notes);
+	return NULL;
+}
+
+static struct error *write_folded(struct digest *digest, const struct export_settings *settings,
+				  struct output *output)
 {
 	struct folded_options options = {
 		.events = &digest->events,
@@ -51,16 +61,20 @@ static struct error *write_folded(const struct digest *digest,
 		.by_period = settings->weight && text_equal(settings->weight, "period"),
 	};
 
+	TRY(digest_describe(digest, options.inlines ? NAMES_SOURCE : NAMES_FUNCTIONS));
 	return folded_write(&digest->profile, &options, output);
 }
 
-static struct error *write_pprof(const struct digest *digest,
-				 const struct export_settings *settings, struct output *output)
+static struct error *write_pprof(struct digest *digest, const struct export_settings *settings,
+				 struct output *output)
 {
 	struct pprof_options options = { &digest->events, choice_or(settings->input.inlines, true),
-					 digest->extent, &digest->notes };
+					 digest->extent };
+	AUTO(pprof_close) struct pprof *pprof = NULL;
 
-	return pprof_write(&digest->profile, &options, output);
+	TRY(pprof_open(&digest->profile, options, &pprof));
+	TRY(digest_describe(digest, NAMES_SOURCE));
+	return pprof_write(pprof, &digest->notes, output);
 }
 
 static const struct export_format formats[] = {
@@ -76,8 +90,9 @@ static void digest_free(struct digest *digest)
 	notes_free(&digest->notes);
 }
 
-static struct error *digest_read(struct digest *digest, struct input *input, const char *event)
+static struct error *digest_read(struct digest *digest, const char *event)
 {
+	struct input *input = digest->input;
 	struct time_span *extent = &digest->extent;
 
 	TRY(input_start(input, (struct input_needs){ 0 }));
@@ -91,20 +106,17 @@ static struct error *digest_read(struct digest *digest, struct input *input, con
 		extent->last = MAXIMUM(extent->last, item->time);
 	}
 	profile_seal(&digest->profile);
-	TRY(events_choose(&digest->profile, event, &digest->events));
-	TRY(input_describe(input, &digest->notes));
-	events_note_none(&digest->profile, &digest->events, &digest->notes);
-	return NULL;
+	return events_choose(&digest->profile, event, &digest->events);
 }
 
 static struct error *export_digest(struct input *input, const struct export_format *format,
 				   const struct export_settings *settings)
 {
 	AUTO_RESULT_FILE struct result_file result = { 0 };
-	CLEANUP(digest_free) struct digest digest = { 0 };
+	CLEANUP(digest_free) struct digest digest = { input };
 
 	TRY(result_file_open(&result, settings->output));
-	TRY(digest_read(&digest, input, settings->event));
+	TRY(digest_read(&digest, settings->event));
 	TRY(result_file_begin(&result));
 	TRY(result_file_finish(&result, format->write(&digest, settings, &result.output)));
 	tell_notes(&digest.notes);
@@ -213,16 +225,13 @@ const struct command export_command = {
 		"read.\n\n"
 		"'folded' is a line for each stack: the thread's name and the frames from the "
 		"outermost on, with ';' between them, and then a space and the number of samples. "
-		"If "
-		"several events have samples, each line begins with the event's name.\n\n"
+		"If several events have samples, each line begins with the event's name.\n\n"
 		"'pprof' is the gzipped profile that pprof and profile stores read, with names, "
 		"lines, inlined frames, build ids and thread labels. Its first value is the "
-		"samples "
-		"and its second the period.\n\n"
+		"samples and its second the period.\n\n"
 		"'perf' is perf.data again, whole, uncompressed and with its stacks already "
-		"unwound, "
-		"which perf 6.1 opens even if the original was cut short or written by a newer "
-		"tool.",
+		"unwound, which perf 6.1 opens even if the original was cut short or written by a "
+		"newer tool.",
 	.tables = export_tables,
 	.default_settings = &export_defaults,
 	.settings_size = sizeof(struct export_settings),

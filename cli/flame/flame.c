@@ -133,11 +133,10 @@ static struct error *reading_open(struct reading *reading, const struct drawing 
 }
 
 /* `slicer` is NULL where time is not shown. */
-static struct error *reading_fill(struct reading *reading, struct slicer *slicer,
-				  struct notes *all_notes)
+static struct error *reading_fill(struct reading *reading, struct slicer *slicer)
 {
 	struct input *input = reading->input;
-	AUTO_NOTES struct notes notes = { 0 };
+	uint32_t latest = 0;
 
 	TRY(input_start(input, (struct input_needs){ 0 }));
 	reading->profile.session = input->session;
@@ -145,11 +144,25 @@ static struct error *reading_fill(struct reading *reading, struct slicer *slicer
 		TRY(input_next(input, &item));
 		if (!item)
 			break;
-		TRY(profile_add(&reading->profile, item,
-				slicer ? slicer_mark(slicer, item->time) : 0));
+		uint32_t mark = slicer ? slicer_mark(slicer, item->time) : 0;
+		if (mark > latest) {
+			profile_close_rows(&reading->profile);
+			latest = mark;
+		}
+		TRY(profile_add(&reading->profile, item, mark));
 	}
 	profile_seal(&reading->profile);
-	TRY(input_describe(input, &notes));
+	return NULL;
+}
+
+/* After the flame has taken the profile, when the names that the notes need are known. */
+static struct error *reading_describe(struct reading *reading, const struct event_indexes *events,
+				      struct notes *all_notes)
+{
+	AUTO_NOTES struct notes notes = { 0 };
+
+	TRY(input_describe(reading->input, &notes));
+	events_note_none(&reading->profile, events, &notes);
 	vector_each(note, &notes.list)
 		notes_add(all_notes, note->hint, "%s%s", reading->role, note->message);
 	return NULL;
@@ -162,15 +175,15 @@ static struct error *subject_take(struct drawing *drawing, const char *event, co
 	AUTO_EVENT_INDEXES struct event_indexes events = { 0 };
 	bool shows_time = !drawing->is_svg && !flame->compares;
 
-	TRY(reading_fill(&drawing->subject, shows_time ? &flame->slicer : NULL, &flame->notes));
+	TRY(reading_fill(&drawing->subject, shows_time ? &flame->slicer : NULL));
 	TRY(events_choose(profile, event, &events));
-	events_note_none(profile, &events, &flame->notes);
 	if (drawing->is_svg && events.list.count > 1) {
 		notes_add(&flame->notes, "choose with -e, or write .html, which has them all",
 			  "only the first of %zu events is drawn", events.list.count);
 		events.list.count = 1;
 	}
-	return flame_set_subject(flame, profile, &events, title);
+	TRY(flame_set_subject(flame, profile, &events, title));
+	return reading_describe(&drawing->subject, &events, &flame->notes);
 }
 
 static struct error *subject_read(struct drawing *drawing, struct invocation *invocation)
@@ -194,9 +207,14 @@ static struct error *subject_read(struct drawing *drawing, struct invocation *in
 
 static struct error *base_read(struct drawing *drawing)
 {
-	TRY(reading_fill(&drawing->base, NULL, &drawing->flame.notes));
-	return flame_set_base(&drawing->flame, &drawing->base.profile,
-			      drawing->subject.input->source->recording, drawing->base.input->name);
+	struct reading *base = &drawing->base;
+	AUTO_EVENT_INDEXES struct event_indexes events = { 0 };
+
+	TRY(reading_fill(base, NULL));
+	TRY(events_choose(&base->profile, NULL, &events));
+	TRY(flame_set_base(&drawing->flame, &base->profile,
+			   drawing->subject.input->source->recording, base->input->name));
+	return reading_describe(base, &events, &drawing->flame.notes);
 }
 
 /* The graph may travel without the error that the command ends in. */

@@ -1,5 +1,7 @@
 #include "base/id_map.h"
 
+#include <string.h>
+
 static struct error *id_map_grow(struct id_map *map)
 {
 	size_t old_size = map->slots ? map->mask + 1 : 0;
@@ -44,6 +46,13 @@ void id_map_remove(struct id_map *map, uint64_t key)
 	}
 	map->slots[hole].id_plus_one = 0;
 	map->count--;
+}
+
+void id_map_clear(struct id_map *map)
+{
+	if (map->count > 0)
+		memset(map->slots, 0, (map->mask + 1) * sizeof(*map->slots));
+	map->count = 0;
 }
 
 void id_map_free(struct id_map *map)

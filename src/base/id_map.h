@@ -40,4 +40,6 @@ static inline uint32_t id_map_get(const struct id_map *map, uint64_t key)
 /* Adds the key or replaces its id, which must not be NO_ID. */
 MUST_CHECK struct error *id_map_set(struct id_map *map, uint64_t key, uint32_t id);
 void id_map_remove(struct id_map *map, uint64_t key);
+/* Removes every key, and keeps the room. */
+void id_map_clear(struct id_map *map);
 void id_map_free(struct id_map *map);

@@ -135,6 +135,12 @@ void profile_seal(struct profile *profile)
 	trie_seal(&profile->stacks);
 }
 
+void profile_close_rows(struct profile *profile)
+{
+	if (profile->index)
+		id_map_clear(&profile->index->row_by_hash);
+}
+
 void profile_free(struct profile *profile)
 {
 	profile_seal(profile);

@@ -60,6 +60,8 @@ MUST_CHECK struct error *profile_add_faded(struct profile *profile, const struct
 					   uint64_t round);
 /* Frees what only profile_add() needs, which must not be called again. */
 void profile_seal(struct profile *profile);
+/* No later sample joins a row that exists. It keeps the index small if details never come back. */
+void profile_close_rows(struct profile *profile);
 void profile_free(struct profile *profile);
 
 /* The stacks of a profile as functions: stacks that differ only in addresses become one path. */

@@ -8,39 +8,67 @@
 
 enum { PIECE_SIZE = 256 << 10, FLUSH_MARK_SIZE = 16, MEMORY_LEVEL = 8 };
 
-struct piece {
+struct gzip_piece {
+	struct job job;
 	struct bytes plain;
-	bool is_last;
+	bool is_last, is_packed;
 	uint32_t checksum;
 	struct output packed;
 };
 
-static struct error *piece_pack(void *context, size_t index)
+/* With room for the worst case, it fails only for want of memory. */
+static void piece_pack(struct job *job, UNUSED unsigned worker)
 {
-	struct piece *piece = (struct piece *)context + index;
+	struct gzip_piece *piece = CONTAINER_OF(job, struct gzip_piece, job);
 	z_stream stream = { .next_in = piece->plain.data, .avail_in = (uInt)piece->plain.size };
 
 	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
-		return error_no_memory();
+		return;
 	stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in) + FLUSH_MARK_SIZE;
 	stream.next_out = (Bytef *)output_claim(&piece->packed, stream.avail_out);
-	int status = deflate(&stream, piece->is_last ? Z_FINISH : Z_SYNC_FLUSH);
+	piece->is_packed = piece->is_last ? deflate(&stream, Z_FINISH) == Z_STREAM_END :
+					    deflate(&stream, Z_SYNC_FLUSH) == Z_OK;
 	piece->packed.size = stream.total_out;
 	deflateEnd(&stream);
 	piece->checksum = (uint32_t)crc32_z(0, piece->plain.data, piece->plain.size);
-	/* With room for the worst case, it fails only if the room could not be had. */
-	return status == (piece->is_last ? Z_STREAM_END : Z_OK) ? NULL : error_no_memory();
 }
 
-static void member_write(const struct piece *pieces, size_t count, struct output *output)
+static struct error *pieces_submit(struct gzip *gzip, struct bytes plain, bool ends_member)
+{
+	for (size_t at = 0; at == 0 || at < plain.size; at += PIECE_SIZE) {
+		AUTO_FREE struct gzip_piece *piece = calloc(1, sizeof(*piece));
+
+		TRY_ALLOCATE(piece);
+		piece->job.run = piece_pack;
+		piece->plain =
+			(struct bytes){ plain.data + at, MINIMUM(plain.size - at, PIECE_SIZE) };
+		piece->is_last = ends_member && at + PIECE_SIZE >= plain.size;
+		TRY(vector_push(&gzip->pieces, piece));
+		(ends_member ? pool_submit : pool_submit_aside)(gzip->pool, &TAKE(piece)->job);
+	}
+	return NULL;
+}
+
+struct error *gzip_add(struct gzip *gzip, struct bytes plain)
+{
+	return pieces_submit(gzip, plain, false);
+}
+
+struct error *gzip_finish(struct gzip *gzip, struct bytes plain, struct output *output)
 {
 	/* The magic, deflate, no flags, no time, the fastest level, Unix. */
 	static const uint8_t header[] = { 0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 4, 3 };
 	uint32_t checksum = 0, size = 0;
 
+	TRY(pieces_submit(gzip, plain, true));
 	output_bytes(output, header, sizeof(header));
-	for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
+	vector_each(each, &gzip->pieces) {
+		struct gzip_piece *piece = *each;
+
+		pool_wait(gzip->pool, &piece->job);
+		if (!piece->is_packed)
+			return error_no_memory();
 		output_bytes(output, piece->packed.data, piece->packed.size);
 		checksum = (uint32_t)crc32_combine(checksum, piece->checksum,
 						   (z_off_t)piece->plain.size);
@@ -48,24 +76,15 @@ static void member_write(const struct piece *pieces, size_t count, struct output
 	}
 	output_u32(output, htole32(checksum));
 	output_u32(output, htole32(size));
+	return NULL;
 }
 
-struct error *gzip_write(struct bytes plain, struct pool *pool, struct output *output)
+void gzip_free(struct gzip *gzip)
 {
-	size_t count = plain.size / PIECE_SIZE + 1;
-	AUTO_FREE struct piece *pieces = calloc(count, sizeof(*pieces));
-
-	TRY_ALLOCATE(pieces);
-	for (size_t i = 0; i < count; i++) {
-		pieces[i].is_last = i + 1 == count;
-		pieces[i].plain =
-			(struct bytes){ plain.data + i * PIECE_SIZE,
-					MINIMUM(plain.size - i * PIECE_SIZE, PIECE_SIZE) };
+	vector_each(piece, &gzip->pieces) {
+		pool_wait(gzip->pool, &(*piece)->job);
+		output_free(&(*piece)->packed);
+		free(*piece);
 	}
-	struct error *error = pool_for_each(pool, count, piece_pack, pieces);
-	if (!error)
-		member_write(pieces, count, output);
-	for (size_t i = 0; i < count; i++)
-		output_free(&pieces[i].packed);
-	return error;
+	vector_free(&gzip->pieces);
 }

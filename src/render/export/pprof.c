@@ -51,12 +51,15 @@ struct mapping {
 	uint64_t first, last; /* offsets */
 };
 
-/* A failure to add a string is kept in `profile`, like that of any write, and checked at the end.
- */
-struct encoder {
-	const struct session *session;
-	const struct pprof_options *options;
-	struct output profile, message, part, text;
+/* A failure to add a string is kept in `rest`, like that of a write. */
+struct pprof {
+	const struct profile *profile;
+	struct session *session;
+	struct pprof_options options;
+	struct gzip gzip;
+	struct output samples; /* the first fields, which are compressed while names are found */
+	struct output rest;
+	struct output message, part, text;
 	struct interner strings;
 	struct interner functions; /* keyed by function and file */
 	VECTOR(struct mapping) mappings; /* by module */
@@ -64,154 +67,148 @@ struct encoder {
 	struct profile_row labelled;
 };
 
-static void encoder_free(struct encoder *encoder)
+/* Never NULL, even if it is empty. */
+static struct bytes bytes_of(struct output *output)
 {
-	output_free(&encoder->profile);
-	output_free(&encoder->message);
-	output_free(&encoder->part);
-	output_free(&encoder->text);
-	output_free(&encoder->labels);
-	interner_free(&encoder->strings);
-	interner_free(&encoder->functions);
-	vector_free(&encoder->mappings);
+	return (struct bytes){ (const uint8_t *)output_string(output), output->size };
 }
 
 /* The index of what `text` holds, which it gives up. */
-static uint32_t string_take(struct encoder *encoder)
+static uint32_t string_take(struct pprof *pprof)
 {
-	const char *text = output_string(&encoder->text);
+	const char *text = output_string(&pprof->text);
 	uint32_t id = 0;
 
-	if (encoder->text.failure || error_discard(interner_add_text(&encoder->strings, text, &id)))
-		encoder->profile.failure = ENOMEM;
-	encoder->text.size = 0;
+	if (pprof->text.failure || error_discard(interner_add_text(&pprof->strings, text, &id)))
+		pprof->rest.failure = ENOMEM;
+	pprof->text.size = 0;
 	return id;
 }
 
 /* Strings must be UTF-8, and pprof sends them to a terminal as they are. */
-static uint32_t string_of(struct encoder *encoder, const char *text)
+static uint32_t string_of(struct pprof *pprof, const char *text)
 {
-	escape_terminal(&encoder->text, text ? text : "");
-	return string_take(encoder);
+	escape_terminal(&pprof->text, text ? text : "");
+	return string_take(pprof);
 }
 
-static const struct recorded_event *event_at(const struct encoder *encoder, uint32_t index)
+static const struct recorded_event *event_at(const struct pprof *pprof, uint32_t index)
 {
-	return encoder->session->recording->events.items[index];
+	return pprof->session->recording->events.items[index];
 }
 
-static void type_write(struct encoder *encoder, unsigned field, const char *name, const char *unit)
+static void type_write(struct pprof *pprof, unsigned field, const char *name, const char *unit)
 {
-	protobuf_number(&encoder->message, TYPE_NAME, string_of(encoder, name));
-	protobuf_number(&encoder->message, TYPE_UNIT, string_of(encoder, unit));
-	protobuf_nest(&encoder->profile, field, &encoder->message);
+	protobuf_number(&pprof->message, TYPE_NAME, string_of(pprof, name));
+	protobuf_number(&pprof->message, TYPE_UNIT, string_of(pprof, unit));
+	protobuf_nest(&pprof->rest, field, &pprof->message);
 }
 
 /* Stores know processor time as "cpu", which only one of several events could be called. */
-static const char *type_name(const struct encoder *encoder, const struct recorded_event *event)
+static const char *type_name(const struct pprof *pprof, const struct recorded_event *event)
 {
-	return recorded_is_clock(event) && encoder->options->events->list.count == 1 ? "cpu" :
-										       event->name;
+	return recorded_is_clock(event) && pprof->options.events->list.count == 1 ? "cpu" :
+										    event->name;
 }
 
-static void event_type_write(struct encoder *encoder, unsigned field, uint32_t index)
+static void event_type_write(struct pprof *pprof, unsigned field, uint32_t index)
 {
-	const struct recorded_event *event = event_at(encoder, index);
+	const struct recorded_event *event = event_at(pprof, index);
 
-	type_write(encoder, field, type_name(encoder, event),
+	type_write(pprof, field, type_name(pprof, event),
 		   recorded_counts_time(event) ? "nanoseconds" : "count");
 }
 
-static void types_write(struct encoder *encoder, const struct profile *profile)
+static void types_write(struct pprof *pprof)
 {
-	const struct event_indexes *events = encoder->options->events;
+	const struct event_indexes *events = pprof->options.events;
 
-	type_write(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
+	type_write(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
 	if (events->list.count == 0) {
-		type_write(encoder, PROFILE_SAMPLE_TYPE, "period", "count");
+		type_write(pprof, PROFILE_SAMPLE_TYPE, "period", "count");
 		return;
 	}
 	vector_each(event, &events->list)
-		event_type_write(encoder, PROFILE_SAMPLE_TYPE, *event);
+		event_type_write(pprof, PROFILE_SAMPLE_TYPE, *event);
 
 	uint32_t first = events->list.items[0];
-	struct weight total = profile->totals.items[first];
-	event_type_write(encoder, PROFILE_PERIOD_TYPE, first);
-	protobuf_number(&encoder->profile, PROFILE_PERIOD, total.period / total.samples);
-	protobuf_number(&encoder->profile, PROFILE_DEFAULT_TYPE,
-			string_of(encoder, type_name(encoder, event_at(encoder, first))));
+	struct weight total = pprof->profile->totals.items[first];
+	event_type_write(pprof, PROFILE_PERIOD_TYPE, first);
+	protobuf_number(&pprof->rest, PROFILE_PERIOD, total.period / total.samples);
+	protobuf_number(&pprof->rest, PROFILE_DEFAULT_TYPE,
+			string_of(pprof, type_name(pprof, event_at(pprof, first))));
 }
 
-static void context_write(struct encoder *encoder)
+static void context_write(struct pprof *pprof, const struct notes *notes)
 {
-	const struct recorded_clock *clock = &encoder->session->recording->clock;
-	struct time_span extent = encoder->options->extent;
+	const struct recorded_clock *clock = &pprof->session->recording->clock;
+	struct time_span extent = pprof->options.extent;
 
 	if (clock->wall_time)
-		protobuf_number(&encoder->profile, PROFILE_TIME,
+		protobuf_number(&pprof->rest, PROFILE_TIME,
 				clock->wall_time + extent.first - clock->time);
-	protobuf_number(&encoder->profile, PROFILE_DURATION, extent.last - extent.first);
-	vector_each(note, &encoder->options->notes->list)
-		protobuf_number(&encoder->profile, PROFILE_COMMENT,
-				string_of(encoder, note->message));
+	protobuf_number(&pprof->rest, PROFILE_DURATION, extent.last - extent.first);
+	vector_each(note, &notes->list)
+		protobuf_number(&pprof->rest, PROFILE_COMMENT, string_of(pprof, note->message));
 }
 
-static void label_write(struct encoder *encoder, const char *key, unsigned field, uint64_t value)
+static void label_write(struct pprof *pprof, const char *key, unsigned field, uint64_t value)
 {
-	protobuf_number(&encoder->part, LABEL_KEY, string_of(encoder, key));
-	protobuf_number(&encoder->part, field, value);
-	protobuf_nest(&encoder->labels, SAMPLE_LABEL, &encoder->part);
+	protobuf_number(&pprof->part, LABEL_KEY, string_of(pprof, key));
+	protobuf_number(&pprof->part, field, value);
+	protobuf_nest(&pprof->labels, SAMPLE_LABEL, &pprof->part);
 }
 
-static void labels_update(struct encoder *encoder, const struct profile_row *row)
+static void labels_update(struct pprof *pprof, const struct profile_row *row)
 {
-	const struct task *task = encoder->session->tasks.items[row->task];
+	const struct task *task = pprof->session->tasks.items[row->task];
 
-	if (encoder->labels.size && encoder->labelled.task == row->task &&
-	    encoder->labelled.event == row->event)
+	if (pprof->labels.size && pprof->labelled.task == row->task &&
+	    pprof->labelled.event == row->event)
 		return;
-	encoder->labelled = *row;
-	encoder->labels.size = 0;
-	label_write(encoder, "thread", LABEL_TEXT, string_of(encoder, task->name));
-	label_write(encoder, "process", LABEL_TEXT, string_of(encoder, task->process_name));
-	label_write(encoder, "pid", LABEL_NUMBER, (uint64_t)task->pid);
-	label_write(encoder, "tid", LABEL_NUMBER, (uint64_t)task->tid);
-	if (encoder->options->events->list.count > 1)
-		label_write(encoder, "event", LABEL_TEXT,
-			    string_of(encoder, event_at(encoder, row->event)->name));
+	pprof->labelled = *row;
+	pprof->labels.size = 0;
+	label_write(pprof, "thread", LABEL_TEXT, string_of(pprof, task->name));
+	label_write(pprof, "process", LABEL_TEXT, string_of(pprof, task->process_name));
+	label_write(pprof, "pid", LABEL_NUMBER, (uint64_t)task->pid);
+	label_write(pprof, "tid", LABEL_NUMBER, (uint64_t)task->tid);
+	if (pprof->options.events->list.count > 1)
+		label_write(pprof, "event", LABEL_TEXT,
+			    string_of(pprof, event_at(pprof, row->event)->name));
 }
 
-static void sample_write(struct encoder *encoder, const struct trie *stacks,
-			 const struct profile_row *row)
+static void sample_write(struct pprof *pprof, const struct profile_row *row)
 {
+	const struct trie *stacks = &pprof->profile->stacks;
+
 	for (uint32_t stack = row->stack; stack != TRIE_ROOT; stack = trie_parent(stacks, stack))
-		output_uleb(&encoder->part, (uint64_t)trie_value(stacks, stack) + 1);
-	protobuf_nest(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
+		output_uleb(&pprof->part, (uint64_t)trie_value(stacks, stack) + 1);
+	protobuf_nest(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
 
-	output_uleb(&encoder->part, row->weight.samples);
-	vector_each(event, &encoder->options->events->list)
-		output_uleb(&encoder->part, *event == row->event ? row->weight.period : 0);
-	protobuf_nest(&encoder->message, SAMPLE_VALUES, &encoder->part);
+	output_uleb(&pprof->part, row->weight.samples);
+	vector_each(event, &pprof->options.events->list)
+		output_uleb(&pprof->part, *event == row->event ? row->weight.period : 0);
+	protobuf_nest(&pprof->message, SAMPLE_VALUES, &pprof->part);
 
-	labels_update(encoder, row);
-	output_bytes(&encoder->message, encoder->labels.data, encoder->labels.size);
-	protobuf_nest(&encoder->profile, PROFILE_SAMPLE, &encoder->message);
+	labels_update(pprof, row);
+	output_bytes(&pprof->message, pprof->labels.data, pprof->labels.size);
+	protobuf_nest(&pprof->samples, PROFILE_SAMPLE, &pprof->message);
 }
 
-static struct error *function_of(struct encoder *encoder, const struct source_frame *frame,
+static struct error *function_of(struct pprof *pprof, const struct source_frame *frame,
 				 uint32_t *id)
 {
 	uint64_t key[] = { frame->function->id, (uintptr_t)frame->file };
-	size_t known = encoder->functions.entries.count;
+	size_t known = pprof->functions.entries.count;
 
-	TRY(interner_add(&encoder->functions, key, sizeof(key), id));
+	TRY(interner_add(&pprof->functions, key, sizeof(key), id));
 	if ((*id)++ < known)
 		return NULL;
-	frame_name_write(frame->function, &encoder->text);
-	protobuf_number(&encoder->part, FUNCTION_NAME, string_take(encoder));
-	protobuf_number(&encoder->part, FUNCTION_ID, *id);
-	protobuf_number(&encoder->part, FUNCTION_FILE, string_of(encoder, frame->file));
-	protobuf_nest(&encoder->profile, PROFILE_FUNCTION, &encoder->part);
+	frame_name_write(frame->function, &pprof->text);
+	protobuf_number(&pprof->part, FUNCTION_NAME, string_take(pprof));
+	protobuf_number(&pprof->part, FUNCTION_ID, *id);
+	protobuf_number(&pprof->part, FUNCTION_FILE, string_of(pprof, frame->file));
+	protobuf_nest(&pprof->rest, PROFILE_FUNCTION, &pprof->part);
 	return NULL;
 }
 
@@ -236,36 +233,36 @@ static void mapping_include(struct mapping *mapping, uint64_t offset,
 	mapping->has_lines |= frame->file != NULL;
 }
 
-static struct error *location_write(struct encoder *encoder, const struct location *location,
+static struct error *location_write(struct pprof *pprof, const struct location *location,
 				    struct source_frames source)
 {
 	const struct module *module = location->module;
 	uint64_t address = location->offset - location->is_return;
 
-	protobuf_number(&encoder->message, LOCATION_ID, (uint64_t)location->id + 1);
+	protobuf_number(&pprof->message, LOCATION_ID, (uint64_t)location->id + 1);
 	if (module->object) {
-		mapping_include(&encoder->mappings.items[module->id], address,
+		mapping_include(&pprof->mappings.items[module->id], address,
 				&source.frames[source.count - 1]);
 		address += module_base(module);
-		protobuf_number(&encoder->message, LOCATION_MAPPING, (uint64_t)module->id + 1);
+		protobuf_number(&pprof->message, LOCATION_MAPPING, (uint64_t)module->id + 1);
 	}
-	protobuf_number(&encoder->message, LOCATION_ADDRESS, location->cut ? 0 : address);
-	for (uint32_t i = encoder->options->inlines ? 0 : source.count - 1; i < source.count; i++) {
+	protobuf_number(&pprof->message, LOCATION_ADDRESS, location->cut ? 0 : address);
+	for (uint32_t i = pprof->options.inlines ? 0 : source.count - 1; i < source.count; i++) {
 		uint32_t function;
 
-		TRY(function_of(encoder, &source.frames[i], &function));
-		protobuf_number(&encoder->part, LINE_FUNCTION, function);
-		protobuf_number(&encoder->part, LINE_NUMBER, source.frames[i].line);
-		protobuf_nest(&encoder->message, LOCATION_LINE, &encoder->part);
+		TRY(function_of(pprof, &source.frames[i], &function));
+		protobuf_number(&pprof->part, LINE_FUNCTION, function);
+		protobuf_number(&pprof->part, LINE_NUMBER, source.frames[i].line);
+		protobuf_nest(&pprof->message, LOCATION_LINE, &pprof->part);
 	}
-	protobuf_nest(&encoder->profile, PROFILE_LOCATION, &encoder->message);
+	protobuf_nest(&pprof->rest, PROFILE_LOCATION, &pprof->message);
 	return NULL;
 }
 
-static void mapping_write(struct encoder *encoder, const struct module *module)
+static void mapping_write(struct pprof *pprof, const struct module *module)
 {
-	const struct mapping *mapping = &encoder->mappings.items[module->id];
-	struct output *message = &encoder->message;
+	const struct mapping *mapping = &pprof->mappings.items[module->id];
+	struct output *message = &pprof->message;
 	uint64_t base = module_base(module), first = mapping->first / PAGE * PAGE;
 
 	if (!mapping->used)
@@ -275,18 +272,16 @@ static void mapping_write(struct encoder *encoder, const struct module *module)
 	protobuf_number(message, MAPPING_START, base + first);
 	protobuf_number(message, MAPPING_LIMIT, base + mapping->last + 1);
 	protobuf_number(message, MAPPING_OFFSET, base ? first : 0);
-	protobuf_number(message, MAPPING_FILE, string_of(encoder, module->path));
-	protobuf_number(message, MAPPING_BUILD_ID, string_of(encoder, build_id_format(&id).text));
+	protobuf_number(message, MAPPING_FILE, string_of(pprof, module->path));
+	protobuf_number(message, MAPPING_BUILD_ID, string_of(pprof, build_id_format(&id).text));
 	protobuf_number(message, MAPPING_HAS_FUNCTIONS, mapping->has_names);
 	protobuf_number(message, MAPPING_HAS_FILES, mapping->has_lines);
 	protobuf_number(message, MAPPING_HAS_LINES, mapping->has_lines);
-	protobuf_number(message, MAPPING_HAS_INLINES,
-			mapping->has_lines && encoder->options->inlines);
-	protobuf_nest(&encoder->profile, PROFILE_MAPPING, message);
+	protobuf_number(message, MAPPING_HAS_INLINES, mapping->has_lines && pprof->options.inlines);
+	protobuf_nest(&pprof->rest, PROFILE_MAPPING, message);
 }
 
-/* Readers take the first mapping for the program: the file that the busiest stack's process is
- * named after. */
+/* Readers take the first mapping for the program: the file that names the busiest process. */
 static const struct module *program_find(const struct profile *profile)
 {
 	const struct profile_row *busiest = profile->rows.items;
@@ -303,45 +298,71 @@ static const struct module *program_find(const struct profile *profile)
 	return NULL;
 }
 
-static struct error *code_write(struct encoder *encoder, const struct profile *profile)
+static struct error *code_write(struct pprof *pprof)
 {
-	struct session *session = profile->session;
+	struct session *session = pprof->session;
 
 	TRY(names_prepare(session, NAMES_SOURCE));
-	TRY(vector_extend(&encoder->mappings, session->modules.count));
+	TRY(vector_extend(&pprof->mappings, session->modules.count));
 	vector_each(location, &session->locations) {
 		struct source_frames source;
 
 		TRY(names_source(session, *location, &source));
-		TRY(location_write(encoder, *location, source));
+		TRY(location_write(pprof, *location, source));
 	}
-	const struct module *program = program_find(profile);
+	const struct module *program = program_find(pprof->profile);
 	if (program)
-		mapping_write(encoder, program);
+		mapping_write(pprof, program);
 	vector_each(module, &session->modules) {
 		if (*module != program)
-			mapping_write(encoder, *module);
+			mapping_write(pprof, *module);
 	}
 	return NULL;
 }
 
-struct error *pprof_write(const struct profile *profile, const struct pprof_options *options,
-			  struct output *output)
+struct error *pprof_open(const struct profile *profile, struct pprof_options options,
+			 struct pprof **result)
 {
-	CLEANUP(encoder_free) struct encoder encoder = { profile->session, options };
+	AUTO(pprof_close) struct pprof *pprof = calloc(1, sizeof(*pprof));
 
-	string_of(&encoder, ""); /* the format fixes it as the first */
-	types_write(&encoder, profile);
-	context_write(&encoder);
+	TRY_ALLOCATE(pprof);
+	*pprof = (struct pprof){ profile, profile->session, options, { profile->session->pool } };
+	string_of(pprof, ""); /* the format fixes it as the first */
 	vector_each(row, &profile->rows) {
-		if (events_position(options->events, row->event) != NO_ID)
-			sample_write(&encoder, &profile->stacks, row);
+		if (events_position(options.events, row->event) != NO_ID)
+			sample_write(pprof, row);
 	}
-	TRY(code_write(&encoder, profile));
-	vector_each(string, &encoder.strings.entries)
-		protobuf_bytes(&encoder.profile, PROFILE_STRING, string->data, string->size);
-	TRY(output_flush(&encoder.labels));
-	TRY(output_flush(&encoder.profile));
-	return gzip_write((struct bytes){ (uint8_t *)encoder.profile.data, encoder.profile.size },
-			  profile->session->pool, output);
+	TRY(output_flush(&pprof->labels));
+	TRY(output_flush(&pprof->samples));
+	TRY(gzip_add(&pprof->gzip, bytes_of(&pprof->samples)));
+	*result = TAKE(pprof);
+	return NULL;
+}
+
+struct error *pprof_write(struct pprof *pprof, const struct notes *notes, struct output *output)
+{
+	types_write(pprof);
+	context_write(pprof, notes);
+	TRY(code_write(pprof));
+	vector_each(string, &pprof->strings.entries)
+		protobuf_bytes(&pprof->rest, PROFILE_STRING, string->data, string->size);
+	TRY(output_flush(&pprof->rest));
+	return gzip_finish(&pprof->gzip, bytes_of(&pprof->rest), output);
+}
+
+void pprof_close(struct pprof *pprof)
+{
+	if (!pprof)
+		return;
+	gzip_free(&pprof->gzip);
+	output_free(&pprof->samples);
+	output_free(&pprof->rest);
+	output_free(&pprof->message);
+	output_free(&pprof->part);
+	output_free(&pprof->text);
+	output_free(&pprof->labels);
+	interner_free(&pprof->strings);
+	interner_free(&pprof->functions);
+	vector_free(&pprof->mappings);
+	free(pprof);
 }

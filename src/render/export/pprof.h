@@ -5,12 +5,19 @@
 #include "render/events.h"
 
 struct pprof_options {
-	const struct event_indexes
-		*events; /* each has a value for its period, after the samples' */
+	const struct event_indexes *events; /* each has a value for its period */
 	bool inlines;
 	struct time_span extent; /* of the samples */
-	const struct notes *notes; /* become comments */
 };
 
-MUST_CHECK struct error *pprof_write(const struct profile *profile,
-				     const struct pprof_options *options, struct output *output);
+struct pprof;
+
+/* Asks for no name, and leaves the samples to be compressed by other threads in the meantime. */
+MUST_CHECK struct error *pprof_open(const struct profile *profile, struct pprof_options options,
+				    struct pprof **pprof);
+/* Once. The notes become comments. */
+MUST_CHECK struct error *pprof_write(struct pprof *pprof, const struct notes *notes,
+				     struct output *output);
+/* Before the profile's session is closed. */
+void pprof_close(struct pprof *pprof);
+DEFINE_CLEANUP(struct pprof, pprof_close)

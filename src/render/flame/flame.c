@@ -14,8 +14,8 @@ struct intake {
 	const struct profile *profile;
 	uint32_t *events_plus_one; /* the flame's, by the recording's */
 	struct task_place *tasks; /* by id */
-	struct id_map contexts; /* numbers each event, thread and slice */
-	struct id_map row_by_key; /* by node and context */
+	uint32_t slice; /* of the latest row */
+	struct id_map row_by_key; /* the rows of that slice, by node, thread and event */
 };
 
 static struct error *intake_start(struct intake *intake)
@@ -32,7 +32,6 @@ static void intake_free(struct intake *intake)
 {
 	free(intake->events_plus_one);
 	free(intake->tasks);
-	id_map_free(&intake->contexts);
 	id_map_free(&intake->row_by_key);
 }
 
@@ -50,28 +49,23 @@ static struct error *task_place(struct intake *intake, const struct task *task)
 		       stack_tree_heading(&flame->tree, TRIE_ROOT, task->name, &place->root);
 }
 
-/* The key's id, which is `next` if it had none. */
-static struct error *id_settle(struct id_map *map, uint64_t key, size_t next, uint32_t *id)
-{
-	*id = id_map_get(map, key);
-	if (*id != NO_ID)
-		return NULL;
-	*id = (uint32_t)next;
-	return id_map_set(map, key, *id);
-}
-
+/* Rows come in order of time, so only those of one slice need be remembered. */
 static struct error *row_merge(struct intake *intake, struct flame_row row)
 {
-	uint64_t context_key = id_pair(row.thread, row.event * SLICES_MOST + row.slice);
+	uint32_t context = row.thread * (uint32_t)intake->flame->events.count + row.event;
+	uint64_t key = id_pair(row.node, context);
 	struct flame_side *side = intake->side;
-	uint32_t context, index;
 
-	TRY(id_settle(&intake->contexts, context_key, intake->contexts.count, &context));
-	TRY(id_settle(&intake->row_by_key, id_pair(row.node, context), side->rows.count, &index));
-	if (index == side->rows.count)
-		return vector_push(&side->rows, row);
-	weight_add(&side->rows.items[index].weight, row.weight);
-	return NULL;
+	if (row.slice != intake->slice)
+		id_map_clear(&intake->row_by_key);
+	intake->slice = row.slice;
+	uint32_t index = id_map_get(&intake->row_by_key, key);
+	if (index != NO_ID) {
+		weight_add(&side->rows.items[index].weight, row.weight);
+		return NULL;
+	}
+	TRY(vector_push(&side->rows, row));
+	return id_map_set(&intake->row_by_key, key, (uint32_t)side->rows.count - 1);
 }
 
 static struct error *rows_take(struct intake *intake, const char *title)

@@ -11,7 +11,7 @@
 enum { WIDTH = 1200, MARGIN = 12, GRAPH_WIDTH = WIDTH - 2 * MARGIN, HEADER = 58, ROW = 17 };
 enum { PADDING = 3, LEGEND = 30 };
 #define CHARACTER_WIDTH 6.7
-#define LEAST_WIDTH 0.25
+#define LEAST_WIDTH 1.0
 
 /* Each frame has a colour between its kind's two, so that neighbours stand apart. */
 struct swatch {

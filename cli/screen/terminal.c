@@ -68,14 +68,27 @@ static struct error *curses_load(struct curses *curses)
 	return dynamic_load(&library, curses);
 }
 
+/* Not every process on a terminal has it as its controlling one. */
+static FILE *keyboard_find(void)
+{
+	if (!isatty(STDIN_FILENO))
+		return fopen("/dev/tty", "re");
+	int copy = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	FILE *keyboard = copy < 0 ? NULL : fdopen(copy, "r");
+
+	if (!keyboard)
+		cleanup_close(&copy);
+	return keyboard;
+}
+
 static struct error *keyboard_open(struct terminal *terminal)
 {
 	struct guard *guard = &terminal->guard;
 	struct epoll_event interest = { .events = EPOLLIN };
 
-	terminal->keyboard = fopen("/dev/tty", "re");
+	terminal->keyboard = keyboard_find();
 	if (!terminal->keyboard)
-		return error_system(errno, "the browser cannot read keys from /dev/tty");
+		return error_system(errno, "the browser has no terminal to read keys from");
 	guard->terminal = fileno(terminal->keyboard);
 	guard->wakes = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	terminal->ready = epoll_create1(EPOLL_CLOEXEC);

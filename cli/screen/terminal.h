@@ -38,7 +38,7 @@ struct extent {
 
 struct terminal;
 
-/* Draws on stdout, and reads the controlling terminal, so that stdin may be a pipe. */
+/* Draws on stdout. Keys come from stdin, or from the controlling terminal if that is a pipe. */
 MUST_CHECK struct error *terminal_open(struct terminal **terminal);
 /*
  * For a command that can also print text. Gives no terminal if stdout is none, or after telling why

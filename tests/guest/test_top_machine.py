@@ -3,7 +3,7 @@ import re
 
 from guest import Guest
 
-MACHINE = Guest(cpus=3, append="maxcpus=2", programs=["puppet.c"])
+MACHINE = Guest("amd64", cpus=3, append="maxcpus=2", programs=["puppet.c"])
 
 
 @MACHINE.check("""set -e

@@ -1,3 +1,5 @@
+#include <errno.h>
+
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
@@ -100,6 +102,17 @@ static struct error *files_choose(const struct operands *operands, const char *f
 	return NULL;
 }
 
+static void emptiness_note(const struct session *session, enum side side, struct notes *notes)
+{
+	const char *seeming = side == SIDE_BEFORE ? "new" : "gone";
+
+	if (session->quality.samples == 0)
+		notes_add(notes, NULL, "it has no samples, so every row seems %s", seeming);
+	else
+		notes_add(notes, "give both names of what was renamed, as in -d old,new",
+			  "no sample passes the filters, so every row seems %s", seeming);
+}
+
 static struct error *side_read(struct diff *diff, const struct diff_settings *settings,
 			       enum side side)
 {
@@ -109,7 +122,11 @@ static struct error *side_read(struct diff *diff, const struct diff_settings *se
 
 	diff->options[side] = settings->input;
 	diff->options[side].path = settings->style.files[side];
-	TRY(input_open(&diff->options[side], (struct input_needs){ .skip_stacks = true }, &input));
+	struct error *error = input_open(&diff->options[side],
+					 (struct input_needs){ .skip_stacks = true }, &input);
+	if (error && error->number == ENOENT && access(diff->options[side].path, F_OK) < 0)
+		return error_hint(error, "name both recordings, as in: tacho diff BEFORE AFTER");
+	TRY(error);
 	diff->inputs[side] = input;
 	profile->session = input->session;
 	for (const struct item *item;;) {
@@ -120,6 +137,8 @@ static struct error *side_read(struct diff *diff, const struct diff_settings *se
 	}
 	profile_seal(profile);
 	TRY(input_describe(input, &notes));
+	if (profile->rows.count == 0)
+		emptiness_note(input->session, side, &notes);
 	vector_each(note, &notes.list)
 		notes_add(&diff->notes, note->hint, "%s: %s", input->name, note->message);
 	return NULL;
@@ -185,11 +204,9 @@ const struct command diff_command = {
 	.usage = "[OPTIONS] [[BEFORE] AFTER]",
 	.description =
 		"Compares the time, or whatever the event counts, that each function took by "
-		"itself in "
-		"two recordings: by default perf.data.old and perf.data. The amounts are absolute, "
-		"so a "
-		"function that did not change does not seem to because another did. A change that "
-		"sampling alone could explain is marked as noise.\n\n"
+		"itself in two recordings: by default perf.data.old and perf.data. The amounts are "
+		"absolute, so a function that did not change does not seem to because another did. "
+		"A change that sampling alone could explain is marked as noise.\n\n"
 		"Functions are matched by name, also when their binary was rebuilt or renamed. The "
 		"filters apply to both recordings.",
 	.tables =

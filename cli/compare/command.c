@@ -37,7 +37,7 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-struct comparison {
+struct race {
 	const struct settings *settings;
 	struct results results;
 	struct runner runner;
@@ -45,10 +45,10 @@ struct comparison {
 	uint64_t started; /* after the warm-up */
 };
 
-static void comparison_free(struct comparison *comparison)
+static void race_free(struct race *race)
 {
-	runner_close(&comparison->runner);
-	results_free(&comparison->results);
+	runner_close(&race->runner);
+	results_free(&race->results);
 }
 
 static struct error *settings_check(const struct settings *settings, const struct operands *texts)
@@ -59,6 +59,9 @@ static struct error *settings_check(const struct settings *settings, const struc
 		if (!(*text)[strspn(*text, " \t")])
 			return error_new(ERROR_USAGE, "command %td is empty",
 					 text - texts->words + 1);
+		if (**text == '-')
+			return error_hint(error_new(ERROR_USAGE, "'%s' is not a command", *text),
+					  QUOTING_HINT);
 	}
 	if (settings->runs && settings->seconds >= 0)
 		return error_new(ERROR_USAGE, "choose one of -r and --time");
@@ -69,66 +72,66 @@ static struct error *settings_check(const struct settings *settings, const struc
 }
 
 /* From 0 to 1, after `rounds` measured rounds, which need not be a whole number. */
-static double share_done(const struct comparison *comparison, double rounds)
+static double share_done(const struct race *race, double rounds)
 {
-	const struct settings *settings = comparison->settings;
+	const struct settings *settings = race->settings;
 	double seconds = settings->seconds >= 0 ?
 				 settings->seconds :
-				 DEFAULT_SECONDS * (double)comparison->results.command_count;
+				 DEFAULT_SECONDS * (double)race->results.command_count;
 
 	if (settings->runs)
 		return rounds / (double)settings->runs;
-	double by_time = (double)(clock_now() - comparison->started) / SECOND / seconds;
+	double by_time = (double)(clock_now() - race->started) / SECOND / seconds;
 	return fmin(fmax(by_time, rounds / MOST_ROUNDS), rounds / FEWEST_ROUNDS);
 }
 
-static void progress_show(struct comparison *comparison, double share)
+static void progress_show(struct race *race, double share)
 {
-	struct notes *notes = &comparison->runner.capture.notes;
+	struct notes *notes = &race->runner.capture.notes;
 
 	if (notes->told < notes->list.count) {
-		progress_clear(&comparison->progress);
+		progress_clear(&race->progress);
 		tell_notes(notes);
 	}
-	if (!comparison->settings->show_output)
-		progress_update(&comparison->progress, (uint64_t)(1000 * fmin(share, 1)), 1000);
+	if (!race->settings->show_output)
+		progress_update(&race->progress, (uint64_t)(1000 * fmin(share, 1)), 1000);
 }
 
-static bool was_interrupted(const struct comparison *comparison)
+static bool was_interrupted(const struct race *race)
 {
-	return comparison->runner.capture.end == RUN_SIGNALLED;
+	return race->runner.capture.end == RUN_SIGNALLED;
 }
 
 /* Taking turns spreads any drift of the machine evenly over the commands. */
-static struct error *round_run(struct comparison *comparison, size_t round, bool kept)
+static struct error *round_run(struct race *race, size_t round, bool kept)
 {
-	size_t count = comparison->results.command_count;
+	size_t count = race->results.command_count;
 
 	for (size_t command = 0; command < count; command++) {
 		double rounds = (double)round + (double)(command + 1) / (double)count;
 
-		TRY(runner_run(&comparison->runner, command, kept));
-		if (was_interrupted(comparison))
+		TRY(runner_run(&race->runner, command, kept));
+		if (was_interrupted(race))
 			return NULL;
-		progress_show(comparison, kept ? share_done(comparison, rounds) :
-						 rounds / (double)comparison->settings->warmup);
+		progress_show(race, kept ? share_done(race, rounds) :
+					   rounds / (double)race->settings->warmup);
 	}
-	comparison->results.rounds += kept;
-	return gates_check(&comparison->settings->gates, &comparison->results);
+	race->results.rounds += kept;
+	return gates_check(&race->settings->gates, &race->results);
 }
 
-static struct error *rounds_run(struct comparison *comparison)
+static struct error *rounds_run(struct race *race)
 {
-	const struct results *results = &comparison->results;
+	const struct results *results = &race->results;
 
-	comparison->progress = progress_start("warming up");
-	for (int64_t i = 0; i < comparison->settings->warmup && !was_interrupted(comparison); i++)
-		TRY(round_run(comparison, (size_t)i, false));
-	progress_clear(&comparison->progress);
-	comparison->progress = progress_start("comparing");
-	comparison->started = clock_now();
-	while (!was_interrupted(comparison) && share_done(comparison, (double)results->rounds) < 1)
-		TRY(round_run(comparison, results->rounds, true));
+	race->progress = progress_start("warming up");
+	for (int64_t i = 0; i < race->settings->warmup && !was_interrupted(race); i++)
+		TRY(round_run(race, (size_t)i, false));
+	progress_clear(&race->progress);
+	race->progress = progress_start("comparing");
+	race->started = clock_now();
+	while (!was_interrupted(race) && share_done(race, (double)results->rounds) < 1)
+		TRY(round_run(race, results->rounds, true));
 	return NULL;
 }
 
@@ -145,26 +148,24 @@ static struct error *compare_run(void *data, struct invocation *invocation)
 {
 	struct settings *settings = data;
 	const struct operands *texts = &invocation->operands;
-	CLEANUP(comparison_free)
-	struct comparison comparison = { settings, { texts->words, (size_t)texts->count } };
-	struct capture_run *capture = &comparison.runner.capture;
+	CLEANUP(race_free)
+	struct race race = { settings, { texts->words, (size_t)texts->count } };
+	struct capture_run *capture = &race.runner.capture;
 	AUTO_NOTES struct notes doubts = { 0 };
 
 	TRY(settings_check(settings, texts));
-	TRY(runner_open(&comparison.runner, &settings->capture, settings->show_output,
-			&comparison.results));
-	TRY(gates_check(&settings->gates, &comparison.results));
-	TRY(results_reserve(&comparison.results,
-			    settings->runs ? (size_t)settings->runs : MOST_ROUNDS));
-	struct error *error = rounds_run(&comparison);
-	progress_clear(&comparison.progress);
+	TRY(runner_open(&race.runner, &settings->capture, settings->show_output, &race.results));
+	TRY(gates_check(&settings->gates, &race.results));
+	TRY(results_reserve(&race.results, settings->runs ? (size_t)settings->runs : MOST_ROUNDS));
+	struct error *error = rounds_run(&race);
+	progress_clear(&race.progress);
 	tell_notes(&capture->notes);
-	invocation->status = was_interrupted(&comparison) ? EXIT_SIGNAL_BASE + capture->signal :
-							    capture->result.status;
-	if (error || !comparison.results.rounds)
+	invocation->status = was_interrupted(&race) ? EXIT_SIGNAL_BASE + capture->signal :
+						      capture->result.status;
+	if (error || !race.results.rounds)
 		return error;
-	TRY(results_print(&comparison.results, settings->json));
-	error = gates_apply(&settings->gates, &comparison.results, &doubts);
+	TRY(results_print(&race.results, settings->json));
+	error = gates_apply(&settings->gates, &race.results, &doubts);
 	tell_notes(&doubts);
 	return error;
 }
@@ -187,9 +188,8 @@ const struct command compare_command = {
 		"deviation, the range, the number of outliers, and the ratio to the first command "
 		"with a 95% confidence interval.\n\n"
 		"Each command is one argument. If any needs a shell, all run through /bin/sh. "
-		"Their "
-		"input is empty and their output is dropped. A run that fails ends the comparison "
-		"with its exit status; Ctrl-C ends it with the results so far.",
+		"Their input is empty and their output is dropped. A run that fails ends the "
+		"comparison with its exit status; Ctrl-C ends it with the results so far.",
 	.tables = (const struct option_table[]){ { "Runs", options },
 						 { "Events", capture_event_options,
 						   offsetof(struct settings, capture) },

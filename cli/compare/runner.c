@@ -129,6 +129,8 @@ static struct error *run_failed(const struct runner *runner, size_t command)
 								     "exited",
 				  result->status);
 
+	if (result->status == EXIT_NOT_FOUND && command > 0 && !strchr(text, ' '))
+		return error_hint(error, QUOTING_HINT);
 	if (!runner->capture.launching.null_output)
 		return error;
 	return error_hint(error, "--show-output shows what it wrote");

@@ -24,3 +24,5 @@ MUST_CHECK struct error *runner_open(struct runner *runner, struct capture_optio
  */
 MUST_CHECK struct error *runner_run(struct runner *runner, size_t command, bool kept);
 void runner_close(struct runner *runner);
+
+#define QUOTING_HINT "quote each command with its arguments: tacho compare 'ls -l' 'ls -a'"

@@ -4,20 +4,66 @@
 
 #include "base/text.h"
 #include "cli/record/record.h"
+#include "cli/tell.h"
 
-enum { MOST_WORDS = 12 };
-
-struct words {
-	char *list[MOST_WORDS];
-	size_t count;
+struct settings {
+	struct record_settings record;
 };
 
-static void words_add(struct words *words, const char *option, const char *value)
+/* A command line for record's own tables, so that the two commands accept the same. */
+struct words {
+	VECTOR(char *) list;
+	char *more;
+};
+
+static void words_free(struct words *words)
+{
+	vector_free(&words->list);
+	free(words->more);
+}
+
+static struct error *words_add(struct words *words, const char *option, const char *value)
 {
 	if (!value)
-		return;
-	words->list[words->count++] = (char *)option;
-	words->list[words->count++] = (char *)value;
+		return NULL;
+	TRY(vector_push(&words->list, (char *)option));
+	return vector_push(&words->list, (char *)value);
+}
+
+static struct error *words_make(struct words *words, const struct flame_capture *capture)
+{
+	const struct flame_capture_options *options = capture->options;
+
+	TRY(words_add(words, "record", "-g"));
+	TRY(words_add(words, "--call-graph", options->call_graph));
+	TRY(words_add(words, "--event", capture->events));
+	TRY(words_add(words, "--freq", options->frequency));
+	TRY(words_add(words, "--pid", options->pids));
+	if (options->all_cpus)
+		TRY(vector_push(&words->list, "--all-cpus"));
+	if (capture->needs_cpus)
+		TRY(vector_push(&words->list, "--sample-cpu"));
+	TRY_ALLOCATE(words->more = strdup(options->more ? options->more : ""));
+	for (char *rest = words->more, *word; (word = strsep(&rest, " \t\n"));) {
+		if (*word)
+			TRY(vector_push(&words->list, word));
+	}
+	return vector_push(&words->list, NULL);
+}
+
+/* Where the recording goes is flame's business, so the options for that are left out. */
+static struct error *words_parse(struct words *words, struct record_settings *settings)
+{
+	static const struct option_table tables[] = { RECORD_OPTION_TABLES(struct settings, record),
+						      { 0 } };
+	struct operands operands;
+
+	TRY(options_parse(tables, settings, words->list.items, false, &operands));
+	if (operands.count > 0)
+		return error_hint(error_new(ERROR_USAGE, "--record takes options, not '%s'",
+					    operands.words[0]),
+				  "the command goes last, after --");
+	return NULL;
 }
 
 static struct error *path_choose(struct flame_capture *capture, const char *kept_path)
@@ -39,30 +85,24 @@ static struct error *path_choose(struct flame_capture *capture, const char *kept
 	return NULL;
 }
 
-/* Through record's own options, so that the two commands cannot differ in what they accept. */
-static struct error *record_with(char **options, struct invocation *invocation)
+struct error *flame_capture_run(struct flame_capture *capture, struct invocation *invocation)
 {
-	CLEANUP(record_settings_free) struct record_settings settings = { 0 };
-	struct operands none;
+	CLEANUP(words_free) struct words words = { 0 };
+	CLEANUP(record_settings_free)
+	struct record_settings settings = { .quiet = true,
+					    .stdout_is_taken = capture->needs_stdout };
 
-	TRY(options_parse(command_find("record")->tables, &settings, options, false, &none));
+	TRY(words_make(&words, capture));
+	TRY(words_parse(&words, &settings));
+	TRY(path_choose(capture, capture->options->kept_path));
+	settings.output = capture->path;
 	return record_run(&settings, invocation);
 }
 
-struct error *flame_capture_run(struct flame_capture *capture,
-				const struct flame_capture_options *options, const char *events,
-				struct invocation *invocation)
+void flame_capture_keep(struct flame_capture *capture)
 {
-	struct words words = { { "record", "--quiet" }, 2 };
-
-	TRY(path_choose(capture, options->kept_path));
-	if (!options->call_graph)
-		words.list[words.count++] = "-g";
-	words_add(&words, "--call-graph", options->call_graph);
-	words_add(&words, "--event", events);
-	words_add(&words, "--freq", options->frequency);
-	words_add(&words, "--output", capture->path);
-	return record_with(words.list, invocation);
+	tell_line("tacho: the recording is kept in %s; draw it with -i", capture->path);
+	free(TAKE(capture->folder));
 }
 
 void flame_capture_free(struct flame_capture *capture)

@@ -28,7 +28,6 @@ struct drawing {
 	const char *path;
 	bool is_svg;
 	struct result_file result;
-	struct flame_capture capture;
 	struct reading subject, base;
 	struct flame flame;
 };
@@ -41,7 +40,7 @@ static const struct option picture_options[] = {
 	  AT(TEXT, output) },
 	{ 0, "format", "FORMAT", "html or svg (default: as the file's name ends)", AT(TEXT, format),
 	  .choices = "html|svg" },
-	{ 'e', "event", "NAME", "draw only this event; with a command, sample these events",
+	{ 'e', "event", "NAME", "draw only this event; when recording, sample these events",
 	  AT(TEXT, event) },
 	{ 0, "diff", "BASE", "colour each frame by how it has changed since this recording",
 	  AT(TEXT, base) },
@@ -54,11 +53,19 @@ static const struct option picture_options[] = {
 	{ 0 },
 };
 
-static const struct option command_options[] = {
+static const struct option recording_options[] = {
 	{ 'F', "freq", "HZ", "samples a second, as in 'tacho record'",
 	  AT(TEXT, capture.frequency) },
 	{ 0, "call-graph", "METHOD", "how stacks are taken, as in 'tacho record' (default: its -g)",
 	  AT(TEXT, capture.call_graph) },
+	{ 'g', NULL, NULL, "stacks are always recorded", .type = OPTION_IGNORED },
+	{ 'p', NULL, "PID,...", "record these processes, until they or the command end, or Ctrl-C",
+	  AT(TEXT, capture.pids) },
+	{ 'a', "all-cpus", NULL, "record every CPU, until the command ends, or Ctrl-C",
+	  AT(FLAG, capture.all_cpus) },
+	{ 0, "record", "'OPTIONS'",
+	  "any more of record's options for what to sample, as in --record '--off-cpu -D 500'",
+	  AT(TEXT, capture.more) },
 	{ 0, "keep", "FILE", "keep the recording in this file", AT(TEXT, capture.kept_path) },
 	{ 0 },
 };
@@ -74,7 +81,6 @@ static void drawing_free(struct drawing *drawing)
 	flame_free(&drawing->flame);
 	reading_free(&drawing->subject);
 	reading_free(&drawing->base);
-	flame_capture_free(&drawing->capture);
 	result_file_close(&drawing->result);
 }
 
@@ -87,21 +93,30 @@ static bool operand_is_data(const struct operands *operands)
 	       access(word, X_OK) < 0;
 }
 
+static bool records_first(const struct flame_settings *settings, const struct operands *operands)
+{
+	return operands->count > 0 || settings->capture.pids || settings->capture.all_cpus;
+}
+
 static struct error *sources_check(const struct flame_settings *settings,
 				   const struct operands *operands)
 {
-	bool has_command = operands->count > 0;
 	const struct flame_capture_options *capture = &settings->capture;
+	bool records = records_first(settings, operands);
 
 	if (operand_is_data(operands))
 		return error_hint(
 			error_new(ERROR_USAGE, "'%s' is not a program", operands->words[0]),
 			"name a recording with -i");
-	if (has_command && settings->input.path)
-		return error_new(ERROR_USAGE, "give either a recording with -i or a command");
-	if (!has_command && (capture->frequency || capture->call_graph || capture->kept_path))
+	if (records && settings->input.path)
+		return error_new(
+			ERROR_USAGE,
+			"give either a recording with -i, or a command, -p or -a to record");
+	if (!records &&
+	    (capture->frequency || capture->call_graph || capture->more || capture->kept_path))
 		return error_hint(
-			error_new(ERROR_USAGE, "-F, --call-graph and --keep need a command"),
+			error_new(ERROR_USAGE,
+				  "-F, --call-graph, --record and --keep need a command, -p or -a"),
 			"as in: tacho flame -F 999 -- ./program");
 	if (capture->kept_path && path_is_standard(capture->kept_path))
 		return error_new(ERROR_USAGE, "--keep needs a file, not standard output");
@@ -173,48 +188,42 @@ static struct error *subject_take(struct drawing *drawing, const char *event, co
 	struct flame *flame = &drawing->flame;
 	const struct profile *profile = &drawing->subject.profile;
 	AUTO_EVENT_INDEXES struct event_indexes events = { 0 };
-	bool shows_time = !drawing->is_svg && !flame->compares;
 
-	TRY(reading_fill(&drawing->subject, shows_time ? &flame->slicer : NULL));
 	TRY(events_choose(profile, event, &events));
 	if (drawing->is_svg && events.list.count > 1) {
 		notes_add(&flame->notes, "choose with -e, or write .html, which has them all",
 			  "only the first of %zu events is drawn", events.list.count);
 		events.list.count = 1;
 	}
-	TRY(flame_set_subject(flame, profile, &events, title));
+	TRY(flame_set_subject(flame, profile, &events,
+			      drawing->settings->title ? drawing->settings->title : title));
 	return reading_describe(&drawing->subject, &events, &flame->notes);
 }
 
-static struct error *subject_read(struct drawing *drawing, struct invocation *invocation)
-{
-	const struct flame_settings *settings = drawing->settings;
-	AUTO_OUTPUT struct output command = { 0 };
-
-	if (invocation->operands.count == 0) {
-		TRY(reading_open(&drawing->subject, drawing, settings->input.path));
-		return subject_take(drawing, settings->event,
-				    settings->title ? settings->title :
-						      drawing->subject.input->name);
-	}
-	for (char **word = invocation->operands.words; *word; word++)
-		output_format(&command, "%s%s", command.size ? " " : "", *word);
-	TRY(flame_capture_run(&drawing->capture, &settings->capture, settings->event, invocation));
-	TRY(reading_open(&drawing->subject, drawing, drawing->capture.path));
-	return subject_take(drawing, NULL,
-			    settings->title ? settings->title : output_string(&command));
-}
-
-static struct error *base_read(struct drawing *drawing)
+static struct error *base_take(struct drawing *drawing)
 {
 	struct reading *base = &drawing->base;
 	AUTO_EVENT_INDEXES struct event_indexes events = { 0 };
 
-	TRY(reading_fill(base, NULL));
 	TRY(events_choose(&base->profile, NULL, &events));
-	TRY(flame_set_base(&drawing->flame, &base->profile,
-			   drawing->subject.input->source->recording, base->input->name));
+	TRY(flame_set_base(&drawing->flame, &base->profile, base->input->name));
 	return reading_describe(base, &events, &drawing->flame.notes);
+}
+
+static struct error *drawing_fill(struct drawing *drawing, const char *event, const char *title)
+{
+	struct flame *flame = &drawing->flame;
+
+	if (!flame->compares) {
+		TRY(reading_fill(&drawing->subject, drawing->is_svg ? NULL : &flame->slicer));
+		return subject_take(drawing, event, title);
+	}
+	TRY(reading_fill(&drawing->subject, NULL));
+	TRY(reading_fill(&drawing->base, NULL));
+	flame->tree.compared[SIDE_BEFORE] = drawing->base.profile.session;
+	flame->tree.compared[SIDE_AFTER] = drawing->subject.profile.session;
+	TRY(subject_take(drawing, event, title));
+	return base_take(drawing);
 }
 
 /* The graph may travel without the error that the command ends in. */
@@ -246,6 +255,49 @@ static struct error *drawing_write(struct drawing *drawing)
 	return NULL;
 }
 
+/* With no title, it has the recording's name. */
+static struct error *file_draw(struct drawing *drawing, const char *path, const char *event,
+			       const char *title)
+{
+	TRY(reading_open(&drawing->subject, drawing, path));
+	TRY(drawing_fill(drawing, event, title ? title : drawing->subject.input->name));
+	return drawing_write(drawing);
+}
+
+static void target_write(const struct flame_capture_options *capture, char *const *words,
+			 struct output *title)
+{
+	if (capture->pids)
+		output_format(title, "process %s", capture->pids);
+	else if (capture->all_cpus)
+		output_text(title, "all CPUs");
+	for (char *const *word = words; *word; word++)
+		output_format(title, "%s%s",
+			      word > words ? " " :
+			      title->size  ? " during " :
+					     "",
+			      *word);
+}
+
+static struct error *target_draw(struct drawing *drawing, struct invocation *invocation)
+{
+	const struct flame_settings *settings = drawing->settings;
+	CLEANUP(flame_capture_free)
+	struct flame_capture capture = { &settings->capture, settings->event,
+					 .needs_cpus = settings->input.filter.cpus != NULL,
+					 .needs_stdout = path_is_standard(drawing->path) };
+	AUTO_OUTPUT struct output title = { 0 };
+
+	if (settings->capture.kept_path)
+		TRY(result_file_check(drawing->path, settings->capture.kept_path));
+	TRY(flame_capture_run(&capture, invocation));
+	target_write(&settings->capture, invocation->operands.words, &title);
+	struct error *error = file_draw(drawing, capture.path, NULL, output_string(&title));
+	if (error)
+		flame_capture_keep(&capture);
+	return error;
+}
+
 static struct error *flame_run(void *data, struct invocation *invocation)
 {
 	const struct flame_settings *settings = data;
@@ -265,17 +317,16 @@ static struct error *flame_run(void *data, struct invocation *invocation)
 	TRY(result_file_open(&drawing.result, drawing.path));
 	if (settings->base)
 		TRY(reading_open(&drawing.base, &drawing, settings->base));
-	TRY(subject_read(&drawing, invocation));
-	if (settings->base)
-		TRY(base_read(&drawing));
-	TRY(drawing_write(&drawing));
+	TRY(records_first(settings, &invocation->operands) ?
+		    target_draw(&drawing, invocation) :
+		    file_draw(&drawing, settings->input.path, settings->event, NULL));
 	return error_first(input_damage(drawing.subject.input),
 			   settings->base ? input_damage(drawing.base.input) : NULL);
 }
 
 static const struct option_table flame_tables[] = {
 	{ "Graph", picture_options },
-	{ "With a command", command_options },
+	{ "Recording", recording_options },
 	INPUT_OPTION_TABLES(struct flame_settings, input),
 	{ 0 },
 };
@@ -286,11 +337,12 @@ const struct command flame_command = {
 	.name = "flame",
 	.summary = "draw a flame graph of a recording or a command",
 	.usage = "[-i FILE] [-o FILE.html|FILE.svg] [--diff BASE] [OPTIONS]\n"
-		 "[-o FILE.html|FILE.svg] [OPTIONS] -- COMMAND...",
+		 "[-o FILE.html|FILE.svg] [OPTIONS] -- COMMAND...\n"
+		 "[-o FILE.html|FILE.svg] [OPTIONS] -p PID|-a [-- COMMAND...]",
 	.description =
 		"Draws the stacks of a recording, tacho's or perf's. Each frame is as wide as its "
-		"share of the period. Given a command, it records that first, with stacks, and "
-		"exits with the command's status.\n\n"
+		"share of the period. Given a command, -p or -a, it records first, with stacks, "
+		"and exits with the command's status.\n\n"
 		"An .html file is one page that works offline. It zooms, searches, inverts, "
 		"chooses an event, a thread and a range of time, and lists the hottest functions; "
 		"'?' shows its keys. An .svg file is a still picture of one event.\n\n"

@@ -122,7 +122,8 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 	TRY(settings_check(settings));
 	TRY(capture_run_open(run, &settings->capture, words));
 	run->quiet = settings->quiet;
-	run->launching.output_to_error = is_standard_output(output_path(settings));
+	run->launching.output_to_error =
+		settings->stdout_is_taken || is_standard_output(output_path(settings));
 	TRY(sampling_settings_events(&settings->sampling, &settings->capture, &run->notes,
 				     &job->events));
 	TRY(descriptors_check(job));

@@ -28,6 +28,7 @@ struct record_settings {
 	struct sampling_settings sampling;
 
 	const char *output;
+	bool stdout_is_taken; /* by another result, so the command's goes to stderr */
 	int64_t compression;
 	uint64_t most_size;
 	struct switching switching;

@@ -8,8 +8,6 @@
 
 #include "base/text.h"
 
-#define UNNAMED "[unnamed]"
-
 /* By the id of an object's name. */
 struct object_state {
 	bool seen[SIDE_COUNT];
@@ -44,6 +42,11 @@ const char *module_lasting_name(const struct module *module)
 	return module->is_jit ? "[JIT]" : module->name;
 }
 
+struct build_id module_build_id(const struct module *module)
+{
+	return module->object ? object_build_id(module->object) : (struct build_id){ 0 };
+}
+
 static bool is_clone_suffix(const char *text)
 {
 	static const char *const kinds[] = { "constprop", "isra",	 "part",
@@ -60,7 +63,7 @@ static bool is_clone_suffix(const char *text)
 }
 
 /* Compilers number the copies and parts that they make of a function anew in every build. */
-static size_t lasting_length(const char *name)
+size_t lasting_name_length(const char *name)
 {
 	for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
 		if (dot > name && is_clone_suffix(dot + 1))
@@ -76,14 +79,13 @@ static struct error *function_describe(struct matcher *matcher, enum side side,
 	const struct function *function = counterpart->function;
 	const struct module *module = function->module;
 
-	TRY(interner_add(texts, function->name, lasting_length(function->name),
+	TRY(interner_add(texts, function->name, lasting_name_length(function->name),
 			 &counterpart->name));
 	TRY(interner_add_text(&matcher->object_names, module_lasting_name(module),
 			      &counterpart->object));
 	TRY(vector_extend(&matcher->objects, (size_t)counterpart->object + 1));
 	struct object_state *object = &matcher->objects.items[counterpart->object];
-	struct build_id build =
-		module->object ? object_build_id(module->object) : (struct build_id){ 0 };
+	struct build_id build = module_build_id(module);
 	if (!object->seen[side])
 		object->builds[side] = build;
 	else if (!build_id_equal(&object->builds[side], &build))
@@ -163,7 +165,7 @@ static struct error *pairings_by_names(struct matcher *matcher)
 	return NULL;
 }
 
-static bool builds_agree(const struct build_id *before, const struct build_id *after)
+bool builds_agree(const struct build_id *before, const struct build_id *after)
 {
 	return !build_id_equal(before, &(struct build_id){ 0 }) && build_id_equal(before, after);
 }
@@ -226,7 +228,8 @@ static struct error *addresses_merge(struct matcher *matcher, enum side side)
 		const struct build_id *builds = matcher->objects.items[each->object].builds;
 		if (each->function->module->in_kernel ||
 		    !builds_agree(&builds[SIDE_BEFORE], &builds[SIDE_AFTER]))
-			TRY(interner_add_text(&matcher->counterparts->texts, UNNAMED, &each->name));
+			TRY(interner_add_text(&matcher->counterparts->texts, LASTING_UNNAMED,
+					      &each->name));
 	}
 	return NULL;
 }

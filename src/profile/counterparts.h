@@ -26,3 +26,12 @@ void counterparts_free(struct counterparts *counterparts);
 
 /* As a table shows it, but the same for the JIT code of every process. */
 const char *module_lasting_name(const struct module *module);
+/* How much of a function's name is the same in every build. */
+size_t lasting_name_length(const char *name);
+/* What code without a name is called if its address does not last. */
+#define LASTING_UNNAMED "[unnamed]"
+
+/* All zeros if it has none. */
+struct build_id module_build_id(const struct module *module);
+/* Whether both are known, and equal. */
+bool builds_agree(const struct build_id *before, const struct build_id *after);

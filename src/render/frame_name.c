@@ -20,3 +20,40 @@ void frame_name_write(const struct function *function, struct output *output)
 		output_char(output, ']');
 	}
 }
+
+static const struct module *same_build_find(const struct session *session,
+					    const struct module *module)
+{
+	struct build_id wanted = module_build_id(module);
+
+	vector_each(other, &session->modules) {
+		struct build_id build = module_build_id(*other);
+
+		if (builds_agree(&wanted, &build))
+			return *other;
+	}
+	return NULL;
+}
+
+void frame_lasting_name_write(const struct function *function,
+			      const struct session *const sessions[SIDE_COUNT],
+			      struct output *output)
+{
+	struct function lasting = *function;
+
+	if (function->kind != FUNCTION_UNNAMED) {
+		size_t start = output->size;
+
+		escape_terminal(output, function->name);
+		const char *text = output_string(output);
+		if (!output->failure)
+			output->size = start + lasting_name_length(text + start);
+		return;
+	}
+	/* An address means the same only in the same build. */
+	lasting.module = same_build_find(sessions[SIDE_AFTER], function->module);
+	if (lasting.module && same_build_find(sessions[SIDE_BEFORE], function->module))
+		frame_name_write(&lasting, output);
+	else
+		output_text(output, LASTING_UNNAMED);
+}

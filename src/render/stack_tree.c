@@ -102,8 +102,13 @@ static struct error *frame_of(struct graft *graft, const struct function *functi
 	TRY(vector_extend(&graft->frames_plus_one, (size_t)function->id + 1));
 	uint32_t *known = &graft->frames_plus_one.items[function->id];
 	if (*known == 0) {
-		frame_name_write(function, &graft->tree->scratch);
-		TRY(frame_intern(graft->tree, kind_of(function), frame));
+		struct stack_tree *tree = graft->tree;
+
+		if (tree->compared[SIDE_BEFORE])
+			frame_lasting_name_write(function, tree->compared, &tree->scratch);
+		else
+			frame_name_write(function, &tree->scratch);
+		TRY(frame_intern(tree, kind_of(function), frame));
 		*known = *frame + 1;
 	}
 	*frame = *known - 1;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/interner.h"
-#include "profile/profile.h"
+#include "profile/counterparts.h"
 
 /* The flame graph's page lists these in the same order. */
 enum frame_kind {
@@ -40,6 +40,8 @@ struct stack_tree {
 	bool inlines; /* inlined functions are frames of their own */
 	bool folded; /* only names tell frames apart, and none holds a ';' */
 	bool has_places;
+	/* If set, frames get names that last from one to the other. Only grafts read them. */
+	const struct session *compared[SIDE_COUNT];
 
 	struct interner texts; /* printable */
 	VECTOR(struct tree_frame) frames;

@@ -100,3 +100,8 @@ def test_commands_stay_text():
 ])
 def test_a_wrong_command_line_is_named(words, complaint):
     assert complaint in tacho("compare", *words, status=129).stderr
+
+
+@pytest.mark.parametrize("argument, status", [("-l", 129), ("unquoted-argument", 127)])
+def test_a_command_that_was_not_quoted_is_told_so(argument, status):
+    assert "quote each" in support.tacho("compare", "--", "true", argument, status=status).stderr

@@ -88,3 +88,10 @@ def test_the_usual_files_and_damage():
     result = tacho("diff", "--json", status=2)
     assert json.loads(result.stdout)["events"][0]["ratio"] == 1.5
     assert "two recordings" in tacho("diff", "a", "b", "c", status=129).stderr
+    assert "tacho diff BEFORE AFTER" in tacho("diff", "absent", status=1).stderr
+
+
+def test_a_filter_that_empties_one_side_is_told():
+    files = [Recording(f"{name}.data").add("f", comm=name).save() for name in ("old", "new")]
+    assert "new.data: no sample passes" in tacho("diff", "--comms", "old", *files).stdout
+    assert "no sample" not in tacho("diff", "--comms", "old,new", *files).stdout

@@ -2,6 +2,7 @@
 import os
 import pathlib
 import re
+import shutil
 import xml.etree.ElementTree
 
 import pytest
@@ -83,6 +84,32 @@ def test_diff_colours_amounts_beyond_noise_across_a_renamed_program():
                                             status=1).stderr
 
 
+def test_diff_has_room_for_what_is_gone_and_matches_a_compilers_clones():
+    made = made_up.Recording("base.data").add("main f.constprop.0", 100).add("main gone", 100)
+    made.save()
+    after = made_up.Recording()
+    after.functions = made.functions
+    picture = draw("--diff", "base.data", *after.add("main f.isra.1", 100).words)
+    assert geometry(picture)[:2] == [(0, "f", 0, 50), (0, "gone", 50, 50)]
+    assert {"f (100 samples, 100.00%; +0.0% from 100 samples)",
+            "gone (0 samples, 0.00%; -100.0% from 100 samples)"} <= set(boxes(picture))
+
+    made_up.Recording("base.data").save("unused")
+    assert "before: the recording has no samples" in draw(
+        "--diff", "base.data", *after.words).itertext()
+
+
+@pytest.mark.perf_events
+@pytest.mark.parametrize("flags, leaf", [([], r"new\+0x\w+"), (["-O1"], r"\[unnamed\]")])
+def test_diff_matches_stripped_code_by_address_only_in_the_same_build(build, flags, leaf):
+    for name, more in (("old", []), ("new", flags)):
+        shutil.copy(build("callers.c", "-s", *more), name)
+        support.tacho("record", "-e", "cpu-clock:u", "-o", f"{name}.data", f"./{name}", 2)
+    titles = list(boxes(draw("--diff", "old.data", "-i", "new.data", "-d", "old,new")))[1:]
+    assert all(re.match(leaf, title) for title in titles)
+    assert any(re.search(r"\([1-9].* from ", title) for title in titles)
+
+
 @pytest.mark.perf_events
 @pytest.mark.threads
 def test_a_command_is_recorded_and_drawn(build, scratch, monkeypatch):
@@ -102,7 +129,35 @@ def test_nothing_runs_or_remains_when_it_cannot_work(scratch, monkeypatch):
     support.tacho("flame", "--", "./absent", status=127)
     support.tacho("flame", "-o", "absent/out.html", "touch", "ran", status=1)
     support.tacho("flame", "--diff", "absent.data", "touch", "ran", status=1)
+    support.tacho("flame", "--keep", "a.svg", "-o", "a.svg", "touch", "ran", status=129)
+    for options in ("-o elsewhere", "stray"):
+        support.tacho("flame", "--record", options, "touch", "ran", status=129)
     assert os.listdir() == []
+
+
+@pytest.mark.perf_events
+def test_a_process_is_attached_to_with_any_of_records_options():
+    with support.start("sh", "-c", "while :; do :; done") as busy:
+        picture = draw("-p", busy.pid, "-g", "-C", "0-999", "--record", " -c 100000  -d",
+                       "-e", "cpu-clock:u", "--keep", "kept.data", "sleep", 0.2)
+        busy.kill()
+    assert f"process {busy.pid} during sleep 0.2" in picture.itertext()
+    assert geometry(picture)[-2][1:] == ("sh", 0, 100)
+    attr = support.tacho("evlist", "-v", "-i", "kept.data").stdout
+    assert re.search(r"\b100000\b.*ADDR.*CPU", attr)
+
+
+@pytest.mark.perf_events
+def test_the_command_does_not_write_into_the_picture():
+    result = support.tacho("flame", "--format", "svg", "-o", "-", "echo", "hello")
+    assert result.stdout.startswith("<?xml") and "hello\n" in result.stderr
+
+
+@pytest.mark.perf_events
+def test_a_recording_that_cannot_be_drawn_is_kept(scratch, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    message = support.tacho("flame", "--time", "soon", "true", status=129).stderr
+    support.tacho("flame", "-i", re.search(r"kept in (\S+);", message)[1])
 
 
 def test_a_damaged_recording_is_drawn_as_far_as_it_goes_and_says_so():

@@ -112,9 +112,9 @@ struct error *flame_set_subject(struct flame *flame, const struct profile *profi
 	return rows_take(&intake, title);
 }
 
-struct error *flame_set_base(struct flame *flame, const struct profile *profile,
-			     const struct recording *subject, const char *title)
+struct error *flame_set_base(struct flame *flame, const struct profile *profile, const char *title)
 {
+	const struct recording *subject = flame->tree.compared[SIDE_AFTER]->recording;
 	const struct recording *base = profile->session->recording;
 	CLEANUP(intake_free) struct intake intake = { flame, &flame->base, profile };
 	AUTO_FREE uint32_t *partners =

@@ -43,9 +43,9 @@ struct flame {
 
 MUST_CHECK struct error *flame_set_subject(struct flame *flame, const struct profile *profile,
 					   const struct event_indexes *events, const char *title);
-/* After the subject, each of whose events the base must have too. */
+/* After the subject, each of whose events the base must have too. The tree has both sessions. */
 MUST_CHECK struct error *flame_set_base(struct flame *flame, const struct profile *profile,
-					const struct recording *subject, const char *title);
+					const char *title);
 void flame_free(struct flame *flame);
 
 /* One page that needs no other file. */

@@ -2,6 +2,7 @@
 
 struct node_state {
 	struct weight weight, base; /* of the subtree */
+	uint64_t span; /* the larger of each stack's two periods, summed over the subtree */
 	double next_start; /* of a child */
 	uint32_t depth;
 };
@@ -57,11 +58,14 @@ static struct error *nodes_weigh(struct workings *workings)
 	TRY(side_add(workings, &workings->flame->subject));
 	TRY(side_add(workings, &workings->flame->base));
 	struct node_state *nodes = workings->nodes.items;
+	vector_each(node, &workings->nodes)
+		node->span = MAXIMUM(node->weight.period, node->base.period);
 	for (uint32_t node = (uint32_t)workings->nodes.count - 1; node > TRIE_ROOT; node--) {
 		struct node_state *parent = &nodes[trie_parent(workings->trie, node)];
 
 		weight_add(&parent->weight, nodes[node].weight);
 		weight_add(&parent->base, nodes[node].base);
+		parent->span += nodes[node].span;
 	}
 	return NULL;
 }
@@ -81,17 +85,16 @@ static struct error *boxes_collect(struct flame_layout *layout, const struct wor
 				   double least_width)
 {
 	const struct node_state *nodes = workings->nodes.items;
-	struct weight whole = nodes[TRIE_ROOT].weight;
 
 	TRY(vector_push(&layout->boxes,
-			(struct flame_box){ TRIE_ROOT, NO_ID, NO_ID, "all", .width = 1, whole,
-					    nodes[TRIE_ROOT].base }));
+			(struct flame_box){ TRIE_ROOT, NO_ID, NO_ID, "all", .width = 1,
+					    nodes[TRIE_ROOT].weight, nodes[TRIE_ROOT].base }));
 	for (uint32_t node = 1; node < workings->nodes.count; node++) {
 		struct flame_box box = { node, trie_parent(workings->trie, node),
 					 trie_value(workings->trie, node),
 					 .weight = nodes[node].weight, .base = nodes[node].base };
 
-		box.width = (double)box.weight.period / (double)MAXIMUM(whole.period, 1);
+		box.width = (double)nodes[node].span / (double)MAXIMUM(nodes[TRIE_ROOT].span, 1);
 		if (box.width < least_width)
 			continue;
 		box.name = (const char *)stack_tree_name(&workings->flame->tree, box.frame).data;

@@ -17,7 +17,10 @@ struct flame_layout {
 	uint32_t depth; /* of the deepest */
 };
 
-/* For the flame's first event, with no box under the least width. Starts from all zeros. */
+/*
+ * For the flame's first event, with no box under the least width. In a comparison each stack has
+ * room for the larger of its two amounts, so what shrank or vanished shows. Starts from all zeros.
+ */
 MUST_CHECK struct error *flame_layout_make(struct flame_layout *layout, const struct flame *flame,
 					   double least_width);
 void flame_layout_free(struct flame_layout *layout);

@@ -92,11 +92,12 @@ static void tooltip_write(const struct picture *picture, const struct flame_box 
 {
 	struct output *output = picture->output;
 	double before = (double)box->base.period;
+	uint64_t whole = picture->layout.boxes.items[0].weight.period;
 
 	output_text(output, "<title>");
 	escape_markup(output, box->name);
 	output_format(output, " (%" PRIu64 " samples, %.2f%%", box->weight.samples,
-		      100 * box->width);
+		      100 * (double)box->weight.period / (double)MAXIMUM(whole, 1));
 	if (picture->flame->compares && before > 0)
 		output_format(output, "; %+.1f%% from %" PRIu64 " samples",
 			      100 * ((double)box->weight.period / before - 1), box->base.samples);
@@ -162,7 +163,9 @@ static void header_write(struct picture *picture, size_t height)
 	if (flame->events.count > 0)
 		output_format(line, " of %s", flame_text(flame, flame->events.items[0].name));
 	if (flame->compares)
-		output_format(line, ", compared with %s", flame_text(flame, flame->base.title));
+		output_format(line,
+			      ", compared with %s; each stack is as wide as the larger of the two",
+			      flame_text(flame, flame->base.title));
 	output_text(line, flame->inverted ? "; callers are below" : "");
 	output_format(output, "\n<text x=\"%d\" y=\"44\" fill=\"#59636e\">", MARGIN);
 	clipped_write(picture, output_string(line), GRAPH_WIDTH);

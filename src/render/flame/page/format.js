@@ -43,11 +43,12 @@ export function formatPeriod(period, countsTime) {
 }
 
 /**
+ * A size too small to tell has no sign.
  * @param {number} change
  * @param {string} size
  */
 export function withSign(change, size) {
-	return change === 0 ? size : `${change > 0 ? "+" : "−"}${size}`;
+	return change === 0 || size.startsWith("<") ? size : `${change > 0 ? "+" : "−"}${size}`;
 }
 
 /**

@@ -1,5 +1,5 @@
 # A thin front for Meson and the scripts of tools/.
-PREFIX = /usr/local
+PREFIX ?= /usr/local
 FUZZ_SECONDS = 60
 
 .PHONY: all install uninstall deb demo test check-release lint bench arm64 fuzz clean

@@ -88,7 +88,8 @@ tacho = executable('tacho', 'cli/main.c',
 subdir('src/api')
 
 # The manual is made by running a program of this build.
-if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
+python = find_program('python3', version: '>= 3.9', required: false)
+if python.found() and meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
   subdir('manual')
 endif
 

@@ -1,4 +1,6 @@
 """Section 1: tacho(1), and a page for each command."""
+from __future__ import annotations
+
 import itertools
 import re
 from pathlib import Path

@@ -7,7 +7,7 @@ tables = custom_target('tables.json',
 custom_target('manual',
   input: [tables, meson.project_source_root() / 'include/tacho/tacho.h'],
   command: [
-    find_program('python3'), '-B', files('generate.py'),
+    python, '-B', files('generate.py'),
     '@INPUT@', meson.project_version(), '@OUTDIR@',
   ],
   depend_files: files(

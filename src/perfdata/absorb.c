@@ -186,7 +186,13 @@ struct error *absorb_record(struct reader_state *state, const struct record *rec
 	struct cursor body = body_cursor(state, record);
 
 	TRY(absorb_body(state, record, &body, absorbed));
-	return body.failed ? stream_damaged(&state->stream, "is malformed") : NULL;
+	if (!body.failed)
+		return NULL;
+	/* Tracing data lies outside its record, so without its size the next one cannot be found.
+	 */
+	return record->type == RECORD_TRACING_DATA ?
+		       stream_damaged(&state->stream, "is malformed") :
+		       reader_pass_malformed(state);
 }
 
 static struct error *absorb_stream(struct reader_state *state)

@@ -45,6 +45,8 @@ struct reader_state {
 
 /* Keeps the first damage for the end, and gives back any other kind of error. Accepts NULL. */
 MUST_CHECK struct error *reader_keep_damage(struct reader_state *state, struct error *error);
+/* Keeps the damage for a malformed record whose size still leads to the next one. */
+MUST_CHECK struct error *reader_pass_malformed(struct reader_state *state);
 
 /* Says in which file and where, if the error is ERROR_DAMAGED. Accepts NULL. */
 MUST_CHECK struct error *container_damaged(const struct reader_state *state, uint64_t offset,

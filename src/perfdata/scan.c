@@ -53,8 +53,7 @@ static bool is_well_formed(const struct record *record, const struct event_attr 
 	}
 }
 
-/* Its size still leads to the next record, so the reading goes on. */
-static struct error *scan_malformed(struct reader_state *state)
+struct error *reader_pass_malformed(struct reader_state *state)
 {
 	if (state->damage)
 		return NULL;
@@ -88,7 +87,7 @@ static struct error *scan_kernel_record(struct reader_state *state, struct recor
 		return NULL;
 	}
 	if (UNLIKELY(!is_well_formed(record, &event->attr, &sample)))
-		return scan_malformed(state);
+		return reader_pass_malformed(state);
 	if (record->type == PERF_RECORD_SAMPLE)
 		TRY(count_sample(state, &sample, event));
 	else if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &lost))

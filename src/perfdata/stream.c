@@ -1,5 +1,6 @@
 #include "perfdata/stream.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -137,23 +138,30 @@ static struct error *stream_fill(struct stream *stream)
 	return NULL;
 }
 
+/* Passes over the text that the buffer holds; false if it holds something else. */
+static bool buffer_pass_text(struct stream_buffer *buffer)
+{
+	for (; buffer->at < buffer->end; buffer->at++) {
+		uint8_t byte = buffer->data[buffer->at];
+
+		/* UTF-8 never has the highest bytes, which erased storage is full of. */
+		if (byte < ' ' ? !isspace(byte) : byte >= 0xf8)
+			return false;
+	}
+	return true;
+}
+
 /* perf's closing words follow its last record when both outputs were sent to the same place. */
 static struct error *stream_end_in_text(struct stream *stream)
 {
-	struct stream_buffer *outer = &stream->outer;
-	bool is_text = stream->limit == STREAM_UNBOUNDED;
-
-	while (is_text && !stream->exhausted) {
-		for (; is_text && outer->at < outer->end; outer->at++)
-			is_text = outer->data[outer->at] == '\n' ||
-				  (outer->data[outer->at] >= ' ' && outer->data[outer->at] <= '~');
-		if (is_text)
-			TRY(stream_fill(stream));
+	while (stream->limit == STREAM_UNBOUNDED && buffer_pass_text(&stream->outer)) {
+		if (stream->exhausted) {
+			stream->trailing_text = stream->read_to - stream->offset;
+			return NULL;
+		}
+		TRY(stream_fill(stream));
 	}
-	if (!is_text)
-		return stream_damaged(stream, "has an impossible type or size");
-	stream->trailing_text = stream->read_to - stream->offset;
-	return NULL;
+	return stream_damaged(stream, "has an impossible type or size");
 }
 
 static struct error *stream_check_end(const struct stream *stream)

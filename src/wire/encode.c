@@ -68,31 +68,6 @@ static void record_end_stamped(size_t start, int32_t pid, int32_t tid,
 	record_end(start, output);
 }
 
-static size_t mmap_begin(const struct mmap_record *mmap, uint32_t type, uint16_t misc,
-			 struct output *output)
-{
-	bool is_data = mmap->protection && !(mmap->protection & PROT_EXEC);
-	size_t start =
-		record_begin(type, is_data ? misc | PERF_RECORD_MISC_MMAP_DATA : misc, output);
-
-	output_u32(output, (uint32_t)mmap->pid);
-	output_u32(output, (uint32_t)mmap->tid);
-	output_u64(output, mmap->start);
-	output_u64(output, mmap->size);
-	output_u64(output, mmap->offset);
-	return start;
-}
-
-void mmap_record_encode(const struct mmap_record *mmap, uint16_t misc,
-			const struct event_attr *attr, const struct record_stamp *stamp,
-			struct output *output)
-{
-	size_t start = mmap_begin(mmap, PERF_RECORD_MMAP, misc, output);
-
-	record_text_encode(mmap->path, output);
-	record_end_stamped(start, mmap->pid, mmap->tid, attr, stamp, output);
-}
-
 void mmap2_record_encode(const struct mmap_record *mmap, uint16_t misc,
 			 const struct event_attr *attr, const struct record_stamp *stamp,
 			 struct output *output)
@@ -100,8 +75,15 @@ void mmap2_record_encode(const struct mmap_record *mmap, uint16_t misc,
 	misc &= (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
 	if (mmap->build_id.size)
 		misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-	size_t start = mmap_begin(mmap, PERF_RECORD_MMAP2, misc, output);
+	if (mmap->protection && !(mmap->protection & PROT_EXEC))
+		misc |= PERF_RECORD_MISC_MMAP_DATA;
+	size_t start = record_begin(PERF_RECORD_MMAP2, misc, output);
 
+	output_u32(output, (uint32_t)mmap->pid);
+	output_u32(output, (uint32_t)mmap->tid);
+	output_u64(output, mmap->start);
+	output_u64(output, mmap->size);
+	output_u64(output, mmap->offset);
 	if (mmap->build_id.size) {
 		output_u32(output, mmap->build_id.size);
 		output_bytes(output, mmap->build_id.bytes, sizeof(mmap->build_id.bytes));

@@ -7,11 +7,10 @@
 
 #include "wire/record.h"
 
-/* `misc` is PERF_RECORD_MISC_USER or a sibling; the other bits follow from the mapping. */
-void mmap_record_encode(const struct mmap_record *mmap, uint16_t misc,
-			const struct event_attr *attr, const struct record_stamp *stamp,
-			struct output *output);
-/* With the build id in place of the device and inode, if the mapping has one. */
+/*
+ * `misc` is PERF_RECORD_MISC_USER or a sibling; the other bits follow from the mapping. The build
+ * id takes the place of the device and inode, if the mapping has one.
+ */
 void mmap2_record_encode(const struct mmap_record *mmap, uint16_t misc,
 			 const struct event_attr *attr, const struct record_stamp *stamp,
 			 struct output *output);

@@ -204,11 +204,3 @@ void event_scale_record_encode(uint64_t id, double scale, struct output *output)
 	output_bytes(output, &scale, sizeof(scale));
 	record_end(start, output);
 }
-
-void event_cpus_record_encode(uint64_t id, const struct number_set *cpus, struct output *output)
-{
-	size_t start = event_update_begin(id, EVENT_UPDATE_CPUS, output);
-
-	cpu_list_encode(cpus, output);
-	record_end(start, output);
-}

@@ -80,4 +80,3 @@ void cpu_map_record_encode(const struct number_set *cpus, struct output *output)
 void event_text_record_encode(uint64_t id, enum event_update_kind kind, const char *text,
 			      struct output *output);
 void event_scale_record_encode(uint64_t id, double scale, struct output *output);
-void event_cpus_record_encode(uint64_t id, const struct number_set *cpus, struct output *output);

@@ -96,7 +96,7 @@ struct cursor tracepoint_fields(const struct tracepoint_format *format)
 bool tracepoint_field_next(struct cursor *fields, struct bytes *name)
 {
 	struct bytes line = take_line(fields, "\tfield:");
-	const uint8_t *end = memchr(line.data, ';', line.size);
+	const uint8_t *end = line.size ? memchr(line.data, ';', line.size) : NULL;
 
 	while (end && end > line.data && end[-1] == ']')
 		end = memrchr(line.data, '[', (size_t)(end - line.data));

@@ -254,7 +254,7 @@ const struct command report_command = {
 		"it.\n\n"
 		"Keys for -s and -F: comm, pid, tid, tgid, cmdline, comm_nodigit, dso, sym, "
 		"symoff, "
-		"symbol_size, srcline, srcfile, addr, parent, cpu, socket, time, trace, "
+		"symbol_size, srcline, srcfile, addr, parent, cpu, socket, cgroup, time, trace, "
 		"transaction, "
 		"weight, ins_lat, retire_lat and p_stage_cyc, the last four also with local_ "
 		"before "

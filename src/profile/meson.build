@@ -1,6 +1,7 @@
 core_sources += files(
   'batch.c',
   'call_tree.c',
+  'cgroups.c',
   'command_index.c',
   'comparison.c',
   'counterparts.c',
@@ -10,7 +11,6 @@ core_sources += files(
   'module_rules.c',
   'module_set.c',
   'names.c',
-  'paths.c',
   'profile.c',
   'quality.c',
   'row_batches.c',

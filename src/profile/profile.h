@@ -63,20 +63,3 @@ void profile_seal(struct profile *profile);
 /* No later sample joins a row that exists. It keeps the index small if details never come back. */
 void profile_close_rows(struct profile *profile);
 void profile_free(struct profile *profile);
-
-/* The stacks of a profile as functions: stacks that differ only in addresses become one path. */
-struct paths {
-	struct trie trie; /* of function ids, outermost first */
-	VECTOR(uint32_t) of_stack; /* the path of each node of the profile's stacks */
-};
-
-struct path_options {
-	bool inlines; /* inlined functions are frames of their own */
-	bool by_name; /* a module's functions of one name are one, as when a JIT compiles it again
-		       */
-};
-
-/* Starts from all zeros. Called again after more samples, it resolves only the new stacks. */
-MUST_CHECK struct error *paths_resolve(struct paths *paths, const struct profile *profile,
-				       struct path_options options);
-void paths_free(struct paths *paths);

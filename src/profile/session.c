@@ -178,6 +178,8 @@ static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, 
 	pipeline->slot = slot;
 	*item = (struct item){ ITEM_RECORD, slot->source.record, slot->source.event,
 			       slot->stamp.task, slot->source.time };
+	if (UNLIKELY(item->record->type == PERF_RECORD_CGROUP))
+		TRY(cgroups_add(&pipeline->session.cgroups, item->record));
 	if (!slot_is_sample(slot))
 		return quality_count(pipeline, slot, NULL);
 
@@ -295,6 +297,7 @@ void session_close(struct session *session)
 	function_table_free(&pipeline->functions);
 	group_history_free(&pipeline->groups);
 	vector_free(&pipeline->samples_at);
+	cgroups_free(&session->cgroups);
 	vector_free(&session->tasks);
 	vector_free(&session->modules);
 	vector_free(&session->locations);

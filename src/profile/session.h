@@ -9,6 +9,7 @@
 #pragma once
 
 #include "object/object_set.h"
+#include "profile/cgroups.h"
 #include "profile/quality.h"
 #include "wire/chain.h"
 #include "wire/sample.h"
@@ -101,6 +102,7 @@ struct session {
 	VECTOR(const struct module *) modules;
 	VECTOR(const struct location *) locations;
 	VECTOR(const struct function *) functions; /* see names.h */
+	struct cgroups cgroups;
 	struct quality quality;
 	/* What was wrong with the file, as when it ended the items early; the owner may take it. */
 	struct error *damage;

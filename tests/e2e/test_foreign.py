@@ -1,4 +1,4 @@
-"""Corners of other tools' recordings, laid out byte by byte: simpleperf's parts, and odd formats."""
+"""Corners of other tools' recordings, laid out byte by byte."""
 import pathlib
 import re
 import struct
@@ -9,9 +9,10 @@ import support
 from made_up import Recording, record
 from support import tacho
 
-IP, TID, RAW, STACK_USER = 1 << 0, 1 << 1, 1 << 10, 1 << 13
+IP, TID, RAW, STACK_USER, CGROUP = 1 << 0, 1 << 1, 1 << 10, 1 << 13, 1 << 21
 SOFTWARE, TRACEPOINT, FREQUENCY = 1, 2, 1 << 10
-MMAP, SAMPLE, ATTR, TRACING_DATA, FEATURE = 1, 9, 64, 66, 80
+MMAP, SAMPLE, CGROUP_PATH = 1, 9, 19
+ATTR, EVENT_TYPE, TRACING_DATA, BUILD_ID, FEATURE = 64, 65, 66, 67, 80
 SPLIT, SPLIT_END, SIMPLEPERF_TRACING_DATA = 32772, 32773, 32777
 
 
@@ -141,3 +142,30 @@ def test_a_directory_that_lost_a_file_is_damaged():
         pathlib.Path("folder", name).touch()
     result = tacho("script", "-q", "-F", "period", "-i", "folder", status=2)
     assert result.stdout.split() == ["1000"] * 3 and "'data.1'" in result.stderr
+
+
+@pytest.mark.parametrize("kind", [ATTR, EVENT_TYPE, BUILD_ID, FEATURE])
+def test_a_malformed_description_costs_no_samples(kind):
+    recording = Recording().add("main")
+    recording.data += record(kind, b"")
+    result = tacho("script", "-q", "-F", "period", *recording.add("main").words, status=2)
+    assert result.stdout.split() == ["1000"] * 2 and "malformed" in result.stderr
+
+
+@pytest.mark.parametrize("tail, status", [
+    ("Warning:\r\n\tcannot open \u2018x\u2019\n".encode(), 0), (b"\xff" * 64, 2),
+], ids=["text", "erased"])
+def test_only_text_may_follow_the_last_record(tail, status):
+    recording = Recording().add("main")
+    recording.data += tail
+    result = tacho("script", "-F", "period", *recording.words, status=status)
+    assert result.stdout.split() == ["1000"] and ("bytes of text" in result.stderr) == (status == 0)
+
+
+def test_samples_have_their_cgroups_paths():
+    records = [record(CGROUP_PATH, struct.pack("<Q", 5) + b"/web\0"),
+               *(record(SAMPLE, struct.pack("<Q", number)) for number in (5, 5, 6))]
+    text = script((SOFTWARE, 0, 1, CGROUP, 0), records, "-F", "cgroup")
+    assert text.split() == ["/web", "/web", "unknown"]
+    text = tacho("report", "-qi", "perf.data", "-F", "sample,cgroup").stdout
+    assert text.split() == ["2", "/web", "1", "unknown"]

@@ -25,7 +25,7 @@ static const struct absent_key {
 	{ ",type,typeoff,typecln,", "tacho does not decode the types of data; try symbol_daddr" },
 	{ ",trace_fields,",
 	  "the key 'trace' shows all of a tracepoint's fields, and each is a key of its own" },
-	{ ",cgroup,cgroup_id,", "record each cgroup as an event of its own, with -G" },
+	{ ",cgroup_id,", "the key 'cgroup' shows its path" },
 	{ ",dso_size,simd,ipc_null,ipc_lbr,op,cache,memory,dtlb,callchain_branch_predicted,"
 	  "callchain_branch_abort,callchain_branch_cycles,",
 	  "'tacho report --help' lists the keys" },

@@ -104,6 +104,13 @@ static struct error *trace_take(struct report *report, const struct subject *sub
 	return NULL;
 }
 
+static struct error *cgroup_take(struct report *report, const struct subject *subject,
+				 struct output *text)
+{
+	output_text(text, cgroups_path(&report->session->cgroups, subject->item->sample->cgroup));
+	return NULL;
+}
+
 static struct error *transaction_take(UNUSED struct report *report, const struct subject *subject,
 				      struct output *text)
 {
@@ -143,6 +150,8 @@ const struct key sample_keys[] = {
 	{ "time", "Time", KEY_RISING, 12, KEY_RAGGED, NEEDS(PERF_SAMPLE_TIME, "-T"),
 	  .take = time_take, .write = time_write },
 	{ "trace", "Trace output", .flags = KEY_RAGGED, .take_text = trace_take },
+	{ "cgroup", "Cgroup", NEEDS(PERF_SAMPLE_CGROUP, "--all-cgroups"),
+	  .take_text = cgroup_take },
 	{ "addr", "Address", .width = 18, .take_text = address_take },
 	{ "transaction", "Transaction", .width = 27, .take_text = transaction_take },
 	{ "local_weight", "Local Weight", KEY_FALLING, WITH_WEIGHT, .take = weight_take },

@@ -53,11 +53,8 @@ struct error *details_write_before(struct script *script, const struct item *ite
 	if (fields & FIELD(RETIRE_LAT))
 		output_decimal(output, sample->retire_latency, 16);
 	if (fields & FIELD(CGROUP)) {
-		uint32_t path = id_map_get(&script->cgroup_by_id, sample->cgroup);
-
 		output_char(output, ' ');
-		escape_terminal(output, path == NO_ID ? "unknown" :
-							interner_get(&script->cgroup_paths, path));
+		escape_terminal(output, cgroups_path(&script->session->cgroups, sample->cgroup));
 	}
 	return NULL;
 }

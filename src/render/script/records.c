@@ -149,18 +149,8 @@ static const struct record_form {
 	{ RECORD_FINISHED_ROUND, SHOWN_BY(rounds) },
 };
 
-static struct error *cgroup_remember(struct script *script, const struct record *record)
-{
-	struct cursor body = record_cursor(record);
-	uint64_t id = cursor_u64(&body);
-	uint32_t path;
-
-	TRY(interner_add_text(&script->cgroup_paths, cursor_text(&body), &path));
-	return id_map_set(&script->cgroup_by_id, id, path);
-}
-
-struct error *record_write(struct script *script, const struct item *item,
-			   const struct event_layout *layout, struct output *output)
+void record_write(struct script *script, const struct item *item, const struct event_layout *layout,
+		  struct output *output)
 {
 	const struct record *record = item->record;
 
@@ -175,5 +165,4 @@ struct error *record_write(struct script *script, const struct item *item,
 			form->write(record, output);
 		output_char(output, '\n');
 	}
-	return record->type == PERF_RECORD_CGROUP ? cgroup_remember(script, record) : NULL;
 }

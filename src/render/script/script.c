@@ -90,8 +90,10 @@ struct error *script_write(struct script *script, const struct item *item, struc
 		item->event ? &script->layouts.items[item->event->index] : NULL;
 
 	if (item->kind != ITEM_SAMPLE)
-		return record_write(script, item, layout, output);
-	return layout && !layout->hidden ? sample_write(script, item, layout, output) : NULL;
+		record_write(script, item, layout, output);
+	else if (layout && !layout->hidden)
+		TRY(sample_write(script, item, layout, output));
+	return NULL;
 }
 
 void script_close(struct script *script)
@@ -105,7 +107,5 @@ void script_close(struct script *script)
 	arena_free(&script->arena);
 	output_free(&script->scratch);
 	trace_printer_close(script->traces);
-	id_map_free(&script->cgroup_by_id);
-	interner_free(&script->cgroup_paths);
 	free(script);
 }

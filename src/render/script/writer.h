@@ -1,7 +1,6 @@
 /* The whole of a script, for the files that write its parts. */
 #pragma once
 
-#include "base/interner.h"
 #include "profile/names.h"
 #include "render/script/script.h"
 
@@ -34,8 +33,6 @@ struct script {
 	struct arena arena;
 	struct output scratch;
 	struct trace_printer *traces;
-	struct id_map cgroup_by_id;
-	struct interner cgroup_paths;
 };
 
 /* The fields up to the time, which samples and other records share. */
@@ -57,5 +54,5 @@ MUST_CHECK struct error *details_write_before(struct script *script, const struc
 MUST_CHECK struct error *details_write_after(struct script *script, const struct item *item,
 					     uint64_t fields, struct output *output);
 
-MUST_CHECK struct error *record_write(struct script *script, const struct item *item,
-				      const struct event_layout *layout, struct output *output);
+void record_write(struct script *script, const struct item *item, const struct event_layout *layout,
+		  struct output *output);

@@ -128,6 +128,7 @@ def test_threads_that_come_and_go(build):
 
 
 @pytest.mark.threads
+@pytest.mark.root
 def test_names_outlast_the_renewal_of_the_session(program):
     """Tens of thousands of records wear a session out, and the next has no older samples."""
     with (recording.puppet(program) as puppet,
@@ -136,7 +137,7 @@ def test_names_outlast_the_renewal_of_the_session(program):
         next(printed)
         puppet("fork")
         puppet("first", 8000)
-        puppet("maps", 80000)
+        puppet("maps", 120000)
         history = []
         while (count := counts(next(printed)).get("first")) or not history:
             history += [count] if count else []

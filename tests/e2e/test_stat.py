@@ -365,5 +365,8 @@ def test_the_layout_is_that_of_perf_6_1(options):
     perf = support.peer("perf")
     if " 6.1." not in support.run(perf, "--version").stdout or host.has_hardware_pmu():
         pytest.skip("needs perf 6.1, and rows that do not depend on a PMU's turns")
-    theirs = support.run(perf, "stat", *options.split(), "true").stderr
-    assert counts.shape(stat(*options.split(), "true")) == counts.shape(theirs)
+    # perf shows no interval for a command that has ended before its first look.
+    words = [*options.split(), *(["sleep", "0.05"] if "-I" in options else ["true"])]
+    tries = (support.run(perf, "stat", *words).stderr for _ in range(20))
+    theirs = next(text for text in tries if "-I" not in options or re.search(r"\.\d{9}", text))
+    assert counts.shape(stat(*words)) == counts.shape(theirs)

@@ -112,7 +112,8 @@ def test_among_all_threads_the_command_has_its_own_name(result):
     assert (row["thread"].rpartition("-")[0], int(row["value"])) == ("faults", faults_near(500, 2))
 
 
-@MACHINE.check("""for mode in -A --per-core --per-die --per-socket --per-node --per-cluster --per-cache; do
+@MACHINE.check("""
+for mode in -A --per-core --per-die --per-socket --per-node --per-cluster --per-cache; do
     tacho stat -a $mode -j -e faults taskset 2 faults 500; done""")
 def test_each_aggregation_names_its_places(result):
     rows = counts.json_rows(result.stderr)

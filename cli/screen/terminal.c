@@ -24,10 +24,17 @@ enum { ESCAPE_PATIENCE = 50 };
 	X(cbreak) X(clearok) X(curs_set) X(delscreen) X(endwin) X(has_colors) X(init_pair)    \
 	X(keypad) X(newterm) X(newwin) X(nodelay) X(noecho) X(nonl) X(resize_term)            \
 	X(set_escdelay) X(start_color) X(tigetstr) X(use_default_colors) X(waddnstr)          \
-	X(wchgat) X(wclrtoeol) X(wgetch) X(wmove) X(wrefresh) X(wresize)
+	X(wchgat) X(wclrtoeol) X(wgetch) X(wmove) X(wrefresh) X(wresize)  \
+	X(setupterm) X(set_curterm) X(del_curterm)
 /* clang-format on */
 #define POINTER(name) __typeof__(name) *(name);
 #define FUNCTION(name) DYNAMIC_FUNCTION(struct curses, name),
+
+/* From term.h, which makes macros of such words as `lines` and `columns`. */
+struct term;
+int setupterm(const char *type, int descriptor, int *status);
+struct term *set_curterm(struct term *description);
+int del_curterm(struct term *description);
 
 struct curses {
 	CURSES_FUNCTIONS(POINTER)
@@ -149,13 +156,26 @@ static void extent_follow(struct terminal *terminal)
 	curses->clearok(terminal->window, true);
 }
 
+/* Asked beforehand, because a newterm() that fails leaks. */
+static bool type_is_usable(const struct terminal *terminal)
+{
+	const struct curses *curses = &terminal->curses;
+	int status;
+	bool usable = curses->setupterm(NULL, STDOUT_FILENO, &status) == OK &&
+		      *capability(terminal, "cup");
+
+	curses->del_curterm(curses->set_curterm(NULL));
+	return usable;
+}
+
 static struct error *screen_start(struct terminal *terminal)
 {
 	const struct curses *curses = &terminal->curses;
 
 	terminal->has_utf8 = setlocale(LC_CTYPE, "") && text_equal(nl_langinfo(CODESET), "UTF-8");
-	terminal->screen = curses->newterm(NULL, stdout, terminal->keyboard);
-	if (!terminal->screen || !*capability(terminal, "cup"))
+	if (type_is_usable(terminal))
+		terminal->screen = curses->newterm(NULL, stdout, terminal->keyboard);
+	if (!terminal->screen)
 		return error_hint(error_new(ERROR_UNSUPPORTED,
 					    "the browser cannot draw on a terminal of type '%s'",
 					    getenv("TERM") ?: ""),

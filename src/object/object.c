@@ -1,4 +1,5 @@
 #include "object/private.h"
+#include "object/process.h"
 #include "object/vdso.h"
 
 const struct object_info *object_info(const struct object *object)
@@ -281,6 +282,35 @@ struct bytes object_code(struct object *object, uint64_t offset, size_t size)
 	struct cursor code = elf_loaded_at(binary_elf(binary), address, size);
 
 	return code.failed ? (struct bytes){ 0 } : (struct bytes){ code.at, cursor_left(&code) };
+}
+
+size_t object_copy_jit_code(struct object *object, uint64_t address, void *copy, size_t size)
+{
+	if (!object->jit || !object->identity.options->live)
+		return 0;
+	return process_read_memory(object->mapping.pid, address, copy, size);
+}
+
+bool object_is_copied(struct object *object, uint64_t offset, uint64_t size, int32_t pid,
+		      uint64_t address)
+{
+	enum { PROBES = 16, PROBE_SIZE = 1024 };
+	uint64_t stride = MAXIMUM(size / PROBES, PROBE_SIZE);
+	uint8_t copy[PROBE_SIZE];
+	bool has_matched = false;
+
+	for (uint64_t at = 0; at < size; at += stride) {
+		struct bytes code =
+			object_code(object, offset + at, MINIMUM(size - at, PROBE_SIZE));
+
+		if (code.size == 0)
+			continue;
+		if (process_read_memory(pid, address + at, copy, code.size) != code.size ||
+		    memcmp(copy, code.data, code.size) != 0)
+			return false;
+		has_matched = true;
+	}
+	return has_matched;
 }
 
 static struct object_section section_from(struct elf_section *section)

@@ -83,6 +83,12 @@ bool object_offset_of(struct object *object, uint64_t address, uint64_t *offset)
 /* The code from the offset on, up to `size` bytes; none if the binary is not at hand. */
 struct bytes object_code(struct object *object, uint64_t offset, size_t size);
 
+/* What a JIT that is still running has at the address now. Gives how many bytes it could read. */
+size_t object_copy_jit_code(struct object *object, uint64_t address, void *copy, size_t size);
+/* Whether the running process has a copy of this part of the file at the address. */
+bool object_is_copied(struct object *object, uint64_t offset, uint64_t size, int32_t pid,
+		      uint64_t address);
+
 struct object_section {
 	struct bytes bytes; /* uncompressed; none if the section is absent */
 	uint64_t address;

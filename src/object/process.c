@@ -1,9 +1,12 @@
 #include "object/process.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/uio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -79,6 +82,39 @@ int32_t process_inner_pid(int32_t pid)
 	const char *last = memrchr(line, '\t', strcspn(line + 1, "\n"));
 
 	return last ? (int32_t)strtol(last, NULL, 10) : pid;
+}
+
+uint64_t process_start_time(int32_t pid)
+{
+	enum { START_FIELD = 22, NAME_FIELD = 2 };
+	AUTO_OUTPUT struct output fields = { 0 };
+	struct path path;
+
+	if (error_discard(file_read(path_format(&path, "/proc/%d/stat", pid), 1 << 16, &fields)))
+		return 0;
+
+	const char *at = strrchr(output_string(&fields), ')');
+
+	for (int field = NAME_FIELD; at && field < START_FIELD; field++)
+		at = strchr(at + 1, ' ');
+	if (!at)
+		return 0;
+
+	uint64_t since_boot = strtoull(at, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+
+	return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + since_boot;
+}
+
+size_t process_read_memory(int32_t pid, uint64_t address, void *copy, size_t size)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's */
+	struct iovec ours = { copy, size }, theirs = { (void *)(uintptr_t)address, size };
+	ssize_t got = process_vm_readv(pid, &ours, 1, &theirs, 1, 0);
+
+	/* The main thread may have exited, and taken its hold on the memory with it. */
+	if (got < 0 && errno == ESRCH && (pid = process_view_of(pid, 0).tid))
+		got = process_vm_readv(pid, &ours, 1, &theirs, 1, 0);
+	return (size_t)MAXIMUM(got, 0);
 }
 
 void neighbours_add(struct neighbours *neighbours, int32_t pid)

@@ -14,6 +14,11 @@ struct process_view process_view_of(int32_t pid, int32_t tid);
 /* The pid that the process has in its own namespace. */
 int32_t process_inner_pid(int32_t pid);
 
+/* By CLOCK_REALTIME, and up to a tick early; 0 if it is not known. */
+uint64_t process_start_time(int32_t pid);
+/* Gives how many bytes it could read: none without the right to trace the process. Any thread. */
+size_t process_read_memory(int32_t pid, uint64_t address, void *copy, size_t size);
+
 /* Processes with roots of their own, which may lead to the files of one that has exited. */
 struct neighbours {
 	int32_t pids[16];

@@ -5,9 +5,9 @@
 enum {
 	/* The loader's entry code has no unwind entry, and is shorter than this. */
 	ENTRY_CODE_SIZE = 128,
-	/* How much of a function with no unwind entry is searched for its prologue. */
-	MOST_CODE_SEARCHED = 4096,
-	LONGEST_INSTRUCTION = 16,
+	/* How far back a JIT's loop may jump, and still be followed. */
+	JIT_CODE_BEFORE = 4096,
+	SMALLEST_PAGE = 4096,
 };
 
 /* All that is known of code with no symbol, or with no bytes to look at. */
@@ -68,6 +68,25 @@ static const struct cfi_table *debug_frame_open(struct module_state *module)
 	return &tables->debug_frame;
 }
 
+/* Its functions' bounds may not be known until the process ends, so this takes what is around. */
+static void jit_foresee(const struct module_state *module, const struct location *location,
+			struct unwind_rule *rule)
+{
+	uint64_t page = location->offset / SMALLEST_PAGE * SMALLEST_PAGE;
+	uint8_t copy[FORESIGHT_SIZE];
+
+	for (uint64_t start = page - JIT_CODE_BEFORE; start <= page; start += SMALLEST_PAGE) {
+		struct bytes code = { copy, object_copy_jit_code(module->module.object, start, copy,
+								 sizeof(copy)) };
+
+		if (code.size > location->offset - start) {
+			rule_foresee(rule, module->unwinds_for, code, location->offset - start,
+				     location->is_return);
+			return;
+		}
+	}
+}
+
 /* JITs keep the frame pointer when they are asked to, but for CPython's one-call trampolines. */
 static struct unwind_rule rule_for_jit(const struct module_state *module,
 				       const struct location *location)
@@ -81,6 +100,8 @@ static struct unwind_rule rule_for_jit(const struct module_state *module,
 		rule.has_frame_record = module->unwinds_for->link != NO_REGISTER;
 	} else if (symbol.name && symbol.start == location->offset) {
 		rule = rule_from_frame_size(module->unwinds_for, 0);
+	} else {
+		jit_foresee(module, location, &rule);
 	}
 	return rule;
 }
@@ -112,8 +133,7 @@ static struct unwind_rule rule_for_bare_code(const struct module_state *module,
 
 	if (!symbol.name)
 		return frame_pointer_rule;
-	struct bytes code = object_code(object, symbol.start,
-					MINIMUM(depth + LONGEST_INSTRUCTION, MOST_CODE_SEARCHED));
+	struct bytes code = object_code(object, symbol.start, MINIMUM(symbol.size, FORESIGHT_SIZE));
 	return rule_from_code(module->unwinds_for, code, depth, location->is_return);
 }
 
@@ -137,6 +157,22 @@ static bool is_entry_code(const struct module_tables *tables, uint64_t address)
 	       tables->eh_frame.linker_index.bytes.size != 0;
 }
 
+/* A call that never returns may be the last thing before the next function, so look for one. */
+static bool is_planted(const struct module_state *module, const struct location *location,
+		       uint64_t address)
+{
+	struct cfi_entry entry;
+
+	if (!location->is_return ||
+	    !cfi_table_find(&module->tables.eh_frame, address + 1, &entry) ||
+	    entry.start != address + 1)
+		return false;
+	struct bytes before = object_code(module->module.object, location->offset - CALL_SITE_SIZE,
+					  CALL_SITE_SIZE);
+	return before.size == CALL_SITE_SIZE &&
+	       call_before(module->unwinds_for, before.data).effect == EFFECT_NONE;
+}
+
 struct unwind_rule module_rule(struct module_state *module, const struct location *location)
 {
 	const struct machine *machine = module->unwinds_for;
@@ -148,6 +184,9 @@ struct unwind_rule module_rule(struct module_state *module, const struct locatio
 	const struct module_tables *tables = tables_open(module);
 	if (!tables->machine || tables->machine != machine || !address_of(module, offset, &address))
 		return (struct unwind_rule){ .kind = RULE_NO_BINARY };
+	if (is_planted(module, location, address) &&
+	    !rule_for_signal_return(module, location, &rule))
+		return (struct unwind_rule){ .kind = RULE_PLANTED };
 	/* Some kernels give the vDSO's trampoline a table entry that skips the interrupted frame.
 	 */
 	bool in_vdso = object_info(module->module.object)->kind == OBJECT_VDSO;

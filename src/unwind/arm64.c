@@ -15,21 +15,6 @@ static const uint8_t signal_return[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x0
 /* The sizes of user space that a kernel can be built for. */
 static const uint8_t address_bits[] = { 48, 47, 42, 39 };
 
-static struct call_site call_before(const uint8_t code[CALL_SITE_SIZE])
-{
-	uint32_t instruction;
-
-	memcpy(&instruction, code + CALL_SITE_SIZE - INSTRUCTION_SIZE, INSTRUCTION_SIZE);
-	if ((instruction & 0xfc000000) == 0x94000000) { /* bl */
-		int64_t words = (int32_t)(instruction << 6) / 64;
-
-		return (struct call_site){ CALL_DIRECT, (words - 1) * INSTRUCTION_SIZE };
-	}
-	/* blr, and its forms that check a signature */
-	return (struct call_site){ (instruction & 0xfefff000) == 0xd63f0000 ? CALL_INDIRECT :
-									      CALL_NONE };
-}
-
 static enum frame_state frame_state(struct bytes code, size_t at)
 {
 	struct cursor cursor = cursor_over(code.data, code.size);
@@ -57,6 +42,6 @@ const struct machine machine_arm64 = {
 	.signal_context_offset = 128 + 176 + 8, /* siginfo_t, uc_mcontext, and its fault address */
 	.signal_registers = { in_order, sizeof(in_order) },
 	.address_bits = { address_bits, sizeof(address_bits) },
-	.call_before = call_before,
+	.decode = arm64_decode,
 	.frame_state = frame_state,
 };

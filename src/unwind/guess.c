@@ -18,7 +18,7 @@ static enum evidence caller_check(const struct walker *walker, const struct unwi
 	const struct unwind_rule *caller = walker_find_caller(walker, &address);
 	struct walk_code *code = walker->input->code;
 
-	if (!caller)
+	if (!caller || caller->kind == RULE_PLANTED)
 		return NOT_A_CALLER;
 	/* The kernel, and Go at the top of a stack, make return addresses that follow no call. */
 	if (caller->is_signal_frame || caller->kind == RULE_OUTERMOST)
@@ -26,13 +26,13 @@ static enum evidence caller_check(const struct walker *walker, const struct unwi
 	struct bytes before = code->bytes_at(code, address - CALL_SITE_SIZE, CALL_SITE_SIZE);
 	if (before.size < CALL_SITE_SIZE)
 		return MAY_CALL_THIS;
-	struct call_site call = walker->machine->call_before(before.data);
-	if (call.kind == CALL_NONE)
+	struct instruction call = call_before(walker->machine, before.data);
+	if (call.effect == EFFECT_NONE)
 		return NOT_A_CALLER;
-	if (call.kind == CALL_INDIRECT || rule->depth == RULE_NO_DEPTH)
+	if (call.effect == EFFECT_CALL_INDIRECT || rule->depth == RULE_NO_DEPTH)
 		return MAY_CALL_THIS;
 	uint64_t entry = walker->registers.values[walker->machine->pc] - rule->depth;
-	return address + (uint64_t)call.target == entry ? CALLS_THIS : CALLS_ANOTHER;
+	return address + (uint64_t)call.amount == entry ? CALLS_THIS : CALLS_ANOTHER;
 }
 
 /* For a function that has not touched the frame pointer, and has taken `used` bytes of stack. */
@@ -63,7 +63,9 @@ static enum step step_through_record(struct walker *walker, const struct unwind_
 	const struct machine *machine = walker->machine;
 	uint64_t fp = walker->registers.values[machine->fp], caller_fp, caller;
 
-	if (!register_known(&walker->registers, machine->fp) || fp == 0 || fp % WORD_SIZE != 0)
+	if (!register_known(&walker->registers, machine->fp))
+		return rule->kind == RULE_STACK_SWITCH ? STEP_NEEDS_MEMORY : STEP_NO_RULE;
+	if (fp == 0 || fp % WORD_SIZE != 0)
 		return STEP_NO_RULE;
 	if (!stack_read(&walker->stack, fp, &caller_fp) ||
 	    !stack_read(&walker->stack, fp + WORD_SIZE, &caller))
@@ -76,11 +78,23 @@ static enum step step_through_record(struct walker *walker, const struct unwind_
 		    (rule->kind == RULE_NO_FRAME_RECORD ? MAY_CALL_THIS : CALLS_ANOTHER))
 		return STEP_NO_RULE;
 	walker_move(walker, caller, fp + 2 * WORD_SIZE, caller_fp);
-	/* Where calls do not push, the record can be anywhere in the frame: that sp is only a
-	 * floor. */
+	walker->sp_is_floor = true;
+	/* Where calls do not push, the record can be anywhere in the frame. */
 	if (machine->link != NO_REGISTER && rule->kind != RULE_THUNK)
 		register_forget(&walker->registers, machine->sp);
 	return STEP_TAKEN;
+}
+
+static bool step_as_foreseen(struct walker *walker, const struct unwind_rule *rule)
+{
+	if (walker->sp_is_floor || !register_known(&walker->registers, walker->machine->sp))
+		return false;
+	struct walker trial = *walker;
+	if (walker_step_by_offsets(&trial, rule) != STEP_TAKEN ||
+	    caller_check(walker, rule, trial.registers.values[walker->machine->pc]) == NOT_A_CALLER)
+		return false;
+	*walker = trial;
+	return true;
 }
 
 /* What it takes to believe that the return address is still where the call left it. */
@@ -110,6 +124,8 @@ enum step walker_guess(struct walker *walker, const struct unwind_rule *rule)
 	const uint64_t *values = walker->registers.values;
 	bool pushes = machine->link == NO_REGISTER;
 
+	if (rule->is_foreseen && step_as_foreseen(walker, rule))
+		return STEP_TAKEN;
 	if (walker->was_interrupted &&
 	    step_without_record(walker, rule, 0, evidence_for_leaf(walker, rule)))
 		return STEP_TAKEN;

@@ -1,6 +1,7 @@
 /* All that the unwinder knows about an architecture. Each has a file that fills in one of these. */
 #pragma once
 
+#include "unwind/instruction.h"
 #include "wire/arch.h"
 #include "wire/sample.h"
 
@@ -12,12 +13,6 @@
 struct registers {
 	uint64_t values[REGISTER_COUNT];
 	uint64_t known; /* a bit for each */
-};
-
-/* What the instruction before a supposed return address turns out to be. */
-struct call_site {
-	enum { CALL_NONE, CALL_INDIRECT, CALL_DIRECT } kind;
-	int64_t target; /* of a direct call, from the return address */
 };
 
 /* As many bytes before a return address as any call instruction takes. */
@@ -48,7 +43,7 @@ struct machine {
 	 * signed. */
 	struct bytes address_bits;
 
-	struct call_site (*call_before)(const uint8_t code[CALL_SITE_SIZE]);
+	struct instruction (*decode)(struct cursor *code);
 	/* `code` starts at the function's entry, and holds the instruction at `at` if it can. */
 	enum frame_state (*frame_state)(struct bytes code, size_t at);
 };
@@ -57,6 +52,9 @@ extern const struct machine machine_x86_64, machine_arm64;
 
 /* NULL if its stacks cannot be unwound. */
 const struct machine *machine_of(enum arch arch);
+
+/* The call that ends where the CALL_SITE_SIZE bytes do, or EFFECT_NONE. */
+struct instruction call_before(const struct machine *machine, const uint8_t *code);
 
 /* Gives false if the sample has no 64-bit program counter and stack pointer. */
 bool registers_load(struct registers *registers, const struct machine *machine,

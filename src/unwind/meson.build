@@ -1,11 +1,14 @@
 core_sources += files(
   'arm64.c',
+  'arm64_decode.c',
   'cfi_row.c',
   'cfi_table.c',
   'cfi_value.c',
+  'foresight.c',
   'guess.c',
   'machine.c',
   'rule.c',
   'walk.c',
   'x86_64.c',
+  'x86_64_decode.c',
 )

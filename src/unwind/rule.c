@@ -85,7 +85,8 @@ struct unwind_rule rule_from_frame_size(const struct machine *machine, uint32_t 
 		/* The link register is saved at the stack pointer, and the frame pointer below it.
 		 */
 		rule.return_offset = -rule.cfa_offset;
-		rule.loses_fp = true;
+		rule.fp_offset = rule.return_offset - WORD_SIZE;
+		rule.fp_is_under_sp = true;
 	}
 	return rule;
 }
@@ -93,15 +94,17 @@ struct unwind_rule rule_from_frame_size(const struct machine *machine, uint32_t 
 struct unwind_rule rule_from_code(const struct machine *machine, struct bytes code, uint64_t depth,
 				  bool is_return)
 {
-	/* What follows a call says nothing about the frame during it. */
-	if (is_return)
-		code.size = MINIMUM(code.size, depth);
-	enum frame_state state = machine->frame_state(code, depth);
+	/* Whatever follows a call, the frame was as it is before it. */
+	struct bytes so_far = { code.data, is_return ? MINIMUM(code.size, depth) : code.size };
+	enum frame_state state = machine->frame_state(so_far, depth);
+
 	if (state == FRAME_NOT_BEGUN || state == FRAME_HALF_MADE)
 		return rule_after_call(machine, state == FRAME_HALF_MADE ? WORD_SIZE : 0);
-	return (struct unwind_rule){
+	struct unwind_rule rule = {
 		.kind = state == FRAME_MADE ? RULE_FRAME_RECORD : RULE_NO_FRAME_RECORD,
 		.has_frame_record = state == FRAME_MADE,
 		.depth = depth,
 	};
+	rule_foresee(&rule, machine, code, depth, is_return);
+	return rule;
 }

@@ -25,17 +25,17 @@ static bool cfa_by_offsets(const struct walker *walker, const struct unwind_rule
 {
 	const struct registers *registers = &walker->registers;
 	unsigned fp = walker->machine->fp,
-		 base = rule->kind == RULE_FROM_SP ? walker->machine->sp : fp;
+		 base = rule->kind == RULE_FROM_FP ? fp : walker->machine->sp;
 
 	if (LIKELY(register_known(registers, base))) {
 		*cfa = registers->values[base] + (uint64_t)rule->cfa_offset;
 		return true;
 	}
 	*cfa = registers->values[fp] - (uint64_t)rule->fp_offset;
-	return rule->has_frame_record && !rule->loses_fp && register_known(registers, fp);
+	return rule->has_frame_record && register_known(registers, fp);
 }
 
-static enum step step_by_offsets(struct walker *walker, const struct unwind_rule *rule)
+enum step walker_step_by_offsets(struct walker *walker, const struct unwind_rule *rule)
 {
 	const struct machine *machine = walker->machine;
 	struct registers *registers = &walker->registers;
@@ -54,10 +54,10 @@ static enum step step_by_offsets(struct walker *walker, const struct unwind_rule
 	/* After an epilogue has popped a register, tables still name its slot, now below the stack.
 	 */
 	uint64_t slot = cfa + (uint64_t)rule->fp_offset;
-	if (rule->fp_offset != 0 && slot >= walker->stack.start)
+	if (rule->fp_offset != 0 && (slot >= walker->stack.start || rule->fp_is_under_sp))
 		has_fp = stack_read(&walker->stack, slot, &fp);
 	walker_move(walker, caller, cfa, fp);
-	if (!has_fp || rule->loses_fp)
+	if (!has_fp)
 		register_forget(registers, machine->fp);
 	return STEP_TAKEN;
 }
@@ -129,6 +129,7 @@ static enum step step_out_of_signal(struct walker *walker)
 		register_set(&saved, machine->signal_registers.data[i], value);
 	}
 	walker->registers = saved;
+	walker->sp_is_floor = false;
 	return STEP_TAKEN;
 }
 
@@ -140,7 +141,7 @@ static enum step step_take(struct walker *walker, const struct unwind_rule *rule
 		if (UNLIKELY(walker->thorough) && rule->table &&
 		    register_known(&walker->registers, walker->machine->sp))
 			return step_by_table(walker, rule);
-		return step_by_offsets(walker, rule);
+		return walker_step_by_offsets(walker, rule);
 	case RULE_IN_TABLE:
 		return step_by_table(walker, rule);
 	case RULE_SIGNAL_RETURN:
@@ -151,7 +152,7 @@ static enum step step_take(struct walker *walker, const struct unwind_rule *rule
 }
 
 /* Where the kernel's chain has the current frame's caller, found by retracing its walk; or 0. */
-static size_t chain_position(const struct walker *walker)
+static size_t chain_position_by_records(const struct walker *walker)
 {
 	unsigned number = walker->machine->fp;
 	uint64_t fp = walker->input->registers->values[number];
@@ -168,24 +169,54 @@ static size_t chain_position(const struct walker *walker)
 	return 0;
 }
 
+/* The same, if the chain has just the frames that were walked. Go's records can be under the copy.
+ */
+static size_t chain_position_by_frames(const struct walker *walker, const struct frame_list *list)
+{
+	const struct walk_input *input = walker->input;
+	size_t skipped = !list->frames[0].rule->has_frame_record, position = list->count - skipped;
+
+	if (position > input->chain_length)
+		return 0;
+	for (size_t at = 1; at < position; at++) {
+		if (input->chain[at] != list->frames[at + skipped].address)
+			return 0;
+	}
+	return position > 1 ? position : 0;
+}
+
 /* Goes on past the copy with the kernel's chain, for as long as each frame is known to be in it. */
 static enum stack_end chain_join(const struct walker *walker, struct frame_list *list)
 {
 	const struct unwind_rule *rule = list->frames[list->count - 1].rule;
+	size_t position =
+		chain_position_by_records(walker) ?: chain_position_by_frames(walker, list);
 
-	for (size_t at = chain_position(walker); at && at < walker->input->chain_length; at++) {
+	for (size_t at = position; at && at < walker->input->chain_length; at++) {
 		uint64_t address = walker->input->chain[at];
 
 		if (!rule->has_frame_record || list->count == list->capacity)
 			break;
 		rule = walker_find_caller(walker, &address);
-		if (!rule)
+		if (!rule || rule->kind == RULE_PLANTED)
 			break;
 		list->frames[list->count++] = (struct walk_frame){ rule, address };
 		if (rule->kind == RULE_OUTERMOST)
 			return STACK_WHOLE;
 	}
 	return STACK_CUT_COPY;
+}
+
+/* As makecontext() does, to catch the return of a coroutine. The frame is named by its entry. */
+static enum stack_end planted_add(const struct walker *walker, struct frame_list *list, uint64_t pc)
+{
+	const struct unwind_rule *rule =
+		walker->input->code->rule_at(walker->input->code, pc, false);
+
+	if (!rule)
+		return STACK_CUT_BAD_FRAME;
+	list->frames[list->count++] = (struct walk_frame){ rule, pc };
+	return STACK_WHOLE;
 }
 
 /* Gives STACK_CUT_NO_REGISTERS if a rule wants a register that was not followed. */
@@ -198,6 +229,8 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 	for (const struct unwind_rule *rule = code->rule_at(code, *pc, false); rule;) {
 		if (list->count == list->capacity)
 			return STACK_CUT_DEPTH;
+		if (UNLIKELY(rule->kind == RULE_PLANTED))
+			return planted_add(walker, list, *pc);
 		list->frames[list->count++] = (struct walk_frame){ rule, *pc };
 		if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_NO_BINARY)
 			return rule->kind == RULE_OUTERMOST ? STACK_WHOLE : STACK_CUT_NO_BINARY;

@@ -9,6 +9,8 @@ struct walker {
 	struct stack_copy stack;
 	struct registers registers; /* of the current frame */
 	bool was_interrupted; /* the current frame is at any instruction, and not at a call */
+	/* It was reached by a guessed frame record, and an interpreter puts locals above those. */
+	bool sp_is_floor;
 	/*
 	 * A quick walk follows only the stack and frame pointers. If a rule then wants another
 	 * register, the walk starts again and follows them all.
@@ -28,6 +30,7 @@ enum step {
 static inline void walker_move(struct walker *walker, uint64_t pc, uint64_t sp, uint64_t fp)
 {
 	walker->registers.known = 0;
+	walker->sp_is_floor = false;
 	register_set(&walker->registers, walker->machine->pc, pc);
 	register_set(&walker->registers, walker->machine->sp, sp);
 	register_set(&walker->registers, walker->machine->fp, fp);
@@ -35,6 +38,8 @@ static inline void walker_move(struct walker *walker, uint64_t pc, uint64_t sp, 
 
 /* The rule for a return address, from which it strips any signature; NULL if it is in no code. */
 const struct unwind_rule *walker_find_caller(const struct walker *walker, uint64_t *address);
+
+enum step walker_step_by_offsets(struct walker *walker, const struct unwind_rule *rule);
 
 /* A step from a frame that has no table. The registers change only if it is taken. */
 enum step walker_guess(struct walker *walker, const struct unwind_rule *rule);

@@ -3,7 +3,7 @@
 #include "unwind/machine.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
-enum { PUSH_RBP = 0x55, RET = 0xc3, CALL_RELATIVE = 0xe8, GROUP_5 = 0xff, NONE = NO_REGISTER };
+enum { PUSH_RBP = 0x55, RET = 0xc3, NONE = NO_REGISTER };
 
 /* A compiler may schedule other work between the push and the move. */
 enum { MOST_BEFORE_MOVE = 32 };
@@ -19,33 +19,6 @@ static const uint8_t saved_on_signal[] = {
 static const uint8_t signal_return[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
 static const uint8_t move_rsp_to_rbp[] = { 0x48, 0x89, 0xe5 };
 static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
-
-/* The length of an instruction with one opcode byte, from its ModRM and SIB bytes. */
-static size_t instruction_length(uint8_t modrm, uint8_t sib)
-{
-	static const size_t displacement[] = { 0, 1, 4, 0 };
-	unsigned mode = modrm >> 6, operand = modrm & 7;
-	bool has_sib = mode != 3 && operand == 4;
-	bool has_no_base = mode == 0 && (has_sib ? (sib & 7) == 5 : operand == 5);
-
-	return 2 + has_sib + (has_no_base ? 4 : displacement[mode]);
-}
-
-static struct call_site call_before(const uint8_t code[CALL_SITE_SIZE])
-{
-	const uint8_t *end = code + CALL_SITE_SIZE;
-	int32_t target;
-
-	for (size_t length = 2; length < CALL_SITE_SIZE; length++) {
-		const uint8_t *at = end - length;
-
-		if (at[0] == GROUP_5 && (at[1] >> 3 & 7) == 2 &&
-		    instruction_length(at[1], length > 2 ? at[2] : 0) == length)
-			return (struct call_site){ CALL_INDIRECT };
-	}
-	memcpy(&target, end - sizeof(target), sizeof(target));
-	return (struct call_site){ end[-5] == CALL_RELATIVE ? CALL_DIRECT : CALL_NONE, target };
-}
 
 /* Whether the push at `push` is followed by the move, which then ends at *made. */
 static bool prologue_at(struct bytes code, size_t push, size_t slack, size_t *made)
@@ -84,6 +57,6 @@ const struct machine machine_x86_64 = {
 	.signal_return = { signal_return, sizeof(signal_return) },
 	.signal_context_offset = 40, /* uc_mcontext, in the ucontext_t that the stack begins with */
 	.signal_registers = { saved_on_signal, sizeof(saved_on_signal) },
-	.call_before = call_before,
+	.decode = x86_64_decode,
 	.frame_state = frame_state,
 };

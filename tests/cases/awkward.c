@@ -1,10 +1,12 @@
 /*
  * Frames that a simple unwinder gets wrong. Equal time is spent below each of main;realigned,
- * main;never_returns;last_words, a thread's in_thread, and (on x86-64) main;frame_in_rbx;clobber.
+ * main;never_returns;last_words, a thread's in_thread, a context's in_coroutine, and (on x86-64)
+ * main;frame_in_rbx;clobber.
  */
 #include <alloca.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <ucontext.h>
 
 #include "spin.h"
 
@@ -45,6 +47,25 @@ FRAME void *in_thread(void *unused)
 	return unused;
 }
 
+/* It returns to the first byte of a function that never called it. */
+FRAME void in_coroutine(void)
+{
+	leaf();
+	NO_TAIL_CALL();
+}
+
+static void coroutine_run(void)
+{
+	static char stack[1 << 16];
+	ucontext_t here, there;
+
+	getcontext(&there);
+	there.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	there.uc_link = &here;
+	makecontext(&there, in_coroutine, 0);
+	swapcontext(&here, &there);
+}
+
 #ifdef __x86_64__
 FRAME void clobber(void)
 {
@@ -69,6 +90,7 @@ int main(int argc, char **argv)
 	pthread_create(&thread, NULL, in_thread, argv);
 	pthread_join(thread, NULL);
 	realigned(argc);
+	coroutine_run();
 #ifdef __x86_64__
 	frame_in_rbx();
 #endif

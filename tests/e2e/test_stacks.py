@@ -10,6 +10,7 @@ from stacks import MAIN, assert_true, share
 from support import CASES, peer, run, tacho
 
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+BRIEF = "-DMILLION=150000UL"
 CALLERS = MAIN + r"(parse|render);leaf($|;)"
 
 
@@ -25,6 +26,7 @@ def record(*command, rate=2000):
     ("clang", ["-fuse-ld=lld", "-no-pie"]),
     ("gcc", ["-static"]),
     ("gcc", ["-g", "-gz", *NO_TABLES]),
+    ("gcc", ["-fomit-frame-pointer", *NO_TABLES]),
     ("gcc", ["-fno-omit-frame-pointer", "-momit-leaf-frame-pointer"]),
     ("gcc", ["-fno-omit-frame-pointer", "-momit-leaf-frame-pointer", *NO_TABLES]),
     ("clang", ["-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", *NO_TABLES]),
@@ -35,31 +37,32 @@ def test_callers_are_found_however_they_were_built(build, compiler, flags):
     assert 0.6 < share(found, "parse", among="leaf") < 0.9
 
 
-def test_a_stack_with_no_tables_and_no_frame_pointers_is_cut_and_not_invented(build):
-    found = record(build("callers.c", "-fomit-frame-pointer", *NO_TABLES), 4)
-    assert_true(found, r"^\[cut: no unwind rule\];(main;)?(parse|render);leaf", among="leaf")
+def test_a_stack_with_nothing_to_go_by_is_cut_and_not_invented(build):
+    found = record(build("callers.c", "-s", "-fomit-frame-pointer", *NO_TABLES), 4)
+    assert_true(found, r"^\[cut: no unwind rule\];\[unknown\]$", among=r"\[unknown\]$")
     note = tacho("script").stderr
     assert "are cut" in note and "-fno-omit-frame-pointer" in note
 
 
 @pytest.mark.threads
 def test_a_deep_stack_keeps_every_frame(build):
-    assert_true(record(build("deep.c"), 300, 16, rate=500), MAIN + r"(down;){301}bottom", "bottom")
+    found = record(build("deep.c", BRIEF), 300, 16, rate=1000)
+    assert_true(found, MAIN + r"(down;){301}bottom", among="bottom")
 
 
 def test_a_stack_larger_than_the_copy_joins_the_frame_pointers(build):
-    found = record(build("deep.c"), 100, 2048, rate=500)
+    found = record(build("deep.c", BRIEF), 100, 2048, rate=1000)
     assert_true(found, r";main;(down;){101}bottom", among="bottom")
 
 
 def test_a_stack_past_both_the_copy_and_the_frame_pointers_says_so(build):
-    found = record(build("deep.c"), 400, 2048, rate=500)
+    found = record(build("deep.c", BRIEF), 400, 2048, rate=1000)
     assert_true(found, r"^\[cut: stack copy ran out\];(down;){100,}bottom", among="bottom")
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"]])
 def test_stacks_cross_signal_frames_and_the_vdso(build, flags):
-    found = record(build("signal.c", *flags), rate=1000)
+    found = record(build("signal.c", BRIEF, *flags), rate=2000)
     assert_true(found, MAIN + r"raiser;.*;in_handler", among="in_handler")
     assert_true(found, MAIN + r"poll_clock;[^;]*clock_gettime[^;]*;", among="clock_gettime[^;]*;")
 
@@ -71,6 +74,7 @@ def test_awkward_frames(build):
     for caller in callers:
         assert_true(found, f"{MAIN}{caller};leaf", among=caller.split(";")[-1])
     assert_true(found, r"^[^;[]*(\[unknown\])?;[^;]+;in_thread;leaf", among="in_thread")
+    assert_true(found, r"^(__start_?context|\[unknown\]);in_coroutine;leaf", among="in_coroutine")
 
 
 def test_a_stub_in_the_plt_has_its_caller(build, scratch):
@@ -96,14 +100,25 @@ def test_node():
     assert_true(found, r"^_start;.*outer[^;]*;.*inner[^;]*;.*Json", among="JsonStringif")
 
 
-def test_the_jvm():
-    run(peer("javac"), "-d", ".", CASES / "Busy.java")
-    found = record(peer("java"), "-XX:+PreserveFramePointer", "-XX:-Inline", "-Xshare:auto",
-                   "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-cp", ".", "Busy",
-                   rate=500)
+@pytest.fixture(scope="module")
+def classes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("classes")
+    run(peer("javac"), "-J-XX:TieredStopAtLevel=1", "-d", folder, CASES / "Busy.java")
+    return folder
+
+
+@pytest.mark.parametrize("keeps", "+-")
+def test_the_jvm(classes, keeps):
+    found = record(peer("java"), f"-XX:{keeps}PreserveFramePointer", "-XX:-Inline",
+                   "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-cp", classes,
+                   "Busy", rate=1000)
     pid = tacho("script", "-G", "-F", "pid").stdout.split()[-1]
     os.unlink(f"/tmp/perf-{pid}.map")
-    assert_true(found, r"^(?!\[cut).*JavaCalls::call_helper;.*Busy\.inner", among=r"Busy\.inner")
+    # A method that is not compiled yet shows as the interpreter.
+    outer = r"^(?!\[cut).*JavaCalls::call_helper;.*(Busy\.outer\(long\)|Interpreter;Interpreter);"
+    assert_true(found, outer + r"long Busy\.inner", among=r"Busy\.inner")
+    assert_true(found, outer + r"(long Busy\.dispatch\(long\)|Interpreter);[^;]+($|;)",
+                among=r"\.step|table chunks")
 
 
 def test_cpython():
@@ -135,4 +150,6 @@ def test_perfs_own_copies_are_unwound_frame_for_frame(build, each_perf):
     ours = offsets(tacho("script", "-F", "ip", "--no-inline").stdout)
     theirs = offsets(each_perf("script", "-F", "ip", "--no-inline").stdout)
     assert len(ours) == len(theirs) > 50
-    assert sum(a[:len(b)] == b and len(b) > 1 for a, b in zip(ours, theirs)) >= 0.95 * len(ours)
+    # perf takes the end of a coroutine's stack for the end of the function before it.
+    pairs = [pair for *pair, stack in zip(ours, theirs, stacks.read()) if "coroutine" not in stack]
+    assert sum(a[:len(b)] == b and len(b) > 1 for a, b in pairs) >= 0.95 * len(pairs)

@@ -111,9 +111,16 @@ class Guest:
         for index, check in enumerate(checks):
             (scripts / f"{index:03}-{check.name}").write_text(check.script)
         builder = support.Builder(self._folder)
-        programs = [shutil.copy(builder(*words, compiler=compiler), self._folder / name)
+        programs = [self._build_go(name, *words) if words[0].endswith(".go") else
+                    shutil.copy(builder(*words, compiler=compiler), self._folder / name)
                     for name, words in self.programs.items()]
         return [HERE / "run-checks", scripts, *programs, *(build / file for file in self.files)]
+
+    def _build_go(self, name, source, *flags):
+        support.run(support.peer("go"), "build", *flags, "-o", self._folder / name,
+                    support.CASES / source,
+                    env={**os.environ, "GOARCH": self.arch, "CGO_ENABLED": "0"})
+        return self._folder / name
 
     def _boot(self, checks):
         """Returns what went wrong, or None."""

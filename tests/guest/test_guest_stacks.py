@@ -7,21 +7,25 @@ from stacks import MAIN, assert_true
 
 NO_TABLES = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 SIGNED = "-mbranch-protection=pac-ret+leaf"
+BRIEF = "-DMILLION=250000UL"
 CALLERS = {
     "plain": ["-fomit-frame-pointer"],
     "static": ["-static", "-fuse-ld=gold"],
     "debug_frame": ["-g", "-gz", "-fomit-frame-pointer", *NO_TABLES],
     "no_tables": NO_TABLES,
+    "nothing": ["-fomit-frame-pointer", *NO_TABLES],
     "signed": [SIGNED],
 }
 # With QEMU's own cheap signature in place of the architecture's cipher.
 ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
     **{name: ["callers.c", *flags] for name, flags in CALLERS.items()},
-    "deep": ["deep.c", SIGNED], "signal": ["signal.c", SIGNED], "awkward": ["awkward.c", SIGNED]})
+    "deep": ["deep.c", SIGNED, BRIEF], "signal": ["signal.c", SIGNED, BRIEF],
+    "awkward": ["awkward.c", SIGNED]})
+GO = Guest(programs={"collect": ["collect.go", "-ldflags=-s -w"]})
 
 
 def recorded(command, name="stacks"):
-    return (f"tacho record -q -e cpu-clock -g -F 200 -o perf.data -- {command}\n"
+    return (f"tacho record -q -e cpu-clock -g -F 400 -o perf.data -- {command}\n"
             f"tacho script {' '.join(stacks.FIELDS)} | gzip >$OUT/{name}\n")
 
 
@@ -30,7 +34,7 @@ def read(result, name="stacks"):
 
 
 @ARM64.check("grep -qw paca /proc/cpuinfo || exit\n"
-             + "".join(recorded(f"{name} 3", name) for name in CALLERS))
+             + "".join(recorded(f"{name} 2", name) for name in CALLERS))
 def test_callers_are_found_however_they_were_built(result):
     for name in CALLERS:
         assert_true(read(result, name), MAIN + r"(parse|render);leaf($|;)", among="leaf")
@@ -53,3 +57,10 @@ def test_awkward_frames(result):
     assert_true(read(result), MAIN + r"(realigned|never_returns;last_words);leaf",
                 among="main.*leaf")
     assert_true(read(result), r"^(?!\[cut).*;in_thread;leaf", among="in_thread")
+    assert_true(read(result), r"^(?!\[cut)[^;]+;in_coroutine;leaf", among="in_coroutine")
+
+
+@GO.check(recorded("collect"))
+def test_go_is_followed_from_the_system_stack_to_the_goroutine(result):
+    assert_true(read(result), r"^runtime\.goexit;.*;runtime\.systemstack;", among="systemstack;")
+    assert_true(read(result), r"^runtime\.goexit;runtime\.main;main\.main;", among=r"main\.collect")

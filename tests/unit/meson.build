@@ -10,6 +10,7 @@ unit_tests = [
   'control',
   'expression',
   'latencies',
+  'foresight',
   'object',
   'options',
   'recorder',

@@ -1,0 +1,152 @@
+/* What is read from the C library's code must be what its compiler wrote in the unwind tables. */
+#include <link.h>
+
+#include "unit.h"
+#include "unwind/rule.h"
+
+struct tally {
+	size_t functions, misread; /* those whose last instruction does not end where they do */
+	size_t asked, foreseen, wrong;
+};
+
+static const uint8_t *memory_at(uint64_t address)
+{
+	return (const uint8_t *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static struct cfi_section section_of(const struct dl_phdr_info *library, const ElfW(Phdr) * segment)
+{
+	uint64_t address = library->dlpi_addr + segment->p_vaddr;
+
+	return (struct cfi_section){ { memory_at(address), segment->p_filesz }, address };
+}
+
+/* The tables are in the same segment as their header. */
+static int libc_table_open(struct dl_phdr_info *library, UNUSED size_t size, void *table)
+{
+	const ElfW(Phdr) *first = library->dlpi_phdr, *end = first + library->dlpi_phnum;
+	const ElfW(Phdr) *header = first;
+
+	while (header < end && header->p_type != PT_GNU_EH_FRAME)
+		header++;
+	if (header == end || !strstr(library->dlpi_name, "/libc.so"))
+		return 0;
+	for (const ElfW(Phdr) *load = first; load < end; load++) {
+		if (load->p_type == PT_LOAD && header->p_vaddr - load->p_vaddr < load->p_filesz)
+			assert_ok(cfi_table_open_eh_frame(table, section_of(library, load),
+							  section_of(library, header)));
+	}
+	return 1;
+}
+
+static void instruction_compare(const struct cfi_table *table, const struct cfi_entry *function,
+				size_t at, bool is_return, struct tally *tally)
+{
+	const struct machine *machine = machine_of(ARCH_HOST);
+	struct unwind_rule truth, guess = { .depth = at };
+
+	if (!rule_from_table(machine, table, function->start + at - is_return, &truth) ||
+	    truth.kind != RULE_FROM_SP)
+		return;
+	rule_foresee(&guess, machine, (struct bytes){ memory_at(function->start), function->size },
+		     at, is_return);
+	tally->asked++;
+	tally->foreseen += guess.is_foreseen;
+	tally->wrong += guess.is_foreseen && (guess.cfa_offset != truth.cfa_offset ||
+					      guess.return_offset != truth.return_offset);
+}
+
+static void function_compare(const struct cfi_table *table, const struct cfi_entry *function,
+			     struct tally *tally)
+{
+	struct cursor code = cursor_over(memory_at(function->start), function->size);
+
+	for (size_t count = 1; cursor_left(&code) > 0; count++) {
+		enum effect effect = machine_of(ARCH_HOST)->decode(&code).effect;
+		bool calls = effect == EFFECT_CALL || effect == EFFECT_CALL_INDIRECT;
+		/* What follows any other transfer may be padding, which never runs. */
+		bool goes_on = calls || effect == EFFECT_MOVE_SP || effect == EFFECT_BRANCH;
+
+		if (goes_on && count % 4 == 0)
+			instruction_compare(table, function, function->size - cursor_left(&code),
+					    calls, tally);
+	}
+	tally->functions++;
+	tally->misread += code.failed;
+}
+
+TEST(the_code_of_libc_tells_what_its_tables_do)
+{
+	struct cfi_table table = { 0 };
+	struct tally tally = { 0 };
+	struct cfi_entry function;
+
+	assert_int_equal(dl_iterate_phdr(libc_table_open, &table), 1);
+	for (uint64_t address = table.section.address - MINIMUM(table.section.address, 4 << 20);
+	     address < table.linker_index.address; address += 16) {
+		if (!cfi_table_find(&table, address, &function))
+			continue;
+		function_compare(&table, &function, &tally);
+		address = (function.start + function.size - 1) / 16 * 16;
+	}
+	print_message("%zu functions, %zu misread; %zu asked, %zu foreseen, %zu wrong\n",
+		      tally.functions, tally.misread, tally.asked, tally.foreseen, tally.wrong);
+	assert_true(tally.functions > 1000 && tally.misread < tally.functions / 500);
+	assert_true(tally.foreseen > tally.asked * 3 / 4);
+	assert_true(tally.wrong < tally.foreseen / 200);
+	cfi_table_close(&table);
+}
+
+static struct unwind_rule foreseen_x86_64(struct bytes code, size_t at, bool is_return)
+{
+	struct unwind_rule rule = { .depth = RULE_NO_DEPTH };
+
+	rule_foresee(&rule, &machine_x86_64, code, at, is_return);
+	return rule;
+}
+
+#define CODE(...)                                          \
+	((struct bytes){ (const uint8_t[]){ __VA_ARGS__ }, \
+			 sizeof((const uint8_t[]){ __VA_ARGS__ }) })
+
+TEST(a_jit_frame_is_known_before_it_is_made_and_after_it_is_left)
+{
+	/* sub $24, %rsp; mov %rbp, 16(%rsp); mov %rsp, %rbp; add $16, %rbp; leave; ret */
+	struct bytes code = CODE(0x48, 0x83, 0xec, 24, 0x48, 0x89, 0x6c, 0x24, 16, 0x48, 0x8b, 0xec,
+				 0x48, 0x83, 0xc5, 16, 0xc9, 0xc3);
+
+	assert_int_equal(foreseen_x86_64(code, 0, false).cfa_offset, 8);
+	assert_int_equal(foreseen_x86_64(code, 4, false).cfa_offset, 32);
+	assert_false(foreseen_x86_64(code, 16, false).is_foreseen);
+	assert_int_equal(foreseen_x86_64(code, 17, false).cfa_offset, 8);
+}
+
+TEST(a_stub_that_jumps_on_has_no_frame)
+{
+	struct bytes code =
+		CODE(0x48, 0x8b, 0x18, 0xff, 0x63, 0x40); /* mov (%rax), %rbx; jmp *64(%rbx) */
+
+	assert_int_equal(foreseen_x86_64(code, 0, false).cfa_offset, 8);
+	assert_false(foreseen_x86_64(code, 0, true).is_foreseen);
+}
+
+TEST(the_function_after_a_call_that_never_returns_is_not_believed)
+{
+	struct bytes code =
+		CODE(0xff, 0xd0, 0x53, 0x5b, 0xc3); /* call *%rax; push %rbx; pop %rbx; ret */
+
+	assert_false(foreseen_x86_64(code, 0, false).is_foreseen);
+	assert_false(foreseen_x86_64(code, 2, true).is_foreseen);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_code_of_libc_tells_what_its_tables_do),
+		cmocka_unit_test(a_jit_frame_is_known_before_it_is_made_and_after_it_is_left),
+		cmocka_unit_test(a_stub_that_jumps_on_has_no_frame),
+		cmocka_unit_test(the_function_after_a_call_that_never_returns_is_not_believed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

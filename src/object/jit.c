@@ -35,6 +35,7 @@ struct jit *jit_open(const struct object_options *options, const struct object_m
 		struct process_view view = process_view_of(mapping->pid, mapping->tid);
 
 		jit->inner_pid = process_inner_pid(mapping->pid);
+		jit->fresh_after = process_start_time(mapping->pid);
 		if (view.is_foreign)
 			jit->folder = open(path_format(&path, "%s/tmp", view.root),
 					   O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -12,9 +12,13 @@ static struct error *space_hold(struct batch *batch, const struct space *space,
 	return vector_push(&batch->spaces, space_share(space));
 }
 
-static struct error *slot_stamp(struct batch *batch, struct tracker *tracker, struct slot *slot,
-				const struct stamp **before)
+/* There is room for it. `before` is the stamp of the batch's last sample, or NULL. */
+static struct error *slot_add(struct batch *batch, struct tracker *tracker,
+			      struct source_record record, const struct stamp **before)
 {
+	struct slot *slot = &batch->slots.items[batch->slots.count++];
+
+	slot->source = record;
 	TRY(tracker_apply(tracker, &slot->source, &slot->stamp));
 	if (slot->source.record->type != PERF_RECORD_SAMPLE)
 		return NULL;
@@ -24,24 +28,45 @@ static struct error *slot_stamp(struct batch *batch, struct tracker *tracker, st
 	return NULL;
 }
 
+static struct error *slot_add_live(struct batch *batch, struct source *source,
+				   struct tracker *tracker, struct drift *drift,
+				   const struct source_record *record, const struct stamp **before)
+{
+	struct source_record missing = { NULL, source->recording->events.items[0], record->time };
+
+	if (drift_is_copy(tracker, record))
+		return NULL;
+	TRY(drift_check(drift, tracker, source, record, &missing.record));
+	if (missing.record) {
+		void *copy = arena_allocate(&batch->added_records, missing.record->size,
+					    sizeof(uint64_t));
+
+		TRY_ALLOCATE(copy);
+		missing.record = memcpy(copy, missing.record, missing.record->size);
+		TRY(slot_add(batch, tracker, missing, before));
+	}
+	return slot_add(batch, tracker, *record, before);
+}
+
 struct error *batch_fill(struct batch *batch, struct source *source, struct tracker *tracker,
-			 struct error **failure)
+			 struct drift *drift, struct error **failure)
 {
 	struct source_record records[RECORDS_A_READ];
 	const struct stamp *before = NULL;
 	size_t bytes = 0, count;
 
-	TRY(vector_reserve(&batch->slots, MOST_RECORDS + RECORDS_A_READ));
+	TRY(vector_reserve(&batch->slots, MOST_RECORDS + 2 * RECORDS_A_READ));
 	while (!source->ended && batch->slots.count < MOST_RECORDS && bytes < MOST_BYTES) {
 		*failure = source->read(source, records, COUNT_OF(records), &count);
 		if (*failure || count == 0)
 			break;
-		struct slot *slots = batch->slots.items + batch->slots.count;
-		batch->slots.count += count;
+		batch->records_read += count;
 		for (size_t i = 0; i < count; i++) {
-			slots[i].source = records[i];
 			bytes += records[i].record->size;
-			TRY(slot_stamp(batch, tracker, &slots[i], &before));
+			TRY(source->describe_mapping ?
+				    slot_add_live(batch, source, tracker, drift, &records[i],
+						  &before) :
+				    slot_add(batch, tracker, records[i], &before));
 		}
 	}
 	return NULL;
@@ -79,12 +104,14 @@ void batch_submit(struct batch *batch, struct pool *pool)
 
 void batch_empty(struct batch *batch, struct source *source)
 {
-	if (batch->slots.count)
-		source->release(source, batch->slots.count);
+	if (batch->records_read)
+		source->release(source, batch->records_read);
+	arena_free(&batch->added_records);
 	vector_each(space, &batch->spaces)
 		space_release(space);
 	error_free(TAKE(batch->error));
-	batch->slots.count = batch->frames.list.count = batch->spaces.count = 0;
+	batch->slots.count = batch->frames.list.count = batch->spaces.count = batch->records_read =
+		0;
 }
 
 void batch_free(struct batch *batch)

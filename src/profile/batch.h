@@ -1,6 +1,7 @@
 /* The unit of work: the owner reads and stamps a run of records, and any one thread unwinds it. */
 #pragma once
 
+#include "profile/drift.h"
 #include "profile/stack_reader.h"
 
 struct slot {
@@ -17,6 +18,8 @@ struct batch {
 	struct job job;
 	struct stack_reader *readers;
 	VECTOR(struct slot) slots;
+	size_t records_read; /* a live session adds and drops some: see drift.h */
+	struct arena added_records;
 	struct frames frames;
 	VECTOR(struct space) spaces; /* shared, so that the slots' stamps stay as they were */
 	struct error *error;
@@ -24,7 +27,8 @@ struct batch {
 
 /* An error in *failure is the source's, and comes after the records that were read. */
 MUST_CHECK struct error *batch_fill(struct batch *batch, struct source *source,
-				    struct tracker *tracker, struct error **failure);
+				    struct tracker *tracker, struct drift *drift,
+				    struct error **failure);
 void batch_submit(struct batch *batch, struct pool *pool);
 /* Gives the records back to the source. */
 void batch_empty(struct batch *batch, struct source *source);

@@ -5,6 +5,7 @@ core_sources += files(
   'command_index.c',
   'comparison.c',
   'counterparts.c',
+  'drift.c',
   'filter.c',
   'locator.c',
   'module.c',

@@ -46,6 +46,7 @@ struct module_state {
 	VECTOR(struct location_state *) timed_locations;
 	uint64_t timed_as_of; /* the number of polls when `is_timed` was last asked, plus one */
 	bool is_timed;
+	bool was_checked; /* against what a process has mapped: see drift.h */
 	uint64_t stacks_cut; /* for want of a rule in this module */
 };
 

@@ -17,6 +17,7 @@ struct pipeline {
 	struct session_options options;
 	struct source *source;
 	struct tracker tracker;
+	struct drift drift;
 	struct stack_reader *readers; /* one for each thread of the pool */
 
 	/* A ring. The oldest batch is the one being handed out, once it has been waited for. */

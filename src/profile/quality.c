@@ -15,7 +15,7 @@ static const struct {
 	[STACK_WHOLE] = { "whole" },
 	[STACK_CUT_COPY] = { "stack copy ran out",
 			     "'tacho record -g' copies 64 KiB of stack, and follows frame pointers "
-			     "(-fno-omit-frame-pointer) beyond that" },
+			     "(-fno-omit-frame-pointer) beyond that, and off a signal stack" },
 	[STACK_CUT_NO_RULE] = { "no unwind rule", "build it with -fasynchronous-unwind-tables or "
 						  "-fno-omit-frame-pointer; for the JVM, add "
 						  "-XX:+PreserveFramePointer" },
@@ -30,6 +30,7 @@ static const struct {
 	[STACK_CUT_NO_REGISTERS] = { "no user registers",
 				     "only 64-bit x86 and Arm code is unwound; for other code, "
 				     "build with frame pointers and use --call-graph fp" },
+	[STACK_CUT_NOT_SAMPLED] = { "stack unknown" },
 };
 
 static const char *const gap_names[NAME_GAP_COUNT] = {
@@ -56,6 +57,9 @@ static struct error *sample_count(struct pipeline *pipeline, const struct stack_
 
 	quality->samples++;
 	quality->stack_ends[stack->end]++;
+	/* A wait whose stack is unknown has no ip to name. The recorder has stored a note on it. */
+	if (stack->location->offset == 0 && !stack->location->module->object)
+		return NULL;
 	if (stack->end == STACK_CUT_NO_RULE || stack->end == STACK_CUT_NO_BINARY)
 		module_state_of(frames[stack->frame_count - 2].location->module)->stacks_cut++;
 	TRY(vector_extend(&pipeline->samples_at, (size_t)stack->location->id + 1));
@@ -132,10 +136,11 @@ static const char *module_most_cut(const struct session *session)
 static void cuts_describe(const struct session *session, struct notes *notes)
 {
 	const struct quality *quality = &session->quality;
-	uint64_t cut = quality->samples - quality->stack_ends[STACK_WHOLE];
+	uint64_t cut = quality->samples - quality->stack_ends[STACK_WHOLE] -
+		       quality->stack_ends[STACK_CUT_NOT_SAMPLED];
 	unsigned most = STACK_CUT_COPY;
 
-	for (unsigned end = most; end < STACK_END_COUNT; end++)
+	for (unsigned end = most; end < STACK_CUT_NOT_SAMPLED; end++)
 		most = quality->stack_ends[end] > quality->stack_ends[most] ? end : most;
 	if (!is_notable(quality, cut))
 		return;

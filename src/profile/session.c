@@ -99,8 +99,8 @@ static struct error *batches_start(struct pipeline *pipeline)
 {
 	while (!pipeline->source_over && pipeline->in_flight < pipeline->batch_count) {
 		struct batch *batch = batch_at(pipeline, pipeline->in_flight);
-		struct error *error =
-			batch_fill(batch, pipeline->source, &pipeline->tracker, &pipeline->failure);
+		struct error *error = batch_fill(batch, pipeline->source, &pipeline->tracker,
+						 &pipeline->drift, &pipeline->failure);
 
 		pipeline->source_over = error || pipeline->failure || pipeline->source->ended;
 		if (error || batch->slots.count == 0)
@@ -292,6 +292,7 @@ void session_close(struct session *session)
 
 	workers_close(pipeline);
 	tracker_close(&pipeline->tracker);
+	drift_free(&pipeline->drift);
 	if (session->objects)
 		object_set_close(session->objects);
 	function_table_free(&pipeline->functions);

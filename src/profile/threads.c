@@ -108,6 +108,13 @@ struct error *threads_find(struct threads *threads, int32_t pid, int32_t tid, ui
 	return thread_new(threads, pid, tid, time, thread);
 }
 
+const struct space *threads_space(const struct threads *threads, int32_t pid)
+{
+	const struct process *process = slot_get(threads, &threads->process_by_pid, pid);
+
+	return process ? &process->space : NULL;
+}
+
 static struct error *name_intern(struct threads *threads, const char *name, const char **interned)
 {
 	uint32_t id;

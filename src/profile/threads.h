@@ -46,6 +46,9 @@ MUST_CHECK struct error *threads_find(struct threads *threads, int32_t pid, int3
 MUST_CHECK struct error *threads_task(struct threads *threads, struct thread *thread,
 				      const struct task **task);
 
+/* NULL if the process is not known. */
+const struct space *threads_space(const struct threads *threads, int32_t pid);
+
 MUST_CHECK struct error *threads_rename(struct threads *threads, const struct comm_record *comm,
 					uint64_t time);
 /* A fork that is `described` happened before the recording began: the child's mappings will follow.

@@ -122,7 +122,7 @@ static struct error *thread_make_realtime(pthread_t thread, int priority)
 			  "it needs CAP_SYS_NICE, or a limit of at least that in 'ulimit -r'");
 }
 
-static void drain_pass(struct drain *drain)
+void drain_pass(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
 	sampler_rearm(drain->options.sampler);

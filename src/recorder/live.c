@@ -84,6 +84,27 @@ static void live_release(struct source *source, size_t count)
 	queue_release(&live->queue, count - synthesized);
 }
 
+/* The kernel writes its record before /proc shows a mapping, so the rings are looked at last. */
+static struct error *live_describe_mapping(struct source *source, const struct record_stamp *stamp,
+					   uint64_t address, struct output *record)
+{
+	struct live *live = CONTAINER_OF(source, struct live, source);
+	struct synthesis synthesis = { &live->recording.events.items[0]->attr, record,
+				       stamp->time };
+	size_t size = record->size;
+
+	if (live->options.not_synthesized & (SYNTHESIS_TASKS | SYNTHESIS_MAPPINGS))
+		return NULL;
+	synthesize_mapping(&synthesis, stamp->pid, address);
+	if (record->size == size)
+		return output_flush(record);
+	drain_pass(live->drain);
+	TRY(prefetch_run(&live->prefetch));
+	if (prefetch_has_mapped_since(&live->prefetch, stamp->pid, stamp->time))
+		record->size = size;
+	return output_flush(record);
+}
+
 static struct error *sampler_open_sized(struct live *live, struct plan *plan)
 {
 	AUTO_NUMBER_SET struct number_set places = { 0 };
@@ -123,7 +144,7 @@ struct error *live_open(struct plan *plan, const struct live_options *options, s
 	TRY_ALLOCATE(live);
 	*live = (struct live){
 		.source = { &live->recording, .live = true, .read = live_read,
-			    .release = live_release },
+			    .release = live_release, .describe_mapping = live_describe_mapping },
 		/* The losses are told by cause, from live_losses(), and not from the records. */
 		.recording = { .arch = ARCH_HOST, .extras.present = true },
 		.options = *options,

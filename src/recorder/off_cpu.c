@@ -42,7 +42,7 @@ static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct wai
 
 static struct error *wait_emit(struct off_cpu *off_cpu, const struct waiter *waiter, uint64_t time)
 {
-	uint64_t unknown[STACK_CUT_NO_REGISTERS + 1];
+	uint64_t unknown[STACK_CUT_NOT_SAMPLED + 1];
 	struct sample sample = { .stamp = waiter->since,
 				 .misc = waiter->misc,
 				 .ip = waiter->ip,

@@ -66,10 +66,11 @@ static struct error *mapping_add(struct prefetch *prefetch, const struct source_
 {
 	struct mmap_record mmap;
 
-	if (!prefetch->objects || !mmap_record_decode(source->record, &mmap))
+	if (!mmap_record_decode(source->record, &mmap))
 		return NULL;
+	prefetch->last_mapped[(uint32_t)mmap.pid % PREFETCH_PID_CLASSES] = source->time;
 	struct object_mapping mapping = object_mapping_of(&mmap, source->time);
-	return object_set_foresee(prefetch->objects, &mapping);
+	return prefetch->objects ? object_set_foresee(prefetch->objects, &mapping) : NULL;
 }
 
 /* The kernel reports an exec before it has put the new words in place. */
@@ -105,6 +106,11 @@ struct error *prefetch_run(struct prefetch *prefetch)
 		queue_release(&prefetch->queue, count);
 	} while (count == BATCH);
 	return execs_read(prefetch);
+}
+
+bool prefetch_has_mapped_since(const struct prefetch *prefetch, int32_t pid, uint64_t time)
+{
+	return prefetch->last_mapped[(uint32_t)pid % PREFETCH_PID_CLASSES] > time;
 }
 
 void prefetch_free(struct prefetch *prefetch)

@@ -32,6 +32,8 @@ void synthesize_thread(const struct synthesis *synthesis, int32_t pid, int32_t p
 /* The target's threads and mappings. Their command lines and binaries are prefetched. */
 MUST_CHECK struct error *synthesize_tasks(const struct synthesis *synthesis,
 					  const struct target *target, struct prefetch *prefetch);
+/* The process's code at that address, if it has any and may be looked at. */
+void synthesize_mapping(const struct synthesis *synthesis, int32_t pid, uint64_t address);
 /* The mappings of the kernel and its modules, and the BPF programs that are loaded. */
 MUST_CHECK struct error *synthesize_kernel(const struct synthesis *synthesis);
 MUST_CHECK struct error *synthesize_cgroups(const struct synthesis *synthesis);

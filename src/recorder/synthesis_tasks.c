@@ -12,6 +12,7 @@ struct process_walk {
 	const struct synthesis *synthesis;
 	struct prefetch *prefetch;
 	int pid;
+	uint64_t address; /* when only one mapping is wanted */
 };
 
 struct record_stamp synthesis_stamp(const struct synthesis *synthesis, int32_t pid, int32_t tid)
@@ -106,6 +107,24 @@ static struct error *mapping_synthesize(void *context, const struct mmap_record 
 	mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, synthesis->attr, &stamp,
 			    synthesis->output);
 	return NULL;
+}
+
+static struct error *mapping_synthesize_if_wanted(void *context, const struct mmap_record *found)
+{
+	const struct process_walk *walk = context;
+	struct record_stamp stamp = synthesis_stamp(walk->synthesis, walk->pid, walk->pid);
+
+	if ((found->protection & PROT_EXEC) && walk->address - found->start < found->size)
+		mmap2_record_encode(found, PERF_RECORD_MISC_USER, walk->synthesis->attr, &stamp,
+				    walk->synthesis->output);
+	return NULL;
+}
+
+void synthesize_mapping(const struct synthesis *synthesis, int32_t pid, uint64_t address)
+{
+	struct process_walk walk = { .synthesis = synthesis, .pid = pid, .address = address };
+
+	error_discard(proc_each_mapping(pid, mapping_synthesize_if_wanted, &walk));
 }
 
 /* Counts the process in `hidden` if this user may not read its mappings. */

@@ -19,6 +19,7 @@ enum stack_end {
 	STACK_CUT_DEPTH = 5, /* the limit on the number of frames */
 	STACK_CUT_OVERLOAD = 6, /* the recorder shortened the copy to keep up */
 	STACK_CUT_NO_REGISTERS = 7, /* no user state was sampled, or it is not of a known ABI */
+	STACK_CUT_NOT_SAMPLED = 8, /* a wait whose length is known, but not where it was */
 	STACK_END_COUNT,
 };
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "wire/record.h"
 #include "wire/recording.h"
 
 struct source_record {
@@ -30,4 +31,10 @@ struct source {
 			      size_t *count);
 	/* The oldest `count` records that are still out are no longer needed. */
 	void (*release)(struct source *source, size_t count);
+	/*
+	 * Only a live source has this. Appends an MMAP2 record, with that stamp, for the code that
+	 * its process has at the address now; or nothing, if it has reported a mapping since then.
+	 */
+	struct error *(*describe_mapping)(struct source *source, const struct record_stamp *stamp,
+					  uint64_t address, struct output *record);
 };

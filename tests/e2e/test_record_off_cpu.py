@@ -81,3 +81,5 @@ def test_an_ordinary_user_gets_the_durations(build, user):
     os.chown("perf.data", os.geteuid(), -1)
     assert blocked()[""] >= 79 and blocked()["sleeping"] == 0
     assert "stacks are unknown" in result.stderr and "stacks are unknown" in quality()
+    assert "[cut: stack unknown]" in quality()
+    assert "are cut" not in quality() and "have no name" not in quality()

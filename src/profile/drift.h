@@ -1,0 +1,26 @@
+/*
+ * Keeps a live session's address spaces true where the kernel's records would mislead. It reports
+ * no mremap(), and it reports a program that moves its own text to huge pages as it does a JIT.
+ * The session's owner only.
+ */
+#pragma once
+
+#include "profile/tracker.h"
+
+/* All zeros is the start. Times are the samples'. */
+struct drift {
+	uint64_t routine_check_due, stray_check_due;
+	struct output record;
+};
+
+/* Whether the record maps anonymous memory over a file's code, and that holds the same code. */
+bool drift_is_copy(struct tracker *tracker, const struct source_record *source);
+
+/*
+ * Now and then, asks the source what a sample's process has mapped at its ip. If the tracker has it
+ * wrong, *mapping is the record that the kernel left out, valid until the next call; or else NULL.
+ */
+MUST_CHECK struct error *drift_check(struct drift *drift, struct tracker *tracker,
+				     struct source *source, const struct source_record *sample,
+				     const struct record **mapping);
+void drift_free(struct drift *drift);

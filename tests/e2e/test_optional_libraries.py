@@ -37,7 +37,8 @@ def test_without_any_the_main_commands_are_unchanged(recorded):
     readers = [("report", "--stdio"), ("script",), ("export", "--format", "folded"),
                ("flame", "--format", "svg", "-o", "-"), ("diff", "perf.data", "perf.data")]
     before = [tacho(*words).stdout for words in readers]
-    hide("libcapstone", "libdebuginfod", "libdeflate", "libjansson", "libpfm", "libtraceevent")
+    hide("libcapstone", "libdebuginfod", "libdeflate", "libjansson", "libncursesw", "libpfm",
+         "libtraceevent")
     assert [tacho(*words).stdout for words in readers] == before
     assert "task-clock" in tacho("stat", "true").stderr
     assert "page-faults" in tacho("list").stdout

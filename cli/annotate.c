@@ -1,6 +1,6 @@
 #include "base/text.h"
+#include "cli/annotation_options.h"
 #include "cli/command.h"
-#include "cli/input.h"
 #include "cli/pager.h"
 #include "cli/screen/browser.h"
 #include "cli/tell.h"
@@ -10,10 +10,9 @@
 struct annotate_settings {
 	struct input_options input;
 	struct listing_style style;
-	const char *symbol, *event, *syntax, *percent_type, *colour, *prefix;
-	int64_t prefix_strip;
+	struct annotation_settings annotation;
+	const char *symbol, *event, *percent_type, *colour;
 	double least_percent;
-	enum choice source;
 	bool samples, period, group, skip_missing, quiet, tui, stdio;
 };
 
@@ -28,6 +27,7 @@ struct annotator {
 	struct notes notes;
 	bool seeks_inlined; /* only as a last resort: it reads the lines of every object */
 	size_t shown;
+	bool met_limit; /* a function that was wanted has less than --percent-limit */
 	struct error *refusal; /* why the first function that was left out could not be shown */
 };
 
@@ -46,20 +46,12 @@ static const struct option annotate_options[] = {
 	  AT(TEXT, percent_type), .choices = "local-period|local-hits|global-period|global-hits" },
 	{ 'n', "show-nr-samples", NULL, "show samples instead of shares", AT(FLAG, samples) },
 	{ 0, "show-total-period", NULL, "show periods instead of shares", AT(FLAG, period) },
-	{ 0, "source", NULL, "show source lines above their instructions (the default)",
-	  AT(CHOICE, source) },
 	{ 'l', "print-line", NULL, "end each sampled instruction with its file and line",
 	  AT(FLAG, style.lines) },
 	{ 'P', "full-paths", NULL, "show files with their directories",
 	  AT(FLAG, style.full_paths) },
 	{ 'v', "verbose", NULL, "the same as --full-paths", AT(FLAG, style.full_paths) },
 	{ 0, "asm-raw", NULL, "show the bytes of each instruction", AT(FLAG, style.raw_bytes) },
-	{ 'M', "disassembler-style", "SYNTAX", "for x86: att (the default) or intel",
-	  AT(TEXT, syntax), .choices = "att|intel" },
-	{ 0, "prefix", "DIRECTORY", "look for source files below this directory",
-	  AT(TEXT, prefix) },
-	{ 0, "prefix-strip", "COUNT", "first take this many directories off their recorded paths",
-	  AT(INTEGER, prefix_strip), .maximum = INT32_MAX },
 	{ 0, "skip-missing", NULL, "say nothing of functions whose code is not at hand",
 	  AT(FLAG, skip_missing) },
 	{ 0, "tui", NULL, "open the listing in the browser, at its hottest instruction",
@@ -108,10 +100,14 @@ static struct error *settings_check(struct annotate_settings *settings,
 	if (settings->tui && (settings->stdio || settings->colour))
 		return error_new(ERROR_USAGE,
 				 "--tui cannot be combined with --stdio or --stdio-color");
-	if (settings->prefix_strip && !settings->prefix)
-		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
+	TRY(annotation_settings_check(&settings->annotation));
 	if (settings->samples && settings->period)
 		return error_new(ERROR_USAGE, "choose one of -n and --show-total-period");
+	if (operands->count > 0 && !settings->input.path &&
+	    text_ends_with(operands->words[0], ".data") && access(operands->words[0], F_OK) == 0)
+		return error_hint(
+			error_new(ERROR_USAGE, "'%s' is a file, not a function", operands->words[0]),
+			"name a recording with -i, or a function with -s");
 	if (operands->count > 0)
 		settings->symbol = operands->words[0];
 	return NULL;
@@ -122,14 +118,7 @@ static void annotator_configure(struct annotator *annotator, bool colour_by_defa
 	const struct annotate_settings *settings = annotator->settings;
 	struct listing_style *style = &annotator->style;
 
-	annotator->options = (struct annotation_options){
-		.no_source = !choice_or(settings->source, true),
-		.intel_syntax = settings->syntax && text_equal(settings->syntax, "intel"),
-		.mangled = !choice_or(settings->input.demangle, true),
-		.prefix = settings->prefix,
-		.prefix_strip = (uint32_t)settings->prefix_strip,
-		.symfs = settings->input.symfs,
-	};
+	annotator->options = annotation_options_of(&settings->annotation, &settings->input);
 	*style = settings->style;
 	style->figure = settings->samples ? FIGURE_SAMPLES :
 			settings->period  ? FIGURE_PERIOD :
@@ -137,9 +126,7 @@ static void annotator_configure(struct annotator *annotator, bool colour_by_defa
 	style->global = settings->percent_type && text_after(settings->percent_type, "global");
 	style->of_samples =
 		settings->percent_type && text_ends_with(settings->percent_type, "hits");
-	style->colour = !settings->colour || text_equal(settings->colour, "auto") ?
-				colour_by_default :
-				text_equal(settings->colour, "always");
+	style->colour = colour_chosen(settings->colour, colour_by_default);
 }
 
 /* "work" stands for the compiler's copies of it too: "work.constprop.0", "work.cold". */
@@ -212,11 +199,12 @@ static struct error *events_show(struct annotator *annotator, const uint32_t *ev
 	vector_each(hot, &heat.functions) {
 		bool wanted;
 
-		if ((double)hot->weight.period < least ||
-		    (annotator->output && annotator->output->failure))
+		if (annotator->output && annotator->output->failure)
 			break;
 		TRY(function_is_wanted(annotator, hot, &wanted));
-		if (wanted)
+		if (wanted && (double)hot->weight.period < least)
+			annotator->met_limit = true;
+		else if (wanted)
 			TRY(function_show(annotator, &heat, hot, columns));
 	}
 	return NULL;
@@ -229,7 +217,7 @@ static struct error *annotator_show(struct annotator *annotator)
 
 	for (size_t i = 0; i < events->list.count; i += step)
 		TRY(events_show(annotator, &events->list.items[i], step));
-	if (annotator->shown || annotator->refusal || annotator->seeks_inlined ||
+	if (annotator->shown || annotator->refusal || annotator->met_limit || annotator->seeks_inlined ||
 	    !annotator->settings->symbol)
 		return NULL;
 	annotator->seeks_inlined = true;
@@ -269,10 +257,16 @@ static struct error *annotator_browse(struct annotator *annotator, const char *t
 static struct error *error_nothing_shown(struct annotator *annotator)
 {
 	const char *symbol = annotator->settings->symbol;
+	const char *listed = "'tacho report --no-children' lists the functions that have any";
 	struct nearest nearest = { .typed = symbol };
 
 	if (annotator->refusal)
 		return TAKE(annotator->refusal);
+	if (annotator->met_limit)
+		return error_hint(error_new(ERROR_FAILED, "%s has less than %g%% of the samples",
+					    symbol ? symbol : "every function",
+					    annotator->settings->least_percent),
+				  "lower --percent-limit");
 	if (!symbol)
 		return error_hint(error_new(ERROR_FAILED, "there are no samples to annotate"),
 				  "'tacho report' shows what the recording holds");
@@ -282,9 +276,8 @@ static struct error *error_nothing_shown(struct annotator *annotator)
 	}
 	struct error *error =
 		error_new(ERROR_FAILED, "no samples were taken in a function named '%s'", symbol);
-	return nearest.best ? error_hint(error, "did you mean '%s'?", nearest.best) :
-			      error_hint(error, "'tacho report --no-children' lists those that "
-						"have any");
+	return nearest.best ? error_hint(error, "did you mean '%s'? %s", nearest.best, listed) :
+			      error_hint(error, "%s", listed);
 }
 
 /* Samples that a filter hides stay part of the whole that global shares are of. */
@@ -331,6 +324,7 @@ static struct error *annotate_run(void *data, struct invocation *invocation)
 
 static const struct option_table annotate_tables[] = {
 	{ "Listing", annotate_options },
+	{ "Listing", annotation_option_rows, offsetof(struct annotate_settings, annotation) },
 	{ "Input", input_file_options, INPUT_AT },
 	{ "Filters", input_filter_options, INPUT_AT },
 	{ "Names", input_name_options, INPUT_AT },
@@ -348,16 +342,13 @@ const struct command annotate_command = {
 		"Lists the function named SYMBOL, or else every function that has samples, hottest "
 		"first. Each listing begins with its hottest source lines. The instructions follow "
 		"in the order of their addresses, under the lines that they were compiled from. "
-		"'>' "
-		"marks the target of a jump, and '^' and 'v' a jump up or down.\n\n"
+		"'>' marks the target of a jump, and '^' and 'v' a jump up or down.\n\n"
 		"It needs the binary that ran, for x86-64 or arm64, and capstone. Source lines "
-		"need "
-		"debug information (-g) and the source files; one that is newer than the binary is "
-		"said to be so. The kernel's code needs its vmlinux, or root on the kernel that "
-		"ran.\n\n"
+		"need debug information (-g) and the source files; one that is newer than the "
+		"binary is said to be so. The kernel's code needs its vmlinux, or root on the "
+		"kernel that ran.\n\n"
 		"Unless an event is precise (:p), a sample tends to land just after the "
-		"instruction "
-		"that was slow.",
+		"instruction that was slow.",
 	.tables = annotate_tables,
 	.operands = OPERANDS_WORDS,
 	.default_settings = &annotate_defaults,

@@ -71,10 +71,13 @@ static struct error *write_pprof(struct digest *digest, const struct export_sett
 	struct pprof_options options = { &digest->events, choice_or(settings->input.inlines, true),
 					 digest->extent };
 	AUTO(pprof_close) struct pprof *pprof = NULL;
+	AUTO_NOTES struct notes comments = { 0 };
 
 	TRY(pprof_open(&digest->profile, options, &pprof));
 	TRY(digest_describe(digest, NAMES_SOURCE));
-	return pprof_write(pprof, &digest->notes, output);
+	input_note_damage(digest->input, &comments);
+	notes_add_all(&comments, &digest->notes);
+	return pprof_write(pprof, &comments, output);
 }
 
 static const struct export_format formats[] = {

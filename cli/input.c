@@ -199,6 +199,14 @@ struct error *input_describe(struct input *input, struct notes *notes)
 	return quality_describe(input->session, notes);
 }
 
+void input_note_damage(const struct input *input, struct notes *notes)
+{
+	const struct error *damage = input->session->damage;
+
+	if (damage)
+		notes_add(notes, damage->hint, "%s", damage->message);
+}
+
 struct error *input_damage(struct input *input)
 {
 	return TAKE(input->session->damage);

@@ -74,6 +74,8 @@ MUST_CHECK struct error *input_fill(struct input *input, struct profile *profile
 
 /* After the last item: how far the recording can be trusted. Nothing is added if all is well. */
 MUST_CHECK struct error *input_describe(struct input *input, struct notes *notes);
+/* For results that are seen apart from the error that the command will end in. */
+void input_note_damage(const struct input *input, struct notes *notes);
 /* After the results: gives the damage that ended the items early, if any did. */
 MUST_CHECK struct error *input_damage(struct input *input);
 /* Both, for results that have no place for notes: these go to stderr. */

@@ -1,5 +1,6 @@
 cli_sources += files(
   'annotate.c',
+  'annotation_options.c',
   'buildid_list.c',
   'capture_options.c',
   'capture_run.c',

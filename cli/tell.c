@@ -61,3 +61,8 @@ bool colour_wanted(int descriptor)
 	return isatty(descriptor) && !(refusal && *refusal) &&
 	       !(terminal && text_equal(terminal, "dumb"));
 }
+
+bool colour_chosen(const char *when, bool by_default)
+{
+	return !when || text_equal(when, "auto") ? by_default : text_equal(when, "always");
+}

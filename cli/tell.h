@@ -13,3 +13,5 @@ void tell_line(const char *format, ...);
 
 /* Whether output to the descriptor may be coloured: it is a terminal, and NO_COLOR is not set. */
 bool colour_wanted(int descriptor);
+/* `when` is "always", "never", "auto" or NULL; the last two give `by_default`. */
+bool colour_chosen(const char *when, bool by_default);

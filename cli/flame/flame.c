@@ -226,15 +226,6 @@ static struct error *drawing_fill(struct drawing *drawing, const char *event, co
 	return base_take(drawing);
 }
 
-/* The graph may travel without the error that the command ends in. */
-static void damage_note(const struct reading *reading, struct notes *notes)
-{
-	const struct error *damage = reading->input ? reading->input->session->damage : NULL;
-
-	if (damage)
-		notes_add(notes, damage->hint, "%s", damage->message);
-}
-
 static struct error *drawing_write(struct drawing *drawing)
 {
 	struct result_file *result = &drawing->result;
@@ -243,8 +234,9 @@ static struct error *drawing_write(struct drawing *drawing)
 
 	if (!drawing->settings->quiet)
 		tell_notes(&flame->notes);
-	damage_note(&drawing->subject, &flame->notes);
-	damage_note(&drawing->base, &flame->notes);
+	input_note_damage(drawing->subject.input, &flame->notes);
+	if (flame->compares)
+		input_note_damage(drawing->base.input, &flame->notes);
 	TRY(result_file_begin(result));
 	TRY(result_file_finish(result, (drawing->is_svg ? flame_write_svg : flame_write_html)(
 					       flame, &result->output)));

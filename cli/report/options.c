@@ -178,12 +178,8 @@ static const struct option other_options[] = {
 	{ 0, "switch-off", "EVENT", "--time selects a phase of the run", REFUSED },
 	{ 0, "show-on-off-events", NULL, "--time selects a phase of the run", REFUSED },
 	{ 0, "samples", "COUNT", "'tacho script' prints single samples", REFUSED },
-	{ 'M', "disassembler-style", "STYLE", SEE_ANNOTATE, REFUSED },
-	{ 0, "source", NULL, SEE_ANNOTATE, REFUSED },
 	{ 0, "asm-raw", NULL, SEE_ANNOTATE, REFUSED },
 	{ 0, "percent-type", "TYPE", SEE_ANNOTATE, REFUSED },
-	{ 0, "prefix", "PATH", SEE_ANNOTATE, REFUSED },
-	{ 0, "prefix-strip", "COUNT", SEE_ANNOTATE, REFUSED },
 	{ 0 },
 };
 
@@ -193,6 +189,7 @@ const struct option_table report_option_tables[] = {
 	{ "Rows", row_options },
 	{ "Call graphs", graph_options },
 	{ "Output", output_options },
+	{ "Annotations in the browser", annotation_option_rows, offsetof(struct report_settings, annotation) },
 	{ "Other options of perf", other_options },
 	{ 0 },
 };

@@ -63,6 +63,11 @@ static struct error *settings_check(const struct report_settings *settings)
 			return error_new(ERROR_USAGE, "%s cannot be combined with %s",
 					 conflicts[i].first, conflicts[i].second);
 	}
+	if (annotation_settings_given(&settings->annotation) &&
+	    (text_option(settings) || !isatty(STDOUT_FILENO)))
+		return error_hint(error_new(ERROR_USAGE, "--source, -M and --prefix are for the browser"),
+				  "'tacho annotate' prints a function's instructions");
+	TRY(annotation_settings_check(&settings->annotation));
 	return separator_check(settings->separator);
 }
 
@@ -133,11 +138,6 @@ static struct error *report_fill(struct report *report, struct input *input)
 	return report_build(report);
 }
 
-static bool colour_chosen(const char *when, bool wanted)
-{
-	return !when || text_equal(when, "auto") ? wanted : text_equal(when, "always");
-}
-
 static struct error *text_write(const struct report_settings *settings, const struct input *input,
 				const struct report *report, const struct notes *notes,
 				struct pager *pager)
@@ -155,17 +155,20 @@ static struct error *text_write(const struct report_settings *settings, const st
 	return report_write_text(report, notes, &style, &pager->output);
 }
 
-static struct error *report_browse(const struct input_options *options, const struct report *report,
-				   const struct notes *notes, struct terminal *terminal)
+static struct error *report_browse(const struct report_settings *settings, const struct input *input,
+				   const struct report *report, const struct notes *notes,
+				   struct terminal *terminal)
 {
+	AUTO_NOTES struct notes shown = { 0 };
 	AUTO_BROWSER struct browser browser = {
 		.terminal = terminal,
 		.profile = &report->profile,
-		.notes = notes,
-		.annotating = { .mangled = options->demangle == CHOICE_NO,
-				.symfs = options->symfs },
+		.notes = &shown,
+		.annotating = annotation_options_of(&settings->annotation, &settings->input),
 	};
 
+	input_note_damage(input, &shown);
+	notes_add_all(&shown, notes);
 	TRY(outline_show(&browser.outline, report));
 	return browser_run(&browser);
 }
@@ -179,7 +182,7 @@ static struct error *report_show(const struct report_settings *settings, const s
 	if (!text_option(settings) && report->profile.rows.count > 0 && report->sheets.count > 0)
 		TRY(terminal_offer(settings->tui, &terminal));
 	if (terminal)
-		return report_browse(&settings->input, report, notes, terminal);
+		return report_browse(settings, input, report, notes, terminal);
 	struct pager pager = pager_open();
 	return pager_close(&pager, settings->json ?
 					   report_write_json(report, notes, &pager.output) :

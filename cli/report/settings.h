@@ -1,12 +1,13 @@
 /* What the options of `tacho report` fill in. */
 #pragma once
 
-#include "cli/input.h"
+#include "cli/annotation_options.h"
 #include "render/report/plan.h"
 
 struct report_settings {
 	struct input_options input;
 	struct report_options report;
+	struct annotation_settings annotation;
 
 	/* These become parts of `report` once all options are known. */
 	enum choice children, group, branches, skip_empty;

@@ -4,9 +4,6 @@
 #include "cli/screen/browser.h"
 #include "render/report/naming.h"
 
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
-
 enum { INDENT = 3, FIGURE_WIDTH = 8 };
 
 struct canvas {
@@ -30,7 +27,7 @@ static void line_end(struct canvas *canvas, struct stroke stroke)
 
 static enum tone tone_of(double percent)
 {
-	return percent >= HOT_PERCENT ? TONE_HOT : percent > WARM_PERCENT ? TONE_WARM : TONE_PLAIN;
+	return percent >= LARGE_SHARE ? TONE_HOT : percent > MIDDLING_SHARE ? TONE_WARM : TONE_PLAIN;
 }
 
 /* Fills the screen down to its last line. */
@@ -150,7 +147,7 @@ static void status_draw(struct canvas *canvas)
 		return;
 	output_text(&canvas->text, "Zoom: ");
 	zooms_describe(&outline->zooms, &canvas->text);
-	output_format(&canvas->text, " (%.2f%% in %zu row%s)",
+	output_format(&canvas->text, " (%.2f%% self in %zu row%s)",
 		      percent_of(outline->own_period, outline->sheet->wholes.items[0].period),
 		      outline->row_count, outline->row_count == 1 ? "" : "s");
 	line_end(canvas, (struct stroke){ 0 });

@@ -69,13 +69,6 @@ static const struct option name_options[] = {
 	  AT(TEXT, input.kallsyms) },
 	{ 0, "demangle", NULL, "show C++ and Rust names as they are written (the default)",
 	  AT(CHOICE, input.demangle) },
-	{ 0, "source", NULL, "show source lines in annotations (the default)", AT(CHOICE, source) },
-	{ 'M', "disassembler-style", "SYNTAX", "for x86: att (the default) or intel",
-	  AT(TEXT, syntax), .choices = "att|intel" },
-	{ 0, "prefix", "DIRECTORY", "look for source files below this directory",
-	  AT(TEXT, annotating.prefix) },
-	{ 0, "prefix-strip", "COUNT", "first take this many directories off their recorded paths",
-	  AT(INTEGER, prefix_strip), .maximum = INT32_MAX },
 	{ 0 },
 };
 
@@ -121,7 +114,8 @@ static const struct option_table top_tables[] = {
 	{ "Screen", screen_options },
 	{ "Columns", column_options },
 	{ "Rows", row_options },
-	{ "Names and annotations", name_options },
+	{ "Names", name_options },
+	{ "Annotations", annotation_option_rows, offsetof(struct top_settings, annotation) },
 	{ "Other options of perf", other_options },
 	{ 0 },
 };
@@ -134,15 +128,12 @@ static struct error *settings_check(const struct top_settings *settings)
 		return error_new(ERROR_USAGE, "--tui cannot be combined with --stdio");
 	if (settings->hides_kernel && settings->hides_user)
 		return error_new(ERROR_USAGE, "-K and -U together leave nothing to show");
-	if (settings->prefix_strip && !settings->annotating.prefix)
-		return error_new(ERROR_USAGE, "--prefix-strip needs --prefix");
-	return NULL;
+	return annotation_settings_check(&settings->annotation);
 }
 
 static void settings_settle(struct top_settings *settings)
 {
 	struct report_options *report = &settings->report;
-	struct annotation_options *annotating = &settings->annotating;
 
 	report->mode = REPORT_SAMPLES;
 	report->no_children = settings->children == CHOICE_NO;
@@ -150,10 +141,6 @@ static void settings_settle(struct top_settings *settings)
 	report->relative = settings->percentage && text_equal(settings->percentage, "relative");
 	report->full_paths = report->full_names = settings->capture.verbose > 0;
 	report->graph.threshold = report->percent_limit ?: report->graph.threshold;
-	annotating->no_source = settings->source == CHOICE_NO;
-	annotating->intel_syntax = settings->syntax && text_equal(settings->syntax, "intel");
-	annotating->mangled = settings->input.demangle == CHOICE_NO;
-	annotating->prefix_strip = (uint32_t)settings->prefix_strip;
 }
 
 static struct error *command_run(void *data, struct invocation *invocation)

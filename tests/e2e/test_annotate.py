@@ -131,10 +131,12 @@ def test_sources_that_moved_or_changed(program):
 
 
 def test_what_cannot_be_shown_is_explained():
-    words = assemble(*ARM64, [(4, 0, 1)])
+    words = assemble(*ARM64, [(4, 0, 1), (24, 0, 1)])
     assert "did you mean 'work'" in annotate("wrok", *words, status=1).stderr
+    for symbol in (["work"], []):
+        assert "less than 60%" in annotate("--percent-limit", 60, *symbol, *words, status=1).stderr
     os.unlink("work.so")
     assert "file not found" in annotate(*words, status=1).stderr
     assert "vmlinux" in annotate("f", *made_up.Recording().add("f").words, status=1).stderr
-    for options in (["a", "b"], ["--prefix-strip", 1], ["--data-type"], ["-M", "arm"]):
+    for options in (["a", "b"], ["made.data"], ["--prefix-strip", 1], ["--data-type"], ["-M", "arm"]):
         annotate(*options, status=129)

@@ -61,13 +61,13 @@ def test_callees_open_a_fork_at_a_time(screen):
 
 
 def test_callers(screen):
-    screen.press("/", "LEX", "Enter").wait(r"Zoom: search 'LEX' \(50.00% in 1 row\)")
+    screen.press("/", "LEX", "Enter").wait(r"Zoom: search 'LEX' \(50.00% self in 1 row\)")
     screen.press("v", "Enter").wait(r"callers(.|\n)*50.00% lex\n +parse\n +main$")
 
 
 def test_zooms_nest_and_are_left_in_turn(screen):
     screen.press("End", "Up").wait_selected("helper")
-    screen.press("t").wait(r"Zoom: thread helper \(20.00% in 2 rows\)", " app ")
+    screen.press("t").wait(r"Zoom: thread helper \(20.00% self in 2 rows\)", " app ")
     screen.press("/", "wor", "Enter").wait("thread helper > search 'wor'", "compress")
     screen.press("Escape").wait("compress", "search '| app ")
     screen.press("/", "nothing", "Enter", "a").wait("there are no rows")
@@ -78,7 +78,7 @@ def test_zoom_into_an_object(faults):
     with terminal.tacho("report") as screen:
         screen.wait(r"ld-.*\n(.|\n)*\? keys")
         screen.press("d").wait(r"Zoom: object puppet(.|\n)*first(.|\n)*second", "ld-|libc")
-        screen.press("d", "k").wait(r"Zoom: kernel \(0.00% in 0 rows\)")
+        screen.press("d", "k").wait(r"Zoom: kernel \(0.00% self in 0 rows\)")
         screen.press("k").wait("ld-", "Zoom")
 
 
@@ -180,3 +180,16 @@ def test_without_ncurses_there_is_text(program):
 def test_tui_insists(program):
     assert "needs a terminal" in support.tacho("report", "--tui", *program.words, status=1).stderr
     assert "with -t" in support.tacho("report", "--tui", "-t,", *program.words, status=129).stderr
+
+
+def test_damage_is_seen_while_browsing(program):
+    program.data = program.data[:-10]
+    with terminal.tacho("report", *program.words) as screen:
+        screen.wait(r"n notes \(1\): .*cut short")
+
+
+def test_annotations_take_annotates_options(faults):
+    with terminal.tacho("report", "--prefix", "elsewhere") as screen:
+        screen.wait(READY)
+        screen.press("a", "Home").wait("cannot read the source file elsewhere/")
+    assert "for the browser" in support.tacho("report", "-M", "intel", status=129).stderr

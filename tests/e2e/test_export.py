@@ -171,3 +171,10 @@ def test_a_failure_leaves_the_output_as_it_was():
         export("folded", "-e", "cycles", "-o", name, *words, status=1)
     assert pathlib.Path("old").read_text() == "kept" and not os.path.exists("new")
     assert "No space" in export("folded", "-o", "/dev/full", *words, status=1).stderr
+
+
+def test_a_pprof_of_a_damaged_recording_says_so():
+    made = made_up.Recording().add("main", 3)
+    made.data = made.data[:-10]
+    support.tacho("export", "--format", "pprof", "-o", "out.gz", *made.words, status=2)
+    assert b"cut short" in gzip.decompress(pathlib.Path("out.gz").read_bytes())

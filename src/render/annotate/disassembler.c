@@ -1,5 +1,4 @@
-/* Branches are told from capstone's text: its structured details change layout with each release.
- */
+/* Branches are told from capstone's text: the layout of its details changes with each release. */
 #include "render/annotate/disassembler.h"
 
 #include <capstone/capstone.h>

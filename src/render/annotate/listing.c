@@ -5,11 +5,10 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "object/demangle.h"
+#include "render/report/figure.h"
 
 enum { PERCENT_WIDTH = 8, PERIOD_WIDTH = 12, PLACE_WIDTH = 22, TARGET_WIDTH = 60 };
 enum { RULE_WIDTH = 100, RAW_BYTES = 10, MOST_HOT_LINES = 10 };
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
 
 /* A source line, with the samples of all its instructions wherever they are. */
 struct hot_line {
@@ -32,16 +31,15 @@ static void listing_free(struct listing *listing)
 	vector_free(&listing->hot_lines);
 }
 
-static double percent_of(const struct listing *listing, struct weight part, struct weight whole)
+static double weight_percent(const struct listing *listing, struct weight part, struct weight whole)
 {
-	if (listing->style->of_samples)
-		return 100.0 * (double)part.samples / (double)MAXIMUM(whole.samples, 1);
-	return 100.0 * (double)part.period / (double)MAXIMUM(whole.period, 1);
+	return listing->style->of_samples ? percent_of(part.samples, whole.samples) :
+					    percent_of(part.period, whole.period);
 }
 
 static double share_of(const struct listing *listing, struct weight weight, uint32_t column)
 {
-	return percent_of(listing, weight,
+	return weight_percent(listing, weight,
 			  listing->style->global ? listing->columns[column].total :
 						   listing->annotation->totals[column]);
 }
@@ -54,7 +52,7 @@ static void colour_set(const struct listing *listing, const char *code)
 
 static void colour_set_heat(const struct listing *listing, double percent)
 {
-	colour_set(listing, percent >= HOT_PERCENT ? "31" : percent >= WARM_PERCENT ? "32" : "");
+	colour_set(listing, percent >= LARGE_SHARE ? "31" : percent > MIDDLING_SHARE ? "32" : "");
 }
 
 static int figure_width(const struct listing *listing)
@@ -101,10 +99,8 @@ static void name_write(struct listing *listing, const char *name)
 }
 
 /* What follows the share on a line about source. */
-static void source_text_write(struct listing *listing, const struct annotation_row *row)
+static void source_text_write(struct listing *listing, const struct annotation_row *row, const char *text)
 {
-	const char *text = row->kind == ANNOTATION_SOURCE ? row->text : "";
-
 	colour_set(listing, "36");
 	place_write(listing, row, *text || row->inlined ? PLACE_WIDTH : 0);
 	colour_set(listing, "0;1");
@@ -136,7 +132,7 @@ static void source_write(struct listing *listing, const struct annotation_row *r
 		share_write(listing, row->weights[0]);
 	else
 		output_format(listing->output, "%10s", "");
-	source_text_write(listing, row);
+	source_text_write(listing, row, row->text);
 }
 
 static const char *branch_mark(const struct listing *listing, const struct annotation_row *row)
@@ -231,7 +227,7 @@ static void title_write(const struct listing *listing)
 		output_format(
 			output, "%s %" PRIu64 " samples, %.2f%% of ", i ? ";" : ":",
 			annotation->totals[i].samples,
-			percent_of(listing, annotation->totals[i], listing->columns[i].total));
+			weight_percent(listing, annotation->totals[i], listing->columns[i].total));
 		escape_terminal(output, listing->columns[i].event);
 	}
 	output_char(output, '\n');
@@ -264,8 +260,10 @@ struct error *listing_write(const struct annotation *annotation,
 	title_write(&listing);
 	output_text(output, listing.hot_lines.count ? "\nHottest lines:\n" : "");
 	vector_each(line, &listing.hot_lines) {
+		const char *text = line->row->kind == ANNOTATION_SOURCE ? line->row->text : "";
+
 		share_write(&listing, line->weight);
-		source_text_write(&listing, line->row);
+		source_text_write(&listing, line->row, text + strspn(text, " "));
 	}
 	heading_write(&listing);
 	vector_each(row, &annotation->rows)

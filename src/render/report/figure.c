@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#define LARGE_SHARE 5.0
-#define MIDDLING_SHARE 0.5
-
 /* Rounds as printf does: by the exact value of the double, and to even on a true tie. */
 static uint64_t hundredths_of(double percent)
 {

@@ -3,6 +3,10 @@
 
 #include "base/output.h"
 
+/* In percent. A share is middling above the one, and large from the other on. */
+#define MIDDLING_SHARE 0.5
+#define LARGE_SHARE 5.0
+
 /* As "%*.2f%%". With `colour`, a large share is red and a middling one green. Gives its width. */
 int figure_write_percent(struct output *output, double percent, int width, bool colour);
 

@@ -10,6 +10,7 @@
 
 /* How long a command has to act on a signal. */
 #define GRACE (2 * SECOND)
+#define SHORT_GRACE (250 * MILLISECOND)
 
 enum { TAG_DELAY = -1, TAG_TARGET = -2 };
 
@@ -304,7 +305,7 @@ bool capture_run_interrupted(struct capture_run *run)
 	return run->end == RUN_SIGNALLED;
 }
 
-/* One more signal to tacho means that the user will wait no longer. */
+/* One more signal means that the user will wait no longer, or that timeout(1) sent its two. */
 static const struct launch_result *command_await(struct capture_run *run)
 {
 	uint64_t deadline = clock_now() + GRACE;
@@ -314,7 +315,7 @@ static const struct launch_result *command_await(struct capture_run *run)
 
 		take_signal(run, signal);
 		if (signal_ends_run(signal))
-			break;
+			deadline = MINIMUM(deadline, clock_now() + SHORT_GRACE);
 	}
 	return launch_result(run->launch);
 }

@@ -38,22 +38,25 @@ def loss(lab: Lab) -> Iterator[Row]:
 
 
 def tracepoints(lab: Lab) -> Iterator[Row]:
+    """The CPUs are kept busy: with one to spare for the recorder, only the kernel is measured."""
     if os.geteuid() != 0:
         raise Missing("tracepoints need root")
-    calls = int(3_000_000 * lab.scale)
+    each, cpus = int(1_500_000 * lab.scale), min(len(os.sched_getaffinity(0)), 8)
+    calls = each * cpus
+    hitters = f"{lab.build(PROGRAMS / 'syscalls.c')} {each} & " * cpus + "wait"
     commands = each_tool("record", "-o", "perf.data", "-e", "syscalls:sys_enter_getppid",
-                         lab.build(PROGRAMS / "syscalls.c"), calls)
+                         "sh", "-c", hitters)
     rates: dict[str, list[float]] = {label: [] for label in commands}
     lossless = dict.fromkeys(commands, 0.0)
     lost = dict.fromkeys(commands, 0)
     for _ in range(5):
         for label, command in commands.items():
-            seconds = float(lab.run(*WITH_TRACEFS, *command).stdout)
+            seconds = max(map(float, lab.run(*WITH_TRACEFS, *command).stdout.split()))
             kept = lab.sample_count(tools()[TACHO], "perf.data")
             rates[label].append(kept / seconds)
             lossless[label] = max(lossless[label], kept / seconds if kept >= calls else 0)
             lost[label] += max(calls - kept, 0)
-    name = "A system call's tracepoint, hit without pause"
+    name = f"A system call's tracepoint, hit without pause on {cpus} CPUs"
     yield Row(f"{name}: records kept a second", number,
               {label: statistics.median(found) for label, found in rates.items()})
     yield Row(f"{name}: the same, in the best run that lost none", number, lossless,

@@ -104,6 +104,14 @@ struct error *off_cpu_add_sleeper(struct off_cpu *off_cpu, const struct record_s
 	return known && known->state == BLOCKED ? NULL : wait_begin(off_cpu, stamp);
 }
 
+void off_cpu_see_running(struct off_cpu *off_cpu, int32_t tid)
+{
+	struct waiter *waiter = waiter_find(off_cpu, tid);
+
+	if (waiter && waiter->state == BLOCKED)
+		waiter->state = RUNNING;
+}
+
 static struct error *switch_add(struct off_cpu *off_cpu, uint16_t misc,
 				const struct record_stamp *stamp)
 {

@@ -29,6 +29,8 @@ static inline bool record_is_switch(const struct record *record)
 
 /* The thread is leaving its CPU with this stack. The chain is copied. */
 MUST_CHECK struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sample);
+/* The thread was seen in user space, so the record of its wake-up was lost or overwritten. */
+void off_cpu_see_running(struct off_cpu *off_cpu, int32_t tid);
 /* Takes any record that is not a sample, and acts on switches, forks and exits. */
 MUST_CHECK struct error *off_cpu_add_record(struct off_cpu *off_cpu, const struct record *record,
 					    const struct record_stamp *stamp);

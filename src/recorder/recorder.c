@@ -31,6 +31,9 @@ static struct error *wait_store(void *context, const struct sample *sample)
 {
 	struct recorder *recorder = context;
 
+	/* The switch records are no longer read, so the wait may have ended long ago. */
+	if (recorder_is_full(recorder))
+		return NULL;
 	recorder->has_news = true;
 	return file_set_add_sample(&recorder->files, recorder->off_cpu_event, sample);
 }
@@ -127,6 +130,9 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 {
 	bool is_switch = item->event->index == recorder->off_cpu_event;
 
+	if (!is_switch &&
+	    (item->sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+		off_cpu_see_running(&recorder->off_cpu, item->sample->stamp.tid);
 	if (!is_switch && !file_set_changes_layout(&recorder->files, item->event))
 		return file_set_add_record(&recorder->files, item->record, item->time);
 	struct sample sample = *item->sample;

@@ -60,6 +60,15 @@ def test_a_command_that_is_stopped_is_ended_too(program):
         assert not os.path.exists(f"/proc/{target.pid}")
 
 
+def test_two_signals_at_once_do_not_abandon_the_command(program):
+    with recorded_puppet(program, *EVERY_FAULT) as (running, target):
+        with running.frozen():
+            running.process.send_signal(signal.SIGHUP)
+            running.process.terminate()
+        running.process.wait(60)
+        assert "runs on" not in running.process.stderr.read()
+
+
 def children(process):
     return support.run("pgrep", "-P", process.pid, status=None).stdout.split()
 

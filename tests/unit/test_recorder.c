@@ -316,6 +316,10 @@ TEST(blocked_time_goes_to_the_stack_at_the_switch)
 	assert_ok(off_cpu_settle(&off_cpu, 450, true));
 	assert_ok(off_cpu_settle(&off_cpu, 500, false));
 	switch_at(&off_cpu, 1, 900, IN, 0);
+	/* Nor is one that is seen running, although the record of its wake-up never came. */
+	switch_at(&off_cpu, 1, 1000, OUT, 2);
+	off_cpu_see_running(&off_cpu, 1);
+	assert_ok(off_cpu_settle(&off_cpu, 2000, false));
 	assert_memory_equal(by_ip, ((uint64_t[]){ 7, 30, 0, 100 }), sizeof(by_ip));
 	assert_int_equal(off_cpu.time_without_stack, 7);
 }

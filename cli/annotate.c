@@ -105,9 +105,9 @@ static struct error *settings_check(struct annotate_settings *settings,
 		return error_new(ERROR_USAGE, "choose one of -n and --show-total-period");
 	if (operands->count > 0 && !settings->input.path &&
 	    text_ends_with(operands->words[0], ".data") && access(operands->words[0], F_OK) == 0)
-		return error_hint(
-			error_new(ERROR_USAGE, "'%s' is a file, not a function", operands->words[0]),
-			"name a recording with -i, or a function with -s");
+		return error_hint(error_new(ERROR_USAGE, "'%s' is a file, not a function",
+					    operands->words[0]),
+				  "name a recording with -i, or a function with -s");
 	if (operands->count > 0)
 		settings->symbol = operands->words[0];
 	return NULL;
@@ -217,8 +217,8 @@ static struct error *annotator_show(struct annotator *annotator)
 
 	for (size_t i = 0; i < events->list.count; i += step)
 		TRY(events_show(annotator, &events->list.items[i], step));
-	if (annotator->shown || annotator->refusal || annotator->met_limit || annotator->seeks_inlined ||
-	    !annotator->settings->symbol)
+	if (annotator->shown || annotator->refusal || annotator->met_limit ||
+	    annotator->seeks_inlined || !annotator->settings->symbol)
 		return NULL;
 	annotator->seeks_inlined = true;
 	return annotator_show(annotator);

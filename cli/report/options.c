@@ -189,7 +189,8 @@ const struct option_table report_option_tables[] = {
 	{ "Rows", row_options },
 	{ "Call graphs", graph_options },
 	{ "Output", output_options },
-	{ "Annotations in the browser", annotation_option_rows, offsetof(struct report_settings, annotation) },
+	{ "Annotations in the browser", annotation_option_rows,
+	  offsetof(struct report_settings, annotation) },
 	{ "Other options of perf", other_options },
 	{ 0 },
 };

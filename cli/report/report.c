@@ -65,8 +65,9 @@ static struct error *settings_check(const struct report_settings *settings)
 	}
 	if (annotation_settings_given(&settings->annotation) &&
 	    (text_option(settings) || !isatty(STDOUT_FILENO)))
-		return error_hint(error_new(ERROR_USAGE, "--source, -M and --prefix are for the browser"),
-				  "'tacho annotate' prints a function's instructions");
+		return error_hint(
+			error_new(ERROR_USAGE, "--source, -M and --prefix are for the browser"),
+			"'tacho annotate' prints a function's instructions");
 	TRY(annotation_settings_check(&settings->annotation));
 	return separator_check(settings->separator);
 }
@@ -155,9 +156,9 @@ static struct error *text_write(const struct report_settings *settings, const st
 	return report_write_text(report, notes, &style, &pager->output);
 }
 
-static struct error *report_browse(const struct report_settings *settings, const struct input *input,
-				   const struct report *report, const struct notes *notes,
-				   struct terminal *terminal)
+static struct error *report_browse(const struct report_settings *settings,
+				   const struct input *input, const struct report *report,
+				   const struct notes *notes, struct terminal *terminal)
 {
 	AUTO_NOTES struct notes shown = { 0 };
 	AUTO_BROWSER struct browser browser = {

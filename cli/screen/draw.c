@@ -27,7 +27,9 @@ static void line_end(struct canvas *canvas, struct stroke stroke)
 
 static enum tone tone_of(double percent)
 {
-	return percent >= LARGE_SHARE ? TONE_HOT : percent > MIDDLING_SHARE ? TONE_WARM : TONE_PLAIN;
+	return percent >= LARGE_SHARE	? TONE_HOT :
+	       percent > MIDDLING_SHARE ? TONE_WARM :
+					  TONE_PLAIN;
 }
 
 /* Fills the screen down to its last line. */

@@ -223,7 +223,8 @@ struct error *top_run(struct top_settings *settings, struct invocation *invocati
 	struct top top = {
 		.settings = settings,
 		.browser = { .notes = &top.notes,
-			     .annotating = annotation_options_of(&settings->annotation, &settings->input),
+			     .annotating =
+				     annotation_options_of(&settings->annotation, &settings->input),
 			     .switches = &top.switches },
 		.switches.zeroes = settings->zeroes,
 		.output = output_to(STDOUT_FILENO, "stdout"),

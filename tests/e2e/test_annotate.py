@@ -138,5 +138,6 @@ def test_what_cannot_be_shown_is_explained():
     os.unlink("work.so")
     assert "file not found" in annotate(*words, status=1).stderr
     assert "vmlinux" in annotate("f", *made_up.Recording().add("f").words, status=1).stderr
-    for options in (["a", "b"], ["made.data"], ["--prefix-strip", 1], ["--data-type"], ["-M", "arm"]):
+    for options in (["a", "b"], ["made.data"], ["--prefix-strip", 1], ["--data-type"],
+                    ["-M", "arm"]):
         annotate(*options, status=129)

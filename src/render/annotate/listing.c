@@ -40,8 +40,8 @@ static double weight_percent(const struct listing *listing, struct weight part, 
 static double share_of(const struct listing *listing, struct weight weight, uint32_t column)
 {
 	return weight_percent(listing, weight,
-			  listing->style->global ? listing->columns[column].total :
-						   listing->annotation->totals[column]);
+			      listing->style->global ? listing->columns[column].total :
+						       listing->annotation->totals[column]);
 }
 
 static void colour_set(const struct listing *listing, const char *code)
@@ -99,7 +99,8 @@ static void name_write(struct listing *listing, const char *name)
 }
 
 /* What follows the share on a line about source. */
-static void source_text_write(struct listing *listing, const struct annotation_row *row, const char *text)
+static void source_text_write(struct listing *listing, const struct annotation_row *row,
+			      const char *text)
 {
 	colour_set(listing, "36");
 	place_write(listing, row, *text || row->inlined ? PLACE_WIDTH : 0);

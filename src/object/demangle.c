@@ -13,6 +13,18 @@
  */
 enum { CXX_LENGTH_LIMIT = 8 * 1024, SHOWN_LENGTH_LIMIT = 1024 * 1024 };
 
+/*
+ * The Rust demangler tells digits and letters by libiberty's table of character classes, which is
+ * in an object that lacks the demanglers' permission to be linked into anything. This stands in.
+ */
+enum { CLASS_DIGIT = 0x04, CLASS_LOWER = 0x08, CLASS_UPPER = 0x80 };
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): libiberty's name */
+__attribute__((weak)) const unsigned short _sch_istable[256] = {
+	['0' ... '9'] = CLASS_DIGIT,
+	['A' ... 'Z'] = CLASS_UPPER,
+	['a' ... 'z'] = CLASS_LOWER,
+};
+
 struct sink {
 	struct output *output;
 	jmp_buf too_long;

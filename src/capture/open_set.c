@@ -125,6 +125,9 @@ static struct error *cpus_await(struct open_set *set, const struct number_set *o
 	struct site site = { .tid = -1, .cpu = online->numbers.items[0], .stand_in = true };
 	TRY(site_open(set, site, START_TRIAL));
 	site_close_range(set, 0, set->sites.count);
+	if (set->options.sampling)
+		notes_add(set->plan->options.notes, "'lscpu -e' lists the CPUs",
+			  "none of the chosen CPUs was online at the start");
 	return NULL;
 }
 
@@ -138,7 +141,7 @@ static struct error *sites_open(struct open_set *set, const struct number_set *o
 		vector_each(cpu, &present->numbers)
 			TRY(number_set_add(&set->thread_cpus, *cpu));
 		TRY(threads_open(set, present));
-	} else if (!set->options.sampling) {
+	} else {
 		TRY(cpus_await(set, online));
 	}
 	vector_each(cpu, &online->numbers) {

@@ -230,16 +230,20 @@ def test_a_stalled_output_loses_samples_in_the_queue_and_says_so(build):
     """Each sample holds a 32 KiB copy of the stack, and nothing reads the pipe until the end."""
     with puppet(build("puppet.c")) as target, support.start(
             support.TACHO, "record", *EVERY_FAULT, "--call-graph", "dwarf,32768", "-p", target.pid,
-            errors=None) as process:
-        head = process.stdout.read(8)
-        for _ in range(120):
+            "--per-thread", errors=None) as process:
+        head, bursts, since_full = process.stdout.read(8), 0, 0
+        while since_full < 60:
             target("first", 400)
+            bursts += 1
+            status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
+            since_full += int(re.search(r"RssAnon:\s+(\d+)", status)[1]) > 110 << 10
+            assert bursts < 5000
         process.terminate()
         data, messages = head + process.stdout.read(), process.stderr.read().decode()
     counts = re.findall(r"lost (\d+) samples", messages)
     kept = int(re.search(r"\((\d+) samples\)", messages)[1])
     assert "faster than" in messages and len(data) < 200 << 20
-    assert 48000 <= kept + sum(map(int, counts)) < 48020
+    assert 0 <= kept + sum(map(int, counts)) - 400 * bursts < 20
 
 
 def test_locked_memory_runs_out(program, user):

@@ -91,6 +91,47 @@ def test_a_groups_counts_on_a_chosen_cpu_carry_on_after_hotplug(result):
 
 
 @MACHINE.check(f"""{PRELUDE}
+{RECORD} -o $OUT/absent -C 2 {CONTROLLED} &
+ask ping
+{HOTPLUG}
+ask stop; wait $!
+""")
+def test_a_chosen_cpu_that_is_absent_at_the_start_is_waited_for(result):
+    assert by_cpu(result.out / "absent") == {(2, "second"): 50}
+    assert "none of the chosen CPUs was online" in result.stderr
+    assert_perf_agrees(result.out / "absent")
+
+
+@MACHINE.check(f"""{PRELUDE}
+{RECORD} -o $OUT/flight -a -z --overwrite {CONTROLLED} &
+ask ping
+{HOTPLUG}
+ask stop; wait $!
+""")
+def test_the_flight_recorder_keeps_the_samples_of_cpus_that_come_and_go(result):
+    assert by_cpu(result.out / "flight") == AFTER_HOTPLUG
+    assert_perf_agrees(result.out / "flight")
+
+
+@MACHINE.check(f"""{PRELUDE}
+mkfifo in out
+puppet <in >out &
+exec 5>in 6<out
+read pid <&6
+{RECORD} -o $OUT/attached --sample-cpu -p $pid -D -1 {CONTROLLED} 5>&- &
+ask ping
+switch 2 1
+taskset -p 4 $pid
+echo first 10 >&5; read pid <&6
+ask enable
+echo second 25 >&5; read pid <&6
+ask stop; wait $!
+""")
+def test_a_process_is_followed_onto_a_cpu_that_came_while_sampling_was_off(result):
+    assert by_cpu(result.out / "attached") == {(2, "second"): 25}
+
+
+@MACHINE.check(f"""{PRELUDE}
 mkfifo in out
 su user -c 'exec puppet' <in >out &
 exec 5>in 6<out

@@ -57,8 +57,12 @@ static struct error *words_parse(struct words *words, struct record_settings *se
 	static const struct option_table tables[] = { RECORD_OPTION_TABLES(struct settings, record),
 						      { 0 } };
 	struct operands operands;
+	struct error *error = options_parse(tables, settings, words->list.items, false, &operands);
 
-	TRY(options_parse(tables, settings, words->list.items, false, &operands));
+	if (error && *words->more && !error->hint)
+		return error_hint(error, "--record takes those options of 'tacho record' that say "
+					 "what to sample, and not where it goes");
+	TRY(error);
 	if (operands.count > 0)
 		return error_hint(error_new(ERROR_USAGE, "--record takes options, not '%s'",
 					    operands.words[0]),

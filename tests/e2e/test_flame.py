@@ -131,7 +131,8 @@ def test_nothing_runs_or_remains_when_it_cannot_work(scratch, monkeypatch):
     support.tacho("flame", "--diff", "absent.data", "touch", "ran", status=1)
     support.tacho("flame", "--keep", "a.svg", "-o", "a.svg", "touch", "ran", status=129)
     for options in ("-o elsewhere", "stray"):
-        support.tacho("flame", "--record", options, "touch", "ran", status=129)
+        assert "--record takes" in support.tacho("flame", "--record", options, "touch", "ran",
+                                                 status=129).stderr
     assert os.listdir() == []
 
 

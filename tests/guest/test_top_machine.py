@@ -1,4 +1,4 @@
-"""`top` on a whole machine, whose CPUs leave and arrive."""
+"""`top` and `flame` on a whole machine, whose CPUs leave and arrive."""
 import re
 
 from guest import Guest
@@ -25,3 +25,10 @@ def test_every_cpu_is_the_default_and_is_followed(result):
                                        (result.out / "tables").read_text()):
         sums[int(cpu), name] = sums.get((int(cpu), name), 0) + int(count)
     assert sums == {(1, "first"): 30, (0, "first"): 20, (2, "second"): 50}
+
+
+@MACHINE.check("""set -e
+tacho flame -a -e page-faults:u --record '-c 1' -S first --format svg -o - -- puppet first 30
+""")
+def test_flame_records_every_cpu(result):
+    assert "all CPUs during puppet" in result.stdout and "first (30 samples" in result.stdout

@@ -155,12 +155,32 @@ static uint64_t tail_hash(const struct jit_file *file)
 }
 
 /* The JVM writes its map anew each time, and then no line says when its code came. */
-static void restart_if_rewritten(struct jit *jit)
+static void restart_map(struct jit *jit)
 {
-	if (jit->map.offset == 0 || tail_hash(&jit->map) == jit->map_tail)
-		return;
 	jit->map.offset = jit->map.pending.size = 0;
 	jit->map_is_late = true;
+}
+
+/* Whether another file has taken the map's place. That one is then the map. */
+static bool reopen_map(struct jit *jit)
+{
+	struct stat status;
+	bool is_unlinked = fstat(jit->map.descriptor, &status) == 0 && status.st_nlink == 0;
+	int descriptor = is_unlinked ? open_map(jit) : -1;
+
+	if (descriptor < 0)
+		return false;
+	cleanup_close(&jit->map.descriptor);
+	jit->map.descriptor = descriptor;
+	restart_map(jit);
+	return true;
+}
+
+static struct error *read_map(struct jit *jit)
+{
+	while (read_more(&jit->map))
+		TRY(parse_map(jit));
+	return NULL;
 }
 
 static struct error *update_map(struct jit *jit)
@@ -171,9 +191,11 @@ static struct error *update_map(struct jit *jit)
 	jit->map_read_at = clock_now();
 	if (jit->map.descriptor < 0 && jit->map.offset == 0)
 		jit->map.descriptor = open_map(jit);
-	restart_if_rewritten(jit);
-	while (read_more(&jit->map))
-		TRY(parse_map(jit));
+	if (jit->map.offset > 0 && tail_hash(&jit->map) != jit->map_tail)
+		restart_map(jit);
+	TRY(read_map(jit));
+	if (reopen_map(jit))
+		TRY(read_map(jit));
 	jit->map_tail = jit->map.offset > 0 ? tail_hash(&jit->map) : 0;
 	if (jit->finished && jit->map.pending.size > 0 && jit->map.offset % 4096 != 0) {
 		output_char(&jit->map.pending, '\n');

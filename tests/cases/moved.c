@@ -52,7 +52,7 @@ int main(int argc, char **argv)
 		memcpy(map_anonymous(page), spare, PAGE);
 		mprotect(page, PAGE, PROT_READ | PROT_EXEC);
 	}
-	while (poll(&(struct pollfd){ 0, POLLIN }, 1, 0) == 0)
+	while (poll(&(struct pollfd){ .events = POLLIN }, 1, 0) == 0)
 		((void (*)(void))(page + offset))();
 	_Exit(0); /* the libraries' destructors have moved too */
 }

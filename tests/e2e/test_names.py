@@ -16,10 +16,12 @@ NO_ID = "-Wl,--build-id=none"
 IDENTITIES = pytest.mark.parametrize("identity", ["-Wl,--build-id", NO_ID], ids=["id", "no-id"])
 # Starts ./program, runs the command once it is mapped, and waits for it.
 WHILE_RUNNING = "./program 100 & until [ /proc/$!/exe -ef program ]; do :; done; {}; wait"
+# Without the last word, perf 6.1 takes a second to end.
+RECORD = ("record", "-o", "perf.data", "--no-bpf-event")
 
 
 def record(*command, options=(), recorder=tacho):
-    return recorder("record", "-o", "perf.data", "-e", "cpu-clock:u", "-F", 2000, *options,
+    return recorder(*RECORD, "-e", "cpu-clock:u", "-F", 2000, *options,
                     "--", *command)
 
 
@@ -271,18 +273,18 @@ def test_the_vdso_is_named(build):
         "for (int i = 0; i < 2000000; i++) clock_gettime(CLOCK_MONOTONIC_COARSE, &t); }")
     run("gcc", "-o", "clock", "clock.c")
     record("./clock", options=["-F", 10000])
-    found, _ = shares("-d", "[vdso]")
+    found, _ = shares("--dsos", "[vdso]")
     assert sum(share for name, share in found.items() if "clock_gettime" in name) > 0.9
 
 
 def kernel_names(*options):
-    found, _ = shares("-d", "[kernel.kallsyms]", *options)
+    found, _ = shares("--dsos", "[kernel.kallsyms]", *options)
     return set(found) - {"[unknown]"}
 
 
 @pytest.mark.root
 def test_kernel_names_are_kept_and_a_moved_list_is_relocated():
-    command = ["record", "-o", "perf.data", "-e", "cpu-clock", "-F", 5000, "dd", "if=/dev/zero",
+    command = [*RECORD, "-e", "cpu-clock", "-F", 5000, "dd", "if=/dev/zero",
                "of=/dev/null", "bs=1", "count=100000"]
     pathlib.Path("empty").touch()
     tacho(*command)
@@ -298,7 +300,7 @@ def test_kernel_names_are_kept_and_a_moved_list_is_relocated():
 
 @pytest.mark.root
 def test_a_kernel_image_is_used_only_if_it_is_the_recorded_one():
-    run(peer("perf"), "record", "-o", "perf.data", "-e", "cpu-clock:k", "dd", "if=/dev/zero",
+    run(peer("perf"), *RECORD, "-e", "cpu-clock:k", "dd", "if=/dev/zero",
         "of=/dev/null", "bs=1", "count=50000")
     recorded = re.search(r"(\w+) \[kernel", tacho("buildid-list").stdout)[1]
     pathlib.Path("image.s").write_text(

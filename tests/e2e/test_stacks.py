@@ -142,7 +142,7 @@ def test_perf_reads_the_stacks_that_tacho_stored(build, each_perf):
 @pytest.mark.threads
 def test_perfs_own_copies_are_unwound_frame_for_frame(build, each_perf):
     each_perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "--call-graph", "dwarf",
-              "-F", 1000, "--", build("awkward.c"))
+              "-F", 1000, "--no-bpf-event", "--", build("awkward.c"))
 
     def offsets(text):
         """Only the low bits: the newest perf prints run-time addresses, and the older offsets."""

@@ -26,7 +26,7 @@ static const struct unwind_rule *rule_at(struct walk_code *code, uint64_t addres
 	struct program *program = CONTAINER_OF(code, struct program, code);
 	struct unwind_rule *rule =
 		&program->rules[program->rule_count++ % COUNT_OF(program->rules)];
-	struct bytes bytes = bytes_at(code, address, 64);
+	struct bytes bytes = bytes_at(code, address, 256);
 
 	if (rule_from_table(program->machine, &program->table, address - is_return, rule) ||
 	    rule_from_signal_code(program->machine, bytes, rule))

@@ -21,7 +21,8 @@ ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
     **{name: ["callers.c", *flags] for name, flags in CALLERS.items()},
     "deep": ["deep.c", SIGNED, BRIEF], "signal": ["signal.c", SIGNED, BRIEF],
     "awkward": ["awkward.c", SIGNED]})
-GO = Guest(programs={"collect": ["collect.go", "-ldflags=-s -w"]})
+# Hardware that no other guest has, so that a missing Go skips only this boot.
+GO = Guest(cpu_model="cortex-a72", programs={"deep": ["deep.go", "-ldflags=-s -w"]})
 
 
 def recorded(command, name="stacks"):
@@ -34,7 +35,7 @@ def read(result, name="stacks"):
 
 
 @ARM64.check("grep -qw paca /proc/cpuinfo || exit\n"
-             + "".join(recorded(f"{name} 2", name) for name in CALLERS))
+             + "".join(recorded(f"{name} 3", name) for name in CALLERS))
 def test_callers_are_found_however_they_were_built(result):
     for name in CALLERS:
         assert_true(read(result, name), MAIN + r"(parse|render);leaf($|;)", among="leaf")
@@ -60,7 +61,7 @@ def test_awkward_frames(result):
     assert_true(read(result), r"^(?!\[cut)[^;]+;in_coroutine;leaf", among="in_coroutine")
 
 
-@GO.check(recorded("collect"))
-def test_go_is_followed_from_the_system_stack_to_the_goroutine(result):
-    assert_true(read(result), r"^runtime\.goexit;.*;runtime\.systemstack;", among="systemstack;")
-    assert_true(read(result), r"^runtime\.goexit;runtime\.main;main\.main;", among=r"main\.collect")
+@GO.check(recorded("deep"))
+def test_go_keeps_its_frame_pointer_under_the_stack_pointer(result):
+    whole = r"^runtime\.goexit;runtime\.main;main\.main;(main\.down;){61}main\.bottom"
+    assert_true(read(result), whole, among=r"main\.bottom")

@@ -1,6 +1,7 @@
 #include "event/pfm.h"
 
 #include <perfmon/pfmlib.h>
+#include <pthread.h>
 #include <stdio.h>
 
 #include "base/dynamic.h"
@@ -42,6 +43,17 @@ struct pfm_perf_request {
 	int index, cpu, flags, padding;
 };
 
+/* libpfm4 has one state for the process, and no lock of its own for setting that up. */
+static int initialize_in_turn(const struct pfm *api)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&lock);
+	int status = api->pfm_initialize();
+	pthread_mutex_unlock(&lock);
+	return status;
+}
+
 struct error *pfm_open(struct pfm **pfm)
 {
 	AUTO_FREE struct pfm *api = calloc(1, sizeof(*api));
@@ -49,7 +61,7 @@ struct error *pfm_open(struct pfm **pfm)
 	TRY_ALLOCATE(api);
 	TRY(dynamic_load(&pfm_library, api));
 
-	int status = api->pfm_initialize();
+	int status = initialize_in_turn(api);
 
 	if (status != PFM_SUCCESS)
 		return error_new(ERROR_UNSUPPORTED, "libpfm4 cannot start: %s",

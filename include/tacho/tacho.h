@@ -1,8 +1,13 @@
 /*
  * libtacho: count, sample and read profiles on Linux.
  *
- * A function that can fail returns NULL, or an error that the caller frees. The library never
- * prints, exits or installs a signal handler, and the threads that it starts block every signal.
+ * A function that can fail returns NULL when it succeeds, and otherwise an error that the caller
+ * frees. One that fails to open a handle sets it to NULL. A pointer that is passed may be NULL only
+ * where that is said, and is not kept after the call.
+ *
+ * The library never prints, exits or installs a signal handler, and the threads that it starts
+ * block every signal. No function may be called from a signal handler. Messages, hints, notes and
+ * reasons are for people: their wording may change, and they quote names as they are, unescaped.
  *
  * Threads: a handle is used by one thread at a time, unless its functions say otherwise. Different
  * handles share nothing.
@@ -64,9 +69,9 @@ enum tacho_scope {
 
 struct tacho_counters_options {
 	size_t size; /* sizeof(struct tacho_counters_options) */
-	enum tacho_scope scope;
-	int32_t pid;
-	const char *cpus; /* such as "0-3,8"; NULL for all */
+	enum tacho_scope scope; /* whom to count */
+	int32_t pid; /* for TACHO_PROCESS; otherwise 0 */
+	const char *cpus; /* only on these, such as "0-3,8", whatever the scope; NULL for all */
 };
 
 /* One event's count since it was opened or reset. */
@@ -75,7 +80,7 @@ struct tacho_reading {
 	bool counted; /* if not, the numbers mean nothing */
 	const char *reason; /* why not; NULL if it was counted */
 	uint64_t value; /* `raw`, scaled up for any time in which other events had the counter */
-	uint64_t raw;
+	uint64_t raw; /* what the counter counted */
 	uint64_t time_enabled, time_running; /* in nanoseconds */
 	double scale; /* `value` times this is in `unit`: 1e-6 and "msec" for the clocks */
 	const char *unit; /* "" if it has none */
@@ -93,7 +98,10 @@ struct tacho_error *tacho_counters_open(const char *events,
 struct tacho_error *tacho_counters_start(struct tacho_counters *counters);
 /* Stops every event, and reads them. */
 struct tacho_error *tacho_counters_stop(struct tacho_counters *counters);
-/* Starts or stops one event. A member of a group counts only while its leader does. */
+/*
+ * Starts or stops the event of that reading. A member of a group counts only while its leader does,
+ * and has its leader's times.
+ */
 struct tacho_error *tacho_counters_switch(struct tacho_counters *counters, size_t index, bool on);
 /* Sets every count and time to zero, and leaves events running or stopped as they are. */
 struct tacho_error *tacho_counters_reset(struct tacho_counters *counters);
@@ -142,6 +150,9 @@ struct tacho_error *tacho_regions_end(struct tacho_regions *regions, const char 
 struct tacho_error *tacho_regions_summarize(struct tacho_regions *regions, const char **table);
 /* The summary's rows by thread, each region before those within it; NULL past the last. */
 const struct tacho_region *tacho_regions_get(const struct tacho_regions *regions, size_t index);
+/* As tacho_counters_note(), for what opening the events showed. */
+const char *tacho_regions_note(const struct tacho_regions *regions, size_t index,
+			       const char **hint);
 /* Frees the regions, which no thread may be using. */
 void tacho_regions_close(struct tacho_regions *regions);
 
@@ -149,8 +160,8 @@ void tacho_regions_close(struct tacho_regions *regions);
 
 /*
  * Turns measuring on or off, for a program that `tacho stat -D -1` or `tacho record -D -1`
- * launched, and returns once that is done. Otherwise it does nothing and gives false. Any number of
- * threads.
+ * launched, and gives true once that is done. Otherwise it does nothing and gives false. Any number
+ * of threads may call it, and so may children that have kept their environment and descriptors.
  */
 bool tacho_steer(bool on);
 
@@ -166,7 +177,7 @@ enum tacho_flag {
 
 struct tacho_file_options {
 	size_t size; /* sizeof(struct tacho_file_options) */
-	uint64_t flags; /* enum tacho_flag */
+	uint64_t flags; /* TACHO_LINES and TACHO_ANY_OWNER */
 	const char *symfs; /* a folder to look for binaries in; NULL for the root */
 };
 
@@ -193,7 +204,10 @@ struct tacho_sample {
 	const struct tacho_frame *const *frames; /* innermost first */
 };
 
-/* Opens a perf.data file in any form, or standard input for "-". It may start threads to unwind. */
+/*
+ * Opens a recording in any form: standard input for "-", and perf.data for NULL. It may start
+ * threads to unwind.
+ */
 struct tacho_error *tacho_samples_open(const char *path, const struct tacho_file_options *options,
 				       struct tacho_samples **samples);
 /*
@@ -217,10 +231,10 @@ struct tacho_sampler;
 
 struct tacho_sampler_options {
 	size_t size; /* sizeof(struct tacho_sampler_options) */
-	enum tacho_scope scope;
-	int32_t pid;
-	const char *cpus;
-	uint64_t flags; /* enum tacho_flag */
+	enum tacho_scope scope; /* whom to sample */
+	int32_t pid; /* for TACHO_PROCESS; otherwise 0 */
+	const char *cpus; /* only on these, such as "0-3,8", whatever the scope; NULL for all */
+	uint64_t flags; /* TACHO_STACKS and TACHO_LINES */
 	uint64_t frequency; /* samples a second; 0 for 4,000, or 1,000 with TACHO_STACKS */
 	uint64_t period; /* or one sample for this many events */
 };
@@ -234,7 +248,9 @@ struct tacho_error *tacho_sampler_open(const char *events,
 				       struct tacho_sampler **sampler);
 /* When this is readable, call tacho_samples_next() until it gives NULL. Never read or close it. */
 int tacho_sampler_descriptor(const struct tacho_sampler *sampler);
-/* The sampler's own iterator, which never blocks. It ends after a stop, or when `pid` has exited.
+/*
+ * The sampler's own iterator, which never waits for samples, but reads binaries to name them. It
+ * ends after a stop, or when `pid` has exited.
  */
 struct tacho_samples *tacho_sampler_samples(struct tacho_sampler *sampler);
 /* Stops for good. The samples that were taken can still be read. */

@@ -4,7 +4,6 @@
 /* One name of the caller's, which may be an event on each of several PMUs. */
 struct named_event {
 	struct tacho_reading reading;
-	const struct event *event; /* the first */
 	const char *obstacle; /* why it can never be counted, or NULL */
 	bool is_tool;
 	/* A task runs on one kind of core at a time: each counts for part of the one enabled time.
@@ -26,8 +25,8 @@ static struct error *name_add(struct tacho_counters *self, const struct planned_
 	const struct event *event = planned->event;
 	struct named_event name = {
 		.reading = { .event = planned->name, .scale = event->scale, .unit = event->unit },
-		.event = event,
 		.is_tool = planned->fate == FATE_NOT_KERNEL,
+		.meter = tool_meter_make(event, self->scope),
 	};
 
 	if (event->first_alike != planned->event_index) {
@@ -70,7 +69,7 @@ static void readings_clear(struct tacho_counters *self)
 
 		reading->value = reading->raw = reading->time_enabled = reading->time_running = 0;
 		if (UNLIKELY(name->is_tool) && !name->obstacle)
-			reading_add(name, tool_meter_read(&name->meter, name->event, self->scope));
+			reading_add(name, tool_meter_read(&name->meter));
 	}
 }
 
@@ -110,7 +109,7 @@ static struct error *counters_make(struct tacho_counters *self, const char *even
 	TRY(options_take(&options, sizeof(options), given));
 	self->scope = options.scope;
 	TRY(request_begin(request, events ? events : "", options.scope, options.pid, options.cpus));
-	TRY(request_plan(request, true));
+	TRY(request_plan(request));
 	TRY(counters_open(&request->plan, &self->counters));
 	TRY(counters_start(self->counters));
 	vector_each(planned, &request->plan.events)
@@ -137,7 +136,7 @@ static struct error *all_switch(struct tacho_counters *self, bool on)
 	TRY(counters_switch(self->counters, NULL, on));
 	vector_each(name, &self->names) {
 		if (name->is_tool)
-			tool_meter_switch(&name->meter, name->event, self->scope, on);
+			tool_meter_switch(&name->meter, on);
 	}
 	return NULL;
 }
@@ -163,7 +162,7 @@ static struct error *one_switch(struct tacho_counters *self, size_t index, bool 
 				 self->names.count);
 	struct named_event *name = &self->names.items[index];
 	if (name->is_tool)
-		tool_meter_switch(&name->meter, name->event, self->scope, on);
+		tool_meter_switch(&name->meter, on);
 	for (uint32_t event = 0; event < self->name_of_event.count; event++) {
 		if (self->name_of_event.items[event] == index)
 			TRY(counters_switch_event(self->counters, event, on));
@@ -182,7 +181,7 @@ struct tacho_error *tacho_counters_reset(struct tacho_counters *counters)
 
 	vector_each(name, &counters->names) {
 		if (name->is_tool)
-			tool_meter_reset(&name->meter, name->event, counters->scope);
+			tool_meter_reset(&name->meter);
 	}
 	return error_publish(error ? error : readings_update(counters));
 }

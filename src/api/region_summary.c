@@ -73,7 +73,8 @@ static int column_width(const struct tacho_reading *reading)
 	return MAXIMUM(width, NUMBER_WIDTH);
 }
 
-static void heading_write(const struct tacho_regions *regions, int name_width, struct output *table)
+static struct error *heading_write(const struct tacho_regions *regions, int name_width,
+				   struct output *table)
 {
 	output_format(table, "%8s  %-*s %10s %*s", "thread", name_width, "region", "calls",
 		      NUMBER_WIDTH, "elapsed (msec)");
@@ -83,9 +84,11 @@ static void heading_write(const struct tacho_regions *regions, int name_width, s
 
 		output_format(&title, reading->unit[0] ? "%s (%s)" : "%s", reading->event,
 			      reading->unit);
+		TRY(output_flush(&title));
 		escape_padded(table, output_string(&title), column_width(reading) + 2);
 	}
 	output_char(table, '\n');
+	return NULL;
 }
 
 static void row_write(const struct tacho_region *row, int name_width, struct output *table)
@@ -122,7 +125,7 @@ static struct error *table_write(struct tacho_regions *regions)
 
 		name_width = MAXIMUM(name_width, width);
 	}
-	heading_write(regions, name_width, &summary->table);
+	TRY(heading_write(regions, name_width, &summary->table));
 	vector_each(row, &summary->rows)
 		row_write(row, name_width, &summary->table);
 	return output_flush(&summary->table);

@@ -112,6 +112,8 @@ static struct error *region_cross(struct tacho_regions *regions, const char *nam
 {
 	struct region_thread *thread;
 
+	if (UNLIKELY(!name))
+		return error_new(ERROR_USAGE, "a region needs a name");
 	TRY(thread_find(regions, &thread));
 	pthread_mutex_lock(&thread->lock);
 	struct error *error =
@@ -154,6 +156,11 @@ struct tacho_error *tacho_regions_open(const char *events, struct tacho_regions 
 	if (error)
 		tacho_regions_close(TAKE(*regions));
 	return error_publish(error);
+}
+
+const char *tacho_regions_note(const struct tacho_regions *regions, size_t index, const char **hint)
+{
+	return tacho_counters_note(regions->model, index, hint);
 }
 
 void tacho_regions_close(struct tacho_regions *regions)

@@ -35,16 +35,19 @@ struct error *request_begin(struct request *request, const char *events, enum ta
 	struct catalogue_options names = { .find_function = probe_find_offset,
 					   .notes = &request->notes };
 
+	if (events && !*events)
+		return error_hint(
+			error_new(ERROR_USAGE, "no event is named"),
+			"name some, as in \"task-clock,page-faults\"; 'tacho list' shows them");
 	TRY(target_make(&request->target, scope, pid, cpus));
 	TRY(target_check(&request->target));
 	TRY(catalogue_new(&names, &request->catalogue));
 	return events ? event_list_parse(&request->events, request->catalogue, events) : NULL;
 }
 
-struct error *request_plan(struct request *request, bool start_disabled)
+struct error *request_plan(struct request *request)
 {
-	struct plan_options options = { .start_disabled = start_disabled,
-					.notes = &request->notes };
+	struct plan_options options = { .start_disabled = true, .notes = &request->notes };
 
 	catalogue_free(TAKE(request->catalogue));
 	if (request->target.kind == TARGET_CPUS)

@@ -21,7 +21,8 @@ struct request {
 /* `events` may be NULL, for the caller to add its own to the list. */
 MUST_CHECK struct error *request_begin(struct request *request, const char *events,
 				       enum tacho_scope scope, int32_t pid, const char *cpus);
-MUST_CHECK struct error *request_plan(struct request *request, bool start_disabled);
+/* Its events start disabled. */
+MUST_CHECK struct error *request_plan(struct request *request);
 /* Gives a CPU of -1 if there is none. While there is none, it allocates nothing. */
 MUST_CHECK struct error *request_next_cpu_change(struct request *request,
 						 struct cpu_change *change);

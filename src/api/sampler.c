@@ -61,15 +61,14 @@ static struct error *sampler_plan(struct request *request, const char *events,
 				 "a sampler takes a frequency or a period, but not both");
 	TRY(request_begin(request, events, options->scope, options->pid, options->cpus));
 	TRY(sampling_add_events(&sampling, request->catalogue, &request->events));
-	TRY(request_plan(request, false));
+	TRY(request_plan(request));
 	return sampling_configure(&sampling, sampling_limits_read(), &request->plan);
 }
 
 static struct error *sampler_start(struct tacho_sampler *sampler, const char *events,
 				   const struct tacho_sampler_options *given)
 {
-	/* The host's thread unwinds, when it asks for samples: a library should start few of its
-	 * own. */
+	/* A library should start few threads: the host's unwinds, when it asks for samples. */
 	const struct session_options reading = { .objects.live = true, .threads = 1 };
 	struct tacho_sampler_options options = { 0 };
 
@@ -79,7 +78,9 @@ static struct error *sampler_start(struct tacho_sampler *sampler, const char *ev
 	sampler->samples.with_lines = options.flags & TACHO_LINES;
 	TRY(live_open(&sampler->request.plan, &(struct live_options){ 0 }, &sampler->live));
 	TRY(session_open(live_source(sampler->live), &reading, &sampler->samples.session));
-	return live_start(sampler->live, sampler->samples.session->objects);
+	TRY(live_start(sampler->live, sampler->samples.session->objects));
+	/* Only now, or a program that samples itself would see us read its binaries. */
+	return live_switch(sampler->live, NULL, true);
 }
 
 struct tacho_error *tacho_sampler_open(const char *events,

@@ -18,7 +18,7 @@ const char *tool_obstacle(const struct event *event, enum tacho_scope scope)
 	return NULL;
 }
 
-static uint64_t cpu_time(const struct event *event, int who)
+static uint64_t usage_time(const struct event *event, int who)
 {
 	struct rusage usage = { 0 };
 
@@ -27,37 +27,55 @@ static uint64_t cpu_time(const struct event *event, int who)
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
 }
 
-static struct count tool_now(const struct event *event, enum tacho_scope scope)
+/* Of another thread, the kernel tells only whole ticks, and nothing once it has exited. */
+static uint64_t cpu_time(const struct tool_meter *meter)
 {
-	uint64_t now = clock_now(), value = now;
+	const struct event *event = meter->event;
 
-	if (is_cpu_time(event) && scope == TACHO_THIS_THREAD)
-		value = cpu_time(event, RUSAGE_THREAD);
-	else if (is_cpu_time(event))
-		value = cpu_time(event, RUSAGE_SELF) + cpu_time(event, RUSAGE_CHILDREN);
-	return (struct count){ value, now, now };
+	if (!meter->tid)
+		return usage_time(event, RUSAGE_SELF) + usage_time(event, RUSAGE_CHILDREN);
+	if (meter->tid == gettid())
+		return usage_time(event, RUSAGE_THREAD);
+	struct cpu_times times = proc_cpu_times(meter->tid);
+	return event->tool == TOOL_USER_TIME ? times.user : times.system;
 }
 
-struct count tool_meter_read(const struct tool_meter *meter, const struct event *event,
-			     enum tacho_scope scope)
+static struct count tool_now(struct tool_meter *meter)
+{
+	uint64_t now = clock_now();
+
+	if (!is_cpu_time(meter->event))
+		return (struct count){ now, now, now };
+	uint64_t spent = cpu_time(meter);
+	meter->cpu_time = MAXIMUM(meter->cpu_time, spent);
+	return (struct count){ meter->cpu_time, now, now };
+}
+
+struct tool_meter tool_meter_make(const struct event *event, enum tacho_scope scope)
+{
+	return (struct tool_meter){ event, scope == TACHO_THIS_THREAD ? gettid() : 0 };
+}
+
+struct count tool_meter_read(struct tool_meter *meter)
 {
 	struct count count = meter->total;
 
 	if (meter->on)
-		count = count_plus(count, count_minus(tool_now(event, scope), meter->started_at));
-	if (event->tool > TOOL_SYSTEM_TIME)
-		count.value = event->tool_constant;
+		count = count_plus(count, count_minus(tool_now(meter), meter->started_at));
+	if (meter->event->tool > TOOL_SYSTEM_TIME)
+		count.value = meter->event->tool_constant;
 	return count;
 }
 
-void tool_meter_switch(struct tool_meter *meter, const struct event *event, enum tacho_scope scope,
-		       bool on)
+void tool_meter_switch(struct tool_meter *meter, bool on)
 {
-	*meter = (struct tool_meter){ on, tool_meter_read(meter, event, scope),
-				      tool_now(event, scope) };
+	meter->total = tool_meter_read(meter);
+	meter->started_at = tool_now(meter);
+	meter->on = on;
 }
 
-void tool_meter_reset(struct tool_meter *meter, const struct event *event, enum tacho_scope scope)
+void tool_meter_reset(struct tool_meter *meter)
 {
-	*meter = (struct tool_meter){ meter->on, .started_at = tool_now(event, scope) };
+	meter->total = (struct count){ 0 };
+	meter->started_at = tool_now(meter);
 }

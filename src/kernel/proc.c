@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -108,6 +109,17 @@ uint64_t proc_run_time(int tid)
 	return file_read_line(text, sizeof(text), THREAD_FILE "schedstat", tid, tid) ?
 		       strtoull(text, NULL, 10) :
 		       0;
+}
+
+struct cpu_times proc_cpu_times(int tid)
+{
+	enum { USER_TICKS = 11, SYSTEM_TICKS = 12 };
+	char text[512];
+	const char *fields = stat_read(tid, text, sizeof(text));
+	uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+
+	return (struct cpu_times){ (uint64_t)stat_field(fields, USER_TICKS) * tick,
+				   (uint64_t)stat_field(fields, SYSTEM_TICKS) * tick };
 }
 
 static struct error *add_numbered_entries(const char *entries, size_t size, struct number_set *set)

@@ -16,6 +16,11 @@ struct task_status {
 	char comm[COMM_SIZE];
 };
 
+/* In nanoseconds. */
+struct cpu_times {
+	uint64_t user, system;
+};
+
 /* False if there is no such thread. */
 bool proc_status(int tid, struct task_status *status);
 bool proc_comm(int tid, char comm[static COMM_SIZE]);
@@ -25,6 +30,8 @@ char proc_state(int tid);
 bool proc_has_exited(int id, bool thread);
 /* Nanoseconds on a CPU, up to the last tick or switch; 0 if the kernel does not say. */
 uint64_t proc_run_time(int tid);
+/* In whole ticks of the user's clock; zeros if there is no such thread. */
+struct cpu_times proc_cpu_times(int tid);
 
 /* Each adds to the set. While threads are exiting, the kernel's list may skip others. */
 MUST_CHECK struct error *proc_processes(uint32_t uid, struct number_set *pids);

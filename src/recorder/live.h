@@ -7,7 +7,7 @@
  *	live_stop(), live_collect(), then session_next() until ITEM_END
  *	session_close(), live_close()
  *
- * One thread calls everything here, and must be the one that opened it.
+ * One thread at a time calls everything here.
  */
 #pragma once
 

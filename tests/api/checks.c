@@ -97,6 +97,57 @@ static void scopes(void)
 	tacho_counters_close(thread);
 }
 
+static void *show_from_another_thread(void *counters)
+{
+	show("another", counters);
+	return NULL;
+}
+
+static void handed_over(void)
+{
+	struct tacho_counters *counters;
+	pthread_t other;
+
+	check(tacho_counters_open("user_time", NULL, &counters));
+	for (int round = 0; round < 2; round++) {
+		check(tacho_counters_reset(counters));
+		check(tacho_counters_start(counters));
+		while (tacho_counters_get(counters, 0)->value < 30000000) {
+			for (volatile int i = 0; i < 1000000; i++)
+				continue;
+			check(tacho_counters_read(counters));
+		}
+	}
+	show("before", counters);
+	pthread_create(&other, NULL, show_from_another_thread, counters);
+	pthread_join(other, NULL);
+	show("after", counters);
+	tacho_counters_close(counters);
+}
+
+static void own_samples(void)
+{
+	struct tacho_sampler_options options = { sizeof(options), .flags = TACHO_STACKS,
+						 .period = 1 };
+	struct tacho_sampler *sampler;
+	const struct tacho_sample *sample;
+	int in_fault = 0, in_start = 0;
+
+	check(tacho_sampler_open("page-faults:u", &options, &sampler));
+	fault(10);
+	check(tacho_sampler_stop(sampler));
+	while (check(tacho_samples_next(tacho_sampler_samples(sampler), &sample)), sample) {
+		for (size_t i = 0; i < sample->frame_count; i++) {
+			const char *function = sample->frames[i]->function;
+
+			in_fault += function && strcmp(function, "fault") == 0;
+			in_start += function && strcmp(function, "live_start") == 0;
+		}
+	}
+	printf("fault %d\nstart %d\n", in_fault, in_start);
+	tacho_sampler_close(sampler);
+}
+
 static void other_process(void)
 {
 	struct tacho_counters *counters;
@@ -190,7 +241,13 @@ static void mistakes(void)
 	struct tacho_counters_options unsized = { 0 }, older = { sizeof(size_t), TACHO_CPUS };
 	struct tacho_counters *counters;
 	struct tacho_samples *samples;
+	struct tacho_regions *regions;
 
+	show_error("no-events", tacho_regions_open(NULL, &regions));
+	check(tacho_regions_open("cs:u", &regions));
+	show_error("no-name", tacho_regions_begin(regions, NULL));
+	printf("note %s\n", tacho_regions_note(regions, 0, NULL));
+	tacho_regions_close(regions);
 	show_error("misspelt", tacho_counters_open("page-falts", NULL, &counters));
 	show_error("unsized", tacho_counters_open("cs", &unsized, &counters));
 	show_error("older", tacho_counters_open("faults", &older, &counters));
@@ -255,7 +312,8 @@ int main(int argc, char **argv)
 		{ "switching", switching },	    { "scopes", scopes },
 		{ "other-process", other_process }, { "regions", threads_in_regions },
 		{ "mistakes", mistakes },	    { "reading", NULL, reading },
-		{ "across", NULL, across },
+		{ "across", NULL, across },	    { "handed-over", handed_over },
+		{ "own-samples", own_samples },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(checks) / sizeof(checks[0]); i++) {

@@ -114,6 +114,16 @@ def test_this_process_includes_threads_that_exist_already(library):
     assert numbers(seen["thread"]) == [pytest.approx(3000, abs=300)]
 
 
+def test_a_threads_cpu_time_is_its_own_whoever_reads_it(library):
+    seen = library.check("handed-over")
+    assert 0 < int(seen["before"]) <= int(seen["another"]) <= int(seen["after"])
+
+
+def test_a_sampler_leaves_out_its_own_start(library):
+    seen = library.check("own-samples")
+    assert int(seen["fault"]) >= 10 and seen["start"] == "0"
+
+
 def test_another_process_is_counted_and_sampled_until_it_exits(library):
     seen = library.check("other-process")
     assert numbers(seen["counted"]) == [pytest.approx(3000, abs=300)]
@@ -139,6 +149,9 @@ def test_errors_have_a_cause_and_a_hint(library):
     assert seen["index"].startswith("1 there is no event 1")
     assert seen["newer-used"].startswith("4 ")
     assert seen["not-a-recording"].startswith("2 ")
+    assert seen["no-events"].startswith("1 no event is named | name some")
+    assert seen["no-name"].startswith("1 a region needs a name")
+    assert "always 0" in seen["note"]
 
 
 @pytest.mark.root
@@ -150,6 +163,15 @@ def test_a_group_is_read_in_one_call(library, tracefs):
 def test_reading_never_allocates(library):
     to_open, to_read = numbers(run(library.program("tests/api/no_allocation.c")).stdout)
     assert to_open > 0 and to_read == 0
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("part", ["counters", "regions", "file", "sampler"])
+def test_any_allocation_may_fail(library, part):
+    tacho("record", "-o", "perf.data", "-g", "-e", "page-faults:u", "-c", 10, "true")
+    result = run(library.program("tests/api/short_of_memory.c"), part, "perf.data")
+    refused, *misnamed_and_leaked = numbers(result.stdout)
+    assert refused > 10 and misnamed_and_leaked == [0, 0, 0], result.stderr
 
 
 @pytest.mark.unsanitized

@@ -9,13 +9,13 @@
 /* All zeros is empty. */
 struct stat_events {
 	struct event_list list;
+	uint32_t scout; /* an event of the list that is only there to find places, or NO_ID */
 	struct metric_set metrics;
 	struct stat_metric_options metric_options;
 	VECTOR(struct stat_event) shown; /* one for each event of a plan, which it outlives */
 };
 
-/* Fills `list` with the events that were named, or else the default ones; those of -d; and those of
- * metrics. */
+/* Fills `list`: the events that were named, or else the default ones; then -d's and metrics'. */
 MUST_CHECK struct error *stat_events_choose(struct stat_events *events,
 					    const struct stat_settings *settings,
 					    const struct target *target, struct notes *notes);

@@ -6,8 +6,6 @@
 #include "event/parse.h"
 #include "kernel/topology.h"
 
-#define TABLES_HINT "a vendor's metrics need its tables, and 'tacho doctor' says where to get them"
-
 static bool share_core(int a, int b)
 {
 	struct cpu_place x = topology_place(a), y = topology_place(b);
@@ -32,6 +30,34 @@ static struct error *cores_are_whole(const struct target *target, bool *whole)
 	return NULL;
 }
 
+/* Gives an error about a metric that is not defined its hint: `advice`, and what the tables lack.
+ */
+static struct error *tables_blame(struct error *error, const struct metric_library *library,
+				  const char *advice)
+{
+	const struct tables *tables = &library->catalogue->tables;
+	const char *link = text_ends_with(advice, "?") ? " Otherwise," : ";";
+
+	if (!tables->folder)
+		return error_hint(
+			error,
+			"%s%s a vendor's metrics need its tables, and 'tacho doctor' says "
+			"where to get them",
+			advice, link);
+	if (!tables->files.list.count)
+		return error_hint(error, "%s%s %s has no table for this processor (%s)", advice,
+				  link, tables->folder, tables->cpuid);
+	vector_each(file, &tables->files.list) {
+		if (file->role == TABLE_PERFMON_EVENTS)
+			return error_hint(
+				error,
+				"%s%s Linux's tools/perf/pmu-events/arch has more metrics "
+				"than perfmon",
+				advice, link);
+	}
+	return error_hint(error, "%s", advice);
+}
+
 static struct error *name_unknown(const struct metric_library *library, const char *name)
 {
 	AUTO_FOLDER_NAMES struct folder_names groups = { 0 };
@@ -42,11 +68,12 @@ static struct error *name_unknown(const struct metric_library *library, const ch
 		nearest_offer(&nearest, definition->name);
 	vector_each(group, &groups.names)
 		nearest_offer(&nearest, *group);
-	struct error *error = error_new(ERROR_USAGE, "unknown metric or group '%s'", name);
-	if (nearest.best)
-		return error_hint(error, "did you mean '%s'?", nearest.best);
-	return error_hint(error, "'tacho list metric metricgroup' shows them%s",
-			  library->catalogue->tables.files.list.count ? "" : "; " TABLES_HINT);
+	AUTO_FREE char *advice = nearest.best ?
+					 text_format("did you mean '%s'?", nearest.best) :
+					 strdup("'tacho list metric metricgroup' shows them");
+	TRY_ALLOCATE(advice);
+	return tables_blame(error_new(ERROR_USAGE, "unknown metric or group '%s'", name), library,
+			    advice);
 }
 
 static struct error *names_add(struct metric_set *set, const struct metric_library *library,
@@ -89,12 +116,10 @@ static struct error *topdown_add(struct metric_set *set, const struct metric_lib
 	}
 	if (found)
 		return NULL;
-	return error_hint(error_new(ERROR_UNSUPPORTED,
-				    "there are no top-down metrics of level %d for this CPU",
-				    level),
-			  library->catalogue->tables.files.list.count ?
-				  "'tacho list metricgroup' shows the groups that it has" :
-				  TABLES_HINT);
+	return tables_blame(error_new(ERROR_UNSUPPORTED,
+				      "there are no top-down metrics of level %d for this CPU",
+				      level),
+			    library, "'tacho list metricgroup' shows the groups that it has");
 }
 
 /* The vendors' metrics would come out as 0 on a CPU that has no transactions. */
@@ -108,6 +133,16 @@ static struct error *transaction_add(struct metric_set *set, const struct metric
 		       error_hint(error_new(ERROR_UNSUPPORTED,
 					    "-T: this CPU has no events for transactional memory"),
 				  "they need Intel's TSX, switched on");
+}
+
+/* A vendor's threshold that this machine cannot judge is nothing that the user could mend. */
+static void thresholds_explain(const struct metric_set *set, struct notes *notes)
+{
+	vector_each(metric, &set->metrics) {
+		if (metric->threshold_missing && metric->definition->origin == METRIC_FROM_FILE)
+			notes_add(notes, NULL, "the threshold of %s is unavailable: %s",
+				  metric->name, metric->threshold_missing);
+	}
 }
 
 struct error *stat_metrics_choose(struct metric_set *set, const struct stat_settings *settings,
@@ -133,5 +168,6 @@ struct error *stat_metrics_choose(struct metric_set *set, const struct stat_sett
 		TRY(topdown_add(set, &library, (int)options->topdown_level ?: 1));
 	if (options->transaction)
 		TRY(transaction_add(set, &library));
+	thresholds_explain(set, catalogue->options.notes);
 	return metric_set_schedule(set, catalogue, list);
 }

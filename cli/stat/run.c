@@ -84,26 +84,20 @@ static struct error *switches_set(struct run *run, const char *name, bool on)
 	return NULL;
 }
 
-static bool needs_counter(const struct planned_event *planned)
-{
-	return !planned->event->tool && !planned->event->modifiers.retire_latency;
-}
-
-/* A metric, or an event that needs no counter, is reason to go on if the kernel refuses the rest.
- */
+/* A metric, or an event without a counter, is reason to go on if the kernel refuses the rest. */
 static struct error *counters_try(struct run *run)
 {
 	size_t supplied = 0;
 
 	vector_each(planned, &run->plan.events)
-		supplied += !needs_counter(planned);
+		supplied += !event_needs_counter(planned->event);
 	if (supplied == run->plan.events.count)
 		return NULL;
 	struct error *error = counters_open(&run->plan, &run->counters);
 	if (!error || !(supplied || run->session->events.metrics.metrics.count))
 		return error;
 	vector_each(planned, &run->plan.events) {
-		if (needs_counter(planned) && !planned->cause)
+		if (event_needs_counter(planned->event) && !planned->cause)
 			return error;
 	}
 	notes_add_error(&run->capture->notes, error);

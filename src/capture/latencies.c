@@ -83,9 +83,7 @@ struct error *latencies_open(const struct plan *counted, latency_visitor *visit,
 	made->target.per_thread = false;
 	made->plan = (struct plan){ .target = &made->target, .options = counted->options };
 	for (uint32_t i = 0; i < counted->events.count; i++) {
-		const struct event *event = counted->events.items[i].event;
-
-		if (event->modifiers.retire_latency && !event->tool)
+		if (event_is_latency(counted->events.items[i].event))
 			TRY(use_add(made, i));
 	}
 	*latencies = NULL;

@@ -169,3 +169,14 @@ static inline bool event_is_clock(const struct event *event)
 
 /* Whether it can never happen in user mode, so that leaving out the kernel would give a false 0. */
 bool event_is_kernel_only(const struct event *event);
+
+/* Whether stat gives its retire latency in place of a count. */
+static inline bool event_is_latency(const struct event *event)
+{
+	return !event->tool && event->modifiers.retire_latency;
+}
+
+static inline bool event_needs_counter(const struct event *event)
+{
+	return !event->tool && !event->modifiers.retire_latency;
+}

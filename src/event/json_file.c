@@ -80,8 +80,7 @@ struct error *json_file_decode(const char *path, struct output *text)
 
 	const uint8_t *start = (const uint8_t *)text->data;
 
-	/* JSON begins with an ASCII character, so without a mark its zero byte gives UTF-16 away.
-	 */
+	/* JSON begins in ASCII, so even without a mark a zero byte gives UTF-16 away. */
 	if (text->size >= 2 && (start[0] >= 0xfe || !start[0] || !start[1])) {
 		AUTO_OUTPUT struct output raw = *text;
 

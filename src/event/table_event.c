@@ -81,8 +81,7 @@ static void selector_write(struct encoder *encoder)
 	else
 		output_format(&encoder->terms, "event=%#" PRIx64,
 			      number_of(encoder, "EventCode") | number_of(encoder, "ExtSel") << 8);
-	/* For I/O events, the extension only repeats the two masks, which have terms of their own.
-	 */
+	/* For I/O events, the extension repeats the two masks, which have their own terms. */
 	if (!number_of(encoder, "PortMask") && !number_of(encoder, "FCMask"))
 		umask |= number_of(encoder, "UMaskExt") << 8;
 	term_write(encoder, "umask", umask);

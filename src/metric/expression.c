@@ -7,7 +7,7 @@
 
 #define DIGITS "0123456789"
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-#define NAME_CHARACTERS LETTERS DIGITS "_.:@?="
+#define NAME_CHARACTERS LETTERS DIGITS "_.:@?"
 
 struct parser {
 	const char *next; /* never white space; after an error, the fault */
@@ -60,10 +60,10 @@ static bool is_one_of(char character, const char *set)
 static void advance(struct parser *parser, size_t length)
 {
 	parser->next += length;
-	parser->next += strspn(parser->next, " \t\r\n");
+	parser->next += strspn(parser->next, WHITE_SPACE);
 }
 
-/* Between a pair of @, a comma or a hyphen needs no escape. */
+/* Between a pair of @, the signs of an event's terms need no escape. */
 static size_t name_length(const char *text)
 {
 	bool in_terms = false;
@@ -75,7 +75,7 @@ static size_t name_length(const char *text)
 		else if (text[length] == '@')
 			in_terms = !in_terms;
 		else if (!is_one_of(text[length],
-				    in_terms ? NAME_CHARACTERS ",-" : NAME_CHARACTERS))
+				    in_terms ? NAME_CHARACTERS ",-=" : NAME_CHARACTERS))
 			return length;
 	}
 }
@@ -98,7 +98,18 @@ static struct error *expected(const struct parser *parser, const char *what)
 		return error_new(ERROR_USAGE, "expected %s, but the expression ends", what);
 	while ((parser->next[length] & 0xc0) == 0x80)
 		length++;
-	return error_new(ERROR_USAGE, "expected %s, not '%.*s'", what, length, parser->next);
+	struct error *error =
+		error_new(ERROR_USAGE, "expected %s, not '%.*s'", what, length, parser->next);
+	if (is_one_of(*parser->next, "=!"))
+		return error_hint(error, "the only comparisons are < and >");
+	return error;
+}
+
+static struct error *unknown(const char *what, const struct nearest *nearest)
+{
+	struct error *error = error_new(ERROR_USAGE, "unknown %s '%s'", what, nearest->typed);
+
+	return nearest->best ? error_hint(error, "did you mean '%s'?", nearest->best) : error;
 }
 
 static struct error *sign_take(struct parser *parser, char sign)
@@ -166,17 +177,15 @@ static struct error *literal_parse(struct parser *parser)
 		}
 		nearest_offer(&nearest, literals[tool]);
 	}
-	struct error *error = error_new(ERROR_USAGE, "unknown literal '%s'", nearest.typed);
-	return nearest.best ? error_hint(error, "did you mean '%s'?", nearest.best) : error;
+	return unknown("literal", &nearest);
 }
 
 static struct error *condition_parse(struct parser *parser);
 
-static struct error *call_parse(struct parser *parser, const struct function *function)
+static struct error *arguments_parse(struct parser *parser, enum node_kind kind)
 {
-	struct node node = { function->kind };
+	struct node node = { kind };
 
-	advance(parser, strlen(function->name));
 	TRY(sign_take(parser, '('));
 	if (!node_input_count(&node)) {
 		TRY(name_parse(parser, node.kind));
@@ -190,6 +199,28 @@ static struct error *call_parse(struct parser *parser, const struct function *fu
 	return node_add(parser, node);
 }
 
+static struct error *call_parse(struct parser *parser, size_t length)
+{
+	struct nearest nearest = { .typed = arena_text_span(parser->arena, parser->next, length) };
+
+	TRY_ALLOCATE(nearest.typed);
+	for (size_t i = 0; i < COUNT_OF(functions); i++) {
+		if (word_is(parser->next, length, functions[i].name)) {
+			advance(parser, length);
+			return arguments_parse(parser, functions[i].kind);
+		}
+		nearest_offer(&nearest, functions[i].name);
+	}
+	return unknown("function", &nearest);
+}
+
+static bool call_is_next(const struct parser *parser, size_t length)
+{
+	const char *after = parser->next + length;
+
+	return is_one_of(*parser->next, LETTERS) && after[strspn(after, WHITE_SPACE)] == '(';
+}
+
 /* A word that only begins like a number, such as 4k_aliasing, is a name. */
 static struct error *word_parse(struct parser *parser)
 {
@@ -200,10 +231,8 @@ static struct error *word_parse(struct parser *parser)
 		advance(parser, length);
 		return node_add(parser, (struct node){ NODE_MISSING, .text = "it is not defined" });
 	}
-	for (size_t i = 0; i < COUNT_OF(functions); i++) {
-		if (word_is(parser->next, length, functions[i].name))
-			return call_parse(parser, &functions[i]);
-	}
+	if (call_is_next(parser, length))
+		return call_parse(parser, length);
 	if (!is_one_of(*parser->next, DIGITS "."))
 		return name_parse(parser, NODE_NAME);
 	double number = strtod_l(parser->next, &end, text_plain_locale());

@@ -9,6 +9,8 @@
 /* How deep parentheses, calls, signs and conditions may nest; and metrics within metrics. */
 #define METRIC_NESTING_LIMIT 100
 
+#define WHITE_SPACE " \t\r\n"
+
 enum node_kind {
 	NODE_NUMBER,
 	NODE_MISSING, /* `text` says why there is no value */

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "metric/expression.h"
 
-#define WHITE_SPACE " \t\r\n"
 #define FORM_HINT "the file is a JSON array of objects, each with a MetricName and a MetricExpr"
 
 #define AT(member) offsetof(struct metric_definition, member)
@@ -81,12 +80,29 @@ static struct error *member_read(const struct json *member, struct arena *arena,
 			  "did you mean '%s'?", nearest.best);
 }
 
-static struct error *object_read(const struct json *object, struct arena *arena,
-				 struct metric_definition *definition)
+static struct error *values_check(const struct metric_definition *definition)
 {
+	enum metric_constraint constraint;
 	const char *unit;
 	double scale;
 
+	if (!metric_scale_parse(definition->scale_unit, &scale, &unit))
+		return error_hint(error_new(ERROR_DAMAGED,
+					    "the ScaleUnit '%s' does not begin with a number",
+					    definition->scale_unit),
+				  "write a factor and then a unit, as in \"100%%\" or \"0.001ms\"");
+	if (!metric_constraint_parse(definition->constraint, &constraint))
+		return error_hint(
+			error_new(ERROR_DAMAGED, "unknown MetricConstraint '%s'",
+				  definition->constraint),
+			"use NO_GROUP_EVENTS, NO_GROUP_EVENTS_SMT, NO_GROUP_EVENTS_NMI or "
+			"NO_THRESHOLD_AND_NMI");
+	return NULL;
+}
+
+static struct error *object_read(const struct json *object, struct arena *arena,
+				 struct metric_definition *definition)
+{
 	if (object->kind != JSON_KIND_OBJECT)
 		return error_hint(error_new(ERROR_DAMAGED, "it is not an object"), FORM_HINT);
 	json_each(member, object)
@@ -98,12 +114,7 @@ static struct error *object_read(const struct json *object, struct arena *arena,
 	TRY_ALLOCATE(definition->name = trimmed(arena, definition->name));
 	if (definition->scale_unit)
 		TRY_ALLOCATE(definition->scale_unit = trimmed(arena, definition->scale_unit));
-	if (metric_scale_parse(definition->scale_unit, &scale, &unit))
-		return NULL;
-	return error_hint(error_new(ERROR_DAMAGED,
-				    "the ScaleUnit '%s' does not begin with a number",
-				    definition->scale_unit),
-			  "write a factor and then a unit, as in \"100%%\" or \"0.001ms\"");
+	return values_check(definition);
 }
 
 /* How many bytes the character at `source` takes in a JSON string. */

@@ -6,6 +6,13 @@
 /* In order of precedence. */
 enum metric_origin { METRIC_FROM_FILE, METRIC_FROM_TABLES, METRIC_BUILT_IN };
 
+enum metric_constraint {
+	CONSTRAINT_NONE,
+	CONSTRAINT_NO_GROUP,
+	CONSTRAINT_NO_GROUP_WITH_SMT,
+	CONSTRAINT_NO_THRESHOLD_WITH_WATCHDOG,
+};
+
 /* Every string after the first two may be NULL. */
 struct metric_definition {
 	const char *name;
@@ -49,3 +56,5 @@ void metric_library_free(struct metric_library *library);
 
 /* Splits a ScaleUnit, which may be NULL. False if it does not begin with a number. */
 bool metric_scale_parse(const char *scale_unit, double *scale, const char **unit);
+/* Reads a MetricConstraint, which may be NULL. One that is not known gives false, and none. */
+bool metric_constraint_parse(const char *text, enum metric_constraint *constraint);

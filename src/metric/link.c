@@ -8,8 +8,7 @@ struct linker {
 	struct metric_set *set;
 	const struct metric_library *library;
 	const char *pmu;
-	struct id_map
-		linked; /* from a definition's index to its node, so that each is linked once */
+	struct id_map linked; /* from a definition's index to its node */
 	/* The definitions that are being linked, outermost first. */
 	const struct metric_definition *path[METRIC_NESTING_LIMIT + 1];
 	size_t depth;
@@ -107,14 +106,25 @@ static struct error *operand_link(struct linker *linker, const struct node *node
 static struct error *definition_link(struct linker *linker,
 				     const struct metric_definition *definition, uint32_t *index);
 
-/* A metric may bear the name of the event that it is made from. */
+/*
+ * A metric may bear the name of an event. The name is still the event in that metric's own value,
+ * and in the vendor's and the built-in metrics, which were written without knowing of it.
+ */
+static bool yields_to_event(const struct linker *linker, const struct metric_definition *named)
+{
+	const struct metric_definition *user =
+		linker->depth ? linker->path[linker->depth - 1] : linker->metric->definition;
+
+	return named == user ? linker->depth > 0 : named->origin < user->origin;
+}
+
 static struct error *name_link(struct linker *linker, const struct node *node, uint32_t *index)
 {
 	const struct metric_definition *named =
 		metric_library_find(linker->library, node->text, linker->pmu);
 	struct metric_source *source;
 
-	if (named && linker->depth && named == linker->path[linker->depth - 1]) {
+	if (named && yields_to_event(linker, named)) {
 		TRY(source_find(linker, node->text, &source));
 		named = source->missing ? named : NULL;
 	}
@@ -210,7 +220,7 @@ static void uses_mark(struct metric *metric, const struct value *values, bool *n
 	}
 }
 
-/* Finds the operands that can change the result, given the constants and what is missing. */
+/* Finds what can change the results, given the constants and what is missing. */
 static struct error *uses_find(struct metric *metric)
 {
 	size_t count = metric->expression.nodes.count;
@@ -227,8 +237,11 @@ static struct error *uses_find(struct metric *metric)
 		operand->use = OPERAND_UNUSED;
 	}
 	expression_evaluate(&metric->expression, operands, values);
-	if (metric->threshold != NO_ID && !values[metric->value].missing)
+	metric->threshold_missing = NULL;
+	if (metric->threshold != NO_ID && !values[metric->value].missing) {
+		metric->threshold_missing = values[metric->threshold].missing;
 		uses_mark(metric, values, needed, metric->threshold, OPERAND_FOR_THRESHOLD);
+	}
 	uses_mark(metric, values, needed, metric->value, OPERAND_FOR_VALUE);
 	return NULL;
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <strings.h>
 
-#include "base/text.h"
 #include "metric/link.h"
 
 static void metric_free(struct metric *metric)
@@ -32,6 +31,8 @@ static struct error *metric_keep(struct metric_set *set, const struct metric_lib
 	if (!metric_scale_parse(definition->scale_unit, &metric->scale, &unit))
 		return error_new(ERROR_DAMAGED, "%s: the ScaleUnit of '%s' has no number",
 				 definition->path, definition->name);
+	/* A table may be newer than tacho, so a constraint that is not known is passed over. */
+	metric_constraint_parse(definition->constraint, &metric->constraint);
 	TRY_ALLOCATE(metric->unit = arena_text(&set->arena, unit));
 	if (pmu && library->catalogue->pmus.cores.count > 1)
 		metric->name = arena_format(&set->arena, "%s [%s]", definition->name, pmu);
@@ -69,7 +70,7 @@ struct error *metric_set_add_named(struct metric_set *set, const struct metric_l
 {
 	*found = false;
 	vector_each(definition, &library->definitions) {
-		if (strcasecmp(definition->name, name) != 0 && !text_equal(name, "all") &&
+		if (strcasecmp(definition->name, name) != 0 && strcasecmp(name, "all") != 0 &&
 		    !metric_library_group_has(library, name, definition))
 			continue;
 		*found = true;
@@ -95,7 +96,8 @@ struct error *metric_evaluate(const struct metric *metric, const struct value *o
 	TRY_ALLOCATE(values);
 	expression_evaluate(&metric->expression, operands, values);
 	result->value = values[metric->value];
-	result->value.number *= metric->scale;
+	/* Adding 0 takes the sign off a negative zero. */
+	result->value.number = result->value.number * metric->scale + 0.0;
 	if (!isfinite(result->value.number))
 		result->value = (struct value){ .missing = "it is too large" };
 	result->exceeded = metric->threshold == NO_ID ? (struct value){ .missing = "it has none" } :

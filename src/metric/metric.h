@@ -31,8 +31,10 @@ struct metric {
 	const char *name; /* on a hybrid CPU, with the kind of core: "IPC [cpu_atom]" */
 	const char *unit;
 	double scale;
+	enum metric_constraint constraint;
 	struct expression expression;
 	uint32_t value, threshold; /* nodes; the second may be NO_ID */
+	const char *threshold_missing; /* why a value will never be judged by it, or NULL */
 	VECTOR(struct operand) operands;
 };
 

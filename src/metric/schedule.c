@@ -37,8 +37,7 @@ static uint32_t member_find(const struct batch *batch, const struct operand *ope
 /* An event stays alone if it is never opened, or would impose its terms on a whole group. */
 static bool can_be_grouped(const struct event *event)
 {
-	return !event->tool && !event->modifiers.retire_latency && !event->attr.pinned &&
-	       !event->attr.exclusive &&
+	return event_needs_counter(event) && !event->attr.pinned && !event->attr.exclusive &&
 	       (event->pmu_kind != PMU_OTHER || !event->cpus.numbers.count);
 }
 
@@ -137,13 +136,6 @@ static struct error *members_gather(struct batch *batch, const struct metric *me
 	return NULL;
 }
 
-static bool is_constrained(const struct metric *metric, const char *constraint)
-{
-	return metric->definition->constraint &&
-	       text_equal(metric->definition->constraint, constraint);
-}
-
-/* NO_GROUP_EVENTS_NMI needs no rule, since the trial of a group allows for the watchdog. */
 static struct error *metric_place(struct batch *batch, const struct metric *metric,
 				  enum operand_purpose use)
 {
@@ -154,9 +146,9 @@ static struct error *metric_place(struct batch *batch, const struct metric *metr
 		if (operand->use == use && member_find(batch, operand) == NO_ID)
 			TRY(member_add(batch, operand->source));
 	}
-	if (is_constrained(metric, "NO_GROUP_EVENTS_SMT"))
+	if (metric->constraint == CONSTRAINT_NO_GROUP_WITH_SMT)
 		TRY(catalogue_constant(batch->catalogue, TOOL_SMT_ON, &smt_on));
-	if (batch->set->options.no_group || is_constrained(metric, "NO_GROUP_EVENTS") || smt_on)
+	if (batch->set->options.no_group || metric->constraint == CONSTRAINT_NO_GROUP || smt_on)
 		return NULL;
 	/* The new ones first, so that they stay together if the shared ones have no room left. */
 	TRY(members_gather(batch, metric, use, first_new));
@@ -219,7 +211,8 @@ static struct error *batch_schedule(struct batch *batch, struct metric *metrics,
 	for (size_t i = 0; i < count; i++)
 		TRY(metric_place(batch, &metrics[i], OPERAND_FOR_VALUE));
 	for (size_t i = 0; i < count && !batch->set->options.no_threshold; i++) {
-		if (!batch->watchdog || !is_constrained(&metrics[i], "NO_THRESHOLD_AND_NMI"))
+		if (!batch->watchdog ||
+		    metrics[i].constraint != CONSTRAINT_NO_THRESHOLD_WITH_WATCHDOG)
 			TRY(metric_place(batch, &metrics[i], OPERAND_FOR_THRESHOLD));
 	}
 	for (uint32_t i = 0; i < batch->members.count; i++) {

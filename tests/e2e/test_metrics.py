@@ -47,11 +47,27 @@ def test_layouts():
         "%  a": "25.0", "b": "0.001250"}
 
 
+def test_columns_come_in_the_order_asked_for():
+    file = metrics.write(a="0 * faults:u + 1", b="2", c="0 * faults:u + 3")
+    assert stat("-x,", "--metric-only", *file, "-M", "c,b,a", "true") == (
+        "c,b,a,\n3.000,2.000,1.000,\n")
+
+
+def test_metric_only_says_when_there_is_no_metric():
+    assert "nothing to show" in stat("--metric-only", "-e", "faults:u", "true")
+    assert "nothing to show" not in stat("--metric-only", "-e", "task-clock:u", "true")
+
+
+def test_zero_has_no_sign():
+    assert stat("-x,", "--metric-only", *metrics.write(a="0 * -1"), "true") == "a,\n0.0,\n"
+
+
 def test_metrics_and_groups_are_chosen_by_name():
     file = metrics.write(a={"MetricExpr": "1", "MetricGroup": "G;H"}, c="3", d="4",
                          b={"MetricExpr": "2", "MetricGroup": "GG; H"})
     assert metrics.values(stat("-j", *file, "-M", "g,a", "-M", "c", "true")) == {"a": 1, "c": 3}
     assert metrics.values(stat("-j", *file, "-M", "H", "true")) == {"a": 1, "b": 2}
+    assert {"a", "d", "IPC"} <= set(metrics.values(stat("-j", *file, "-M", "ALL", "true")))
     assert "did you mean 'insn_per_cycle'" in stat("-M", "insn_per_cycel", "true", status=129)
 
 
@@ -99,6 +115,12 @@ def test_thresholds_count_what_they_need_unless_told_not_to():
     assert verdicts("--metric-no-threshold") == ["bad", None]
 
 
+def test_a_threshold_that_cannot_be_judged_is_told():
+    file = metrics.write(a={"MetricExpr": "faults:u", "MetricThreshold": "aa > 1"})
+    assert "the threshold of a is unavailable: unknown event 'aa'" in stat(*file, "true")
+    assert "threshold" not in stat(*metrics.write(**THRESHOLDS), "true")
+
+
 def test_thresholds_are_coloured_on_a_terminal():
     ours, theirs = pty.openpty()
     with open(ours, "rb", buffering=0) as terminal, open(theirs, "wb"):
@@ -124,6 +146,12 @@ def test_a_metric_may_replace_a_built_in_one_or_share_its_events_name():
     assert found == {"IPC": 3, "faults": 2}
 
 
+def test_a_metric_named_like_an_event_does_not_change_the_built_in_ones():
+    file = metrics.write(**{"page-faults": "0", "mine": "page\\-faults"})
+    found = metrics.values(stat("-j", *file, "-M", "page_faults_per_second,mine", "true"))
+    assert found["page_faults_per_second"] > 0 and found["mine"] == 0
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_encodings_and_letter_case_make_no_difference(encoding):
     text = '[\r\n{"MetricName": "größe",\r\n"MetricExpr": "FAULTS:u / Page\\\\-Faults:u"}]\r\n'
@@ -142,6 +170,10 @@ def test_encodings_and_letter_case_make_no_difference(encoding):
     ('[{"MetricName": "a", "MetricExpr": ["1"]}]', "MetricExpr must be a string"),
     ('[{"MetricName": "a", "MetricExpr": "1"}, {"MetricName": "A", "MetricExpr": "2"}]',
      "'A' is already defined"),
+    ('[{"MetricName": "a", "MetricExpr": "1", "MetricConstraint": "NO_GROUP"}]',
+     "unknown MetricConstraint 'NO_GROUP'"),
+    ('[{"MetricName": "a", "MetricExpr": "dratio(1, 2)"}]', "did you mean 'd_ratio'?"),
+    ('[{"MetricName": "a", "MetricExpr": "1 >= 2"}]', "the only comparisons are < and >"),
     ("[]", "defines no metric"),
     ("", "line 1, column 1"),
     ("// mine\n[]", "no comments"),

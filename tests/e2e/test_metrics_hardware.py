@@ -181,3 +181,15 @@ def test_every_public_metric_resolves_where_its_events_are(make, tables, files):
             if present & set(re.findall(r"[\w.]+", why.lower()))} == {}
     assert all(re.search("unknown|has no|needs the", why) for why in unresolved.values())
     assert len(unresolved) < len(found) / 10
+
+
+def test_an_unknown_metric_is_blamed_on_tables_that_are_absent_or_for_another_cpu():
+    def hint(machine, **tables):
+        return metrics.pretend(machine, "-M", "tma_lock_latency", status=129, **tables).stderr
+
+    machine = machines.granite_rapids("sys")
+    assert "'tma_fetch_latency'? Otherwise, a vendor's metrics need its tables" in hint(machine)
+    machines.write_tables("tables", machine, [])
+    assert "table" not in hint(machine, tables="tables")
+    assert "no table for this processor (AuthenticAMD" in hint(machines.zen4("zen"),
+                                                               tables="tables")

@@ -36,6 +36,13 @@ def test_a_real_cpu_that_reports_only_zeros_is_told(build, user):
     assert "<not counted> cycles faults/period=1/uR" in text
 
 
+def test_threads_are_named_when_nothing_but_a_latency_is_asked_for(user):
+    text = user.tacho("stat", "--record-tpebs", "--per-thread", "-j", "-e", "faults:uR",
+                      "true").stderr
+    assert [(row["thread"].rpartition("-")[0], row["event"]) for row in counts.json_rows(text)
+            if "event" in row] == [("true", "faults:uR")]
+
+
 def test_a_failed_open_runs_nothing():
     text = support.tacho("stat", "--record-tpebs", "-e", "faults:uR,software/config=9999/uR",
                          "touch", "ran", status=1).stderr

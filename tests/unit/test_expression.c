@@ -100,6 +100,7 @@ TEST(names_become_event_syntax)
 		{ "4k_aliasing", "4k_aliasing" },
 		{ "minor\\-faults", "minor-faults" },
 		{ "iffy", "iffy" },
+		{ "max", "max" },
 		{ "strcmp_cpuid_str(0x410fd490)", "0x410fd490" },
 	};
 
@@ -126,6 +127,9 @@ TEST(a_fault_has_its_line_and_column)
 		{ "has_event()", "column 11: expected a name" },
 		{ "a if b", "column 7: expected 'else'" },
 		{ "1 + #smt", "column 5: unknown literal '#smt'" },
+		{ "2 * ratio (a, b)", "column 5: unknown function 'ratio'" },
+		{ "a >=b", "column 4: expected a number, a name or '(', not '='" },
+		{ "a==b", "column 2: expected an operator, not '='" },
 		{ "1.2.3", "column 1: expected a number, not '1.2.3'" },
 		{ "1e999", "column 1: the number is too large" },
 		{ "a\\", "column 2: expected an operator" },

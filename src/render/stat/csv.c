@@ -48,8 +48,7 @@ static void field_text(struct line *line, const char *text)
 static void place_write(struct line *line, const struct stat_writer *writer,
 			const struct stat_sheet *sheet, const struct stat_row *row)
 {
-	/* perf pads the time with spaces, which would be empty fields if they were the separator.
-	 */
+	/* perf pads the time with spaces, which as separators would make empty fields. */
 	bool padded = line->separator[0] != ' ';
 
 	if (sheet->is_interval) {

@@ -2,6 +2,13 @@
 
 #include "base/text.h"
 
+/* A figure on its way to its column. */
+struct entry {
+	const struct stat_row *row;
+	const struct stat_figure *figure;
+	size_t line, arrival;
+};
+
 static bool sheet_has_major_figure(const struct stat_sheet *sheet)
 {
 	vector_each(row, &sheet->shown) {
@@ -32,35 +39,45 @@ static struct error *line_add(struct matrix *matrix, struct matrix_line *line,
 	return NULL;
 }
 
-static struct error *line_find(struct matrix *matrix, const struct stat_row *row,
-			       struct matrix_line **line)
+static struct error *line_find(struct matrix *matrix, const struct stat_row *row, size_t *line)
 {
-	for (size_t i = matrix->lines.count; i-- > 0;) {
-		*line = &matrix->lines.items[i];
-		if ((*line)->row->place == row->place &&
-		    stat_events_share_cgroup((*line)->row->event, row->event))
+	for (*line = matrix->lines.count; (*line)-- > 0;) {
+		const struct stat_row *first = matrix->lines.items[*line].row;
+
+		if (first->place == row->place &&
+		    stat_events_share_cgroup(first->event, row->event))
 			return NULL;
 	}
-	TRY(vector_push(&matrix->lines, (struct matrix_line){ .row = row }));
-	*line = vector_last(&matrix->lines);
-	return NULL;
+	*line = matrix->lines.count;
+	return vector_push(&matrix->lines, (struct matrix_line){ .row = row });
+}
+
+static int entry_compare(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return COMPARE(a->figure->rank, b->figure->rank) ?: COMPARE(a->arrival, b->arrival);
 }
 
 struct error *matrix_fill(struct matrix *matrix, const struct stat_sheet *sheet)
 {
+	AUTO_VECTOR VECTOR(struct entry) entries = { 0 };
 	bool skip_minor = sheet_has_major_figure(sheet);
 
 	vector_each(row, &sheet->shown) {
 		for (const struct stat_figure *at = (*row)->figures; at; at = at->next) {
-			struct matrix_line *line;
+			struct entry entry = { *row, at, .arrival = entries.count };
 
 			if (at->minor && skip_minor)
 				continue;
-			TRY(line_find(matrix, *row, &line));
-			TRY(line_add(matrix, line, *row, at));
+			TRY(line_find(matrix, *row, &entry.line));
+			TRY(vector_push(&entries, entry));
 			matrix->has_cgroups |= (*row)->event->cgroup != NULL;
 		}
 	}
+	vector_sort(&entries, entry_compare);
+	vector_each(entry, &entries)
+		TRY(line_add(matrix, &matrix->lines.items[entry->line], entry->row, entry->figure));
 	return NULL;
 }
 

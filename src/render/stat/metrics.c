@@ -6,6 +6,7 @@
 /* One copy of the event list, at one place. */
 struct scope {
 	struct stat_sheet *sheet;
+	const struct metric_set *set;
 	size_t place, first_event;
 };
 
@@ -70,14 +71,13 @@ static struct error *operand_read(const struct scope *scope, const struct operan
 }
 
 /* A metric belongs where its counters are; failing those, where its latencies or times are. */
-static int event_rank(const struct stat_event *event)
+static int event_claim(const struct stat_event *event)
 {
 	return event->origin != STAT_FROM_COUNTERS ? 1 : event->is_latency ? 2 : 3;
 }
 
 /* The row beside which the metric is shown, or NULL if it has nothing to do with this place. */
-static struct stat_row *home_find(const struct scope *scope, const struct metric_set *set,
-				  const struct metric *metric)
+static struct stat_row *home_find(const struct scope *scope, const struct metric *metric)
 {
 	struct stat_row *home = NULL;
 	int best = 0;
@@ -86,25 +86,27 @@ static struct stat_row *home_find(const struct scope *scope, const struct metric
 		for (size_t i = 0; operand->use == OPERAND_FOR_VALUE && i < operand->event_count;
 		     i++) {
 			struct stat_row *row = scope_row(scope, operand->events[i]);
-			int rank = event_rank(row->event);
+			int claim = event_claim(row->event);
 
-			if (rank > best || (rank == best && home->state == STAT_ABSENT))
+			if (claim > best || (claim == best && home->state == STAT_ABSENT))
 				home = row;
-			best = MAXIMUM(best, rank);
+			best = MAXIMUM(best, claim);
 		}
 	}
-	home = home ?: scope_row(scope, set->spare_event);
+	home = home ?: scope_row(scope, scope->set->spare_event);
 	return home->state == STAT_ABSENT ? NULL : home;
 }
 
 static struct error *figure_add(struct stat_sheet *sheet, struct stat_row *row,
-				const struct metric *metric, const struct metric_result *result)
+				const struct metric *metric, uint32_t rank,
+				const struct metric_result *result)
 {
 	struct stat_figure figure = {
 		.name = metric->name,
 		.unit = metric->unit,
 		.label = arena_format(&sheet->arena, "%s%s%s", metric->unit,
 				      *metric->unit ? "  " : "", metric->name),
+		.rank = rank,
 		.value = result->value.number,
 		.notation = *metric->unit == '%' ? STAT_TENTHS : STAT_FOUR_DIGITS,
 		.unavailable = result->value.missing,
@@ -127,13 +129,15 @@ static struct error *metric_add(const struct scope *scope, const struct metric *
 	for (size_t i = 0; i < metric->operands.count; i++)
 		TRY(operand_read(scope, &metric->operands.items[i], &operands[i]));
 	TRY(metric_evaluate(metric, operands, &result));
-	return figure_add(scope->sheet, row, metric, &result);
+	/* Ranks start at 1, after the ratios of the events that were named. */
+	return figure_add(scope->sheet, row, metric,
+			  (uint32_t)(metric - scope->set->metrics.items) + 1, &result);
 }
 
-static struct error *scope_fill(const struct scope *scope, const struct metric_set *set)
+static struct error *scope_fill(const struct scope *scope)
 {
-	vector_each(metric, &set->metrics) {
-		struct stat_row *row = home_find(scope, set, metric);
+	vector_each(metric, &scope->set->metrics) {
+		struct stat_row *row = home_find(scope, metric);
 
 		if (row)
 			TRY(metric_add(scope, metric, row));
@@ -145,14 +149,18 @@ struct error *stat_add_metrics(struct stat_sheet *sheet, const struct metric_set
 {
 	for (size_t place = 0; set->metrics.count && place < sheet->place_count; place++) {
 		for (size_t first = 0; first < sheet->event_count; first += set->event_end)
-			TRY(scope_fill(&(struct scope){ sheet, place, first }, set));
+			TRY(scope_fill(&(struct scope){ sheet, set, place, first }));
 	}
 	return NULL;
 }
 
 void stat_explain_metrics(const struct stat_sheet *sheet, struct notes *notes)
 {
+	bool counted = false, figured = false;
+
 	vector_each(row, &sheet->shown) {
+		counted |= (*row)->state == STAT_COUNTED;
+		figured |= (*row)->figures != NULL;
 		for (const struct stat_figure *at = (*row)->figures; at; at = at->next) {
 			if (at->unavailable && !at->unasked)
 				notes_add(notes, NULL, "%s is unavailable: %s", at->name,
@@ -162,4 +170,7 @@ void stat_explain_metrics(const struct stat_sheet *sheet, struct notes *notes)
 					  at->name);
 		}
 	}
+	if (counted && !figured)
+		notes_add(notes, "name metrics with -M",
+			  "--metric-only has nothing to show: these events give no ratio");
 }

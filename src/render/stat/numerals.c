@@ -7,7 +7,7 @@ static bool group_starts(const char *grouping, size_t digits)
 {
 	size_t grouped = 0;
 
-	while (grouped<digits && * grouping> 0 && *grouping < 0x7f) {
+	while (*grouping > 0 && *grouping < 0x7f && grouped < digits) {
 		grouped += (size_t)*grouping;
 		grouping += grouping[1] != '\0';
 	}

@@ -89,6 +89,7 @@ struct stat_figure {
 	bool minor; /* left out by --metric-only, unless there is nothing else */
 	/* A metric's unit and name together, which perf shows in place of either; or NULL. */
 	const char *label;
+	uint32_t rank; /* under --metric-only, a lower one's column comes first */
 	struct stat_figure *next;
 };
 

@@ -76,7 +76,7 @@ static void object_write(const struct change_cell *cell, struct output *output)
 
 	if (before && after && !text_equal(before, after))
 		output_format(output, "%s -> %s", before, after);
-	else
+	else if (before || after)
 		output_text(output, after ? after : before);
 }
 

@@ -1,5 +1,7 @@
 #include "capture/target.h"
 
+#include <errno.h>
+
 #include "kernel/proc.h"
 #include "kernel/topology.h"
 
@@ -52,6 +54,8 @@ struct error *target_processes(const struct target *target, struct number_set *p
 
 			if (proc_status(*id, &status))
 				TRY(number_set_add(pids, status.pid));
+			else if (errno == EMFILE || errno == ENFILE)
+				return error_system(errno, "cannot look up the process %d", *id);
 		}
 		return NULL;
 	}

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -260,6 +261,19 @@ static void mistakes(void)
 	show_error("not-a-recording", tacho_samples_open("/bin/sh", NULL, &samples));
 }
 
+static void short_of_descriptors(void)
+{
+	struct tacho_counters_options options = { sizeof(options), TACHO_THIS_PROCESS };
+	struct tacho_counters *counters;
+
+	for (rlim_t limit = 12; limit > 3; limit--) {
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit, limit });
+		printf("%d", (int)limit);
+		show_error("", tacho_counters_open("faults,cs", &options, &counters));
+		tacho_counters_close(counters);
+	}
+}
+
 /* Counts a loop, and the read system calls that a hundred readings take. */
 static void reading(const char *events)
 {
@@ -313,7 +327,7 @@ int main(int argc, char **argv)
 		{ "other-process", other_process }, { "regions", threads_in_regions },
 		{ "mistakes", mistakes },	    { "reading", NULL, reading },
 		{ "across", NULL, across },	    { "handed-over", handed_over },
-		{ "own-samples", own_samples },
+		{ "own-samples", own_samples },	    { "descriptors", short_of_descriptors },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(checks) / sizeof(checks[0]); i++) {

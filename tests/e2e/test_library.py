@@ -154,6 +154,13 @@ def test_errors_have_a_cause_and_a_hint(library):
     assert "always 0" in seen["note"]
 
 
+@pytest.mark.unsanitized
+def test_a_lack_of_descriptors_is_named(library):
+    seen = library.check("descriptors")
+    assert seen["12"] == "none" and seen["4"] != "none"
+    assert all(text == "none" or "too few file descriptors" in text for text in seen.values()), seen
+
+
 @pytest.mark.root
 def test_a_group_is_read_in_one_call(library, tracefs):
     assert library.check("reading", "{task-clock,page-faults,cs}")["reads"] == "100"

@@ -156,6 +156,8 @@ static struct error *fault_explain(const char *path, const json_error_t *fault)
 
 	if (has_nul)
 		return error_hint(error, "take it out");
+	if (code == json_error_duplicate_key)
+		return error_hint(error, "take one out, or begin a new object with \"}, {\"");
 	if (code == json_error_invalid_utf8)
 		return error_hint(error, "save the file as UTF-8 or UTF-16");
 	if (text_after(fault->text, "invalid escape"))
@@ -165,8 +167,8 @@ static struct error *fault_explain(const char *path, const json_error_t *fault)
 			  "no comma after a last item");
 }
 
-struct error *json_file_parse(const char *path, const struct output *text, struct arena *arena,
-			      const struct json **root)
+struct error *json_file_parse(const char *path, const struct output *text, enum json_keys keys,
+			      struct arena *arena, const struct json **root)
 {
 	struct copier copier = { .arena = arena };
 	json_error_t fault;
@@ -175,7 +177,9 @@ struct error *json_file_parse(const char *path, const struct output *text, struc
 	TRY(dynamic_load(&jansson_library, &copier.api));
 	TRY_ALLOCATE(*root = copy = arena_new(arena, struct json));
 
-	json_t *parsed = copier.api.json_loadb(text->size ? text->data : "", text->size, 0, &fault);
+	json_t *parsed = copier.api.json_loadb(
+		text->size ? text->data : "", text->size,
+		keys == JSON_KEYS_UNIQUE ? JSON_REJECT_DUPLICATES : 0, &fault);
 
 	/* Jansson gives no reason for some of its failures to allocate. */
 	if (!parsed && (!fault.text[0] || json_error_code(&fault) == json_error_out_of_memory))
@@ -194,7 +198,7 @@ struct error *json_file_read(const char *path, struct arena *arena, const struct
 	AUTO_OUTPUT struct output text = { 0 };
 
 	TRY(json_file_decode(path, &text));
-	return json_file_parse(path, &text, arena, root);
+	return json_file_parse(path, &text, JSON_KEYS_MAY_REPEAT, arena, root);
 }
 
 const struct json *json_member(const struct json *object, const char *key)

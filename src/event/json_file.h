@@ -6,6 +6,9 @@
 
 enum json_kind { JSON_KIND_SCALAR, JSON_KIND_ARRAY, JSON_KIND_OBJECT };
 
+/* Of an object's keys that repeat, the last counts. */
+enum json_keys { JSON_KEYS_MAY_REPEAT, JSON_KEYS_UNIQUE };
+
 struct json {
 	enum json_kind kind;
 	const char *key; /* if it is a member of an object */
@@ -26,7 +29,8 @@ MUST_CHECK struct error *json_file_read(const char *path, struct arena *arena,
 /* The two halves of that: the file's text as UTF-8 in an empty output, and the tree of the text. */
 MUST_CHECK struct error *json_file_decode(const char *path, struct output *text);
 MUST_CHECK struct error *json_file_parse(const char *path, const struct output *text,
-					 struct arena *arena, const struct json **root);
+					 enum json_keys keys, struct arena *arena,
+					 const struct json **root);
 
 /* Each gives NULL if `object` is NULL or has no such member. */
 const struct json *json_member(const struct json *object, const char *key);

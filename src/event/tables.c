@@ -115,7 +115,8 @@ static struct error *file_parse(struct tables *tables, struct table_file *file)
 	if (file->root)
 		return NULL;
 	TRY(file_decode(file));
-	TRY(json_file_parse(file->path, &file->text, &tables->files.arena, &root));
+	TRY(json_file_parse(file->path, &file->text, JSON_KEYS_MAY_REPEAT, &tables->files.arena,
+			    &root));
 	output_free(&file->text);
 	file->root = root;
 	return NULL;

@@ -144,22 +144,27 @@ static const char *string_match(const char *source, const char *text, size_t off
 	return text[offset] ? found : source;
 }
 
-/* The JSON parser keeps no positions, so the string is looked for again in the valid source. */
-static struct error *error_locate_in_file(struct error *error, const char *source, const char *text,
-					  size_t offset)
+/* The JSON parser keeps no positions, so the key and its text are looked for again in the source.
+ */
+static struct error *error_locate_in_file(struct error *error, const char *source, const char *key,
+					  const char *text, size_t offset)
 {
+	bool after_key = false;
+
 	for (const char *next = source; (next = strchr(next, '"')); next++) {
 		const char *found = string_match(++next, text, offset);
 
-		if (found)
+		if (found && after_key)
 			return error_locate(error, source, (size_t)(found - source));
+		after_key = strncasecmp(next + strspn(next, " "), key, strlen(key)) == 0;
 		while (*next != '"')
 			next += escaped_length(next);
 	}
-	return error_prefix(error_locate(error, text, offset), "in its string");
+	return error_prefix(error_locate(error, text, offset), "in a %s", key);
 }
 
-static struct error *syntax_check(const char *source, const char *metric, const char *text)
+static struct error *syntax_check(const char *source, const char *metric, const char *key,
+				  const char *text)
 {
 	AUTO_EXPRESSION struct expression expression = { 0 };
 	CLEANUP(arena_free) struct arena names = { 0 };
@@ -169,7 +174,7 @@ static struct error *syntax_check(const char *source, const char *metric, const 
 	if (!error)
 		return NULL;
 	return error_locate_in_file(error_prefix(as_damage(error), "metric '%s'", metric), source,
-				    text, fault);
+				    key, text, fault);
 }
 
 static struct error *entry_read(const struct json *object, size_t index, const char *source,
@@ -181,8 +186,8 @@ static struct error *entry_read(const struct json *object, size_t index, const c
 		return error_prefix(error, "metric '%s'", definition->name);
 	if (error)
 		return error_prefix(error, "entry %zu", index + 1);
-	TRY(syntax_check(source, definition->name, definition->expression));
-	return syntax_check(source, definition->name, definition->threshold);
+	TRY(syntax_check(source, definition->name, "MetricExpr", definition->expression));
+	return syntax_check(source, definition->name, "MetricThreshold", definition->threshold);
 }
 
 struct error *metric_file_read(const char *path, struct arena *arena,
@@ -192,7 +197,7 @@ struct error *metric_file_read(const char *path, struct arena *arena,
 	const struct json *root;
 
 	TRY(json_file_decode(path, &source));
-	TRY(json_file_parse(path, &source, arena, &root));
+	TRY(json_file_parse(path, &source, JSON_KEYS_UNIQUE, arena, &root));
 	const struct json *objects = root->kind == JSON_KIND_ARRAY ? root->items : root;
 	*count = root->kind == JSON_KIND_ARRAY ? root->count : 1;
 	if (!*count)

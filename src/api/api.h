@@ -6,6 +6,7 @@
 #pragma GCC visibility pop
 
 #include "base/notes.h"
+#include "capture/counters.h"
 
 /* The public error is the private one under another name. */
 static inline struct tacho_error *error_publish(struct error *error)
@@ -36,4 +37,14 @@ static inline void reading_judge(struct tacho_reading *reading, const char *obst
 			"it never got a counter: its group is too large, or others hold them all";
 	else
 		reading->reason = "it has not been on while its target ran";
+}
+
+static inline void reading_set(struct tacho_reading *reading, struct count count,
+			       const char *obstacle)
+{
+	reading->value = count_scaled(count);
+	reading->raw = count.value;
+	reading->time_enabled = count.enabled;
+	reading->time_running = count.running;
+	reading_judge(reading, obstacle);
 }

@@ -18,6 +18,7 @@ struct tacho_counters {
 	struct counters *counters;
 	VECTOR(struct named_event) names;
 	VECTOR(uint32_t) name_of_event;
+	bool one_to_one; /* each name has one part, at its own index, and always will */
 };
 
 static struct error *name_add(struct tacho_counters *self, const struct planned_event *planned)
@@ -83,6 +84,34 @@ static struct error *cpus_follow(struct tacho_counters *self)
 	}
 }
 
+static void readings_sum(struct tacho_counters *self, struct readings parts)
+{
+	readings_clear(self);
+	for (const struct reading *part = parts.items; part < parts.items + parts.count; part++)
+		reading_add(&self->names.items[self->name_of_event.items[part->event]],
+			    part->count);
+	vector_each(name, &self->names)
+		reading_judge(&name->reading, name->obstacle);
+}
+
+/* A thread that reads itself in a loop has nothing to sum, and would feel the three passes. */
+static void readings_copy(struct tacho_counters *self, const struct reading *part)
+{
+	vector_each(name, &self->names)
+		reading_set(&name->reading, part++->count, NULL);
+}
+
+static bool is_one_to_one(const struct tacho_counters *self, struct readings parts)
+{
+	if (self->scope == TACHO_CPUS || parts.count != self->names.count)
+		return false;
+	for (size_t i = 0; i < parts.count; i++) {
+		if (self->name_of_event.items[parts.items[i].event] != i)
+			return false;
+	}
+	return true;
+}
+
 static struct error *readings_update(struct tacho_counters *self)
 {
 	struct readings readings;
@@ -90,13 +119,10 @@ static struct error *readings_update(struct tacho_counters *self)
 	if (UNLIKELY(self->scope == TACHO_CPUS))
 		TRY(cpus_follow(self));
 	TRY(counters_read(self->counters, &readings));
-	readings_clear(self);
-	for (const struct reading *part = readings.items; part < readings.items + readings.count;
-	     part++)
-		reading_add(&self->names.items[self->name_of_event.items[part->event]],
-			    part->count);
-	vector_each(name, &self->names)
-		reading_judge(&name->reading, name->obstacle);
+	if (LIKELY(self->one_to_one))
+		readings_copy(self, readings.items);
+	else
+		readings_sum(self, readings);
 	return NULL;
 }
 
@@ -105,6 +131,7 @@ static struct error *counters_make(struct tacho_counters *self, const char *even
 {
 	struct tacho_counters_options options = { 0 };
 	struct request *request = &self->request;
+	struct readings parts;
 
 	TRY(options_take(&options, sizeof(options), given));
 	self->scope = options.scope;
@@ -114,7 +141,10 @@ static struct error *counters_make(struct tacho_counters *self, const char *even
 	TRY(counters_start(self->counters));
 	vector_each(planned, &request->plan.events)
 		TRY(name_add(self, planned));
-	return readings_update(self);
+	TRY(counters_read(self->counters, &parts));
+	self->one_to_one = is_one_to_one(self, parts);
+	readings_sum(self, parts);
+	return NULL;
 }
 
 struct tacho_error *tacho_counters_open(const char *events,

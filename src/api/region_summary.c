@@ -26,11 +26,7 @@ static struct error *row_add(struct tacho_regions *regions, const struct region_
 		struct tacho_reading *reading = &readings[event];
 
 		*reading = *tacho_counters_get(regions->model, event);
-		reading->value = count_scaled(count);
-		reading->raw = count.value;
-		reading->time_enabled = count.enabled;
-		reading->time_running = count.running;
-		reading_judge(reading, count.enabled ? NULL : reading->reason);
+		reading_set(reading, count, count.enabled ? NULL : reading->reason);
 		pointers[event] = reading;
 	}
 	return vector_push(&summary->rows,

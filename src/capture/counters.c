@@ -10,7 +10,7 @@
 #include "kernel/perf.h"
 
 #define FORMAT_ALONE (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-#define FORMAT_GROUP (FORMAT_ALONE | PERF_FORMAT_ID | PERF_FORMAT_GROUP)
+#define FORMAT_GROUP (FORMAT_ALONE | PERF_FORMAT_GROUP)
 
 /* A group cannot be read while a thread is halfway through inheriting it or giving it up. */
 enum { GROUP_READ_TRIES = 10000, GROUP_READ_PAUSE_US = 100 };
@@ -18,9 +18,7 @@ enum { GROUP_READ_TRIES = 10000, GROUP_READ_PAUSE_US = 100 };
 /* What a read with FORMAT_GROUP gives. */
 struct group_counts {
 	uint64_t count, enabled, running;
-	struct {
-		uint64_t value, id;
-	} members[];
+	uint64_t values[];
 };
 
 struct counters {
@@ -91,7 +89,7 @@ static struct error *read_group(struct counters *counters, const struct site *si
 			TRY(read_alone(counters, site, event));
 		else
 			store(counters, site, event,
-			      (struct count){ group->members[at++].value, group->enabled,
+			      (struct count){ group->values[at++], group->enabled,
 					      group->running });
 	}
 	return NULL;
@@ -194,7 +192,7 @@ struct error *counters_open(struct plan *plan, struct counters **counters)
 	TRY_ALLOCATE(made);
 	made->plan = plan;
 	made->group_size =
-		sizeof(*made->group) + plan->events.count * sizeof(made->group->members[0]);
+		sizeof(*made->group) + plan->events.count * sizeof(made->group->values[0]);
 	TRY_ALLOCATE(made->group = malloc(made->group_size));
 	plan_for_counting(plan, follows_offspring);
 	bool is_own = own_counters_request(plan);

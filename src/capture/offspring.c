@@ -111,7 +111,7 @@ static struct error *plan_copy_for_heirs(struct plan *copy, const struct plan *p
 
 		heir.cause = NULL;
 		heir.attr.inherit = heir.attr.inherit_stat = true;
-		heir.attr.read_format &= ~(uint64_t)(PERF_FORMAT_GROUP | PERF_FORMAT_ID);
+		heir.attr.read_format &= ~(uint64_t)PERF_FORMAT_GROUP;
 		if (heir.event->pmu_kind == PMU_UNCORE)
 			heir.fate = FATE_NOT_COUNTED;
 		TRY(vector_push(&copy->events, heir));

@@ -142,7 +142,7 @@ int __wrap_perf_open(const struct event_attr *attr, int pid, int cpu, int group,
 ssize_t __wrap_perf_read(int descriptor, void *buffer, UNUSED size_t size)
 {
 	struct fake *fake = &fakes[descriptor];
-	uint64_t *words = buffer, count = 0;
+	uint64_t *words = buffer, count = 0, size_in_words = 3;
 
 	script_play();
 	if (!(fake->attr.read_format & PERF_FORMAT_TOTAL_TIME_RUNNING))
@@ -152,13 +152,15 @@ ssize_t __wrap_perf_read(int descriptor, void *buffer, UNUSED size_t size)
 	if (!(fake->attr.read_format & PERF_FORMAT_GROUP))
 		return 3 * sizeof(*words);
 	for (int i = 0; i < DESCRIPTOR_LIMIT; i++) {
-		if (fakes[i].open && fakes[i].leader == descriptor) {
-			words[3 + 2 * count] = fakes[i].count;
-			words[4 + 2 * count++] = (uint64_t)i;
-		}
+		if (!fakes[i].open || fakes[i].leader != descriptor)
+			continue;
+		words[size_in_words++] = fakes[i].count;
+		if (fake->attr.read_format & PERF_FORMAT_ID)
+			words[size_in_words++] = (uint64_t)i;
+		count++;
 	}
 	words[0] = count;
-	return (ssize_t)((3 + 2 * count) * sizeof(*words));
+	return (ssize_t)(size_in_words * sizeof(*words));
 }
 
 int __wrap_perf_ioctl(int descriptor, unsigned long request, uintptr_t argument)

@@ -82,7 +82,10 @@ def cpu_row(name: str, costs: Mapping[str, Cost], target: Target = Target()) -> 
 
 
 def memory_row(name: str, costs: Mapping[str, Cost], target: Target = Target()) -> Row:
-    peaks = {label: cost.memory for label, cost in costs.items()}
+    """A peer that was stopped had not reached its peak, so it is shown only if all of them were."""
+    finished = {label: cost for label, cost in costs.items() if cost.wall < TIME_LIMIT}
+    shown = finished if len(finished) > 1 else costs
+    peaks = {label: cost.memory for label, cost in shown.items()}
     return Row(f"{name}: peak RSS", megabytes, peaks, target)
 
 

@@ -86,7 +86,8 @@ static void preload_run(struct job *job, UNUSED unsigned worker)
 void module_preload(struct module_state *module, struct pool *pool, uint64_t offset,
 		    enum name_detail detail)
 {
-	if (detail == NAMES_NONE || !module->module.object || pool_size(pool) == 1)
+	if (detail == NAMES_NONE || module->preload.job.run || !module->module.object ||
+	    pool_size(pool) == 1)
 		return;
 	module->preload =
 		(struct preload){ .job.run = preload_run, .offset = offset, .detail = detail };

@@ -73,7 +73,8 @@ struct location_state *module_locate(struct module_state *module, uint64_t offse
 /* The location that stands for the code which a JIT had at that place at that time. */
 struct location_state *location_at_time(struct location_state *state, uint64_t time);
 
-/* At most once. pool_wait() must have returned for the job before the module is freed. */
+/* Only the first call counts. pool_wait() must have returned for the job before the module is
+ * freed. */
 void module_preload(struct module_state *module, struct pool *pool, uint64_t offset,
 		    enum name_detail detail);
 

@@ -95,6 +95,27 @@ static void objects_poll(struct pipeline *pipeline, const struct batch *batch)
 	object_set_poll(pipeline->session.objects);
 }
 
+/* The kernel's names take the longest to read, so they are begun ahead of its first sample's batch.
+ */
+static void kernel_preload(struct pipeline *pipeline, const struct batch *batch)
+{
+	vector_each(slot, &batch->slots) {
+		if (slot_is_sample(slot) &&
+		    (slot->source.record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+			    PERF_RECORD_MISC_KERNEL)
+			pipeline->has_kernel_sample = true;
+	}
+	if (!pipeline->has_kernel_sample)
+		return;
+	vector_each(module, &pipeline->tracker.modules.all) {
+		struct object *object = (*module)->module.object;
+
+		if (object && object_info(object)->kind == OBJECT_KERNEL)
+			module_preload(*module, pipeline->session.pool, 0,
+				       pipeline->options.preload);
+	}
+}
+
 static struct error *batches_start(struct pipeline *pipeline)
 {
 	while (!pipeline->source_over && pipeline->in_flight < pipeline->batch_count) {
@@ -106,6 +127,8 @@ static struct error *batches_start(struct pipeline *pipeline)
 		if (error || batch->slots.count == 0)
 			return error;
 		objects_poll(pipeline, batch);
+		if (!pipeline->has_kernel_sample && pipeline->options.preload != NAMES_NONE)
+			kernel_preload(pipeline, batch);
 		batch_submit(batch, pipeline->session.pool);
 		pipeline->in_flight++;
 	}
@@ -271,9 +294,9 @@ static void workers_close(struct pipeline *pipeline)
 {
 	for (size_t age = 0; age < pipeline->in_flight; age++)
 		pool_wait(pipeline->session.pool, &batch_at(pipeline, age)->job);
-	vector_each(module, &pipeline->session.modules) {
-		if (module_state_of(*module)->preload.job.run)
-			pool_wait(pipeline->session.pool, &module_state_of(*module)->preload.job);
+	vector_each(module, &pipeline->tracker.modules.all) {
+		if ((*module)->preload.job.run)
+			pool_wait(pipeline->session.pool, &(*module)->preload.job);
 	}
 	for (size_t age = 0; age < pipeline->batch_count; age++) {
 		batch_empty(batch_at(pipeline, age), pipeline->source);

@@ -47,7 +47,10 @@ def test_deep_stacks(result):
     assert_true(read(result, "large"), r";main;(down;){101}bottom", among="bottom")
 
 
-@ARM64.check(recorded("signal"))
+# In one layout out of thirty, the handler's stack begins on a page that nothing has touched, and the
+# kernel then copies none of it.
+@ARM64.check("echo 0 >/proc/sys/kernel/randomize_va_space\n" + recorded("signal")
+             + "echo 2 >/proc/sys/kernel/randomize_va_space")
 def test_stacks_cross_signal_frames_and_the_vdso(result):
     assert_true(read(result), MAIN + r"raiser;.*;in_handler", among="in_handler")
     assert_true(read(result), MAIN + r"poll_clock;", among="clock_gettime")

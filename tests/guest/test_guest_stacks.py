@@ -47,8 +47,8 @@ def test_deep_stacks(result):
     assert_true(read(result, "large"), r";main;(down;){101}bottom", among="bottom")
 
 
-# In one layout out of thirty, the handler's stack begins on a page that nothing has touched, and the
-# kernel then copies none of it.
+# In one layout out of thirty, the handler's stack begins on a page that nothing has touched, and
+# the kernel then copies none of it.
 @ARM64.check("echo 0 >/proc/sys/kernel/randomize_va_space\n" + recorded("signal")
              + "echo 2 >/proc/sys/kernel/randomize_va_space")
 def test_stacks_cross_signal_frames_and_the_vdso(result):

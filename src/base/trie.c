@@ -78,15 +78,6 @@ struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t value, uin
 	return NULL;
 }
 
-uint32_t trie_find(const struct trie *trie, uint32_t parent, uint32_t value)
-{
-	if (is_next_door(trie, parent, value))
-		return parent + 1;
-	uint32_t node = trie->slots ? *trie_probe(trie, parent, value) : TRIE_ROOT;
-
-	return node == TRIE_ROOT ? NO_ID : node;
-}
-
 void trie_seal(struct trie *trie)
 {
 	free(TAKE(trie->slots));

@@ -26,8 +26,6 @@ struct trie {
 /* The node for `parent`'s sequence followed by `value`, made if it is new. */
 MUST_CHECK struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t value,
 				    uint32_t *child);
-/* The same without making it: NO_ID if it is absent. */
-uint32_t trie_find(const struct trie *trie, uint32_t parent, uint32_t value);
 /* Frees the index: from then on nodes can only be read. */
 void trie_seal(struct trie *trie);
 void trie_free(struct trie *trie);

@@ -53,7 +53,6 @@ TEST(interner_and_trie_number_in_order_of_first_sight)
 		assert_ok(trie_child(&trie, value, 7, &id));
 		assert_int_equal(id, value + 1);
 	}
-	assert_int_equal(trie_find(&trie, 3, 8), NO_ID);
 	assert_int_equal(interner_find(&interner, "", 0), NO_ID);
 	interner_free(&interner);
 	trie_free(&trie);
@@ -71,9 +70,11 @@ TEST(trie_finds_every_node_again)
 			assert_ok(trie_child(&trie, node, (uint32_t)random_below(&seed, 4), &node));
 	}
 	assert_true(trie.hashed > 1000 && trie.hashed < trie.nodes.count / 2);
-	for (uint32_t node = 1; node < trie.nodes.count; node++)
-		assert_int_equal(
-			trie_find(&trie, trie_parent(&trie, node), trie_value(&trie, node)), node);
+	for (uint32_t node = 1, count = (uint32_t)trie.nodes.count, found; node < count; node++) {
+		assert_ok(trie_child(&trie, trie_parent(&trie, node), trie_value(&trie, node),
+				     &found));
+		assert_int_equal(found, node);
+	}
 	trie_free(&trie);
 }
 

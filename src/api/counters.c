@@ -112,18 +112,21 @@ static bool is_one_to_one(const struct tacho_counters *self, struct readings par
 	return true;
 }
 
+static void readings_take(void *context, struct readings parts)
+{
+	struct tacho_counters *self = context;
+
+	if (LIKELY(self->one_to_one))
+		readings_copy(self, parts.items);
+	else
+		readings_sum(self, parts);
+}
+
 static struct error *readings_update(struct tacho_counters *self)
 {
-	struct readings readings;
-
 	if (UNLIKELY(self->scope == TACHO_CPUS))
 		TRY(cpus_follow(self));
-	TRY(counters_read(self->counters, &readings));
-	if (LIKELY(self->one_to_one))
-		readings_copy(self, readings.items);
-	else
-		readings_sum(self, readings);
-	return NULL;
+	return counters_read_into(self->counters, readings_take, self);
 }
 
 static struct error *counters_make(struct tacho_counters *self, const char *events,

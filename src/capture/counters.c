@@ -245,9 +245,10 @@ struct error *counters_reset(struct counters *counters)
 	return NULL;
 }
 
-/* In one piece: after a system call, the processor mispredicts each return that is pending. */
-__attribute__((flatten)) struct error *counters_read(struct counters *counters,
-						     struct readings *readings)
+__attribute__((flatten)) struct error *counters_read_into(struct counters *counters,
+							  void (*take)(void *context,
+								       struct readings readings),
+							  void *context)
 {
 	if (counters->offspring)
 		TRY(counters_follow_threads(counters));
@@ -255,9 +256,19 @@ __attribute__((flatten)) struct error *counters_read(struct counters *counters,
 		vector_each(site, &counters->set.sites)
 			TRY(read_site(counters, site));
 	}
-	*readings = (struct readings){ counters->tallies.readings.items,
-				       counters->tallies.readings.count };
+	take(context, (struct readings){ counters->tallies.readings.items,
+					 counters->tallies.readings.count });
 	return NULL;
+}
+
+static void readings_keep(void *place, struct readings readings)
+{
+	*(struct readings *)place = readings;
+}
+
+struct error *counters_read(struct counters *counters, struct readings *readings)
+{
+	return counters_read_into(counters, readings_keep, readings);
 }
 
 static bool has_starved(const struct counters *counters, uint32_t event)

@@ -47,6 +47,13 @@ MUST_CHECK struct error *counters_reset(struct counters *counters);
  * of a command apart.
  */
 MUST_CHECK struct error *counters_read(struct counters *counters, struct readings *readings);
+/*
+ * The same, for a caller that counts nanoseconds. After a system call the processor mispredicts
+ * each return that is pending, so this leaves as few as it can, and can be a tail call.
+ */
+MUST_CHECK struct error *counters_read_into(struct counters *counters,
+					    void (*take)(void *context, struct readings readings),
+					    void *context);
 /* Adds a note with the cause for each event that, at the last read, was enabled but never ran. */
 void counters_explain(const struct counters *counters, struct notes *notes);
 

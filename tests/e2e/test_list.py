@@ -80,9 +80,11 @@ def test_a_user_sees_only_the_software_events_that_stat_counts_for_them(user):
 def test_a_user_sees_no_system_wide_pmu(user):
     if host.paranoid_level() < 1:
         pytest.skip("every user may count system-wide")
-    env = machines.granite_rapids("sys").env
-    assert "cas_count_read" not in user.tacho("list", "pmu", env=env).stdout
-    assert "cas_count_read" in user.tacho("list", "--all", "pmu", env=env).stdout
+    machine = machines.granite_rapids("sys")
+    # The software PMU's type: a kernel may refuse an unknown one before it looks at permissions.
+    machine.uncore("uncore_box", 1, events={"box_ticks": "event=0"})
+    assert "box_ticks" not in user.tacho("list", "pmu", env=machine.env).stdout
+    assert "box_ticks" in user.tacho("list", "--all", "pmu", env=machine.env).stdout
 
 
 def test_instances_of_a_pmu_are_listed_once():

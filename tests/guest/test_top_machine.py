@@ -27,8 +27,10 @@ def test_every_cpu_is_the_default_and_is_followed(result):
     assert sums == {(1, "first"): 30, (0, "first"): 20, (2, "second"): 50}
 
 
+# With a stack copy for each, the recorder's own faults could overflow the rings.
 @MACHINE.check("""set -e
-tacho flame -a -e page-faults:u --record '-c 1' -S first --format svg -o - -- puppet first 30
+tacho flame -a -e page-faults:u --call-graph fp --record '-c 1' -S first --format svg -o - \\
+    -- puppet first 30
 """)
 def test_flame_records_every_cpu(result):
     assert "all CPUs during puppet" in result.stdout and "first (30 samples" in result.stdout

@@ -193,14 +193,6 @@ struct error *json_file_parse(const char *path, const struct output *text, enum 
 	return error;
 }
 
-struct error *json_file_read(const char *path, struct arena *arena, const struct json **root)
-{
-	AUTO_OUTPUT struct output text = { 0 };
-
-	TRY(json_file_decode(path, &text));
-	return json_file_parse(path, &text, JSON_KEYS_MAY_REPEAT, arena, root);
-}
-
 const struct json *json_member(const struct json *object, const char *key)
 {
 	json_each(member, object) {

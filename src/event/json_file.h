@@ -22,12 +22,9 @@ struct json {
 	for (const struct json *(item) = (parent) ? (parent)->items : NULL; \
 	     (item) && (item) < (parent)->items + (parent)->count; (item)++)
 
-/* The file is UTF-8 or UTF-16, with or without a byte-order mark. Errors give line and column. */
-MUST_CHECK struct error *json_file_read(const char *path, struct arena *arena,
-					const struct json **root);
-
-/* The two halves of that: the file's text as UTF-8 in an empty output, and the tree of the text. */
+/* Puts UTF-8 in an empty output. The file is UTF-8 or UTF-16, with or without a byte-order mark. */
 MUST_CHECK struct error *json_file_decode(const char *path, struct output *text);
+/* Errors give line and column. */
 MUST_CHECK struct error *json_file_parse(const char *path, const struct output *text,
 					 enum json_keys keys, struct arena *arena,
 					 const struct json **root);

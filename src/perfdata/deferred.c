@@ -31,8 +31,7 @@ struct error *deferred_create(struct order *merged, struct deferred **deferred)
 static struct error *deferred_pass(struct deferred *deferred, const struct record *record,
 				   const struct recorded_event *event)
 {
-	return order_add_known(deferred->merged, record, event,
-			       (struct record_home){ .descriptor = -1 });
+	return order_add(deferred->merged, record, event, (struct record_home){ .descriptor = -1 });
 }
 
 static void chain_end_cut(struct output *chain, enum stack_end reason)

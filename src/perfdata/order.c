@@ -105,8 +105,8 @@ static struct error *order_begin_block(struct order *order, struct block **filli
 	return NULL;
 }
 
-struct error *order_add_known(struct order *order, const struct record *record,
-			      const struct recorded_event *event, struct record_home home)
+struct error *order_add(struct order *order, const struct record *record,
+			const struct recorded_event *event, struct record_home home)
 {
 	uint32_t room = ALIGN_UP((uint32_t)record->size, 8);
 	uint64_t key = record_key(record, event);
@@ -127,15 +127,6 @@ struct error *order_add_known(struct order *order, const struct record *record,
 	order->last_key = key;
 	order->newest = MAXIMUM(order->newest, key);
 	return NULL;
-}
-
-struct error *order_add(struct order *order, const struct record *record)
-{
-	const struct recorded_event *event = recording_event_of(order->recording, record);
-
-	if (!event && record->type < RECORD_FIRST_OF_FILE)
-		return NULL;
-	return order_add_known(order, record, event, (struct record_home){ .descriptor = -1 });
 }
 
 void order_end_round(struct order *order)

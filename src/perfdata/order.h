@@ -21,12 +21,9 @@ struct record_home {
 
 /* The recording gives the records' layouts; it may gain events and ids meanwhile. */
 MUST_CHECK struct error *order_create(const struct recording *recording, struct order **order);
-/* Copies the record. One whose id is no event's is dropped. */
-MUST_CHECK struct error *order_add(struct order *order, const struct record *record);
-/* The same, for a caller that knows the event. The descriptor must outlast the order. */
-MUST_CHECK struct error *order_add_known(struct order *order, const struct record *record,
-					 const struct recorded_event *event,
-					 struct record_home home);
+/* Copies the record. The home's descriptor must outlast the order. */
+MUST_CHECK struct error *order_add(struct order *order, const struct record *record,
+				   const struct recorded_event *event, struct record_home home);
 /* Every ring has been drained once more: readies all up to the newest of the round before. */
 void order_end_round(struct order *order);
 /* Readies all that waits up to and including `time`; UINT64_MAX at the end. */

@@ -68,7 +68,7 @@ static struct error *scan_order(struct reader_state *state, const struct record 
 	const struct stream *stream = &state->stream;
 	bool verbatim = stream->seekable && !stream->swapped && !stream->inflated;
 
-	return order_add_known(
+	return order_add(
 		state->order, record, event,
 		(struct record_home){ verbatim ? stream->descriptor : -1, stream->offset });
 }

@@ -397,6 +397,14 @@ TEST(a_damaged_list_parses_or_changes_nothing)
 	assert_in_range(refused, 100, 499);
 }
 
+static struct error *json_file_read(const char *path, struct arena *arena, const struct json **json)
+{
+	AUTO_OUTPUT struct output text = { 0 };
+
+	TRY(json_file_decode(path, &text));
+	return json_file_parse(path, &text, JSON_KEYS_MAY_REPEAT, arena, json);
+}
+
 TEST(json_is_read_in_any_encoding)
 {
 	static const uint16_t wide[] = u"\ufeff{\"a\":\r\n\"\u00e9\U0001F600\"}";

@@ -33,7 +33,9 @@ static void add(struct fixture *fixture, uint64_t time, uint64_t ip, size_t dept
 {
 	fixture->record.size = 0;
 	add_sample(&fixture->record, 1, time, ip, depth);
-	assert_ok(order_add(fixture->order, (const void *)fixture->record.data));
+	const struct record *record = (const void *)fixture->record.data;
+	assert_ok(order_add(fixture->order, record, recording_event_of(&fixture->recording, record),
+			    (struct record_home){ .descriptor = -1 }));
 }
 
 /* The ips count up in the order of adding, so they show whether equal times kept theirs. */

@@ -74,7 +74,7 @@ static const struct go_table *go_table(struct binary *binary)
 	return &binary->go;
 }
 
-static bool is_preloaded(struct elf *elf, const struct elf_section *section)
+static bool is_preloaded(const struct elf_section *section)
 {
 	static const char *const prefixes[] = { ".eh_frame", ".gnu_debug", ".rela.plt",
 						".rel.plt" };
@@ -86,7 +86,7 @@ static bool is_preloaded(struct elf *elf, const struct elf_section *section)
 		return section->size <= GENERAL_RELOCATIONS_PRELOAD_LIMIT;
 	return section->type == SHT_SYMTAB || section->type == SHT_DYNSYM ||
 	       section->type == SHT_STRTAB || plt_is_section(section) ||
-	       section == go_table_section(elf);
+	       go_table_is_section(section);
 }
 
 uint64_t binary_preload_size(struct binary *binary)
@@ -94,7 +94,7 @@ uint64_t binary_preload_size(struct binary *binary)
 	uint64_t size = 0;
 
 	vector_each(section, &binary->elf->sections)
-		if (is_preloaded(binary->elf, section))
+		if (is_preloaded(section))
 			size += section->contents.size;
 	return size;
 }
@@ -102,7 +102,7 @@ uint64_t binary_preload_size(struct binary *binary)
 static void preload(struct elf *elf)
 {
 	vector_each(section, &elf->sections)
-		if (is_preloaded(elf, section))
+		if (is_preloaded(section))
 			contents_whole(&section->contents);
 }
 
@@ -156,7 +156,12 @@ static struct elf *find_full_table(struct binary *binary)
 
 static struct error *read_symbols(struct binary *binary)
 {
-	TRY(elf_symbols_add(&binary->symbols, find_full_table(binary), SHT_SYMTAB));
+	struct elf *full = find_full_table(binary);
+
+	TRY(elf_symbols_add(&binary->symbols, full, SHT_SYMTAB));
+	/* `strip -x` leaves a table with only the global names. */
+	if (full == binary->elf && !binary->symbols.has_local_functions)
+		TRY(elf_symbols_add(&binary->symbols, debug_file(binary), SHT_SYMTAB));
 	TRY(elf_symbols_add(&binary->symbols, binary->elf, SHT_DYNSYM));
 	return elf_symbols_index(&binary->symbols, binary->elf);
 }
@@ -238,6 +243,20 @@ struct elf_section *binary_debug_frame(struct binary *binary)
 bool binary_go_frame(struct binary *binary, uint64_t address, struct go_frame *frame)
 {
 	return go_table_frame(go_table(binary), address, frame);
+}
+
+bool binary_is_resolver(struct binary *binary, const char *name, uint64_t address)
+{
+	const struct elf_symbols *symbols = symbols_of(binary);
+	struct elf_symbol symbol;
+
+	ranges_each_at(range, &symbols->ranges, address) {
+		const char *own = elf_symbols_get(symbols, range, &symbol);
+
+		if (own && symbol.type == STT_GNU_IFUNC && text_equal(own, name))
+			return true;
+	}
+	return false;
 }
 
 void binary_each_function(struct binary *binary,

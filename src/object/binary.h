@@ -30,6 +30,8 @@ size_t binary_lines(struct binary *binary, uint64_t address, struct source_line 
 struct elf_section *binary_debug_frame(struct binary *binary);
 bool binary_go_frame(struct binary *binary, uint64_t address, struct go_frame *frame);
 
+/* Whether the symbol is an indirect function's, whose address is only that of its resolver. */
+bool binary_is_resolver(struct binary *binary, const char *name, uint64_t address);
 /* Calls `visit` for the functions and labels, aliases too, until it gives false. */
 void binary_each_function(struct binary *binary,
 			  bool (*visit)(void *context, const char *name, uint64_t address),

@@ -1,5 +1,6 @@
 #include "object/demangle.h"
 
+#include <ctype.h>
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
@@ -9,9 +10,10 @@
 
 /*
  * libiberty's C++ demangler takes stack in proportion to a name, so by default it refuses any over
- * a kilobyte. Real templates pass that; this limit keeps the stack within a megabyte or two.
+ * a kilobyte. Real templates pass that. It also takes 64 bytes for each pair of a template and a
+ * reference to a template's parameter. These limits keep the stack within a megabyte or two.
  */
-enum { CXX_LENGTH_LIMIT = 8 * 1024, SHOWN_LENGTH_LIMIT = 1024 * 1024 };
+enum { CXX_LENGTH_LIMIT = 8 * 1024, CXX_PAIR_LIMIT = 16 * 1024, SHOWN_LENGTH_LIMIT = 1024 * 1024 };
 
 /*
  * The Rust demangler tells digits and letters by libiberty's table of character classes, which is
@@ -40,6 +42,36 @@ static void sink_append(const char *text, size_t size, void *context)
 		longjmp(sink->too_long, 1);
 }
 
+/* Letters of identifiers are counted too, so this errs on the safe side. */
+static bool cxx_fits_the_stack(const char *symbol)
+{
+	size_t templates = 0, references = 0;
+
+	for (const char *at = symbol; *at; at++) {
+		templates += *at == 'I';
+		references += (*at == 'R' || *at == 'O') && (at[1] == 'T' || at[1] == 'S');
+	}
+	return strlen(symbol) <= CXX_LENGTH_LIMIT && templates * references <= CXX_PAIR_LIMIT;
+}
+
+/*
+ * "FG" or "DG" and a number bind that many lifetimes, and the Rust demangler counts through them
+ * even where it prints nothing. With a 'Z' for the 'G' of each long one, a name still parses only
+ * if those letters were all parts of identifiers. Gives whether there was any.
+ */
+static bool rust_mask_binders(char *symbol)
+{
+	bool masked = false;
+
+	for (char *at = symbol; (at = strchr(at + 1, 'G'));) {
+		if (strchr("FD", at[-1]) && isalnum((uint8_t)at[1]) && isalnum((uint8_t)at[2])) {
+			*at = 'Z';
+			masked = true;
+		}
+	}
+	return masked;
+}
+
 /* Rust is tried first, as its older mangling is also well-formed C++. */
 static bool demangle_whole(const char *symbol, struct output *output)
 {
@@ -50,8 +82,19 @@ static bool demangle_whole(const char *symbol, struct output *output)
 	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, sink_append, &sink))
 		return true;
 	output->size = 0;
-	return strlen(symbol) <= CXX_LENGTH_LIMIT &&
+	return cxx_fits_the_stack(symbol) &&
 	       cplus_demangle_v3_callback(symbol, DMGL_NO_RECURSE_LIMIT, sink_append, &sink);
+}
+
+static bool is_sure_to_end(const char *symbol)
+{
+	if (!text_after(symbol, "_R"))
+		return true;
+
+	AUTO_FREE char *masked = strdup(symbol);
+	AUTO_OUTPUT struct output unused = { 0 };
+
+	return masked && (!rust_mask_binders(masked) || demangle_whole(masked, &unused));
 }
 
 void demangle(const char *symbol, struct output *output)
@@ -65,7 +108,8 @@ void demangle(const char *symbol, struct output *output)
 	AUTO_FREE char *mangled = strndup(symbol, (size_t)(suffix - symbol));
 	AUTO_OUTPUT struct output shown = { 0 };
 
-	if (mangled && demangle_whole(mangled, &shown) && !shown.failure) {
+	if (mangled && is_sure_to_end(mangled) && demangle_whole(mangled, &shown) &&
+	    !shown.failure) {
 		output_bytes(output, shown.data, shown.size);
 		output_text(output, suffix);
 	} else {

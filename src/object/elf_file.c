@@ -154,16 +154,24 @@ struct build_id elf_notes_build_id(struct cursor notes)
 	return id;
 }
 
+/* Only the start is read, and it is not kept: notes may be many, large and overlapping. */
+static void read_notes(struct elf *elf, const struct contents *notes)
+{
+	CLEANUP(contents_free)
+	struct contents start = elf_stretch(elf, notes->offset, MINIMUM(notes->size, NOTES_LIMIT));
+
+	if (elf->build_id.size == 0)
+		elf->build_id = elf_notes_build_id(contents_cursor(&start, 0, UINT64_MAX));
+}
+
 static void read_build_id(struct elf *elf)
 {
 	vector_each(section, &elf->sections)
-		if (section->type == SHT_NOTE && elf->build_id.size == 0)
-			elf->build_id = elf_notes_build_id(
-				contents_cursor(&section->contents, 0, NOTES_LIMIT));
+		if (section->type == SHT_NOTE)
+			read_notes(elf, &section->contents);
 	vector_each(segment, &elf->segments)
-		if (segment->type == PT_NOTE && elf->build_id.size == 0)
-			elf->build_id = elf_notes_build_id(
-				contents_cursor(&segment->contents, 0, NOTES_LIMIT));
+		if (segment->type == PT_NOTE)
+			read_notes(elf, &segment->contents);
 }
 
 static bool read_headers(struct elf *elf)

@@ -89,11 +89,18 @@ static bool read_header(struct go_table *table, struct cursor whole)
 	return count > 0;
 }
 
-struct elf_section *go_table_section(struct elf *elf)
+bool go_table_is_section(const struct elf_section *section)
 {
-	struct elf_section *section = elf_section(elf, ".gopclntab");
+	return section->contents.size > 0 && (text_equal(section->name, ".gopclntab") ||
+					      text_equal(section->name, ".data.rel.ro.gopclntab"));
+}
 
-	return section ? section : elf_section(elf, ".data.rel.ro.gopclntab");
+static struct elf_section *go_table_section(struct elf *elf)
+{
+	vector_each(section, &elf->sections)
+		if (go_table_is_section(section))
+			return section;
+	return NULL;
 }
 
 /* An external linker merges the table into the other relocated data. Gives its address, or 0. */

@@ -16,8 +16,8 @@ struct go_table {
 	struct cursor names, unit_files, file_names, values, index, functions;
 };
 
-/* Where the table is, if it has a section of its own. */
-struct elf_section *go_table_section(struct elf *elf);
+/* The table may have a section of its own. */
+bool go_table_is_section(const struct elf_section *section);
 void go_table_open(struct go_table *table, struct elf *elf);
 
 /* Their `start` is an address. */

@@ -165,7 +165,7 @@ struct module_place kernel_place_module(struct kernel *kernel, const struct obje
 {
 	enum name_gap gap = need_list(kernel);
 
-	if (gap || kernel->options->live || kernel->options->kallsyms)
+	if (gap || kernel->options->live)
 		return (struct module_place){ .gap = gap };
 	/* A list from another boot does not say where each module began. */
 	if (!kernel->list_is_running)

@@ -90,18 +90,29 @@ static struct error *explain_ambiguity(const struct lookup *lookup, struct elf *
 			  "choose one by its symbol or its offset: %s", output_string(&list));
 }
 
-static struct error *conclude(const struct lookup *lookup, struct elf *elf, const char *path,
+static struct error *conclude(const struct lookup *lookup, struct binary *binary, const char *path,
 			      uint64_t *offset)
 {
+	const struct candidate *found = lookup->found.count ? lookup->found.items : NULL;
+	struct elf *elf = binary_elf(binary);
+
 	if (lookup->found.count > 1)
 		return explain_ambiguity(lookup, elf, path);
-	if (lookup->found.count == 1 && elf_offset_of(elf, lookup->found.items[0].address, offset))
+	if (found && binary_is_resolver(binary, found->name, found->address))
+		return error_hint(
+			error_new(ERROR_USAGE,
+				  "'%s' in '%s' is an indirect function: its code only chooses an "
+				  "implementation, once",
+				  lookup->typed, path),
+			"name the implementation, which 'tacho record' shows in a program that "
+			"calls it often");
+	if (found && elf_offset_of(elf, found->address, offset))
 		return NULL;
 
 	struct error *error =
 		error_new(ERROR_USAGE, "'%s' has no function called '%s'", path, lookup->typed);
 
-	if (lookup->nearest.best && lookup->found.count == 0)
+	if (lookup->nearest.best && !found)
 		return error_hint(error, "did you mean '%s'?", lookup->nearest.best);
 	return error_hint(error,
 			  "it may be inlined, in a library, or stripped: 'nm' lists the rest");
@@ -130,5 +141,5 @@ struct error *probe_find_offset(const char *path, const char *function, uint64_t
 
 	TRY_ALLOCATE(binary);
 	binary_each_function(binary, consider, &lookup);
-	return lookup.error ? lookup.error : conclude(&lookup, elf, path, offset);
+	return lookup.error ? lookup.error : conclude(&lookup, binary, path, offset);
 }

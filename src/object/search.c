@@ -41,15 +41,27 @@ struct elf *search_at(const char *path, const struct build_id *id)
 	return elf && build_id_equal(&elf->build_id, id) ? TAKE(elf) : NULL;
 }
 
-static struct elf *search_build_id_folder(const char *root, const struct build_id *id,
-					  const char *suffix)
+static const char *path_by_build_id(struct path *path, const char *root, const struct build_id *id,
+				    const char *suffix)
 {
 	struct build_id_text hex = build_id_format(id);
-	struct path path;
 
-	return search_at(path_format(&path, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s%s", root,
-				     hex.text, hex.text + 2, suffix),
-			 id);
+	return path_format(path, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s%s", root, hex.text,
+			   hex.text + 2, suffix);
+}
+
+static int folder_length(const char *path)
+{
+	return (int)(text_base_name(path) - path);
+}
+
+const char *path_beside(struct path *path, const struct search *search, enum beside where,
+			const char *name)
+{
+	if (where == BESIDE_IN_ROOT)
+		return *search->root ? path_format(path, "%s/%s", search->root, name) : "";
+	return path_format(path, "%s%.*s%s", search->root, folder_length(search->path),
+			   search->path, name);
 }
 
 struct debuginfod {
@@ -124,14 +136,32 @@ struct elf *search_binary(const struct search *search, const struct build_id *id
 	for (size_t i = 0; !elf && i < COUNT_OF(cached); i++)
 		elf = search_at(path_in_cache(&path, search, id, cached[i]), id);
 	if (!elf)
-		elf = search_build_id_folder(search->root, id, "");
+		elf = search_at(path_by_build_id(&path, search->root, id, ""), id);
 	return elf ? elf : download(search, id, DOWNLOAD_BINARY);
+}
+
+static uint64_t symbols_size(struct elf *elf)
+{
+	const struct elf_section *table = elf_section_of_type(elf, SHT_SYMTAB);
+
+	return table ? table->size : 0;
+}
+
+/* prelink moves a binary's code, and keeps its build id. */
+static bool code_has_moved(const struct elf *debug, struct elf *binary)
+{
+	const struct elf_section *text = elf_section(binary, ".text");
+
+	vector_each(section, &debug->sections)
+		if (text && text_equal(section->name, text->name))
+			return section->address != text->address;
+	return false;
 }
 
 static bool adds_to(struct elf *debug, struct elf *binary)
 {
-	return elf_section(debug, ".debug_info") ||
-	       (elf_section_of_type(debug, SHT_SYMTAB) && !elf_section_of_type(binary, SHT_SYMTAB));
+	return (elf_section(debug, ".debug_info") || symbols_size(debug) > symbols_size(binary)) &&
+	       !code_has_moved(debug, binary);
 }
 
 /* A build id spares reading the whole file for its checksum. */
@@ -147,11 +177,6 @@ static struct elf *try_debug_file(const char *path, struct elf *binary, const ui
 	return checksum && image_checksum(&debug->image, &actual) && actual == *checksum ?
 		       TAKE(debug) :
 		       NULL;
-}
-
-static int folder_length(const char *path)
-{
-	return (int)(text_base_name(path) - path);
 }
 
 static struct elf *follow_debug_link(const struct search *search, struct elf *binary)
@@ -173,6 +198,9 @@ static struct elf *follow_debug_link(const struct search *search, struct elf *bi
 						   places[i].before, folder_length(search->path),
 						   search->path, places[i].after, name),
 				       binary, &checksum);
+	if (!link.failed && !debug)
+		debug = try_debug_file(path_beside(&path, search, BESIDE_IN_ROOT, name), binary,
+				       &checksum);
 	return debug;
 }
 
@@ -181,11 +209,12 @@ static struct elf *search_by_build_id(const struct search *search, struct elf *b
 	static const char *const suffixes[] = { ".debug", "" }, *const cached[] = { "debug",
 										    "elf" };
 	const struct build_id *id = &binary->build_id;
-	struct elf *debug = search_build_id_folder(search->root, id, ".debug");
 	struct path path;
+	struct elf *debug =
+		try_debug_file(path_by_build_id(&path, search->root, id, ".debug"), binary, NULL);
 
 	if (!debug && *search->root)
-		debug = search_build_id_folder("", id, ".debug");
+		debug = try_debug_file(path_by_build_id(&path, "", id, ".debug"), binary, NULL);
 	for (size_t i = 0; !debug && i < COUNT_OF(suffixes); i++)
 		debug = try_debug_file(path_format(&path, "%s" DEBUG_FOLDER "%s%s", search->root,
 						   search->path, suffixes[i]),
@@ -201,30 +230,80 @@ struct elf *search_debug_file(const struct search *search, struct elf *binary)
 
 	if (!debug)
 		debug = follow_debug_link(search, binary);
-	return debug ? debug : download(search, &binary->build_id, DOWNLOAD_DEBUG_FILE);
+	if (debug)
+		return debug;
+
+	AUTO(elf_close)
+	struct elf *fetched = download(search, &binary->build_id, DOWNLOAD_DEBUG_FILE);
+
+	return adds_to(fetched, binary) ? TAKE(fetched) : NULL;
+}
+
+/* What a file says of the one that it shares entries with. In DWARF 5, that one has its own id
+ * here, and no name. */
+struct shared_link {
+	const char *name;
+	struct build_id id;
+};
+
+/* GNU's form, or else DWARF 5's. */
+static struct shared_link shared_link_of(struct elf *elf)
+{
+	struct elf_section *old = elf_section(elf, ".gnu_debugaltlink");
+	struct cursor cursor = elf_cursor(old ? old : elf_section(elf, ".debug_sup"));
+
+	cursor_take(&cursor, old ? 0 : 3); /* the version, and whether this is the shared file */
+
+	struct shared_link link = { cursor_text(&cursor) };
+	uint64_t size = old ? cursor_left(&cursor) : cursor_uleb(&cursor);
+
+	link.id.size = (uint8_t)MINIMUM(size, sizeof(link.id.bytes));
+	cursor_copy(&cursor, link.id.bytes, link.id.size);
+	return cursor.failed ? (struct shared_link){ "" } : link;
+}
+
+static struct elf *try_shared_file(const char *path, const struct build_id *id)
+{
+	AUTO(elf_close) struct elf *elf = elf_open(path);
+	struct shared_link own = shared_link_of(elf);
+
+	if (!elf || *own.name)
+		return NULL;
+	return build_id_equal(own.id.size ? &own.id : &elf->build_id, id) ? TAKE(elf) : NULL;
+}
+
+static struct elf *search_shared_under(const char *root, const struct shared_link *link)
+{
+	struct path path;
+	struct elf *shared =
+		link->name[0] == '/' ?
+			try_shared_file(path_format(&path, "%s%s", root, link->name), &link->id) :
+			NULL;
+
+	return shared ? shared :
+			try_shared_file(path_by_build_id(&path, root, &link->id, ".debug"),
+					&link->id);
 }
 
 struct elf *search_shared_debug_file(const struct search *search, struct elf *debug)
 {
-	struct cursor link = elf_cursor(elf_section(debug, ".gnu_debugaltlink"));
-	const char *name = cursor_text(&link);
-	struct build_id id = { .size = (uint8_t)MINIMUM(cursor_left(&link), sizeof(id.bytes)) };
+	struct shared_link link = shared_link_of(debug);
 	struct elf *shared = NULL;
 	struct path path;
 
-	if (id.size == 0)
+	if (link.id.size == 0)
 		return NULL;
-	cursor_copy(&link, id.bytes, id.size);
-	if (name[0] == '/') {
-		shared = search_at(path_format(&path, "%s%s", search->root, name), &id);
-	} else if (debug->image.path) {
+	if (link.name[0] != '/' && debug->image.path) {
 		AUTO_FREE char *own = realpath(debug->image.path, NULL);
 
 		if (own)
-			shared = search_at(
-				path_format(&path, "%.*s%s", folder_length(own), own, name), &id);
+			shared = try_shared_file(
+				path_format(&path, "%.*s%s", folder_length(own), own, link.name),
+				&link.id);
 	}
 	if (!shared)
-		shared = search_build_id_folder(search->root, &id, ".debug");
-	return shared ? shared : download(search, &id, DOWNLOAD_DEBUG_FILE);
+		shared = search_shared_under(search->root, &link);
+	if (!shared && *search->root)
+		shared = search_shared_under("", &link);
+	return shared ? shared : download(search, &link.id, DOWNLOAD_DEBUG_FILE);
 }

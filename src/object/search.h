@@ -22,6 +22,11 @@ const char *path_format(struct path *path, const char *format, ...);
 const char *path_in_cache(struct path *path, const struct search *search, const struct build_id *id,
 			  const char *file);
 
+/* A binary is at its recorded path under the root, or lies directly in the root. */
+enum beside { BESIDE_AS_RECORDED, BESIDE_IN_ROOT, BESIDE_COUNT };
+const char *path_beside(struct path *path, const struct search *search, enum beside where,
+			const char *name);
+
 /* Each gives NULL unless the file that it finds is of the very same build. */
 struct elf *search_at(const char *path, const struct build_id *id);
 struct elf *search_binary(const struct search *search, const struct build_id *id);

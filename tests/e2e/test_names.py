@@ -241,6 +241,44 @@ def test_a_debug_file_under_its_build_id(build):
     assert_hot("really_hot", "--symfs", "root")
 
 
+def record_with_a_link_to_nothing():
+    run("objcopy", "--add-gnu-debuglink=symbols", "program")
+    os.rename("symbols", "later")
+    record("./program", 30)
+    os.rename("later", "symbols")
+
+
+def test_a_debug_link_beside_a_binary_that_lies_directly_in_symfs(build):
+    strip(build)
+    record_with_a_link_to_nothing()
+    for name in "program", "symbols":
+        os.renames(name, f"root/{name}")
+    assert_hot("really_hot", "--symfs", "root")
+
+
+@pytest.mark.parametrize("fault", ["cut", "moved"])
+def test_a_useless_debug_file_does_not_hide_a_good_one(build, fault):
+    """prelink moves a binary's addresses, and keeps its build id."""
+    identity = strip(build)
+    record_with_a_link_to_nothing()
+    run("objcopy", "--change-addresses=4096", "symbols", "useless")
+    if fault == "cut":
+        pathlib.Path("useless").write_bytes(pathlib.Path("symbols").read_bytes()[:2000])
+    os.renames("useless", f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
+    for name in "program", "symbols":
+        os.renames(name, f"root{os.getcwd()}/{name}")
+    assert_hot("really_hot", "--symfs", "root")
+
+
+def test_a_debug_file_has_the_local_names_that_a_symbol_table_lost(build):
+    identity = strip(build)
+    run("objcopy", "--add-symbol=global_only=.text:0,function,global", "program")
+    record("./program", 30)
+    os.renames("symbols", f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
+    os.renames("program", f"root{os.getcwd()}/program")
+    assert_hot("really_hot", "--symfs", "root")
+
+
 def test_debuginfod_is_asked_only_when_it_is_set(build, monkeypatch):
     identity = strip(build)
     os.renames("symbols", f"buildid/{identity}/debuginfo")

@@ -87,12 +87,19 @@ def test_split_dwarf_gives_what_whole_dwarf_does(compiler, version):
         assert_agrees_with_llvm(split, whole)
 
 
-def test_entries_that_dwz_moved_to_a_shared_file_are_followed():
+def test_type_units_do_not_hide_a_split_unit():
+    whole = compile_sources("gcc", "-gdwarf-5", output="whole.so")
+    split = compile_sources("gcc", "-gdwarf-5", "-gsplit-dwarf", "-fdebug-types-section")
+    assert_agrees_with_llvm(split, whole)
+
+
+@pytest.mark.parametrize("flags, link", [([], ".gnu_debugaltlink"), (["-5"], ".debug_sup")])
+def test_entries_that_dwz_moved_to_a_shared_file_are_followed(flags, link):
     library = compile_sources("gcc", "-g")
     for copy in ("original.so", "twin.so"):
         shutil.copy(library, copy)
-    run(peer("dwz"), "-m", "shared.debug", "-r", library, "twin.so")
-    assert ".gnu_debugaltlink" in sections(library)
+    run(peer("dwz"), *flags, "-m", "shared.debug", "-r", library, "twin.so")
+    assert link in sections(library)
     assert_agrees_with_llvm(library, "original.so")
 
 
@@ -112,6 +119,18 @@ def test_code_that_the_linker_dropped_lends_no_lines_to_other_code():
     at = symbols("gc")
     assert frames("gc", [at["main"], at["_start"]]) == [
         [("main", f"{os.getcwd()}/gc.c:3")], [("_start", "??:0")]]
+
+
+def test_folded_functions_do_not_mix_their_calls_and_lines():
+    pathlib.Path("twins.c").write_text("".join(
+        f'static inline void inner_{name}(void) {{ asm("nop"); }}\n'
+        f"void {name}(void) {{ inner_{name}(); }}\n" for name in ("one", "two")))
+    run(peer("clang"), "-g", "-O2", "-shared", "-ffunction-sections", "-fuse-ld=lld",
+        "-Wl,--icf=all", "-o", "twins.so", "twins.c")
+    at = symbols("twins.so")
+    assert at["one"] == at["two"]
+    assert frames("twins.so", [at["one"]]) == [
+        [("inner_one", f"{os.getcwd()}/twins.c:1"), ("one", f"{os.getcwd()}/twins.c:2")]]
 
 
 def link_bare(target, *flags):

@@ -77,6 +77,20 @@ TEST(a_long_name_is_demangled_and_an_exploding_one_is_left)
 	assert_demangles(output_string(&symbol), output_string(&symbol));
 }
 
+TEST(a_name_that_would_exhaust_stack_or_time_is_left)
+{
+	AUTO_OUTPUT struct output symbol = { 0 };
+
+	output_text(&symbol, "_Z1fI");
+	for (int i = 0; i < 2000; i++)
+		output_text(&symbol, i < 1000 ? "SaIiE" : "RT_");
+	output_text(&symbol, "E");
+	assert_demangles(output_string(&symbol), output_string(&symbol));
+	assert_demangles("_RC1aINvC1a1bFGzzzzzzzzzz_EuE", "_RC1aINvC1a1bFGzzzzzzzzzz_EuE");
+	assert_demangles("_RNvNtCs1234_7mycrate7CFGNode3bar", "mycrate::CFGNode::bar");
+	assert_demangles("_RINvC1a1bFG_RL0_hEuE", "a::b::<for<'a> fn(&'a u8)>");
+}
+
 static void assert_shortens(const char *name, size_t width, const char *expected)
 {
 	AUTO_OUTPUT struct output shown = { 0 };
@@ -268,6 +282,12 @@ TEST(a_file_that_is_cut_after_it_was_opened_fails_to_read)
 	assert_true(image.changed);
 }
 
+__attribute__((used, no_sanitize("address", "undefined"))) static void (*choose(void))(void)
+{
+	return abort;
+}
+void indirect(void) __attribute__((ifunc("choose")));
+
 TEST(a_probe_goes_where_the_function_is)
 {
 	uint64_t offset;
@@ -279,6 +299,9 @@ TEST(a_probe_goes_where_the_function_is)
 	assert_true(image_read(&image, offset, sizeof(code), code));
 	assert_memory_equal(code, (const void *)demangle_shorten, sizeof(code));
 	assert_fails(probe_find_offset("/dev/null", "main", &offset), ERROR_USAGE, "not an ELF");
+	assert_fails(probe_find_offset("/proc/self/exe", "indirect", &offset), ERROR_USAGE,
+		     "is an indirect function");
+	assert_ok(probe_find_offset("/proc/self/exe", "choose", &offset));
 
 	AUTO(error_free)
 	struct error *error = probe_find_offset("/proc/self/exe", "demangle_shortn", &offset);
@@ -292,6 +315,7 @@ int main(void)
 		cmocka_unit_test(ranges_find_what_a_scan_finds),
 		cmocka_unit_test(names_are_demangled_without_parameters_or_hashes),
 		cmocka_unit_test(a_long_name_is_demangled_and_an_exploding_one_is_left),
+		cmocka_unit_test(a_name_that_would_exhaust_stack_or_time_is_left),
 		cmocka_unit_test(the_deepest_template_arguments_go_first),
 		cmocka_unit_test(kernel_symbols_stay_within_their_module),
 		cmocka_unit_test(a_list_of_zeros_is_a_hidden_kernel),

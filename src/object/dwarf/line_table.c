@@ -218,6 +218,10 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
 
 	if (!sequence)
 		return NULL;
+	/* Of functions that the linker has folded, only the first keeps its other entries. */
+	while (sequence > table->sequences.list.items && sequence[-1].start == sequence->start &&
+	       sequence[-1].end == sequence->end)
+		sequence--;
 
 	size_t low = sequence_start(table, sequence->value) + 1;
 	size_t high = table->sequence_ends.items[sequence->value];

@@ -74,44 +74,65 @@ static void attach(struct unit *unit, const struct unit *skeleton, const struct 
 				    parts[PART_RANGES] + length_size + 8;
 }
 
+static struct unit *find_unit(struct dwarf_file *dwarf, const uint64_t *parts,
+			      const struct unit *skeleton, const struct entry *root)
+{
+	static const uint64_t whole[PART_COUNT];
+	struct entry own_root;
+
+	if (error_discard(dwarf_file_add_units(dwarf, parts ? parts[PART_INFO] : 0,
+					       parts ? parts[PART_INFO] + 1 : UINT64_MAX)))
+		return NULL;
+	vector_each(unit, &dwarf->units) {
+		attach(unit, skeleton, root, parts ? parts : whole);
+		if (unit->type != DW_UT_split_type && unit_read_root(unit, &own_root) &&
+		    unit->split_id == skeleton->split_id)
+			return unit;
+	}
+	return NULL;
+}
+
+/* GCC gives each type unit a section of the same name, ahead of the compile unit's. */
+static struct contents *last_info(struct elf *elf, struct contents *first)
+{
+	struct contents *last = first;
+
+	vector_each(section, &elf->sections)
+		if (section->contents.size > 0 && text_equal(section->name, ".debug_info.dwo"))
+			last = &section->contents;
+	return last;
+}
+
 /* Takes the file. With `parts`, it is the package, and the unit is the one that they lead to. */
 static struct unit *take_unit(struct split_files *files, struct elf *elf, const uint64_t *parts,
 			      const struct unit *skeleton, const struct entry *root)
 {
-	static const uint64_t whole[PART_COUNT];
 	AUTO(elf_close) struct elf *owned = parts ? NULL : elf;
 	AUTO(split_file_close) struct split_file *file = elf ? malloc(sizeof(*file)) : NULL;
-	struct entry own_root;
 
 	if (!file)
 		return NULL;
 	*file = (struct split_file){ TAKE(owned), dwarf_file_of(elf, ".dwo") };
+	file->dwarf.info = last_info(elf, file->dwarf.info);
 	image_spare_descriptor(&elf->image);
-	if (error_discard(dwarf_file_add_units(&file->dwarf, parts ? parts[PART_INFO] : 0,
-					       parts ? parts[PART_INFO] + 1 : UINT64_MAX)))
+
+	struct unit *unit = find_unit(&file->dwarf, parts, skeleton, root);
+
+	if (!unit || error_discard(vector_push(&files->opened, file)))
 		return NULL;
-	vector_each(unit, &file->dwarf.units) {
-		attach(unit, skeleton, root, parts ? parts : whole);
-		if (unit->type == DW_UT_split_type || !unit_read_root(unit, &own_root) ||
-		    unit->split_id != skeleton->split_id)
-			continue;
-		if (error_discard(vector_push(&files->opened, file)))
-			return NULL;
-		file = NULL;
-		return unit;
-	}
-	return NULL;
+	file = NULL;
+	return unit;
 }
 
 static struct unit *find_in_package(struct split_files *files, const struct unit *skeleton,
 				    const struct entry *root)
 {
 	uint64_t parts[PART_COUNT] = { 0 };
-	struct path path;
+	struct path name, path;
 
-	if (!files->package_sought)
-		files->package = elf_open(
-			path_format(&path, "%s%s.dwp", files->search->root, files->search->path));
+	path_format(&name, "%s.dwp", text_base_name(files->search->path));
+	for (int i = 0; i < BESIDE_COUNT && !files->package && !files->package_sought; i++)
+		files->package = elf_open(path_beside(&path, files->search, i, name.text));
 	files->package_sought = true;
 	return find_parts(files->package, skeleton->split_id, parts) ?
 		       take_unit(files, files->package, parts, skeleton, root) :
@@ -125,20 +146,21 @@ struct unit *split_files_find(struct split_files *files, const struct unit *skel
 	const char *name = value_text(skeleton, root->fields[FIELD_SPLIT_NAME]);
 	const char *folder = value_text(skeleton, root->fields[FIELD_FOLDER]);
 	struct unit *unit = find_in_package(files, skeleton, root);
-	struct path built, beside;
+	struct path path;
 
 	if (unit || !name)
 		return unit;
-	path_format(&built, "%s%s/%s", search->root,
+	path_format(&path, "%s%s/%s", search->root,
 		    name[0] == '/' ? "" :
 		    folder	   ? folder :
 				     ".",
 		    name);
-	path_format(&beside, "%s%.*s%s", search->root,
-		    (int)(text_base_name(search->path) - search->path), search->path,
-		    text_base_name(name));
-	unit = take_unit(files, elf_open(built.text), NULL, skeleton, root);
-	return unit ? unit : take_unit(files, elf_open(beside.text), NULL, skeleton, root);
+	unit = take_unit(files, elf_open(path.text), NULL, skeleton, root);
+	for (int i = 0; i < BESIDE_COUNT && !unit; i++)
+		unit = take_unit(files,
+				 elf_open(path_beside(&path, search, i, text_base_name(name))),
+				 NULL, skeleton, root);
+	return unit;
 }
 
 void split_files_free(struct split_files *files)

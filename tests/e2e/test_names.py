@@ -6,10 +6,12 @@ import pathlib
 import pwd
 import re
 import shutil
+import struct
 import threading
 
 import pytest
 
+import made_up
 from support import CASES, TACHO, peer, run, tacho
 
 NO_ID = "-Wl,--build-id=none"
@@ -277,6 +279,19 @@ def test_a_debug_file_has_the_local_names_that_a_symbol_table_lost(build):
     os.renames("symbols", f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
     os.renames("program", f"root{os.getcwd()}/program")
     assert_hot("really_hot", "--symfs", "root")
+
+
+@pytest.mark.parametrize("moved, name", [(0, "in_module"), (0x200000, "[unknown]")])
+def test_kallsyms_of_another_boot_does_not_say_where_a_module_was(moved, name):
+    recording = made_up.Recording()
+    start = made_up.KERNEL + (1 << 28)
+    recording.data += made_up.record(
+        1, struct.pack("<iIQQQ", -1, 0, start, 0x1000, 0) + b"[driver]\0", misc=1)
+    recording.address = lambda _: start + 8
+    words = recording.add("any").words
+    pathlib.Path("kallsyms").write_text(
+        f"{made_up.KERNEL + moved:x} T _text\n{start:x} t in_module\t[driver]\n")
+    assert shares(*words)[0] == {name: 1}
 
 
 def test_debuginfod_is_asked_only_when_it_is_set(build, monkeypatch):

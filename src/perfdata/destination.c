@@ -2,85 +2,23 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
-enum { MOST_LINKS = 40, READER_CHECK_MS = 10, READER_PATIENCE_MS = 2000 };
+enum { READER_CHECK_MS = 10, READER_PATIENCE_MS = 2000 };
+
+#define ANOTHER_PLACE "choose another place with -o"
 
 static struct error *destination_refused(const struct destination *destination, int number)
 {
 	return error_hint(error_system(number, "cannot create %s", destination->name),
-			  "choose another place with -o");
-}
-
-/* A new string: `name` in the folder that `path` is in, unless it is absolute. */
-static char *path_beside(const char *path, const char *name)
-{
-	int folder = name[0] == '/' ? 0 : (int)(text_base_name(path) - path);
-
-	return text_format("%.*s%s", folder, path, name);
-}
-
-/* In a user namespace, root's links belong to whoever appears to own the root folder. */
-static bool is_trusted(uid_t owner)
-{
-	struct stat root;
-
-	return owner == 0 || owner == geteuid() || (stat("/", &root) == 0 && owner == root.st_uid);
-}
-
-/* Gives in `target` a new string for where `link` leads, or NULL if it is not a symbolic link. */
-static struct error *link_read(const struct destination *destination, const char *link,
-			       char **target)
-{
-	struct stat status;
-	char text[PATH_MAX];
-
-	*target = NULL;
-	if (lstat(link, &status) != 0 || !S_ISLNK(status.st_mode))
-		return NULL;
-	if (!is_trusted(status.st_uid))
-		return error_hint(error_new(ERROR_PERMISSION,
-					    "will not write through '%s': it is a symbolic link "
-					    "that belongs to another user",
-					    link),
-				  "remove it, or choose another place with -o");
-	ssize_t length = readlink(link, text, sizeof(text) - 1);
-	if (length < 0)
-		return destination_refused(destination, errno);
-	text[length] = '\0';
-	TRY_ALLOCATE(*target = path_beside(link, text));
-	return NULL;
-}
-
-/*
- * Looks at each link that the path goes through, as a folder or as its end, and leaves in `path`
- * what the last ones lead to. A folder's name is kept: the links of /proc cannot be spelled out.
- */
-static struct error *links_follow(const struct destination *destination, char **path, int *links)
-{
-	for (size_t end = 0; (*path)[end];) {
-		end += 1 + strcspn(*path + end + 1, "/");
-		AUTO_FREE char *part = strndup(*path, end), *target = NULL;
-
-		TRY_ALLOCATE(part);
-		TRY(link_read(destination, part, &target));
-		if (!target)
-			continue;
-		if (++*links > MOST_LINKS)
-			return destination_refused(destination, ELOOP);
-		TRY(links_follow(destination, &target, links));
-		if (!(*path)[end]) {
-			free(*path);
-			*path = TAKE(target);
-			break;
-		}
-	}
-	return NULL;
+			  ANOTHER_PLACE);
 }
 
 static struct error *destination_open_stream(struct destination *destination, int descriptor)
@@ -108,71 +46,86 @@ static struct error *reader_missing(const struct destination *destination)
 			  "start its reader, or name a file with -o");
 }
 
-static struct error *destination_open_special(struct destination *destination, const char *path,
-					      bool is_fifo)
+static struct error *destination_open_special(struct destination *destination)
 {
+	CLEANUP(landing_free) struct landing landing = destination->landing;
 	struct pollfd interrupt = { destination->interrupt, POLLIN };
-	AUTO_FREE char *end = TAKE(destination->path);
-	/* The links of /proc lead to a pipe that has no path. */
-	bool has_path = access(end, F_OK) == 0;
+	int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK |
+		    (landing.is_proc_link ? 0 : O_NOFOLLOW);
+	struct stat status;
 	int descriptor;
 
-	while ((descriptor =
-			open(has_path ? end : path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK |
-							    (has_path ? O_NOFOLLOW : 0))) < 0 &&
-	       errno == ENXIO && is_fifo) {
+	destination->landing = (struct landing){ .folder = -1 };
+	while ((descriptor = openat(landing.folder, text_base_name(landing.path), flags)) < 0 &&
+	       errno == ENXIO && S_ISFIFO(landing.type)) {
 		if (poll(&interrupt, 1, READER_CHECK_MS) > 0)
 			return reader_missing(destination);
 	}
-	return destination_open_stream(destination, descriptor);
+	TRY(destination_open_stream(destination, descriptor));
+	if (fstat(descriptor, &status) != 0 || (status.st_mode & S_IFMT) != landing.type)
+		return error_hint(error_new(ERROR_FAILED,
+					    "%s was replaced while it was being opened",
+					    destination->name),
+				  ANOTHER_PLACE);
+	return NULL;
+}
+
+static struct error *draft_create(struct destination *destination)
+{
+	do {
+		AUTO_FREE char *draft = text_format(".tacho-%d-%" PRIx64, getpid(), clock_now());
+
+		TRY_ALLOCATE(draft);
+		destination->descriptor = openat(destination->landing.folder, draft,
+						 O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		if (destination->descriptor >= 0)
+			destination->draft = TAKE(draft);
+		else if (errno != EEXIST)
+			return destination_refused(destination, errno);
+	} while (!destination->draft);
+	return NULL;
 }
 
 /*
- * A file is only ever created under a new name and then renamed, which follows no link, whatever
- * is put at the path meanwhile.
+ * A file is only ever created under a new name and then renamed, within the folder that was found,
+ * which follows no link, whatever is put on the path meanwhile.
  */
 struct error *destination_open(struct destination *destination, const char *path)
 {
 	bool is_output = text_equal(path, "-");
-	struct stat status;
 
 	TRY_ALLOCATE(destination->name =
 			     is_output ? strdup("standard output") : text_format("'%s'", path));
 	if (is_output)
 		return destination_open_stream(destination,
 					       fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
-	TRY_ALLOCATE(destination->path = strdup(path));
-	TRY(links_follow(destination, &destination->path, &(int){ 0 }));
-	bool exists = stat(path, &status) == 0;
-	if (!exists && (errno != ENOENT || !*path))
-		return destination_refused(destination, errno);
-	if (exists && !S_ISREG(status.st_mode))
-		return destination_open_special(destination, path, S_ISFIFO(status.st_mode));
-	AUTO_FREE char *draft = path_beside(destination->path, ".tacho-XXXXXX");
-	TRY_ALLOCATE(draft);
-	destination->descriptor = mkostemp(draft, O_CLOEXEC);
-	if (destination->descriptor < 0)
-		return destination_refused(destination, errno);
-	destination->draft = TAKE(draft);
-	return NULL;
+	struct error *error = landing_find(&destination->landing, path);
+	if (error)
+		return error_hint(error, ANOTHER_PLACE);
+	mode_t type = destination->landing.type;
+	return !type || S_ISREG(type) ? draft_create(destination) :
+					destination_open_special(destination);
 }
 
 struct error *destination_publish(struct destination *destination, bool keep_previous)
 {
-	struct stat status;
-
 	if (!destination->draft)
 		return NULL;
-	if (keep_previous && lstat(destination->path, &status) == 0 && status.st_size) {
-		AUTO_FREE char *old = text_format("%s.old", destination->path);
+	const char *path = destination->landing.path, *name = text_base_name(path);
+	int folder = destination->landing.folder;
+	struct stat status;
+
+	if (keep_previous && fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    status.st_size) {
+		AUTO_FREE char *old = text_format("%s.old", path);
 
 		TRY_ALLOCATE(old);
-		if (rename(destination->path, old) != 0)
+		if (renameat(folder, name, folder, text_base_name(old)) != 0)
 			return error_hint(error_system(errno, "cannot move %s to '%s'",
 						       destination->name, old),
-					  "choose another place with -o");
+					  ANOTHER_PLACE);
 	}
-	if (rename(destination->draft, destination->path) != 0)
+	if (renameat(folder, destination->draft, folder, name) != 0)
 		return destination_refused(destination, errno);
 	free(TAKE(destination->draft));
 	return NULL;
@@ -209,16 +162,16 @@ struct error *destination_failure(const struct destination *destination, int num
 
 	if (number != ENOSPC && number != EDQUOT && number != EFBIG)
 		return error;
-	return error_hint(error, "%sfree some space, or choose another place with -o",
+	return error_hint(error, "%sfree some space, or " ANOTHER_PLACE,
 			  destination->draft ? "" : "what was written can be read; ");
 }
 
 void destination_close(struct destination *destination)
 {
 	if (destination->draft)
-		unlink(destination->draft);
+		unlinkat(destination->landing.folder, destination->draft, 0);
 	cleanup_close(&destination->descriptor);
 	free(destination->name);
-	free(destination->path);
+	landing_free(&destination->landing);
 	free(destination->draft);
 }

@@ -1,15 +1,15 @@
 /* Where a recording is written: made safely, and put in place only once it is worth having. */
 #pragma once
 
-#include "base/error.h"
+#include "perfdata/landing.h"
 
 struct destination {
 	int descriptor; /* -1 until it is open */
 	int interrupt; /* as in struct writer_options, or -1 */
 	size_t most_at_once; /* that a write takes without blocking, once poll() allows one */
 	char *name; /* for messages, with its quotes */
-	char *path; /* NULL for a pipe or device */
-	char *draft; /* the name beside the path that the file has until it is published */
+	struct landing landing; /* no path, and a folder of -1, for a pipe or device */
+	char *draft; /* the name in that folder that the file has until it is published */
 };
 
 /* The path is as in struct writer_options. The destination must be closed even if this fails. */

@@ -37,7 +37,7 @@ struct error *writer_open(const struct writer_options *options, const struct rec
 	TRY_ALLOCATE(made);
 	made->description.recording = recording;
 	made->description.compression = options->compression;
-	made->destination.descriptor = -1;
+	made->destination.descriptor = made->destination.landing.folder = -1;
 	made->destination.interrupt = options->interrupt ?: -1;
 	made->keep_previous = !options->replace;
 	if (options->compression) {
@@ -53,12 +53,17 @@ struct error *writer_open(const struct writer_options *options, const struct rec
 
 const char *writer_path(const struct writer *writer)
 {
-	return writer->destination.path;
+	return writer->destination.landing.path;
+}
+
+int writer_folder(const struct writer *writer)
+{
+	return writer->destination.landing.folder;
 }
 
 static bool writer_is_pipe(const struct writer *writer)
 {
-	return !writer->destination.path;
+	return !writer->destination.landing.path;
 }
 
 /* The pieces continue one zstd stream, which is flushed so that they hold all that was added. */

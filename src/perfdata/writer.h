@@ -58,6 +58,8 @@ uint64_t writer_size(const struct writer *writer);
 uint64_t writer_plain_size(const struct writer *writer);
 /* Of the file itself, beyond any symbolic links; NULL for pipe form. */
 const char *writer_path(const struct writer *writer);
+/* An O_PATH descriptor of that file's folder, which stays the writer's. */
+int writer_folder(const struct writer *writer);
 /* If the writer was never started, nothing is left behind. */
 void writer_close(struct writer *writer);
 DEFINE_CLEANUP(struct writer, writer_close)

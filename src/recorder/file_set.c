@@ -1,6 +1,7 @@
 #include "recorder/file_set.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -178,14 +179,15 @@ static char *name_with_time(const char *path, uint64_t wall_time)
 static struct error *file_rename(struct file_set *files)
 {
 	const char *path = writer_path(files->writer);
+	int folder = writer_folder(files->writer);
 
 	for (uint64_t time = clock_read(CLOCK_REALTIME);; time += 10 * MILLISECOND) {
 		AUTO_FREE char *name = name_with_time(path, time);
 
 		TRY_ALLOCATE(name);
-		if (access(name, F_OK) == 0)
+		if (faccessat(folder, text_base_name(name), F_OK, 0) == 0)
 			continue;
-		if (rename(path, name) != 0)
+		if (renameat(folder, text_base_name(path), folder, text_base_name(name)) != 0)
 			return error_system(errno, "cannot rename %s to %s", path, name);
 		TRY(vector_reserve(&files->finished, files->finished.count + 1));
 		files->finished.items[files->finished.count++] = TAKE(name);
@@ -200,7 +202,7 @@ static void series_trim(struct file_set *files)
 	if (files->finished.count <= (files->options.most_files ?: 1))
 		return;
 	if (files->options.most_files)
-		unlink(names[0]);
+		unlinkat(writer_folder(files->writer), text_base_name(names[0]), 0);
 	free(names[0]);
 	memmove(names, names + 1, --files->finished.count * sizeof(*names));
 }

@@ -255,6 +255,21 @@ TEST(a_link_that_another_user_planted_is_not_followed)
 		     ERROR_PERMISSION, "another user");
 }
 
+TEST(a_folder_that_is_swapped_for_a_link_is_not_followed)
+{
+	AUTO_RECORDING struct recording recording = { 0 };
+	AUTO(writer_close) struct writer *writer = NULL;
+
+	describe(&recording);
+	save("out", "precious", 8);
+	assert_int_equal(mkdir("folder", 0700), 0);
+	assert_ok(writer_open(&(struct writer_options){ "folder/out" }, &recording, &writer));
+	assert_int_equal(rename("folder", "moved") || symlink(".", "folder"), 0);
+	assert_ok(writer_finish(writer));
+	assert_holds("out", "precious");
+	assert_int_equal(unlink("moved/out") || rmdir("moved"), 0);
+}
+
 enum { SMALL_SAMPLES = 12, SMALL_SAMPLE_SIZE = 80 };
 
 static struct output small_file(bool as_pipe, int compression)
@@ -356,6 +371,7 @@ int main(void)
 		folder_test(a_full_disk_gives_one_error_and_keeps_what_fits),
 		folder_test(the_previous_file_moves_only_at_the_start),
 		folder_test(a_link_that_another_user_planted_is_not_followed),
+		folder_test(a_folder_that_is_swapped_for_a_link_is_not_followed),
 		folder_test(a_file_cut_anywhere_gives_its_whole_records_and_an_error),
 		folder_test(a_mutated_file_is_read_or_called_damaged),
 		folder_test(rewriting_replaces_stack_copies_and_drops_what_is_too_new),

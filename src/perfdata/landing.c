@@ -1,0 +1,134 @@
+#include "perfdata/landing.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "base/text.h"
+
+enum { MOST_LINKS = 40 };
+
+struct walk {
+	struct landing *landing;
+	const char *typed;
+	int links;
+};
+
+static struct error *path_walk(struct walk *walk, const char *path, bool to_end);
+
+static struct error *walk_failed(const struct walk *walk, int number)
+{
+	return error_system(number, "cannot create '%s'", walk->typed);
+}
+
+/* Gives false, with errno set, if it cannot. */
+static bool folder_enter(struct landing *landing, const char *name, int flags)
+{
+	int folder = openat(landing->folder < 0 ? AT_FDCWD : landing->folder, name,
+			    O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
+
+	if (folder < 0)
+		return false;
+	cleanup_close(&landing->folder);
+	landing->folder = folder;
+	return true;
+}
+
+/* In a user namespace, root's links belong to whoever appears to own the root folder. */
+static bool is_trusted(uid_t owner)
+{
+	struct stat root;
+
+	return owner == 0 || owner == geteuid() || (stat("/", &root) == 0 && owner == root.st_uid);
+}
+
+/* Nobody can plant a link in /proc, and its links cannot be spelled out, except those to files. */
+static bool proc_link_follow(struct landing *landing, const char *name, bool is_end)
+{
+	struct statfs system;
+	struct stat status;
+
+	if (fstatfs(landing->folder, &system) != 0 || system.f_type != PROC_SUPER_MAGIC)
+		return false;
+	if (!is_end)
+		return folder_enter(landing, name, 0);
+	if (fstatat(landing->folder, name, &status, 0) != 0 || S_ISREG(status.st_mode))
+		return false;
+	landing->type = status.st_mode & S_IFMT;
+	landing->is_proc_link = true;
+	return true;
+}
+
+/* Closes the link's descriptor, so that a chain of links needs no more than one does. */
+static struct error *link_follow(struct walk *walk, int *link, bool is_end)
+{
+	struct landing *landing = walk->landing;
+	AUTO_FREE char *target = calloc(1, PATH_MAX);
+
+	TRY_ALLOCATE(target);
+	if (++walk->links > MOST_LINKS)
+		return walk_failed(walk, ELOOP);
+	if (readlinkat(*link, "", target, PATH_MAX - 1) < 0)
+		return walk_failed(walk, errno);
+	cleanup_close(link);
+	if (is_end) {
+		AUTO_FREE char *old = landing->path;
+		int kept = *target == '/' ? 0 : (int)(text_base_name(old) - old);
+
+		TRY_ALLOCATE(landing->path = text_format("%.*s%s", kept, old, target));
+	}
+	return path_walk(walk, target, is_end);
+}
+
+static struct error *name_walk(struct walk *walk, const char *name, bool is_end)
+{
+	struct landing *landing = walk->landing;
+	struct stat status;
+
+	if (!is_end && folder_enter(landing, name, O_NOFOLLOW))
+		return NULL;
+	AUTO_CLOSE int entry = openat(landing->folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (entry < 0 || fstat(entry, &status) != 0)
+		return is_end && errno == ENOENT ? NULL : walk_failed(walk, errno);
+	if (!S_ISLNK(status.st_mode)) {
+		landing->type = status.st_mode & S_IFMT;
+		return is_end ? NULL : walk_failed(walk, ENOTDIR);
+	}
+	if (!is_trusted(status.st_uid))
+		return error_new(ERROR_PERMISSION,
+				 "will not write to '%s' through '%s': it is a symbolic link that "
+				 "belongs to another user",
+				 walk->typed, name);
+	return proc_link_follow(landing, name, is_end) ? NULL : link_follow(walk, &entry, is_end);
+}
+
+/* With `to_end`, the last name is the landing's entry; without, it is one more folder. */
+static struct error *path_walk(struct walk *walk, const char *path, bool to_end)
+{
+	if (!folder_enter(walk->landing, *path == '/' ? "/" : ".", 0))
+		return walk_failed(walk, errno);
+	for (const char *rest = path; *(rest += strspn(rest, "/"));) {
+		AUTO_FREE char *name = strndup(rest, strcspn(rest, "/"));
+
+		TRY_ALLOCATE(name);
+		rest += strlen(name);
+		TRY(name_walk(walk, name, to_end && !*rest));
+	}
+	return to_end && !*text_base_name(path) ? walk_failed(walk, *path ? EISDIR : ENOENT) : NULL;
+}
+
+struct error *landing_find(struct landing *landing, const char *path)
+{
+	*landing = (struct landing){ .folder = -1, .path = strdup(path) };
+	TRY_ALLOCATE(landing->path);
+	return path_walk(&(struct walk){ landing, path }, path, true);
+}
+
+void landing_free(struct landing *landing)
+{
+	cleanup_close(&landing->folder);
+	free(TAKE(landing->path));
+}

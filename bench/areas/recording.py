@@ -3,14 +3,17 @@ import os
 import re
 import statistics
 import subprocess
-from typing import Iterator
+from pathlib import Path
+from typing import Iterator, NamedTuple
 
-from harness.lab import (CASES, PROGRAMS, TACHO, Command, Failed, Lab, Missing, each_tool, perfs,
-                         tools)
-from harness.table import Row, Target, megabytes, number, percent, ratio_at_most, wall_row
+from harness.lab import CASES, PROGRAMS, TACHO, Command, Failed, Lab, Missing, each_tool, tools
+from harness.table import (Row, Target, megabytes, number, percent, ratio_at_least, ratio_at_most,
+                           wall_row)
 
 WITH_TRACEFS: Command = ["unshare", "--mount", "sh", "-c",
                          'mount -t tracefs none /sys/kernel/tracing; exec "$@"', "sh"]
+# Rounds of an empty loop between two system calls.
+PAUSES = [0, 100, 200, 400, 800, 1600, 3200, 6400]
 
 
 def stack_recorders(*options: str) -> dict[str, Command]:
@@ -37,31 +40,44 @@ def loss(lab: Lab) -> Iterator[Row]:
               Target(high=0))
 
 
+class Flood(NamedTuple):
+    rate: float  # records kept a second
+    lost: int
+
+
+def flood(lab: Lab, tool: str, program: Path, cpus: int, pause: int) -> Flood:
+    each = int(1_500_000 * lab.scale)
+    output = lab.run(*WITH_TRACEFS, tool, "record", "-o", "perf.data", "-e",
+                     "syscalls:sys_enter_getppid", "sh", "-c",
+                     f"{program} {each} {pause} & " * cpus + "wait").stdout
+    kept = lab.sample_count(tools()[TACHO], "perf.data")
+    return Flood(kept / max(map(float, output.split())), max(each * cpus - kept, 0))
+
+
 def tracepoints(lab: Lab) -> Iterator[Row]:
     """The CPUs are kept busy: with one to spare for the recorder, only the kernel is measured."""
     if os.geteuid() != 0:
         raise Missing("tracepoints need root")
-    each, cpus = int(1_500_000 * lab.scale), min(len(os.sched_getaffinity(0)), 8)
-    calls = each * cpus
-    hitters = f"{lab.build(PROGRAMS / 'syscalls.c')} {each} & " * cpus + "wait"
-    commands = each_tool("record", "-o", "perf.data", "-e", "syscalls:sys_enter_getppid",
-                         "sh", "-c", hitters)
-    rates: dict[str, list[float]] = {label: [] for label in commands}
-    lossless = dict.fromkeys(commands, 0.0)
-    lost = dict.fromkeys(commands, 0)
-    for _ in range(5):
-        for label, command in commands.items():
-            seconds = max(map(float, lab.run(*WITH_TRACEFS, *command).stdout.split()))
-            kept = lab.sample_count(tools()[TACHO], "perf.data")
-            rates[label].append(kept / seconds)
-            lossless[label] = max(lossless[label], kept / seconds if kept >= calls else 0)
-            lost[label] += max(calls - kept, 0)
-    name = f"A system call's tracepoint, hit without pause on {cpus} CPUs"
-    yield Row(f"{name}: records kept a second", number,
-              {label: statistics.median(found) for label, found in rates.items()})
-    yield Row(f"{name}: the same, in the best run that lost none", number, lossless,
-              Target(low=max((lossless[label] for label in perfs()), default=0)))
-    yield Row(f"{name}: records lost", number, lost, Target(high=0))
+    program, cpus = lab.build(PROGRAMS / "syscalls.c"), min(len(os.sched_getaffinity(0)), 8)
+    name = f"A system call's tracepoint on {cpus} busy CPUs"
+    lossless = dict.fromkeys(tools(), 0.0)
+    for pause in PAUSES:
+        runs: dict[str, list[Flood]] = {label: [] for label in tools() if not lossless[label]}
+        for _ in range(5):
+            for label, found in runs.items():
+                found.append(flood(lab, tools()[label], program, cpus, pause))
+        rates = {label: statistics.median(run.rate for run in found)
+                 for label, found in runs.items()}
+        lossless.update({label: rates[label] for label, found in runs.items()
+                         if statistics.median(run.lost for run in found) == 0})
+        if pause == 0:
+            yield Row(f"{name}, with no pause: records kept a second", number, rates,
+                      more_is_better=True)
+            yield Row(f"{name}, with no pause: records lost in five runs", number,
+                      {label: sum(run.lost for run in found) for label, found in runs.items()},
+                      Target(high=0))
+    yield Row(f"{name}, slowed until most runs lose none: records a second", number, lossless,
+              ratio_at_least(1))
 
 
 def attach(lab: Lab) -> Iterator[Row]:

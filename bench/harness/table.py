@@ -57,11 +57,13 @@ class Row(NamedTuple):
     figures: Mapping[str, float]  # by column; the first is tacho's, and is the one judged
     target: Target = Target()
     compared: bool = True  # or the columns are parts of one whole
+    more_is_better: bool = False  # as it is wherever the target is a floor
 
     def ratio(self) -> float | None:
-        """To the best of the others: the greatest if the target is a floor, else the least."""
+        """To the best of the others."""
         own, *others = self.figures.values()
-        best = (min if self.target.low is None else max)(others, default=0)
+        choose = max if self.more_is_better or self.target.low is not None else min
+        best = choose(others, default=0)
         return own / best if best and self.compared else None
 
     def verdict(self) -> str:

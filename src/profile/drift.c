@@ -48,10 +48,10 @@ bool drift_is_copy(struct tracker *tracker, const struct source_record *source)
 	if (!mapping_decode(source->record, &new) || !has_no_path(&new) || new.build_id.size)
 		return false;
 	const struct mapping *old = mapping_at(tracker, new.pid, new.start);
-	return is_file_code(old) &&
-	       new.size <= old->end - new.start &&object_is_copied(old->module->module.object,
-								   new.start - old->bias, new.size,
-								   new.pid, new.start);
+	if (!is_file_code(old) || old->end - new.start < new.size)
+		return false;
+	return object_is_copied(old->module->module.object, new.start - old->bias, new.size,
+				new.pid, new.start);
 }
 
 /* Base names, since /proc gives paths from our root and the kernel's records from the process's. */
@@ -69,28 +69,30 @@ static bool check_is_due(const struct drift *drift, const struct mapping *known,
 {
 	if (!known)
 		return time >= drift->stray_check_due;
-	return is_file_code(known) &&
-	       (!known->module->was_checked || time >= drift->routine_check_due);
+	return (!known->module->was_checked || time >= drift->routine_check_due) &&
+	       is_file_code(known);
 }
 
 struct error *drift_check(struct drift *drift, struct tracker *tracker, struct source *source,
 			  const struct source_record *record, const struct record **mapping)
 {
 	struct object_mapping found;
-	struct sample sample;
+	struct record_stamp stamp;
+	uint64_t ip;
 
 	*mapping = NULL;
 	if (record->record->type != PERF_RECORD_SAMPLE ||
 	    (record->record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
-	    !sample_decode(record->record, &record->event->attr, &sample))
+	    !sample_decode_place(record->record, &record->event->attr, &stamp.pid, &ip))
 		return NULL;
-	const struct mapping *known = mapping_at(tracker, sample.stamp.pid, sample.ip);
-	if (!check_is_due(drift, known, record->time))
+	const struct mapping *known = mapping_at(tracker, stamp.pid, ip);
+	if (!check_is_due(drift, known, record->time) ||
+	    !record_stamp_decode(record->record, &record->event->attr, &stamp))
 		return NULL;
 
 	uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	drift->record.size = 0;
-	TRY(source->describe_mapping(source, &sample.stamp, sample.ip, &drift->record));
+	TRY(source->describe_mapping(source, &stamp, ip, &drift->record));
 	uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
 	if (known) {
 		known->module->was_checked = true;

@@ -75,7 +75,7 @@ struct error *quality_count(struct pipeline *pipeline, const struct slot *slot,
 	uint64_t lost;
 
 	/* The recorder has said why such a wait has no stack. */
-	if (slot_is_sample(slot) && recorded_is_off_cpu(slot->source.event) && slot->sample.ip == 0)
+	if (slot_is_sample(slot) && slot->sample.ip == 0 && recorded_is_off_cpu(slot->source.event))
 		return NULL;
 	if (slot_is_sample(slot))
 		return sample_count(pipeline, &slot->stack, frames);

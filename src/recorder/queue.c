@@ -1,7 +1,7 @@
 #include "recorder/queue.h"
 
 /* A block holds several of the largest records. Spare blocks past the limit are given back. */
-enum { BLOCK_SIZE = 256 << 10, MOST_SPARE = 16 };
+enum { BLOCK_SIZE = 256 << 10, MOST_SPARE = 16, READ_AHEAD = 4096 };
 
 struct entry {
 	const struct recorded_event *event;
@@ -158,6 +158,9 @@ size_t queue_read(struct queue *queue, struct source_record *records, size_t cap
 			continue;
 		}
 		const struct entry *entry = entry_at(*read);
+		/* Each entry says where the next is, so cache misses would not overlap. */
+		if (read->offset + READ_AHEAD < BLOCK_SIZE)
+			__builtin_prefetch((const char *)entry + READ_AHEAD);
 		records[count++] =
 			(struct source_record){ &entry->record, entry->event, entry->time };
 		read->offset += entry_size(entry->record.size);

@@ -206,6 +206,18 @@ __attribute__((flatten)) bool sample_decode(const struct record *record,
 	return !cursor.failed;
 }
 
+__attribute__((flatten)) bool sample_decode_place(const struct record *record,
+						  const struct event_attr *attr, int32_t *pid,
+						  uint64_t *ip)
+{
+	struct cursor cursor = record_cursor(record);
+
+	take_if(&cursor, attr->sample_type & PERF_SAMPLE_IDENTIFIER);
+	*ip = take_if(&cursor, attr->sample_type & PERF_SAMPLE_IP);
+	*pid = attr->sample_type & PERF_SAMPLE_TID ? (int32_t)cursor_u64(&cursor) : -1;
+	return !cursor.failed;
+}
+
 static inline void put_if(struct output *output, uint64_t present, uint64_t value)
 {
 	if (present)

@@ -52,8 +52,10 @@ struct sample {
 
 bool sample_decode(const struct record *record, const struct event_attr *attr,
 		   struct sample *sample);
-/* Appends a whole record in the attr's layout. Gives false, and appends nothing, if it is too long.
- */
+/* Only where it was taken, for a fraction of the cost. */
+bool sample_decode_place(const struct record *record, const struct event_attr *attr, int32_t *pid,
+			 uint64_t *ip);
+/* Appends a whole record in the attr's layout. Gives false and appends none if it is too long. */
 bool sample_encode(const struct sample *sample, const struct event_attr *attr,
 		   struct output *output);
 

@@ -152,7 +152,9 @@ static struct error *export_records(struct input *input, const struct export_set
 	AUTO(rewrite_close) struct rewrite *rewrite = NULL;
 	AUTO_OUTPUT struct output chain = { 0 };
 
-	TRY(input_start(input, (struct input_needs){ .whole_groups = true, .streams = true }));
+	TRY(input_start(
+		input,
+		(struct input_needs){ .whole_groups = true, .streams = true, .skip_lines = true }));
 	TRY(rewrite_open(input->source->recording, &options, &rewrite));
 	for (const struct item *item;;) {
 		TRY(session_next(input->session, &item));

@@ -131,7 +131,8 @@ struct error *input_start(struct input *input, struct input_needs needs)
 		.skip_stacks = needs.skip_stacks,
 		.whole_groups = needs.whole_groups,
 		.max_stack = (uint32_t)options->max_stack,
-		.preload = !needs.skip_stacks && choice_or(options->inlines, true) ?
+		.preload = !needs.skip_stacks && !needs.skip_lines &&
+					   choice_or(options->inlines, true) ?
 				   NAMES_SOURCE :
 				   NAMES_FUNCTIONS,
 		.mangled = !choice_or(options->demangle, true),

@@ -44,6 +44,7 @@ struct input_needs {
 	bool records; /* input_next() also gives the records that are not samples */
 	bool hidden; /* input_next() also gives what is FILTER_HIDDEN */
 	bool streams; /* results are written while reading, so they are their own progress */
+	bool skip_lines; /* with stacks, lines are otherwise read ahead */
 };
 
 struct input {

@@ -15,7 +15,7 @@ def against_report(lab: Lab, recipe: Recipe) -> Iterator[Row]:
     recording = recordings.get(lab, recipe)
     commands: dict[str, Command] = {words: [tools()[TACHO], *words.split(), "-i", recording.path]
                                     for words in [REPORT, *VIEWS]}
-    costs = lab.race(commands)
+    costs = lab.race(commands, rounds=31)  # they differ by little
     for view in VIEWS:
         yield wall_row(f"{recording.title}, `{view.removesuffix(' -o -')}`",
                        {TACHO: costs[view], REPORT: costs[REPORT]}, ratio_at_most(1))

@@ -44,7 +44,6 @@ static inline struct pipeline *pipeline_of(struct session *session)
 	return CONTAINER_OF(session, struct pipeline, session);
 }
 
-/* Counts the slot's record in the session's quality. */
-MUST_CHECK struct error *quality_count(struct pipeline *pipeline, const struct slot *slot,
-				       const struct frame *frames);
+/* Counts the current item in the session's quality. */
+MUST_CHECK struct error *quality_count(struct pipeline *pipeline);
 void function_table_free(struct function_table *table);

@@ -50,35 +50,52 @@ const char *name_gap_name(enum name_gap gap)
 	return gap_names[gap] ? gap_names[gap] : "no name";
 }
 
-static struct error *sample_count(struct pipeline *pipeline, const struct stack_summary *stack,
-				  const struct frame *frames)
+struct sample_quality sample_quality_of(const struct item *sample)
 {
-	struct quality *quality = &pipeline->session.quality;
+	struct sample_quality quality = { sample->location, sample->end };
 
-	quality->samples++;
-	quality->stack_ends[stack->end]++;
+	if (sample->end == STACK_CUT_NO_RULE || sample->end == STACK_CUT_NO_BINARY)
+		quality.cut_in = sample->frame_count > 1 ?
+					 sample->frames[sample->frame_count - 2].location->module :
+					 NULL;
+	return quality;
+}
+
+struct error *quality_add(struct session *session, const struct sample_quality *sample)
+{
+	struct pipeline *pipeline = pipeline_of(session);
+
+	session->quality.samples++;
+	session->quality.stack_ends[sample->end]++;
 	/* A wait whose stack is unknown has no ip to name. The recorder has stored a note on it. */
-	if (stack->location->offset == 0 && !stack->location->module->object)
+	if (sample->location->offset == 0 && !sample->location->module->object)
 		return NULL;
-	if (stack->end == STACK_CUT_NO_RULE || stack->end == STACK_CUT_NO_BINARY)
-		module_state_of(frames[stack->frame_count - 2].location->module)->stacks_cut++;
-	TRY(vector_extend(&pipeline->samples_at, (size_t)stack->location->id + 1));
-	pipeline->samples_at.items[stack->location->id]++;
+	if (sample->cut_in)
+		module_state_of(sample->cut_in)->stacks_cut++;
+	TRY(vector_extend(&pipeline->samples_at, (size_t)sample->location->id + 1));
+	pipeline->samples_at.items[sample->location->id]++;
 	return NULL;
 }
 
-struct error *quality_count(struct pipeline *pipeline, const struct slot *slot,
-			    const struct frame *frames)
+static struct error *sample_count(struct pipeline *pipeline, const struct item *item)
+{
+	/* The recorder has said why a wait has no stack. */
+	if ((pipeline->options.owner_counts_waits || item->sample->ip == 0) &&
+	    recorded_is_off_cpu(item->event))
+		return NULL;
+	struct sample_quality quality = sample_quality_of(item);
+	return quality_add(&pipeline->session, &quality);
+}
+
+struct error *quality_count(struct pipeline *pipeline)
 {
 	struct quality *quality = &pipeline->session.quality;
+	const struct slot *slot = pipeline->slot;
 	const struct record *record = slot->source.record;
 	uint64_t lost;
 
-	/* The recorder has said why such a wait has no stack. */
-	if (slot_is_sample(slot) && slot->sample.ip == 0 && recorded_is_off_cpu(slot->source.event))
-		return NULL;
 	if (slot_is_sample(slot))
-		return sample_count(pipeline, &slot->stack, frames);
+		return sample_count(pipeline, &pipeline->item);
 	quality->malformed += slot->stamp.malformed;
 	quality->throttles += record->type == PERF_RECORD_THROTTLE;
 	if (record->type == PERF_RECORD_LOST && lost_record_decode(record, &lost))

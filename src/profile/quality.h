@@ -5,6 +5,9 @@
 #include "object/object.h"
 #include "wire/chain.h"
 
+struct item;
+struct location;
+struct module;
 struct session;
 
 /* Counted by the session as items pass. */
@@ -16,6 +19,16 @@ struct quality {
 	uint64_t malformed; /* records that did not fit their event's layout */
 	uint64_t stack_ends[STACK_END_COUNT];
 };
+
+/* What one sample adds to those counts. It lasts as long as the session. */
+struct sample_quality {
+	const struct location *location;
+	enum stack_end end;
+	const struct module *cut_in; /* if the cut is for want of its rules; else NULL */
+};
+
+struct sample_quality sample_quality_of(const struct item *sample);
+MUST_CHECK struct error *quality_add(struct session *session, const struct sample_quality *sample);
 
 /*
  * Adds a note, with its fix, for each thing that is amiss so far, and the notes that the recorder

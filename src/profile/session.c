@@ -204,7 +204,7 @@ static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, 
 	if (UNLIKELY(item->record->type == PERF_RECORD_CGROUP))
 		TRY(cgroups_add(&pipeline->session.cgroups, item->record));
 	if (!slot_is_sample(slot))
-		return quality_count(pipeline, slot, NULL);
+		return quality_count(pipeline);
 
 	struct frame *frames = batch->frames.list.items + slot->first_frame;
 	TRY(location_publish(pipeline, item->time, &slot->stack.location));
@@ -218,7 +218,7 @@ static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, 
 	item->frame_count = slot->stack.frame_count;
 	item->end = slot->stack.end;
 	item->unwound = slot->stack.unwound;
-	return quality_count(pipeline, slot, frames);
+	return quality_count(pipeline);
 }
 
 static bool item_has_members(const struct pipeline *pipeline)

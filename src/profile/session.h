@@ -91,6 +91,8 @@ struct session_options {
 	/* What will be asked of each module that is sampled: idle workers read it in beforehand. */
 	enum name_detail preload;
 	bool mangled; /* do not demangle */
+	/* Not every switch becomes a wait, so the owner calls quality_add() for those that do. */
+	bool owner_counts_waits;
 };
 
 struct session {

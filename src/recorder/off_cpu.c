@@ -15,6 +15,7 @@ struct waiter {
 	uint16_t misc;
 	uint64_t ip;
 	VECTOR(uint64_t) chain; /* empty if the stack is not known */
+	struct sample_quality quality; /* of that stack */
 };
 
 static struct waiter *waiter_find(const struct off_cpu *off_cpu, int32_t tid)
@@ -64,10 +65,12 @@ static struct error *wait_emit(struct off_cpu *off_cpu, const struct waiter *wai
 		sample.chain_length = COUNT_OF(unknown);
 		off_cpu->time_without_stack += sample.period;
 	}
-	return off_cpu->emit(off_cpu->context, &sample);
+	return off_cpu->emit(off_cpu->context, &sample,
+			     waiter->chain.count ? &waiter->quality : NULL);
 }
 
-struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sample)
+struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sample,
+				struct sample_quality quality)
 {
 	struct waiter *waiter;
 
@@ -79,6 +82,7 @@ struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sa
 	waiter->chain.count = sample->chain_length;
 	waiter->misc = sample->misc;
 	waiter->ip = sample->ip;
+	waiter->quality = quality;
 	waiter->state = LEAVING;
 	return NULL;
 }
@@ -158,7 +162,9 @@ struct error *off_cpu_add_record(struct off_cpu *off_cpu, const struct record *r
 		return switch_add(off_cpu, record->misc, stamp);
 	if (record->type == PERF_RECORD_EXIT && task_record_decode(record, &task))
 		return waiter_exit(off_cpu, task.tid);
-	if (record->type == PERF_RECORD_FORK && task_record_decode(record, &task))
+	/* The flag marks the made-up fork of a thread that was there already, perhaps asleep. */
+	if (record->type == PERF_RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) &&
+	    task_record_decode(record, &task))
 		waiter_revive(off_cpu, task.tid);
 	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
 		waiter_revive(off_cpu, stamp->tid);

@@ -7,6 +7,7 @@
 
 #include "base/id_map.h"
 #include "base/vector.h"
+#include "profile/quality.h"
 #include "wire/sample.h"
 
 #define OFF_CPU_EVENT_NAME "offcpu-time"
@@ -14,7 +15,9 @@
 /* Start as { .id, .emit, .context }. */
 struct off_cpu {
 	uint64_t id; /* that the samples carry */
-	struct error *(*emit)(void *context, const struct sample *sample);
+	/* `quality` is NULL if the stack is not known. */
+	struct error *(*emit)(void *context, const struct sample *sample,
+			      const struct sample_quality *quality);
 	void *context;
 
 	uint64_t blocked_time, time_without_stack; /* sums over what was emitted */
@@ -28,7 +31,8 @@ static inline bool record_is_switch(const struct record *record)
 }
 
 /* The thread is leaving its CPU with this stack. The chain is copied. */
-MUST_CHECK struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sample);
+MUST_CHECK struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sample,
+					   struct sample_quality quality);
 /* The thread was seen in user space, so the record of its wake-up was lost or overwritten. */
 void off_cpu_see_running(struct off_cpu *off_cpu, int32_t tid);
 /* Takes any record that is not a sample, and acts on switches, forks and exits. */

@@ -27,7 +27,8 @@ struct recorder {
 	uint64_t earlier_samples;
 };
 
-static struct error *wait_store(void *context, const struct sample *sample)
+static struct error *wait_store(void *context, const struct sample *sample,
+				const struct sample_quality *quality)
 {
 	struct recorder *recorder = context;
 
@@ -35,6 +36,8 @@ static struct error *wait_store(void *context, const struct sample *sample)
 	if (recorder_is_full(recorder))
 		return NULL;
 	recorder->has_news = true;
+	if (quality)
+		TRY(quality_add(recorder->session, quality));
 	return file_set_add_sample(&recorder->files, recorder->off_cpu_event, sample);
 }
 
@@ -67,6 +70,7 @@ struct error *recorder_open(struct plan *plan, const struct event_list *events,
 	TRY(live_open(plan, &options->live, &recorder->live));
 	struct source *source = live_source(recorder->live);
 	TRY(file_set_describe(&recorder->files, source->recording, options->sampling, events));
+	reading.owner_counts_waits = recorder->off_cpu_event != NO_ID;
 	TRY(session_open(source, &reading, &recorder->session));
 	*result = TAKE(recorder);
 	return NULL;
@@ -144,7 +148,7 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 		sample.chain = (const uint64_t *)recorder->chain.data;
 		sample.chain_length = recorder->chain.size / sizeof(uint64_t);
 	}
-	return is_switch ? off_cpu_add_stack(&recorder->off_cpu, &sample) :
+	return is_switch ? off_cpu_add_stack(&recorder->off_cpu, &sample, sample_quality_of(item)) :
 			   file_set_add_sample(&recorder->files, item->event->index, &sample);
 }
 

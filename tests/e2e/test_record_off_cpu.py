@@ -1,6 +1,7 @@
 """`record --off-cpu`. A busy machine lengthens waits, so they are held against the clock."""
 import collections
 import os
+import re
 import time
 
 import pytest
@@ -58,6 +59,23 @@ def test_a_wait_that_outlasts_the_recording_counts(build):
         time.sleep(0.05)
         running.stop()
     assert blocked()["sleeping"] >= 50
+
+
+def test_a_wait_that_began_before_the_recording_counts(build):
+    with puppet(build("puppet.c")) as target:
+        wait_until(lambda: is_asleep(target.pid))
+        record("--off-cpu", "-p", target.pid, "sleep", 0.1)
+    assert blocked()[""] >= 100
+
+
+@pytest.mark.root
+def test_the_closing_notes_count_waits_and_not_every_switch(build):
+    """The two are preempted in turn, which is no wait. Stripped, they are sure to earn a note."""
+    program = build("puppet.c", "-s")
+    told = record("--off-cpu", "taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c",
+                  f"{program} spin 50 & {program} spin 50 sleep 1; wait").stderr
+    figures = r"\d+ of \d+ samples"
+    assert re.search(figures, told)[0] == re.search(figures, quality())[0]
 
 
 def test_only_the_time_while_measuring_counts(build):

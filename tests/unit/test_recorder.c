@@ -269,7 +269,8 @@ TEST(rings_are_merged_by_time)
 	assert_int_equal(made[0].control.data_tail, made[0].control.data_head);
 }
 
-static struct error *wait_add(void *context, const struct sample *sample)
+static struct error *wait_add(void *context, const struct sample *sample,
+			      UNUSED const struct sample_quality *quality)
 {
 	uint64_t *by_ip = context;
 
@@ -283,10 +284,11 @@ static void switch_at(struct off_cpu *off_cpu, int32_t tid, uint64_t time, uint1
 	struct record_stamp stamp = { .pid = 1, .tid = tid, .time = time };
 
 	if (ip)
-		assert_ok(off_cpu_add_stack(off_cpu, &(struct sample){ .stamp = stamp,
-								       .ip = ip,
-								       .chain = &ip,
-								       .chain_length = 1 }));
+		assert_ok(off_cpu_add_stack(
+			off_cpu,
+			&(struct sample){
+				.stamp = stamp, .ip = ip, .chain = &ip, .chain_length = 1 },
+			(struct sample_quality){ 0 }));
 	assert_ok(
 		off_cpu_add_record(off_cpu, &(struct record){ PERF_RECORD_SWITCH, misc }, &stamp));
 }

@@ -14,8 +14,9 @@ def recordings(build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("recordings")
     program = build("callers.c", "-static", "-fno-omit-frame-pointer")
     for name, options in {"flat": ["--sample-cpu"], "fp": ["-g"]}.items():
-        run(peer("perf"), "record", "-N", "-e", "cpu-clock:u", "-F", 2000, *options, "-o",
-            folder / name, "--", program, 2)
+        # On one CPU: --show-round-events makes perf read in the file's order, and lose names.
+        run("taskset", "-c", max(os.sched_getaffinity(0)), peer("perf"), "record", "-N", "-e",
+            "cpu-clock:u", "-F", 2000, *options, "-o", folder / name, "--", program, 2)
     return folder
 
 

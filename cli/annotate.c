@@ -4,6 +4,7 @@
 #include "cli/pager.h"
 #include "cli/screen/browser.h"
 #include "cli/tell.h"
+#include "object/demangle.h"
 #include "render/annotate/listing.h"
 #include "render/events.h"
 
@@ -25,7 +26,7 @@ struct annotator {
 	struct output *output; /* NULL if the listings go to the page */
 	struct page *page;
 	struct notes notes;
-	bool seeks_inlined; /* only as a last resort: it reads the lines of every object */
+	bool is_last_resort; /* inlined calls count too, which reads the lines of every object */
 	size_t shown;
 	bool met_limit; /* a function that was wanted has less than --percent-limit */
 	struct error *refusal; /* why the first function that was left out could not be shown */
@@ -130,28 +131,45 @@ static void annotator_configure(struct annotator *annotator, bool colour_by_defa
 }
 
 /* "work" stands for the compiler's copies of it too: "work.constprop.0", "work.cold". */
-static bool function_is_called(const struct function *function, const char *symbol)
+static bool name_stands_for(const char *symbol, const char *name)
 {
-	const char *rest = text_after(function->name, symbol);
+	const char *rest = text_after(name, symbol);
 
 	return rest && (*rest == '\0' || *rest == '.' || text_after(rest, " [clone ") ||
-			text_after(rest, "@@"));
+			(*rest == '@' && !text_equal(rest, "@plt")));
+}
+
+/* By its whole name or that of the tables; as a last resort, also without its scopes. */
+static bool function_is_called(const struct annotator *annotator, const struct function *function)
+{
+	const char *symbol = annotator->settings->symbol;
+	AUTO_OUTPUT struct output shown = { 0 };
+
+	demangle_shorten(function->name, USUAL_NAME_WIDTH, &shown);
+	if (name_stands_for(symbol, function->name) ||
+	    name_stands_for(symbol, output_string(&shown)))
+		return true;
+	shown.size = 0;
+	demangle_shorten(function->name, 0, &shown);
+	for (const char *at = output_string(&shown);
+	     annotator->is_last_resort && (at = strstr(at, "::"));)
+		if (name_stands_for(symbol, at += 2))
+			return true;
+	return false;
 }
 
 /* A function that was inlined is shown within those that it was inlined into. */
 static struct error *function_is_wanted(struct annotator *annotator, const struct hot_function *hot,
 					bool *wanted)
 {
-	const char *symbol = annotator->settings->symbol;
-
-	*wanted = !symbol || function_is_called(hot->function, symbol);
-	for (size_t i = 0; annotator->seeks_inlined && i < hot->hit_count && !*wanted; i++) {
+	*wanted = !annotator->settings->symbol || function_is_called(annotator, hot->function);
+	for (size_t i = 0; annotator->is_last_resort && i < hot->hit_count && !*wanted; i++) {
 		struct source_frames source;
 
 		TRY(names_source(annotator->profile.session, hot->hits[i].location, &source));
 		while (source.count > 0)
-			*wanted |=
-				function_is_called(source.frames[--source.count].function, symbol);
+			*wanted |= function_is_called(annotator,
+						      source.frames[--source.count].function);
 	}
 	return NULL;
 }
@@ -218,9 +236,9 @@ static struct error *annotator_show(struct annotator *annotator)
 	for (size_t i = 0; i < events->list.count; i += step)
 		TRY(events_show(annotator, &events->list.items[i], step));
 	if (annotator->shown || annotator->refusal || annotator->met_limit ||
-	    annotator->seeks_inlined || !annotator->settings->symbol)
+	    annotator->is_last_resort || !annotator->settings->symbol)
 		return NULL;
-	annotator->seeks_inlined = true;
+	annotator->is_last_resort = true;
 	return annotator_show(annotator);
 }
 

@@ -179,7 +179,9 @@ static const char *option_unused(const struct export_settings *settings,
 		return "--event";
 	if (settings->input.max_stack)
 		return "--max-stack";
-	return settings->input.inlines != CHOICE_UNSET ? "--inline" : NULL;
+	if (settings->input.inlines == CHOICE_UNSET)
+		return NULL;
+	return settings->input.inlines == CHOICE_YES ? "--inline" : "--no-inline";
 }
 
 static struct error *format_choose(const struct export_settings *settings,

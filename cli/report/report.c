@@ -213,6 +213,25 @@ static struct error *operands_take(struct operands operands, struct filter_optio
 			  "name a recording with -i, or part of a function with --symbol-filter");
 }
 
+/* A function's row holds its callees' samples too, so the part of a name must choose rows. */
+static void symbol_part_place(struct filter_options *filter, struct report_plan *plan)
+{
+	if (!plan->children || !(plan->aspects & ASPECT_FUNCTION))
+		return;
+	plan->options.row_part = filter->symbol_part;
+	if (!plan->options.relative)
+		filter->symbol_part = NULL;
+}
+
+static bool report_is_empty(const struct report *report)
+{
+	size_t rows = 0;
+
+	vector_each(sheet, &report->sheets)
+		rows += sheet->rows.count;
+	return report->profile.rows.count == 0 || (report->plan.options.row_part && rows == 0);
+}
+
 static struct error *report_run(void *data, struct invocation *invocation)
 {
 	struct report_settings *settings = data;
@@ -230,6 +249,7 @@ static struct error *report_run(void *data, struct invocation *invocation)
 		return recording_describe(settings, input);
 	options.trace_keys = &trace_keys;
 	TRY(report_plan_make(&plan, &options, input->source->recording));
+	symbol_part_place(&settings->input.filter, &plan);
 	TRY(input_start(input,
 			(struct input_needs){ .skip_stacks = !plan.needs_stacks, .hidden = true }));
 	TRY(report_open(&plan, input->session, &report));
@@ -237,7 +257,7 @@ static struct error *report_run(void *data, struct invocation *invocation)
 	TRY(input_describe(input, &notes));
 	report_plan_add_notes(&plan, input->source->recording, &notes);
 	TRY(report_show(settings, input, report, &notes));
-	if (report->profile.rows.count == 0 && !settings->quiet && !input->session->damage)
+	if (report_is_empty(report) && !settings->quiet && !input->session->damage)
 		emptiness_tell(input);
 	return input_damage(input);
 }

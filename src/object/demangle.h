@@ -5,5 +5,8 @@
 
 /* Appends the name demangled, as perf shows it: with no parameters or hash. Others go unchanged. */
 void demangle(const char *symbol, struct output *output);
+/* The width to which tables shorten names. A user may type a name as it is shown there. */
+enum { USUAL_NAME_WIDTH = 100 };
+
 /* Appends a demangled name, less its deepest template arguments until it fits, if it can. */
 void demangle_shorten(const char *name, size_t width, struct output *output);

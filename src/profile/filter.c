@@ -4,6 +4,7 @@
 #include "base/interner.h"
 #include "base/number_set.h"
 #include "base/text.h"
+#include "object/demangle.h"
 #include "profile/names.h"
 
 enum { LONGEST_NAME_FILE = 64 << 20 };
@@ -149,11 +150,21 @@ static struct error *task_judge(struct filter *filter, const struct task *task, 
 	return NULL;
 }
 
+static bool function_is_listed(const struct name_list *list, const char *name)
+{
+	AUTO_OUTPUT struct output shown = { 0 };
+
+	if (name_list_has(list, name))
+		return true;
+	demangle_shorten(name, USUAL_NAME_WIDTH, &shown);
+	return !shown.failure && name_list_has(list, output_string(&shown));
+}
+
 static bool function_is_kept(const struct filter *filter, const struct function *function)
 {
 	const struct filter_options *options = &filter->options;
 
-	return name_list_has(&filter->symbols, function->name) &&
+	return function_is_listed(&filter->symbols, function->name) &&
 	       (!options->symbol_part || strstr(function->name, options->symbol_part)) &&
 	       (!options->named_only || function->kind == FUNCTION_NAMED);
 }

@@ -130,6 +130,15 @@ def test_sources_that_moved_or_changed(program):
     assert r"\x1b[2Jedited" in result.stdout
 
 
+@pytest.mark.parametrize("name, typed", [
+    ("box<" + "argument," * 20 + "last>::open", "box<...>::open"),
+    ("space::box<int>::open", "open"), ("cfree@GLIBC_2.2.5", "cfree")])
+def test_a_function_is_found_by_a_shorter_name(name, typed):
+    words = made_up.Recording().add([name]).words
+    assert "vmlinux" in annotate(typed, *words, status=1).stderr
+    assert "no samples were taken" in annotate(typed[1:], *words, status=1).stderr
+
+
 def test_what_cannot_be_shown_is_explained():
     words = assemble(*ARM64, [(4, 0, 1), (24, 0, 1)])
     assert "did you mean 'work'" in annotate("wrok", *words, status=1).stderr

@@ -143,6 +143,24 @@ def test_filters(program, scratch, options, samples, whole):
     assert (sum(row["samples"] for row in event["rows"]), event["samples"]) == (samples, whole)
 
 
+def test_part_of_a_name_chooses_rows_with_their_whole_shares(program):
+    assert rows(program, "-s", "sym", "r") == [
+        ["55.00%", "10.00%", "[k] parse"], ["25.00%", "0.00%", "[k] render"],
+        ["8.00%", "0.00%", "[k] start"]]
+    assert "no sample" in tacho("report", *program.words, "absent").stderr
+
+
+def test_a_name_can_be_typed_as_the_table_shortens_it():
+    recording = Recording().add(["box<" + "argument," * 20 + "last>::open"], 3).add("other")
+    row, = lines(recording, "-g", "none", "-F", "overhead,sym", "-S", "box<...>::open")
+    assert row.split() == ["75.00%", "[k]", "box<...>::open"]
+
+
+def test_children_keep_their_column_where_they_are_not_summed(program):
+    assert rows(program, "--no-children", "-F", "overhead,overhead_children,sym")[0] == [
+        "70.00%", "N/A", "[k] leaf"]
+
+
 def test_a_pinned_key_loses_its_column_only_if_all_rows_agree(program):
     assert rows(program, "-c", "helper", "-S", "walk") == [
         ["8.00%", "8.00%", "[kernel.kallsyms]", "[k] walk"],

@@ -86,6 +86,8 @@ struct key {
 /* Each ends with a row of zeros. */
 extern const struct key measure_keys[], task_keys[], code_keys[], sample_keys[], branch_keys[],
 	memory_keys[];
+/* For overhead_children where children are not summed: scripts count on the column. */
+extern const struct key absent_children_key;
 
 /* By name or by its beginning, in either case. `as_field` decides names that have two meanings. */
 MUST_CHECK struct error *key_find(const char *name, bool as_field, const struct key **key);

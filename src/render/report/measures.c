@@ -38,3 +38,11 @@ const struct key measure_keys[] = {
 	{ "weight3", "Weight3", WEIGHT_MEAN(EXTRA_RETIRE_LATENCY) },
 	{ 0 },
 };
+
+static void absence_write(UNUSED const struct cell *cell, struct output *output)
+{
+	output_text(output, "N/A");
+}
+
+const struct key absent_children_key = { "overhead_children", "Children", .flags = KEY_RIGHT,
+					 .write = absence_write };

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "object/demangle.h"
 
-enum { LONGEST_USUAL_NAME = 100 };
-
 void naming_write_mark(const struct location *location, uint16_t cpu_mode, struct output *output)
 {
 	static const char *const marks[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
@@ -25,10 +23,10 @@ void naming_write_function(const char *name, bool whole, struct output *output)
 {
 	size_t length = strlen(name);
 
-	if (whole || length <= LONGEST_USUAL_NAME)
+	if (whole || length <= USUAL_NAME_WIDTH)
 		output_bytes(output, name, length);
 	else
-		demangle_shorten(name, LONGEST_USUAL_NAME, output);
+		demangle_shorten(name, USUAL_NAME_WIDTH, output);
 }
 
 static uint64_t spot_displacement(const struct spot *spot)

@@ -66,10 +66,16 @@ static struct error *key_list_parse(const struct report_plan *plan, struct key_l
 		if (!*name)
 			continue;
 		TRY(key_choose(plan, name, as_fields, &key));
-		if (plan->children || !text_equal(key->name, "overhead_children"))
-			TRY(key_list_add(list, key));
+		if (!plan->children && text_equal(key->name, "overhead_children"))
+			key = &absent_children_key;
+		TRY(key_list_add(list, key));
 	}
 	return NULL;
+}
+
+static const char *usual_shares(const struct report_plan *plan)
+{
+	return plan->children ? "overhead_children,overhead" : "overhead";
 }
 
 /* What the events of a recording have in common. */
@@ -153,7 +159,7 @@ static struct error *sort_parse(const struct report_plan *plan, const struct sur
 	if (options->parent || options->only_with_parent)
 		TRY(key_list_parse(plan, &given, "parent", false));
 	if (!list_replaces(options->fields))
-		TRY(key_list_parse(plan, &shares, "overhead_children,overhead", false));
+		TRY(key_list_parse(plan, &shares, usual_shares(plan), false));
 	for (uint32_t i = 0; i < shares.count; i++) {
 		if (key_list_find(&given, shares.keys[i]) == given.count)
 			TRY(key_list_add(sort, shares.keys[i]));
@@ -168,7 +174,7 @@ static struct error *fields_parse(const struct report_plan *plan, struct key_lis
 	if (list_replaces(options->fields))
 		TRY(key_list_parse(plan, fields, options->fields, true));
 	else
-		TRY(key_list_parse(plan, fields, "overhead_children,overhead", true));
+		TRY(key_list_parse(plan, fields, usual_shares(plan), true));
 	if (options->show_cpu_modes)
 		TRY(key_list_parse(plan, fields, "overhead_sys,overhead_us", true));
 	if (options->show_samples)

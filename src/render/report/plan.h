@@ -45,6 +45,7 @@ struct report_options {
 	bool show_samples, show_period, show_cpu_modes, show_empty_events;
 	int64_t group_sort_index;
 	double percent_limit;
+	const char *row_part; /* text that the name of a row's function must contain, or NULL */
 	bool relative; /* shares are of what the filters keep */
 	/* Regular expressions for functions, or NULL. */
 	const char *parent, *ignore_callees;

@@ -127,9 +127,12 @@ static struct error *ties_break(struct sorter *sorter, const struct criterion *c
 
 static bool entry_is_shown(const struct report *report, const struct sheet *sheet, uint32_t entry)
 {
+	const char *part = report->plan.options.row_part;
 	int64_t chosen = report->plan.options.group_sort_index;
 	uint32_t member = chosen < sheet->table.column_count ? (uint32_t)chosen : 0;
 
+	if (part && !strstr(table_spot(&sheet->table, entry)->function->name, part))
+		return false;
 	return percent_of(table_tally(&sheet->table, entry, member)->total.period,
 			  sheet->wholes.items[member].period) >= report->plan.options.percent_limit;
 }

@@ -3,6 +3,7 @@ import collections
 import os
 import re
 import time
+from fractions import Fraction
 
 import pytest
 
@@ -15,11 +16,11 @@ MILLISECOND = 1_000_000
 
 
 def blocked(**options):
-    """Milliseconds off the CPU under each function, and under "" in all."""
+    """Milliseconds off the CPU under each function, and under "" in all. Sums are exact."""
     total = collections.Counter()
     for event, period, names in stacks(**options):
         if event == "offcpu-time":
-            total.update(dict.fromkeys(["", *names], period / MILLISECOND))
+            total.update(dict.fromkeys(["", *names], Fraction(period, MILLISECOND)))
     return total
 
 

@@ -39,9 +39,9 @@ lint:
 
 # make bench BENCH='basics reading.node' runs only those.
 bench:
-	@tools/install-packages build bench
+	@tools/install-packages build bench >&2
 	@tools/get-peers >/dev/null
-	@tools/build plain
+	@tools/build plain >&2
 	@bench/run $(BENCH)
 
 arm64:

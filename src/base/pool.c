@@ -130,6 +130,14 @@ void pool_wait(struct pool *pool, struct job *job)
 	pthread_mutex_unlock(&pool->lock);
 }
 
+bool pool_has_run(struct pool *pool, const struct job *job)
+{
+	pthread_mutex_lock(&pool->lock);
+	bool done = job->done;
+	pthread_mutex_unlock(&pool->lock);
+	return done;
+}
+
 struct indexed_job {
 	struct job job;
 	struct error *(*run)(void *context, size_t index);

@@ -27,6 +27,8 @@ void pool_submit(struct pool *pool, struct job *job);
  */
 void pool_submit_aside(struct pool *pool, struct job *job);
 void pool_wait(struct pool *pool, struct job *job);
+/* Whether pool_wait() would return at once. */
+bool pool_has_run(struct pool *pool, const struct job *job);
 /* Calls run(context, i) for each i below count, on all threads. Gives the error of the lowest i. */
 MUST_CHECK struct error *pool_for_each(struct pool *pool, size_t count,
 				       struct error *(*run)(void *context, size_t index),

@@ -7,6 +7,7 @@ core_sources += files(
   'counterparts.c',
   'drift.c',
   'filter.c',
+  'kernel_names.c',
   'locator.c',
   'module.c',
   'module_rules.c',

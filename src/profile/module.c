@@ -73,14 +73,20 @@ struct location_state *location_at_time(struct location_state *state, uint64_t t
 	return *timed;
 }
 
+void module_load(const struct module *module, uint64_t offset, enum name_detail detail)
+{
+	struct source_line line;
+
+	object_symbol(module->object, offset, 0);
+	if (detail == NAMES_SOURCE)
+		object_lines(module->object, offset, &line, 1);
+}
+
 static void preload_run(struct job *job, UNUSED unsigned worker)
 {
 	struct module_state *module = CONTAINER_OF(job, struct module_state, preload.job);
-	struct source_line line;
 
-	object_symbol(module->module.object, module->preload.offset, 0);
-	if (module->preload.detail == NAMES_SOURCE)
-		object_lines(module->module.object, module->preload.offset, &line, 1);
+	module_load(&module->module, module->preload.offset, module->preload.detail);
 }
 
 void module_preload(struct module_state *module, struct pool *pool, uint64_t offset,

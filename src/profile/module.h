@@ -73,8 +73,12 @@ struct location_state *module_locate(struct module_state *module, uint64_t offse
 /* The location that stands for the code which a JIT had at that place at that time. */
 struct location_state *location_at_time(struct location_state *state, uint64_t time);
 
-/* Only the first call counts. pool_wait() must have returned for the job before the module is
- * freed. */
+/* Has the module's object read what it needs to name `offset`, so that asking again is quick. */
+void module_load(const struct module *module, uint64_t offset, enum name_detail detail);
+/*
+ * module_load() on a worker. Only the first call counts. pool_wait() must have returned for the job
+ * before the module is freed.
+ */
 void module_preload(struct module_state *module, struct pool *pool, uint64_t offset,
 		    enum name_detail detail);
 

@@ -151,8 +151,11 @@ struct error *names_function(struct session *session, const struct location *loc
 {
 	struct location_state *state = location_state_of(location);
 
-	if (UNLIKELY(!state->function))
+	if (UNLIKELY(!state->function)) {
+		if (location->module->in_kernel)
+			kernel_names_await(pipeline_of(session), module_state_of(location->module));
 		TRY(function_take(pipeline_of(session), state, symbol_ask(state)));
+	}
 	*function = state->function;
 	return NULL;
 }

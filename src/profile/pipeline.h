@@ -44,6 +44,17 @@ static inline struct pipeline *pipeline_of(struct session *session)
 	return CONTAINER_OF(session, struct pipeline, session);
 }
 
+/* The batch of age 0 is the oldest. */
+static inline struct batch *batch_at(const struct pipeline *pipeline, size_t age)
+{
+	return &pipeline->batches[(pipeline->oldest + age) % pipeline->batch_count];
+}
+
+/* If `batch` has the first sample in the kernel, sets a worker to read the kernel's names. */
+void kernel_names_begin(struct pipeline *pipeline, const struct batch *batch);
+/* While a worker reads them, loads what the frames in flight will need. It may return sooner. */
+void kernel_names_await(struct pipeline *pipeline, const struct module_state *kernel);
+
 /* Counts the current item in the session's quality. */
 MUST_CHECK struct error *quality_count(struct pipeline *pipeline);
 void function_table_free(struct function_table *table);

@@ -78,11 +78,6 @@ struct error *session_open(struct source *source, const struct session_options *
 	return NULL;
 }
 
-static struct batch *batch_at(const struct pipeline *pipeline, size_t age)
-{
-	return &pipeline->batches[(pipeline->oldest + age) % pipeline->batch_count];
-}
-
 /* A JIT announces code before it runs it, so one poll after a sample's time is enough to name it.
  */
 static void objects_poll(struct pipeline *pipeline, const struct batch *batch)
@@ -93,27 +88,6 @@ static void objects_poll(struct pipeline *pipeline, const struct batch *batch)
 	pipeline->polled_at = clock_now();
 	pipeline->polls++;
 	object_set_poll(pipeline->session.objects);
-}
-
-/* The kernel's names take the longest to read, so they are begun ahead of its first sample's batch.
- */
-static void kernel_preload(struct pipeline *pipeline, const struct batch *batch)
-{
-	vector_each(slot, &batch->slots) {
-		if (slot_is_sample(slot) &&
-		    (slot->source.record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-			    PERF_RECORD_MISC_KERNEL)
-			pipeline->has_kernel_sample = true;
-	}
-	if (!pipeline->has_kernel_sample)
-		return;
-	vector_each(module, &pipeline->tracker.modules.all) {
-		struct object *object = (*module)->module.object;
-
-		if (object && object_info(object)->kind == OBJECT_KERNEL)
-			module_preload(*module, pipeline->session.pool, 0,
-				       pipeline->options.preload);
-	}
 }
 
 static struct error *batches_start(struct pipeline *pipeline)
@@ -127,8 +101,7 @@ static struct error *batches_start(struct pipeline *pipeline)
 		if (error || batch->slots.count == 0)
 			return error;
 		objects_poll(pipeline, batch);
-		if (!pipeline->has_kernel_sample && pipeline->options.preload != NAMES_NONE)
-			kernel_preload(pipeline, batch);
+		kernel_names_begin(pipeline, batch);
 		batch_submit(batch, pipeline->session.pool);
 		pipeline->in_flight++;
 	}

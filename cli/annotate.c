@@ -149,10 +149,11 @@ static bool function_is_called(const struct annotator *annotator, const struct f
 	if (name_stands_for(symbol, function->name) ||
 	    name_stands_for(symbol, output_string(&shown)))
 		return true;
+	if (!annotator->is_last_resort)
+		return false;
 	shown.size = 0;
 	demangle_shorten(function->name, 0, &shown);
-	for (const char *at = output_string(&shown);
-	     annotator->is_last_resort && (at = strstr(at, "::"));)
+	for (const char *at = output_string(&shown); (at = strstr(at, "::"));)
 		if (name_stands_for(symbol, at += 2))
 			return true;
 	return false;

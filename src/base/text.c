@@ -47,6 +47,11 @@ const char *text_base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+int text_folder_length(const char *path)
+{
+	return (int)(text_base_name(path) - path);
+}
+
 /* Gives what follows the number, or NULL if there is no number or it is too large. */
 static const char *scan_u64(const char *text, uint64_t *value)
 {

@@ -29,6 +29,8 @@ static inline const char *text_after(const char *text, const char *prefix)
 bool text_ends_with(const char *text, const char *suffix);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
+/* The length of what comes before that, for "%.*s". */
+int text_folder_length(const char *path);
 
 /* These accept only a whole string that is in range. Integers are decimal, or hex after 0x. */
 bool text_to_u64(const char *text, uint64_t *value);

@@ -50,17 +50,12 @@ static const char *path_by_build_id(struct path *path, const char *root, const s
 			   hex.text + 2, suffix);
 }
 
-static int folder_length(const char *path)
-{
-	return (int)(text_base_name(path) - path);
-}
-
 const char *path_beside(struct path *path, const struct search *search, enum beside where,
 			const char *name)
 {
 	if (where == BESIDE_IN_ROOT)
 		return *search->root ? path_format(path, "%s/%s", search->root, name) : "";
-	return path_format(path, "%s%.*s%s", search->root, folder_length(search->path),
+	return path_format(path, "%s%.*s%s", search->root, text_folder_length(search->path),
 			   search->path, name);
 }
 
@@ -195,8 +190,9 @@ static struct elf *follow_debug_link(const struct search *search, struct elf *bi
 
 	for (size_t i = 0; !link.failed && !debug && i < COUNT_OF(places); i++)
 		debug = try_debug_file(path_format(&path, "%s%s%.*s%s%s", search->root,
-						   places[i].before, folder_length(search->path),
-						   search->path, places[i].after, name),
+						   places[i].before,
+						   text_folder_length(search->path), search->path,
+						   places[i].after, name),
 				       binary, &checksum);
 	if (!link.failed && !debug)
 		debug = try_debug_file(path_beside(&path, search, BESIDE_IN_ROOT, name), binary,
@@ -297,9 +293,10 @@ struct elf *search_shared_debug_file(const struct search *search, struct elf *de
 		AUTO_FREE char *own = realpath(debug->image.path, NULL);
 
 		if (own)
-			shared = try_shared_file(
-				path_format(&path, "%.*s%s", folder_length(own), own, link.name),
-				&link.id);
+			shared = try_shared_file(path_format(&path, "%.*s%s",
+							     text_folder_length(own), own,
+							     link.name),
+						 &link.id);
 	}
 	if (!shared)
 		shared = search_shared_under(search->root, &link);

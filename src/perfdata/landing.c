@@ -76,7 +76,7 @@ static struct error *link_follow(struct walk *walk, int *link, bool is_end)
 	cleanup_close(link);
 	if (is_end) {
 		AUTO_FREE char *old = landing->path;
-		int kept = *target == '/' ? 0 : (int)(text_base_name(old) - old);
+		int kept = *target == '/' ? 0 : text_folder_length(old);
 
 		TRY_ALLOCATE(landing->path = text_format("%.*s%s", kept, old, target));
 	}

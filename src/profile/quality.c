@@ -54,10 +54,9 @@ struct sample_quality sample_quality_of(const struct item *sample)
 {
 	struct sample_quality quality = { sample->location, sample->end };
 
-	if (sample->end == STACK_CUT_NO_RULE || sample->end == STACK_CUT_NO_BINARY)
-		quality.cut_in = sample->frame_count > 1 ?
-					 sample->frames[sample->frame_count - 2].location->module :
-					 NULL;
+	if ((sample->end == STACK_CUT_NO_RULE || sample->end == STACK_CUT_NO_BINARY) &&
+	    sample->frame_count > 1)
+		quality.cut_in = sample->frames[sample->frame_count - 2].location->module;
 	return quality;
 }
 
@@ -67,7 +66,7 @@ struct error *quality_add(struct session *session, const struct sample_quality *
 
 	session->quality.samples++;
 	session->quality.stack_ends[sample->end]++;
-	/* A wait whose stack is unknown has no ip to name. The recorder has stored a note on it. */
+	/* A sample with no ip has nothing to name. */
 	if (sample->location->offset == 0 && !sample->location->module->object)
 		return NULL;
 	if (sample->cut_in)

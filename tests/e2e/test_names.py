@@ -235,10 +235,14 @@ def test_a_debug_link_must_have_its_checksum(build):
     assert_hot("really_hot")
 
 
+def by_build_id(identity):
+    return f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug"
+
+
 def test_a_debug_file_under_its_build_id(build):
     identity = strip(build)
     record("./program", 30)
-    os.renames("symbols", f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
+    os.renames("symbols", by_build_id(identity))
     os.renames("program", f"root{os.getcwd()}/program")
     assert_hot("really_hot", "--symfs", "root")
 
@@ -266,7 +270,7 @@ def test_a_useless_debug_file_does_not_hide_a_good_one(build, fault):
     run("objcopy", "--change-addresses=4096", "symbols", "useless")
     if fault == "cut":
         pathlib.Path("useless").write_bytes(pathlib.Path("symbols").read_bytes()[:2000])
-    os.renames("useless", f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
+    os.renames("useless", by_build_id(identity))
     for name in "program", "symbols":
         os.renames(name, f"root{os.getcwd()}/{name}")
     assert_hot("really_hot", "--symfs", "root")
@@ -276,7 +280,7 @@ def test_a_debug_file_has_the_local_names_that_a_symbol_table_lost(build):
     identity = strip(build)
     run("objcopy", "--add-symbol=global_only=.text:0,function,global", "program")
     record("./program", 30)
-    os.renames("symbols", f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
+    os.renames("symbols", by_build_id(identity))
     os.renames("program", f"root{os.getcwd()}/program")
     assert_hot("really_hot", "--symfs", "root")
 

@@ -21,10 +21,8 @@ void naming_write_mark(const struct location *location, uint16_t cpu_mode, struc
 
 void naming_write_function(const char *name, bool whole, struct output *output)
 {
-	size_t length = strlen(name);
-
-	if (whole || length <= USUAL_NAME_WIDTH)
-		output_bytes(output, name, length);
+	if (whole)
+		output_text(output, name);
 	else
 		demangle_shorten(name, USUAL_NAME_WIDTH, output);
 }

@@ -1,4 +1,5 @@
 """Reads stacks from `script`, and says how many have the shape that they should."""
+import collections
 import re
 
 import support
@@ -22,9 +23,10 @@ def read(path="perf.data", tacho=support.tacho):
 
 def share(stacks, pattern, among=""):
     """Of the stacks that match `among`, the share that match the pattern too."""
-    stacks = [stack for stack in stacks if re.search(among, stack)]
-    assert len(stacks) >= 20, f"only {len(stacks)} stacks match {among!r}"
-    return sum(bool(re.search(pattern, stack)) for stack in stacks) / len(stacks)
+    chosen = [stack for stack in stacks if re.search(among, stack)]
+    assert len(chosen) >= 20, (f"only {len(chosen)} of {len(stacks)} stacks match {among!r}; the "
+                               f"commonest are {collections.Counter(stacks).most_common(5)}")
+    return sum(bool(re.search(pattern, stack)) for stack in chosen) / len(chosen)
 
 
 def assert_true(stacks, pattern, among=""):

@@ -12,6 +12,7 @@ import threading
 import pytest
 
 import made_up
+import stubs
 from support import CASES, TACHO, peer, run, tacho
 
 NO_ID = "-Wl,--build-id=none"
@@ -181,10 +182,11 @@ def test_more_programs_than_descriptors(build):
 
 
 def test_a_stub_has_the_name_of_what_it_calls(build):
-    record(build("plt.c", build("plt.c", "-DLIBRARY", "-shared", "-fPIC")))
-    found, _ = shares()
-    assert [name for name in found if "@plt" in name and found[name] > 0.005] == ["step@plt"]
-    assert found["_init"] < 0.005
+    program = stubs.program(build, "-no-pie")
+    expected = {"before@plt": 1 / 16, "step@plt": 14 / 16, "after@plt": 1 / 16}
+    addresses = stubs.instructions(program)
+    tacho(*RECORD, "-e", stubs.breakpoints(addresses[name][0] for name in expected), program)
+    assert shares()[0] == expected
 
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", "-gdwarf-4 -gsplit-dwarf"), ("clang", "-g")])

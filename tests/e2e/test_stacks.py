@@ -6,6 +6,7 @@ import re
 import pytest
 
 import stacks
+import stubs
 from stacks import MAIN, assert_true, share
 from support import CASES, peer, run, tacho
 
@@ -77,10 +78,14 @@ def test_awkward_frames(build):
     assert_true(found, r"^(__start_?context|\[unknown\]);in_coroutine;leaf", among="in_coroutine")
 
 
-def test_a_stub_in_the_plt_has_its_caller(build, scratch):
-    library = build("plt.c", "-DLIBRARY", "-shared", "-fPIC")
-    found = record(build("plt.c", str(library)))
-    assert_true(found, MAIN + r"step(@plt)?($|;)", among="step")
+def test_a_stub_in_the_plt_has_its_caller_at_every_instruction(build):
+    """On x86-64 the first call, which binds it, pushes a word halfway through."""
+    program = stubs.program(build, "-no-pie", "-fcf-protection=none", "-Wl,-z,lazy")
+    for number, address in enumerate(stubs.instructions(program)["step@plt"]):
+        tacho("record", "-o", "perf.data", "-g", "-e", stubs.breakpoints([address]), program)
+        found = stacks.read()
+        assert len(found) == (1 if number > 0 and platform.machine() == "x86_64" else 14)
+        assert all(re.fullmatch(MAIN + "step@plt", stack) for stack in found), found
 
 
 @pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"]])

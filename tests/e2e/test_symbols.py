@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+import stubs
 from support import BUILD, CASES, ROOT, peer, run
 
 SYMBOLIZE = BUILD / "tests" / "unit" / "symbolize"
@@ -175,12 +176,9 @@ ARM64 = "aarch64-linux-gnu-gcc"
     (ARM64, "-no-pie -mbranch-protection=standard -Wl,-z,force-bti,-z,pac-plt"),
 ])
 def test_every_byte_of_a_stub_has_the_name_that_objdump_gives(build, compiler, flags):
-    library = build("plt.c", "-DLIBRARY", "-shared", "-fPIC", compiler=peer(compiler))
-    program = build("plt.c", library, *flags.split(), compiler=compiler)
-    text = run(compiler.replace("gcc", "objdump"), "-d", program).stdout
-    expected = {int(address, 16): name
-                for name, body in re.findall(r"^\w+ <(\w+@plt)>:\n((?:.+\n)+)", text, re.M)
-                for address in re.findall(r"^ +(\w+):(?!.*nop)", body, re.M)}
+    program = stubs.program(build, *flags.split(), compiler=peer(compiler))
+    found = stubs.instructions(program, compiler.replace("gcc", "objdump"))
+    expected = {address: name for name, addresses in found.items() for address in addresses}
     assert "step@plt" in expected.values()
     assert names(program, expected) == list(expected.values())
 

@@ -28,8 +28,8 @@ def wait_for_samples():
 
 
 def start_recorder(*words):
-    return support.start(support.TACHO, "record", "-g", "-F", 2000, "-o", "perf.data", "--", *words,
-                         stdin=subprocess.PIPE)
+    return support.start(support.TACHO, "record", "-e", "cpu-clock", "-g", "-F", 2000, "-o",
+                         "perf.data", "--", *words, stdin=subprocess.PIPE)
 
 
 def record_moved(build, how):

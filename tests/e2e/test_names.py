@@ -329,7 +329,7 @@ def test_rust_is_demangled(mangling, monkeypatch):
 def test_the_vdso_is_named(build):
     pathlib.Path("clock.c").write_text(
         "#include <time.h>\nint main(void) { struct timespec t;"
-        "for (int i = 0; i < 2000000; i++) clock_gettime(CLOCK_MONOTONIC_COARSE, &t); }")
+        "for (int i = 0; i < 10000000; i++) clock_gettime(CLOCK_MONOTONIC_COARSE, &t); }")
     run("gcc", "-o", "clock", "clock.c")
     record("./clock", options=["-F", 10000])
     found, _ = shares("--dsos", "[vdso]")

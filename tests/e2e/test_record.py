@@ -313,3 +313,10 @@ def test_a_kernel_with_hidden_addresses_gives_no_wrong_names(program, private_mo
     text = script("-F", "ip,sym,dso")
     assert "[unknown] ([kernel.kallsyms])" in text and "decoy" not in text
     assert "kptr_restrict" in result.stderr
+
+
+def test_quiet_leaves_only_errors(build):
+    words = ["-g", "-v", "-D", 1, build("puppet.c", "-s"), "spin", 20]
+    assert "samples" in record(*words).stderr
+    assert record("-q", *words).stderr == ""
+    assert "absent" in record("-q", "./absent", status=127).stderr

@@ -7,6 +7,8 @@ import pytest
 import support
 from support import peer, run, tacho
 
+RECORD = ("record", "-o", "perf.data", "-e", "cpu-clock")
+
 
 @pytest.fixture(scope="module")
 def recordings(build, tmp_path_factory):
@@ -56,15 +58,14 @@ def test_stacks_can_be_hidden_or_stopped(recordings):
 
 @pytest.mark.threads
 def test_the_text_is_the_same_for_any_number_of_threads(build):
-    tacho("record", "-o", "perf.data", "--call-graph", "dwarf,4096", "-F", 10000, "--",
-          build("awkward.c"))
+    tacho(*RECORD, "--call-graph", "dwarf,4096", "-F", 10000, "--", build("awkward.c"))
     texts = {tacho("script", env={**os.environ, "TACHO_THREADS": str(threads)}).stdout
              for threads in (1, 2, 7)}
     assert len(texts) == 1 and texts.pop().count("\n\n") > 600
 
 
 def test_a_thread_name_never_breaks_a_record(build):
-    tacho("record", "-o", "perf.data", "-F", 500, "--", build("names.c"))
+    tacho(*RECORD, "-F", 2000, "--", build("names.c"))
     lines = tacho("script", "-F", "comm,period").stdout.splitlines()
     names = {line.rsplit(None, 1)[0].strip() for line in lines}
     assert names >= {"pool 12 345", r"a\nb", 'x",y;z', r"</script>\x1b[2J"}
@@ -72,7 +73,7 @@ def test_a_thread_name_never_breaks_a_record(build):
 
 
 def test_inlined_frames_have_their_lines(build):
-    tacho("record", "-o", "perf.data", "-g", "-F", 200, "--", build("inlined.c", "-g"))
+    tacho(*RECORD, "-g", "-F", 200, "--", build("inlined.c", "-g"))
     text = tacho("script", "-F", "ip,sym,srcline").stdout
     assert re.search(r" spin\n  spin.h:\d+ \(inlined\)\n.* cloned\S*\n  inlined.c:\d+\n", text)
     assert "(inlined)" not in tacho("script", "--no-inline").stdout

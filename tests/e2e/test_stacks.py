@@ -11,13 +11,13 @@ from stacks import MAIN, assert_true, share
 from support import CASES, peer, run, tacho
 
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
-BRIEF = "-DMILLION=150000UL"
+BRIEF = "-DMILLION=400000UL"
 CALLERS = MAIN + r"(parse|render);leaf($|;)"
 
 
-def record(*command, rate=2000):
-    tacho("record", "-o", "perf.data", "-g", "-F", rate, "--", *command)
-    return stacks.read()
+def record(*command, rate=2000, tacho=tacho):
+    tacho("record", "-o", "perf.data", "-e", "cpu-clock", "-g", "-F", rate, "--", *command)
+    return stacks.read(tacho=tacho)
 
 
 @pytest.mark.parametrize("compiler, flags", [
@@ -135,8 +135,7 @@ def test_cpython():
 
 
 def test_an_ordinary_user_gets_stacks(build, user):
-    user.tacho("record", "-o", "perf.data", "-g", "-F", 2000, "--", build("callers.c"), 4)
-    assert_true(stacks.read(tacho=user.tacho), CALLERS, among="leaf")
+    assert_true(record(build("callers.c"), 4, tacho=user.tacho), CALLERS, among="leaf")
 
 
 def test_perf_reads_the_stacks_that_tacho_stored(build, each_perf):

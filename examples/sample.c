@@ -11,7 +11,11 @@ __attribute__((noinline)) static void work(void)
 
 int main(void)
 {
-	struct tacho_sampler_options options = { .size = sizeof(options), .flags = TACHO_STACKS };
+	struct tacho_sampler_options options = {
+		.size = sizeof(options),
+		.flags = TACHO_STACKS,
+		.frequency = 100,
+	};
 	struct tacho_sampler *sampler;
 	const struct tacho_sample *sample;
 
@@ -23,6 +27,8 @@ int main(void)
 			continue;
 		while (check(tacho_samples_next(tacho_sampler_samples(sampler), &sample)),
 		       sample && left-- > 0) {
+			if (sample->cut)
+				printf("[cut: %s];", sample->cut);
 			for (size_t i = sample->frame_count; i-- > 0;) {
 				const char *function = sample->frames[i]->function;
 

@@ -84,6 +84,7 @@ def test_steer_example(library):
 def test_sample_example(library):
     lines = run(library.program("examples/sample.c")).stdout.splitlines()
     assert len(lines) == 100
+    assert all(line.startswith(("_start;", "[cut: ")) for line in lines), lines
     assert sum(bool(re.fullmatch(r"_start;.*;main;work", line)) for line in lines) > 50
 
 

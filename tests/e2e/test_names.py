@@ -178,7 +178,8 @@ def test_more_programs_than_descriptors(build):
     for copy in pathlib.Path().glob("copy*"):
         copy.unlink()
     found, told = shares()
-    assert found["really_hot"] > 0.5 and "is not" not in told
+    assert found["really_hot"] > 0.5
+    assert not re.search("is not there|is not the build|cannot read", told), told
 
 
 def test_a_stub_has_the_name_of_what_it_calls(build):

@@ -179,7 +179,7 @@ def test_more_programs_than_descriptors(build):
         copy.unlink()
     found, told = shares()
     assert found["really_hot"] > 0.5
-    assert not re.search("is not there|is not the build|cannot read", told), told
+    assert not re.search("is not(?! stripped)|cannot read", told), told
 
 
 def test_a_stub_has_the_name_of_what_it_calls(build):

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/tell.h"
 #include "perfdata/reader.h"
+#include "profile/event_kind.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct input_options, member)
 
@@ -79,10 +80,24 @@ struct error *input_open_file(const struct input_options *options, struct input 
 
 static void extent_widen(struct time_span *extent, const struct source_record *record)
 {
+	uint64_t start = record->time;
+	struct sample sample;
+
 	if (record->record->type != PERF_RECORD_SAMPLE)
 		return;
-	extent->first = extent->last ? MINIMUM(extent->first, record->time) : record->time;
+	if (record->event && recorded_is_off_cpu(record->event) &&
+	    sample_decode(record->record, &record->event->attr, &sample))
+		start -= MINIMUM(sample.period, start);
+	extent->first = extent->last ? MINIMUM(extent->first, start) : start;
 	extent->last = MAXIMUM(extent->last, record->time);
+}
+
+static bool input_is_stream(const struct input *input)
+{
+	struct stat status;
+
+	return stat(input->name, &status) < 0 ||
+	       !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }
 
 /* Damage ends the scan as it will end the real reading, which reports it. */
@@ -90,10 +105,9 @@ static struct error *extent_scan(const struct input *input, struct time_span *ex
 {
 	AUTO(reader_close) struct reader *reader = NULL;
 	struct source_record records[SCAN_BATCH];
-	struct stat status;
 	size_t count;
 
-	if (stat(input->name, &status) < 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+	if (input_is_stream(input))
 		return error_hint(
 			error_new(ERROR_FAILED, "the length of a stream is not known in advance"),
 			"give --time in seconds, or save the recording to a file first");
@@ -108,13 +122,25 @@ static struct error *extent_scan(const struct input *input, struct time_span *ex
 	return NULL;
 }
 
+/* A header has the times of the first and last samples, but a wait begins before its sample. */
+static bool header_has_extent(const struct input *input)
+{
+	const struct recording *recording = input->source->recording;
+
+	vector_each(event, &recording->events) {
+		if (recorded_is_off_cpu(*event) && !input_is_stream(input))
+			return false;
+	}
+	return recording->last_sample_time > recording->first_sample_time;
+}
+
 static struct error *input_open_filter(struct input *input)
 {
 	const struct recording *recording = input->source->recording;
 	const struct filter_options *options = &input->options->filter;
 	struct time_span extent = { recording->first_sample_time, recording->last_sample_time };
 
-	if (time_spans_are_relative(options->time) && extent.last <= extent.first) {
+	if (time_spans_are_relative(options->time) && !header_has_extent(input)) {
 		extent = (struct time_span){ 0 };
 		TRY(extent_scan(input, &extent));
 	}
@@ -160,6 +186,9 @@ struct error *input_next(struct input *input, const struct item **item)
 {
 	const struct input_needs *needs = &input->needs;
 
+	*item = filter_next_part(input->filter);
+	if (*item)
+		return NULL;
 	for (;;) {
 		TRY(session_next(input->session, item));
 		if ((*item)->kind == ITEM_END)
@@ -172,8 +201,10 @@ struct error *input_next(struct input *input, const struct item **item)
 			continue;
 		TRY(filter_judge(input->filter, *item, &input->verdict));
 		if (input->verdict == FILTER_KEPT ||
-		    (input->verdict == FILTER_HIDDEN && needs->hidden))
+		    (input->verdict == FILTER_HIDDEN && needs->hidden)) {
+			*item = filter_first_part(input->filter, *item);
 			return NULL;
+		}
 	}
 	progress_clear(&input->progress);
 	*item = NULL;

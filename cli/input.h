@@ -68,7 +68,10 @@ MUST_CHECK struct error *input_open(const struct input_options *options, struct 
 MUST_CHECK struct error *input_open_file(const struct input_options *options, struct input **input);
 MUST_CHECK struct error *input_start(struct input *input, struct input_needs needs);
 
-/* The next item that the filter keeps, or NULL after the last. Damage only ends the items. */
+/*
+ * The next item that the filter keeps, or NULL after the last. Of a wait that --time cuts, each
+ * part inside is an item. Damage only ends the items.
+ */
 MUST_CHECK struct error *input_next(struct input *input, const struct item **item);
 /* Starts the profile, adds every remaining sample and seals it. The caller frees it. */
 MUST_CHECK struct error *input_fill(struct input *input, struct profile *profile);

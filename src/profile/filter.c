@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "object/demangle.h"
 #include "profile/names.h"
+#include "profile/wait.h"
 
 enum { LONGEST_NAME_FILE = 64 << 20 };
 
@@ -28,6 +29,8 @@ struct filter {
 	struct time_spans times;
 	bool judges_tasks, judges_functions, judges_code;
 	struct judgements tasks, locations;
+	const struct item *wait; /* the one that is being cut, or NULL */
+	struct wait_part part; /* its latest */
 };
 
 static struct error *name_list_read(struct name_list *list, const char *path)
@@ -197,13 +200,21 @@ struct error *filter_keeps_code(struct filter *filter, const struct location *lo
 	return NULL;
 }
 
+static bool sample_is_in_time(const struct filter *filter, const struct item *item)
+{
+	if (!filter->options.time || !item_is_wait(item))
+		return time_spans_have(&filter->times, item->time);
+	uint64_t start = wait_start(item), end = item->time;
+	return time_spans_clip(&filter->times, &start, &end);
+}
+
 /* A record that was made up at the start has neither a time nor a CPU, and belongs everywhere. */
 static bool item_is_inside(const struct filter *filter, const struct item *item)
 {
 	struct record_stamp stamp;
 
 	if (item->kind == ITEM_SAMPLE)
-		return time_spans_have(&filter->times, item->time) &&
+		return sample_is_in_time(filter, item) &&
 		       numbers_allow(&filter->cpus, item->sample->stamp.cpu);
 	if (item->time == 0 || !item->event)
 		return true;
@@ -227,6 +238,27 @@ struct error *filter_judge(struct filter *filter, const struct item *item,
 		TRY(filter_keeps_code(filter, item->location, &kept));
 	*verdict = kept ? FILTER_KEPT : FILTER_HIDDEN;
 	return NULL;
+}
+
+static const struct item *part_from(struct filter *filter, uint64_t start)
+{
+	uint64_t end = filter->wait->time;
+
+	if (time_spans_clip(&filter->times, &start, &end))
+		return wait_cut(filter->wait, start, end, &filter->part);
+	filter->wait = NULL;
+	return NULL;
+}
+
+const struct item *filter_first_part(struct filter *filter, const struct item *item)
+{
+	filter->wait = filter->options.time && item_is_wait(item) ? item : NULL;
+	return filter->wait ? part_from(filter, wait_start(item)) : item;
+}
+
+const struct item *filter_next_part(struct filter *filter)
+{
+	return filter->wait ? part_from(filter, filter->part.item.time) : NULL;
 }
 
 void filter_close(struct filter *filter)

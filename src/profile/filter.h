@@ -24,13 +24,20 @@ enum filter_verdict {
 
 struct filter;
 
-/* `extent` is the times of the first and last samples; only relative spans need it. */
+/* `extent` is the time that the samples and their waits cover; only relative spans need it. */
 MUST_CHECK struct error *filter_open(const struct filter_options *options, struct session *session,
 				     struct time_span extent, struct filter **filter);
 /* For a sample or any other record. Code is judged only in samples, by their ip. */
 MUST_CHECK struct error *filter_judge(struct filter *filter, const struct item *item,
 				      enum filter_verdict *verdict);
-/* The two halves of that judgement, for views that apply them to rows or to callers. */
+/*
+ * For an item that is not FILTER_OUTSIDE: the item itself, or if it is a wait that --time cuts, its
+ * first part inside. filter_next_part() then gives the other parts, and NULL after the last. A part
+ * is valid until the next call of either, and no longer than the item.
+ */
+const struct item *filter_first_part(struct filter *filter, const struct item *item);
+const struct item *filter_next_part(struct filter *filter);
+/* The two halves of filter_judge(), for views that apply them to rows or to callers. */
 bool filter_keeps_task(const struct filter *filter, const struct task *task);
 MUST_CHECK struct error *filter_keeps_code(struct filter *filter, const struct location *location,
 					   bool *kept);

@@ -102,6 +102,13 @@ bool time_spans_are_relative(const char *text)
 	return text && strchr(text, '%');
 }
 
+static int span_compare(const void *left, const void *right)
+{
+	const struct time_span *a = left, *b = right;
+
+	return COMPARE(a->first, b->first);
+}
+
 struct error *time_spans_parse(struct time_spans *spans, const char *text, struct time_span extent)
 {
 	bool relative = time_spans_are_relative(text);
@@ -116,6 +123,8 @@ struct error *time_spans_parse(struct time_spans *spans, const char *text, struc
 				"30%%-40%%");
 		TRY(vector_push(&spans->list, span));
 	}
+	spans->are_slices = relative;
+	vector_sort(&spans->list, span_compare);
 	return NULL;
 }
 
@@ -126,6 +135,31 @@ bool time_spans_have(const struct time_spans *spans, uint64_t time)
 			return true;
 	}
 	return spans->list.count == 0;
+}
+
+bool time_spans_clip(const struct time_spans *spans, uint64_t *start, uint64_t *end)
+{
+	uint64_t from = 0, to = 0;
+
+	if (spans->list.count == 0)
+		return *start < *end;
+	vector_each(span, &spans->list) {
+		uint64_t first = MAXIMUM(span->first, *start);
+		uint64_t last = span->last < *end ? span->last + spans->are_slices : *end;
+
+		if (first >= last)
+			continue;
+		if (to == 0)
+			from = first;
+		else if (first > to)
+			break;
+		to = MAXIMUM(to, last);
+	}
+	if (to == 0)
+		return false;
+	*start = from;
+	*end = to;
+	return true;
 }
 
 void time_spans_free(struct time_spans *spans)

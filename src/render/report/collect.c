@@ -1,7 +1,17 @@
 /* Turns each sample into the rows of a profile that the plan asks for. */
+#include "base/clock.h"
+#include "profile/wait.h"
 #include "render/report/report.h"
 #include "render/report/sheets.h"
 #include "render/trace.h"
+
+#define USUAL_QUANTUM (100 * MILLISECOND)
+enum { MAX_SLICES_OF_WAIT = 1000000 };
+
+uint64_t report_quantum(const struct report *report)
+{
+	return report->plan.options.time_quantum ?: USUAL_QUANTUM;
+}
 
 struct error *report_open(const struct report_plan *plan, struct session *session,
 			  struct report **report)
@@ -113,6 +123,33 @@ static struct error *sample_add(struct report *report, const struct item *item, 
 	return subject_add(report, &(struct subject){ &counted });
 }
 
+static bool plan_has_time_slices(const struct report_plan *plan)
+{
+	for (uint32_t i = 0; i < plan->column_count; i++) {
+		if (text_equal(plan->columns[i].key->name, "time"))
+			return true;
+	}
+	return false;
+}
+
+/* Each slice of time gets the part of the wait that lies in it. */
+static struct error *wait_add_in_slices(struct report *report, const struct item *wait)
+{
+	uint64_t quantum = report_quantum(report);
+	struct wait_part part;
+
+	if (wait->period / quantum > MAX_SLICES_OF_WAIT)
+		return error_hint(error_new(ERROR_FAILED,
+					    "a wait of %.3f s spans more than %d slices of time",
+					    (double)wait->period / SECOND, MAX_SLICES_OF_WAIT),
+				  "give a longer --time-quantum, or a shorter --time");
+	for (uint64_t start = wait_start(wait), length; start < wait->time; start += length) {
+		length = MINIMUM(quantum - start % quantum, wait->time - start);
+		TRY(sample_add(report, wait_cut(wait, start, start + length, &part), length));
+	}
+	return NULL;
+}
+
 static uint64_t item_period(const struct item *item, enum report_mode mode)
 {
 	if (mode == REPORT_BRANCHES)
@@ -135,6 +172,9 @@ struct error *report_add(struct report *report, const struct item *item, bool hi
 	weight_add(&report->wholes.items[item->event->index], (struct weight){ 1, period });
 	if (hidden)
 		return NULL;
+	if (options->mode == REPORT_SAMPLES && item_is_wait(item) &&
+	    plan_has_time_slices(&report->plan))
+		return wait_add_in_slices(report, item);
 	return options->mode == REPORT_BRANCHES ? branches_add(report, item) :
 						  sample_add(report, item, period);
 }

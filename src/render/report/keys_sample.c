@@ -2,11 +2,10 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "profile/wait.h"
 #include "render/report/naming.h"
 #include "render/report/report.h"
 #include "render/trace.h"
-
-#define USUAL_QUANTUM (100 * MILLISECOND)
 
 /* Defines NAME_take() for a member of struct sample. */
 #define DEFINE_FIELD(name, member)                                                       \
@@ -45,9 +44,10 @@ static struct error *socket_take(struct report *report, const struct subject *su
 static struct error *time_take(struct report *report, const struct subject *subject,
 			       uint64_t *value)
 {
-	uint64_t quantum = report->plan.options.time_quantum;
+	const struct item *item = subject->item;
+	uint64_t time = item_is_wait(item) ? wait_start(item) : item->time;
 
-	*value = subject->item->time - subject->item->time % (quantum ? quantum : USUAL_QUANTUM);
+	*value = time - time % report_quantum(report);
 	return NULL;
 }
 

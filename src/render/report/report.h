@@ -40,6 +40,8 @@ MUST_CHECK struct error *report_open(const struct report_plan *plan, struct sess
 MUST_CHECK struct error *report_add(struct report *report, const struct item *item, bool hidden);
 /* Makes the sheets, in place of any that it made before. */
 MUST_CHECK struct error *report_build(struct report *report);
+/* The length of a slice of the key 'time'. */
+uint64_t report_quantum(const struct report *report);
 void report_close(struct report *report);
 DEFINE_CLEANUP(struct report, report_close)
 

@@ -7,12 +7,13 @@
 #include "base/file.h"
 #include "capture/diagnosis.h"
 #include "capture/dummy.h"
+#include "capture/ring_sizes.h"
 #include "event/sources.h"
 #include "kernel/permissions.h"
 #include "kernel/topology.h"
 #include "kernel/tracefs.h"
 
-enum { KIB = 1024, USUAL_RING = 512 * KIB, LARGE_RING = 4096 * KIB };
+enum { KIB = 1024, LARGE_RING = 4096 * KIB };
 
 struct examination {
 	struct arena *arena;
@@ -199,14 +200,18 @@ static void check_kptr_restrict(struct examination *exam)
 			      "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
 }
 
-static bool rings_fit(const struct number_set *cpus, size_t size)
+/* A recording has two rings for each CPU. */
+static bool rings_fit(const struct number_set *cpus, const struct ring_sizes *sizes)
 {
 	AUTO_VECTOR VECTOR(struct ring) rings = { 0 };
-	bool fit = !error_discard(vector_extend(&rings, cpus->numbers.count));
+	bool fit = !error_discard(vector_extend(&rings, 2 * cpus->numbers.count));
 
-	for (size_t i = 0; fit && i < rings.count; i++)
-		fit = !dummy_ring_open(&rings.items[i],
-				       &(struct ring_request){ cpus->numbers.items[i], -1, size });
+	for (size_t i = 0; fit && i < rings.count; i++) {
+		struct ring_request request = { cpus->numbers.items[i / 2], -1,
+						i % 2 ? sizes->tracking : sizes->samples };
+
+		fit = !dummy_ring_open(&rings.items[i], &request);
+	}
 	vector_each(ring, &rings)
 		dummy_ring_close(ring);
 	return fit;
@@ -221,7 +226,9 @@ static const char *limit_text(struct examination *exam, rlim_t value, rlim_t uni
 static void check_locked_memory(struct examination *exam)
 {
 	struct rlimit locked = { 0 };
-	size_t size = LARGE_RING;
+	struct ring_sizes sizes = { LARGE_RING, TRACKING_RING_USUAL, TRACKING_RING_USUAL,
+				    RING_ENOUGH_FOR_STACKS };
+	bool any = true;
 
 	getrlimit(RLIMIT_MEMLOCK, &locked);
 	const char *limits = TEXT("ulimit -l is %s, perf_event_mlock_kb is %" PRId64,
@@ -230,13 +237,11 @@ static void check_locked_memory(struct examination *exam)
 	exam->finding->found = limits;
 	if (exam->no_access || !limits)
 		return;
-	while (size >= dummy_ring_size(1) && !rings_fit(&exam->cpus, size))
-		size /= 2;
-	if (size < dummy_ring_size(1))
-		exam->finding->found = TEXT("%s: no ring fits", limits);
-	else
-		exam->finding->found = TEXT("%s: rings of %zu KiB fit", limits, size / KIB);
-	if (size <= USUAL_RING)
+	while (any && !rings_fit(&exam->cpus, &sizes))
+		any = ring_sizes_shrink(&sizes);
+	exam->finding->found = any ? TEXT("%s: rings of %zu KiB fit", limits, sizes.samples / KIB) :
+				     TEXT("%s: no ring fits", limits);
+	if (sizes.samples <= RING_ENOUGH_FOR_STACKS)
 		limit(exam, "large rings, so a busy recording with stacks may lose samples",
 		      TEXT("sudo sysctl kernel.perf_event_mlock_kb=%d", 2 * LARGE_RING / KIB));
 }

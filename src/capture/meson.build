@@ -13,6 +13,7 @@ core_sources += files(
   'open_set.c',
   'own_counters.c',
   'plan.c',
+  'ring_sizes.c',
   'sampler.c',
   'site.c',
   'steering.c',

@@ -7,6 +7,7 @@
 #include "capture/diagnosis.h"
 #include "capture/dummy.h"
 #include "capture/open_set.h"
+#include "capture/ring_sizes.h"
 #include "kernel/perf.h"
 #include "kernel/proc.h"
 
@@ -16,8 +17,7 @@ struct sampler {
 	struct plan *plan;
 	struct open_set set;
 	int epoll;
-	size_t ring_size, tracking_ring_size;
-	size_t ring_size_enough;
+	struct ring_sizes sizes;
 	VECTOR(struct sampler_ring *) rings;
 	struct id_map ring_by_place;
 	struct id_map place_numbers;
@@ -29,8 +29,8 @@ static enum ring_use ring_use_of(const struct sampler *sampler, const struct pla
 {
 	if (planned->attr.write_backward)
 		return RING_OVERWRITTEN;
-	return sampler->tracking_ring_size && planned_event_is_tracking(planned) ? RING_TRACKING :
-										   RING_SAMPLES;
+	return sampler->sizes.tracking && planned_event_is_tracking(planned) ? RING_TRACKING :
+									       RING_SAMPLES;
 }
 
 static uint32_t place_of(const struct site *site)
@@ -65,7 +65,7 @@ static struct error *ring_add(struct sampler *sampler, const struct site *site,
 	struct ring_request request = {
 		.cpu = site->cpu,
 		.tid = site->cpu < 0 ? site->tid : -1,
-		.size = use == RING_TRACKING ? sampler->tracking_ring_size : sampler->ring_size,
+		.size = use == RING_TRACKING ? sampler->sizes.tracking : sampler->sizes.samples,
 		.wake_at_once = use == RING_TRACKING,
 		.like = &planned->attr,
 	};
@@ -104,37 +104,24 @@ static struct error *rings_add(struct sampler *sampler, size_t first_site)
 	return NULL;
 }
 
-/* Halves the larger kind of ring. False if neither can shrink. */
-static bool rings_shrink(struct sampler *sampler)
-{
-	size_t *larger = sampler->tracking_ring_size >= sampler->ring_size ?
-				 &sampler->tracking_ring_size :
-				 &sampler->ring_size;
-
-	if (*larger <= dummy_ring_size(1))
-		return false;
-	*larger /= 2;
-	return true;
-}
-
 /* All the new rings shrink together, so that the last CPU is not left with nothing. */
 static struct error *rings_add_as_large_as_fit(struct sampler *sampler, size_t first_site)
 {
-	size_t first_ring = sampler->rings.count, size_before = sampler->ring_size;
+	size_t first_ring = sampler->rings.count, size_before = sampler->sizes.samples;
 
 	for (struct error *error; (error = rings_add(sampler, first_site));) {
 		rings_close_from(sampler, first_ring);
 		if (error->number != EPERM && error->number != ENOMEM)
 			return error;
-		if (!rings_shrink(sampler))
+		if (!ring_sizes_shrink(&sampler->sizes))
 			return error_hint(error_prefix(error, "no locked memory is left"),
 					  HINT_LOCK_MORE);
 		error_free(error);
 	}
-	if (sampler->ring_size < MINIMUM(size_before, sampler->ring_size_enough))
+	if (sampler->sizes.samples < MINIMUM(size_before, sampler->sizes.enough))
 		notes_add(sampler->plan->options.notes, HINT_LOCK_MORE,
 			  "locked memory is short: each ring has %zu KiB instead of %zu",
-			  sampler->ring_size / 1024, size_before / 1024);
+			  sampler->sizes.samples / 1024, size_before / 1024);
 	return NULL;
 }
 
@@ -221,6 +208,16 @@ static struct error *plan_for_sampling(struct plan *plan)
 	return NULL;
 }
 
+static struct ring_sizes sizes_wanted(const struct sampler_options *options)
+{
+	size_t samples = dummy_ring_size(options->ring_size ?: DEFAULT_RING_SIZE);
+	size_t tracking =
+		options->tracking_ring_size ? dummy_ring_size(options->tracking_ring_size) : 0;
+
+	return (struct ring_sizes){ samples, tracking, tracking,
+				    dummy_ring_size(options->ring_size_enough ?: samples) };
+}
+
 struct error *sampler_open(struct plan *plan, const struct sampler_options *options,
 			   struct sampler **sampler)
 {
@@ -231,10 +228,7 @@ struct error *sampler_open(struct plan *plan, const struct sampler_options *opti
 	*made = (struct sampler){
 		.plan = plan,
 		.epoll = epoll_create1(EPOLL_CLOEXEC),
-		.ring_size = dummy_ring_size(chosen.ring_size ?: DEFAULT_RING_SIZE),
-		.tracking_ring_size =
-			chosen.tracking_ring_size ? dummy_ring_size(chosen.tracking_ring_size) : 0,
-		.ring_size_enough = chosen.ring_size_enough ?: SIZE_MAX,
+		.sizes = sizes_wanted(&chosen),
 	};
 	if (made->epoll < 0)
 		return error_system(errno, "cannot watch the rings");
@@ -257,7 +251,7 @@ struct sampler_ids sampler_ids(const struct sampler *sampler)
 
 size_t sampler_ring_size(const struct sampler *sampler)
 {
-	return sampler->ring_size;
+	return sampler->sizes.samples;
 }
 
 struct error *sampler_start(struct sampler *sampler)

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
+#include "capture/ring_sizes.h"
 #include "kernel/topology.h"
 #include "recorder/drain.h"
 #include "recorder/sampling.h"
@@ -11,12 +12,7 @@
 
 #define FLUSH_PERIOD (100 * MILLISECOND)
 
-enum {
-	/* What any user may lock for a CPU is 516 KiB, which the two rings must share. */
-	RING_ENOUGH = 256 << 10,
-	TRACKING_RING = 128 << 10,
-	SMALLEST_QUEUE = 128 << 20,
-};
+enum { SMALLEST_QUEUE = 128 << 20 };
 
 /* The synthesized records, which come before all of the queue's. */
 struct prologue {
@@ -105,6 +101,15 @@ static struct error *live_describe_mapping(struct source *source, const struct r
 	return output_flush(record);
 }
 
+static size_t ring_size_enough(const struct plan *plan)
+{
+	vector_each(planned, &plan->events) {
+		if (planned->attr.sample_stack_user > RING_ENOUGH / 8)
+			return RING_ENOUGH_FOR_STACKS;
+	}
+	return RING_ENOUGH;
+}
+
 static struct error *sampler_open_sized(struct live *live, struct plan *plan)
 {
 	AUTO_NUMBER_SET struct number_set places = { 0 };
@@ -114,8 +119,8 @@ static struct error *sampler_open_sized(struct live *live, struct plan *plan)
 				       topology_online_cpus(&places));
 	struct sampler_options options = {
 		.ring_size = chosen ?: sampling_ring_size(plan, places.numbers.count),
-		.ring_size_enough = chosen ?: RING_ENOUGH,
-		.tracking_ring_size = MAXIMUM(chosen / 4, TRACKING_RING),
+		.ring_size_enough = chosen ?: ring_size_enough(plan),
+		.tracking_ring_size = MAXIMUM(chosen / 4, TRACKING_RING_USUAL),
 	};
 	TRY(sampler_open(plan, &options, &live->sampler));
 	/* Only mapping the rings tells how much locked memory is left for them. */

@@ -25,9 +25,10 @@ demo:
 	@tools/build plain
 	@demo/run
 
+# make test STAGES='plain guest' runs only those.
 test:
 	@tools/install-packages build test guest
-	@tools/test
+	@tools/test $(STAGES)
 
 check-release:
 	@tools/install-packages build test deb release

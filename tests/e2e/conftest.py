@@ -3,6 +3,7 @@ import contextlib
 import functools
 import os
 import pathlib
+import re
 import signal
 import tempfile
 
@@ -31,12 +32,26 @@ def pytest_runtest_setup(item):
         host.need_perf_events()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--list-skipped", metavar="FILE", type=pathlib.Path,
+                     help="write the tests that skipped to FILE, one argument for pytest a line")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if path := config.getoption("list_skipped"):
+        # A test is named whole: without its parameters, and without the group that xdist appends.
+        names = {re.split(r"[\[@]", report.nodeid)[0]
+                 for report in terminalreporter.stats.get("skipped", [])}
+        path.write_text("".join(f"{name}\n" for name in sorted(names)))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def environment():
     """Nothing of the user's settings reaches a test, nor a fixture of any scope."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LC_ALL", "C")
         patch.setenv("GOCACHE", os.environ.get("GOCACHE", f"{pathlib.Path.home()}/.cache/go-build"))
+        patch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", f"{pathlib.Path.home()}/.rustup"))
         for name in [name for name in os.environ if name.startswith(USER_SETTINGS)]:
             patch.delenv(name)
         yield

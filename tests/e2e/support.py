@@ -11,6 +11,7 @@ import subprocess
 import pytest
 
 import host
+import peers
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 CASES = ROOT / "tests" / "cases"
@@ -20,7 +21,6 @@ DATA = pathlib.Path(os.environ.get("TACHO_TEST_DATA", ROOT.parent / "shared" / "
 # Found at import, before a test changes HOME.
 PEERS = pathlib.Path(os.environ.get("PEERS_DIR", pathlib.Path.home() / ".cache" / "tacho-peers"))
 
-_PEER_PATH = os.pathsep.join([f"{PEERS}/bin", f"{PEERS}/conda/bin", os.environ["PATH"]])
 _MEASURING_TOOLS = {"tacho", "perf", "perf-new"}
 _MEASURING_COMMANDS = {"stat", "record", "top", "compare"}
 
@@ -74,20 +74,11 @@ def tacho(*words, **options):
     return run(TACHO, *words, **options)
 
 
-@functools.cache
-def _find_peer(name):
-    path = shutil.which(name, path=_PEER_PATH)
-    # Ubuntu's perf is a wrapper, which fails without the package for the running kernel.
-    if path and name == "perf" and run(path, "--version", status=None).returncode != 0:
-        return None
-    return path
-
-
 def peer(name):
     """The path of perf, perf-new, samply, pprof, go or any other program; without it, a skip."""
-    if path := _find_peer(name):
+    if path := peers.find(name, PEERS):
         return path
-    pytest.skip(f"{name} is not installed (see tools/get-peers and tools/install-packages)")
+    pytest.skip(f"{name} is not installed, or does not run (see tools/get-peers and tools/install-packages)")
 
 
 def public_data(*parts):

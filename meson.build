@@ -88,7 +88,16 @@ tacho = executable('tacho', 'cli/main.c',
 subdir('src/api')
 
 # The manual is made by running a program of this build.
-python = find_program('python3', version: '>= 3.9', required: false)
+# The python3 on PATH may be a version manager's shim that does not run, so each is tried.
+python = disabler()
+foreach name : ['/usr/bin/python3', 'python3']
+  candidate = find_program(name, required: false)
+  if candidate.found() and run_command(candidate, '-c', 'import sys; sys.exit(sys.version_info < (3, 9))',
+                                       check: false).returncode() == 0
+    python = candidate
+    break
+  endif
+endforeach
 if python.found() and meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
   subdir('manual')
 endif

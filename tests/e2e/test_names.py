@@ -3,7 +3,6 @@ import collections
 import http.server
 import os
 import pathlib
-import pwd
 import re
 import shutil
 import struct
@@ -318,7 +317,6 @@ def test_debuginfod_is_asked_only_when_it_is_set(build, monkeypatch):
 
 @pytest.mark.parametrize("mangling", ["legacy", "v0"])
 def test_rust_is_demangled(mangling, monkeypatch):
-    monkeypatch.setenv("HOME", pwd.getpwuid(os.getuid()).pw_dir)  # where rustup keeps its tools
     monkeypatch.setenv("RUSTC_BOOTSTRAP", "1")
     run(peer("rustc"), "-O", "-g", "-Zunstable-options", f"-Csymbol-mangling-version={mangling}",
         CASES / "generic.rs")

@@ -143,6 +143,46 @@ bool generic_find(const char *name, struct generic_event *found)
 	return cache_find(name, found);
 }
 
+#define CACHE_LOADS(cache, result) \
+	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16
+
+static const struct {
+	const char *name;
+	uint32_t type;
+	uint64_t config;
+} arm_events[] = {
+	{ "br_mis_pred", HARDWARE(BRANCH_MISSES) },
+	{ "br_mis_pred", CACHE_LOADS(BPU, MISS) },
+	{ "br_pred", CACHE_LOADS(BPU, ACCESS) },
+	{ "br_retired", HARDWARE(BRANCH_INSTRUCTIONS) },
+	{ "bus_cycles", HARDWARE(BUS_CYCLES) },
+	{ "cpu_cycles", HARDWARE(CPU_CYCLES) },
+	{ "inst_retired", HARDWARE(INSTRUCTIONS) },
+	{ "l1d_cache", HARDWARE(CACHE_REFERENCES) },
+	{ "l1d_cache", CACHE_LOADS(L1D, ACCESS) },
+	{ "l1d_cache_refill", HARDWARE(CACHE_MISSES) },
+	{ "l1d_cache_refill", CACHE_LOADS(L1D, MISS) },
+	{ "l1d_tlb", CACHE_LOADS(DTLB, ACCESS) },
+	{ "l1d_tlb_refill", CACHE_LOADS(DTLB, MISS) },
+	{ "l1i_cache", CACHE_LOADS(L1I, ACCESS) },
+	{ "l1i_cache_refill", CACHE_LOADS(L1I, MISS) },
+	{ "l1i_tlb", CACHE_LOADS(ITLB, ACCESS) },
+	{ "l1i_tlb_refill", CACHE_LOADS(ITLB, MISS) },
+	{ "ll_cache_miss_rd", CACHE_LOADS(LL, MISS) },
+	{ "ll_cache_rd", CACHE_LOADS(LL, ACCESS) },
+	{ "stall_backend", HARDWARE(STALLED_CYCLES_BACKEND) },
+	{ "stall_frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+};
+
+const char *generic_arm_name(const struct generic_event *generic)
+{
+	for (size_t i = 0; i < COUNT_OF(arm_events); i++) {
+		if (arm_events[i].type == generic->type && arm_events[i].config == generic->config)
+			return arm_events[i].name;
+	}
+	return NULL;
+}
+
 bool generic_next_cache(unsigned int *next, char name[static CACHE_NAME_SIZE])
 {
 	static const char *const endings[] = { "loads",	       "load-misses", "stores",

@@ -17,6 +17,9 @@ extern const struct generic_event generic_events[];
 /* For a cache event, sets only the type and config. */
 bool generic_find(const char *name, struct generic_event *found);
 
+/* The Arm architecture's name for a generic hardware or cache event, as sysfs has it; or NULL. */
+const char *generic_arm_name(const struct generic_event *generic);
+
 #define CACHE_NAME_SIZE 32
 
 /* Gives the usual name of each cache event in turn. Start with `*next` at 0; false ends it. */

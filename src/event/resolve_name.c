@@ -30,6 +30,21 @@ static bool generic_is_hardware(const struct generic_event *generic)
 	return generic->type == PERF_TYPE_HARDWARE || generic->type == PERF_TYPE_HW_CACHE;
 }
 
+/*
+ * Before Linux 6.6 a generic event cannot be aimed at one cluster of a big.LITTLE machine. The
+ * cluster's own event counts the same, and opens on every kernel.
+ */
+static struct error *cluster_event_find(struct resolver *resolver, struct pmu *pmu,
+					struct meaning *meaning)
+{
+	const char *name = generic_arm_name(&meaning->generic);
+
+	TRY(pmu_set_find_cores(&resolver->catalogue->pmus));
+	if (!name || resolver->catalogue->pmus.cores.count < 2)
+		return NULL;
+	return pmu_find_event(pmu, name, &resolver->scratch, &meaning->named);
+}
+
 /* Generic and raw names are never looked up in a vendor's table, which would cost its loading. */
 static struct error *meaning_find(struct resolver *resolver, struct pmu *pmu, const char *name,
 				  struct meaning *meaning)
@@ -38,10 +53,13 @@ static struct error *meaning_find(struct resolver *resolver, struct pmu *pmu, co
 	meaning->is_generic = pmu->kind == PMU_CORE && generic_find(name, &meaning->generic) &&
 			      generic_is_hardware(&meaning->generic);
 	meaning->is_raw = raw_parse(name, &meaning->raw);
-	if (meaning->is_generic || meaning->is_raw)
-		return pmu_find_event(pmu, name, &resolver->scratch, &meaning->named);
-	return catalogue_find_event(resolver->catalogue, pmu, name, &resolver->scratch,
-				    &meaning->named);
+	if (!meaning->is_generic && !meaning->is_raw)
+		return catalogue_find_event(resolver->catalogue, pmu, name, &resolver->scratch,
+					    &meaning->named);
+	TRY(pmu_find_event(pmu, name, &resolver->scratch, &meaning->named));
+	if (meaning->is_generic && !meaning->named.name)
+		TRY(cluster_event_find(resolver, pmu, meaning));
+	return NULL;
 }
 
 static bool meaning_found(const struct meaning *meaning)

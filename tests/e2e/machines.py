@@ -111,6 +111,18 @@ def neoverse_n2(root):
     return machine
 
 
+def rk3588(root):
+    """Two clusters, of which only the big one has stall_backend."""
+    machine = Machine(root, "0x00000000412fd050")
+    events = {"cpu_cycles": "event=0x0011", "inst_retired": "event=0x0008",
+              "br_retired": "event=0x0021", "br_mis_pred": "event=0x0010",
+              "l1d_cache": "event=0x0004", "l1d_cache_refill": "event=0x0003"}
+    machine.pmu("armv8_cortex_a55", 8, {"event": "config:0-15"}, events, cpus="0-1")
+    machine.pmu("armv8_cortex_a76", 9, {"event": "config:0-15"},
+                {**events, "stall_backend": "event=0x0024"}, cpus="2-3")
+    return machine
+
+
 def write_tables(folder, machine, entries):
     """Makes tables in Linux's layout, with one file of these events or metrics for the machine."""
     model = pathlib.Path(folder, "x86", "model")

@@ -74,6 +74,17 @@ def test_every_core_event_is_encoded_as_by_perf(make, tables, fewest):
     assert ours == encodings(peer("perf-new"))
 
 
+def test_a_cluster_is_asked_for_its_own_event_which_every_kernel_takes():
+    env = machines.rk3588("sys").env
+    codes = {"cycles": 0x11, "instructions": 8, "branches": 0x21, "branch-misses": 0x10,
+             "L1-dcache-loads": 4, "L1-dcache-load-misses": 3}
+    assert attrs(TACHO, list(codes), env) == [
+        (cluster, code, 0) for code in codes.values() for cluster in (8, 9)]
+    assert attrs(TACHO, ["armv8_cortex_a76/cycles/"], env) == [(9, 0x11, 0)]
+    assert attrs(TACHO, ["idle-cycles-backend"], env) == [(0, 8 << 32 | 8, 0), (9, 0x24, 0)]
+    assert attrs(TACHO, ["cycles"], machines.neoverse_n2("server").env) == [(0, 0, 0)]
+
+
 def test_a_hybrid_cpu_counts_on_each_kind_of_core():
     env = machines.meteor_lake("sys").env
     assert attrs(TACHO, ["branches"], env) == [(0, 10 << 32 | 4, 0), (0, 4 << 32 | 4, 0)]

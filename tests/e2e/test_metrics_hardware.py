@@ -193,3 +193,16 @@ def test_an_unknown_metric_is_blamed_on_tables_that_are_absent_or_for_another_cp
     assert "table" not in hint(machine, tables="tables")
     assert "no table for this processor (AuthenticAMD" in hint(machines.zen4("zen"),
                                                                tables="tables")
+
+
+def test_both_clusters_of_a_big_little_machine_count_and_sample():
+    machine = machines.rk3588("sys")
+    text = metrics.pretend(machine, happenings=[("count", 0x11, -1, 4000),
+                                                ("count", 8, -1, 6000)]).stderr
+    for cluster in ("armv8_cortex_a55", "armv8_cortex_a76"):
+        assert re.search(rf"4,?000 +{cluster}/cycles/", text)
+        assert re.search(rf"6,?000 +{cluster}/instructions/ +# +1.50 +insn per cycle", text)
+    metrics.pretend(machine, "-o", "data", command="record",
+                    happenings=[("sample", 0x11, 0, 0), ("sample", 0x11, 3, 0)])
+    assert support.tacho("script", "-i", "data", "-F", "event").stdout.split() == [
+        "armv8_cortex_a55/cycles/:", "armv8_cortex_a76/cycles/:"]

@@ -167,8 +167,18 @@ static struct error *explain_rejection(const struct failed_open *open)
 		       "'tacho list' shows the events that it has");
 }
 
+/* Sapphire Rapids and later give a load's data source only while mem-loads-aux counts beside it. */
+static struct error *explain_missing_aux(const struct event *event)
+{
+	return error_hint(error_new(ERROR_UNSUPPORTED, "this processor gives a load's data source "
+						       "only in a group that mem-loads-aux leads"),
+			  "use -e '{%s/mem-loads-aux/,%s}'", event->pmu, event->name);
+}
+
 struct error *diagnosis_of_open(const struct failed_open *open)
 {
+	if (open->number == ENODATA && open->event && open->event->pmu_kind == PMU_CORE)
+		return explain_missing_aux(open->event);
 	switch (open->number) {
 	case EACCES:
 	case EPERM:

@@ -38,6 +38,8 @@ int dummy_ring_open(struct ring *ring, const struct ring_request *request)
 
 int dummy_ring_connect(const struct ring *ring, int descriptor)
 {
+	if (descriptor == ring->descriptor)
+		return 0;
 	return -perf_ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring->descriptor);
 }
 

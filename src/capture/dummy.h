@@ -28,7 +28,7 @@ struct ring_request {
 size_t dummy_ring_size(size_t wanted);
 /* Gives 0 or an errno: EPERM or ENOMEM if the ring cannot be locked in memory. */
 int dummy_ring_open(struct ring *ring, const struct ring_request *request);
-/* Sends an event's records to the ring. Gives 0 or an errno. */
+/* Sends an event's records to the ring, which may be its own. Gives 0 or an errno. */
 int dummy_ring_connect(const struct ring *ring, int descriptor);
 /* Accepts a ring that is all zeros. */
 void dummy_ring_close(struct ring *ring);

@@ -13,6 +13,8 @@
 #define SAMPLE_PAGE_SIZES (3ULL << 22)
 #define SAMPLE_WEIGHT_STRUCT (1ULL << 24)
 
+enum { PRECISE_IP_MAX = 3 };
+
 /* Something that an attr can ask for and that Linux 4.18 does not have. */
 struct feature {
 	const char *since;
@@ -111,7 +113,10 @@ static bool lower_precision(const struct refusal *refusal)
 	return true;
 }
 
-/* Apple's PMU, and precise events on some others, cannot count a guest. */
+/*
+ * Apple's PMU, and precise events on some others, cannot count a guest. It comes after each lower
+ * precision has been tried, because AMD's IBS takes precise_ip 2 only without exclude_guest.
+ */
 static bool exclude_guest(const struct refusal *refusal)
 {
 	struct planned_event *planned = refusal->planned;
@@ -120,6 +125,8 @@ static bool exclude_guest(const struct refusal *refusal)
 	    planned->event->pmu_kind != PMU_CORE)
 		return false;
 	planned->attr.exclude_guest = true;
+	if (planned->event->modifiers.precise_max && planned->attr.type != PERF_TYPE_SOFTWARE)
+		planned->attr.precise_ip = PRECISE_IP_MAX;
 	return true;
 }
 
@@ -181,7 +188,10 @@ static bool substitute_clock(const struct refusal *refusal)
 	return true;
 }
 
-/* Each changes the attr in one direction only, so that trying them again and again ends. */
+/*
+ * Trying them again and again ends: each changes the attr in one direction only, and exclude_guest,
+ * which raises the precision again, applies once.
+ */
 static const struct fallback {
 	int numbers[4];
 	bool (*apply)(const struct refusal *refusal);
@@ -190,8 +200,8 @@ static const struct fallback {
 	{ { EACCES, EPERM }, exclude_kernel_frames },
 	{ { EINVAL }, drop_missing_feature },
 	{ { EINVAL }, lower_frequency },
-	{ { EOPNOTSUPP }, exclude_guest },
 	{ { EINVAL, EOPNOTSUPP, ENOENT }, lower_precision },
+	{ { EOPNOTSUPP }, exclude_guest },
 	{ { ENOENT, ENXIO, ENODEV, EOPNOTSUPP }, substitute_clock },
 };
 

@@ -2,6 +2,13 @@
 
 #include "kernel/own_counter.h"
 
+/* For a top-down event rdpmc gives the packed shares of all of them, which are no count. */
+static bool suits_rdpmc(const struct planned_event *planned)
+{
+	return planned->event->pmu_kind == PMU_CORE && !planned->event->needs_leader &&
+	       !planned->attr.inherit;
+}
+
 bool own_counters_request(struct plan *plan)
 {
 	const struct target *target = plan->target;
@@ -10,8 +17,7 @@ bool own_counters_request(struct plan *plan)
 	    !number_set_has(&target->ids, gettid()))
 		return false;
 	vector_each(planned, &plan->events) {
-		if (planned->fate <= FATE_OPEN &&
-		    (planned->event->pmu_kind != PMU_CORE || planned->attr.inherit))
+		if (planned->fate <= FATE_OPEN && !suits_rdpmc(planned))
 			return false;
 	}
 	vector_each(planned, &plan->events)

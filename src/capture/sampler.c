@@ -38,11 +38,34 @@ static uint32_t place_of(const struct site *site)
 	return (uint32_t)(site->cpu >= 0 ? site->cpu : ~site->tid);
 }
 
+/*
+ * Until April 2023 Linux kept a thread's hardware events, with their groups, apart from its other
+ * events, and let neither write to a ring of the other's. So they never share a dummy's ring.
+ */
+static bool needs_hardware_ring(const struct plan *plan, const struct site *site,
+				const struct planned_event *planned)
+{
+	if (site->cpu >= 0)
+		return false;
+	vector_each(member, &plan->events) {
+		if (member->leader == planned->leader && member->event->pmu_kind == PMU_CORE &&
+		    member->attr.type != PERF_TYPE_SOFTWARE)
+			return true;
+	}
+	return false;
+}
+
+static uint64_t ring_key(enum ring_use use, bool on_hardware, const struct site *site)
+{
+	return id_pair(2 * use + on_hardware, place_of(site));
+}
+
 static uint32_t ring_find(const struct sampler *sampler, const struct site *site,
 			  const struct planned_event *planned)
 {
 	return id_map_get(&sampler->ring_by_place,
-			  id_pair(ring_use_of(sampler, planned), place_of(site)));
+			  ring_key(ring_use_of(sampler, planned),
+				   needs_hardware_ring(sampler->plan, site, planned), site));
 }
 
 static void rings_close_from(struct sampler *sampler, size_t first)
@@ -51,17 +74,24 @@ static void rings_close_from(struct sampler *sampler, size_t first)
 		struct sampler_ring *ring = sampler->rings.items[--sampler->rings.count];
 		struct site site = { .tid = ring->tid, .cpu = ring->cpu };
 
-		id_map_remove(&sampler->ring_by_place, id_pair(ring->use, place_of(&site)));
-		dummy_ring_close(&ring->ring);
+		id_map_remove(&sampler->ring_by_place,
+			      ring_key(ring->use, ring->on_hardware, &site));
+		if (ring->on_hardware) {
+			epoll_ctl(sampler->epoll, EPOLL_CTL_DEL, ring->ring.descriptor, NULL);
+			ring_unmap(&ring->ring);
+		} else {
+			dummy_ring_close(&ring->ring);
+		}
 		free(ring);
 	}
 }
 
-static struct error *ring_add(struct sampler *sampler, const struct site *site,
-			      const struct planned_event *planned)
+static struct error *ring_add(struct sampler *sampler, const struct site *site, size_t event)
 {
+	const struct planned_event *planned = &sampler->plan->events.items[event];
 	AUTO_FREE struct sampler_ring *made = calloc(1, sizeof(*made));
 	enum ring_use use = ring_use_of(sampler, planned);
+	bool on_hardware = needs_hardware_ring(sampler->plan, site, planned);
 	struct ring_request request = {
 		.cpu = site->cpu,
 		.tid = site->cpu < 0 ? site->tid : -1,
@@ -71,10 +101,15 @@ static struct error *ring_add(struct sampler *sampler, const struct site *site,
 	};
 
 	TRY_ALLOCATE(made);
-	*made = (struct sampler_ring){ .use = use, .cpu = request.cpu, .tid = request.tid };
+	*made = (struct sampler_ring){
+		.use = use, .cpu = request.cpu, .tid = request.tid, .on_hardware = on_hardware
+	};
 	TRY(vector_reserve(&sampler->rings, sampler->rings.count + 1));
-	int failure = dummy_ring_open(&made->ring, &request);
-	if (failure == ESRCH)
+	int failure = on_hardware ? ring_map(&made->ring, site->events[event].descriptor,
+					     request.size, use == RING_OVERWRITTEN) :
+				    dummy_ring_open(&made->ring, &request);
+	/* New kernels map no ring on the event of a thread that has exited. */
+	if (failure == ESRCH || (failure == ENODEV && on_hardware))
 		return NULL;
 	if (failure)
 		return error_system(failure, "cannot map a ring of %zu KiB", request.size / 1024);
@@ -83,7 +118,7 @@ static struct error *ring_add(struct sampler *sampler, const struct site *site,
 	failure = use == RING_OVERWRITTEN ? 0 : rings_watch(sampler->epoll, ring);
 	if (failure)
 		return error_system(failure, "cannot watch a ring");
-	return id_map_set(&sampler->ring_by_place, id_pair(use, place_of(site)),
+	return id_map_set(&sampler->ring_by_place, ring_key(use, on_hardware, site),
 			  (uint32_t)sampler->rings.count - 1);
 }
 
@@ -98,7 +133,7 @@ static struct error *rings_add(struct sampler *sampler, size_t first_site)
 
 			if (site->events[event].descriptor >= 0 &&
 			    ring_find(sampler, site, planned) == NO_ID)
-				TRY(ring_add(sampler, site, planned));
+				TRY(ring_add(sampler, site, event));
 		}
 	}
 	return NULL;

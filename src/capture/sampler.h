@@ -40,6 +40,7 @@ struct sampler_ring {
 	struct ring ring;
 	enum ring_use use;
 	int cpu, tid; /* one of them is -1 */
+	bool on_hardware; /* mapped on one of a thread's hardware events, and not on a dummy */
 };
 
 /* Rings are only ever appended, like ids. A ring never moves, and stays until the close. */

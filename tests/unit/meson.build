@@ -34,6 +34,11 @@ test('fallback', executable('test_fallback', 'test_fallback.c',
   link_args: '-Wl,--wrap=perf_open',
 ))
 
+test('processors', executable('test_processors', 'test_processors.c',
+  dependencies: [internal, cmocka],
+  link_args: '-Wl,--wrap=perf_open,--wrap=perf_ioctl',
+))
+
 executable('tacho_stand_in', 'stand_in.c', '../../cli/main.c',
   dependencies: internal,
   link_args: '-Wl,--wrap=perf_open,--wrap=perf_read,--wrap=perf_ioctl,--wrap=perf_map,--wrap=perf_close',

@@ -134,6 +134,7 @@ int __wrap_perf_open(const struct event_attr *attr, int pid, int cpu, int group,
 			       .on = !attr->disabled || (attr->enable_on_exec && pid > 0),
 			       .pid = pid,
 			       .cpu = cpu,
+			       .ring = descriptor,
 			       .leader = group >= 0 ? group : descriptor };
 	return descriptor;
 }

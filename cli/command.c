@@ -21,3 +21,19 @@ const struct command *command_find(const char *name)
 	}
 	return NULL;
 }
+
+char **invocation_stored_words(const struct invocation *invocation, enum cmdline_policy policy)
+{
+	size_t count = 0, kept = 0;
+
+	while (invocation->command_line[count])
+		count++;
+	size_t program = count - (size_t)invocation->operands.count;
+	char **words = calloc(count + 1, sizeof(*words));
+
+	for (size_t i = 0; words && i < count; i++) {
+		if (i <= program || cmdline_keeps(policy, invocation->command_line[i]))
+			words[kept++] = invocation->command_line[i];
+	}
+	return words;
+}

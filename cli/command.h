@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "kernel/cmdline.h"
 
 enum exit_status {
 	EXIT_OK = 0,
@@ -16,13 +17,19 @@ enum exit_status {
 /* One run of a command. */
 struct invocation {
 	struct operands operands;
-	char **command_line; /* tacho's own, as typed, for a recording's header */
+	char **command_line; /* tacho's own, as typed */
 	/*
 	 * The exit status, for the command to set when it is a launched program's. If it is left at
 	 * 0 and the command gives an error, the error's kind decides.
 	 */
 	int status;
 };
+
+/*
+ * For a recording's header: tacho's command line, less the launched command's arguments that the
+ * policy leaves out. NULL ends the array, which the caller frees; NULL if memory runs out.
+ */
+char **invocation_stored_words(const struct invocation *invocation, enum cmdline_policy policy);
 
 enum operand_use {
 	OPERANDS_NONE,

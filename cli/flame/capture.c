@@ -39,6 +39,7 @@ static struct error *words_make(struct words *words, const struct flame_capture 
 	TRY(words_add(words, "--event", capture->events));
 	TRY(words_add(words, "--freq", options->frequency));
 	TRY(words_add(words, "--pid", options->pids));
+	TRY(words_add(words, "--cmdlines", options->cmdlines));
 	if (options->all_cpus)
 		TRY(vector_push(&words->list, "--all-cpus"));
 	if (capture->needs_cpus)
@@ -100,6 +101,7 @@ struct error *flame_capture_run(struct flame_capture *capture, struct invocation
 	TRY(words_parse(&words, &settings));
 	TRY(path_choose(capture, capture->options->kept_path));
 	settings.output = capture->path;
+	capture->cmdlines = settings.sampling.live.cmdlines;
 	return record_run(&settings, invocation);
 }
 

@@ -5,7 +5,7 @@
 
 /* As typed, for `record` to judge; NULL if not given. */
 struct flame_capture_options {
-	const char *frequency, *call_graph, *pids;
+	const char *frequency, *call_graph, *pids, *cmdlines;
 	const char *more; /* any other options, with blanks between the words */
 	bool all_cpus;
 	const char *kept_path;
@@ -18,6 +18,7 @@ struct flame_capture {
 	bool needs_cpus; /* in each sample */
 	bool needs_stdout; /* so the command's goes to stderr */
 
+	enum cmdline_policy cmdlines; /* as the options chose */
 	char *path; /* of the recording */
 	char *folder; /* NULL if the recording is kept */
 };

@@ -66,6 +66,10 @@ static const struct option recording_options[] = {
 	{ 0, "record", "'OPTIONS'",
 	  "any more of record's options for what to sample, as in --record '--off-cpu -D 500'",
 	  AT(TEXT, capture.more) },
+	{ 0, "cmdlines", "WHICH",
+	  "which arguments the title and the recording keep: files (those that name one; the "
+	  "default), all or none",
+	  AT(TEXT, capture.cmdlines), .choices = "all|files|none" },
 	{ 0, "keep", "FILE", "keep the recording in this file", AT(TEXT, capture.kept_path) },
 	{ 0 },
 };
@@ -112,12 +116,11 @@ static struct error *sources_check(const struct flame_settings *settings,
 		return error_new(
 			ERROR_USAGE,
 			"give either a recording with -i, or a command, -p or -a to record");
-	if (!records &&
-	    (capture->frequency || capture->call_graph || capture->more || capture->kept_path))
-		return error_hint(
-			error_new(ERROR_USAGE,
-				  "-F, --call-graph, --record and --keep need a command, -p or -a"),
-			"as in: tacho flame -F 999 -- ./program");
+	if (!records && (capture->frequency || capture->call_graph || capture->more ||
+			 capture->kept_path || capture->cmdlines))
+		return error_hint(error_new(ERROR_USAGE, "-F, --call-graph, --cmdlines, --record "
+							 "and --keep need a command, -p or -a"),
+				  "as in: tacho flame -F 999 -- ./program");
 	if (capture->kept_path && path_is_standard(capture->kept_path))
 		return error_new(ERROR_USAGE, "--keep needs a file, not standard output");
 	if (capture->kept_path && settings->base)
@@ -256,19 +259,17 @@ static struct error *file_draw(struct drawing *drawing, const char *path, const 
 	return drawing_write(drawing);
 }
 
-static void target_write(const struct flame_capture_options *capture, char *const *words,
+static void target_write(const struct flame_capture *capture, const struct operands *command,
 			 struct output *title)
 {
-	if (capture->pids)
-		output_format(title, "process %s", capture->pids);
-	else if (capture->all_cpus)
+	if (capture->options->pids)
+		output_format(title, "process %s", capture->options->pids);
+	else if (capture->options->all_cpus)
 		output_text(title, "all CPUs");
-	for (char *const *word = words; *word; word++)
-		output_format(title, "%s%s",
-			      word > words ? " " :
-			      title->size  ? " during " :
-					     "",
-			      *word);
+	if (title->size && command->count)
+		output_text(title, " during ");
+	cmdline_write(capture->cmdlines, (const char *const *)command->words,
+		      (size_t)command->count, title);
 }
 
 static struct error *target_draw(struct drawing *drawing, struct invocation *invocation)
@@ -283,7 +284,7 @@ static struct error *target_draw(struct drawing *drawing, struct invocation *inv
 	if (settings->capture.kept_path)
 		TRY(result_file_check(drawing->path, settings->capture.kept_path));
 	TRY(flame_capture_run(&capture, invocation));
-	target_write(&settings->capture, invocation->operands.words, &title);
+	target_write(&capture, &invocation->operands, &title);
 	struct error *error = file_draw(drawing, capture.path, NULL, output_string(&title));
 	if (error)
 		flame_capture_keep(&capture);

@@ -238,7 +238,10 @@ struct error *record_run(struct record_settings *settings, struct invocation *in
 	TRY(job_plan(&job, settings, invocation->operands.words));
 	if (settings->dry_run)
 		return NULL;
-	struct error *error = job_start(&job, invocation->command_line);
+	AUTO_FREE char **words =
+		invocation_stored_words(invocation, settings->sampling.live.cmdlines);
+	TRY_ALLOCATE(words);
+	struct error *error = job_start(&job, words);
 	if (!error)
 		error = job_finish(&job, job_follow(&job));
 	/* A failed recording outranks the status of a command that was ended because of it. */

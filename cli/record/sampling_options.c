@@ -93,6 +93,14 @@ static struct error *parse_synthesis(void *field, const char *value)
 	return NULL;
 }
 
+static struct error *parse_cmdlines(void *field, const char *value)
+{
+	*(enum cmdline_policy *)field = text_equal(value, "all")  ? CMDLINES_ALL :
+					text_equal(value, "none") ? CMDLINES_NONE :
+								    CMDLINES_FILES;
+	return NULL;
+}
+
 const struct option sampling_rate_options[] = {
 	{ 'F', "freq", "HZ",
 	  "take this many samples a second, or max; the default is 4000, and 1000 with -g",
@@ -117,6 +125,10 @@ const struct option sampling_rate_options[] = {
 	  PARSED(live.ring_size, parse_ring_size) },
 	{ 'r', "realtime", "PRIORITY", "drain the rings under SCHED_FIFO, at this priority",
 	  PARSED(live.realtime_priority, parse_priority) },
+	{ 0, "cmdlines", "WHICH",
+	  "which arguments of each process to keep: files (those that name one; the default), all "
+	  "or none",
+	  PARSED(live.cmdlines, parse_cmdlines), .choices = "all|files|none" },
 	{ 0 },
 };
 

@@ -53,8 +53,10 @@ static struct error *session_open(struct stat_session *session, struct stat_sett
 	session->scheme = scheme_choose(session);
 	session->tally.scheme = &session->scheme;
 	if (settings->record) {
-		TRY(stat_recorder_open(settings->recording, invocation->command_line,
-				       &session->recorder));
+		AUTO_FREE char **stored = invocation_stored_words(invocation, CMDLINES_FILES);
+
+		TRY_ALLOCATE(stored);
+		TRY(stat_recorder_open(settings->recording, stored, &session->recorder));
 		capture->launching.output_to_error = stat_recorder_takes_stdout(session->recorder);
 		/* The counts are for whoever reads the pipe to show. */
 		settings->view.quiet |= capture->launching.output_to_error;

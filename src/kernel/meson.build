@@ -1,6 +1,7 @@
 core_sources += files(
   'bpf.c',
   'cgroup.c',
+  'cmdline.c',
   'cpu_watch.c',
   'cpuid.c',
   'launch.c',

@@ -41,7 +41,7 @@ MUST_CHECK struct error *proc_add_descendants(struct number_set *pids);
 
 /* These two ask a living thread if the main one has exited. */
 
-/* Appends the words with spaces between. False if there are none. */
+/* Fills `into` with the words, each ended by a NUL. False if there are none. */
 bool proc_command_line(int pid, struct output *into);
 /*
  * Visits every mapping, executable or not. `path` is as the kernel's own records give it, "//anon"

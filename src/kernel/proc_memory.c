@@ -43,15 +43,12 @@ static struct error *process_file_read(int pid, const char *name, struct output 
 
 bool proc_command_line(int pid, struct output *into)
 {
-	AUTO_OUTPUT struct output words = { 0 };
-
-	if (error_discard(process_file_read(pid, "cmdline", &words)))
+	if (error_discard(process_file_read(pid, "cmdline", into)))
 		return false;
-	while (words.size && !words.data[words.size - 1])
-		words.size--;
-	for (size_t i = 0; i < words.size; i++)
-		output_char(into, words.data[i] ? words.data[i] : (char)' ');
-	return words.size > 0;
+	while (into->size && !into->data[into->size - 1])
+		into->size--;
+	output_char(into, '\0');
+	return into->size > 1;
 }
 
 /* Reads a number, and steps over the one character that follows it. */

@@ -160,6 +160,7 @@ struct error *live_open(struct plan *plan, const struct live_options *options, s
 		return error_system(errno, "cannot make an eventfd");
 	TRY(queue_init(&live->queue));
 	TRY(prefetch_init(&live->prefetch, &live->recording));
+	live->prefetch.cmdlines = options->cmdlines;
 	TRY(sampler_open_sized(live, plan));
 	TRY(origins_open(&live->origins, plan, sampler_ids(live->sampler), &live->recording));
 	struct drain_options draining = {

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "capture/plan.h"
+#include "kernel/cmdline.h"
 #include "object/object_set.h"
 #include "recorder/losses.h"
 #include "wire/source.h"
@@ -21,6 +22,7 @@ struct live_options {
 	size_t ring_size; /* in bytes; 0 to suit the samples */
 	uint64_t flush_period; /* the longest that a sample waits in a ring; 0 for 100 ms */
 	unsigned not_synthesized; /* enum synthesis_part */
+	enum cmdline_policy cmdlines;
 	int realtime_priority; /* SCHED_FIFO's, for the thread that drains; or 0 */
 };
 

@@ -42,7 +42,9 @@ struct error *prefetch_add_process(struct prefetch *prefetch, int pid)
 {
 	AUTO_OUTPUT struct output words = { 0 };
 
-	return proc_command_line(pid, &words) ? command_add(prefetch, pid, 0, &words) : NULL;
+	if (!cmdline_of_process(prefetch->cmdlines, pid, &words))
+		return NULL;
+	return command_add(prefetch, pid, 0, &words);
 }
 
 /* An earlier exec of the same process is dropped: /proc now shows this one's words. */
@@ -83,7 +85,7 @@ static struct error *execs_read(struct prefetch *prefetch)
 		char state;
 
 		words.size = 0;
-		if (proc_command_line(exec->pid, &words))
+		if (cmdline_of_process(prefetch->cmdlines, exec->pid, &words))
 			TRY(command_add(prefetch, exec->pid, exec->time, &words));
 		else if ((state = proc_state(exec->pid)) == 'R' || state == 'D')
 			prefetch->unread.items[kept++] = *exec;

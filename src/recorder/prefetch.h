@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "kernel/cmdline.h"
 #include "object/object_set.h"
 #include "recorder/queue.h"
 
@@ -13,6 +14,7 @@
 struct prefetch {
 	struct queue queue;
 	struct recording *recording; /* gets the command lines */
+	enum cmdline_policy cmdlines;
 	struct arena command_lines; /* their texts */
 	struct object_set *objects; /* pins the binaries; may be NULL */
 	VECTOR(struct pending_exec) unread; /* execs whose words were not in place yet */

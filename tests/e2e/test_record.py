@@ -100,7 +100,8 @@ def test_names_and_command_lines_outlive_the_binary(program):
     copy = pathlib.Path("copy").absolute()
     copy.write_bytes(program.read_bytes())
     copy.chmod(0o755)
-    record(*EVERY_FAULT, "sh", "-c", f"{copy} sleep 100 first 70; {copy} sleep 100 second 30; :")
+    record("--cmdlines", "all", *EVERY_FAULT, "sh", "-c",
+           f"{copy} sleep 100 first 70; {copy} sleep 100 second 30; :")
     copy.unlink()
     assert (functions()["first"], functions()["second"]) == (70, 30)
     table = support.tacho("report", "--stdio", "-n", "-s", "cmdline,sym").stdout

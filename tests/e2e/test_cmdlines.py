@@ -1,0 +1,83 @@
+"""Which arguments reach a recording or a page."""
+import pathlib
+import re
+import subprocess
+
+import pytest
+
+import support
+from support import tacho
+
+SECRET = "hunter2"
+EVERY_FAULT = ("-e", "page-faults:u", "-c", "1")
+SCRIPT = f"cd sub && sh -c 'sleep 1; :' --password={SECRET} a.c only-above {SECRET} /etc/passwd; :"
+
+
+def record(*words):
+    tacho("record", "-o", "perf.data", *words)
+
+
+def stored(path="perf.data"):
+    return pathlib.Path(path).read_bytes().decode("latin-1")
+
+
+def cmdlines():
+    table = tacho("report", "--stdio", "-F", "cmdline").stdout
+    return {line.strip() for line in table.splitlines() if line.strip() and line[0] != "#"}
+
+
+def header_command():
+    return re.search(r"# cmdline : \S+ (.*?) *\n", tacho("report", "--header-only").stdout)[1]
+
+
+def test_a_process_keeps_the_arguments_that_name_its_files():
+    pathlib.Path("sub").mkdir()
+    pathlib.Path("sub/a.c").touch()
+    pathlib.Path("only-above").touch()
+    record(*EVERY_FAULT, "sh", "-c", SCRIPT)
+    assert "sh a.c /etc/passwd" in cmdlines()
+    assert SECRET not in stored()
+
+
+@pytest.mark.parametrize("options, kept", [
+    ((), " a.c"), (("--cmdlines", "files"), " a.c"), (("--cmdlines", "none"), ""),
+    (("--cmdlines", "all"), f" --token={SECRET} a.c")])
+def test_a_process_that_made_one_string_of_its_arguments(build, options, kept):
+    program = build("retitle.c")
+    pathlib.Path("a.c").touch()
+    with support.start(program, f"--token={SECRET}", "a.c", stdin=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "ready\n"
+        record(*options, "-p", process.pid, "true")
+    assert re.search(re.escape(f"{program}{kept}") + "(?! )", stored())
+    assert (SECRET in stored()) == (SECRET in kept)
+
+
+def test_a_made_up_program_name_is_not_stored(build):
+    with support.start(f"db://me:{SECRET}@host", executable=build("retitle.c"),
+                       stdin=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "ready\n"
+        record("-p", process.pid, "true")
+    assert SECRET not in stored()
+
+
+@pytest.mark.parametrize("own, kept", [
+    ("record -F 99", "true a.c"), ("record -F 99 --", "true a.c"),
+    ("record --cmdlines none", "true"), ("record --cmdlines all", f"true -p{SECRET} a.c"),
+    ("stat record -e task-clock", "true a.c")])
+def test_the_header_keeps_tachos_own_options(own, kept):
+    pathlib.Path("a.c").touch()
+    tacho(*own.split(), "true", f"-p{SECRET}", "a.c", stdout=subprocess.DEVNULL)
+    assert header_command() == f"{own} {kept}"
+    assert (SECRET in stored()) == (SECRET in kept)
+
+
+@pytest.mark.parametrize("name", ["page.html", "page.svg"])
+@pytest.mark.parametrize("options, title", [
+    ((), "true a.c"), (("--cmdlines", "all"), f"true {SECRET} a.c"),
+    (("--record", "--cmdlines all"), f"true {SECRET} a.c")])
+def test_the_title_of_a_flame_graph(name, options, title):
+    pathlib.Path("a.c").touch()
+    tacho("flame", "-o", name, "--keep", "kept", "-e", "page-faults:u", *options, "--", "true",
+          SECRET, "a.c")
+    assert title in stored(name)
+    assert (SECRET in stored(name)) == (SECRET in stored("kept")) == (SECRET in title)

@@ -4,25 +4,19 @@
 
 enum { INDENT = 2, NUMBER_WIDTH = 14 };
 
-/* The trie, linked so that it can be walked depth first. 0 is none, since the root is no child. */
-struct links {
-	uint32_t first_child, next_sibling;
-};
-
-static struct error *row_add(struct tacho_regions *regions, const struct region_thread *thread,
-			     uint32_t node, uint32_t depth)
+static struct error *row_publish(struct tacho_regions *regions, int32_t tid,
+				 const struct region_rows *rows, size_t index)
 {
 	struct region_summary *summary = &regions->summary;
 	size_t events = regions->event_count;
 	struct tacho_reading *readings = arena_allocate(&summary->arena, events, sizeof(*readings));
 	const struct tacho_reading **pointers =
 		arena_allocate(&summary->arena, events, sizeof(void *));
-	const struct region_total *total = &thread->totals.items[node];
-	const char *name = interner_get(&thread->names, trie_value(&thread->nesting, node));
+	const struct region_row *row = &rows->list.items[index];
 
 	TRY_ALLOCATE(readings && pointers);
 	for (size_t event = 0; event < events; event++) {
-		struct count count = thread->counts.items[node * events + event].total;
+		struct count count = rows->counts.items[index * events + event];
 		struct tacho_reading *reading = &readings[event];
 
 		*reading = *tacho_counters_get(regions->model, event);
@@ -30,34 +24,21 @@ static struct error *row_add(struct tacho_regions *regions, const struct region_
 		pointers[event] = reading;
 	}
 	return vector_push(&summary->rows,
-			   (struct tacho_region){ name, thread->tid, depth, total->calls,
-						  total->elapsed, events, pointers });
+			   (struct tacho_region){ row->name, tid, row->depth, row->calls,
+						  row->elapsed, events, pointers });
 }
 
-static struct error *thread_summarize(struct tacho_regions *regions,
-				      const struct region_thread *thread)
+static struct error *owner_summarize(struct tacho_regions *regions,
+				     const struct region_owner *owner)
 {
-	AUTO_FREE struct links *links = calloc(thread->totals.count + 1, sizeof(*links));
-	uint32_t depth = 0;
+	CLEANUP(region_rows_free) struct region_rows rows = { 0 };
 
-	TRY_ALLOCATE(links);
-	for (uint32_t node = (uint32_t)thread->totals.count; node-- > 1;) {
-		struct links *parent = &links[trie_parent(&thread->nesting, node)];
-
-		links[node].next_sibling = parent->first_child;
-		parent->first_child = node;
-	}
-	for (uint32_t node = links[TRIE_ROOT].first_child; node;) {
-		TRY(row_add(regions, thread, node, depth));
-		if (links[node].first_child) {
-			node = links[node].first_child;
-			depth++;
-			continue;
-		}
-		for (; node != TRIE_ROOT && !links[node].next_sibling; depth--)
-			node = trie_parent(&thread->nesting, node);
-		node = links[node].next_sibling;
-	}
+	if (owner->thread)
+		TRY(region_rows_add(&rows, regions, owner->thread));
+	for (size_t i = 0; i < rows.list.count; i++)
+		TRY(row_publish(regions, owner->tid, &rows, i));
+	for (size_t i = 0; i < owner->row_count; i++)
+		TRY(row_publish(regions, owner->tid, &regions->exited, owner->first_row + i));
 	return NULL;
 }
 
@@ -133,11 +114,8 @@ struct tacho_error *tacho_regions_summarize(struct tacho_regions *regions, const
 
 	region_summary_free(&regions->summary);
 	pthread_mutex_lock(&regions->lock);
-	vector_each(thread, &regions->threads) {
-		pthread_mutex_lock(&(*thread)->lock);
-		error = error ? error : thread_summarize(regions, *thread);
-		pthread_mutex_unlock(&(*thread)->lock);
-	}
+	vector_each(owner, &regions->owners)
+		error = error ? error : owner_summarize(regions, owner);
 	pthread_mutex_unlock(&regions->lock);
 	if (table) {
 		error = error ? error : table_write(regions);

@@ -20,16 +20,45 @@ static void thread_free(struct region_thread *thread)
 }
 DEFINE_CLEANUP(struct region_thread, thread_free)
 
-/* A key's destructor could race with closing; this keeps as few descriptors open, without one. */
-static void threads_reap(struct tacho_regions *regions)
+static struct error *owner_retire(struct tacho_regions *regions, struct region_owner *owner)
 {
-	vector_each(thread, &regions->threads) {
-		pthread_mutex_lock(&(*thread)->lock);
-		if ((*thread)->counters && tgkill(getpid(), (*thread)->tid, 0) < 0 &&
-		    errno == ESRCH)
-			tacho_counters_close(TAKE((*thread)->counters));
-		pthread_mutex_unlock(&(*thread)->lock);
+	owner->first_row = regions->exited.list.count;
+	TRY(region_rows_add(&regions->exited, regions, owner->thread));
+	owner->row_count = (uint32_t)(regions->exited.list.count - owner->first_row);
+	thread_free(TAKE(owner->thread));
+	return NULL;
+}
+
+/*
+ * A key's destructor could race with closing, so each new thread looks for exited ones instead. It
+ * checks several in turn: they are found faster than they come, at a cost that does not grow.
+ */
+static struct error *threads_reap(struct tacho_regions *regions)
+{
+	enum { CHECKS = 8 };
+
+	for (size_t left = MINIMUM(regions->living.count, CHECKS); left; left--) {
+		size_t *index =
+			&regions->living.items[regions->next_to_check %= regions->living.count];
+		struct region_owner *owner = &regions->owners.items[*index];
+
+		if (tgkill(getpid(), owner->tid, 0) == 0 || errno != ESRCH) {
+			regions->next_to_check++;
+			continue;
+		}
+		TRY(owner_retire(regions, owner));
+		*index = regions->living.items[--regions->living.count];
 	}
+	return NULL;
+}
+
+static struct error *owner_add(struct tacho_regions *regions, struct region_thread *thread)
+{
+	TRY(threads_reap(regions));
+	TRY(vector_reserve(&regions->living, regions->living.count + 1));
+	TRY(vector_push(&regions->owners, (struct region_owner){ thread, .tid = gettid() }));
+	regions->living.items[regions->living.count++] = regions->owners.count - 1;
+	return NULL;
 }
 
 static struct error *thread_find(struct tacho_regions *regions, struct region_thread **found)
@@ -39,7 +68,6 @@ static struct error *thread_find(struct tacho_regions *regions, struct region_th
 		return NULL;
 	AUTO(thread_free) struct region_thread *thread = calloc(1, sizeof(*thread));
 	TRY_ALLOCATE(thread);
-	thread->tid = gettid();
 	pthread_mutex_init(&thread->lock, NULL);
 	TRY(error_of(tacho_counters_open(regions->events, NULL, &thread->counters)));
 	if (!tacho_counters_get(thread->counters, regions->event_count - 1))
@@ -48,8 +76,7 @@ static struct error *thread_find(struct tacho_regions *regions, struct region_th
 	TRY(error_of(tacho_counters_start(thread->counters)));
 
 	pthread_mutex_lock(&regions->lock);
-	threads_reap(regions);
-	struct error *error = vector_push(&regions->threads, thread);
+	struct error *error = owner_add(regions, thread);
 	pthread_mutex_unlock(&regions->lock);
 	TRY(error);
 	*found = TAKE(thread);
@@ -167,9 +194,12 @@ void tacho_regions_close(struct tacho_regions *regions)
 {
 	if (!regions)
 		return;
-	vector_each(thread, &regions->threads)
-		thread_free(*thread);
-	vector_free(&regions->threads);
+	vector_each(owner, &regions->owners)
+		thread_free(owner->thread);
+	vector_free(&regions->owners);
+	vector_free(&regions->living);
+	region_rows_free(&regions->exited);
+	interner_free(&regions->names);
 	region_summary_free(&regions->summary);
 	tacho_counters_close(regions->model);
 	pthread_mutex_destroy(&regions->lock);

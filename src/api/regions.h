@@ -1,4 +1,4 @@
-/* The whole of a set of regions, for the file that measures them and the one that sums them up. */
+/* The whole of a set of regions, for the files that measure them and sum them up. */
 #pragma once
 
 #include <pthread.h>
@@ -19,14 +19,33 @@ struct region_count {
 };
 
 struct region_thread {
-	int32_t tid;
-	struct tacho_counters *counters; /* NULL once the thread is known to have exited */
+	struct tacho_counters *counters;
 	pthread_mutex_t lock; /* against a summary, for all that follows */
 	struct interner names;
 	struct trie nesting; /* of name ids */
 	uint32_t current;
 	VECTOR(struct region_total) totals; /* by node */
 	VECTOR(struct region_count) counts; /* by node, and within one by event */
+};
+
+/* One node of a thread's nesting, which needs the thread no more. */
+struct region_row {
+	const char *name; /* in the regions' `names` */
+	uint64_t calls, elapsed;
+	uint32_t depth;
+};
+
+struct region_rows {
+	VECTOR(struct region_row) list; /* each region before those within it */
+	VECTOR(struct count) counts; /* by row, and within one by event */
+};
+
+/* A thread that has begun a region. Once it is known to have exited, only its rows are kept. */
+struct region_owner {
+	struct region_thread *thread; /* or NULL */
+	size_t first_row; /* in the regions' `exited` */
+	uint32_t row_count;
+	int32_t tid;
 };
 
 struct region_summary {
@@ -41,9 +60,18 @@ struct tacho_regions {
 	struct tacho_counters *model;
 	size_t event_count;
 	pthread_key_t own_thread;
-	pthread_mutex_t lock; /* for `threads` */
-	VECTOR(struct region_thread *) threads;
 	struct region_summary summary;
+	pthread_mutex_t lock; /* for all that follows; taken before any thread's */
+	VECTOR(struct region_owner) owners;
+	VECTOR(size_t) living; /* the owners that still have their thread, in no order */
+	size_t next_to_check; /* in `living` */
+	struct region_rows exited;
+	struct interner names;
 };
+
+/* Appends the thread's rows. The caller holds the regions' lock. */
+MUST_CHECK struct error *region_rows_add(struct region_rows *rows, struct tacho_regions *regions,
+					 struct region_thread *thread);
+void region_rows_free(struct region_rows *rows);
 
 void region_summary_free(struct region_summary *summary);

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/signals.h"
 #include "cli/tell.h"
+#include "kernel/permissions.h"
 #include "kernel/topology.h"
 
 /* How long a command has to act on a signal. */
@@ -73,6 +74,7 @@ struct error *capture_run_open(struct capture_run *run, struct capture_options *
 		TRY(control_open(&own->control, options->control));
 	getrlimit(RLIMIT_NOFILE, &own->descriptor_limit);
 	run->launching.descriptor_limit = &own->descriptor_limit;
+	descriptors_raise_limit();
 	signals_restore_in(&own->signals, &run->launching);
 	return signals_take(&own->signals);
 }

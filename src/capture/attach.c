@@ -108,10 +108,21 @@ static bool is_dispensable(const struct attach *attach, const struct error *erro
 					  (kind == TARGET_USER || kind == TARGET_ALL_THREADS));
 }
 
+/* Makes room for a root that the first listing did not count: its events and its witnesses. */
+static void root_make_room(const struct attach *attach)
+{
+	size_t cpus = attach->request->cpus->numbers.count;
+
+	descriptors_make_room((cpus + 1) * attach->set->plan->events.count +
+			      TESTIMONY_KINDS * cpus);
+}
+
 static struct error *root_open_events(struct attach *attach, uint32_t index, int tid)
 {
 	const struct attach_request *request = attach->request;
 
+	if (attach->witness || attach->set->started)
+		root_make_room(attach);
 	if (attach->witness)
 		TRY(witness_mark(attach->witness, index, tid, TESTIMONY_FORKED));
 	else if (attach->with_sentinels)
@@ -290,7 +301,6 @@ static struct error *attach_with_witness(struct attach *attach)
 {
 	uint64_t deadline = clock_now() + ATTACH_PATIENCE;
 
-	descriptors_make_room(SIZE_MAX / 2);
 	TRY(witness_new(&attach->witness));
 	for (int clean = 0; clean < CLEAN_ROUNDS;) {
 		if (clock_now() > deadline)

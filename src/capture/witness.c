@@ -4,6 +4,7 @@
 #include "capture/diagnosis.h"
 #include "capture/dummy.h"
 #include "kernel/perf.h"
+#include "kernel/permissions.h"
 #include "kernel/topology.h"
 
 enum { RING_SIZE = 64 * 1024, FORK_RECORD_ROOM = 128 };
@@ -39,6 +40,7 @@ struct error *witness_new(struct witness **witness)
 
 	TRY_ALLOCATE(made);
 	TRY(topology_online_cpus(&online));
+	descriptors_make_room(TESTIMONY_KINDS * online.numbers.count);
 	vector_each(cpu, &online.numbers) {
 		struct ring_request request = { .cpu = *cpu, .tid = -1, .size = RING_SIZE };
 

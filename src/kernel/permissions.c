@@ -11,8 +11,8 @@
 
 /* Older system headers lack it. */
 enum { CAPABILITY_PERFMON = 38 };
-/* How many descriptors the process is taken to hold already, or to want for other work. */
-enum { DESCRIPTORS_ELSEWHERE = 512 };
+/* For the files of /proc and /sys and the binaries that are open for a moment. */
+enum { DESCRIPTORS_SPARE = 16 };
 
 static uint64_t effective_capabilities(void)
 {
@@ -58,8 +58,25 @@ int64_t kernel_setting(const char *name, int64_t otherwise)
 void descriptors_make_room(size_t more)
 {
 	struct rlimit limit;
+	size_t lacking = more + DESCRIPTORS_SPARE;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || more + DESCRIPTORS_ELSEWHERE <= limit.rlim_cur)
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= limit.rlim_max)
+		return;
+	/* Descriptors are given out from the lowest, so the free ones are found first from the top.
+	 */
+	for (int fd = (int)MINIMUM(limit.rlim_cur, INT_MAX); lacking && fd-- > 0;)
+		lacking -= fcntl(fd, F_GETFD) < 0;
+	if (!lacking)
+		return;
+	limit.rlim_cur += MINIMUM(lacking, limit.rlim_max - limit.rlim_cur);
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void descriptors_raise_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
 		return;
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);

@@ -22,8 +22,13 @@ struct permissions permissions_read(void);
 /* The value of kernel.NAME, or `otherwise`. */
 int64_t kernel_setting(const char *name, int64_t otherwise);
 
-/* Raises the soft limit to the hard one if `more` descriptors might not fit under it. */
+/*
+ * Raises the soft limit by what it lacks for `more` descriptors, and no further: a host's children
+ * inherit the limit, and select() breaks on a descriptor past 1023.
+ */
 void descriptors_make_room(size_t more);
+/* Raises the soft limit to the hard one, which only a process's own main program may choose. */
+void descriptors_raise_limit(void);
 /* Whether that many more can be opened. */
 bool descriptors_are_left(size_t count);
 uint64_t descriptors_limit(void);

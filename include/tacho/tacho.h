@@ -239,6 +239,14 @@ struct tacho_sampler_options {
 	uint64_t period; /* or one sample for this many events */
 };
 
+/* What a sampler has lost since it was opened. */
+struct tacho_losses {
+	uint64_t samples; /* for any cause: the two below, the hardware, or a timer that was late */
+	uint64_t samples_in_ring; /* the kernel's ring was full */
+	uint64_t samples_in_queue; /* the host did not read them fast enough */
+	uint64_t task_records; /* mmap, comm, fork and exit records, which samples are named by */
+};
+
 /*
  * Starts sampling the events, written as for `tacho record -e`; NULL is cycles, or else the clock.
  * A thread of the library's moves samples from the kernel to a queue of bounded size.
@@ -253,6 +261,8 @@ int tacho_sampler_descriptor(const struct tacho_sampler *sampler);
  * ends after a stop, or when `pid` has exited.
  */
 struct tacho_samples *tacho_sampler_samples(struct tacho_sampler *sampler);
+/* Gives the losses so far, at any time before the close. They last until the next call. */
+const struct tacho_losses *tacho_sampler_losses(struct tacho_sampler *sampler);
 /* Stops for good. The samples that were taken can still be read. */
 struct tacho_error *tacho_sampler_stop(struct tacho_sampler *sampler);
 /* Frees the sampler and its iterator. */

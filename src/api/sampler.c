@@ -11,6 +11,7 @@ struct tacho_sampler {
 	struct live *live;
 	int32_t pid; /* whose exit ends it, or 0 */
 	bool stopped;
+	struct tacho_losses losses;
 };
 
 static struct error *sampler_stop(struct tacho_sampler *sampler)
@@ -109,6 +110,21 @@ int tacho_sampler_descriptor(const struct tacho_sampler *sampler)
 struct tacho_samples *tacho_sampler_samples(struct tacho_sampler *sampler)
 {
 	return &sampler->samples;
+}
+
+const struct tacho_losses *tacho_sampler_losses(struct tacho_sampler *sampler)
+{
+	struct losses losses = live_losses(sampler->live);
+	const uint64_t *of = losses.of;
+
+	sampler->losses = (struct tacho_losses){
+		.samples = of[LOSS_SAMPLES_IN_RING] + of[LOSS_SAMPLES_IN_QUEUE] +
+			   of[LOSS_SAMPLES_IN_HARDWARE] + of[LOSS_SAMPLES_IN_TIMER],
+		.samples_in_ring = of[LOSS_SAMPLES_IN_RING],
+		.samples_in_queue = of[LOSS_SAMPLES_IN_QUEUE],
+		.task_records = of[LOSS_TASKS_IN_RING] + of[LOSS_TASKS_IN_QUEUE],
+	};
+	return &sampler->losses;
 }
 
 struct tacho_error *tacho_sampler_stop(struct tacho_sampler *sampler)

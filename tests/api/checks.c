@@ -2,6 +2,7 @@
  * checks. */
 #include <dirent.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -233,6 +234,90 @@ static void threads_in_regions(void)
 	printf("leaked %d\n", descriptors_open() - before);
 }
 
+static void *run_request(void *regions)
+{
+	check(tacho_regions_begin(regions, "request"));
+	check(tacho_regions_begin(regions, "parse"));
+	fault(5);
+	check(tacho_regions_end(regions, "parse"));
+	check(tacho_regions_end(regions, "request"));
+	return NULL;
+}
+
+static void thread_for_each_request(void)
+{
+	enum { THREADS = 1000 };
+	struct tacho_regions *regions;
+	const struct tacho_region *row;
+	pthread_t thread;
+	size_t right = 0;
+
+	check(tacho_regions_open("page-faults", &regions));
+	int before = descriptors_open();
+	struct mallinfo2 start = mallinfo2();
+	for (int i = 0; i < THREADS; i++) {
+		pthread_create(&thread, NULL, run_request, regions);
+		pthread_join(thread, NULL);
+	}
+	struct mallinfo2 end = mallinfo2();
+	printf("bytes %zu\n",
+	       (end.uordblks + end.hblkhd - start.uordblks - start.hblkhd) / THREADS);
+	printf("descriptors %d\n", descriptors_open() - before);
+	check(tacho_regions_summarize(regions, NULL));
+	for (size_t i = 0; (row = tacho_regions_get(regions, i)); i++)
+		right += strcmp(row->name, i % 2 ? "parse" : "request") == 0 &&
+			 row->depth == i % 2 && row->calls == 1 && row->readings[0]->value >= 5 &&
+			 row->tid == tacho_regions_get(regions, i - i % 2)->tid;
+	printf("rows %zu\n", right);
+	tacho_regions_close(regions);
+}
+
+/* Reads nothing until the sampler says that it has lost some. */
+static void falling_behind(void)
+{
+	struct tacho_sampler_options options = { sizeof(options), .period = 1 };
+	struct tacho_sampler *sampler;
+	const struct tacho_sample *sample;
+	uint64_t faults = 0, kept = 0;
+
+	/* So many events at once fill the queue soon. */
+	check(tacho_sampler_open(
+		"faults:u,faults:u,faults:u,faults:u,faults:u,faults:u,faults:u,faults:u,"
+		"faults:u,faults:u,faults:u,faults:u,faults:u,faults:u,faults:u,faults:u",
+		&options, &sampler));
+	printf("before %" PRIu64 "\n", tacho_sampler_losses(sampler)->samples);
+	for (; faults < 2000000 && !tacho_sampler_losses(sampler)->samples; faults += 1000)
+		fault(1000);
+	printf("running %" PRIu64 "\n", tacho_sampler_losses(sampler)->samples);
+	check(tacho_sampler_stop(sampler));
+	while (check(tacho_samples_next(tacho_sampler_samples(sampler), &sample)), sample)
+		kept++;
+	const struct tacho_losses *lost = tacho_sampler_losses(sampler);
+	printf("stopped %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", 16 * faults, kept,
+	       lost->samples, lost->samples_in_ring + lost->samples_in_queue);
+	tacho_sampler_close(sampler);
+}
+
+static void show_limit_after_opening(const char *label)
+{
+	struct tacho_counters *counters;
+	struct rlimit limit;
+
+	check(tacho_counters_open("faults,minor-faults,task-clock", NULL, &counters));
+	getrlimit(RLIMIT_NOFILE, &limit);
+	printf("%s %" PRIu64 "\n", label, (uint64_t)limit.rlim_cur);
+	tacho_counters_close(counters);
+}
+
+static void soft_limit(void)
+{
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 256, 1024 });
+	show_limit_after_opening("roomy");
+	while (dup(STDOUT_FILENO) >= 0)
+		continue;
+	show_limit_after_opening("full");
+}
+
 static void mistakes(void)
 {
 	struct {
@@ -323,11 +408,19 @@ int main(int argc, char **argv)
 		void (*run)(void);
 		void (*run_with)(const char *argument);
 	} checks[] = {
-		{ "switching", switching },	    { "scopes", scopes },
-		{ "other-process", other_process }, { "regions", threads_in_regions },
-		{ "mistakes", mistakes },	    { "reading", NULL, reading },
-		{ "across", NULL, across },	    { "handed-over", handed_over },
-		{ "own-samples", own_samples },	    { "descriptors", short_of_descriptors },
+		{ "switching", switching },
+		{ "scopes", scopes },
+		{ "other-process", other_process },
+		{ "regions", threads_in_regions },
+		{ "mistakes", mistakes },
+		{ "reading", NULL, reading },
+		{ "across", NULL, across },
+		{ "handed-over", handed_over },
+		{ "own-samples", own_samples },
+		{ "descriptors", short_of_descriptors },
+		{ "requests", thread_for_each_request },
+		{ "losses", falling_behind },
+		{ "soft-limit", soft_limit },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(checks) / sizeof(checks[0]); i++) {

@@ -142,6 +142,27 @@ def test_each_thread_has_its_own_regions(library):
     assert result.stderr.count("  in\\nner") == 4
 
 
+@pytest.mark.threads
+def test_an_exited_thread_leaves_only_its_rows(library):
+    seen = library.check("requests")
+    assert seen["rows"] == "2000" and int(seen["descriptors"]) < 10
+    assert support.sanitizer() or 0 < int(seen["bytes"]) < 400
+
+
+@pytest.mark.unsanitized
+def test_a_sampler_tells_its_losses_while_it_runs(library):
+    seen = library.check("losses")
+    taken, kept, lost, by_cause = numbers(seen["stopped"])
+    assert seen["before"] == "0" and 0 < int(seen["running"]) <= lost == by_cause
+    assert 0 <= kept + lost - taken < 16 * 50
+
+
+@pytest.mark.unsanitized
+def test_the_hosts_limit_on_descriptors_rises_only_by_what_is_needed(library):
+    seen = library.check("soft-limit")
+    assert seen["roomy"] == "256" and 256 + 3 <= int(seen["full"]) < 256 + 64
+
+
 def test_errors_have_a_cause_and_a_hint(library):
     seen = library.check("mistakes")
     assert re.match(r"1 .*page-falts.* \| .*page-faults", seen["misspelt"])
@@ -198,8 +219,9 @@ def test_only_the_headers_functions_are_exported(library):
     def names(*words):
         return set(run("nm", "--just-symbols", *words).stdout.split())
     shared = library.lib / "libtacho.so"
-    versioned = {f"{name}@@TACHO_0.1" for name in declared}
-    assert names("-D", "--defined-only", shared) == {"TACHO_0.1", *versioned}
+    later = {"tacho_sampler_losses": "TACHO_0.2"}
+    versioned = {f"{name}@@{later.get(name, 'TACHO_0.1')}" for name in declared}
+    assert names("-D", "--defined-only", shared) == {"TACHO_0.1", *later.values(), *versioned}
     assert names("-g", "--defined-only", library.lib / "libtacho.a") == declared
     assert "[libtacho.so.0]" in run("readelf", "-d", shared).stdout
     forbidden = {"exit", "abort", "printf", "fprintf", "puts", "fputs", "perror", "stderr",

@@ -12,11 +12,17 @@ struct export_settings {
 	const char *format, *output, *weight, *event;
 };
 
+struct period_range {
+	uint64_t min, max;
+};
+
 /* A recording that has been read whole. */
 struct digest {
 	struct input *input;
 	struct profile profile;
 	struct event_indexes events;
+	struct event_sums sums;
+	VECTOR(struct period_range) periods; /* by event; `max` is 0 until it has a sample */
 	struct time_span extent;
 	struct notes notes;
 };
@@ -36,7 +42,8 @@ static const struct option export_options[] = {
 	  .choices = "folded|pprof|perf" },
 	{ 'o', "output", "FILE", "write to this file (default: standard output)",
 	  AT(TEXT, output) },
-	{ 0, "weight", "WHAT", "what ends a folded line: samples (the default) or period",
+	{ 0, "weight", "WHAT",
+	  "what ends a folded line: samples or period (default: the period if it varies)",
 	  AT(TEXT, weight), .choices = "samples|period" },
 	{ 'e', "event", "NAME", "only the samples of this event, in folded and pprof",
 	  AT(TEXT, event) },
@@ -52,13 +59,29 @@ static struct error *digest_describe(struct digest *digest, enum name_detail det
 	return NULL;
 }
 
+/* Whether counting samples would give false shares. A wait's period is its measured length. */
+static bool periods_vary(const struct digest *digest)
+{
+	vector_each(index, &digest->events.list) {
+		const struct recorded_event *first =
+			digest->sums.list.items[event_sums_position(&digest->sums, *index)].first;
+		struct period_range range = digest->periods.items[*index];
+
+		if (recorded_is_off_cpu(first) || range.min != range.max ||
+		    range.max != digest->periods.items[first->index].max)
+			return true;
+	}
+	return false;
+}
+
 static struct error *write_folded(struct digest *digest, const struct export_settings *settings,
 				  struct output *output)
 {
 	struct folded_options options = {
-		.events = &digest->events,
+		.events = &digest->sums,
 		.inlines = choice_or(settings->input.inlines, true),
-		.by_period = settings->weight && text_equal(settings->weight, "period"),
+		.by_period = settings->weight ? text_equal(settings->weight, "period") :
+						periods_vary(digest),
 	};
 
 	TRY(digest_describe(digest, options.inlines ? NAMES_SOURCE : NAMES_FUNCTIONS));
@@ -68,7 +91,7 @@ static struct error *write_folded(struct digest *digest, const struct export_set
 static struct error *write_pprof(struct digest *digest, const struct export_settings *settings,
 				 struct output *output)
 {
-	struct pprof_options options = { &digest->events, choice_or(settings->input.inlines, true),
+	struct pprof_options options = { &digest->sums, choice_or(settings->input.inlines, true),
 					 digest->extent };
 	AUTO(pprof_close) struct pprof *pprof = NULL;
 	AUTO_NOTES struct notes comments = { 0 };
@@ -90,7 +113,18 @@ static void digest_free(struct digest *digest)
 {
 	profile_free(&digest->profile);
 	vector_free(&digest->events.list);
+	event_sums_free(&digest->sums);
+	vector_free(&digest->periods);
 	notes_free(&digest->notes);
+}
+
+static struct error *period_note(struct digest *digest, const struct item *item)
+{
+	TRY(vector_extend(&digest->periods, (size_t)item->event->index + 1));
+	struct period_range *range = &digest->periods.items[item->event->index];
+	range->min = range->max ? MINIMUM(range->min, item->period) : item->period;
+	range->max = MAXIMUM(range->max, item->period);
+	return NULL;
 }
 
 static struct error *digest_read(struct digest *digest, const char *event)
@@ -98,18 +132,24 @@ static struct error *digest_read(struct digest *digest, const char *event)
 	struct input *input = digest->input;
 	struct time_span *extent = &digest->extent;
 
-	TRY(input_start(input, (struct input_needs){ 0 }));
+	TRY(input_start(input, (struct input_needs){
+				       .hidden = true, .is_passed_on = true, .event = event }));
 	digest->profile.session = input->session;
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)
 			break;
+		/* Hidden samples count here, so that each thread's export has the same unit. */
+		TRY(period_note(digest, item));
+		if (input->verdict != FILTER_KEPT)
+			continue;
 		TRY(profile_add(&digest->profile, item, 0));
 		extent->first = extent->last ? MINIMUM(extent->first, item->time) : item->time;
 		extent->last = MAXIMUM(extent->last, item->time);
 	}
 	profile_seal(&digest->profile);
-	return events_choose(&digest->profile, event, &digest->events);
+	TRY(events_choose(&digest->profile, event, &digest->events));
+	return events_sum(&digest->profile, &digest->events, &digest->sums);
 }
 
 static struct error *export_digest(struct input *input, const struct export_format *format,
@@ -231,7 +271,8 @@ const struct command export_command = {
 		"Writes the samples of a recording, tacho's or perf's, in a form that other tools "
 		"read.\n\n"
 		"'folded' is a line for each stack: the thread's name and the frames from the "
-		"outermost on, with ';' between them, and then a space and the number of samples. "
+		"outermost on, with ';' between them, and then a space and the number of samples, "
+		"or their period if that varies. "
 		"If several events have samples, each line begins with the event's name.\n\n"
 		"'pprof' is the gzipped profile that pprof and profile stores read, with names, "
 		"lines, inlined frames, build ids and thread labels. Its first value is the "

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/tell.h"
 #include "perfdata/reader.h"
-#include "profile/event_kind.h"
+#include "render/events.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct input_options, member)
 
@@ -147,9 +147,35 @@ static struct error *input_open_filter(struct input *input)
 	return filter_open(options, input->session, extent, &input->filter);
 }
 
+/* Only the options' names: their values may name what another filter has left out. */
+static void filters_write(const struct input *input, struct output *output)
+{
+	for (const struct option *option = input_filter_options; option->name; option++) {
+		const char *value;
+
+		memcpy(&value, (const char *)input->options + option->offset, sizeof(value));
+		if (value)
+			output_format(output, "%s--%s", output->size ? ", " : "", option->name);
+	}
+	if (input->needs.event)
+		output_format(output, "%s--event", output->size ? ", " : "");
+}
+
+void input_note_filters(const struct input *input, struct notes *notes)
+{
+	AUTO_OUTPUT struct output filters = { 0 };
+
+	if (!input->is_excerpt)
+		return;
+	filters_write(input, &filters);
+	notes_add(notes, NULL, "this is a part of the recording, filtered by %s",
+		  output_string(&filters));
+}
+
 struct error *input_start(struct input *input, struct input_needs needs)
 {
 	const struct input_options *options = input->options;
+	AUTO_OUTPUT struct output filters = { 0 };
 	struct session_options session = {
 		.objects = { .symfs = options->symfs,
 			     .kallsyms = options->kallsyms,
@@ -165,6 +191,9 @@ struct error *input_start(struct input *input, struct input_needs needs)
 	};
 
 	input->needs = needs;
+	filters_write(input, &filters);
+	TRY(output_flush(&filters));
+	session.owner_counts_samples = input->is_excerpt = needs.is_passed_on && filters.size > 0;
 	if (!needs.streams)
 		input->progress = progress_start(text_base_name(input->name));
 	TRY(session_open(input->source, &session, &input->session));
@@ -179,6 +208,24 @@ struct error *input_open(const struct input_options *options, struct input_needs
 	TRY(input_open_file(options, &made));
 	TRY(input_start(made, needs));
 	*input = TAKE(made);
+	return NULL;
+}
+
+struct error *input_judge(struct input *input, const struct item *item)
+{
+	const struct recording *recording = input->source->recording;
+
+	TRY(filter_judge(input->filter, item, &input->verdict));
+	if (item->kind != ITEM_SAMPLE || input->verdict != FILTER_KEPT)
+		return NULL;
+	for (size_t i = input->chosen_events.count; i <= item->event->index; i++)
+		TRY(vector_push(&input->chosen_events,
+				event_is_chosen(recording, recording->events.items[i],
+						input->needs.event)));
+	if (!input->chosen_events.items[item->event->index])
+		input->verdict = FILTER_HIDDEN;
+	else if (input->is_excerpt)
+		TRY(quality_count_sample(input->session, item));
 	return NULL;
 }
 
@@ -199,7 +246,7 @@ struct error *input_next(struct input *input, const struct item **item)
 		if ((*item)->kind != ITEM_SAMPLE &&
 		    !(needs->records && (*item)->kind == ITEM_RECORD))
 			continue;
-		TRY(filter_judge(input->filter, *item, &input->verdict));
+		TRY(input_judge(input, *item));
 		if (input->verdict == FILTER_KEPT ||
 		    (input->verdict == FILTER_HIDDEN && needs->hidden)) {
 			*item = filter_first_part(input->filter, *item);
@@ -227,6 +274,7 @@ struct error *input_fill(struct input *input, struct profile *profile)
 
 struct error *input_describe(struct input *input, struct notes *notes)
 {
+	input_note_filters(input, notes);
 	reader_add_notes(input->reader, notes);
 	return quality_describe(input->session, notes);
 }
@@ -258,6 +306,7 @@ void input_close(struct input *input)
 	if (!input)
 		return;
 	progress_clear(&input->progress);
+	vector_free(&input->chosen_events);
 	filter_close(input->filter);
 	session_close(input->session);
 	reader_close(input->reader);

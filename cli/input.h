@@ -45,6 +45,12 @@ struct input_needs {
 	bool hidden; /* input_next() also gives what is FILTER_HIDDEN */
 	bool streams; /* results are written while reading, so they are their own progress */
 	bool skip_lines; /* with stacks, lines are otherwise read ahead */
+	/*
+	 * The result is a file that may be passed on. If it is filtered, the notes say so, and tell
+	 * nothing of the samples that were left out.
+	 */
+	bool is_passed_on;
+	const char *event; /* as -e gives it: the samples of other events are FILTER_HIDDEN */
 };
 
 struct input {
@@ -59,6 +65,8 @@ struct input {
 	struct input_needs needs;
 	struct progress progress;
 	uint32_t items_passed;
+	bool is_excerpt; /* its result is passed on, and filtered */
+	VECTOR(bool) chosen_events; /* by index, as far as samples have asked */
 };
 
 /* The options must outlast the input. */
@@ -73,11 +81,15 @@ MUST_CHECK struct error *input_start(struct input *input, struct input_needs nee
  * part inside is an item. Damage only ends the items.
  */
 MUST_CHECK struct error *input_next(struct input *input, const struct item **item);
+/* Sets `verdict`, for a command that takes items from the session itself. */
+MUST_CHECK struct error *input_judge(struct input *input, const struct item *item);
 /* Starts the profile, adds every remaining sample and seals it. The caller frees it. */
 MUST_CHECK struct error *input_fill(struct input *input, struct profile *profile);
 
 /* After the last item: how far the recording can be trusted. Nothing is added if all is well. */
 MUST_CHECK struct error *input_describe(struct input *input, struct notes *notes);
+/* Adds the note that names the filters of an excerpt, which input_describe() also does. */
+void input_note_filters(const struct input *input, struct notes *notes);
 /* For results that are seen apart from the error that the command will end in. */
 void input_note_damage(const struct input *input, struct notes *notes);
 /* After the results: gives the damage that ended the items early, if any did. */

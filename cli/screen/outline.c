@@ -193,6 +193,8 @@ struct error *outline_arrange(struct outline *outline)
 struct error *outline_show(struct outline *outline, const struct report *report)
 {
 	outline->report = report;
+	if (outline->sheet_index >= report->sheets.count)
+		outline->sheet_index = 0;
 	outline->sheet = &report->sheets.items[outline->sheet_index];
 	TRY(grid_measure(&outline->grid, report, outline->sheet, (struct grid_style){ 0 }));
 	return outline_arrange(outline);

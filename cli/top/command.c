@@ -179,9 +179,11 @@ const struct command top_command = {
 	.tables = top_tables,
 	.operands = OPERANDS_COMMAND,
 	/* An event keeps its sheet while it has no samples. */
-	.default_settings = &(const struct top_settings){ .delay = 2,
-							  .report = { .graph.threshold = 0.5,
-								      .show_empty_events = true } },
+	.default_settings =
+		&(const struct top_settings){ .delay = 2,
+					      .report = { .graph.threshold = 0.5,
+							  .show_empty_events = true,
+							  .hide_empty_siblings = true } },
 	.settings_size = sizeof(struct top_settings),
 	.run = command_run,
 	.free_settings = settings_free,

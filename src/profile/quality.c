@@ -76,14 +76,16 @@ struct error *quality_add(struct session *session, const struct sample_quality *
 	return NULL;
 }
 
-static struct error *sample_count(struct pipeline *pipeline, const struct item *item)
+struct error *quality_count_sample(struct session *session, const struct item *item)
 {
+	const struct pipeline *pipeline = pipeline_of(session);
+
 	/* The recorder has said why a wait has no stack. */
 	if ((pipeline->options.owner_counts_waits || item->sample->ip == 0) &&
 	    recorded_is_off_cpu(item->event))
 		return NULL;
 	struct sample_quality quality = sample_quality_of(item);
-	return quality_add(&pipeline->session, &quality);
+	return quality_add(session, &quality);
 }
 
 struct error *quality_count(struct pipeline *pipeline)
@@ -94,7 +96,9 @@ struct error *quality_count(struct pipeline *pipeline)
 	uint64_t lost;
 
 	if (slot_is_sample(slot))
-		return sample_count(pipeline, &pipeline->item);
+		return pipeline->options.owner_counts_samples ?
+			       NULL :
+			       quality_count_sample(&pipeline->session, &pipeline->item);
 	quality->malformed += slot->stamp.malformed;
 	quality->throttles += record->type == PERF_RECORD_THROTTLE;
 	if (record->type == PERF_RECORD_LOST && lost_record_decode(record, &lost))

@@ -29,6 +29,7 @@ struct sample_quality {
 
 struct sample_quality sample_quality_of(const struct item *sample);
 MUST_CHECK struct error *quality_add(struct session *session, const struct sample_quality *sample);
+MUST_CHECK struct error *quality_count_sample(struct session *session, const struct item *item);
 
 /*
  * Adds a note, with its fix, for each thing that is amiss so far, and the notes that the recorder

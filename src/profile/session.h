@@ -93,6 +93,8 @@ struct session_options {
 	bool mangled; /* do not demangle */
 	/* Not every switch becomes a wait, so the owner calls quality_add() for those that do. */
 	bool owner_counts_waits;
+	/* The notes are to be about some samples only: the owner calls quality_count_sample(). */
+	bool owner_counts_samples;
 };
 
 struct session {

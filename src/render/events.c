@@ -92,21 +92,28 @@ static struct error *error_no_event(const struct recording *recording, const cha
 			  "it has %s", output_string(&names));
 }
 
+bool event_is_chosen(const struct recording *recording, const struct recorded_event *event,
+		     const char *name)
+{
+	if (!name || text_equal(event->name, name))
+		return true;
+	vector_each(other, &recording->events) {
+		if (text_equal((*other)->name, name))
+			return false;
+	}
+	return name_chooses(event->name, name);
+}
+
 struct error *events_choose(const struct profile *profile, const char *name,
 			    struct event_indexes *chosen)
 {
 	const struct recording *recording = profile->session->recording;
-	bool (*matches)(const char *, const char *) = name_chooses;
 	bool found = !name;
 
 	vector_each(event, &recording->events) {
-		if (name && text_equal((*event)->name, name))
-			matches = text_equal;
-	}
-	vector_each(event, &recording->events) {
 		uint32_t index = (*event)->index;
 
-		if (name && !matches((*event)->name, name))
+		if (!event_is_chosen(recording, *event, name))
 			continue;
 		found = true;
 		if (index < profile->totals.count && profile->totals.items[index].samples > 0)
@@ -120,7 +127,7 @@ void events_note_none(const struct profile *profile, const struct event_indexes 
 {
 	if (chosen->list.count > 0)
 		return;
-	if (profile->session->quality.samples > 0)
+	if (profile->session->locations.count > 0)
 		notes_add(notes, "'tacho report' without them shows what there is",
 			  "no sample passes the filters");
 	else

@@ -10,6 +10,9 @@ struct event_indexes {
 
 #define AUTO_EVENT_INDEXES CLEANUP(cleanup_free)
 
+/* Whether `-e name` chooses the event. NULL chooses all. */
+bool event_is_chosen(const struct recording *recording, const struct recorded_event *event,
+		     const char *name);
 /*
  * Lists the events that have samples in the profile: all of them if `name` is NULL, and otherwise
  * those of that name, which may leave out a PMU and modifiers. A name that no event has is an

@@ -8,6 +8,11 @@ struct step {
 	uint32_t frame, place;
 };
 
+/* The steps of one location; none until a stack has gone through it. */
+struct step_run {
+	uint32_t first, end;
+};
+
 /* Where one of the profile's stacks went when it was last grafted. */
 struct landing {
 	uint32_t root, node; /* the node is TRIE_ROOT before the first time */
@@ -15,9 +20,10 @@ struct landing {
 
 struct graft {
 	struct stack_tree *tree;
+	struct session *session;
 	const struct trie *stacks;
 	VECTOR(struct step) steps; /* a run for each location, outermost first */
-	VECTOR(uint32_t) first_steps; /* by location, with one more at the end */
+	VECTOR(struct step_run) runs; /* by location */
 	VECTOR(uint32_t) frames_plus_one; /* by function */
 	struct id_map text_by_pointer;
 	VECTOR(struct landing) landings; /* by stack */
@@ -141,23 +147,27 @@ static struct error *step_add(struct graft *graft, const struct source_frame *so
 	return vector_push(&graft->steps, step);
 }
 
-static struct error *steps_make(struct graft *graft, struct session *session)
+static bool tree_needs_source(const struct stack_tree *tree)
 {
-	bool needs_source = graft->tree->inlines || graft->tree->has_places;
+	return tree->inlines || tree->has_places;
+}
 
-	TRY(names_prepare(session, needs_source ? NAMES_SOURCE : NAMES_FUNCTIONS));
-	TRY(vector_push(&graft->first_steps, 0));
-	vector_each(location, &session->locations) {
-		struct source_frame only = { 0 };
-		struct source_frames source = { &only, 1 };
+/* The tree is written out whole, so it takes no name until a grafted stack needs that name. */
+static struct error *steps_make(struct graft *graft, uint32_t location_id)
+{
+	const struct location *location = graft->session->locations.items[location_id];
+	struct step_run *run = &graft->runs.items[location_id];
+	struct source_frame only = { 0 };
+	struct source_frames source = { &only, 1 };
 
-		TRY(needs_source ? names_source(session, *location, &source) :
-				   names_function(session, *location, &only.function));
-		uint32_t innermost = graft->tree->inlines ? 0 : source.count - 1;
-		while (source.count > innermost)
-			TRY(step_add(graft, &source.frames[--source.count]));
-		TRY(vector_push(&graft->first_steps, (uint32_t)graft->steps.count));
-	}
+	TRY(tree_needs_source(graft->tree) ?
+		    names_source(graft->session, location, &source) :
+		    names_function(graft->session, location, &only.function));
+	uint32_t innermost = graft->tree->inlines ? 0 : source.count - 1;
+	run->first = (uint32_t)graft->steps.count;
+	while (source.count > innermost)
+		TRY(step_add(graft, &source.frames[--source.count]));
+	run->end = (uint32_t)graft->steps.count;
 	return NULL;
 }
 
@@ -184,11 +194,14 @@ struct error *graft_open(struct stack_tree *tree, const struct profile *profile,
 
 	TRY_ALLOCATE(graft);
 	graft->tree = tree;
+	graft->session = profile->session;
 	graft->stacks = &profile->stacks;
 	/* The places that an earlier profile chose stay. */
 	vector_each(hottest, &tree->hottest)
 		hottest->samples = hottest->samples ? UINT32_MAX : 0;
-	TRY(steps_make(graft, profile->session));
+	TRY(names_prepare(graft->session,
+			  tree_needs_source(tree) ? NAMES_SOURCE : NAMES_FUNCTIONS));
+	TRY(vector_extend(&graft->runs, graft->session->locations.count));
 	TRY(vector_extend(&graft->landings, MAXIMUM(profile->stacks.nodes.count, 1)));
 	if (tree->has_places)
 		TRY(stacks_weigh(graft, profile));
@@ -207,9 +220,12 @@ static struct error *place_offer(struct stack_tree *tree, uint32_t node, struct 
 /* Moves the node down by the frames of the stack's innermost location. */
 static struct error *graft_descend(struct graft *graft, uint32_t stack, uint32_t *node)
 {
-	const uint32_t *first = &graft->first_steps.items[trie_value(graft->stacks, stack)];
+	uint32_t location = trie_value(graft->stacks, stack);
+	const struct step_run *run = &graft->runs.items[location];
 
-	for (uint32_t at = first[0]; at < first[1]; at++) {
+	if (run->end == 0)
+		TRY(steps_make(graft, location));
+	for (uint32_t at = run->first; at < run->end; at++) {
 		struct step step = graft->steps.items[at];
 
 		TRY(trie_child(&graft->tree->trie, *node, step.frame, node));
@@ -245,7 +261,7 @@ void graft_close(struct graft *graft)
 	if (!graft)
 		return;
 	vector_free(&graft->steps);
-	vector_free(&graft->first_steps);
+	vector_free(&graft->runs);
 	vector_free(&graft->frames_plus_one);
 	id_map_free(&graft->text_by_pointer);
 	vector_free(&graft->landings);

@@ -46,10 +46,16 @@ def inlined(build, tmp_path_factory):
 def test_folded_has_a_line_for_each_stack_of_each_thread_name():
     made = (made_up.Recording().add("main a", 3, period=10).add("main", period=5)
             .add("main a", 2, period=1, tid=11).add("main a", comm="other", tid=12))
-    assert folded(*made.words) == {"app;main;a": 5, "app;main": 1, "other;main;a": 1}
-    assert folded("--weight", "period", *made.words) == {
-        "app;main;a": 32, "app;main": 5, "other;main;a": 1000}
-    assert folded("--tid", "11", *made.words) == {"app;main;a": 2}
+    assert folded("--weight", "samples", *made.words) == {
+        "app;main;a": 5, "app;main": 1, "other;main;a": 1}
+    assert folded(*made.words) == {"app;main;a": 32, "app;main": 5, "other;main;a": 1000}
+    assert folded("--tid", "12", *made.words) == {"other;main;a": 1000}
+
+
+def test_folded_counts_samples_while_their_period_is_constant():
+    words = made_up.Recording().add("a", 3).add("b").words
+    assert folded(*words) == {"app;a": 3, "app;b": 1}
+    assert folded("--weight", "period", *words) == {"app;a": 3000, "app;b": 1000}
 
 
 def test_folded_keeps_events_apart():

@@ -22,15 +22,17 @@ static void folding_free(struct folding *folding)
 static struct error *root_of(struct folding *folding, const struct profile_row *row, uint32_t *root)
 {
 	const struct session *session = folding->profile->session;
-	uint64_t context = id_pair(row->event, row->task);
+	const struct event_sums *events = folding->options->events;
+	uint32_t position = event_sums_position(events, row->event);
+	uint64_t context = id_pair(position, row->task);
 
 	*root = id_map_get(&folding->root_by_context, context);
 	if (*root != NO_ID)
 		return NULL;
 	*root = TRIE_ROOT;
-	if (folding->options->events->list.count > 1)
-		TRY(stack_tree_heading(&folding->tree, *root,
-				       session->recording->events.items[row->event]->name, root));
+	if (events->list.count > 1)
+		TRY(stack_tree_heading(&folding->tree, *root, events->list.items[position].name,
+				       root));
 	TRY(stack_tree_heading(&folding->tree, *root, session->tasks.items[row->task]->name, root));
 	return id_map_set(&folding->root_by_context, context, *root);
 }
@@ -43,7 +45,7 @@ static struct error *rows_fold(struct folding *folding)
 	vector_each(row, &folding->profile->rows) {
 		uint32_t node;
 
-		if (events_position(folding->options->events, row->event) == NO_ID)
+		if (event_sums_position(folding->options->events, row->event) == NO_ID)
 			continue;
 		TRY(root_of(folding, row, &node));
 		TRY(graft_stack(graft, node, row->stack, &node));

@@ -4,7 +4,7 @@
 #include "render/events.h"
 
 struct folded_options {
-	const struct event_indexes *events; /* if there are several, lines begin with the event */
+	const struct event_sums *events; /* if there are several, lines begin with the event */
 	bool inlines;
 	bool by_period; /* the weight is the period, and not the number of samples */
 };

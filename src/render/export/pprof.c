@@ -63,6 +63,8 @@ struct pprof {
 	struct interner strings;
 	struct interner functions; /* keyed by function and file */
 	VECTOR(struct mapping) mappings; /* by module */
+	VECTOR(bool)
+	used_locations; /* the session also has those of samples that were filtered out */
 	struct output labels; /* the encoded labels of `labelled` */
 	struct profile_row labelled;
 };
@@ -105,23 +107,23 @@ static void type_write(struct pprof *pprof, unsigned field, const char *name, co
 }
 
 /* Stores know processor time as "cpu", which only one of several events could be called. */
-static const char *type_name(const struct pprof *pprof, const struct recorded_event *event)
+static const char *type_name(const struct pprof *pprof, const struct event_sum *event)
 {
-	return recorded_is_clock(event) && pprof->options.events->list.count == 1 ? "cpu" :
-										    event->name;
+	return recorded_is_clock(event->first) && pprof->options.events->list.count == 1 ?
+		       "cpu" :
+		       event->name;
 }
 
-static void event_type_write(struct pprof *pprof, unsigned field, uint32_t index)
+static void event_type_write(struct pprof *pprof, unsigned field, const struct event_sum *event)
 {
-	const struct recorded_event *event = event_at(pprof, index);
-
 	type_write(pprof, field, type_name(pprof, event),
-		   recorded_counts_time(event) ? "nanoseconds" : "count");
+		   recorded_counts_time(event->first) ? "nanoseconds" : "count");
 }
 
 static void types_write(struct pprof *pprof)
 {
-	const struct event_indexes *events = pprof->options.events;
+	const struct event_sums *events = pprof->options.events;
+	const struct event_sum *first = events->list.items;
 
 	type_write(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
 	if (events->list.count == 0) {
@@ -129,14 +131,11 @@ static void types_write(struct pprof *pprof)
 		return;
 	}
 	vector_each(event, &events->list)
-		event_type_write(pprof, PROFILE_SAMPLE_TYPE, *event);
-
-	uint32_t first = events->list.items[0];
-	struct weight total = pprof->profile->totals.items[first];
+		event_type_write(pprof, PROFILE_SAMPLE_TYPE, event);
 	event_type_write(pprof, PROFILE_PERIOD_TYPE, first);
-	protobuf_number(&pprof->rest, PROFILE_PERIOD, total.period / total.samples);
+	protobuf_number(&pprof->rest, PROFILE_PERIOD, first->total.period / first->total.samples);
 	protobuf_number(&pprof->rest, PROFILE_DEFAULT_TYPE,
-			string_of(pprof, type_name(pprof, event_at(pprof, first))));
+			string_of(pprof, type_name(pprof, first)));
 }
 
 static void context_write(struct pprof *pprof, const struct notes *notes)
@@ -162,6 +161,7 @@ static void label_write(struct pprof *pprof, const char *key, unsigned field, ui
 static void labels_update(struct pprof *pprof, const struct profile_row *row)
 {
 	const struct task *task = pprof->session->tasks.items[row->task];
+	const struct event_sums *events = pprof->options.events;
 
 	if (pprof->labels.size && pprof->labelled.task == row->task &&
 	    pprof->labelled.event == row->event)
@@ -172,7 +172,7 @@ static void labels_update(struct pprof *pprof, const struct profile_row *row)
 	label_write(pprof, "process", LABEL_TEXT, string_of(pprof, task->process_name));
 	label_write(pprof, "pid", LABEL_NUMBER, (uint64_t)task->pid);
 	label_write(pprof, "tid", LABEL_NUMBER, (uint64_t)task->tid);
-	if (pprof->options.events->list.count > 1)
+	if (events->list.count > 1 || events->list.items[0].member_count > 1)
 		label_write(pprof, "event", LABEL_TEXT,
 			    string_of(pprof, event_at(pprof, row->event)->name));
 }
@@ -180,14 +180,18 @@ static void labels_update(struct pprof *pprof, const struct profile_row *row)
 static void sample_write(struct pprof *pprof, const struct profile_row *row)
 {
 	const struct trie *stacks = &pprof->profile->stacks;
+	const struct event_sums *events = pprof->options.events;
+	uint32_t position = event_sums_position(events, row->event);
 
-	for (uint32_t stack = row->stack; stack != TRIE_ROOT; stack = trie_parent(stacks, stack))
+	for (uint32_t stack = row->stack; stack != TRIE_ROOT; stack = trie_parent(stacks, stack)) {
+		pprof->used_locations.items[trie_value(stacks, stack)] = true;
 		output_uleb(&pprof->part, (uint64_t)trie_value(stacks, stack) + 1);
+	}
 	protobuf_nest(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
 
 	output_uleb(&pprof->part, row->weight.samples);
-	vector_each(event, &pprof->options.events->list)
-		output_uleb(&pprof->part, *event == row->event ? row->weight.period : 0);
+	for (uint32_t i = 0; i < events->list.count; i++)
+		output_uleb(&pprof->part, i == position ? row->weight.period : 0);
 	protobuf_nest(&pprof->message, SAMPLE_VALUES, &pprof->part);
 
 	labels_update(pprof, row);
@@ -307,6 +311,8 @@ static struct error *code_write(struct pprof *pprof)
 	vector_each(location, &session->locations) {
 		struct source_frames source;
 
+		if (!pprof->used_locations.items[(*location)->id])
+			continue;
 		TRY(names_source(session, *location, &source));
 		TRY(location_write(pprof, *location, source));
 	}
@@ -328,8 +334,9 @@ struct error *pprof_open(const struct profile *profile, struct pprof_options opt
 	TRY_ALLOCATE(pprof);
 	*pprof = (struct pprof){ profile, profile->session, options, { profile->session->pool } };
 	string_of(pprof, ""); /* the format fixes it as the first */
+	TRY(vector_extend(&pprof->used_locations, profile->session->locations.count));
 	vector_each(row, &profile->rows) {
-		if (events_position(options.events, row->event) != NO_ID)
+		if (event_sums_position(options.events, row->event) != NO_ID)
 			sample_write(pprof, row);
 	}
 	TRY(output_flush(&pprof->labels));
@@ -364,5 +371,6 @@ void pprof_close(struct pprof *pprof)
 	interner_free(&pprof->strings);
 	interner_free(&pprof->functions);
 	vector_free(&pprof->mappings);
+	vector_free(&pprof->used_locations);
 	free(pprof);
 }

@@ -5,7 +5,7 @@
 #include "render/events.h"
 
 struct pprof_options {
-	const struct event_indexes *events; /* each has a value for its period */
+	const struct event_sums *events; /* each has a value for its period */
 	bool inlines;
 	struct time_span extent; /* of the samples */
 };

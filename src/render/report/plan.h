@@ -43,6 +43,7 @@ struct report_options {
 	struct graph_options graph;
 	bool no_children, no_inlines;
 	bool show_samples, show_period, show_cpu_modes, show_empty_events;
+	bool hide_empty_siblings; /* even so, show no empty event beside its sibling (events.h) */
 	int64_t group_sort_index;
 	double percent_limit;
 	const char *row_part; /* text that the name of a row's function must contain, or NULL */

@@ -1,6 +1,6 @@
 #include "render/report/sheets.h"
 
-#include "profile/event_kind.h"
+#include "render/events.h"
 
 static const struct recorded_event *event_find(const struct recording *recording,
 					       bool (*matches)(const struct recorded_event *event))
@@ -62,6 +62,37 @@ static struct error *sheets_divide_wall(struct report *report)
 			       event_find(recording, recorded_is_off_cpu), 0);
 }
 
+static bool event_is_shown(const struct report *report, const struct recorded_event *event)
+{
+	const struct report_options *options = &report->plan.options;
+	bool has_samples = event_whole(report, event).samples > 0;
+
+	if (has_samples || !options->show_empty_events || !options->hide_empty_siblings)
+		return has_samples || options->show_empty_events;
+	vector_each(other, &report->session->recording->events) {
+		if (events_are_siblings(*other, event) &&
+		    (event_whole(report, *other).samples > 0 || (*other)->index < event->index))
+			return false;
+	}
+	return true;
+}
+
+/* Of the sheets of one event on several kinds of core, the heaviest comes first. */
+static void siblings_order(struct report *report)
+{
+	vector_each(sheet, &report->sheets) {
+		for (struct sheet *later = sheet + 1; later <= vector_last(&report->sheets);
+		     later++) {
+			if (later->wholes.items[0].period <= sheet->wholes.items[0].period ||
+			    !events_are_siblings(sheet->events.items[0], later->events.items[0]))
+				continue;
+			struct sheet lighter = *sheet;
+			*sheet = *later;
+			*later = lighter;
+		}
+	}
+}
+
 struct error *sheets_divide(struct report *report)
 {
 	const struct recording *recording = report->session->recording;
@@ -76,7 +107,7 @@ struct error *sheets_divide(struct report *report)
 		const struct recorded_event *event = *each;
 		uint32_t group = options->grouping == GROUP_NONE ? event->index : event->leader;
 
-		if (event_whole(report, event).samples == 0 && !options->show_empty_events)
+		if (!event_is_shown(report, event))
 			continue;
 		if (open_group == NO_ID || (group != open_group && !together))
 			TRY(vector_extend(&report->sheets, report->sheets.count + 1));
@@ -84,6 +115,7 @@ struct error *sheets_divide(struct report *report)
 		struct sheet *sheet = vector_last(&report->sheets);
 		TRY(sheet_add_event(report, sheet, event, sheet->events.count));
 	}
+	siblings_order(report);
 	return NULL;
 }
 

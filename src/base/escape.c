@@ -177,14 +177,37 @@ void escape_markup(struct output *output, const char *text)
 	}
 }
 
+/* Digits with a fraction or a percent sign if any, as the writers of CSV spell their numbers. */
+static bool is_unsigned_number(const char *text)
+{
+	static const char digits[] = "0123456789";
+	size_t length = strspn(text, digits);
+
+	if (!length)
+		return false;
+	if (text[length] == '.')
+		length += 1 + strspn(text + length + 1, digits);
+	return !text[length + (text[length] == '%')];
+}
+
+bool escape_csv_needs_mark(const char *text)
+{
+	text += strspn(text, " ");
+	if (*text == '+' || *text == '-')
+		return text[1] && !is_unsigned_number(text + 1);
+	return *text && strchr("=@'\"\t\r", *text);
+}
+
 void escape_csv(struct output *output, const char *text, const char *separator)
 {
-	if (!strpbrk(text, "\"\r\n") && !(*separator && strstr(text, separator))) {
-		output_text(output, text);
-		return;
-	}
-	output_char(output, '"');
+	/* A leading double quote is kept as text by the quotes around the field. */
+	bool marked = *text != '"' && escape_csv_needs_mark(text);
+	bool quoted = strpbrk(text, "\"\r\n") || (*separator && strstr(text, separator)) ||
+		      (marked && *separator == CSV_TEXT_MARK);
+
+	output_repeat(output, '"', quoted);
+	output_repeat(output, CSV_TEXT_MARK, marked);
 	for (; *text; text++)
 		output_repeat(output, *text, *text == '"' ? 2 : 1);
-	output_char(output, '"');
+	output_repeat(output, '"', quoted);
 }

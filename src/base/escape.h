@@ -20,5 +20,12 @@ int escape_clipped(struct output *output, const char *text, int width);
 void escape_json(struct output *output, const char *text);
 /* For HTML and SVG, in content or in a quoted attribute; otherwise as escape_terminal(). */
 void escape_markup(struct output *output, const char *text);
-/* One CSV field, byte for byte, in quotes only if it holds the separator, a quote or a line end. */
+
+/* A spreadsheet takes a field that begins with this for text, whatever follows. */
+#define CSV_TEXT_MARK '\''
+/* Whether a reader of CSV would take the field for a formula or a quotation. A number needs none.
+ */
+bool escape_csv_needs_mark(const char *text);
+/* One CSV field: marked as text if need be, and quoted if it holds the separator, " or a line end.
+ */
 void escape_csv(struct output *output, const char *text, const char *separator);

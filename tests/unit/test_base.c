@@ -110,6 +110,27 @@ TEST(hostile_text_stays_text)
 	assert_string_equal(output_string(&output), "a,b\"a,\"\"\"");
 }
 
+TEST(csv_keeps_formulas_as_text_and_numbers_as_numbers)
+{
+	static const char *const cases[][2] = {
+		{ "=1+1", "'=1+1" },	 { "+a", "'+a" },
+		{ "-2+3", "'-2+3" },	 { "@SUM(A1)", "'@SUM(A1)" },
+		{ " =a", "' =a" },	 { "\t=a", "'\t=a" },
+		{ "\r=a", "\"'\r=a\"" }, { "'a", "''a" },
+		{ "\"a", "\"\"\"a\"" },	 { "=a,b", "\"'=a,b\"" },
+		{ "-1-23", "'-1-23" },	 { "-1.5", "-1.5" },
+		{ "+2.50%", "+2.50%" },	 { "  -3", "  -3" },
+		{ "a=b", "a=b" },	 { "", "" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO_OUTPUT struct output output = { 0 };
+
+		escape_csv(&output, cases[i][0], ",");
+		assert_string_equal(output_string(&output), cases[i][1]);
+	}
+}
+
 TEST(long_formats_are_whole)
 {
 	AUTO_OUTPUT struct output output = { 0 };
@@ -176,6 +197,7 @@ int main(void)
 		cmocka_unit_test(trie_finds_every_node_again),
 		cmocka_unit_test(cursor_fails_for_good_past_the_end),
 		cmocka_unit_test(hostile_text_stays_text),
+		cmocka_unit_test(csv_keeps_formulas_as_text_and_numbers_as_numbers),
 		cmocka_unit_test(long_formats_are_whole),
 		cmocka_unit_test(numbers_are_parsed_whole_or_not_at_all),
 		cmocka_unit_test(number_sets_round_trip),

@@ -117,6 +117,9 @@ static const char *field_text(struct changes_writer *writer, size_t column)
 		writer->shown[column]->write(&writer->cell, writer->scratch);
 	else
 		output_text(writer->scratch, writer->shown[column]->title);
+	/* A figure may begin with its sign, and is no name. */
+	if (!writer->shown[column]->aspect)
+		return field_separate(writer->scratch, writer->cell.style->separator);
 	return field_protect(writer->scratch, writer->cell.style->separator);
 }
 

@@ -6,7 +6,7 @@
 /* perf keeps room in the column of objects for an address that is in none. */
 enum { ADDRESS_DIGITS = 16 };
 
-const char *field_protect(struct output *scratch, const char *separator)
+const char *field_separate(struct output *scratch, const char *separator)
 {
 	const char *from = output_string(scratch);
 
@@ -23,12 +23,25 @@ const char *field_protect(struct output *scratch, const char *separator)
 	return output_string(scratch);
 }
 
+const char *field_protect(struct output *scratch, const char *separator)
+{
+	if (separator && escape_csv_needs_mark(field_separate(scratch, separator))) {
+		size_t length = scratch->size;
+
+		output_char(scratch, CSV_TEXT_MARK);
+		memmove(scratch->data + 1, scratch->data, scratch->size > length ? length : 0);
+		scratch->data[0] = CSV_TEXT_MARK;
+	}
+	return output_string(scratch);
+}
+
 struct error *separator_check(const char *separator)
 {
-	if (!separator || (*separator && !strchr(separator, '.')))
+	if (!separator || (*separator && *separator != CSV_TEXT_MARK && !strchr(separator, '.')))
 		return NULL;
 	return error_hint(error_new(ERROR_USAGE, "'%s' cannot separate columns", separator),
-			  "choose text without a full stop, which stands in for it inside names");
+			  "choose text without a full stop, which stands in for it inside names, "
+			  "and without a leading apostrophe, which marks a name as text");
 }
 
 static const char *cell_text(const struct grid *grid, uint32_t entry, const struct column *column,

@@ -36,6 +36,8 @@ void grid_write_row(const struct grid *grid, uint32_t entry, struct output *scra
 		    struct output *output);
 
 /* Puts a full stop in place of each separator in the text that `scratch` holds, and gives it. */
+const char *field_separate(struct output *scratch, const char *separator);
+/* The same for a name, which is also marked as text if it looks like a formula. */
 const char *field_protect(struct output *scratch, const char *separator);
 /* Refuses a separator that field_protect() could not keep out of a field. Accepts NULL. */
 MUST_CHECK struct error *separator_check(const char *separator);

@@ -12,7 +12,6 @@
 #include "capture/attach.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/id_map.h"
@@ -194,7 +193,7 @@ static struct error *threads_settle(struct attach *attach, struct number_set *ti
 	AUTO_VECTOR VECTOR(uint64_t) run_times = { 0 };
 	uint64_t deadline = 0;
 
-	number_set_remove(tids, (int)syscall(SYS_gettid));
+	number_set_remove(tids, gettid());
 	TRY(vector_extend(&run_times, tids->numbers.count));
 	while (tids->numbers.count && (!deadline || clock_now() < deadline)) {
 		size_t kept = 0;

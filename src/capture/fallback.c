@@ -8,11 +8,6 @@
 #include "capture/dummy.h"
 #include "kernel/permissions.h"
 
-/* Older system headers lack these. */
-#define SAMPLE_CGROUP (1ULL << 21)
-#define SAMPLE_PAGE_SIZES (3ULL << 22)
-#define SAMPLE_WEIGHT_STRUCT (1ULL << 24)
-
 enum { PRECISE_IP_MAX = 3 };
 
 /* Something that an attr can ask for and that Linux 4.18 does not have. */
@@ -34,12 +29,16 @@ static const struct feature features[] = {
 	{ "6.0", { .read_format = READ_FORMAT_LOST } },
 	{ "5.12", { .build_id = 1 } },
 	{ "5.12",
-	  { .sample_type = SAMPLE_WEIGHT_STRUCT },
+	  { .sample_type = PERF_SAMPLE_WEIGHT_STRUCT },
 	  .instead = PERF_SAMPLE_WEIGHT,
 	  .loss = "samples have a plain weight, without instruction or retire latency" },
-	{ "5.11", { .sample_type = SAMPLE_PAGE_SIZES }, .loss = "samples have no page sizes" },
+	{ "5.11",
+	  { .sample_type = PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE },
+	  .loss = "samples have no page sizes" },
 	{ "5.9", { .text_poke = 1 } },
-	{ "5.7", { .cgroup = 1, .sample_type = SAMPLE_CGROUP }, .loss = "samples have no cgroup" },
+	{ "5.7",
+	  { .cgroup = 1, .sample_type = PERF_SAMPLE_CGROUP },
+	  .loss = "samples have no cgroup" },
 	{ "5.1", { .ksymbol = 1, .bpf_event = 1 } },
 };
 

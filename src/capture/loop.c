@@ -18,10 +18,6 @@
 #define CPU_POLL_PERIOD (20 * MILLISECOND)
 #define CPU_CHECK_PERIOD (500 * MILLISECOND)
 
-/* Older system headers lack these. The number is the same on every architecture. */
-#define SYSCALL_PIDFD_OPEN 434
-#define PIDFD_OF_THREAD O_EXCL
-
 enum source_kind { FROM_TIMER, FROM_DESCRIPTOR, FROM_SIGNALS, FROM_CONTROL, FROM_CPUS, FROM_EXIT };
 
 /* A source is attended to when its descriptor is readable, and when its deadline has come. */

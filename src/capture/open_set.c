@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "capture/attach.h"
@@ -105,7 +104,7 @@ static struct error *threads_open(struct open_set *set, const struct number_set 
 	 * because closing the last of a kind makes the kernel patch its own code.
 	 */
 	size_t first = set->sites.count;
-	TRY(site_open_thread(set, (int)syscall(SYS_gettid), cpus, true, START_TRIAL));
+	TRY(site_open_thread(set, gettid(), cpus, true, START_TRIAL));
 	size_t end = set->sites.count;
 	struct error *error = NULL;
 	if (end > first && any_event_is_left(set->plan))
@@ -266,7 +265,7 @@ struct error *open_set_switch(struct open_set *set, const char *name, bool on)
 {
 	TRY(switch_named(set, name, on));
 	if (!open_set_inherits(set) || number_set_has(&set->plan->target->ids, getpid()) ||
-	    number_set_has(&set->plan->target->ids, (int)syscall(SYS_gettid)))
+	    number_set_has(&set->plan->target->ids, gettid()))
 		return NULL;
 	/* A thread that was being created has copied the old state. By now it can be reached. */
 	usleep(SWITCH_PAUSE_US);

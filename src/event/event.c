@@ -4,9 +4,6 @@
 
 #include "base/text.h"
 
-/* Older system headers lack it. */
-#define SOFTWARE_CGROUP_SWITCHES 11
-
 static bool takes_filter(const struct event *event)
 {
 	return event->attr.type == PERF_TYPE_TRACEPOINT || text_equal(event->pmu, "kprobe") ||
@@ -134,5 +131,5 @@ bool event_is_kernel_only(const struct event *event)
 		       !text_after(system, "probe_") && !text_after(system, "sdt_");
 	return event_is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
 	       event_is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-	       event_is_software(event, SOFTWARE_CGROUP_SWITCHES);
+	       event_is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES);
 }

@@ -9,8 +9,6 @@
 
 #include "base/file.h"
 
-/* Older system headers lack it. */
-enum { CAPABILITY_PERFMON = 38 };
 /* For the files of /proc and /sys and the binaries that are open for a moment. */
 enum { DESCRIPTORS_SPARE = 16 };
 

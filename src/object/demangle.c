@@ -4,7 +4,11 @@
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Red Hat's binutils-devel puts it */
+#endif
 
 #include "base/text.h"
 

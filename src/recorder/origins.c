@@ -161,7 +161,7 @@ static void counts_translate(struct origins *origins, uint64_t format, uint64_t 
 {
 	size_t times = !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
 		       !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
-	size_t member_size = format & PERF_FORMAT_LOST ? 3 : 2;
+	size_t member_size = format & READ_FORMAT_LOST ? 3 : 2;
 	uint64_t *after_times = words + 1 + times;
 
 	if (after_times >= end)

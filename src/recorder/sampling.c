@@ -360,7 +360,7 @@ static void common_configure(const struct sampling_options *options, struct plan
 		struct event_attr *attr = &planned->attr;
 
 		attr->sample_type = COMMON_FIELDS | (with_cpu ? PERF_SAMPLE_CPU : 0);
-		attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+		attr->read_format = PERF_FORMAT_ID | READ_FORMAT_LOST;
 		attr->sample_id_all = true;
 		attr->use_clockid = true;
 		attr->clockid = options->clock.chosen ? options->clock.id : CLOCK_MONOTONIC;

@@ -11,10 +11,6 @@
 /* The largest that perf 6.1 reads in a file; it ends before config3. */
 #define ATTR_SIZE_PORTABLE 128
 
-/* Bits that older system headers lack. */
-#define READ_FORMAT_LOST (UINT64_C(1) << 4)
-#define BRANCH_SAMPLE_COUNTERS (UINT64_C(1) << 19)
-
 struct event_attr {
 	uint32_t type;
 	uint32_t size;

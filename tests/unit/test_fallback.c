@@ -8,8 +8,6 @@
 #include "capture_fixture.h"
 #include "kernel/perf.h"
 
-#define SAMPLE_WEIGHT_STRUCT (1ULL << 24)
-
 static bool has_pmu;
 
 static int verdict_of_linux_4_18(const struct event_attr *attr)
@@ -59,7 +57,7 @@ TEST(an_old_kernel_loses_only_what_it_lacks)
 	uint64_t lost;
 
 	attr->mmap = attr->mmap2 = attr->build_id = attr->ksymbol = attr->context_switch = true;
-	attr->sample_type |= SAMPLE_WEIGHT_STRUCT;
+	attr->sample_type |= PERF_SAMPLE_WEIGHT_STRUCT;
 	attr->read_format = PERF_FORMAT_ID | READ_FORMAT_LOST;
 	assert_ok(sampler_open(&fixture.plan, NULL, &fixture.sampler));
 

@@ -1,6 +1,7 @@
 /* Branches are told from capstone's text: the layout of its details changes with each release. */
 #include "render/annotate/disassembler.h"
 
+#define CAPSTONE_AARCH64_COMPAT_HEADER /* or Capstone 6 has no CS_ARCH_ARM64 */
 #include <capstone/capstone.h>
 #include <ctype.h>
 #include <elf.h>

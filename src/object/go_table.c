@@ -4,13 +4,28 @@
 #include "base/text.h"
 
 enum { FLAG_TOP_FRAME = 1, FLAG_WRITES_STACK_POINTER = 2 };
+/* The runtime's PCDATA_InlTreeIndex and FUNCDATA_InlTree. */
+enum { TABLE_OF_INLINED_CALLS = 2, DATA_OF_INLINED_CALLS = 3 };
 
 struct go_function {
 	uint64_t start, end;
 	uint32_t name;
 	uint32_t frame_sizes, files, lines; /* offsets of tables that give a value by address */
-	uint32_t unit;
+	uint32_t unit, start_line;
+	uint32_t calls; /* the offset of the table that gives the innermost inlined call, or 0 */
+	uint32_t call_tree; /* the offset of those calls from `function_data` */
 	uint8_t flags;
+};
+
+struct go_call {
+	const char *name;
+	uint32_t start_line;
+	uint64_t address; /* of an instruction whose line is that of the call */
+};
+
+/* The fields of the runtime's description of the module, from the lowest address of code on. */
+struct go_module {
+	uint64_t fields[28];
 };
 
 static struct cursor cursor_from(struct cursor cursor, uint64_t offset)
@@ -133,48 +148,52 @@ static void apply_relocations(struct elf *elf, uint64_t address, struct output *
 	}
 }
 
-/*
- * The header may leave out where Go's code starts. The runtime's own description of the module has
- * it, and is known by its first two fields, which point to the header and to the names.
- */
-static uint64_t text_start_in(const struct go_table *table, struct elf *elf,
-			      struct elf_section *section, uint64_t header)
+/* The module is known by its first two fields, which point to the header and to the names. */
+static bool find_module(const struct go_table *table, struct elf_section *section, uint64_t header,
+			struct go_module *module)
 {
 	enum { FIELDS_BEFORE_LOWEST_ADDRESS = 18 };
 	struct bytes bytes = contents_whole(elf_contents(section));
 	AUTO_OUTPUT struct output copy = { 0 };
 
 	if (!bytes.data)
-		return 0;
+		return false;
 	output_bytes(&copy, bytes.data, bytes.size);
-	apply_relocations(elf, section->address, &copy);
+	apply_relocations(table->elf, section->address, &copy);
 
 	struct cursor rest = cursor_over(copy.data, copy.size);
 
-	for (rest.swapped = elf->swapped; cursor_left(&rest) > 0;) {
+	for (rest.swapped = table->elf->swapped; cursor_left(&rest) > 0;) {
 		if (read_pointer(table, &rest) != header)
 			continue;
 
 		struct cursor fields = rest;
-		struct cursor names = elf_loaded_at(elf, read_pointer(table, &fields), 1);
 
+		if (elf_loaded_at(table->elf, read_pointer(table, &fields), 1).failed)
+			continue;
 		cursor_take_array(&fields, FIELDS_BEFORE_LOWEST_ADDRESS, table->pointer_size);
-		if (!names.failed)
-			return read_pointer(table, &fields) - function_start(table, 0);
+		for (size_t i = 0; i < COUNT_OF(module->fields); i++)
+			module->fields[i] = read_pointer(table, &fields);
+		return true;
 	}
-	return 0;
+	return false;
 }
 
-void go_table_open(struct go_table *table, struct elf *elf)
+/* A function's record ends with the offsets of its further tables, and then those of its data. */
+static void read_call_offsets(struct cursor fields, uint32_t table_count,
+			      struct go_function *function)
 {
-	static const char *const homes[] = { ".go.module", ".noptrdata" };
-	uint64_t header = find_header(table, elf);
-	bool is_relative = header && table->version >= 18;
+	cursor_u8(&fields); /* padding */
 
-	for (size_t i = 0; is_relative && !table->text_start && i < COUNT_OF(homes); i++)
-		table->text_start = text_start_in(table, elf, elf_section(elf, homes[i]), header);
-	if (!header || (is_relative && !table->text_start))
-		*table = (struct go_table){ 0 };
+	uint8_t data_count = cursor_u8(&fields);
+	struct cursor calls = cursor_from(fields, TABLE_OF_INLINED_CALLS * sizeof(uint32_t));
+	struct cursor tree =
+		cursor_from(fields, ((uint64_t)table_count + DATA_OF_INLINED_CALLS) * 4);
+
+	function->call_tree = cursor_u32(&tree);
+	if (table_count > TABLE_OF_INLINED_CALLS && data_count > DATA_OF_INLINED_CALLS &&
+	    !tree.failed && function->call_tree != UINT32_MAX)
+		function->calls = cursor_u32(&calls);
 }
 
 static bool read_function(const struct go_table *table, uint32_t index,
@@ -193,10 +212,16 @@ static bool read_function(const struct go_table *table, uint32_t index,
 	function->frame_sizes = cursor_u32(&fields);
 	function->files = cursor_u32(&fields);
 	function->lines = cursor_u32(&fields);
-	cursor_u32(&fields); /* the number of further tables */
+
+	uint32_t table_count = cursor_u32(&fields);
+
 	function->unit = cursor_u32(&fields);
-	cursor_take(&fields, table->version >= 20 ? 5 : 1); /* its first line, and its kind */
+	function->start_line = table->version >= 20 ? cursor_u32(&fields) : 0;
+	cursor_u8(&fields); /* its kind */
 	function->flags = table->version >= 16 ? cursor_u8(&fields) : 0;
+	function->calls = 0;
+	if (table->version >= 18)
+		read_call_offsets(fields, table_count, function);
 	return !row.failed && !fields.failed && function->start < function->end;
 }
 
@@ -267,22 +292,123 @@ struct symbol go_table_function(const struct go_table *table, uint32_t index)
 	return symbol_of(table, read_function(table, index, &function) ? &function : NULL);
 }
 
+/* False unless the entry's name starts a string, and its call is in the function. */
+static bool read_call(const struct go_table *table, const struct go_function *function,
+		      uint32_t index, struct go_call *call)
+{
+	uint64_t size = table->version >= 20 ? 16 : 20;
+	struct cursor fields = elf_loaded_at(
+		table->elf, table->function_data + function->call_tree + index * size, size);
+
+	cursor_take(&fields, table->version >= 20 ? 4 : 12);
+
+	uint32_t name = cursor_u32(&fields);
+
+	call->name = text_at(table->names, name);
+	call->address = function->start + cursor_u32(&fields);
+	call->start_line = table->version >= 20 ? cursor_u32(&fields) : 0;
+	return !fields.failed && call->name && (name == 0 || call->name[-1] == '\0') &&
+	       call->address < function->end;
+}
+
+/* The first call of a tree is made by the function itself, so none is inlined at its address. */
+static bool call_trees_fit(const struct go_table *table)
+{
+	enum { TRIALS = 64 };
+	struct go_function function;
+	struct go_call call;
+	unsigned tried = 0, named_first = 0;
+
+	for (uint32_t i = 0, outer; i < table->function_count && tried < TRIALS; i++) {
+		if (!read_function(table, i, &function) || !function.calls)
+			continue;
+		if (!read_call(table, &function, 0, &call) ||
+		    (find_value(table, &function, function.calls, call.address, &outer) &&
+		     outer != UINT32_MAX))
+			return false;
+		tried++;
+		named_first += call.name == (const char *)table->names.at;
+	}
+	return named_first < tried; /* zeros would pass for calls of the first name */
+}
+
+/* Releases with one format of table keep this pointer in different fields, so each is tried. */
+static void find_function_data(struct go_table *table, const struct go_module *module)
+{
+	enum { EARLIEST_FIELD = 18 };
+
+	for (size_t i = EARLIEST_FIELD; i < COUNT_OF(module->fields); i++) {
+		table->function_data = module->fields[i];
+		if (call_trees_fit(table))
+			return;
+	}
+	table->function_data = 0;
+}
+
+void go_table_open(struct go_table *table, struct elf *elf)
+{
+	static const char *const homes[] = { ".go.module", ".noptrdata" };
+	uint64_t header = find_header(table, elf);
+	bool is_relative = header && table->version >= 18, has_module = false;
+	struct go_module module;
+
+	table->elf = elf;
+	for (size_t i = 0; is_relative && !has_module && i < COUNT_OF(homes); i++)
+		has_module = find_module(table, elf_section(elf, homes[i]), header, &module);
+	/* The header may leave out where Go's code starts. */
+	if (has_module && !table->text_start)
+		table->text_start = module.fields[0] - function_start(table, 0);
+	if (!header || (is_relative && !table->text_start))
+		*table = (struct go_table){ 0 };
+	else if (has_module)
+		find_function_data(table, &module);
+}
+
+static bool read_line(const struct go_table *table, const struct go_function *function,
+		      uint64_t address, struct source_line *line)
+{
+	uint32_t file;
+
+	*line = (struct source_line){ .start_line = function->start_line };
+	if (!find_value(table, function, function->files, address, &file) ||
+	    !find_value(table, function, function->lines, address, &line->line))
+		return false;
+
+	struct cursor entry = cursor_from(table->unit_files, ((uint64_t)function->unit + file) * 4);
+
+	line->file = text_at(table->file_names, cursor_u32(&entry));
+	return line->file && !entry.failed;
+}
+
+/* If there is no room for all the calls, the innermost are left out. */
 size_t go_table_lines(const struct go_table *table, uint64_t address, struct source_line *lines,
 		      size_t capacity)
 {
 	struct go_function function;
-	uint32_t file, line;
+	struct go_call call;
+	size_t count = 0;
 
-	if (capacity == 0 || table->version < 16 || !find_function(table, address, &function) ||
-	    !find_value(table, &function, function.files, address, &file) ||
-	    !find_value(table, &function, function.lines, address, &line))
+	if (capacity == 0 || table->version < 16 || !find_function(table, address, &function))
 		return 0;
+	for (uint32_t index, inner = UINT32_MAX;; inner = index, address = call.address) {
+		if (count == capacity)
+			memmove(lines, lines + 1, --count * sizeof(*lines));
 
-	struct cursor entry = cursor_from(table->unit_files, ((uint64_t)function.unit + file) * 4);
-	const char *name = text_at(table->file_names, cursor_u32(&entry));
+		struct source_line *line = &lines[count++];
 
-	lines[0] = (struct source_line){ .file = name, .line = line };
-	return name && !entry.failed;
+		if (!read_line(table, &function, address, line))
+			return 0;
+		if (!find_value(table, &function, function.calls, address, &index) ||
+		    index == UINT32_MAX)
+			return count;
+		/* A call comes after the one that it is inside. No line is better than another's.
+		 */
+		if (index >= inner || !table->function_data ||
+		    !read_call(table, &function, index, &call))
+			return 0;
+		line->function = call.name;
+		line->start_line = call.start_line;
+	}
 }
 
 bool go_table_frame(const struct go_table *table, uint64_t address, struct go_frame *frame)

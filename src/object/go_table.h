@@ -14,6 +14,8 @@ struct go_table {
 	uint8_t instruction_size, pointer_size;
 	uint64_t text_start;
 	struct cursor names, unit_files, file_names, values, index, functions;
+	struct elf *elf;
+	uint64_t function_data; /* the address that offsets of inline trees count from, or 0 */
 };
 
 /* The table may have a section of its own. */

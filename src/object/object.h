@@ -52,6 +52,12 @@ struct symbol {
 	uint64_t start; /* an offset */
 	uint64_t size; /* 0 if the bounds are not known; a function with no name may have them */
 	enum name_gap gap;
+	bool is_overloaded; /* the object has a function of the same name with other parameters */
+	/*
+	 * NULL unless several functions were folded into this code. Then it has a line for each of
+	 * them: '+' if it is overloaded or else '-', and its mangled name.
+	 */
+	const char *folded;
 };
 
 /* `epoch` is 0, or from object_epoch(). */
@@ -66,6 +72,9 @@ struct source_line {
 	const char *function; /* what was inlined, mangled if it can be; NULL in the last */
 	const char *file; /* or NULL */
 	uint32_t line;
+	uint32_t start_line; /* where the function that holds this line is defined, or 0 */
+	bool is_overloaded; /* as in struct symbol. If `function` is not mangled, it has parameters.
+			     */
 };
 
 /*

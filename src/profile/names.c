@@ -90,6 +90,8 @@ static struct error *function_take(struct pipeline *pipeline, struct location_st
 {
 	struct function_table *table = &pipeline->functions;
 	struct function function = { .gap = symbol.gap,
+				     .linkage_name = symbol.name,
+				     .is_folded = symbol.folded != NULL,
 				     .module = state->location.module,
 				     .start = symbol.start,
 				     .size = symbol.size };
@@ -131,9 +133,11 @@ static struct error *source_take(struct pipeline *pipeline, struct location_stat
 	frames[count - 1].function = state->function;
 	for (size_t i = 0; i < line_count; i++) {
 		struct function inlined = { .kind = FUNCTION_INLINED,
+					    .linkage_name = lines[i].function,
 					    .module = state->location.module };
 
 		frames[i].line = lines[i].line;
+		frames[i].start_line = lines[i].start_line;
 		if (lines[i].file)
 			TRY(file_intern(&pipeline->functions, lines[i].file, &frames[i].file));
 		if (i + 1 == line_count)

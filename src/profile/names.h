@@ -17,6 +17,8 @@ struct function {
 	enum name_gap gap; /* why it is FUNCTION_UNNAMED */
 	/* Demangled and whole; "0x0000000000001130" (its start) if unnamed; "[cut: REASON]". */
 	const char *name;
+	const char *linkage_name; /* as the object has it, still mangled; NULL if there is none */
+	bool is_folded; /* several functions share this code, and `name` lists them */
 	const struct module *module;
 	uint64_t start, size; /* offsets, as in struct symbol; 0 for an inlined function */
 };
@@ -26,6 +28,7 @@ struct source_frame {
 	const struct function *function;
 	const char *file; /* or NULL. Equal names are the same pointer. */
 	uint32_t line;
+	uint32_t start_line; /* where `function` is defined, or 0 */
 };
 
 struct source_frames {

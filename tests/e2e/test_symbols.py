@@ -203,6 +203,22 @@ def test_stripped_go_has_names_and_lines(flags):
     assert frames("leaf", [at]) == [[("main.handleRequest", f"{CASES}/leaf.go:{line}")]]
 
 
+@pytest.mark.parametrize("mode", ["exe", "pie"])
+def test_go_without_dwarf_has_the_inlined_calls_that_dwarf_gives(mode):
+    source = CASES / "inlined.go"
+    run(peer("go"), "build", f"-buildmode={mode}", "-o", "whole", source)
+    run(peer("go"), "build", f"-buildmode={mode}", "-ldflags=-w", "-o", "bare", source)
+    assert ".debug_info" not in sections("bare")
+    at = symbols("bare")["main.outer"]
+    assert [("main.inner", f"{source}:5"), ("main.middle", f"{source}:9"),
+            ("main.outer", f"{source}:15")] in frames("bare", range(at, at + 80))
+    addresses = code_addresses("whole")
+    pairs = [(comparable(ours), comparable(theirs)) for ours, theirs
+             in zip(frames("bare", addresses), frames("whole", addresses)) if len(theirs) > 1]
+    assert len(pairs) > 200
+    assert [pair for pair in pairs if pair[0] != pair[1]] == []
+
+
 def mutations(data, spans, count):
     chance = random.Random(1)
     for _ in range(count):

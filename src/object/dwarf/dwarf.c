@@ -103,8 +103,9 @@ static struct unit_index *index_of(struct dwarf *dwarf, uint32_t number)
 
 /* If there is no room for all the calls, the innermost are left out. */
 static size_t fill_lines(struct dwarf *dwarf, struct unit_index *index, const struct line_row *row,
-			 uint32_t call, struct source_line *lines, size_t capacity)
+			 uint64_t address, struct source_line *lines, size_t capacity)
 {
+	uint32_t call = inlines_find(&index->inlines, address);
 	const struct inlined_call *calls = index->inlines.calls.items;
 	uint32_t file = row->file, line = row->line;
 	size_t left = 1, count = 0;
@@ -112,18 +113,17 @@ static size_t fill_lines(struct dwarf *dwarf, struct unit_index *index, const st
 	for (uint32_t at = call; at != NO_ID; at = calls[at].caller)
 		left++;
 	for (; call != NO_ID; call = calls[call].caller, left--) {
-		const char *name = left <= capacity ? inlines_name(&index->inlines, call) : NULL;
-
-		if (name)
-			lines[count++] = (struct source_line){
-				name, line_table_path(&index->lines, file, &dwarf->arena), line
-			};
+		if (left <= capacity && inlines_call(&index->inlines, call)->name)
+			lines[count++] = (struct source_line){ calls[call].name,
+							       line_table_path(&index->lines, file,
+									       &dwarf->arena),
+							       line, calls[call].start_line };
 		file = calls[call].file;
 		line = calls[call].line;
 	}
 	lines[count] =
 		(struct source_line){ NULL, line_table_path(&index->lines, file, &dwarf->arena),
-				      line };
+				      line, inlines_start_line(&index->inlines, address) };
 	return count + 1;
 }
 
@@ -135,8 +135,7 @@ size_t dwarf_lines(struct dwarf *dwarf, uint64_t address, struct source_line *li
 		const struct line_row *row = index ? line_table_find(&index->lines, address) : NULL;
 
 		if (row)
-			return fill_lines(dwarf, index, row, inlines_find(&index->inlines, address),
-					  lines, capacity);
+			return fill_lines(dwarf, index, row, address, lines, capacity);
 	}
 	return 0;
 }

@@ -8,17 +8,16 @@ struct walk {
 	struct cursor cursor;
 	uint64_t lowest;
 	uint32_t caller; /* for the entries at this depth */
+	uint32_t offset; /* of the current entry, in the unit */
 };
 
-/* A function's own ranges only show whether it has code. */
 static struct error *enter_function(struct walk *walk, const struct entry *entry, uint32_t *inner)
 {
-	struct ranges *ranges = &walk->inlines->ranges;
+	struct ranges *ranges = &walk->inlines->functions;
 	size_t before = ranges->list.count;
 
-	TRY(entry_add_ranges(walk->inlines->unit, entry, walk->lowest, 0, ranges));
+	TRY(entry_add_ranges(walk->inlines->unit, entry, walk->lowest, walk->offset, ranges));
 	*inner = ranges->list.count > before ? NO_ID : NO_CODE;
-	ranges->list.count = before;
 	return NULL;
 }
 
@@ -42,7 +41,7 @@ static struct error *enter_call(struct walk *walk, const struct entry *entry, ui
 static struct error *visit(struct walk *walk, const struct abbreviation *abbreviation,
 			   uint32_t *inner)
 {
-	bool is_function = abbreviation->tag == DW_TAG_subprogram && abbreviation->has_children;
+	bool is_function = abbreviation->tag == DW_TAG_subprogram;
 	bool is_call = abbreviation->tag == DW_TAG_inlined_subroutine && walk->caller != NO_CODE;
 	struct entry entry;
 
@@ -69,6 +68,8 @@ struct error *inlines_read(struct inlines *inlines, struct unit *unit, uint64_t 
 
 	inlines->unit = unit;
 	while (cursor_left(&walk.cursor) > 0) {
+		walk.offset = (uint32_t)(unit->end - unit->offset - cursor_left(&walk.cursor));
+
 		const struct abbreviation *abbreviation = unit_next_entry(unit, &walk.cursor);
 		uint32_t inner;
 
@@ -86,6 +87,7 @@ struct error *inlines_read(struct inlines *inlines, struct unit *unit, uint64_t 
 	}
 	if (walk.cursor.failed)
 		inlines_free(inlines);
+	TRY(ranges_index(&inlines->functions));
 	return ranges_index(&inlines->ranges);
 }
 
@@ -100,18 +102,32 @@ uint32_t inlines_find(const struct inlines *inlines, uint64_t address)
 	return innermost;
 }
 
-const char *inlines_name(struct inlines *inlines, uint32_t index)
+const struct inlined_call *inlines_call(struct inlines *inlines, uint32_t index)
 {
 	struct inlined_call *call = &inlines->calls.items[index];
 
-	if (!call->name)
-		call->name = value_function_name(inlines->unit,
-						 (struct value){ call->origin_form, call->origin });
-	return call->name;
+	if (!call->name) {
+		struct function_entry function = value_function(
+			inlines->unit, (struct value){ call->origin_form, call->origin });
+
+		call->name = function.name;
+		call->start_line = function.line;
+	}
+	return call;
+}
+
+uint32_t inlines_start_line(struct inlines *inlines, uint64_t address)
+{
+	const struct range *range = ranges_find(&inlines->functions, address);
+
+	return range ? value_function(inlines->unit, (struct value){ DW_FORM_ref4, range->value })
+			       .line :
+		       0;
 }
 
 void inlines_free(struct inlines *inlines)
 {
 	vector_free(&inlines->calls);
 	ranges_free(&inlines->ranges);
+	ranges_free(&inlines->functions);
 }

@@ -260,41 +260,43 @@ const struct abbreviation *unit_next_entry(struct unit *unit, struct cursor *cur
 
 static enum field field_of(uint16_t attribute)
 {
+	/* Plus one, so that an attribute which is not listed has 0. */
+	static const uint8_t standard[] = {
+		[DW_AT_name] = FIELD_NAME + 1,
+		[DW_AT_linkage_name] = FIELD_LINKAGE_NAME + 1,
+		[DW_AT_abstract_origin] = FIELD_ORIGIN + 1,
+		[DW_AT_specification] = FIELD_ORIGIN + 1,
+		[DW_AT_low_pc] = FIELD_LOW + 1,
+		[DW_AT_high_pc] = FIELD_HIGH + 1,
+		[DW_AT_ranges] = FIELD_RANGES + 1,
+		[DW_AT_call_file] = FIELD_CALL_FILE + 1,
+		[DW_AT_call_line] = FIELD_CALL_LINE + 1,
+		[DW_AT_decl_line] = FIELD_DECLARED_LINE + 1,
+		[DW_AT_declaration] = FIELD_DECLARATION + 1,
+		[DW_AT_artificial] = FIELD_ARTIFICIAL + 1,
+		[DW_AT_type] = FIELD_TYPE + 1,
+		[DW_AT_reference] = FIELD_REFERENCE + 1,
+		[DW_AT_rvalue_reference] = FIELD_RVALUE_REFERENCE + 1,
+		[DW_AT_language] = FIELD_LANGUAGE + 1,
+		[DW_AT_stmt_list] = FIELD_LINES + 1,
+		[DW_AT_comp_dir] = FIELD_FOLDER + 1,
+		[DW_AT_dwo_name] = FIELD_SPLIT_NAME + 1,
+		[DW_AT_addr_base] = FIELD_ADDRESS_BASE + 1,
+		[DW_AT_str_offsets_base] = FIELD_STRING_BASE + 1,
+		[DW_AT_rnglists_base] = FIELD_RANGE_BASE + 1,
+	};
+
+	if (attribute < COUNT_OF(standard))
+		return standard[attribute] ? (enum field)(standard[attribute] - 1) : FIELD_IGNORED;
 	switch (attribute) {
-	case DW_AT_name:
-		return FIELD_NAME;
-	case DW_AT_linkage_name:
 	case DW_AT_MIPS_linkage_name:
 		return FIELD_LINKAGE_NAME;
-	case DW_AT_abstract_origin:
-	case DW_AT_specification:
-		return FIELD_ORIGIN;
-	case DW_AT_low_pc:
-		return FIELD_LOW;
-	case DW_AT_high_pc:
-		return FIELD_HIGH;
-	case DW_AT_ranges:
-		return FIELD_RANGES;
-	case DW_AT_call_file:
-		return FIELD_CALL_FILE;
-	case DW_AT_call_line:
-		return FIELD_CALL_LINE;
-	case DW_AT_stmt_list:
-		return FIELD_LINES;
-	case DW_AT_comp_dir:
-		return FIELD_FOLDER;
-	case DW_AT_dwo_name:
 	case DW_AT_GNU_dwo_name:
 		return FIELD_SPLIT_NAME;
 	case DW_AT_GNU_dwo_id:
 		return FIELD_SPLIT_ID;
-	case DW_AT_addr_base:
 	case DW_AT_GNU_addr_base:
 		return FIELD_ADDRESS_BASE;
-	case DW_AT_str_offsets_base:
-		return FIELD_STRING_BASE;
-	case DW_AT_rnglists_base:
-		return FIELD_RANGE_BASE;
 	case DW_AT_GNU_ranges_base:
 		return FIELD_SPLIT_RANGE_BASE;
 	default:
@@ -305,7 +307,7 @@ static enum field field_of(uint16_t attribute)
 void unit_read_entry(const struct unit *unit, const struct abbreviation *abbreviation,
 		     struct cursor *cursor, struct entry *entry)
 {
-	*entry = (struct entry){ 0 };
+	*entry = (struct entry){ .tag = abbreviation->tag };
 	for (uint32_t i = 0; i < abbreviation->form_count; i++) {
 		const struct attribute_form *form =
 			&unit->forms.items[abbreviation->first_form + i];
@@ -332,11 +334,15 @@ static bool read_entry_within(struct unit *unit, uint64_t offset, uint64_t size,
 			      struct entry *entry)
 {
 	struct cursor cursor = contents_cursor(unit->file->info, offset, size);
+	const uint8_t *start = cursor.at;
 	const struct abbreviation *abbreviation = unit_next_entry(unit, &cursor);
 
-	if (abbreviation)
-		unit_read_entry(unit, abbreviation, &cursor, entry);
-	return abbreviation && !cursor.failed;
+	if (!abbreviation)
+		return false;
+	unit_read_entry(unit, abbreviation, &cursor, entry);
+	if (abbreviation->has_children && !cursor.failed)
+		entry->children = offset + (uint64_t)(cursor.at - start);
+	return !cursor.failed;
 }
 
 bool unit_entry_at(struct unit *unit, uint64_t offset, struct entry *entry)

@@ -35,6 +35,13 @@ enum field {
 	FIELD_RANGES,
 	FIELD_CALL_FILE,
 	FIELD_CALL_LINE,
+	FIELD_DECLARED_LINE,
+	FIELD_DECLARATION,
+	FIELD_ARTIFICIAL,
+	FIELD_TYPE,
+	FIELD_REFERENCE,
+	FIELD_RVALUE_REFERENCE,
+	FIELD_LANGUAGE,
 	FIELD_LINES,
 	FIELD_FOLDER,
 	FIELD_SPLIT_NAME,
@@ -48,6 +55,8 @@ enum field {
 };
 
 struct entry {
+	uint16_t tag;
+	uint64_t children; /* the offset of the first, or 0. Only unit_entry_at() sets it. */
 	struct value fields[FIELD_COUNT];
 };
 

@@ -93,8 +93,7 @@ static struct unit *unit_holding(struct dwarf_file *file, uint64_t offset)
 	return NULL;
 }
 
-/* Reads the entry that is referred to, and gives its unit; or NULL. */
-static struct unit *follow(struct unit *unit, struct value reference, struct entry *entry)
+struct unit *value_follow(struct unit *unit, struct value reference, struct entry *entry)
 {
 	uint64_t offset = reference.number;
 
@@ -116,21 +115,24 @@ static struct unit *follow(struct unit *unit, struct value reference, struct ent
 	return unit && unit_entry_at(unit, offset, entry) ? unit : NULL;
 }
 
-const char *value_function_name(struct unit *unit, struct value reference)
+struct function_entry value_function(struct unit *unit, struct value reference)
 {
-	const char *plain = NULL;
+	struct function_entry function = { 0 };
 	struct entry entry;
 
-	for (int step = 0; step < ORIGIN_STEP_LIMIT && (unit = follow(unit, reference, &entry));
-	     step++) {
-		const char *mangled = value_text(unit, entry.fields[FIELD_LINKAGE_NAME]);
-
-		if (mangled)
-			return mangled;
-		plain = plain ? plain : value_text(unit, entry.fields[FIELD_NAME]);
+	for (int step = 0;
+	     step < ORIGIN_STEP_LIMIT && (unit = value_follow(unit, reference, &entry)); step++) {
+		if (!function.name)
+			function.name = value_text(unit, entry.fields[FIELD_LINKAGE_NAME]);
+		if (!function.plain_name)
+			function.plain_name = value_text(unit, entry.fields[FIELD_NAME]);
+		if (!function.line)
+			function.line = (uint32_t)entry.fields[FIELD_DECLARED_LINE].number;
 		reference = entry.fields[FIELD_ORIGIN];
 	}
-	return plain;
+	if (!function.name)
+		function.name = function.plain_name;
+	return function;
 }
 
 /* Goes over one list of ranges. */

@@ -9,8 +9,17 @@ bool unit_read_root(struct unit *unit, struct entry *root);
 
 /* NULL if it is absent or unreadable. */
 const char *value_text(const struct unit *unit, struct value value);
-/* The name of the function that the value refers to, mangled if it can be; or NULL. */
-const char *value_function_name(struct unit *unit, struct value reference);
+/* Reads the entry that is referred to, and gives its unit; or NULL. */
+struct unit *value_follow(struct unit *unit, struct value reference, struct entry *entry);
+
+/* What a function's entry says, with those that it is an instance or the definition of. */
+struct function_entry {
+	const char *name; /* mangled if it can be; or NULL */
+	const char *plain_name; /* as the source has it, with no scope; or NULL */
+	uint32_t line; /* where it is defined, or 0 */
+};
+
+struct function_entry value_function(struct unit *unit, struct value reference);
 
 /*
  * Adds the entry's code, under `number`. Code that the linker dropped keeps its entries, with

@@ -7,6 +7,7 @@
 #include "cli/input.h"
 #include "cli/result_file.h"
 #include "cli/tell.h"
+#include "profile/wait.h"
 
 struct flame_settings {
 	struct input_options input;
@@ -151,22 +152,23 @@ static struct error *reading_open(struct reading *reading, const struct drawing 
 }
 
 /* `slicer` is NULL where time is not shown. */
-static struct error *reading_fill(struct reading *reading, struct slicer *slicer)
+static struct error *reading_fill(struct reading *reading, const char *event, struct slicer *slicer)
 {
 	struct input *input = reading->input;
-	uint32_t latest = 0;
 
-	TRY(input_start(input, (struct input_needs){ 0 }));
+	TRY(input_start(input, (struct input_needs){ .is_passed_on = true, .event = event }));
 	reading->profile.session = input->session;
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)
 			break;
-		uint32_t mark = slicer ? slicer_mark(slicer, item->time) : 0;
-		if (mark > latest) {
+		struct interval time = { item_is_wait(item) ? wait_start(item) : item->time,
+					 item->time };
+		uint32_t mark = 0;
+		if (slicer)
+			TRY(slicer_mark(slicer, time, &mark));
+		if (slicer && slicer->advanced)
 			profile_close_rows(&reading->profile);
-			latest = mark;
-		}
 		TRY(profile_add(&reading->profile, item, mark));
 	}
 	profile_seal(&reading->profile);
@@ -174,13 +176,15 @@ static struct error *reading_fill(struct reading *reading, struct slicer *slicer
 }
 
 /* After the flame has taken the profile, when the names that the notes need are known. */
-static struct error *reading_describe(struct reading *reading, const struct event_indexes *events,
+static struct error *reading_describe(struct reading *reading, const char *event,
 				      struct notes *all_notes)
 {
+	AUTO_EVENT_INDEXES struct event_indexes events = { 0 };
 	AUTO_NOTES struct notes notes = { 0 };
 
 	TRY(input_describe(reading->input, &notes));
-	events_note_none(&reading->profile, events, &notes);
+	TRY(events_choose(&reading->profile, event, &events));
+	events_note_none(&reading->profile, &events, &notes);
 	vector_each(note, &notes.list)
 		notes_add(all_notes, note->hint, "%s%s", reading->role, note->message);
 	return NULL;
@@ -190,27 +194,23 @@ static struct error *subject_take(struct drawing *drawing, const char *event, co
 {
 	struct flame *flame = &drawing->flame;
 	const struct profile *profile = &drawing->subject.profile;
-	AUTO_EVENT_INDEXES struct event_indexes events = { 0 };
+	const struct input_options *options = &drawing->subject.options;
 
-	TRY(events_choose(profile, event, &events));
-	if (drawing->is_svg && events.list.count > 1) {
-		notes_add(&flame->notes, "choose with -e, or write .html, which has them all",
-			  "only the first of %zu events is drawn", events.list.count);
-		events.list.count = 1;
-	}
-	TRY(flame_set_subject(flame, profile, &events,
+	TRY(flame_choose_measures(flame, profile, flame->compares ? &drawing->base.profile : NULL,
+				  event));
+	TRY(flame_set_filters(flame, &options->filter, filter_times(drawing->subject.input->filter),
+			      options->max_stack));
+	TRY(flame_set_subject(flame, profile,
 			      drawing->settings->title ? drawing->settings->title : title));
-	return reading_describe(&drawing->subject, &events, &flame->notes);
+	return reading_describe(&drawing->subject, event, &flame->notes);
 }
 
 static struct error *base_take(struct drawing *drawing)
 {
 	struct reading *base = &drawing->base;
-	AUTO_EVENT_INDEXES struct event_indexes events = { 0 };
 
-	TRY(events_choose(&base->profile, NULL, &events));
 	TRY(flame_set_base(&drawing->flame, &base->profile, base->input->name));
-	return reading_describe(base, &events, &drawing->flame.notes);
+	return reading_describe(base, NULL, &drawing->flame.notes);
 }
 
 static struct error *drawing_fill(struct drawing *drawing, const char *event, const char *title)
@@ -218,11 +218,12 @@ static struct error *drawing_fill(struct drawing *drawing, const char *event, co
 	struct flame *flame = &drawing->flame;
 
 	if (!flame->compares) {
-		TRY(reading_fill(&drawing->subject, drawing->is_svg ? NULL : &flame->slicer));
+		TRY(reading_fill(&drawing->subject, event,
+				 drawing->is_svg ? NULL : &flame->slicer));
 		return subject_take(drawing, event, title);
 	}
-	TRY(reading_fill(&drawing->subject, NULL));
-	TRY(reading_fill(&drawing->base, NULL));
+	TRY(reading_fill(&drawing->subject, event, NULL));
+	TRY(reading_fill(&drawing->base, NULL, NULL));
 	flame->tree.compared[SIDE_BEFORE] = drawing->base.profile.session;
 	flame->tree.compared[SIDE_AFTER] = drawing->subject.profile.session;
 	TRY(subject_take(drawing, event, title));
@@ -233,7 +234,7 @@ static struct error *drawing_write(struct drawing *drawing)
 {
 	struct result_file *result = &drawing->result;
 	struct flame *flame = &drawing->flame;
-	uint64_t samples = 0;
+	uint64_t samples = flame->subject.waits.count;
 
 	if (!drawing->settings->quiet)
 		tell_notes(&flame->notes);
@@ -306,6 +307,7 @@ static struct error *flame_run(void *data, struct invocation *invocation)
 
 	TRY(sources_check(settings, &invocation->operands));
 	TRY(format_choose(&drawing));
+	drawing.flame.is_still = drawing.is_svg;
 	drawing.flame.tree.has_places = !drawing.is_svg;
 	TRY(result_file_open(&drawing.result, drawing.path));
 	if (settings->base)
@@ -338,7 +340,8 @@ const struct command flame_command = {
 		"and exits with the command's status.\n\n"
 		"An .html file is one page that works offline. It zooms, searches, inverts, "
 		"chooses an event, a thread and a range of time, and lists the hottest functions; "
-		"'?' shows its keys. An .svg file is a still picture of one event.\n\n"
+		"'?' shows its keys. An .svg file is a still picture. Both open on wall time if "
+		"the recording has waits, and on the sum over all kinds of core.\n\n"
 		"With --diff, frames are matched by name, so the program may have been rebuilt or "
 		"renamed. Red has grown since BASE, blue has shrunk, and grey has changed by no "
 		"more than sampling noise. Amounts are compared, not shares.",

@@ -261,6 +261,11 @@ const struct item *filter_next_part(struct filter *filter)
 	return filter->wait ? part_from(filter, filter->part.item.time) : NULL;
 }
 
+const struct time_spans *filter_times(const struct filter *filter)
+{
+	return &filter->times;
+}
+
 void filter_close(struct filter *filter)
 {
 	if (!filter)

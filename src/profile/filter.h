@@ -41,5 +41,7 @@ const struct item *filter_next_part(struct filter *filter);
 bool filter_keeps_task(const struct filter *filter, const struct task *task);
 MUST_CHECK struct error *filter_keeps_code(struct filter *filter, const struct location *location,
 					   bool *kept);
+/* What --time selects, with shares of the recording turned into times. */
+const struct time_spans *filter_times(const struct filter *filter);
 void filter_close(struct filter *filter);
 DEFINE_CLEANUP(struct filter, filter_close)

@@ -12,7 +12,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--disable-background-networking", "--disable-component-update", "--disable-extensions",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe"]
 PATIENCE = 120
-CONTROL = 2
+CONTROL, SHIFT = 2, 8
 
 
 class Page:
@@ -26,6 +26,7 @@ class Page:
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Log"):
             self.call(f"{domain}.enable")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def _receive(self):
         while b"\0" not in self._received:
@@ -54,11 +55,35 @@ class Page:
         self.call("Emulation.setEmulatedMedia", features=[
             {"name": "prefers-color-scheme", "value": theme},
             {"name": "prefers-reduced-motion", "value": motion}])
+        self.visit("about:blank")
+        self.visit(f"file://{os.path.abspath(path)}")
+
+    def _navigate(self, method, **parameters):
+        """A page comes by loading, from the back/forward cache, or by a change after the "#"."""
+        def has_come(event):
+            return event["method"] in ("Page.loadEventFired", "Page.navigatedWithinDocument") or \
+                event["params"].get("type") == "BackForwardCacheRestore"
+
         self._events.clear()
-        self.call("Page.navigate", url=f"file://{os.path.abspath(path)}")
-        while not any(event["method"] == "Page.loadEventFired" for event in self._events):
+        self.call(method, **parameters)
+        while not any(map(has_come, self._events)):
             self._receive()
         self.settle()
+
+    def visit(self, address):
+        self._navigate("Page.navigate", url=address)
+
+    def reload(self):
+        self._navigate("Page.reload")
+
+    def back(self):
+        history = self.call("Page.getNavigationHistory")
+        self._navigate("Page.navigateToHistoryEntry",
+                       entryId=history["entries"][history["currentIndex"] - 1]["id"])
+
+    def clipboard(self):
+        self.call("Browser.grantPermissions", permissions=["clipboardReadWrite"])
+        return self.evaluate("navigator.clipboard.readText()")
 
     def evaluate(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, awaitPromise=True,
@@ -110,18 +135,19 @@ class Page:
         self._mouse("mouseWheel", place, deltaX=0, deltaY=distance, modifiers=modifiers)
         self.settle()
 
-    def press(self, *keys):
+    def press(self, *keys, modifiers=0):
         """Each is a character, or a name such as "Escape"."""
-        codes = {"ArrowDown": 40, "End": 35, "Escape": 27, "Enter": 13}
+        codes = {"ArrowDown": 40, "End": 35, "Escape": 27, "Enter": 13, "Tab": 9}
         for key in keys:
             details = {"text": key} if len(key) == 1 else {
                 "windowsVirtualKeyCode": codes.get(key, 0)}
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **details)
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, modifiers=modifiers,
+                      **details)
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
         self.settle()
 
     def choose(self, selector, *keys):
-        """Presses keys in a menu."""
+        """Presses keys in an element."""
         self.evaluate(f"document.querySelector({json.dumps(selector)}).focus()")
         self.press(*keys)
 

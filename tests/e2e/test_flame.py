@@ -10,7 +10,7 @@ import pytest
 import made_up
 import recording
 import support
-from made_up import CPU_CLOCK, PAGE_FAULTS
+from made_up import BPF_OUTPUT, CPU_CLOCK, PAGE_FAULTS
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -62,6 +62,32 @@ def test_a_picture_says_which_event_it_shows():
     assert {"3 samples of cpu-clock", "only the first of 2 events is drawn"} <= set(
         draw(*words).itertext())
     assert "2 samples of page-faults" in draw("-e", "page-faults", *words).itertext()
+
+
+def test_a_picture_sums_the_kinds_of_core():
+    made = made_up.Recording(events=(("cpu_atom/cycles/", (0, 10 << 32)),
+                                     ("cpu_core/cycles/", (0, 4 << 32))))
+    words = made.add("on_e_core", 9).add("on_p_core", 191, event=1).words
+    picture = draw(*words)
+    assert {"200 samples of cycles", "on_e_core (9 samples, 4.50%)"} <= set(picture.itertext())
+    assert "is drawn" not in "".join(picture.itertext())
+    assert "on_e_core (9 samples, 100.00%)" in boxes(draw("-e", "cpu_atom/cycles/", *words))
+
+
+def with_waits(path="made.data", waits=1):
+    made = made_up.Recording(path, (("task-clock", CPU_CLOCK), ("offcpu-time", BPF_OUTPUT)))
+    made.functions += ["run", "sleep"]
+    made.add("run", 100, period=1_000_000).time += 299_000_000
+    return made.add("sleep", waits, period=300_000_000, event=1)
+
+
+def test_a_picture_of_waits_shows_wall_time():
+    words = with_waits().words
+    assert {"101 samples of wall time", "sleep (1 samples, 75.00%)"} <= set(draw(*words).itertext())
+    assert "sleep (1 samples, 50.00%)" in boxes(draw("--time", ",0.2", *words))
+    assert "run (100 samples, 100.00%)" in boxes(draw("-e", "task-clock", *words))
+    assert "sleep (0 samples, 0.00%; -100.0% from 1 samples)" in boxes(
+        draw("--diff", "made.data", *with_waits("after.data", waits=0).words))
 
 
 def test_diff_colours_amounts_beyond_noise_across_a_renamed_program():
@@ -142,7 +168,7 @@ def test_a_process_is_attached_to_with_any_of_records_options():
         picture = draw("-p", busy.pid, "-g", "-C", "0-999", "--record", " -c 100000  -d",
                        "-e", "cpu-clock:u", "--keep", "kept.data", "sleep", 0.2)
         busy.kill()
-    assert f"process {busy.pid} during sleep 0.2" in picture.itertext()
+    assert f"process {busy.pid} during sleep" in picture.itertext()
     assert geometry(picture)[-2][1:] == ("sh", 0, 100)
     attr = support.tacho("evlist", "-v", "-i", "kept.data").stdout
     assert re.search(r"\b100000\b.*ADDR.*CPU", attr)

@@ -1,7 +1,5 @@
 #include "render/flame/flame.h"
 
-#include "profile/comparison.h"
-
 struct task_place {
 	bool known;
 	uint32_t thread, root;
@@ -12,7 +10,7 @@ struct intake {
 	struct flame *flame;
 	struct flame_side *side;
 	const struct profile *profile;
-	uint32_t *events_plus_one; /* the flame's, by the recording's */
+	uint32_t *events_plus_one; /* the subject's, by this recording's */
 	struct task_place *tasks; /* by id */
 	uint32_t slice; /* of the latest row */
 	struct id_map row_by_key; /* the rows of that slice, by node, thread and event */
@@ -42,6 +40,7 @@ static struct error *task_place(struct intake *intake, const struct task *task)
 	struct flame_thread thread = { .tid = flame->compares ? 0 : task->tid };
 
 	TRY(stack_tree_text(&flame->tree, task->name, &thread.name));
+	TRY(flame_shell_word(flame, task->name, &thread.word));
 	TRY(interner_add(&flame->threads, &thread, sizeof(thread), &place->thread));
 	place->known = true;
 	return flame->compares ?
@@ -52,7 +51,7 @@ static struct error *task_place(struct intake *intake, const struct task *task)
 /* Rows come in order of time, so only those of one slice need be remembered. */
 static struct error *row_merge(struct intake *intake, struct flame_row row)
 {
-	uint32_t context = row.thread * (uint32_t)intake->flame->events.count + row.event;
+	uint32_t context = row.thread * (uint32_t)intake->flame->event_is_wait.count + row.event;
 	uint64_t key = id_pair(row.node, context);
 	struct flame_side *side = intake->side;
 
@@ -78,8 +77,9 @@ static struct error *rows_take(struct intake *intake, const char *title)
 	TRY(graft_open(&flame->tree, intake->profile, &graft));
 	vector_each(from, &intake->profile->rows) {
 		const struct task_place *place = &intake->tasks[from->task];
+		struct slice_place time = slicer_place(&flame->slicer, from->detail);
 		struct flame_row row = { .event = intake->events_plus_one[from->event] - 1,
-					 .slice = slicer_slice(&flame->slicer, from->detail),
+					 .slice = time.slice,
 					 .weight = from->weight };
 
 		if (row.event == NO_ID)
@@ -88,26 +88,25 @@ static struct error *rows_take(struct intake *intake, const char *title)
 			TRY(task_place(intake, session->tasks.items[from->task]));
 		row.thread = place->thread;
 		TRY(graft_stack(graft, place->root, from->stack, &row.node));
-		TRY(row_merge(intake, row));
+		if (time.crosses)
+			TRY(vector_push(&intake->side->waits,
+					(struct flame_wait){ row.node, row.event, row.thread,
+							     time.from, row.weight.period }));
+		else
+			TRY(row_merge(intake, row));
 	}
 	return NULL;
 }
 
 struct error *flame_set_subject(struct flame *flame, const struct profile *profile,
-				const struct event_indexes *events, const char *title)
+				const char *title)
 {
-	const struct recording *recording = profile->session->recording;
 	CLEANUP(intake_free) struct intake intake = { flame, &flame->subject, profile };
 
 	TRY(intake_start(&intake));
-	vector_each(index, &events->list) {
-		const struct recorded_event *recorded = recording->events.items[*index];
-		struct flame_event event = { .index = *index,
-					     .counts_time = recorded_counts_time(recorded) };
-
-		TRY(stack_tree_text(&flame->tree, recorded->name, &event.name));
-		TRY(vector_push(&flame->events, event));
-		intake.events_plus_one[*index] = (uint32_t)flame->events.count;
+	vector_each(measure, &flame->measures) {
+		vector_each(event, &measure->events)
+			intake.events_plus_one[*event] = *event + 1;
 	}
 	return rows_take(&intake, title);
 }
@@ -115,25 +114,22 @@ struct error *flame_set_subject(struct flame *flame, const struct profile *profi
 struct error *flame_set_base(struct flame *flame, const struct profile *profile, const char *title)
 {
 	const struct recording *subject = flame->tree.compared[SIDE_AFTER]->recording;
-	const struct recording *base = profile->session->recording;
 	CLEANUP(intake_free) struct intake intake = { flame, &flame->base, profile };
-	AUTO_FREE uint32_t *partners =
-		calloc(subject->events.count + base->events.count + 1, sizeof(*partners));
+	AUTO_FREE uint32_t *partners = NULL;
 
-	TRY_ALLOCATE(partners);
 	TRY(intake_start(&intake));
-	events_pair((const struct recording *[]){ base, subject },
-		    (uint32_t *[]){ partners + subject->events.count, partners });
-	for (uint32_t i = 0; i < flame->events.count; i++) {
-		const struct flame_event *event = &flame->events.items[i];
-
-		if (!partners[event->index])
-			return error_hint(error_new(ERROR_FAILED,
-						    "%s has no event like '%s' to compare with",
-						    title, flame_text(flame, event->name)),
-					  "record both with the same event, or choose one that "
-					  "they share with -e");
-		intake.events_plus_one[partners[event->index] - 1] = i + 1;
+	TRY(flame_pair_events(subject, profile->session->recording, &partners));
+	vector_each(measure, &flame->measures) {
+		vector_each(event, &measure->events) {
+			if (!partners[*event])
+				return error_hint(
+					error_new(ERROR_FAILED,
+						  "%s has no event like '%s' to compare with",
+						  title, subject->events.items[*event]->name),
+					"record both with the same event, or choose one that "
+					"they share with -e");
+			intake.events_plus_one[partners[*event] - 1] = *event + 1;
+		}
 	}
 	return rows_take(&intake, title);
 }
@@ -141,7 +137,14 @@ struct error *flame_set_base(struct flame *flame, const struct profile *profile,
 void flame_free(struct flame *flame)
 {
 	stack_tree_free(&flame->tree);
-	vector_free(&flame->events);
+	vector_each(measure, &flame->measures)
+		vector_free(&measure->events);
+	vector_free(&flame->measures);
+	vector_free(&flame->event_is_wait);
+	slicer_free(&flame->slicer);
+	vector_free(&flame->filters);
+	time_spans_free(&flame->kept_times);
+	vector_free(&flame->subject.waits);
 	interner_free(&flame->threads);
 	vector_free(&flame->subject.rows);
 	vector_free(&flame->base.rows);

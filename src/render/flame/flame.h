@@ -1,20 +1,29 @@
 /* All that a flame graph shows, as plain data that outlives the sessions it was made from. */
 #pragma once
 
+#include "profile/filter.h"
 #include "render/events.h"
 #include "render/flame/slicer.h"
 #include "render/stack_tree.h"
 
-/* Names are ids in the tree's texts. */
-struct flame_event {
+/* Names and words are ids in the tree's texts. Events are indexes in the subject's recording. */
+
+/* What the widths can stand for: one event, or the sum of several. */
+struct flame_measure {
 	uint32_t name;
-	bool counts_time;
-	uint32_t index; /* in the subject's recording */
+	bool counts_time, is_wall_time;
+	VECTOR(uint32_t) events;
 };
 
 struct flame_thread {
 	uint32_t name;
+	uint32_t word; /* the name, for a shell */
 	int32_t tid;
+};
+
+struct flame_filter {
+	const char *option;
+	uint32_t word;
 };
 
 /* The samples whose stacks end in one node. */
@@ -23,26 +32,44 @@ struct flame_row {
 	struct weight weight;
 };
 
+/* A wait that lies in several slices, so that a range may hold only a part of it. */
+struct flame_wait {
+	uint32_t node, event, thread;
+	uint64_t from, period;
+};
+
 struct flame_side {
 	uint32_t title;
 	VECTOR(struct flame_row) rows;
+	VECTOR(struct flame_wait) waits; /* these are in no row */
 };
 
 /* Start as all zeros, but for the options here and in the tree. */
 struct flame {
 	bool compares; /* it will have a base, whose threads may have other names */
 	bool inverted; /* the innermost frames are at the root */
+	bool is_still; /* a picture, which has one measure and no slices */
 
 	struct stack_tree tree;
-	VECTOR(struct flame_event) events;
+	VECTOR(struct flame_measure) measures; /* it opens on the first */
+	VECTOR(bool) event_is_wait;
 	struct interner threads; /* of struct flame_thread */
 	struct slicer slicer; /* its marks are the details of the subject's profile */
 	struct flame_side subject, base;
+	VECTOR(struct flame_filter) filters;
+	struct time_spans kept_times;
 	struct notes notes;
 };
 
+/* First of all. `base` may be NULL, and `name` is as in events_choose(). */
+MUST_CHECK struct error *flame_choose_measures(struct flame *flame, const struct profile *subject,
+					       const struct profile *base, const char *name);
+/* For the options that the page offers for 'report'. */
+MUST_CHECK struct error *flame_set_filters(struct flame *flame,
+					   const struct filter_options *options,
+					   const struct time_spans *times, int64_t max_stack);
 MUST_CHECK struct error *flame_set_subject(struct flame *flame, const struct profile *profile,
-					   const struct event_indexes *events, const char *title);
+					   const char *title);
 /* After the subject, each of whose events the base must have too. The tree has both sessions. */
 MUST_CHECK struct error *flame_set_base(struct flame *flame, const struct profile *profile,
 					const char *title);
@@ -50,8 +77,15 @@ void flame_free(struct flame *flame);
 
 /* One page that needs no other file. */
 MUST_CHECK struct error *flame_write_html(const struct flame *flame, struct output *output);
-/* A picture of the first event. */
+/* A picture of the first measure. */
 MUST_CHECK struct error *flame_write_svg(const struct flame *flame, struct output *output);
+
+bool flame_measure_has(const struct flame_measure *measure, uint32_t event);
+/* By the subject's event, the base's plus one, or 0. The caller frees the list. */
+MUST_CHECK struct error *flame_pair_events(const struct recording *subject,
+					   const struct recording *base, uint32_t **partners);
+/* Interns any bytes, quoted so that a shell reads them as one word. */
+MUST_CHECK struct error *flame_shell_word(struct flame *flame, const char *text, uint32_t *id);
 
 static inline const char *flame_text(const struct flame *flame, uint32_t id)
 {

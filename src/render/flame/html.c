@@ -1,4 +1,6 @@
 /* The page, with the flame as JSON in it. page/types.js describes that JSON. */
+#include <inttypes.h>
+
 #include "base/escape.h"
 #include "object/demangle.h"
 #include "render/flame/flame.h"
@@ -118,32 +120,84 @@ static void side_write(const struct flame_side *side, const char *key, struct ou
 		TABLE_ROW(output, i, row->node, row->event, row->thread, row->slice,
 			  row->weight.samples, row->weight.period);
 	}
+	output_char(output, ']');
+
+	list_open(output, "waits");
+	for (size_t i = 0; i < side->waits.count; i++) {
+		const struct flame_wait *wait = &side->waits.items[i];
+
+		TABLE_ROW(output, i, wait->node, wait->event, wait->thread, wait->from,
+			  wait->period);
+	}
 	output_text(output, "]}");
 }
 
-static void choices_write(const struct flame *flame, struct output *output)
+static void measures_write(const struct flame *flame, struct output *output)
 {
-	list_open(output, "events");
-	for (size_t i = 0; i < flame->events.count; i++) {
-		const struct flame_event *event = &flame->events.items[i];
-
+	list_open(output, "isWait");
+	for (size_t i = 0; i < flame->event_is_wait.count; i++) {
 		list_separate(output, i);
-		output_format(output, "{\"name\":%u,\"countsTime\":%s}", event->name,
-			      event->counts_time ? "true" : "false");
+		output_text(output, flame->event_is_wait.items[i] ? "true" : "false");
 	}
 	output_char(output, ']');
 
+	list_open(output, "measures");
+	for (size_t i = 0; i < flame->measures.count; i++) {
+		const struct flame_measure *measure = &flame->measures.items[i];
+
+		list_separate(output, i);
+		output_format(output,
+			      "{\"name\":%u,\"countsTime\":%s,\"option\":\"%s\",\"events\":[",
+			      measure->name, measure->counts_time ? "true" : "false",
+			      measure->is_wall_time ? "--wall" : "");
+		for (size_t at = 0; at < measure->events.count; at++)
+			TABLE_ROW(output, at, measure->events.items[at]);
+		output_text(output, "]}");
+	}
+	output_char(output, ']');
+}
+
+static void threads_write(const struct flame *flame, struct output *output)
+{
 	list_open(output, "threads");
 	for (uint32_t i = 0; i < flame->threads.entries.count; i++) {
 		const struct flame_thread *thread = interner_get(&flame->threads, i);
 
 		list_separate(output, i);
-		output_format(output, "{\"name\":%u,\"tid\":%d}", thread->name, thread->tid);
+		output_format(output, "{\"name\":%u,\"word\":%u,\"tid\":%d}", thread->name,
+			      thread->word, thread->tid);
 	}
-	output_text(output, "],\n\"slices\":[");
-	TABLE_ROW(output, 0, flame->slicer.start, slicer_length(&flame->slicer),
-		  slicer_count(&flame->slicer));
 	output_char(output, ']');
+}
+
+/* A clock's times are strings, since a JavaScript number holds only 104 days of nanoseconds. */
+static void times_write(const struct flame *flame, struct output *output)
+{
+	const struct slicer *slicer = &flame->slicer;
+
+	output_format(output,
+		      ",\n\"slices\":{\"start\":\"%" PRId64 "\",\"length\":%" PRIu64
+		      ",\"count\":%u}",
+		      slicer_start(slicer), slicer_length(slicer), slicer_count(slicer));
+	list_open(output, "keptTimes");
+	for (size_t i = 0; i < flame->kept_times.list.count; i++) {
+		const struct time_span *span = &flame->kept_times.list.items[i];
+
+		list_separate(output, i);
+		output_format(output, "[\"%" PRIu64 "\",\"%" PRIu64 "\"]", span->first, span->last);
+	}
+	output_char(output, ']');
+}
+
+static void filters_write(const struct flame *flame, struct output *output)
+{
+	output_text(output, ",\n\"filters\":{");
+	for (size_t i = 0; i < flame->filters.count; i++) {
+		list_separate(output, i);
+		output_format(output, "\"%s\":", flame->filters.items[i].option);
+		string_write(output, flame_text(flame, flame->filters.items[i].word));
+	}
+	output_char(output, '}');
 }
 
 static void notes_write(const struct notes *notes, struct output *output)
@@ -162,7 +216,10 @@ static struct error *data_write(const struct flame *flame, struct output *output
 	output_format(output, "{\"inverted\":%s", flame->inverted ? "true" : "false");
 	TRY(texts_write(&flame->tree, output));
 	tree_write(&flame->tree, output);
-	choices_write(flame, output);
+	measures_write(flame, output);
+	threads_write(flame, output);
+	times_write(flame, output);
+	filters_write(flame, output);
 	side_write(&flame->subject, "subject", output);
 	if (flame->compares)
 		side_write(&flame->base, "base", output);

@@ -40,7 +40,7 @@ static struct error *side_add(struct workings *workings, const struct flame_side
 	vector_each(row, &side->rows) {
 		uint32_t node = row->node;
 
-		if (row->event != 0)
+		if (!flame_measure_has(workings->flame->measures.items, row->event))
 			continue;
 		if (workings->flame->inverted)
 			TRY(node_invert(workings, &node));

@@ -1,7 +1,10 @@
 render_sources += files(
+  'filters.c',
   'flame.c',
   'html.c',
   'layout.c',
+  'measures.c',
+  'slicer.c',
   'svg.c',
 )
 
@@ -14,15 +17,20 @@ page_parts = {
     'page/dom.js',
     'page/format.js',
     'page/tree.js',
+    'page/scope.js',
     'page/weights.js',
     'page/boxes.js',
+    'page/search.js',
     'page/palette.js',
     'page/painter.js',
     'page/graph.js',
     'page/strip.js',
     'page/table.js',
     'page/tooltip.js',
-    'page/controls.js',
+    'page/threads.js',
+    'page/report.js',
+    'page/status.js',
+    'page/address.js',
     'page/main.js',
   ),
 }

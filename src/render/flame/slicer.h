@@ -4,43 +4,37 @@
  */
 #pragma once
 
-#include "base/clock.h"
-#include "base/common.h"
+#include "base/vector.h"
 
-enum { SLICES_MOST = 256 };
-#define SLICE_SHORTEST (125 * MICROSECOND)
-
-struct slicer {
-	uint64_t start; /* the time of the first sample that has one */
-	uint64_t latest; /* since the start */
-	uint32_t doublings;
+/* In nanoseconds. A wait lasts from `from` until just before `to`; other samples have no length. */
+struct interval {
+	uint64_t from, to;
 };
 
-static inline uint64_t slicer_length(const struct slicer *slicer)
-{
-	return SLICE_SHORTEST << slicer->doublings;
-}
+struct slicer {
+	uint64_t anchor; /* the time of the first sample that has one; a slice begins there */
+	uint64_t before, after; /* how far the samples reach on either side of the anchor */
+	uint32_t doublings;
+	uint32_t latest_mark;
+	bool advanced; /* the last mark began a new slice */
+	VECTOR(struct interval) waits; /* those that crossed the end of a slice when they came */
+};
 
-static inline uint32_t slicer_count(const struct slicer *slicer)
-{
-	return (uint32_t)(slicer->latest / slicer_length(slicer)) + 1;
-}
+/* Where a mark lies. */
+struct slice_place {
+	uint32_t slice; /* in which it ends */
+	bool crosses; /* it is a wait that begins in an earlier slice */
+	uint64_t from; /* of such a wait, since slicer_start() */
+};
 
-/* A mark that stands for the time, from which slicer_slice() tells its slice. */
-static inline uint32_t slicer_mark(struct slicer *slicer, uint64_t time)
-{
-	if (slicer->start == 0)
-		slicer->start = time;
-	uint64_t elapsed = time > slicer->start ? time - slicer->start : 0;
-	slicer->latest = MAXIMUM(slicer->latest, elapsed);
-	while (elapsed / SLICES_MOST >= slicer_length(slicer))
-		slicer->doublings++;
-	return slicer->doublings * SLICES_MOST + (uint32_t)(elapsed / slicer_length(slicer));
-}
+/* Gives a mark that stands for a sample's time. */
+MUST_CHECK struct error *slicer_mark(struct slicer *slicer, struct interval time, uint32_t *mark);
 
-/* After the last mark. */
-static inline uint32_t slicer_slice(const struct slicer *slicer, uint32_t mark)
-{
-	return (uint32_t)((uint64_t)(mark % SLICES_MOST) >>
-			  (slicer->doublings - mark / SLICES_MOST));
-}
+/* These hold after the last mark. */
+uint64_t slicer_length(const struct slicer *slicer);
+uint32_t slicer_count(const struct slicer *slicer);
+/* When the first slice begins, which can be before the clock's 0. */
+int64_t slicer_start(const struct slicer *slicer);
+struct slice_place slicer_place(const struct slicer *slicer, uint32_t mark);
+
+void slicer_free(struct slicer *slicer);

@@ -160,8 +160,8 @@ static void header_write(struct picture *picture, size_t height)
 	clipped_write(picture, flame_text(flame, flame->subject.title), GRAPH_WIDTH * 11.0 / 15);
 
 	output_format(line, "%" PRIu64 " samples", picture->layout.boxes.items[0].weight.samples);
-	if (flame->events.count > 0)
-		output_format(line, " of %s", flame_text(flame, flame->events.items[0].name));
+	if (flame->measures.count > 0)
+		output_format(line, " of %s", flame_text(flame, flame->measures.items[0].name));
 	if (flame->compares)
 		output_format(line,
 			      ", compared with %s; each stack is as wide as the larger of the two",

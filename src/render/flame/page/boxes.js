@@ -34,6 +34,12 @@ export class Boxes {
 		}
 	}
 
+	/** Whether the widths are time both on and off the CPU, which the boxes then tell apart. */
+	get showsWaits() {
+		const { waited, period } = this.weights.whole;
+		return waited > 0 && waited < period && !this.tree.data.base;
+	}
+
 	/** @param {import("./types.js").Weight} weight */
 	widthOf(weight) {
 		return this.baseWidths ? weight.basePeriod : weight.period;
@@ -89,7 +95,7 @@ export class Boxes {
 		let busiest = 0;
 		ends.forEach((end, index) => {
 			sum.add(0, own, end);
-			if (own.at(end).samples > own.at(ends[busiest]).samples)
+			if (this.widthOf(own.at(end)) > this.widthOf(own.at(ends[busiest])))
 				busiest = index;
 		});
 		return Object.assign(this.makeBox(parent, reached[busiest], sum.at(0)), { ends, reached });

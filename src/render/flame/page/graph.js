@@ -9,7 +9,7 @@ import { LEAST_BOX, Painter, ROW_HEIGHT } from "./painter.js";
  * @property {() => void} zoomed
  */
 
-const ZOOM_MILLISECONDS = 180, TRUNK_SHARE = 0.9;
+const ZOOM_MILLISECONDS = 180, TRUNK_SHARE = 0.9, LEAST_VISITED = 40;
 
 /** The graph on its canvas: zooming, scrolling and pointing. */
 export class Graph {
@@ -36,6 +36,7 @@ export class Graph {
 		this.canvas.onpointerleave = () => this.point(null, 0, 0);
 		this.canvas.onclick = event => this.zoomTo(this.boxUnder(event));
 		this.canvas.addEventListener("wheel", event => this.turnWheel(event), { passive: false });
+		this.scroller.onblur = () => this.point(null, 0, 0);
 		this.scroller.onscroll = () => this.noteScroll();
 		find("to-root", HTMLElement).onclick = () => this.scroller.scrollTo({ top: 0 });
 		new ResizeObserver(() => this.redraw()).observe(this.scroller);
@@ -43,6 +44,22 @@ export class Graph {
 
 	get isZoomed() {
 		return this.goal.span < this.scene.boxes.root.width;
+	}
+
+	/** "DEPTH-START-SPAN": the row of the box that was zoomed into, and the part in sight. */
+	get zoom() {
+		const { start, span } = this.goal;
+		return this.isZoomed ? [this.focus.depth, start, span].map(number => +number.toFixed(3)).join("-") : "";
+	}
+
+	/** What does not fit the boxes shows all of them. */
+	set zoom(text) {
+		const { boxes } = this.scene, [depth, start, span] = text.split("-").map(Number);
+		const box = span > 0 && start + span <= boxes.root.width + 1 ? boxes.at(depth, start + span / 2, 0) : null;
+		const fits = box && (depth === 0 || (box.start === start && box.width === span));
+		this.focus = fits ? box : boxes.root;
+		this.jump(fits ? start : 0, fits ? span : boxes.root.width);
+		this.wantedRow = this.firstRowFor(this.focus);
 	}
 
 	/**
@@ -151,12 +168,40 @@ export class Graph {
 		const box = (down < 0 ? from.parent :
 			down > 0 ? [...boxes.childrenOf(from)].sort((a, b) => b.width - a.width)[0] :
 				siblings[siblings.indexOf(from) + right]) || from;
+		this.pointTo(box);
+	}
+
+	/**
+	 * Points to a box, zoomed in as little as makes it wide enough to read.
+	 * @param {Box} box
+	 */
+	visit(box) {
+		let around = box;
+		while (around.parent && box.width * this.canvas.clientWidth >= LEAST_VISITED * around.parent.width)
+			around = around.parent;
+		this.zoomTo(around);
+		this.pointTo(box);
+	}
+
+	/**
+	 * Brings a box into sight, and gives the offset to which the graph will scroll.
+	 * @param {Box} box
+	 */
+	reveal(box) {
 		if (box.start >= this.goal.start + this.goal.span || box.start + box.width <= this.goal.start)
 			this.zoomTo(box.parent);
-
-		const { scroller, goal } = this, y = box.depth * ROW_HEIGHT;
-		const scrolled = Math.max(Math.min(scroller.scrollTop, y), y + ROW_HEIGHT - scroller.clientHeight);
+		const { scrollTop, clientHeight } = this.scroller, y = box.depth * ROW_HEIGHT;
+		const isInSight = y >= scrollTop && y + ROW_HEIGHT <= scrollTop + clientHeight;
+		const scrolled = isInSight ? scrollTop :
+			Math.max(y < scrollTop ? y - ROW_HEIGHT : y + 2 * ROW_HEIGHT - clientHeight, 0);
 		this.wantedRow = scrolled / ROW_HEIGHT;
+		this.redraw();
+		return scrolled;
+	}
+
+	/** @param {Box} box */
+	pointTo(box) {
+		const scrolled = this.reveal(box), { goal } = this, y = box.depth * ROW_HEIGHT;
 		const { left, top, width } = this.canvas.getBoundingClientRect();
 		this.point(box, left + width * Math.max(box.start - goal.start, 0) / (goal.span || 1),
 			top + y - scrolled + ROW_HEIGHT / 2);

@@ -1,190 +1,220 @@
+import { Address, DEFAULT_VIEW } from "./address.js";
 import { Boxes } from "./boxes.js";
-import { chosenThreads, fillEventMenu, fillThreadMenu, makeMatcher } from "./controls.js";
 import { find, make, makeSwatch } from "./dom.js";
-import { formatPeriod, formatSamples, formatShare, formatTime } from "./format.js";
+import { formatShare } from "./format.js";
 import { Graph } from "./graph.js";
 import { Palette } from "./palette.js";
+import { parseRange } from "./scope.js";
+import { Matches, makePatternTest, makeTextTest } from "./search.js";
+import { copyOptions, showStatus, showSummary } from "./status.js";
 import { Strip } from "./strip.js";
 import { Table } from "./table.js";
+import { ThreadMenu } from "./threads.js";
 import { showTooltip } from "./tooltip.js";
 import { Tree } from "./tree.js";
 import { Weights } from "./weights.js";
 
-/** Holds the user's choices, and keeps each part of the page in step with them. */
+/** @typedef {import("./address.js").View} View */
+/** @typedef {import("./painter.js").Scene} Scene */
+
+const SYSTEM_IS_DARK = matchMedia("(prefers-color-scheme: dark)");
+
+/** Holds the view. Controls only ask to change it, and are then set from it like all else. */
 class Page {
 	/** @param {import("./types.js").Data} data */
 	constructor(data) {
 		this.data = data;
 		this.tree = new Tree(data);
+		this.address = new Address();
+		this.view = this.address.read();
 		this.eventMenu = find("event", HTMLSelectElement);
 		this.sideMenu = find("side", HTMLSelectElement);
 		this.search = find("search", HTMLInputElement);
-		this.inverted = data.inverted;
-		/** @type {[number, number] | null} */
-		this.range = null;
-		/** @type {number | null} */
-		this.picked = null;
+		this.threadMenu = new ThreadMenu(this.tree, choice => this.change(choice));
+		this.strip = new Strip(data, range => this.change({ range: range ? range.join("-") : "" }));
+		this.table = new Table(frame => this.pick(frame), sort => this.change({ sort }));
+		/** Why the search is not a regular expression. */
+		this.searchFault = "";
 
+		find("title", HTMLElement).textContent = document.title;
 		find("notes", HTMLElement).append(find("recorded-notes", HTMLTemplateElement).content);
-		fillEventMenu(data);
-		fillThreadMenu(data, 0);
+		this.eventMenu.append(...data.measures.map(measure => new Option(data.texts[measure.name])));
+		this.eventMenu.hidden = data.measures.length < 2;
 		this.sideMenu.hidden = !data.base;
-		/** @type {import("./painter.js").Scene} */
-		this.scene = {
-			boxes: this.makeBoxes(new Weights(this.tree, this.scope())),
-			palette: new Palette(this.tree, matchMedia("(prefers-color-scheme: dark)").matches),
-			matches: null,
-		};
+		this.scene = this.makeScene(null, DEFAULT_VIEW);
 		this.graph = new Graph(this.scene, {
-			pointed: (box, x, y) => showTooltip(box, this.scene.boxes, this.countsTime, { x, y }),
-			zoomed: () => this.showStatus(),
+			pointed: (box, x, y) => showTooltip(box, this.scene.boxes, { x, y }),
+			zoomed: () => this.noteZoom(),
 		});
-		this.strip = new Strip(data, range => this.setRange(range));
-		this.table = new Table(frame => this.pick(frame), () => this.change({}));
 	}
 
 	start() {
-		find("title", HTMLElement).textContent = document.title;
-		this.eventMenu.onchange = () => {
-			fillThreadMenu(this.data, this.scope().event);
-			this.reweigh();
-		};
-		find("thread", HTMLElement).onchange = () => this.reweigh();
-		this.sideMenu.onchange = () => this.setInverted(this.inverted);
-		this.search.oninput = () => this.setQuery(this.search.value);
-		find("invert", HTMLElement).onclick = () => this.setInverted(!this.inverted);
-		find("theme", HTMLElement).onclick = () => this.setDark(!this.scene.palette.dark);
-		find("show-help", HTMLElement).onclick = () => find("help", HTMLDialogElement).showModal();
-		find("reset", HTMLElement).onclick = () => {
-			this.setRange(null);
-			this.graph.zoomTo(this.scene.boxes.root);
-		};
-		matchMedia("(prefers-color-scheme: dark)").onchange = event => this.setDark(event.matches);
+		const { data, eventMenu, search } = this;
+		eventMenu.onchange = () => this.change({ event: data.texts[data.measures[eventMenu.selectedIndex].name] });
+		this.sideMenu.onchange = () => this.change({ widths: this.sideMenu.value });
+		search.oninput = () => this.change({ search: search.value, row: "" });
+		for (const [id, action] of Object.entries({
+			"invert": () => this.invert(),
+			"regex": () => this.change({ regex: this.view.regex ? "" : "1", row: "" }),
+			"next": () => this.stepToMatch(1),
+			"theme": () => this.switchTheme(),
+			"show-help": () => find("help", HTMLDialogElement).showModal(),
+			"copy": copyOptions,
+			"reset": () => {
+				this.change({ range: "" });
+				this.graph.zoomTo(this.scene.boxes.root);
+			},
+		}))
+			find(id, HTMLElement).onclick = action;
+		SYSTEM_IS_DARK.onchange = () => this.change({});
 		document.onkeydown = event => this.press(event);
-		this.setDark(this.scene.palette.dark);
+		window.onhashchange = () => this.restore();
+		this.restore();
 		this.graph.scroller.focus();
 	}
 
-	/** @returns {import("./types.js").Scope} */
-	scope() {
-		const event = Math.max(this.eventMenu.selectedIndex, 0);
-		return { event, threads: chosenThreads(this.data), range: this.range };
+	restore() {
+		const view = this.address.read();
+		this.change(view);
+		this.graph.zoom = view.zoom;
 	}
 
-	get countsTime() {
-		return this.data.events.length > 0 && this.data.events[this.eventMenu.selectedIndex].countsTime;
-	}
-
-	/** @param {Weights} weights */
-	makeBoxes(weights) {
-		return new Boxes(weights, this.inverted, this.sideMenu.value === "base");
-	}
-
-	reweigh() {
-		const scope = this.scope();
-		this.strip.show(scope);
-		this.change({ boxes: this.makeBoxes(new Weights(this.tree, scope)) });
-	}
-
-	/** @param {[number, number] | null} range */
-	setRange(range) {
-		this.range = range;
-		this.reweigh();
-	}
-
-	/** @param {boolean} inverted */
-	setInverted(inverted) {
-		this.inverted = inverted;
-		this.change({ boxes: this.makeBoxes(this.scene.boxes.weights) });
-	}
-
-	/** @param {boolean} dark */
-	setDark(dark) {
-		const palette = new Palette(this.tree, dark);
-		document.documentElement.dataset.theme = dark ? "dark" : "light";
-		find("legend", HTMLElement).replaceChildren(
-			...palette.legend().map(({ name, colour }) => make("li", "", makeSwatch(colour), name)));
-		this.strip.show(this.scope());
-		this.change({ palette });
-	}
-
-	/** @param {string} query */
-	setQuery(query) {
-		const matcher = makeMatcher(query);
-		this.search.value = query;
-		this.picked = null;
-		this.change({ matches: query ? this.flagFrames(frame => matcher(this.tree.name(frame))) : null });
-	}
-
-	/** @param {number} picked */
-	pick(picked) {
-		if (picked === this.picked) {
-			this.setQuery("");
-			return;
-		}
-		this.search.value = this.tree.shortName(picked);
-		this.picked = picked;
-		this.change({ matches: this.flagFrames(frame => frame === picked) });
-	}
-
-	/** @param {(frame: number) => boolean} test */
-	flagFrames(test) {
-		return new Uint8Array(this.tree.frameCount).map((_, frame) => Number(test(frame)));
-	}
-
-	/** @param {Partial<import("./painter.js").Scene>} changes */
+	/** @param {Partial<View>} changes */
 	change(changes) {
-		const { boxes, matches } = this.scene = { ...this.scene, ...changes };
-		find("invert", HTMLElement).setAttribute("aria-pressed", String(this.inverted));
-		find("matched", HTMLElement).textContent =
-			matches && formatShare(boxes.widthOf(boxes.weights.covering(matches)), boxes.root.width);
+		const before = this.view;
+		this.view = { ...before, ...changes };
+		const { boxes } = this.scene = this.makeScene(this.scene, before), { scope } = boxes.weights;
+		this.showControls();
+		this.threadMenu.show(boxes.baseWidths && this.data.base || this.data.subject, scope, this.view);
 		this.graph.show(this.scene);
-		this.table.show(this.scene, this.picked);
-		this.showSummary();
-		this.showStatus();
+		this.table.show(this.scene, this.view);
+		showSummary(boxes.weights);
+		this.strip.show(scope);
+		this.noteZoom();
 	}
 
-	showSummary() {
-		const { events, texts, base } = this.data, { whole } = this.scene.boxes.weights;
-		const parts = [formatSamples(whole.samples)];
-		if (events.length > 0)
-			parts.push(`${formatPeriod(whole.period, this.countsTime)} of ` +
-				texts[events[this.eventMenu.selectedIndex].name]);
-		if (base)
-			parts.push(`before: ${formatPeriod(whole.basePeriod, this.countsTime)} in ${texts[base.title]}`);
-		find("summary", HTMLElement).textContent = parts.join(" · ");
+	noteZoom() {
+		this.view.zoom = this.graph.zoom;
+		this.address.write(this.view);
+		showStatus(this.graph);
 	}
 
-	showStatus() {
-		const { focus, goal, isZoomed } = this.graph, [start, length] = this.data.slices, parts = [];
-		if (isZoomed)
-			parts.push(`Zoomed to ${focus.parent ? `${this.tree.shortName(focus.frame)}, ` : ""}` +
-				formatShare(goal.span, this.scene.boxes.root.width));
-		if (this.range) {
-			const from = this.range[0] * length, to = (this.range[1] + 1) * length;
-			const option = [from, to - 1].map(end => ((start + end) / 1e9).toFixed(9)).join(",");
-			parts.push(`${formatTime(from)} to ${formatTime(to)} (--time ${option})`);
+	/** @returns {import("./types.js").Scope} */
+	makeScope() {
+		const { measures, texts } = this.data, { view } = this;
+		return {
+			measure: measures.find(measure => texts[measure.name] === view.event) || measures[0] ||
+				{ name: 0, countsTime: false, events: [], option: "" },
+			threads: this.threadMenu.flag(view),
+			range: parseRange(this.data, view.range),
+		};
+	}
+
+	/**
+	 * Keeps each part of the old scene that the view's changes leave as it is.
+	 * @param {Scene | null} old
+	 * @param {View} before the view of the old scene
+	 * @returns {Scene}
+	 */
+	makeScene(old, before) {
+		const { view, tree, data } = this;
+		/** @type {(...keys: (keyof View)[]) => boolean} */
+		const same = (...keys) => keys.every(key => view[key] === before[key]);
+		const weights = old && same("event", "thread", "tid", "range") ?
+			old.boxes.weights : new Weights(tree, this.makeScope());
+		const boxes = old && old.boxes.weights === weights && same("inverted", "widths") ? old.boxes : new Boxes(
+			weights, view.inverted ? view.inverted === "1" : data.inverted, view.widths === "before" && !!data.base);
+		const dark = view.theme ? view.theme === "dark" : SYSTEM_IS_DARK.matches;
+		return {
+			boxes,
+			palette: old && old.palette.dark === dark ? old.palette : new Palette(tree, dark),
+			matches: old && old.boxes === boxes && same("search", "regex", "row") ?
+				old.matches : this.findMatches(boxes),
+		};
+	}
+
+	/** @param {Boxes} boxes */
+	findMatches(boxes) {
+		const { view: { search, regex, row }, tree } = this;
+		/** @type {(frame: number) => boolean} */
+		let test = frame => tree.key(frame) === row;
+		this.searchFault = "";
+		if (!search)
+			return null;
+		try {
+			test = row ? test : (regex ? makePatternTest : makeTextTest)(tree, search);
+		} catch (error) {
+			this.searchFault = String(error);
+			return null;
 		}
-		find("status", HTMLElement).textContent = parts.join(" · ");
-		find("reset", HTMLElement).hidden = parts.length === 0;
+		return new Matches(boxes, new Uint8Array(tree.frameCount).map((_, frame) => Number(test(frame))));
+	}
+
+	showControls() {
+		const { boxes, palette, matches } = this.scene, { measure } = boxes.weights.scope;
+		document.documentElement.dataset.theme = palette.dark ? "dark" : "light";
+		this.eventMenu.selectedIndex = this.data.measures.indexOf(measure);
+		this.sideMenu.selectedIndex = Number(boxes.baseWidths);
+		if (this.search.value !== this.view.search)
+			this.search.value = this.view.search;
+		find("invert", HTMLElement).setAttribute("aria-pressed", String(boxes.inverted));
+		find("regex", HTMLElement).setAttribute("aria-pressed", String(Boolean(this.view.regex)));
+		find("next", HTMLElement).hidden = !matches || matches.width === 0;
+		Object.assign(find("matched", HTMLElement), {
+			textContent: matches ? formatShare(matches.width, boxes.root.width) : this.searchFault && "bad pattern",
+			title: this.searchFault,
+		});
+		find("legend", HTMLElement).replaceChildren(
+			...palette.legend(boxes).map(({ name, colour }) => make("li", "", makeSwatch(colour), name)));
+	}
+
+	invert() {
+		this.change({ inverted: this.scene.boxes.inverted ? "0" : "1" });
+	}
+
+	switchTheme() {
+		this.change({ theme: this.scene.palette.dark ? "light" : "dark" });
+	}
+
+	/** @param {number} frame of a row of the table; a second pick lets it go */
+	pick(frame) {
+		const row = this.tree.key(frame);
+		this.change(row === this.view.row ? { search: "", row: "" } :
+			{ search: this.tree.shortName(frame), row, regex: "" });
+		for (const box of this.scene.matches?.widest(1) || [])
+			this.graph.reveal(box);
+	}
+
+	/** @param {number} direction 1 or -1 */
+	stepToMatch(direction) {
+		const box = this.scene.matches?.step(direction);
+		if (box)
+			this.graph.visit(box);
+		showStatus(this.graph);
 	}
 
 	/** Undoes one choice, the slightest first. */
 	escape() {
-		this.graph.scroller.focus();
-		if (this.scene.matches)
-			this.setQuery("");
+		if (document.activeElement === this.search)
+			this.graph.scroller.focus();
+		this.graph.point(null, 0, 0);
+		if (this.view.search)
+			this.change({ search: "", row: "" });
 		else if (this.graph.isZoomed)
 			this.graph.zoomTo(this.scene.boxes.root);
 		else
-			this.setRange(null);
+			this.change({ range: "" });
 	}
 
 	/** @param {KeyboardEvent} event */
 	press(event) {
-		const { graph } = this;
+		const { graph } = this, direction = event.shiftKey ? -1 : 1;
 		/** @type {Record<string, () => void>} */
-		const inSearch = { Escape: () => this.escape(), Enter: () => graph.scroller.focus() };
+		const inSearch = {
+			Escape: () => this.escape(),
+			Enter: () => this.stepToMatch(direction),
+			ArrowDown: () => graph.scroller.focus(),
+		};
 		/** @type {Record<string, () => void>} */
 		const elsewhere = {
 			"Escape": () => this.escape(),
@@ -192,16 +222,20 @@ class Page {
 			"ArrowDown": () => graph.step(1, 0),
 			"ArrowLeft": () => graph.step(0, -1),
 			"ArrowRight": () => graph.step(0, 1),
-			"/": () => this.search.focus(),
-			"i": () => this.setInverted(!this.inverted),
-			"t": () => this.setDark(!this.scene.palette.dark),
+			"/": () => {
+				this.search.focus();
+				this.search.select();
+			},
+			"n": () => this.stepToMatch(event.key === "N" ? -1 : 1),
+			"i": () => this.invert(),
+			"t": () => this.switchTheme(),
 			"?": () => find("help", HTMLDialogElement).showModal(),
 		};
-		if (!(event.target instanceof HTMLButtonElement))
+		if (event.target === graph.scroller || event.target === document.body)
 			elsewhere.Enter = () => graph.zoomTo(graph.pointed);
 		const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
 		const action = (event.target === this.search ? inSearch : elsewhere)[key];
-		if (!action || event.ctrlKey || event.metaKey || event.altKey ||
+		if (!action || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey ||
 			event.target instanceof HTMLSelectElement || find("help", HTMLDialogElement).open)
 			return;
 		event.preventDefault();

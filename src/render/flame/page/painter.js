@@ -7,7 +7,7 @@ import { Kind } from "./types.js";
  * @typedef {object} Scene
  * @property {import("./boxes.js").Boxes} boxes
  * @property {import("./palette.js").Palette} palette
- * @property {Uint8Array | null} matches a flag for each frame, during a search
+ * @property {import("./search.js").Matches | null} matches during a search
  */
 
 /**
@@ -21,7 +21,7 @@ import { Kind } from "./types.js";
  */
 
 export const ROW_HEIGHT = 18, LEAST_BOX = 1;
-const LEAST_LABEL = 30, PADDING = 4;
+const LEAST_LABEL = 30, PADDING = 4, LEAST_MARK = 3, UNDERLINE = 3;
 
 /** Draws one picture of a scene. Its cost follows the pixels in sight, not the number of boxes. */
 export class Painter {
@@ -37,6 +37,8 @@ export class Painter {
 		this.scale = viewport.width / (viewport.span || 1);
 		this.font = `11.5px ${getComputedStyle(document.body).fontFamily}`;
 		this.italic = false;
+		/** @type {Map<number, {x: number, y: number}>} Of thin boxes that are or lead to a match. */
+		this.marks = new Map();
 		context.font = this.font;
 		context.textBaseline = "middle";
 	}
@@ -60,7 +62,9 @@ export class Painter {
 			this.paintBox(box);
 			const crowd = { start: 0, width: 0, depth: box.depth + 1 };
 			for (const child of boxes.childrenOf(box)) {
-				if (child.width * this.scale < LEAST_BOX && !this.isMatch(child)) {
+				if (child.width * this.scale < LEAST_MARK)
+					this.markIfFound(child);
+				if (child.width * this.scale < LEAST_BOX) {
 					crowd.start = crowd.width ? crowd.start : child.start;
 					crowd.width += child.width;
 					continue;
@@ -74,12 +78,24 @@ export class Painter {
 			}
 			this.paintCrowd(crowd);
 		}
+		this.context.fillStyle = this.scene.palette.matchMark;
+		for (const { x, y } of this.marks.values())
+			this.context.fillRect(x, y, LEAST_MARK, ROW_HEIGHT - 1);
 		return rows;
 	}
 
-	/** @param {Box} box */
-	isMatch(box) {
-		return this.scene.matches !== null && this.scene.matches[box.frame] === 1;
+	/**
+	 * Marks are painted last, since they are wider than their boxes.
+	 * @param {Box} box
+	 */
+	markIfFound(box) {
+		const { matches } = this.scene;
+		if (!matches)
+			return;
+		const { x, y, width } = this.rectangleOf(box), room = this.viewport.width;
+		const isFound = matches.has(box) || (box.width * this.scale < LEAST_BOX && matches.widthBelow(box) > 0);
+		if (isFound && width > 0 && this.isInSight(y))
+			this.marks.set(box.depth * (room + 1) + Math.floor(x), { x: Math.min(x, room - LEAST_MARK), y });
 	}
 
 	/** @param {number} y */
@@ -106,15 +122,24 @@ export class Painter {
 		const { context, scene: { palette, matches } } = this, { x, y, width } = this.rectangleOf(box);
 		if (!this.isInSight(y))
 			return;
-		const isMatch = this.isMatch(box), isMuted = matches !== null && !isMatch;
+		const isMatch = matches !== null && matches.has(box);
+		const below = matches && !isMatch ? matches.widthBelow(box) : 0, isMuted = matches && !isMatch && !below;
+		const filled = Math.max(width - 1, width * 0.85, LEAST_BOX / 2);
 		context.globalAlpha = box.width > 1.0001 * this.viewport.span && !isMatch ? 0.55 : 1;
-		context.fillStyle = isMatch ? palette.match : isMuted ? palette.muted : palette.ofBox(box);
-		context.fillRect(x, y, Math.max(width - 1, width * 0.85, LEAST_BOX / 2), ROW_HEIGHT - 1);
+		context.fillStyle = isMatch ? palette.match : below ? palette.aboveMatch :
+			isMuted ? palette.muted : palette.ofBox(box);
+		context.fillRect(x, y, filled, ROW_HEIGHT - 1);
+		const underlined = matches ? below : this.scene.boxes.showsWaits ? box.weight.waited : 0;
+		if (underlined > 0) {
+			context.fillStyle = matches ? palette.matchMark : palette.waiting;
+			context.fillRect(x, y + ROW_HEIGHT - 1 - UNDERLINE,
+				Math.min(Math.max(filled * underlined / box.width, LEAST_MARK), filled), UNDERLINE);
+		}
 		context.globalAlpha = 1;
 		if (width < LEAST_LABEL)
 			return;
 		context.fillStyle = isMuted ? palette.faintText : palette.text;
-		this.paintLabel(box.frame, x + PADDING, y + ROW_HEIGHT / 2, width - PADDING - 3);
+		this.paintLabel(box.frame, x + PADDING, y + ROW_HEIGHT / 2 - 0.5, width - PADDING - 3);
 	}
 
 	/**

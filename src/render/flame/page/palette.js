@@ -26,6 +26,10 @@ export class Palette {
 		this.muted = dark ? "#252a33" : "#eceef1";
 		this.crowd = dark ? "#3a414d" : "#d5d9df";
 		this.match = dark ? "#7a4fe0" : "#c2a5ff";
+		this.aboveMatch = dark ? "#352d52" : "#ebe3fd";
+		this.matchMark = dark ? "#b99aff" : "#7c3aed";
+		this.waiting = dark ? "#6f9fd8" : "#3f6fae";
+		this.kinds = new Set(tree.data.frames.filter((_, index) => index % 2 === 1));
 		/** @type {Map<number, string>} */
 		this.byFrame = new Map();
 	}
@@ -67,16 +71,19 @@ export class Palette {
 		return this.tree.data.base ? this.ofChange(significantChange(box.weight)) : this.ofFrame(box.frame);
 	}
 
-	/** What the colours that occur mean. */
-	legend() {
+	/**
+	 * What the colours that occur mean.
+	 * @param {import("./boxes.js").Boxes} boxes
+	 */
+	legend({ showsWaits }) {
 		if (this.tree.data.base)
 			return [
 				{ name: "grew", colour: this.ofChange(0.6) },
 				{ name: "shrank", colour: this.ofChange(-0.6) },
 				{ name: "within sampling noise", colour: this.ofChange(0) },
 			];
-		const kinds = new Set(this.tree.data.frames.filter((_, index) => index % 2 === 1));
 		return KIND_NAMES.map((name, kind) => ({ name, colour: this.ofKind(kind, 0.5) }))
-			.filter((_, kind) => kinds.has(kind));
+			.filter((_, kind) => this.kinds.has(kind))
+			.concat(showsWaits ? [{ name: "underline: waiting", colour: this.waiting }] : []);
 	}
 }

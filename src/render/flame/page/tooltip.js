@@ -1,5 +1,5 @@
 import { find, make } from "./dom.js";
-import { formatPeriod, formatSamples, formatShare, withSign } from "./format.js";
+import { formatPeriod, formatSamples, formatShare, formatTime, withSign } from "./format.js";
 import { changeClass } from "./table.js";
 import { KIND_NAMES, Kind } from "./types.js";
 import { significantChange } from "./weights.js";
@@ -21,30 +21,36 @@ function describeChange(weight) {
 /**
  * @param {import("./boxes.js").Box} box
  * @param {import("./boxes.js").Boxes} boxes
- * @param {boolean} countsTime
  * @returns {Facts}
  */
-function describeWeight({ weight, node }, { tree, weights: { own, whole }, inverted }, countsTime) {
+function describeWeight({ weight, node }, { tree, weights, inverted, showsWaits }) {
+	const { whole, scope: { measure: { countsTime } } } = weights, host = tree.hosts[node];
 	/** @type {(samples: number, period: number, all: number) => string} */
 	const amount = (samples, period, all) => samples === 0 ? "none" :
 		`${formatShare(period, all)} · ${formatPeriod(period, countsTime)} · ${formatSamples(samples)}`;
-	const total = amount(weight.samples, weight.period, whole.period), self = own.at(node);
+	const total = amount(weight.samples, weight.period, whole.period);
+	const self = (host === node ? weights.self : weights.own).at(node);
 	if (tree.data.base)
 		return [
 			["Before", amount(weight.baseSamples, weight.basePeriod, whole.basePeriod)],
 			["After", total],
 			["Change", describeChange(weight)],
 		];
-	return [["Total", total], ["Self", inverted ? "" : amount(self.samples, self.period, whole.period)]];
+	return [
+		["Total", total],
+		["Waiting", showsWaits && weight.waited > 0 ?
+			`${formatTime(weight.waited)} · on a CPU: ${formatTime(weight.period - weight.waited)}` : ""],
+		[host === node ? "Self" : "Own code", inverted ? "" : amount(self.samples, self.period, whole.period)],
+		["Inlined into", host === node ? "" : tree.shortName(tree.frames[host])],
+	];
 }
 
 /**
  * @param {import("./boxes.js").Box | null} box
  * @param {import("./boxes.js").Boxes} boxes
- * @param {boolean} countsTime
  * @param {{x: number, y: number}} pointer
  */
-export function showTooltip(box, boxes, countsTime, { x, y }) {
+export function showTooltip(box, boxes, { x, y }) {
 	const tooltip = find("tooltip", HTMLElement), { tree } = boxes;
 	tooltip.hidden = !box;
 	if (!box)
@@ -52,7 +58,7 @@ export function showTooltip(box, boxes, countsTime, { x, y }) {
 	const { object, line } = tree.place(box.node), kind = tree.kind(box.frame);
 	/** @type {Facts} */
 	const facts = [
-		...describeWeight(box, boxes, countsTime),
+		...describeWeight(box, boxes),
 		["Line", line],
 		["Object", object],
 		["Kind", kind === Kind.user || !box.parent ? "" : KIND_NAMES[kind]],

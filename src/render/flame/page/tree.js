@@ -15,10 +15,13 @@ export class Tree {
 		/** The root is nobody's child, so 0 ends these lists. */
 		this.firstChildren = new Int32Array(this.size);
 		this.nextSiblings = new Int32Array(this.size);
+		/** By node: the function whose machine code it is. That is itself, unless it was inlined. */
+		this.hosts = new Int32Array(this.size);
 		for (let node = 1; node < this.size; node++) {
 			const parent = node - data.nodes[3 * node];
 			this.parents[node] = parent;
 			this.frames[node] = data.nodes[3 * node + 1];
+			this.hosts[node] = this.kind(this.frames[node]) === Kind.inlined ? this.hosts[parent] : node;
 			this.nextSiblings[node] = this.firstChildren[parent];
 			this.firstChildren[parent] = node;
 		}
@@ -54,6 +57,14 @@ export class Tree {
 	/** @param {number} frame */
 	kind(frame) {
 		return frame === NO_FRAME ? Kind.heading : this.data.frames[2 * frame + 1];
+	}
+
+	/**
+	 * Tells a frame from all others, also in a page that is made again.
+	 * @param {number} frame
+	 */
+	key(frame) {
+		return `${this.kind(frame)}:${this.name(frame)}`;
 	}
 
 	/**

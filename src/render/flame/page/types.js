@@ -8,9 +8,12 @@
  * @property {number[]} frames name, kind
  * @property {number[]} places object, file, line
  * @property {number[]} nodes distance back to the parent, frame, place + 1; the first is the root
- * @property {{name: number, countsTime: boolean}[]} events
- * @property {{name: number, tid: number}[]} threads
- * @property {number[]} slices the start and the length of each in nanoseconds, and their number
+ * @property {boolean[]} isWait by event: whether its samples are waits
+ * @property {Measure[]} measures the page opens on the first
+ * @property {{name: number, word: number, tid: number}[]} threads `word` is the name, quoted for a shell
+ * @property {{start: string, length: number, count: number}} slices in nanoseconds
+ * @property {Record<string, string>} filters the options that the page was made with, quoted for a shell
+ * @property {string[][]} keptTimes the first and last nanosecond of each span of its --time
  * @property {Side} subject
  * @property {Side} [base]
  */
@@ -19,25 +22,39 @@
  * @typedef {object} Side
  * @property {number} title
  * @property {number[]} rows with the columns of `Row`
+ * @property {number[]} waits those that lie in several slices, with the columns of `Wait`
  */
+
+/**
+ * What the widths can stand for: one event, or the sum of several.
+ * @typedef {object} Measure
+ * @property {number} name
+ * @property {boolean} countsTime
+ * @property {number[]} events
+ * @property {string} option what `report` needs to show it
+ */
+
+/** @typedef {[number, number]} Range the first slice and the last */
 
 /**
  * Which samples are shown.
  * @typedef {object} Scope
- * @property {number} event
- * @property {boolean[]} threads by index
- * @property {[number, number] | null} range the first slice and the last
+ * @property {Measure} measure
+ * @property {boolean[] | null} threads by index; null for all
+ * @property {Range | null} range
  */
 
 /**
  * @typedef {object} Weight
  * @property {number} samples
  * @property {number} period
+ * @property {number} waited the part of the period that was off the CPU
  * @property {number} baseSamples
  * @property {number} basePeriod
  */
 
 export const Row = { node: 0, event: 1, thread: 2, slice: 3, samples: 4, period: 5, size: 6 };
+export const Wait = { node: 0, event: 1, thread: 2, from: 3, period: 4, size: 5 };
 
 /** As enum frame_kind. */
 export const Kind = { user: 0, inlined: 1, kernel: 2, jit: 3, unnamed: 4, cut: 5, heading: 6 };

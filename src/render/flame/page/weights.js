@@ -1,4 +1,4 @@
-import { Row } from "./types.js";
+import { eachRow } from "./scope.js";
 
 /** @typedef {import("./types.js").Weight} Weight */
 /** @typedef {import("./types.js").Scope} Scope */
@@ -7,11 +7,14 @@ import { Row } from "./types.js";
 /** As in profile/comparison.c. */
 const NOISE_DEVIATIONS = 3;
 
+/** The cells of a weight: those of the subject, and then the same of the base. */
+const Cell = { samples: 0, period: 1, waited: 2, base: 3, size: 6 };
+
 /** A weight for each of many things, in one array. */
 export class WeightList {
 	/** @param {number} count */
 	constructor(count) {
-		this.cells = new Float64Array(4 * count);
+		this.cells = new Float64Array(Cell.size * count);
 	}
 
 	/**
@@ -20,13 +23,13 @@ export class WeightList {
 	 * @param {number} from
 	 */
 	add(index, list, from) {
-		for (let cell = 0; cell < 4; cell++)
-			this.cells[4 * index + cell] += list.cells[4 * from + cell];
+		for (let cell = 0; cell < Cell.size; cell++)
+			this.cells[Cell.size * index + cell] += list.cells[Cell.size * from + cell];
 	}
 
 	/** @param {number} index */
 	has(index) {
-		return this.cells[4 * index] + this.cells[4 * index + 2] > 0;
+		return this.cells[Cell.size * index] + this.cells[Cell.size * index + Cell.base] > 0;
 	}
 
 	/**
@@ -34,29 +37,14 @@ export class WeightList {
 	 * @returns {Weight}
 	 */
 	at(index) {
-		const cells = this.cells, first = 4 * index;
+		const cells = this.cells, first = Cell.size * index;
 		return {
-			samples: cells[first],
-			period: cells[first + 1],
-			baseSamples: cells[first + 2],
-			basePeriod: cells[first + 3],
+			samples: cells[first + Cell.samples],
+			period: cells[first + Cell.period],
+			waited: cells[first + Cell.waited],
+			baseSamples: cells[first + Cell.base + Cell.samples],
+			basePeriod: cells[first + Cell.base + Cell.period],
 		};
-	}
-}
-
-/**
- * Calls `visit` with the position of each row that is in the scope.
- * @param {number[]} rows
- * @param {Scope} scope
- * @param {(at: number) => void} visit
- */
-export function eachRow(rows, scope, visit) {
-	const [first, last] = scope.range || [0, Infinity];
-	for (let at = 0; at < rows.length; at += Row.size) {
-		const slice = rows[at + Row.slice];
-		if (rows[at + Row.event] === scope.event && scope.threads[rows[at + Row.thread]] &&
-			slice >= first && slice <= last)
-			visit(at);
 	}
 }
 
@@ -68,17 +56,22 @@ export class Weights {
 	 */
 	constructor(tree, scope) {
 		this.tree = tree;
+		this.scope = scope;
+		/** Of the stacks that end in each node. */
 		this.own = new WeightList(tree.size);
+		/** As in `report`, a function's Self has the code that was inlined into it. */
+		this.self = new WeightList(tree.size);
 		this.total = new WeightList(tree.size);
-		this.frameOwn = new WeightList(tree.frameCount);
+		this.frameSelf = new WeightList(tree.frameCount);
 		this.frameTotal = new WeightList(tree.frameCount);
-		this.addSide(tree.data.subject.rows, scope, 0);
+		this.addSide(tree.data.subject, 0);
 		if (tree.data.base)
-			this.addSide(tree.data.base.rows, scope, 2);
+			this.addSide(tree.data.base, Cell.base);
 		this.total.cells.set(this.own.cells);
 		for (let node = tree.size - 1; node > 0; node--) {
 			this.total.add(tree.parents[node], this.total, node);
-			this.frameOwn.add(tree.frames[node], this.own, node);
+			this.self.add(tree.hosts[node], this.own, node);
+			this.frameSelf.add(tree.frames[node], this.self, node);
 			if (!tree.recursive[node])
 				this.frameTotal.add(tree.frames[node], this.total, node);
 		}
@@ -86,30 +79,18 @@ export class Weights {
 	}
 
 	/**
-	 * @param {number[]} rows
-	 * @param {Scope} scope
+	 * @param {import("./types.js").Side} side
 	 * @param {number} firstCell
 	 */
-	addSide(rows, scope, firstCell) {
-		eachRow(rows, scope, at => {
-			const cell = 4 * rows[at + Row.node] + firstCell;
-			this.own.cells[cell] += rows[at + Row.samples];
-			this.own.cells[cell + 1] += rows[at + Row.period];
+	addSide(side, firstCell) {
+		const { data } = this.tree, { cells } = this.own;
+		eachRow(data, side, this.scope, ({ node, event, samples, period }) => {
+			const first = Cell.size * node + firstCell;
+			cells[first + Cell.samples] += samples;
+			cells[first + Cell.period] += period;
+			if (data.isWait[event])
+				cells[first + Cell.waited] += period;
 		});
-	}
-
-	/**
-	 * The samples with any of the frames on their stack, each counted once.
-	 * @param {Uint8Array} frames a flag for each
-	 */
-	covering(frames) {
-		const tree = this.tree, covered = new Uint8Array(tree.size), sum = new WeightList(1);
-		for (let node = 1; node < tree.size; node++) {
-			covered[node] = covered[tree.parents[node]] | frames[tree.frames[node]];
-			if (covered[node])
-				sum.add(0, this.own, node);
-		}
-		return sum.at(0);
 	}
 }
 

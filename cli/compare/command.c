@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/compare/gate.h"
+#include "cli/compare/order.h"
 #include "cli/compare/runner.h"
 #include "cli/progress.h"
 #include "cli/tell.h"
@@ -107,10 +108,10 @@ static struct error *round_run(struct race *race, size_t round, bool kept)
 {
 	size_t count = race->results.command_count;
 
-	for (size_t command = 0; command < count; command++) {
-		double rounds = (double)round + (double)(command + 1) / (double)count;
+	for (size_t turn = 0; turn < count; turn++) {
+		double rounds = (double)round + (double)(turn + 1) / (double)count;
 
-		TRY(runner_run(&race->runner, command, kept));
+		TRY(runner_run(&race->runner, order_command(count, round, turn), kept));
 		if (was_interrupted(race))
 			return NULL;
 		progress_show(race, kept ? share_done(race, rounds) :
@@ -162,9 +163,9 @@ static struct error *compare_run(void *data, struct invocation *invocation)
 	tell_notes(&capture->notes);
 	invocation->status = was_interrupted(&race) ? EXIT_SIGNAL_BASE + capture->signal :
 						      capture->result.status;
-	if (error || !race.results.rounds)
+	if (!race.results.rounds)
 		return error;
-	TRY(results_print(&race.results, settings->json));
+	TRY(error_first(error, results_print(&race.results, settings->json)));
 	error = gates_apply(&settings->gates, &race.results, &doubts);
 	tell_notes(&doubts);
 	return error;
@@ -189,7 +190,8 @@ const struct command compare_command = {
 		"with a 95% confidence interval.\n\n"
 		"Each command is one argument. If any needs a shell, all run through /bin/sh. "
 		"Their input is empty and their output is dropped. A run that fails ends the "
-		"comparison with its exit status; Ctrl-C ends it with the results so far.",
+		"comparison with its exit status. The complete rounds are still shown, as they are "
+		"after Ctrl-C.",
 	.tables = (const struct option_table[]){ { "Runs", options },
 						 { "Events", capture_event_options,
 						   offsetof(struct settings, capture) },

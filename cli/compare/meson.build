@@ -1,6 +1,7 @@
 cli_sources += files(
   'command.c',
   'gate.c',
+  'order.c',
   'results.c',
   'runner.c',
   'statistics.c',

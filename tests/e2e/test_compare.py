@@ -29,9 +29,23 @@ def test_json_gives_each_measure_and_its_ratio_to_the_first(build):
     assert 1.95 < faults["ratio_low"] <= faults["ratio"] <= faults["ratio_high"] < 2.01
 
 
+def test_each_command_follows_each_equally_often():
+    compare("-r", 6, *(f"printf {letter} >>log" for letter in "abc"))
+    log = pathlib.Path("log").read_text()
+    assert sorted(map("".join, zip(log, log[1:] + log[0]))) == sorted(
+        2 * [first + second for first in "abc" for second in "abc"])
+
+
+def test_a_late_failure_gives_the_complete_rounds():
+    result = tacho("compare", "--json", "-r", 9, "true", "printf a >>log; test $(cat log) != aaaa",
+                   status=1)
+    assert [entry["runs"] for entry in json.loads(result.stdout)["commands"]] == [3, 3]
+    assert "exited with status 1" in result.stderr
+
+
 def test_commands_take_turns_after_the_warmup():
     entries = compare("--warmup", 1, "-r", 2, "printf a >>log", "printf b >>log")
-    assert pathlib.Path("log").read_text() == "ababab" and entries[0]["runs"] == 2
+    assert pathlib.Path("log").read_text() == "ababba" and entries[0]["runs"] == 2
 
 
 def test_a_time_budget_still_gives_five_runs():

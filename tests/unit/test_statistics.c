@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "cli/compare/order.h"
 #include "cli/compare/statistics.h"
 #include "unit.h"
 
@@ -115,6 +116,35 @@ TEST(the_interval_covers_the_truth_95_times_in_100)
 	}
 }
 
+TEST(every_command_follows_every_command_equally_often)
+{
+	enum { MAX_COUNT = 24 };
+
+	for (size_t count = 1; count <= MAX_COUNT; count++) {
+		int follows[MAX_COUNT][MAX_COUNT] = { 0 }, turns[MAX_COUNT][MAX_COUNT] = { 0 };
+		size_t last = order_command(count, 2 * count - 1, count - 1);
+
+		for (size_t round = 2 * count; round < 4 * count; round++) {
+			uint32_t seen = 0;
+
+			for (size_t turn = 0; turn < count; turn++) {
+				size_t command = order_command(count, round, turn);
+
+				seen |= 1U << command;
+				follows[last][command]++;
+				turns[turn][command]++;
+				last = command;
+			}
+			assert_int_equal(seen, (1U << count) - 1);
+		}
+		for (size_t i = 0; i < count * count; i++) {
+			assert_int_equal(follows[i / count][i % count], 2);
+			assert_int_equal(turns[i / count][i % count], 2);
+			assert_int_equal(order_command(count, 0, i % count), i % count);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -122,6 +152,7 @@ int main(void)
 		cmocka_unit_test(critical_values_match_the_published_table),
 		cmocka_unit_test(what_the_data_does_not_determine_is_not_a_number),
 		cmocka_unit_test(the_interval_covers_the_truth_95_times_in_100),
+		cmocka_unit_test(every_command_follows_every_command_equally_often),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "render/stat/sheet.h"
 
 /* An event's name may hold '=' too, so the limit follows the last one. */
 struct error *gates_parse(void *field, const char *text)
@@ -73,16 +74,30 @@ static void gate_apply(const struct gate *gate, const struct results *results, s
 			  output_string(&finding));
 }
 
+/* What was not counted may be any amount, so it cannot pass. */
+static void gate_apply_to_all(const struct gate *gate, const struct results *results,
+			      struct output *failures, struct notes *notes)
+{
+	size_t measure = (size_t)results_find(results, gate->measure);
+
+	for (size_t command = 0; command < results->command_count; command++) {
+		if (results_are_partial(results, command, measure))
+			output_format(failures, "%s%s of '%s' was not counted: " STAT_PARTIAL_CAUSE,
+				      failures->size ? "\n" : "", gate->measure,
+				      results->commands[command]);
+		else if (command > 0 && !results_are_partial(results, 0, measure))
+			gate_apply(gate, results, command, failures, notes);
+	}
+}
+
 struct error *gates_apply(const struct gates *gates, const struct results *results,
 			  struct notes *notes)
 {
 	AUTO_OUTPUT struct output failures = { 0 };
 
 	TRY(gates_check(gates, results));
-	vector_each(gate, &gates->list) {
-		for (size_t command = 1; command < results->command_count; command++)
-			gate_apply(gate, results, command, &failures, notes);
-	}
+	vector_each(gate, &gates->list)
+		gate_apply_to_all(gate, results, &failures, notes);
 	TRY(output_flush(&failures));
 	return failures.size ? error_new(ERROR_FAILED, "%s", output_string(&failures)) : NULL;
 }

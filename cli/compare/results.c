@@ -1,5 +1,6 @@
 #include "cli/compare/results.h"
 
+#include <math.h>
 #include <sys/mman.h>
 
 #include "base/text.h"
@@ -8,6 +9,17 @@ struct pairs results_pairs(const struct results *results, size_t command, size_t
 {
 	return (struct pairs){ results_series(results, 0, measure),
 			       results_series(results, command, measure), results->rounds };
+}
+
+bool results_are_partial(const struct results *results, size_t command, size_t measure)
+{
+	const double *series = results_series(results, command, measure);
+
+	for (size_t round = 0; round < results->rounds; round++) {
+		if (isnan(series[round]))
+			return true;
+	}
+	return false;
 }
 
 ptrdiff_t results_find(const struct results *results, const char *name)

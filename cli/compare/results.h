@@ -25,7 +25,7 @@ struct results {
 	size_t rounds; /* the complete ones; a series may hold a value beyond them */
 };
 
-/* A value for each round. */
+/* A value for each round: NAN if the kernel let only a part of that run be counted. */
 static inline double *results_series(const struct results *results, size_t command, size_t measure)
 {
 	return results->values +
@@ -34,6 +34,8 @@ static inline double *results_series(const struct results *results, size_t comma
 
 /* A command beside the first. */
 struct pairs results_pairs(const struct results *results, size_t command, size_t measure);
+/* Whether some run of the command has no value. */
+bool results_are_partial(const struct results *results, size_t command, size_t measure);
 /* The measure's index, or -1. */
 ptrdiff_t results_find(const struct results *results, const char *name);
 /* Makes room for the values, once every measure has been added. */

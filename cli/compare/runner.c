@@ -1,9 +1,11 @@
 #include "cli/compare/runner.h"
 
 #include <malloc.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "capture/counters.h"
+#include "capture/exec_watch.h"
 #include "cli/command.h"
 #include "cli/compare/words.h"
 #include "render/stat/tally.h"
@@ -82,19 +84,20 @@ static void counts_add(struct runner *runner, size_t command, const struct stat_
 			stat_sheet_row(sheet, 0, runner->event_of_measure.items[i]);
 		struct measure *measure = &runner->results->measures.items[MEASURE_FIRST_EVENT + i];
 
-		if (row->state != STAT_COUNTED) {
+		if (row->state != STAT_COUNTED && !row->partial) {
 			measure->missing = true;
 			notes_add(&runner->capture.notes, NULL,
 				  "'%s' is left out, as it could not be counted in every run",
 				  measure->name);
 		}
-		value_set(runner, command, MEASURE_FIRST_EVENT + i, row->value);
+		value_set(runner, command, MEASURE_FIRST_EVENT + i,
+			  row->partial ? NAN : row->value);
 	}
 }
 
 /* The counts are scaled and merged as stat does it. */
 static struct error *run_keep(struct runner *runner, size_t command, struct readings readings,
-			      uint64_t elapsed)
+			      uint64_t elapsed, bool partial)
 {
 	const struct rusage *usage = &runner->capture.result.usage;
 	struct stat_scheme scheme = { STAT_IN_ALL, runner->events.shown.items,
@@ -107,6 +110,7 @@ static struct error *run_keep(struct runner *runner, size_t command, struct read
 	for (size_t i = 0; i < readings.count; i++) {
 		struct stat_reading reading = stat_reading_from(&readings.items[i]);
 
+		reading.partial = partial && reading.tid >= 0;
 		TRY(stat_tally_update(&tally, &reading));
 	}
 	TRY(stat_tally_interval(&tally, elapsed, &times, &sheet));
@@ -136,12 +140,17 @@ static struct error *run_failed(const struct runner *runner, size_t command)
 	return error_hint(error, "--show-output shows what it wrote");
 }
 
-static struct error *run_time(struct capture_run *capture, uint64_t *elapsed)
+static struct error *run_time(struct capture_run *capture, struct exec_watch *execs,
+			      uint64_t *elapsed)
 {
+	TRY(loop_watch_descriptor(capture->loop, 0, exec_watch_descriptor(execs)));
 	struct error *error = capture_run_release(capture);
 
-	for (struct wake wake = { 0 }; !error && wake.kind != WAKE_EXIT;)
+	for (struct wake wake = { 0 }; !error && wake.kind != WAKE_EXIT;) {
 		error = capture_run_next(capture, &wake);
+		if (!error && wake.kind == WAKE_READABLE)
+			error = exec_watch_drain(execs);
+	}
 	*elapsed = clock_now() - capture->started;
 	capture_run_finish(capture);
 	return error;
@@ -152,6 +161,7 @@ struct error *runner_run(struct runner *runner, size_t command, bool kept)
 	struct capture_run *capture = &runner->capture;
 	AUTO_PLAN struct plan plan = { 0 };
 	AUTO(counters_close) struct counters *counters = NULL;
+	AUTO(exec_watch_close) struct exec_watch *execs = NULL;
 	struct readings readings = { 0 };
 	uint64_t elapsed;
 
@@ -162,9 +172,11 @@ struct error *runner_run(struct runner *runner, size_t command, bool kept)
 	notes_add_error(&capture->notes, counters_open(&plan, &counters));
 	if (!runner->events.shown.count)
 		TRY(stat_events_describe(&runner->events, &plan, &merged));
-	if (counters)
+	if (counters) {
+		notes_add_error(&capture->notes, exec_watch_open(&capture->target, &execs));
 		TRY(counters_start(counters));
-	TRY(run_time(capture, &elapsed));
+	}
+	TRY(run_time(capture, execs, &elapsed));
 	if (capture->end == RUN_SIGNALLED)
 		return NULL;
 	if (capture->result.status)
@@ -173,7 +185,11 @@ struct error *runner_run(struct runner *runner, size_t command, bool kept)
 		TRY(counters_read(counters, &readings));
 		counters_explain(counters, &capture->notes);
 	}
-	return kept ? run_keep(runner, command, readings, elapsed) : NULL;
+	if (!kept)
+		return NULL;
+	TRY(exec_watch_settle(execs, true));
+	exec_watch_explain(execs, &capture->notes);
+	return run_keep(runner, command, readings, elapsed, exec_watch_missed(execs, -1));
 }
 
 void runner_close(struct runner *runner)

@@ -4,12 +4,14 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/compare/results.h"
+#include "render/stat/sheet.h"
 
 enum { AMOUNT_WIDTH = 9 };
 
 struct line {
 	struct summary summary;
 	struct ratio ratio;
+	bool partial, base_partial;
 };
 
 static struct error *line_make(const struct results *results, size_t command, size_t measure,
@@ -17,7 +19,14 @@ static struct error *line_make(const struct results *results, size_t command, si
 {
 	struct pairs pairs = results_pairs(results, command, measure);
 
-	line->ratio = command ? ratio_estimate(pairs) : (struct ratio){ 1, 1, 1 };
+	*line = (struct line){ { NAN, NAN, NAN, NAN },
+			       { NAN, NAN, NAN },
+			       results_are_partial(results, command, measure),
+			       results_are_partial(results, 0, measure) };
+	if (line->partial)
+		return NULL;
+	if (!line->base_partial)
+		line->ratio = command ? ratio_estimate(pairs) : (struct ratio){ 1, 1, 1 };
 	return summary_make(pairs.other, pairs.count, &line->summary);
 }
 
@@ -132,8 +141,14 @@ static struct error *command_write(const struct results *results, size_t command
 		TRY(line_make(results, command, i, &line));
 		output_text(output, "  ");
 		escape_padded(output, label_make(&label, measure), -width);
+		if (line.partial) {
+			output_text(output, "  <not counted>  (partial: " STAT_PARTIAL_CAUSE ")\n");
+			continue;
+		}
 		summary_write(output, &line.summary, measure->unit);
-		if (command)
+		if (line.base_partial)
+			output_text(output, "  none, as the first was not counted");
+		else if (command)
 			ratio_write(output, line.ratio, colour);
 		output_char(output, '\n');
 	}
@@ -164,6 +179,8 @@ static void json_line_write(struct output *output, const struct line *line)
 		output_format(output, isfinite(members[i].value) ? "%.15g" : "null",
 			      members[i].value);
 	}
+	if (line->partial)
+		output_text(output, ", \"reason\": \"partial: " STAT_PARTIAL_CAUSE "\"");
 	output_char(output, '}');
 }
 

@@ -154,6 +154,44 @@ static bool was_cut_short(const struct capture_run *capture)
 	return capture->end == RUN_SIGNALLED || capture->end == RUN_STOPPED;
 }
 
+/* A run that fails has seldom done the work, so the means are of the runs that ended best. */
+static struct error *run_keep(struct stat_session *session, const struct stat_times *times)
+{
+	const struct launch_result *result = &session->capture.result;
+	enum run_outcome outcome = !result->status ? OUTCOME_SUCCEEDED :
+				   result->signal  ? OUTCOME_KILLED :
+						     OUTCOME_FAILED;
+
+	session->runs++;
+	if (session->tally.run_times.count && outcome > session->kept_outcome) {
+		stat_tally_drop_run(&session->tally);
+		return NULL;
+	}
+	if (outcome < session->kept_outcome)
+		stat_tally_drop_means(&session->tally);
+	session->kept_outcome = outcome;
+	return stat_tally_end_run(&session->tally, times);
+}
+
+/* The exit status cannot tell how many runs are behind the means, so a parser is told too. */
+static void failures_explain(struct stat_session *session)
+{
+	int64_t left_out = session->runs - (int64_t)session->tally.run_times.count;
+
+	if (session->settings->run.repeat < 2 || session->runs < 2)
+		return;
+	if (left_out)
+		notes_add(&session->capture.notes, NULL,
+			  "%" PRId64 " of %" PRId64 " runs failed%s, and %s left out of the means",
+			  left_out, session->runs,
+			  session->kept_outcome == OUTCOME_SUCCEEDED ? "" : " by a signal",
+			  left_out == 1 ? "is" : "are");
+	if (session->kept_outcome != OUTCOME_SUCCEEDED)
+		notes_add(&session->capture.notes, NULL,
+			  "%" PRId64 " of %" PRId64 " runs failed, so the means are of failed runs",
+			  session->runs, session->runs);
+}
+
 static struct error *run_once(struct stat_session *session, int64_t run, int *status)
 {
 	const struct stat_run_options *options = &session->settings->run;
@@ -169,7 +207,7 @@ static struct error *run_once(struct stat_session *session, int64_t run, int *st
 		notes_add(&session->capture.notes, NULL,
 			  "run %" PRId64 " was cut short, and is left out of the means", run);
 	else
-		TRY(stat_tally_end_run(&session->tally, &times));
+		TRY(run_keep(session, &times));
 	if (options->repeat == 0) {
 		TRY(summary_show(session));
 		stat_tally_free(&session->tally);
@@ -204,6 +242,7 @@ struct error *stat_count(struct stat_settings *settings, struct invocation *invo
 	if (!session.started)
 		return error;
 	/* Whatever went wrong, the runs that were completed are shown. */
+	failures_explain(&session);
 	display_notes(&session.display, &session.capture.notes);
 	error = error_first(error, summary_show(&session));
 	if (session.recorder)

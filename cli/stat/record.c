@@ -17,6 +17,7 @@ struct stored_reading {
 	int cpu;
 	struct mapped_thread thread;
 	struct stat_count count;
+	uint64_t flags;
 };
 
 struct stat_recorder {
@@ -113,6 +114,8 @@ struct error *stat_recorder_add(struct stat_recorder *recorder, const struct sta
 		reading->event, reading->cpu, { reading->tid }, reading->count
 	};
 
+	stored.flags =
+		(reading->partial ? STAT_IS_PARTIAL : 0) | (reading->exited ? STAT_HAS_EXITED : 0);
 	if (reading->thread_name)
 		snprintf(stored.thread.name, sizeof(stored.thread.name), "%s",
 			 reading->thread_name);
@@ -213,8 +216,12 @@ static struct error *round_store(struct stat_recorder *recorder, struct notes *n
 		uint32_t index;
 
 		TRY(interner_add(&places, &place, sizeof(place), &index));
+		place.flags = STAT_HAS_EXITED;
 		if (index >= sums.count)
 			TRY(vector_push(&sums, place));
+		/* A sum is partial if any of its threads is, and has exited once all have. */
+		sums.items[index].flags |= reading->flags & STAT_IS_PARTIAL;
+		sums.items[index].flags &= reading->flags | STAT_IS_PARTIAL;
 		sums.items[index].value += reading->count.value;
 		sums.items[index].time_enabled += reading->count.enabled;
 		sums.items[index].time_running += reading->count.running;
@@ -227,7 +234,7 @@ static struct error *round_store(struct stat_recorder *recorder, struct notes *n
 struct error *stat_recorder_end_round(struct stat_recorder *recorder,
 				      const struct stat_times *total, struct notes *notes)
 {
-	struct stat_round_record round = { !recorder->interval_ms, total->elapsed };
+	struct stat_round_record round = { !recorder->interval_ms, total->elapsed, total->counted };
 
 	if (!recorder->threads.count)
 		TRY(maps_store(recorder));

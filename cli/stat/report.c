@@ -29,7 +29,8 @@ struct report {
 	struct stat_scheme scheme;
 	struct stat_tally tally;
 	uint64_t rounds;
-	uint64_t time; /* of the last round */
+	struct stat_times total; /* at the last round */
+	bool has_partial; /* some count is */
 	bool round_open; /* there are readings since */
 };
 
@@ -213,9 +214,12 @@ static struct error *on_stat(struct report *report, const struct record *record)
 					stat_cpu(report, &stat),
 					(int)thread->tid,
 					*name ? name : NULL,
-					{ stat.value, stat.time_enabled, stat.time_running } };
+					{ stat.value, stat.time_enabled, stat.time_running },
+					stat.flags & STAT_IS_PARTIAL,
+					stat.flags & STAT_HAS_EXITED };
 	report->events.items[report->events.items[event->index].shown_as].refusal = 0;
 	report->round_open = true;
+	report->has_partial |= reading.partial;
 	return stat_tally_update(&report->tally, &reading);
 }
 
@@ -223,7 +227,7 @@ static struct error *summary_show(struct report *report)
 {
 	AUTO_STAT_SHEET struct stat_sheet sheet = { 0 };
 
-	TRY(stat_tally_end_run(&report->tally, &(struct stat_times){ report->time, report->time }));
+	TRY(stat_tally_end_run(&report->tally, &report->total));
 	TRY(stat_tally_summary(&report->tally, &sheet));
 	return display_show(&report->display, &sheet);
 }
@@ -234,10 +238,12 @@ static struct error *on_round(struct report *report, const struct record *record
 	struct stat_round_record round;
 
 	TRY(report_start(report));
-	if (!stat_round_record_decode(record, &round) || round.time < report->time)
+	if (!stat_round_record_decode(record, &round) || round.time < report->total.elapsed ||
+	    round.counted < report->total.counted)
 		return malformed(report, record);
-	struct stat_times lap = { round.time - report->time, round.time - report->time };
-	report->time = round.time;
+	struct stat_times lap = { round.time - report->total.elapsed,
+				  round.counted - report->total.counted };
+	report->total = (struct stat_times){ round.time, round.counted };
 	report->rounds++;
 	report->round_open = false;
 	if (round.is_final || !report->config.interval_ms)
@@ -320,6 +326,8 @@ struct error *stat_report(const struct stat_settings *settings)
 	/* A round that was cut would give sums that lack some of their CPUs. */
 	if (!report.round_open && (!report.config.interval_ms || report.view->summary))
 		error = error_first(error, summary_show(&report));
+	if (report.has_partial && !display_feeds_parser(&report.display))
+		notes_add(&notes, NULL, "some counts are partial: " STAT_PARTIAL_CAUSE);
 	reader_add_notes(report.reader, &notes);
 	display_notes(&report.display, &notes);
 	return error_first(error, display_finish(&report.display));

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "capture/counters.h"
+#include "capture/exec_watch.h"
 #include "cli/stat/latency.h"
 #include "cli/stat/session.h"
 #include "cli/stat/stopwatch.h"
@@ -12,7 +13,7 @@
 /* Intervals that a longer stall has swallowed are not made up for. */
 #define LONGEST_CATCH_UP SECOND
 
-enum { TAG_INTERVAL, TAG_TIMEOUT, TAG_THREADS, TAG_LATENCIES };
+enum { TAG_INTERVAL, TAG_TIMEOUT, TAG_THREADS, TAG_LATENCIES, TAG_EXECS };
 
 struct run {
 	struct stat_session *session;
@@ -21,6 +22,8 @@ struct run {
 	struct plan plan;
 	struct counters *counters; /* NULL if no event has one */
 	struct latencies *latencies; /* NULL unless they are being measured */
+	struct exec_watch *execs; /* NULL unless the counters hang on tasks */
+	struct id_map exited; /* the threads that are known to have, by tid */
 	struct number_set enabled; /* the plan's events that are switched on */
 	struct stopwatch watch;
 	bool delayed; /* -D has yet to start the counters, and with them the clock */
@@ -32,6 +35,8 @@ struct run {
 
 static void run_free(struct run *run)
 {
+	exec_watch_close(run->execs);
+	id_map_free(&run->exited);
 	counters_close(run->counters);
 	latencies_close(run->latencies);
 	plan_free(&run->plan);
@@ -122,6 +127,9 @@ static struct error *run_open(struct run *run)
 	TRY(capture_run_plan(run->capture, &session->events.list, &run->plan));
 	TRY(stat_latencies_open(session, &run->plan, &run->latencies));
 	TRY(counters_try(run));
+	if (run->counters)
+		notes_add_error(&run->capture->notes,
+				exec_watch_open(&run->capture->target, &run->execs));
 	if (!session->started) {
 		TRY(stat_events_describe(&session->events, &run->plan, &session->settings->view));
 		session->scheme.events = session->events.shown.items;
@@ -181,6 +189,8 @@ static struct error *run_start(struct run *run)
 	if (run->counters) {
 		TRY(loop_watch_descriptor(capture->loop, TAG_THREADS,
 					  counters_descriptor(run->counters)));
+		TRY(loop_watch_descriptor(capture->loop, TAG_EXECS,
+					  exec_watch_descriptor(run->execs)));
 		TRY(counters_start(run->counters));
 	}
 	if (run->latencies) {
@@ -191,9 +201,28 @@ static struct error *run_start(struct run *run)
 	TRY(capture_run_release(capture));
 	if (run->counters && capture->launch && capture->target.kind == TARGET_ALL_THREADS)
 		counters_reread_name(run->counters, launch_pid(capture->launch));
+	run->session->display.writer.style.was_disabled = run->plan.options.start_disabled;
 	run->delayed = run->plan.options.start_disabled && capture->options->delay.switches.count;
 	TRY(clock_start(run, capture->started, !run->plan.options.start_disabled));
 	return run->session->started ? NULL : outputs_start(run->session);
+}
+
+static bool reading_is_partial(const struct run *run, const struct reading *reading)
+{
+	const struct target *target = &run->capture->target;
+	/* Elsewhere, a thread's counts include those of the tasks that it starts. */
+	bool is_own = target->kind == TARGET_COMMAND && target->per_thread;
+
+	return reading->tid >= 0 && exec_watch_missed(run->execs, is_own ? reading->tid : -1);
+}
+
+/* Only the intervals of --per-thread have a use for the answer. */
+static struct error *thread_check_exit(struct run *run, int tid, bool *exited)
+{
+	if (tid < 0 || !run->options->interval_ms || !run->capture->target.per_thread)
+		return NULL;
+	*exited = id_map_get(&run->exited, (uint64_t)tid) != NO_ID || proc_has_exited(tid, true);
+	return *exited ? id_map_set(&run->exited, (uint64_t)tid, 0) : NULL;
 }
 
 static struct error *reading_take(struct run *run, const struct reading *reading)
@@ -202,6 +231,8 @@ static struct error *reading_take(struct run *run, const struct reading *reading
 	const struct count *count = &reading->count;
 	struct stat_reading taken = stat_reading_from(reading);
 
+	taken.partial = reading_is_partial(run, reading);
+	TRY(thread_check_exit(run, reading->tid, &taken.exited));
 	if (session->settings->capture.verbose && !run->capture->quiet)
 		tell_line("%s: %" PRIu64 " %" PRIu64 " %" PRIu64,
 			  session->scheme.events[reading->event].name, count->value, count->enabled,
@@ -218,8 +249,10 @@ static struct error *readings_take(struct run *run)
 	if (run->counters)
 		TRY(counters_read(run->counters, &readings));
 	run->cpus_awaited = run->counters && !readings.count;
+	TRY(exec_watch_settle(run->execs, run->watch.counting));
 	for (size_t i = 0; i < readings.count; i++)
 		TRY(reading_take(run, &readings.items[i]));
+	exec_watch_lap(run->execs);
 	return run->latencies ? latencies_drain(run->latencies) : NULL;
 }
 
@@ -267,6 +300,8 @@ static struct error *on_switch(struct run *run, const char *name, bool on)
 {
 	if (!on)
 		TRY(events_switch(run, name, false));
+	TRY(exec_watch_settle(run->execs, run->watch.counting));
+	run->session->display.writer.style.was_disabled |= !on;
 	if (!run->delayed)
 		TRY(interval_close(run));
 	if (on)
@@ -307,6 +342,8 @@ static struct error *wake_answer(struct run *run, const struct wake *wake)
 	case WAKE_TIMER:
 		return on_interval(run);
 	case WAKE_READABLE:
+		if (wake->tag == TAG_EXECS)
+			return exec_watch_drain(run->execs);
 		return wake->tag == TAG_LATENCIES ? latencies_drain(run->latencies) :
 						    counters_follow_threads(run->counters);
 	case WAKE_CPU:
@@ -349,6 +386,7 @@ static struct error *run_end(struct run *run)
 	display_notes(&run->session->display, &capture->notes);
 	if (run->counters)
 		counters_explain(run->counters, &capture->notes);
+	exec_watch_explain(run->execs, &capture->notes);
 	event_notes_tell(run->session);
 	capture_run_finish(capture);
 	if (!error && run->cpus_awaited)

@@ -6,6 +6,9 @@
 #include "cli/stat/events.h"
 #include "cli/stat/record.h"
 
+/* How a run ended, from best to worst. */
+enum run_outcome { OUTCOME_SUCCEEDED, OUTCOME_FAILED, OUTCOME_KILLED };
+
 struct stat_session {
 	const struct stat_settings *settings;
 	struct capture_run capture;
@@ -16,6 +19,8 @@ struct stat_session {
 	struct display display;
 	struct stat_recorder *recorder; /* NULL unless it is stat record */
 	struct output subject;
+	int64_t runs; /* that were not cut short */
+	enum run_outcome kept_outcome; /* of those in the means */
 	bool started; /* the first run has begun */
 };
 

@@ -258,6 +258,10 @@ struct error *stat_settings_check(const struct stat_settings *settings, const st
 		{ run->repeat != 1 && !has_command && !run->timeout_ms,
 		  "-r needs a command to repeat, or --timeout" },
 		{ run->repeat != 1 && settings->record, "-r cannot be used with 'stat record'" },
+		{ run->repeat > 1 && settings->capture.per_thread && target->kind == TARGET_COMMAND,
+		  "-r cannot be used with --per-thread for a command, as each run has threads of "
+		  "its "
+		  "own: leave out one of them" },
 		{ run->repeat != 1 && view->plot, "-r cannot be used with --plot" },
 		{ run->no_events && run->detail, "choose one of -n and -d" },
 		{ settings->metrics.topdown_level && !settings->metrics.topdown,

@@ -108,6 +108,10 @@ void stopwatch_advance(struct stopwatch *watch, uint64_t now, const struct rusag
 		watch->total.counted += elapsed - watch->total.elapsed;
 	watch->total.elapsed = elapsed;
 	usage_advance(watch, final);
+	if (!final)
+		return;
+	watch->total.command_user = time_from_timeval(final->ru_utime);
+	watch->total.command_system = time_from_timeval(final->ru_stime);
 }
 
 struct stat_times stopwatch_lap(struct stopwatch *watch)

@@ -6,6 +6,7 @@ core_sources += files(
   'counters.c',
   'diagnosis.c',
   'dummy.c',
+  'exec_watch.c',
   'fallback.c',
   'latencies.c',
   'loop.c',

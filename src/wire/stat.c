@@ -8,7 +8,12 @@ bool stat_record_decode(const struct record *record, struct stat_record *stat)
 {
 	struct cursor cursor = record_cursor(record);
 
-	cursor_copy(&cursor, stat, sizeof(*stat));
+	cursor_copy(&cursor, stat, offsetof(struct stat_record, flags));
+	stat->flags = 0;
+	if (cursor_left(&cursor) >= 2 * sizeof(uint64_t)) {
+		stat->flags = cursor_u64(&cursor);
+		stat->time_running = cursor_u64(&cursor);
+	}
 	return !cursor.failed;
 }
 
@@ -18,6 +23,8 @@ bool stat_round_record_decode(const struct record *record, struct stat_round_rec
 
 	round->is_final = cursor_u64(&cursor) != 0;
 	round->time = cursor_u64(&cursor);
+	round->counted =
+		cursor_left(&cursor) >= sizeof(uint64_t) ? cursor_u64(&cursor) : round->time;
 	return !cursor.failed;
 }
 
@@ -117,11 +124,17 @@ struct error *cpu_map_decode(struct bytes map, struct number_set *cpus)
 	return cursor.failed ? error_new(ERROR_DAMAGED, "a map of CPUs is malformed") : NULL;
 }
 
+/* perf knows no partial count, but shows one that never ran as not counted. */
 void stat_record_encode(const struct stat_record *stat, struct output *output)
 {
 	size_t start = record_begin(RECORD_STAT, 0, output);
 
-	output_bytes(output, stat, sizeof(*stat));
+	output_bytes(output, stat, offsetof(struct stat_record, time_running));
+	output_u64(output, stat->flags & STAT_IS_PARTIAL ? 0 : stat->time_running);
+	if (stat->flags) {
+		output_u64(output, stat->flags);
+		output_u64(output, stat->time_running);
+	}
 	record_end(start, output);
 }
 
@@ -131,6 +144,7 @@ void stat_round_record_encode(const struct stat_round_record *round, struct outp
 
 	output_u64(output, round->is_final);
 	output_u64(output, round->time);
+	output_u64(output, round->counted);
 	record_end(start, output);
 }
 

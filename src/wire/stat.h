@@ -8,17 +8,24 @@
 #include "base/number_set.h"
 #include "wire/record.h"
 
-/* Laid out as in the file. */
+enum {
+	STAT_IS_PARTIAL = 1, /* since the last round, the kernel has left a task uncounted */
+	STAT_HAS_EXITED = 2, /* the thread has */
+};
+
+/* Laid out as in the file, up to the flags, which tacho appends and perf passes over. */
 struct stat_record {
 	uint64_t id; /* any id of the event */
 	uint32_t cpu_index; /* the CPU's number, or -1 for any; before perf 5.17, its position */
 	uint32_t thread_index; /* a position in the thread map */
 	uint64_t value, time_enabled, time_running;
+	uint64_t flags;
 };
 
 struct stat_round_record {
 	bool is_final; /* or else the end of an interval */
 	uint64_t time; /* since the start */
+	uint64_t counted; /* the part of it with counting enabled; tacho appends it */
 };
 
 /* perf's numbers for what counts are summed over. */

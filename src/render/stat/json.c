@@ -61,6 +61,8 @@ static void count_write(struct object *object, const struct stat_writer *writer,
 	output_format(member(object, "pcnt-running"), "%.2f", row_percent_running(row));
 	if (row_reason(row))
 		escape_json(member(object, "reason"), row_reason(row));
+	if (row->partial)
+		output_format(member(object, "partial-value"), "\"%f\"", row->value);
 	if (row->is_default)
 		output_text(member(object, "default"), "true");
 }

@@ -32,6 +32,8 @@ static const char *row_absence(const struct stat_row *row)
 {
 	if (row->event->is_latency)
 		return "has no samples and no default";
+	if (row->partial)
+		return "was counted only in part";
 	if (row->state == STAT_NOT_SUPPORTED)
 		return "is not supported";
 	return row->state == STAT_ABSENT ? "is not counted here" : "was not counted";

@@ -18,6 +18,9 @@ static void row_fill_counted(struct stat_row *row, const struct tally_series *se
 	row->enabled = whole(series->enabled.mean);
 	row->running = whole(series->running.mean);
 	row->cpu_count = MINIMUM(series->counters, row->cpu_count);
+	row->partial = series->partial;
+	if (row->partial)
+		row->state = STAT_NOT_COUNTED;
 }
 
 static void row_fill_supplied(struct stat_row *row, const struct tally_clocks *clocks)
@@ -82,10 +85,10 @@ static struct stat_sheet sheet_make(const struct stat_tally *tally,
 		.grouping = tally->scheme->grouping,
 		.events = tally->scheme->events,
 		.event_count = tally->scheme->event_count,
-		.place_count = tally->places.count,
 		.times = { whole(clocks->elapsed.mean), whole(clocks->counted.mean),
 			   whole(clocks->user.mean), whole(clocks->system.mean),
-			   clocks->user.count > 0 },
+			   clocks->user.count > 0, whole(clocks->command_user.mean),
+			   whole(clocks->command_system.mean) },
 		.elapsed = clocks->elapsed,
 	};
 }
@@ -96,10 +99,12 @@ struct error *series_to_sheet(const struct stat_tally *tally, const struct tally
 	AUTO_VECTOR VECTOR(const struct tally_place *) sorted = { 0 };
 
 	*sheet = sheet_make(tally, clocks);
-	if (!sheet->place_count)
+	vector_each(place, &tally->places) {
+		if (!place->retired)
+			TRY(vector_push(&sorted, place));
+	}
+	if (!(sheet->place_count = sorted.count))
 		return NULL;
-	vector_each(place, &tally->places)
-		TRY(vector_push(&sorted, place));
 	vector_sort(&sorted, place_compare);
 	TRY_ALLOCATE(sheet->places =
 			     arena_allocate(&sheet->arena, sorted.count, sizeof(*sheet->places)));

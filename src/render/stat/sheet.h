@@ -26,6 +26,9 @@ enum stat_grouping {
 
 enum stat_state { STAT_ABSENT, STAT_COUNTED, STAT_NOT_COUNTED, STAT_NOT_SUPPORTED };
 
+#define STAT_PARTIAL_CAUSE \
+	"the kernel removed counters at the exec of a privileged or unreadable program"
+
 /* Where an event's values come from: stat supplies those of the tool events itself. */
 enum stat_origin {
 	STAT_FROM_COUNTERS,
@@ -102,6 +105,7 @@ struct stat_row {
 	uint64_t enabled, running;
 	uint32_t cpu_count;
 	bool is_default; /* as for a figure */
+	bool partial; /* it is not counted, since `value` lacks the work of some task */
 	struct stat_figure *figures;
 };
 
@@ -109,8 +113,9 @@ struct stat_row {
 struct stat_times {
 	uint64_t elapsed;
 	uint64_t counted; /* the part of it for which counting was enabled */
-	uint64_t user, system;
+	uint64_t user, system; /* while counting, if an event asks for them */
 	bool has_usage; /* the last two are known */
+	uint64_t command_user, command_system; /* of a command that has ended, from its start */
 };
 
 /* All zeros is an empty sheet. */

@@ -115,6 +115,13 @@ static void count_write(struct stat_writer *writer, const struct stat_sheet *she
 	}
 }
 
+static void partial_write(struct stat_writer *writer, const struct stat_row *row)
+{
+	output_text(writer->output, " (partial: at least ");
+	number_write(writer, row->value, 0, row_decimals(row));
+	output_char(writer->output, ')');
+}
+
 static void table_row(struct stat_writer *writer, const struct stat_sheet *sheet,
 		      const struct stat_row *row)
 {
@@ -123,8 +130,10 @@ static void table_row(struct stat_writer *writer, const struct stat_sheet *sheet
 
 	place_write(output, sheet, row);
 	count_write(writer, sheet, row);
+	if (row->partial)
+		partial_write(writer, row);
 	if (!figure)
-		output_repeat(output, ' ', FIGURE_WIDTH);
+		output_repeat(output, ' ', row->partial ? 0 : FIGURE_WIDTH);
 	while (figure) {
 		figure_write(writer, figure);
 		if (!(figure = figure_next_shown(figure->next)))
@@ -282,9 +291,13 @@ static void table_end(struct stat_writer *writer, const struct stat_sheet *sheet
 	} else {
 		seconds_line(writer, sheet->times.elapsed, "time elapsed");
 		if (sheet->times.has_usage && writer->style.with_usage) {
+			bool wider = writer->style.was_disabled;
+
 			output_char(writer->output, '\n');
-			seconds_line(writer, sheet->times.user, "user");
-			seconds_line(writer, sheet->times.system, "sys");
+			seconds_line(writer, sheet->times.command_user,
+				     wider ? "user (whole command)" : "user");
+			seconds_line(writer, sheet->times.command_system,
+				     wider ? "sys (whole command)" : "sys");
 			output_char(writer->output, '\n');
 		}
 	}

@@ -13,6 +13,7 @@ struct tally_counter {
 	uint32_t place;
 	struct stat_count now, shown; /* the latter at the end of the last interval */
 	struct latency_summary run_latency, interval_latency;
+	bool run_partial, interval_partial, exited;
 };
 
 /* The counters of one event at one place, over one interval or run. */
@@ -21,6 +22,7 @@ struct tally_sum {
 	double enabled, running;
 	double enabled_of_ran; /* of the counters that ran at all */
 	uint32_t counters;
+	bool partial;
 	struct latency_summary latency;
 };
 
@@ -82,6 +84,9 @@ struct error *stat_tally_update(struct stat_tally *tally, const struct stat_read
 
 	TRY(counter_find(tally, reading, &counter));
 	counter->now = reading->count;
+	counter->run_partial |= reading->partial;
+	counter->interval_partial |= reading->partial;
+	counter->exited = reading->exited;
 	return NULL;
 }
 
@@ -170,6 +175,7 @@ static struct error *sums_fill(const struct stat_tally *tally, bool interval,
 			&sums[counter->place * scheme->event_count + event->shown_as];
 		bool wanted = !event->is_latency;
 
+		sum->partial |= interval ? counter->interval_partial : counter->run_partial;
 		if (event->is_latency && number_set_has(&tally->timing_cpus, counter->key.cpu))
 			latency_summary_add(&sum->latency, interval ? counter->interval_latency :
 								      counter->run_latency);
@@ -202,6 +208,7 @@ static void series_add(struct tally_series *series, const struct tally_sum *sum,
 	if (!sum->counters)
 		return;
 	series->counters = MAXIMUM(series->counters, sum->counters);
+	series->partial |= sum->partial;
 	moments_add(&series->enabled, enabled);
 	moments_add(&series->running, sum->running);
 	if (sum->running == 0)
@@ -246,6 +253,19 @@ static void clocks_add(struct tally_clocks *clocks, const struct stat_times *tim
 		return;
 	moments_add(&clocks->user, (double)times->user);
 	moments_add(&clocks->system, (double)times->system);
+	moments_add(&clocks->command_user, (double)times->command_user);
+	moments_add(&clocks->command_system, (double)times->command_system);
+}
+
+static void places_retire(struct stat_tally *tally, bool interval)
+{
+	vector_each(place, &tally->places)
+		place->retired = interval && tally->counters.count;
+	vector_each(counter, &tally->counters) {
+		if (!counter->exited || counter->interval_partial ||
+		    memcmp(&counter->now, &counter->shown, sizeof(counter->now)) != 0)
+			tally->places.items[counter->place].retired = false;
+	}
 }
 
 struct error *stat_tally_interval(struct stat_tally *tally, uint64_t time,
@@ -258,8 +278,10 @@ struct error *stat_tally_interval(struct stat_tally *tally, uint64_t time,
 		calloc(tally->places.count * tally->scheme->event_count + 1, sizeof(*series));
 	TRY_ALLOCATE(series);
 	TRY(series_extend(tally, true, series));
+	places_retire(tally, true);
 	vector_each(counter, &tally->counters) {
 		counter->shown = counter->now;
+		counter->interval_partial = false;
 		counter->interval_latency = (struct latency_summary){ 0 };
 	}
 	clocks_add(&clocks, times);
@@ -269,7 +291,7 @@ struct error *stat_tally_interval(struct stat_tally *tally, uint64_t time,
 	return NULL;
 }
 
-static void counters_forget(struct stat_tally *tally)
+void stat_tally_drop_run(struct stat_tally *tally)
 {
 	interner_free(&tally->counter_keys);
 	vector_free(&tally->counters);
@@ -282,13 +304,21 @@ struct error *stat_tally_end_run(struct stat_tally *tally, const struct stat_tim
 	TRY(vector_push(&tally->run_times, times->elapsed));
 	TRY(series_extend(tally, false, tally->series.items));
 	clocks_add(&tally->clocks, times);
-	counters_forget(tally);
+	stat_tally_drop_run(tally);
 	return NULL;
+}
+
+void stat_tally_drop_means(struct stat_tally *tally)
+{
+	vector_free(&tally->series);
+	vector_free(&tally->run_times);
+	tally->clocks = (struct tally_clocks){ 0 };
 }
 
 struct error *stat_tally_summary(struct stat_tally *tally, struct stat_sheet *sheet)
 {
 	TRY(vector_extend(&tally->series, tally->places.count * tally->scheme->event_count));
+	places_retire(tally, false);
 	TRY(series_to_sheet(tally, tally->series.items, &tally->clocks, sheet));
 	sheet->run_times = tally->run_times.items;
 	return NULL;
@@ -296,7 +326,7 @@ struct error *stat_tally_summary(struct stat_tally *tally, struct stat_sheet *sh
 
 void stat_tally_free(struct stat_tally *tally)
 {
-	counters_forget(tally);
+	stat_tally_drop_run(tally);
 	interner_free(&tally->place_keys);
 	id_map_free(&tally->place_cpus);
 	vector_free(&tally->places);

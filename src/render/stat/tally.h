@@ -39,10 +39,13 @@ struct stat_reading {
 	int cpu, tid; /* -1 for any */
 	const char *thread_name; /* or NULL */
 	struct stat_count count;
+	bool partial; /* since the last reading, the kernel has left out a task's work */
+	bool exited; /* the thread has, so intervals leave it out once its count stands still */
 };
 
 struct tally_clocks {
 	struct moments elapsed, counted, user, system;
+	struct moments command_user, command_system;
 };
 
 /* Start as { .scheme = &scheme }. */
@@ -76,6 +79,10 @@ MUST_CHECK struct error *stat_tally_interval(struct stat_tally *tally, uint64_t 
 /* Adds the run to the means. Later readings belong to the next run. */
 MUST_CHECK struct error *stat_tally_end_run(struct stat_tally *tally,
 					    const struct stat_times *times);
+/* Forgets the readings of the current run, which then has no part in the means. */
+void stat_tally_drop_run(struct stat_tally *tally);
+/* Forgets the runs that have ended, and keeps the readings of the current one. */
+void stat_tally_drop_means(struct stat_tally *tally);
 /* The sheet of the runs that have ended. It is valid until the tally next changes. */
 MUST_CHECK struct error *stat_tally_summary(struct stat_tally *tally, struct stat_sheet *sheet);
 /* Leaves it empty and usable. */

@@ -17,6 +17,7 @@ struct stat_style {
 	bool with_run_table; /* --table */
 	bool with_cgroups; /* some event has one, so every row has the field */
 	bool with_usage; /* user and system time below the table */
+	bool was_disabled; /* for a part of the run, which those two times still cover */
 	bool mark_summary; /* in CSV, "summary" stands where intervals have their time */
 	bool clear_screen; /* before each interval */
 	bool colour;

@@ -4,6 +4,7 @@
 #include "cli/result_file.h"
 #include "cli/tell.h"
 #include "perfdata/rewrite.h"
+#include "profile/excerpt.h"
 #include "render/export/folded.h"
 #include "render/export/pprof.h"
 
@@ -166,21 +167,60 @@ static struct error *export_digest(struct input *input, const struct export_form
 	return input_damage(input);
 }
 
-/* Filters choose among samples alone: those that stay need every mapping and every name. */
-static struct error *item_rewrite(struct input *input, const struct item *item,
-				  struct rewrite *rewrite, struct output *chain)
+static struct error *item_rewrite(const struct item *item, struct rewrite *rewrite,
+				  struct output *chain)
 {
 	chain->size = 0;
-	if (item->kind == ITEM_SAMPLE) {
-		TRY(filter_judge(input->filter, item, &input->verdict));
-		if (input->verdict != FILTER_KEPT)
-			return NULL;
-		if (rewrite_wants_chain(rewrite, item->event))
-			item_write_chain(item, chain);
-		TRY(output_flush(chain));
-	}
+	if (item->kind == ITEM_SAMPLE && rewrite_wants_chain(rewrite, item->event))
+		item_write_chain(item, chain);
+	TRY(output_flush(chain));
 	return rewrite_add(rewrite, item->record, item->event,
 			   (struct bytes){ (uint8_t *)chain->data, chain->size });
+}
+
+static struct error *whole_rewrite(struct input *input, const struct rewrite_options *options)
+{
+	AUTO(rewrite_close) struct rewrite *rewrite = NULL;
+	AUTO_OUTPUT struct output chain = { 0 };
+
+	TRY(rewrite_open(input->source->recording, options, &rewrite));
+	for (const struct item *item;;) {
+		TRY(session_next(input->session, &item));
+		if (item->kind == ITEM_END)
+			return rewrite_finish(rewrite);
+		if (item->kind != ITEM_WAIT)
+			TRY(item_rewrite(item, rewrite, &chain));
+	}
+}
+
+static struct error *record_rewrite(void *rewrite, const struct record *record,
+				    const struct recorded_event *event, struct bytes chain)
+{
+	return rewrite_add(rewrite, record, event, chain);
+}
+
+static struct error *excerpt_rewrite(struct input *input, const struct rewrite_options *options)
+{
+	AUTO(excerpt_close) struct excerpt *excerpt = NULL;
+	AUTO(rewrite_close) struct rewrite *rewrite = NULL;
+	AUTO_NOTES struct notes notes = { 0 };
+	const struct recording *recording;
+
+	TRY(excerpt_open(input->session, input->filter, &excerpt));
+	for (const struct item *item;;) {
+		TRY(session_next(input->session, &item));
+		if (item->kind == ITEM_END)
+			break;
+		if (item->kind == ITEM_WAIT)
+			continue;
+		TRY(input_judge(input, item));
+		TRY(excerpt_add(excerpt, item, input->verdict));
+	}
+	input_note_filters(input, &notes);
+	TRY(excerpt_finish(excerpt, &notes, &recording));
+	TRY(rewrite_open(recording, options, &rewrite));
+	TRY(excerpt_replay(excerpt, record_rewrite, rewrite));
+	return rewrite_finish(rewrite);
 }
 
 static struct error *export_records(struct input *input, const struct export_settings *settings)
@@ -189,21 +229,12 @@ static struct error *export_records(struct input *input, const struct export_set
 		.output = { .path = settings->output ? settings->output : "-", .replace = true },
 		.unwinds = true,
 	};
-	AUTO(rewrite_close) struct rewrite *rewrite = NULL;
-	AUTO_OUTPUT struct output chain = { 0 };
+	struct input_needs needs = {
+		.whole_groups = true, .streams = true, .skip_lines = true, .is_passed_on = true
+	};
 
-	TRY(input_start(
-		input,
-		(struct input_needs){ .whole_groups = true, .streams = true, .skip_lines = true }));
-	TRY(rewrite_open(input->source->recording, &options, &rewrite));
-	for (const struct item *item;;) {
-		TRY(session_next(input->session, &item));
-		if (item->kind == ITEM_END)
-			break;
-		if (item->kind != ITEM_WAIT)
-			TRY(item_rewrite(input, item, rewrite, &chain));
-	}
-	TRY(rewrite_finish(rewrite));
+	TRY(input_start(input, needs));
+	TRY(input->is_excerpt ? excerpt_rewrite(input, &options) : whole_rewrite(input, &options));
 	return input_finish(input);
 }
 

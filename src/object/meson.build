@@ -31,6 +31,7 @@ core_sources += files(
   'ranges.c',
   'runtime.c',
   'saved.c',
+  'saved_part.c',
   'search.c',
   'simpleperf.c',
   'vdso.c',

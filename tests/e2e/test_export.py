@@ -144,7 +144,7 @@ def test_a_compressed_recording_keeps_its_saved_names(build):
     assert any(stack.endswith("main;parse;leaf") for stack in folded("-i", "plain.data"))
 
 
-def test_filters_drop_samples_from_perf_data_but_no_names():
+def test_a_filtered_perf_data_can_be_piped():
     words = two_events().words
     pathlib.Path("piped.data").write_bytes(export("perf", "-S", "b", *words, errors=None).stdout)
     assert folded("-i", "piped.data", "--kallsyms", "kallsyms") == {"worker;main;b": 2}

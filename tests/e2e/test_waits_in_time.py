@@ -59,3 +59,8 @@ def test_each_slice_of_time_has_its_part(words):
         ["0.800000", str(200 * MS)], ["1.200000", str(400 * MS)], ["1.600000", str(400 * MS)]]
     refusal = tacho("report", "-s", "time", "--time-quantum", "1ns", *words, status=1)
     assert "--time-quantum" in refusal.stderr
+
+
+def test_an_export_holds_the_parts_in_order(words):
+    tacho("export", "--format", "perf", "-o", "part.data", "--time", "1.1,1.3 1.9,2.5", *words)
+    assert waits("-i", "part.data") == [(1.3, 200), (2, 100)]

@@ -122,12 +122,14 @@ static struct error *side_read(struct diff *diff, const struct diff_settings *se
 
 	diff->options[side] = settings->input;
 	diff->options[side].path = settings->style.files[side];
-	struct error *error = input_open(&diff->options[side],
-					 (struct input_needs){ .skip_stacks = true }, &input);
+	struct error *error = input_open_file(&diff->options[side], &input);
 	if (error && error->number == ENOENT && access(diff->options[side].path, F_OK) < 0)
 		return error_hint(error, "name both recordings, as in: tacho diff BEFORE AFTER");
 	TRY(error);
 	diff->inputs[side] = input;
+	bool needs_stacks = comparison_needs_stacks(input->source->recording);
+	TRY(input_start(input,
+			(struct input_needs){ .skip_stacks = !needs_stacks, .skip_lines = true }));
 	profile->session = input->session;
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
@@ -206,7 +208,8 @@ const struct command diff_command = {
 		"Compares the time, or whatever the event counts, that each function took by "
 		"itself in two recordings: by default perf.data.old and perf.data. The amounts are "
 		"absolute, so a function that did not change does not seem to because another did. "
-		"A change that sampling alone could explain is marked as noise.\n\n"
+		"A change that sampling alone could explain is marked as noise, and so is a change "
+		"in waits that is within their own spread.\n\n"
 		"Functions are matched by name, also when their binary was rebuilt or renamed. The "
 		"filters apply to both recordings.",
 	.tables =

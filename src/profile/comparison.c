@@ -2,10 +2,37 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "profile/event_kind.h"
 
 /* With the usual two, a table of a hundred unchanged functions would show five changes. */
 #define NOISE_DEVIATIONS 3
+
+/*
+ * What differs between two runs although the waits of one run do not show it, as standard
+ * deviations: the length of a wait that has few like it, one wake-up that is late for want of a
+ * CPU, and a drift of all the waits, as a share and for each wake-up.
+ */
+#define LONE_WAIT_SHARE 0.1
+#define LATE_WAKEUP (2.0 * MILLISECOND)
+#define DRIFT_SHARE 0.02
+#define DRIFT_OF_WAKEUP (20.0 * MICROSECOND)
+
+/* The periods of a row have this many leading bits in common. */
+enum { SAMPLE_CLASS_BITS = 3, WAIT_CLASS_BITS = 7 };
+
+/* The waits with one stack and one thread name, in one recording. */
+struct wait_site {
+	uint32_t change;
+	struct weight weight;
+	double squares; /* the sum of the squares of their lengths */
+};
+
+/* What tells apart the changes of one event, and the sites of their waits. */
+struct tally_index {
+	struct interner keys, site_keys;
+	VECTOR(struct wait_site) sites;
+};
 
 double change_difference(const struct change *change)
 {
@@ -23,22 +50,85 @@ bool change_is_noise(const struct change *change)
 	return fabs(change_difference(change)) <= change_noise(change);
 }
 
-/* Periods in one row differ by less than a factor of two, so their mean can stand for each. */
+static uint32_t period_class(uint64_t period, int bits)
+{
+	int shift = MAXIMUM(64 - __builtin_clzll(period | 1) - bits, 0);
+
+	return (uint32_t)shift << bits | (uint32_t)(period >> shift);
+}
+
+bool comparison_needs_stacks(const struct recording *recording)
+{
+	vector_each(event, &recording->events) {
+		if (recorded_is_off_cpu(*event))
+			return true;
+	}
+	return false;
+}
+
+/* Periods in one row differ little, so their mean can stand for each. */
 struct error *comparison_sample_add(struct profile *profile, const struct item *item)
 {
-	return profile_add(profile, item, (uint32_t)__builtin_clzll(item->period | 1));
+	struct item innermost = *item;
+
+	if (recorded_is_off_cpu(item->event))
+		return profile_add(profile, item, period_class(item->period, WAIT_CLASS_BITS));
+	innermost.frame_count = 1;
+	return profile_add(profile, &innermost, period_class(item->period, SAMPLE_CLASS_BITS));
+}
+
+static double squares_of(struct weight weight)
+{
+	return (double)weight.period * (double)weight.period / (double)MAXIMUM(weight.samples, 1);
 }
 
 /* The variance of a Poisson process whose arrivals have weights is the sum of their squares. */
 void change_add(struct change *change, enum side side, struct weight weight)
 {
 	weight_add(&change->weights[side], weight);
-	change->variance +=
-		(double)weight.period * (double)weight.period / (double)MAXIMUM(weight.samples, 1);
+	change->variance += squares_of(weight);
 }
 
-static struct error *row_add(struct comparison *comparison, struct interner *keys, enum side side,
-			     const struct profile *profile, const struct profile_row *row)
+/* Every wait is measured, so only the spread of their lengths makes their sum uncertain. */
+static double site_variance(const struct wait_site *site)
+{
+	double count = (double)site->weight.samples, sum = (double)site->weight.period;
+	double deviations = fmax(site->squares - squares_of(site->weight), 0);
+	double lone = LONE_WAIT_SHARE * sum / count;
+	double drift = DRIFT_SHARE * sum + DRIFT_OF_WAKEUP * count;
+
+	return count * (deviations + lone * lone) / fmax(count - 1, 1) + drift * drift +
+	       LATE_WAKEUP * LATE_WAKEUP;
+}
+
+static struct error *waits_add(struct event_changes *event, struct tally_index *index,
+			       struct change *change, enum side side, const struct task *task,
+			       const struct profile_row *row)
+{
+	uint64_t key[] = { id_pair(change->id, side), row->stack, (uintptr_t)task->name };
+	uint32_t id;
+
+	TRY(interner_add(&index->site_keys, key, sizeof(key), &id));
+	TRY(vector_extend(&index->sites, (size_t)id + 1));
+	struct wait_site *site = &index->sites.items[id];
+	site->change = change->id;
+	site->squares += squares_of(row->weight);
+	weight_add(&site->weight, row->weight);
+	weight_add(&change->weights[side], row->weight);
+	weight_add(&event->total.weights[side], row->weight);
+	return NULL;
+}
+
+static void tally_index_free(struct tally_index *index)
+{
+	interner_free(&index->keys);
+	interner_free(&index->site_keys);
+	vector_free(&index->sites);
+}
+
+static struct error *row_add(struct comparison *comparison, struct tally_index *index,
+			     enum side side, const struct profile *profile,
+			     const struct profile_row *row)
 {
 	struct event_changes *event = vector_last(&comparison->events);
 	struct counterparts *counterparts = &comparison->counterparts;
@@ -57,7 +147,7 @@ static struct error *row_add(struct comparison *comparison, struct interner *key
 				      &key.comm));
 	key.object = comparison->aspects & ASPECT_MODULE ? counterpart->object : 0;
 	key.name = comparison->aspects & ASPECT_FUNCTION ? counterpart->name : 0;
-	TRY(interner_add(keys, &key, sizeof(key), &id));
+	TRY(interner_add(&index->keys, &key, sizeof(key), &id));
 	TRY(vector_extend(&event->changes, (size_t)id + 1));
 
 	struct change *change = &event->changes.items[id];
@@ -68,6 +158,8 @@ static struct error *row_add(struct comparison *comparison, struct interner *key
 		change->modules[side] = function->module;
 	if (comparison->aspects & ASPECT_FUNCTION)
 		change->name = interner_get(&counterparts->texts, key.name);
+	if (recorded_is_off_cpu(event->events[side]))
+		return waits_add(event, index, change, side, session->tasks.items[row->task], row);
 	change_add(change, side, row->weight);
 	change_add(&event->total, side, row->weight);
 	return NULL;
@@ -88,15 +180,19 @@ static struct error *event_compare(struct comparison *comparison,
 				   const struct recorded_event *before,
 				   const struct recorded_event *after)
 {
-	CLEANUP(interner_free) struct interner keys = { 0 };
+	CLEANUP(tally_index_free) struct tally_index index = { 0 };
 
 	TRY(vector_push(&comparison->events, (struct event_changes){ { before, after } }));
 	struct event_changes *event = vector_last(&comparison->events);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		vector_each(row, &profiles[side].rows) {
 			if (row->event == event->events[side]->index)
-				TRY(row_add(comparison, &keys, side, &profiles[side], row));
+				TRY(row_add(comparison, &index, side, &profiles[side], row));
 		}
+	}
+	vector_each(site, &index.sites) {
+		event->changes.items[site->change].variance += site_variance(site);
+		event->total.variance += site_variance(site);
 	}
 	vector_sort(&event->changes, change_compare);
 	if (event->changes.count == 0)

@@ -9,7 +9,7 @@ struct change {
 	const char *comm, *name;
 	const struct module *modules[SIDE_COUNT];
 	struct weight weights[SIDE_COUNT];
-	double variance; /* of the difference of the periods, if samples fall at random */
+	double variance; /* of the difference: from sampling, or from the spread of waits */
 	uint32_t id; /* in order of first sight */
 };
 
@@ -25,6 +25,8 @@ struct comparison {
 	VECTOR(struct event_changes) events;
 };
 
+/* Waits are judged by the spread of those with the same stack. Samples need no stacks. */
+bool comparison_needs_stacks(const struct recording *recording);
 /* Adds the session's current sample to a profile that is to be compared. */
 MUST_CHECK struct error *comparison_sample_add(struct profile *profile, const struct item *item);
 
@@ -45,6 +47,6 @@ void events_pair(const struct recording *recordings[SIDE_COUNT], uint32_t *partn
 
 void change_add(struct change *change, enum side side, struct weight weight);
 double change_difference(const struct change *change);
-/* A difference up to this size could well come from sampling alone. */
+/* A difference up to this size could well come from chance alone. */
 double change_noise(const struct change *change);
 bool change_is_noise(const struct change *change);

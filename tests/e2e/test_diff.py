@@ -95,3 +95,56 @@ def test_a_filter_that_empties_one_side_is_told():
     files = [Recording(f"{name}.data").add("f", comm=name).save() for name in ("old", "new")]
     assert "new.data: no sample passes" in tacho("diff", "--comms", "old", *files).stdout
     assert "no sample" not in tacho("diff", "--comms", "old,new", *files).stdout
+
+
+def wait_changes(before, after):
+    """Each side gives the milliseconds of the waits under each caller."""
+    events = [("offcpu-time", made_up.BPF_OUTPUT)]
+    first, second = Recording("a.data", events), Recording("b.data", events)
+    second.functions = first.functions
+    for recording, waits in ((first, before), (second, after)):
+        for caller, lengths in waits.items():
+            for length in lengths:
+                recording.add([caller, "schedule"], period=round(length * 1_000_000))
+    event, = json.loads(tacho("diff", "--json", first.save(), second.save()).stdout)["events"]
+    assert event["within_noise"] == event["rows"][0]["within_noise"]
+    return not event["within_noise"]
+
+
+@pytest.mark.parametrize("after, is_real", [
+    ({"db": [300] * 10, "lock": [300]}, True),
+    ({"db": [60] * 10, "lock": [1500]}, True),
+    ({"db": [60] * 50, "lock": [300]}, True),
+    ({"db": [60] * 10}, True),
+    ({"db": [60.1, 64, 61, 60, 68] * 2, "lock": [311], "fault": [4]}, False),
+])
+def test_waits_are_judged_by_their_own_spread(after, is_real):
+    assert wait_changes({"db": [60] * 10, "lock": [300]}, after) == is_real
+
+
+def test_waits_of_random_lengths_change_only_with_their_mean():
+    chance = random.Random(1)
+
+    def waits(mean):
+        return {"read": [chance.expovariate(1 / mean) for _ in range(60)]}
+
+    assert not any(wait_changes(waits(20), waits(20)) for _ in range(10))
+    assert wait_changes(waits(20), waits(100))
+
+
+def test_the_noise_of_periods_that_vary_is_that_of_each():
+    periods = [random.Random(seed).randrange(500_000, 1_500_000) for seed in range(200)]
+    periods += [1, 10, 30_000_000]
+    made = Recording()
+    for period in periods:
+        made.add("f", period=period)
+    event, = json.loads(tacho("diff", "--json", made.save(), made.path).stdout)["events"]
+    assert event["noise"] == pytest.approx(3 * (2 * sum(p * p for p in periods)) ** 0.5, rel=0.005)
+
+
+@pytest.mark.root
+def test_recorded_waits_five_times_as_long_are_a_change(build):
+    for name, length in (("short", 20_000), ("long", 100_000)):
+        tacho("record", "--off-cpu", "-o", name, build("waits.c", f"-DDB_WAIT={length}"))
+    waits = tacho("diff", "short", "long").stdout.partition("offcpu-time")[2]
+    assert "beyond the waits' own spread" in waits and " more " in waits

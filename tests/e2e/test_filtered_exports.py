@@ -31,7 +31,7 @@ def run(build, tmp_path_factory):
     shutil.copy(build("forks.c", "-g"), folder / "forks")
     shutil.copy(build("regression.c", "-g"), folder / "hush-program")
     (folder / "hush-argument").touch()
-    printed = tacho("record", "-g", "-e", "cpu-clock:u", "--sample-cpu", "--", "sh", "-c",
+    printed = tacho("record", "-g", "-e", "cpu-clock:u", "-o", "perf.data", "--", "sh", "-c",
                     "./forks; ./hush-program 1 hush-argument", cwd=folder).stdout
     notes = support.run("readelf", "-n", folder / "hush-program").stdout
     build_id = re.search(r"Build ID: (\w+)", notes)[1]

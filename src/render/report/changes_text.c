@@ -158,13 +158,14 @@ static void summary_write(struct changes_writer *writer, const struct event_chan
 	static const char *const labels[] = { "# Before: ", "# After:  " };
 	struct change_cell *cell = &writer->cell;
 	struct output *output = writer->output;
+	bool are_waits = recorded_is_off_cpu(event->events[SIDE_BEFORE]);
 
 	cell->change = &event->total;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		output_text(output, labels[side]);
 		amount_write(cell, (double)event->total.weights[side].period, output);
-		output_format(output, " in %" PRIu64 " samples of '",
-			      event->total.weights[side].samples);
+		output_format(output, " in %" PRIu64 " %s of '", event->total.weights[side].samples,
+			      are_waits ? "waits" : "samples");
 		escape_terminal(output, event->events[side]->name);
 		output_text(output, "', from ");
 		escape_terminal(output, cell->style->files[side]);
@@ -174,8 +175,9 @@ static void summary_write(struct changes_writer *writer, const struct event_chan
 	difference_write(cell, output);
 	output_text(output, " (");
 	ratio_write(cell, output);
-	output_format(output, "), which is %s the sampling noise of ",
-		      change_is_noise(cell->change) ? "within" : "beyond");
+	output_format(output, "), which is %s the %s of ",
+		      change_is_noise(cell->change) ? "within" : "beyond",
+		      are_waits ? "waits' own spread" : "sampling noise");
 	noise_write(cell, output);
 	output_text(output, "\n#\n");
 }

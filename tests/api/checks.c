@@ -1,6 +1,7 @@
 /* checks NAME: uses one part of the public library, and prints what tests/e2e/test_library.py
  * checks. */
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <malloc.h>
 #include <poll.h>
@@ -313,7 +314,7 @@ static void soft_limit(void)
 {
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 256, 1024 });
 	show_limit_after_opening("roomy");
-	while (dup(STDOUT_FILENO) >= 0)
+	while (fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) >= 0)
 		continue;
 	show_limit_after_opening("full");
 }

@@ -78,7 +78,7 @@ def peer(name):
     """The path of perf, perf-new, samply, pprof, go or any other program; without it, a skip."""
     if path := peers.find(name, PEERS):
         return path
-    pytest.skip(f"{name} is not installed, or does not run (see tools/get-peers and tools/install-packages)")
+    pytest.skip(f"{name} is missing or does not run (see tools/get-peers, tools/install-packages)")
 
 
 def public_data(*parts):

@@ -230,6 +230,20 @@ def test_time_on_and_off_the_cpu_add_up_where_there_is_a_pmu(result):
         assert float(re.search(rf"([\d.]+)%.* {function}", table)[1]) > 10
 
 
+@PMU.check("""
+set -e
+for mode in --no-overwrite --overwrite; do
+    tacho record -o $OUT/own$mode --per-thread $mode -e cycles:u,faults/period=1/u \\
+        puppet first 30 spin 20
+done
+""")
+def test_a_threads_hardware_and_software_events_are_both_recorded(result):
+    for name in "own--no-overwrite", "own--overwrite":
+        samples = script(result.out / name, "event,ip,sym")
+        assert len(re.findall(r"faults.* first\n", samples)) == 30
+        assert len(re.findall(r"cycles.* spinning\n", samples)) > 10
+
+
 @PMU.check("tacho record -o perf.data -b true || ls")
 def test_branch_stacks_are_refused_where_there_are_none(result):
     assert "branch" in result.stderr and result.stdout == ""

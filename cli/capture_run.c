@@ -348,6 +348,16 @@ static void command_end(struct capture_run *run)
 		run->result.status = run->result.signal = 0;
 }
 
+uint64_t capture_run_command_time(struct capture_run *run)
+{
+	const struct launch_result *result = run->launch ? launch_result(run->launch) : NULL;
+
+	if (!result)
+		return 0;
+	return time_from_timeval(result->usage.ru_utime) +
+	       time_from_timeval(result->usage.ru_stime);
+}
+
 void capture_run_finish(struct capture_run *run)
 {
 	answer(run);

@@ -74,6 +74,8 @@ MUST_CHECK struct error *capture_run_release(struct capture_run *run);
 MUST_CHECK struct error *capture_run_next(struct capture_run *run, struct wake *wake);
 /* Whether a signal that ends runs has come, for between repetitions. It sets `end` and `signal`. */
 bool capture_run_interrupted(struct capture_run *run);
+/* The CPU time of a command that has exited, with its descendants; otherwise 0. */
+uint64_t capture_run_command_time(struct capture_run *run);
 
 /*
  * Ends a command that still runs, with the signal that ended the run or else SIGTERM, waits a

@@ -216,7 +216,8 @@ static struct error *job_finish(struct record_job *job, struct error *error)
 	AUTO_NOTES struct notes quality = { 0 };
 	struct stored_file file;
 
-	error = error_first(error, recorder_stop(job->recorder));
+	error = error_first(error,
+			    recorder_stop(job->recorder, capture_run_command_time(&job->run)));
 	if (!error && recorder_is_full(job->recorder))
 		notes_add(&job->run.notes, NULL,
 			  "the recording stopped early: it reached the %" PRIu64

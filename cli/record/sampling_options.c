@@ -103,7 +103,7 @@ static struct error *parse_cmdlines(void *field, const char *value)
 
 const struct option sampling_rate_options[] = {
 	{ 'F', "freq", "HZ",
-	  "take this many samples a second, or max; the default is 4000, and 1000 with -g",
+	  "take this many samples a second, or max; the default is about 4000, or 1000 with -g",
 	  PARSED(options.frequency, parse_frequency) },
 	{ 'c', "count", "PERIOD", "take a sample each time that an event has counted this much",
 	  PARSED(options.period, parse_period) },

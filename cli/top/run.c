@@ -203,7 +203,7 @@ static struct error *top_follow(struct top *top)
 		TRY(capture_run_next(&top->run, &wake));
 		TRY(wake_handle(top, &wake));
 	} while (wake.kind != WAKE_EXIT && !top->browser.is_done);
-	TRY(live_stop(top->live));
+	TRY(live_stop(top->live, capture_run_command_time(&top->run)));
 	return top->browser.is_done ? NULL : top_refresh(top);
 }
 

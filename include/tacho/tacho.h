@@ -235,7 +235,7 @@ struct tacho_sampler_options {
 	int32_t pid; /* for TACHO_PROCESS; otherwise 0 */
 	const char *cpus; /* only on these, such as "0-3,8", whatever the scope; NULL for all */
 	uint64_t flags; /* TACHO_STACKS and TACHO_LINES */
-	uint64_t frequency; /* samples a second; 0 for 4,000, or 1,000 with TACHO_STACKS */
+	uint64_t frequency; /* samples a second; 0 for about 4,000, or 1,000 with stacks */
 	uint64_t period; /* or one sample for this many events */
 };
 

@@ -18,7 +18,7 @@ static struct error *sampler_stop(struct tacho_sampler *sampler)
 {
 	sampler->stopped = true;
 	sampler->samples.filled = false;
-	return live_stop(sampler->live);
+	return live_stop(sampler->live, 0);
 }
 
 static struct error *sampler_refill(struct tacho_samples *samples)
@@ -137,7 +137,7 @@ void tacho_sampler_close(struct tacho_sampler *sampler)
 	if (!sampler)
 		return;
 	if (sampler->samples.session)
-		error_free(live_stop(sampler->live));
+		error_free(live_stop(sampler->live, 0));
 	samples_free(&sampler->samples);
 	live_close(sampler->live);
 	request_free(&sampler->request);

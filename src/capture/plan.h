@@ -28,6 +28,11 @@ struct planned_event {
 	const char *cgroup_path;
 	/* If the machine lacks the event, the CPU clock takes its place, with a note. */
 	bool clock_may_stand_in;
+	/* It has the default frequency, which the recorder may vary. */
+	bool rate_is_free;
+	/* Its samples and switch records account for the CPU time of the target's threads. */
+	bool covers_cpu_time;
+	bool keeps_switches; /* the user asked for those records too */
 	enum event_fate fate;
 	struct error *cause; /* of the last two fates; the plan's */
 };
@@ -49,6 +54,7 @@ struct plan {
 	VECTOR(struct planned_event) events;
 	const struct target *target;
 	struct plan_options options;
+	uint64_t max_frequency; /* that the kernel allows, in a plan for sampling */
 	struct arena arena;
 };
 

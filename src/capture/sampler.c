@@ -181,6 +181,7 @@ static struct error *event_connect(struct sampler *sampler, const struct site *s
 		id.ring = (uint32_t)sampler->place_numbers.count;
 		TRY(id_map_set(&sampler->place_numbers, place_of(site), id.ring));
 	}
+	id.fd = descriptor;
 	return vector_push(&sampler->ids, id);
 }
 
@@ -227,6 +228,10 @@ static void site_retire(void *owner, struct site *site)
 
 	for (uint32_t event = 0; event < sampler->plan->events.count; event++)
 		sampler->lost_when_closed[event] += event_lost(sampler, site, event);
+	vector_each(id, &sampler->ids) {
+		if (id->cpu == site->cpu && id->tid == site->tid)
+			id->fd = -1;
+	}
 }
 
 static struct error *plan_for_sampling(struct plan *plan)

@@ -15,6 +15,7 @@ struct sampler_id {
 	uint64_t id;
 	uint32_t event; /* in the plan */
 	int cpu, tid; /* either may be -1 */
+	int fd; /* the sampler's; -1 once it is closed */
 	uint32_t ring; /* numbers the CPU or thread, as an id index wants */
 };
 

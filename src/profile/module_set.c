@@ -29,6 +29,9 @@ struct error *module_set_open(struct module_set *set)
 	struct module_state *marks;
 
 	TRY(module_find(set, &set->unknown, unknown, &set->unknown));
+	TRY(module_find(set, &set->unsampled,
+			(struct module){ .path = UNSAMPLED_NAME, .name = UNSAMPLED_NAME },
+			&set->unsampled));
 	TRY(module_find(set, &set->cut_marks, unknown, &marks));
 	for (unsigned end = 0; end < STACK_END_COUNT; end++)
 		set->cut_marks[end].location =

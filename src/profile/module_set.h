@@ -10,6 +10,7 @@ struct module_set {
 	const struct machine *unwinds_for;
 
 	struct module_state *unknown;
+	struct module_state *unsampled; /* of IP_UNSAMPLED */
 	struct location_state cut_marks[STACK_END_COUNT];
 
 	VECTOR(struct module_state *) all;

@@ -25,7 +25,9 @@ static const struct location *locate(struct stack_reader *reader, const struct s
 			      NULL;
 
 	if (UNLIKELY(!state))
-		state = module_locate(reader->modules->unknown, address, is_return);
+		state = module_locate(address == IP_UNSAMPLED ? reader->modules->unsampled :
+								reader->modules->unknown,
+				      address, is_return);
 	*failed |= !state;
 	return state ? &state->location : NULL;
 }

@@ -110,21 +110,24 @@ static struct record *other_take(struct admission *admission, const struct recor
 	return copy;
 }
 
-void admission_add(struct admission *admission, const struct record *record,
-		   const struct record_stamp *stamp)
+bool admission_add(struct admission *admission, const struct record *record,
+		   const struct record_stamp *stamp, uint64_t period)
 {
 	const struct origin *origin = origins_find(admission->origins, stamp->id);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
 	if (!origin || (is_sample && origin->excluded_pid && origin->excluded_pid == stamp->pid))
-		return;
+		return false;
 	admission->time = stamp->time;
 	struct record *copy = is_sample ? sample_take(admission, record, origin->event) :
 					  other_take(admission, record, origin);
 	if (!copy)
-		return;
+		return false;
+	if (period)
+		*sample_period_field(copy, &origin->event->attr) = period;
 	origins_translate(admission->origins, origin, copy);
 	queue_commit(admission->queue, origin->event, stamp->time);
+	return true;
 }
 
 void admission_tell_loss(struct admission *admission, uint32_t type, uint32_t index, uint64_t count)

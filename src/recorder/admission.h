@@ -22,9 +22,12 @@ struct admission {
 	VECTOR(uint64_t) untold_samples; /* by event */
 };
 
-/* The stamp is the record's, with the kernel's id. */
-void admission_add(struct admission *admission, const struct record *record,
-		   const struct record_stamp *stamp);
+/*
+ * The stamp is the record's, with the kernel's id. A `period` other than 0 replaces a sample's own.
+ * Gives false if the record was dropped.
+ */
+bool admission_add(struct admission *admission, const struct record *record,
+		   const struct record_stamp *stamp, uint64_t period);
 /* Adds records that say how many were dropped, so that every reader of the recording learns it. */
 void admission_tell_drops(struct admission *admission);
 /* Adds a PERF_RECORD_LOST or _LOST_SAMPLES for the event at `index`, unless the count is 0. */

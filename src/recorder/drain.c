@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/pool.h"
+#include "recorder/coverage.h"
 #include "recorder/sampling.h"
 
 /* A long pass lets the consumer start on what it has so far. */
@@ -24,6 +25,7 @@ struct drain {
 	pthread_mutex_t lock;
 	struct merge merge;
 	struct admission admission;
+	struct coverage coverage;
 	struct flight flight;
 	bool overwrites;
 	size_t rings_known;
@@ -49,7 +51,7 @@ static void record_take(void *context, const struct record *record,
 	if (drain->overwrites)
 		flight_hold(&drain->flight, record, stamp);
 	else
-		admission_add(&drain->admission, record, stamp);
+		coverage_add(&drain->coverage, record, stamp);
 	if (++drain->unpublished == RECORDS_BETWEEN_PUBLISHING)
 		drain_publish(drain);
 }
@@ -59,6 +61,7 @@ static struct error *rings_follow(struct drain *drain)
 	struct sampler_rings rings = sampler_rings(drain->options.sampler);
 
 	TRY(origins_follow(drain->options.origins, sampler_ids(drain->options.sampler)));
+	TRY(coverage_follow(&drain->coverage));
 	for (; drain->rings_known < rings.count; drain->rings_known++) {
 		struct sampler_ring *ring = rings.items[drain->rings_known];
 
@@ -84,6 +87,7 @@ struct error *drain_open(const struct drain_options *options, struct drain **res
 		.flight = { .attr = tracker, .admission = &drain->admission },
 		.overwrites = events[0].attr.write_backward,
 	};
+	coverage_init(&drain->coverage, options->plan, options->sampler, &drain->admission);
 	if (drain->stop < 0)
 		return error_system(errno, "cannot make an eventfd");
 	return rings_follow(drain);
@@ -122,16 +126,25 @@ static struct error *thread_make_realtime(pthread_t thread, int priority)
 			  "it needs CAP_SYS_NICE, or a limit of at least that in 'ulimit -r'");
 }
 
-void drain_pass(struct drain *drain)
+static uint64_t event_clock_now(const struct drain *drain)
+{
+	return clock_read(drain->merge.attr->clockid);
+}
+
+uint64_t drain_pass(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
+	uint64_t time = event_clock_now(drain);
+
 	sampler_rearm(drain->options.sampler);
 	merge_pass(&drain->merge);
+	uint64_t wait = coverage_advance(&drain->coverage, time);
 	flight_trim(&drain->flight);
 	if (queue_backlog(drain->options.queue) < drain->admission.limit)
 		admission_tell_drops(&drain->admission);
 	drain_publish(drain);
 	pthread_mutex_unlock(&drain->lock);
+	return wait;
 }
 
 static void *drain_run(void *argument)
@@ -139,7 +152,7 @@ static void *drain_run(void *argument)
 	struct drain *drain = argument;
 	struct pollfd watched[] = { { drain->stop, POLLIN },
 				    { sampler_descriptor(drain->options.sampler), POLLIN } };
-	uint64_t period = drain->options.flush_period, flush_due = clock_now() + period;
+	uint64_t period = drain->options.flush_period, flush_due = clock_now() + period, wait = 0;
 
 	if (!drain->options.realtime_priority)
 		thread_hurry();
@@ -150,9 +163,9 @@ static void *drain_run(void *argument)
 			eventfd_write(drain->options.ready, 1);
 			flush_due = now + period;
 		}
-		struct timespec left = time_to_timespec(flush_due - now);
+		struct timespec left = time_to_timespec(MINIMUM(flush_due - now, wait ?: period));
 		ppoll(watched, COUNT_OF(watched), &left, NULL);
-		drain_pass(drain);
+		wait = drain_pass(drain);
 	}
 	return NULL;
 }
@@ -172,7 +185,11 @@ struct error *drain_start(struct drain *drain)
 struct error *drain_switch(struct drain *drain, const char *name, bool on)
 {
 	pthread_mutex_lock(&drain->lock);
+	uint64_t time = event_clock_now(drain);
 	struct error *error = sampler_switch(drain->options.sampler, name, on);
+	if (!on)
+		merge_pass(&drain->merge);
+	coverage_switch(&drain->coverage, name, on, time);
 	pthread_mutex_unlock(&drain->lock);
 	return error;
 }
@@ -229,6 +246,7 @@ static struct losses losses_read(const struct drain *drain)
 		all += lost;
 		timed += attr_is_clock(&plan->events.items[event].attr) ? lost : 0;
 	}
+	losses.cpu_time = drain->coverage.ledger.cpu_time;
 	uint64_t untold = all - MINIMUM(all, losses.of[LOSS_SAMPLES_IN_RING]);
 	uint64_t missed = rings_may_hide_loss(drain) ? 0 : MINIMUM(untold, timed);
 	losses.of[LOSS_SAMPLES_IN_TIMER] = missed;
@@ -271,10 +289,13 @@ static void thread_end(struct drain *drain)
 	drain->is_running = false;
 }
 
-struct error *drain_stop(struct drain *drain)
+struct error *drain_stop(struct drain *drain, uint64_t command_time)
 {
 	pthread_mutex_lock(&drain->lock);
+	uint64_t time = event_clock_now(drain);
 	struct error *error = sampler_stop(drain->options.sampler);
+	merge_pass(&drain->merge);
+	coverage_finish(&drain->coverage, time, command_time);
 	pthread_mutex_unlock(&drain->lock);
 	thread_end(drain);
 	error = error_first(error, drain_snapshot(drain));
@@ -289,6 +310,7 @@ void drain_close(struct drain *drain)
 	thread_end(drain);
 	cleanup_close(&drain->stop);
 	merge_free(&drain->merge);
+	coverage_free(&drain->coverage);
 	admission_free(&drain->admission);
 	flight_free(&drain->flight);
 	free(drain);

@@ -34,9 +34,12 @@ MUST_CHECK struct error *drain_follow_cpu(struct drain *drain, int cpu, bool onl
 MUST_CHECK struct error *drain_snapshot(struct drain *drain);
 struct losses drain_losses(struct drain *drain);
 
-/* Queues what the rings hold now, as the thread does when it wakes. */
-void drain_pass(struct drain *drain);
+/*
+ * Queues what the rings hold now, as the thread does when it wakes. Gives the nanoseconds within
+ * which the next pass should come, or 0 for no limit.
+ */
+uint64_t drain_pass(struct drain *drain);
 
-/* Ends sampling and the thread, and queues every record that is left. */
-MUST_CHECK struct error *drain_stop(struct drain *drain);
+/* Ends sampling and the thread, and queues every record that is left. As live_stop(). */
+MUST_CHECK struct error *drain_stop(struct drain *drain, uint64_t command_time);
 void drain_close(struct drain *drain);

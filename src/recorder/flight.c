@@ -30,7 +30,7 @@ static void entries_give(struct flight *flight, size_t count)
 		struct record_stamp stamp;
 
 		if (record_stamp_decode(record, flight->attr, &stamp))
-			admission_add(flight->admission, record, &stamp);
+			admission_add(flight->admission, record, &stamp, 0);
 	}
 }
 
@@ -54,7 +54,7 @@ void flight_hold(struct flight *flight, const struct record *record,
 		 const struct record_stamp *stamp)
 {
 	if (error_discard(flight_add(flight, record, stamp->time)))
-		admission_add(flight->admission, record, stamp);
+		admission_add(flight->admission, record, stamp, 0);
 }
 
 void flight_trim(struct flight *flight)

@@ -261,13 +261,13 @@ struct losses live_losses(struct live *live)
 	return drain_losses(live->drain);
 }
 
-struct error *live_stop(struct live *live)
+struct error *live_stop(struct live *live, uint64_t command_time)
 {
 	if (live->is_stopped)
 		return NULL;
 	live->is_stopped = true;
 	eventfd_write(live->ready, 1);
-	return drain_stop(live->drain);
+	return drain_stop(live->drain, command_time);
 }
 
 void live_close(struct live *live)

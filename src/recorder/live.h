@@ -61,7 +61,10 @@ MUST_CHECK struct error *live_follow_cpu(struct live *live, int cpu, bool online
 /* Since the start. */
 struct losses live_losses(struct live *live);
 
-/* Ends sampling and takes a last snapshot. The source ends after the next live_collect(). */
-MUST_CHECK struct error *live_stop(struct live *live);
+/*
+ * Ends sampling and takes a last snapshot. The source ends after the next live_collect().
+ * `command_time` is the CPU time of a launched command that has exited; otherwise 0.
+ */
+MUST_CHECK struct error *live_stop(struct live *live, uint64_t command_time);
 void live_close(struct live *live);
 DEFINE_CLEANUP(struct live, live_close)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "kernel/proc.h"
 
 enum loss_cause {
 	LOSS_SAMPLES_IN_RING,
@@ -10,11 +11,14 @@ enum loss_cause {
 	LOSS_SAMPLES_IN_TIMER,
 	LOSS_TASKS_IN_RING, /* mmap, comm, fork and exit records */
 	LOSS_TASKS_IN_QUEUE,
+	LOSS_PROGRAMS_DETACHED, /* execs at which the kernel removed the task's events */
 	LOSS_CAUSE_COUNT,
 };
 
 struct losses {
 	uint64_t of[LOSS_CAUSE_COUNT];
+	char detached_program[COMM_SIZE]; /* the name of the last */
+	uint64_t cpu_time, unsampled_time; /* the target's, and the part that no sample covers */
 };
 
 struct losses losses_since(struct losses now, struct losses earlier);

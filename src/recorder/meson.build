@@ -1,6 +1,10 @@
 core_sources += files(
   'admission.c',
+  'coverage.c',
+  'cpu_ledger.c',
+  'dither.c',
   'drain.c',
+  'fast_timer.c',
   'file_set.c',
   'flight.c',
   'live.c',

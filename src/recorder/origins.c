@@ -93,6 +93,8 @@ static struct error *origins_add(struct origins *origins, struct sampler_ids ids
 		bool is_tracker = id->event == recording->events.count;
 		struct origin origin = {
 			.event = recording->events.items[is_tracker ? 0 : id->event],
+			.index = (uint32_t)i,
+			.cpu = id->cpu,
 			.is_tracker = is_tracker,
 			.excluded_pid = origins->plan->events.items[id->event].event->excluded_pid,
 			.series = id_map_get(&origins->series_by_place,

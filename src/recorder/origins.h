@@ -12,6 +12,8 @@
 /* The descriptor that a record came from. */
 struct origin {
 	const struct recorded_event *event;
+	uint32_t index; /* in the sampler's ids */
+	int cpu; /* or -1 */
 	bool is_tracker;
 	int excluded_pid; /* whose samples are not wanted, or 0 */
 	/* The rest is for an event whose samples carry counts, which readers subtract by id. */

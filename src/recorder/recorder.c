@@ -310,11 +310,11 @@ struct error *recorder_switch_file(struct recorder *recorder)
 	return file_switch(recorder);
 }
 
-struct error *recorder_stop(struct recorder *recorder)
+struct error *recorder_stop(struct recorder *recorder, uint64_t command_time)
 {
 	uint64_t time = event_clock_now(recorder);
 
-	TRY(live_stop(recorder->live));
+	TRY(live_stop(recorder->live, command_time));
 	TRY(queue_work_off(recorder));
 	TRY(off_cpu_settle(&recorder->off_cpu, time, false));
 	return checkpoint(recorder);

@@ -53,8 +53,8 @@ MUST_CHECK struct error *recorder_snapshot(struct recorder *recorder);
 /* The same, and then finishes the file and begins the next of the series. */
 MUST_CHECK struct error *recorder_switch_file(struct recorder *recorder);
 
-/* Ends sampling. Nothing that comes later is recorded. */
-MUST_CHECK struct error *recorder_stop(struct recorder *recorder);
+/* As live_stop(). Nothing that comes later is recorded. */
+MUST_CHECK struct error *recorder_stop(struct recorder *recorder, uint64_t command_time);
 /* Writes the rest. `quality` gets what is amiss with the whole recording, each with its fix. */
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder, struct stored_file *file,
 					 struct notes *quality);

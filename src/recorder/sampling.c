@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "kernel/permissions.h"
+#include "recorder/dither.h"
 #include "recorder/off_cpu.h"
 #include "recorder/sampling_text.h"
 #include "wire/arch.h"
@@ -60,7 +62,8 @@ struct error *sampling_add_events(const struct sampling_options *options,
 				  struct catalogue *catalogue, struct event_list *events)
 {
 	/* A precise ip is from before the interrupt, and would not match the registers. */
-	bool precise = call_graph_of_run(options).mode != CALL_GRAPH_UNWIND;
+	enum call_graph_mode mode = call_graph_of_run(options).mode;
+	bool precise = mode != CALL_GRAPH_UNWIND && mode != CALL_GRAPH_DWARF;
 
 	/* Only time on the CPU can be added to the time off it. */
 	if (!events->events.count && options->off_cpu)
@@ -121,6 +124,25 @@ static struct error *frequency_set(const struct configuration *configuration, ui
 	return NULL;
 }
 
+static bool switch_or(enum event_switch given, bool otherwise)
+{
+	return given == SWITCH_UNSET ? otherwise : given == SWITCH_ON;
+}
+
+/* A default rate is near a round number, and never one: see dither.h. */
+static uint64_t frequency_choose(const struct configuration *configuration,
+				 struct planned_event *planned)
+{
+	uint64_t nominal = sampling_unwinds(&planned->attr) ? UNWINDING_FREQUENCY : PLAIN_FREQUENCY;
+	struct dice dice = dice_seeded();
+
+	/* Overwritten rings are not read in time to follow the samples. */
+	planned->rate_is_free =
+		!switch_or(planned->event->terms.overwrite, configuration->options->overwrite) &&
+		2 * nominal <= configuration->limits.frequency;
+	return SECOND / dither_draw(&dice, SECOND / nominal);
+}
+
 static struct error *rate_configure(const struct configuration *configuration,
 				    struct planned_event *planned)
 {
@@ -134,7 +156,7 @@ static struct error *rate_configure(const struct configuration *configuration,
 	if (!period && !frequency)
 		period = marks_a_place(planned->event) ? 1 : terms->default_period;
 	if (!period && !frequency)
-		frequency = sampling_unwinds(attr) ? UNWINDING_FREQUENCY : PLAIN_FREQUENCY;
+		frequency = frequency_choose(configuration, planned);
 	if (frequency)
 		return frequency_set(configuration, frequency, attr);
 	attr->sample_period = period;
@@ -280,11 +302,6 @@ static struct error *event_check(const struct event *event)
 	return NULL;
 }
 
-static bool switch_or(enum event_switch given, bool otherwise)
-{
-	return given == SWITCH_UNSET ? otherwise : given == SWITCH_ON;
-}
-
 static struct error *event_configure(const struct configuration *configuration,
 				     struct planned_event *planned)
 {
@@ -329,6 +346,37 @@ static struct error *off_cpu_configure(const struct configuration *configuration
 		attr->exclude_kernel || configuration->limits.user_space_only;
 	attr->exclude_kernel = configuration->limits.user_space_only;
 	return call_graph_configure(configuration->options, graph, attr);
+}
+
+/* Whether its samples are meant to be spread over all of a thread's time on the CPU. */
+static bool measures_cpu_time(const struct plan *plan, const struct planned_event *planned)
+{
+	const struct event_attr *attr = &planned->attr;
+	bool is_cycles = attr->type == PERF_TYPE_HARDWARE &&
+			 (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+
+	return (attr_is_clock(attr) || is_cycles) && attr->freq && !attr->write_backward &&
+	       !(attr->sample_type & PERF_SAMPLE_READ) && !planned->event->modifiers.privilege &&
+	       !plan->options.all_user && !plan->options.all_kernel;
+}
+
+/* The first such name is chosen. It has an event for each kind of core. */
+static void coverage_configure(struct plan *plan, uint32_t count)
+{
+	const struct event *first = NULL;
+
+	for (uint32_t i = 0; i < count && target_has_tasks(plan->target); i++) {
+		struct planned_event *planned = &plan->events.items[i];
+
+		if (!measures_cpu_time(plan, planned) ||
+		    (first && (first->source != planned->event->source ||
+			       first->attr.type != planned->attr.type ||
+			       first->attr.config >> 32 == planned->attr.config >> 32)))
+			continue;
+		first = first ?: planned->event;
+		planned->covers_cpu_time = true;
+		planned->attr.context_switch = true;
+	}
 }
 
 static void tracker_configure(const struct sampling_options *options, const struct plan *plan,
@@ -386,6 +434,9 @@ struct error *sampling_configure(const struct sampling_options *options,
 		TRY(off_cpu_configure(&configuration, &events[off_cpu]));
 	else
 		events[0].attr.context_switch = options->switch_events;
+	events[0].keeps_switches = events[0].attr.context_switch;
+	coverage_configure(plan, MINIMUM(tracker, off_cpu));
+	plan->max_frequency = limits.frequency;
 	tracker_configure(options, plan, &events[tracker].attr);
 	return NULL;
 }

@@ -7,7 +7,7 @@ size_t sampling_ring_size(const struct plan *plan, size_t rings)
 		SMALLEST = 512 << 10,
 		LARGEST = 32 << 20,
 		ALL_RINGS = 256 << 20,
-		FILLS_A_SECOND = 16,
+		FILLS_A_SECOND = 20,
 		SAMPLE_SIZE = 128,
 		/* A guess for an event with a period, whose rate only the workload knows. */
 		UNKNOWN_RATE = 500000,

@@ -29,6 +29,10 @@ enum stack_end {
  */
 #define CHAIN_MOST_FRAMES 6000
 
+/* The ip, and the only frame, of a sample that stands for CPU time which was not sampled. */
+#define IP_UNSAMPLED UINT64_C(0x756e73616d706c64) /* "unsampld": no machine has such an address */
+#define UNSAMPLED_NAME "[unsampled]"
+
 /* Follows this marker in place of the user's frames, until the reader has merged them in. */
 #define CHAIN_CONTEXT_DEFERRED ((uint64_t)-640)
 

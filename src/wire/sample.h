@@ -55,6 +55,17 @@ bool sample_decode(const struct record *record, const struct event_attr *attr,
 /* Only where it was taken, for a fraction of the cost. */
 bool sample_decode_place(const struct record *record, const struct event_attr *attr, int32_t *pid,
 			 uint64_t *ip);
+/* The place of the period in a sample that the kernel wrote with PERF_SAMPLE_PERIOD. */
+static inline uint64_t *sample_period_field(const struct record *record,
+					    const struct event_attr *attr)
+{
+	const uint64_t before = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+				PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+				PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+
+	return (uint64_t *)(record + 1) + __builtin_popcountll(attr->sample_type & before);
+}
+
 /* Appends a whole record in the attr's layout. Gives false and appends none if it is too long. */
 bool sample_encode(const struct sample *sample, const struct event_attr *attr,
 		   struct output *output);

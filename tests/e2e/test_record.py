@@ -79,7 +79,7 @@ def test_the_default_event_and_rates():
     messages = record("true").stderr
     plain = support.tacho("evlist", "-F").stdout
     record("-g", "true")
-    assert "sample_freq=4000" in plain
+    assert 3500 < int(re.search(r"sample_freq=(\d+)", plain)[1]) < 4600
     assert "sample_freq=1000" in support.tacho("evlist", "-F").stdout
     if host.has_hardware_pmu():
         assert "cycles" in plain

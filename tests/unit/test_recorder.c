@@ -68,14 +68,14 @@ static const struct record *comm_make(struct fixture *fixture, struct record_sta
 
 static void sample_offer(struct fixture *fixture, struct sample sample)
 {
-	admission_add(&fixture->admission, sample_make(fixture, &sample), &sample.stamp);
+	admission_add(&fixture->admission, sample_make(fixture, &sample), &sample.stamp, 0);
 }
 
 static void comm_offer(struct fixture *fixture)
 {
 	struct record_stamp stamp;
 
-	admission_add(&fixture->admission, comm_make(fixture, &stamp), &stamp);
+	admission_add(&fixture->admission, comm_make(fixture, &stamp), &stamp, 0);
 }
 
 /* The record lasts until the queue is freed. */

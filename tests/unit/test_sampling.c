@@ -51,7 +51,8 @@ TEST(the_default_is_cycles_with_a_tracker_beside_it)
 	assert_ok(CONFIGURE(NULL, 0));
 	uint32_t tracker = sampling_tracker(&fixture.plan);
 	assert_true(fixture.plan.events.items[0].clock_may_stand_in);
-	assert_true(ATTR(0).freq && ATTR(0).sample_freq == 4000 && !ATTR(0).mmap);
+	assert_true(ATTR(0).freq && !ATTR(0).mmap);
+	assert_in_range(ATTR(0).sample_freq, 3500, 4600);
 	assert_true(ATTR(0).use_clockid && ATTR(0).clockid == CLOCK_MONOTONIC);
 	assert_true(ATTR(tracker).mmap2 && ATTR(tracker).comm_exec && ATTR(tracker).task);
 	assert_true(ATTR(tracker).sample_id_all && !ATTR(tracker).sample_period);
@@ -67,7 +68,7 @@ TEST(unwinding_copies_the_stack_and_keeps_the_kernels_chain)
 
 	assert_ok(CONFIGURE("cpu-clock", .call_graph.mode = CALL_GRAPH_UNWIND));
 	assert_true(sampling_unwinds(&ATTR(0)) && ATTR(0).sample_type & PERF_SAMPLE_CALLCHAIN);
-	assert_int_equal(ATTR(0).sample_freq, 1000);
+	assert_in_range(ATTR(0).sample_freq, 880, 1150);
 	assert_int_equal(ATTR(0).sample_stack_user, 65528);
 	assert_int_equal(ATTR(0).sample_regs_user, arch_unwind_registers(ARCH_HOST));
 	assert_int_equal(sampling_ring_size(&fixture.plan, 2), 4 << 20);
@@ -75,7 +76,7 @@ TEST(unwinding_copies_the_stack_and_keeps_the_kernels_chain)
 
 	assert_ok(CONFIGURE("cpu-clock", .call_graph.mode = CALL_GRAPH_DWARF));
 	assert_false(sampling_unwinds(&ATTR(0)));
-	assert_int_equal(ATTR(0).sample_freq, 4000);
+	assert_in_range(ATTR(0).sample_freq, 3500, 4600);
 	assert_int_equal(ATTR(0).sample_stack_user, 8192);
 	assert_true(ATTR(1).mmap_data);
 }

@@ -24,7 +24,6 @@ struct digest {
 	struct event_indexes events;
 	struct event_sums sums;
 	VECTOR(struct period_range) periods; /* by event; `max` is 0 until it has a sample */
-	struct time_span extent;
 	struct notes notes;
 };
 
@@ -92,8 +91,10 @@ static struct error *write_folded(struct digest *digest, const struct export_set
 static struct error *write_pprof(struct digest *digest, const struct export_settings *settings,
 				 struct output *output)
 {
+	struct time_span span;
+	uint64_t duration = input_duration(digest->input, &span);
 	struct pprof_options options = { &digest->sums, choice_or(settings->input.inlines, true),
-					 digest->extent };
+					 span.first, duration };
 	AUTO(pprof_close) struct pprof *pprof = NULL;
 	AUTO_NOTES struct notes comments = { 0 };
 
@@ -131,22 +132,23 @@ static struct error *period_note(struct digest *digest, const struct item *item)
 static struct error *digest_read(struct digest *digest, const char *event)
 {
 	struct input *input = digest->input;
-	struct time_span *extent = &digest->extent;
 
-	TRY(input_start(input, (struct input_needs){
-				       .hidden = true, .is_passed_on = true, .event = event }));
+	TRY(input_start(input, (struct input_needs){ .records = true,
+						     .hidden = true,
+						     .is_passed_on = true,
+						     .event = event }));
 	digest->profile.session = input->session;
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)
 			break;
+		if (item->kind != ITEM_SAMPLE)
+			continue;
 		/* Hidden samples count here, so that each thread's export has the same unit. */
 		TRY(period_note(digest, item));
 		if (input->verdict != FILTER_KEPT)
 			continue;
 		TRY(profile_add(&digest->profile, item, 0));
-		extent->first = extent->last ? MINIMUM(extent->first, item->time) : item->time;
-		extent->last = MAXIMUM(extent->last, item->time);
 	}
 	profile_seal(&digest->profile);
 	TRY(events_choose(&digest->profile, event, &digest->events));
@@ -205,6 +207,7 @@ static struct error *excerpt_rewrite(struct input *input, const struct rewrite_o
 	AUTO(rewrite_close) struct rewrite *rewrite = NULL;
 	AUTO_NOTES struct notes notes = { 0 };
 	const struct recording *recording;
+	struct time_span span;
 
 	TRY(excerpt_open(input->session, input->filter, &excerpt));
 	for (const struct item *item;;) {
@@ -217,7 +220,8 @@ static struct error *excerpt_rewrite(struct input *input, const struct rewrite_o
 		TRY(excerpt_add(excerpt, item, input->verdict));
 	}
 	input_note_filters(input, &notes);
-	TRY(excerpt_finish(excerpt, &notes, &recording));
+	input_duration(input, &span);
+	TRY(excerpt_finish(excerpt, &notes, span, &recording));
 	TRY(rewrite_open(recording, options, &rewrite));
 	TRY(excerpt_replay(excerpt, record_rewrite, rewrite));
 	return rewrite_finish(rewrite);

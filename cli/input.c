@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/tell.h"
 #include "perfdata/reader.h"
+#include "profile/wait.h"
 #include "render/events.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct input_options, member)
@@ -78,6 +79,12 @@ struct error *input_open_file(const struct input_options *options, struct input 
 	return NULL;
 }
 
+static void span_widen(struct time_span *span, uint64_t first, uint64_t last)
+{
+	span->first = span->last ? MINIMUM(span->first, first) : first;
+	span->last = MAXIMUM(span->last, last);
+}
+
 static void extent_widen(struct time_span *extent, const struct source_record *record)
 {
 	uint64_t start = record->time;
@@ -88,8 +95,7 @@ static void extent_widen(struct time_span *extent, const struct source_record *r
 	if (record->event && recorded_is_off_cpu(record->event) &&
 	    sample_decode(record->record, &record->event->attr, &sample))
 		start -= MINIMUM(sample.period, start);
-	extent->first = extent->last ? MINIMUM(extent->first, start) : start;
-	extent->last = MAXIMUM(extent->last, record->time);
+	span_widen(extent, start, record->time);
 }
 
 static bool input_is_stream(const struct input *input)
@@ -211,10 +217,42 @@ struct error *input_open(const struct input_options *options, struct input_needs
 	return NULL;
 }
 
+/* A file of tacho's may open with the execs of an earlier file of its series. */
+static void seen_widen(struct input *input, const struct item *item)
+{
+	uint32_t type = item->record->type;
+	bool is_event = type == PERF_RECORD_SAMPLE || type == PERF_RECORD_EXIT ||
+			(type == PERF_RECORD_COMM && !input->source->recording->extras.present);
+
+	if (is_event && item->time)
+		span_widen(&input->seen, item_is_wait(item) ? wait_start(item) : item->time,
+			   item->time);
+}
+
+uint64_t input_duration(const struct input *input, struct time_span *span)
+{
+	const struct recording_extras *extras = &input->source->recording->extras;
+	struct time_span whole = input->seen;
+	uint64_t duration = 0;
+
+	if (extras->start_time)
+		span_widen(&whole, extras->start_time,
+			   MAXIMUM(extras->start_time, extras->end_time));
+	*span = (struct time_span){ whole.first, whole.first };
+	for (uint64_t start = whole.first, end = whole.last;
+	     time_spans_clip(filter_times(input->filter), &start, &end);
+	     start = end, end = whole.last) {
+		*span = (struct time_span){ duration ? span->first : start, end };
+		duration += end - start;
+	}
+	return duration;
+}
+
 struct error *input_judge(struct input *input, const struct item *item)
 {
 	const struct recording *recording = input->source->recording;
 
+	seen_widen(input, item);
 	TRY(filter_judge(input->filter, item, &input->verdict));
 	if (item->kind != ITEM_SAMPLE || input->verdict != FILTER_KEPT)
 		return NULL;

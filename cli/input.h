@@ -65,6 +65,8 @@ struct input {
 	struct input_needs needs;
 	struct progress progress;
 	uint32_t items_passed;
+	struct time_span
+		seen; /* the times of the samples so far, and of the tasks' starts and ends */
 	bool is_excerpt; /* its result is passed on, and filtered */
 	VECTOR(bool) chosen_events; /* by index, as far as samples have asked */
 };
@@ -86,6 +88,11 @@ MUST_CHECK struct error *input_judge(struct input *input, const struct item *ite
 /* Starts the profile, adds every remaining sample and seals it. The caller frees it. */
 MUST_CHECK struct error *input_fill(struct input *input, struct profile *profile);
 
+/*
+ * After the last item: when the recording began and ended, as far as --time selects it. Gives how
+ * much of the time between the two is selected.
+ */
+uint64_t input_duration(const struct input *input, struct time_span *span);
 /* After the last item: how far the recording can be trusted. Nothing is added if all is well. */
 MUST_CHECK struct error *input_describe(struct input *input, struct notes *notes);
 /* Adds the note that names the filters of an excerpt, which input_describe() also does. */

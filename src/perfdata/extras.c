@@ -2,7 +2,7 @@
 
 /* A new kind of part needs no new version: readers pass over the tags that they do not know. */
 enum { EXTRAS_VERSION = 1 };
-enum part_tag { PART_NAMES = 1, PART_COMMAND, PART_NOTE };
+enum part_tag { PART_NAMES = 1, PART_COMMAND, PART_NOTE, PART_TIMES };
 
 static void part_begin(enum part_tag tag, uint64_t size, struct output *output)
 {
@@ -15,6 +15,11 @@ void extras_encode(const struct recording_extras *extras, struct output *output)
 	output_u32(output, EXTRAS_VERSION);
 	part_begin(PART_NAMES, extras->names.size, output);
 	output_bytes(output, extras->names.data, extras->names.size);
+	if (extras->start_time) {
+		part_begin(PART_TIMES, 2 * sizeof(uint64_t), output);
+		output_u64(output, extras->start_time);
+		output_u64(output, extras->end_time);
+	}
 	vector_each(command, &extras->commands) {
 		size_t size = strlen(command->text) + 1;
 
@@ -51,6 +56,12 @@ static void note_decode(struct cursor *part, struct recording_extras *extras)
 		notes_add(&extras->notes, *hint ? hint : NULL, "%s", message);
 }
 
+static void times_decode(struct cursor *part, struct recording_extras *extras)
+{
+	extras->start_time = cursor_u64(part);
+	extras->end_time = cursor_u64(part);
+}
+
 struct error *extras_decode(struct cursor *cursor, struct recording *recording)
 {
 	struct recording_extras *extras = &recording->extras;
@@ -71,6 +82,8 @@ struct error *extras_decode(struct cursor *cursor, struct recording *recording)
 			TRY(command_decode(&part, extras));
 		else if (tag == PART_NOTE)
 			note_decode(&part, extras);
+		else if (tag == PART_TIMES)
+			times_decode(&part, extras);
 		if (part.failed)
 			cursor_fail(cursor);
 	}

@@ -98,7 +98,7 @@ static void times_set(struct excerpt *excerpt)
 }
 
 struct error *excerpt_finish(struct excerpt *excerpt, const struct notes *notes,
-			     const struct recording **result)
+			     struct time_span duration, const struct recording **result)
 {
 	const struct recording *whole = excerpt->session->recording;
 	struct recording *recording = &excerpt->recording;
@@ -107,7 +107,9 @@ struct error *excerpt_finish(struct excerpt *excerpt, const struct notes *notes,
 	/* The recorder's own arguments name the command, and through it any other process. */
 	recording->command_line.count = 0;
 	memset(&recording->build_ids, 0, sizeof(recording->build_ids));
-	recording->extras = (struct recording_extras){ .present = true };
+	recording->extras = (struct recording_extras){ .present = true,
+						       .start_time = duration.first,
+						       .end_time = duration.last };
 	notes_add_all(&recording->extras.notes, notes);
 	notes_add_all(&recording->extras.notes, &whole->extras.notes);
 	/* A reader leaves losses to the notes of a file that has any. */

@@ -1,5 +1,6 @@
 """tacho export: folded stacks, pprof and plain perf.data."""
 import gzip
+import io
 import os
 import pathlib
 import pty
@@ -184,3 +185,36 @@ def test_a_pprof_of_a_damaged_recording_says_so():
     made.data = made.data[:-10]
     support.tacho("export", "--format", "pprof", "-o", "out.gz", *made.words, status=2)
     assert b"cut short" in gzip.decompress(pathlib.Path("out.gz").read_bytes())
+
+
+def pprof_fields():
+    """The numbers at the top level of the profile, by their fields."""
+    data, fields = io.BytesIO(gzip.decompress(pathlib.Path("out.pb.gz").read_bytes())), {}
+
+    def number():
+        byte = data.read(1)
+        return byte and (byte[0] & 127) | (number() << 7 if byte[0] > 127 else 0)
+
+    while key := number():
+        fields[key >> 3] = data.read(number()) if key & 7 == 2 else number()
+    return fields
+
+
+def test_pprof_lasts_as_long_as_the_spans_of_time():
+    words = made_up.Recording().add("a", 100).words
+    export("pprof", "-o", "out.pb.gz", "--time", "0.01,0.02 0.095,9", *words)
+    assert pprof_fields()[10] == 15_000_000
+
+
+def test_go_uses_the_profile_to_optimize(scratch):
+    def go_build(*flags):
+        return support.run(support.peer("go"), "build", *flags, "-o", "guided",
+                           support.CASES / "guided.go", timeout=600,
+                           env={**os.environ, "CGO_ENABLED": "0"}).stderr
+
+    assert "inlining call to mix" not in go_build("-gcflags=-m")
+    recording.record("-g", "-e", "cpu-clock:u", "./guided")
+    export("pprof", "-i", "perf.data", "-o", "out.pb.gz")
+    assert re.search(r"main.mix \S+guided.go:\d+(:0)? s=6\b", pprof("-raw"))
+    # As -pgo does, but without building the whole runtime again.
+    assert "inlining call to mix" in go_build(f"-gcflags=-m -pgoprofile={scratch}/out.pb.gz")

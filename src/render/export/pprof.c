@@ -39,9 +39,9 @@ enum {
 	MAPPING_HAS_LINES,
 	MAPPING_HAS_INLINES,
 };
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE, LOCATION_IS_FOLDED };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
 
 enum { PAGE = 4096, FILE_SPACING_BITS = 36 };
 
@@ -61,7 +61,7 @@ struct pprof {
 	struct output rest;
 	struct output message, part, text;
 	struct interner strings;
-	struct interner functions; /* keyed by function and file */
+	struct interner functions; /* keyed by function, file and start line */
 	VECTOR(struct mapping) mappings; /* by module */
 	VECTOR(bool)
 	used_locations; /* the session also has those of samples that were filtered out */
@@ -141,12 +141,11 @@ static void types_write(struct pprof *pprof)
 static void context_write(struct pprof *pprof, const struct notes *notes)
 {
 	const struct recorded_clock *clock = &pprof->session->recording->clock;
-	struct time_span extent = pprof->options.extent;
 
-	if (clock->wall_time)
+	if (clock->wall_time && pprof->options.start_time)
 		protobuf_number(&pprof->rest, PROFILE_TIME,
-				clock->wall_time + extent.first - clock->time);
-	protobuf_number(&pprof->rest, PROFILE_DURATION, extent.last - extent.first);
+				clock->wall_time + pprof->options.start_time - clock->time);
+	protobuf_number(&pprof->rest, PROFILE_DURATION, pprof->options.duration);
 	vector_each(note, &notes->list)
 		protobuf_number(&pprof->rest, PROFILE_COMMENT, string_of(pprof, note->message));
 }
@@ -202,7 +201,7 @@ static void sample_write(struct pprof *pprof, const struct profile_row *row)
 static struct error *function_of(struct pprof *pprof, const struct source_frame *frame,
 				 uint32_t *id)
 {
-	uint64_t key[] = { frame->function->id, (uintptr_t)frame->file };
+	uint64_t key[] = { frame->function->id, (uintptr_t)frame->file, frame->start_line };
 	size_t known = pprof->functions.entries.count;
 
 	TRY(interner_add(&pprof->functions, key, sizeof(key), id));
@@ -212,6 +211,11 @@ static struct error *function_of(struct pprof *pprof, const struct source_frame 
 	protobuf_number(&pprof->part, FUNCTION_NAME, string_take(pprof));
 	protobuf_number(&pprof->part, FUNCTION_ID, *id);
 	protobuf_number(&pprof->part, FUNCTION_FILE, string_of(pprof, frame->file));
+	protobuf_number(&pprof->part, FUNCTION_START_LINE, frame->start_line);
+	/* pprof would take a JIT's name for C++, and cut out what is in brackets. */
+	if (!frame->function->module->is_jit)
+		protobuf_number(&pprof->part, FUNCTION_SYSTEM_NAME,
+				string_of(pprof, frame->function->linkage_name));
 	protobuf_nest(&pprof->rest, PROFILE_FUNCTION, &pprof->part);
 	return NULL;
 }
@@ -251,6 +255,8 @@ static struct error *location_write(struct pprof *pprof, const struct location *
 		protobuf_number(&pprof->message, LOCATION_MAPPING, (uint64_t)module->id + 1);
 	}
 	protobuf_number(&pprof->message, LOCATION_ADDRESS, location->cut ? 0 : address);
+	protobuf_number(&pprof->message, LOCATION_IS_FOLDED,
+			source.frames[source.count - 1].function->is_folded);
 	for (uint32_t i = pprof->options.inlines ? 0 : source.count - 1; i < source.count; i++) {
 		uint32_t function;
 

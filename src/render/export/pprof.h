@@ -1,13 +1,12 @@
 /* A profile as the gzipped protocol buffer that pprof and profile stores read. */
 #pragma once
 
-#include "profile/time_spans.h"
 #include "render/events.h"
 
 struct pprof_options {
 	const struct event_sums *events; /* each has a value for its period */
 	bool inlines;
-	struct time_span extent; /* of the samples */
+	uint64_t start_time, duration; /* of the recording, on the events' clock */
 };
 
 struct pprof;

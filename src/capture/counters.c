@@ -6,6 +6,7 @@
 #include "capture/diagnosis.h"
 #include "capture/offspring.h"
 #include "capture/own_counters.h"
+#include "capture/residence.h"
 #include "capture/tallies.h"
 #include "kernel/perf.h"
 
@@ -28,6 +29,8 @@ struct counters {
 	struct group_counts *group; /* has room for the whole plan */
 	size_t group_size;
 	struct offspring *offspring; /* NULL unless a command's threads are told apart */
+	struct residence *residence; /* NULL unless threads' hardware counters are bound to CPUs */
+	uint64_t resident; /* what that gave for the leader that is being read */
 	uint32_t first_open; /* an event that every thread has a reading of */
 	struct own_counters own;
 };
@@ -37,7 +40,7 @@ static void store(struct counters *counters, const struct site *site, uint32_t e
 {
 	/* While a thread runs elsewhere, an event that is bound to one CPU has nothing to miss. */
 	if (UNLIKELY(site->cpu >= 0 && site->tid >= 0))
-		count.enabled = count.running;
+		count.enabled = MAXIMUM(count.running, counters->resident);
 	tallies_update(&counters->tallies, site->events[event].slot, count);
 }
 
@@ -102,6 +105,8 @@ static struct error *read_site(struct counters *counters, const struct site *sit
 
 		if (site->events[event].descriptor < 0)
 			continue;
+		if (UNLIKELY(counters->residence))
+			counters->resident = residence_read(counters->residence, site, event);
 		if (planned->attr.read_format & PERF_FORMAT_GROUP)
 			TRY(read_group(counters, site, event));
 		else if (planned->leader == event || site->events[planned->leader].descriptor < 0)
@@ -200,6 +205,7 @@ struct error *counters_open(struct plan *plan, struct counters **counters)
 			  &(struct open_set_options){
 				  .adopt = sites_adopt, .retire = site_retire, .owner = made }));
 	causes_tell_blind(plan);
+	TRY(residence_open(&made->set, &made->residence));
 	while (made->first_open < plan->events.count &&
 	       !is_of_threads(&plan->events.items[made->first_open]))
 		made->first_open++;
@@ -218,21 +224,32 @@ struct error *counters_start(struct counters *counters)
 		TRY(counters_reset(counters));
 	if (counters->offspring)
 		TRY(open_set_start(offspring_events(counters->offspring)));
-	return open_set_start(&counters->set);
+	TRY(open_set_start(&counters->set));
+	return counters->residence ? open_set_start(residence_events(counters->residence)) : NULL;
 }
 
 struct error *counters_switch(struct counters *counters, const char *name, bool on)
 {
 	if (counters->offspring)
 		TRY(open_set_switch(offspring_events(counters->offspring), name, on));
-	return open_set_switch(&counters->set, name, on);
+	if (counters->residence && !on)
+		TRY(open_set_switch(residence_events(counters->residence), name, false));
+	TRY(open_set_switch(&counters->set, name, on));
+	if (counters->residence && on)
+		TRY(open_set_switch(residence_events(counters->residence), name, true));
+	return NULL;
 }
 
 struct error *counters_switch_event(struct counters *counters, uint32_t event, bool on)
 {
 	if (counters->offspring)
 		TRY(open_set_switch_event(offspring_events(counters->offspring), event, on));
-	return open_set_switch_event(&counters->set, event, on);
+	if (counters->residence && !on)
+		TRY(open_set_switch_event(residence_events(counters->residence), event, false));
+	TRY(open_set_switch_event(&counters->set, event, on));
+	if (counters->residence && on)
+		TRY(open_set_switch_event(residence_events(counters->residence), event, true));
+	return NULL;
 }
 
 /* The kernel's own reset would leave the times, and the counts of threads that have exited. */
@@ -414,6 +431,7 @@ void counters_close(struct counters *counters)
 		return;
 	own_counters_free(&counters->own);
 	offspring_close(counters->offspring);
+	residence_close(counters->residence);
 	open_set_close(&counters->set);
 	tallies_free(&counters->tallies);
 	free(counters->group);

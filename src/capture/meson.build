@@ -14,6 +14,7 @@ core_sources += files(
   'open_set.c',
   'own_counters.c',
   'plan.c',
+  'residence.c',
   'ring_sizes.c',
   'sampler.c',
   'site.c',

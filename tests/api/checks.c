@@ -383,6 +383,21 @@ static void reading(const char *events)
 	tacho_counters_close(calls);
 }
 
+/* Counts a long loop, while this thread is on CPU 0. */
+static void on_one_cpu(const char *events)
+{
+	struct tacho_counters_options options = { sizeof(options), TACHO_THIS_THREAD, .cpus = "0" };
+	struct tacho_counters *counters;
+
+	check(tacho_counters_open(events, &options, &counters));
+	check(tacho_counters_start(counters));
+	for (long i = 100000000; i > 0; i--)
+		__asm__ volatile("");
+	check(tacho_counters_stop(counters));
+	show("loop", counters);
+	tacho_counters_close(counters);
+}
+
 /* Counts on every CPU while a command changes which there are. */
 static void across(const char *command)
 {
@@ -416,6 +431,7 @@ int main(int argc, char **argv)
 		{ "mistakes", mistakes },
 		{ "reading", NULL, reading },
 		{ "across", NULL, across },
+		{ "on-one-cpu", NULL, on_one_cpu },
 		{ "handed-over", handed_over },
 		{ "own-samples", own_samples },
 		{ "descriptors", short_of_descriptors },

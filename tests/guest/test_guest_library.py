@@ -24,6 +24,16 @@ def test_a_thread_reads_its_own_counters_with_no_system_call(result):
     assert by_instruction == pytest.approx(by_call, rel=0.001)
 
 
+@PMU.check(f"""
+    library_checks on-one-cpu instructions:u
+    library_checks on-one-cpu {",".join(["instructions:u"] * 12)}
+""")
+def test_multiplexed_counters_of_a_thread_on_a_chosen_cpu_are_scaled(result):
+    [alone], shared = ([int(word) for word in line.split()[1:]]
+                       for line in result.stdout.splitlines())
+    assert alone >= 200_000_000 and shared == [pytest.approx(alone, rel=0.02)] * 12
+
+
 @HOTPLUG.check("""
     online=/sys/devices/system/cpu/cpu1/online
     library_checks across "taskset 2 faults 20000; echo 0 >$online; echo 1 >$online"

@@ -152,11 +152,14 @@ struct error *stat_metrics_choose(struct metric_set *set, const struct stat_sett
 	const struct stat_metric_options *options = &settings->metrics;
 	AUTO_METRIC_LIBRARY struct metric_library library = { 0 };
 
-	set->options = (struct metric_options){ .target_is_cpus = target->kind == TARGET_CPUS,
-						.sum_core_kinds = settings->view.hybrid_merge,
-						.no_group = options->no_group,
-						.no_merge = options->no_merge,
-						.no_threshold = options->no_threshold };
+	set->options = (struct metric_options){
+		.target_is_cpus = target->kind == TARGET_CPUS,
+		.splits_cores = settings->view.by.grouping == STAT_PER_CPU || target->cgroups.count,
+		.sum_core_kinds = settings->view.hybrid_merge,
+		.no_group = options->no_group,
+		.no_merge = options->no_merge,
+		.no_threshold = options->no_threshold
+	};
 	TRY(cores_are_whole(target, &set->options.whole_cores));
 	TRY(metric_library_open(&library, catalogue, options->files.texts.items,
 				options->files.texts.count));

@@ -6,7 +6,7 @@
 struct builtin_family {
 	const struct metric_definition *metrics; /* ends with a NULL name */
 	const char *sysfs_event; /* they apply only if a core PMU has it; NULL for always */
-	bool uses_scales;
+	bool uses_scales, needs_whole_cores;
 };
 
 /* Ends with NULL metrics. Of two metrics with one name, the first that applies is used. */

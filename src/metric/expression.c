@@ -33,9 +33,13 @@ static const struct function {
 	const char *name;
 	enum node_kind kind;
 } functions[] = {
-	{ "min", NODE_MINIMUM },	 { "max", NODE_MAXIMUM },
-	{ "d_ratio", NODE_RATIO },	 { "source_count", NODE_SOURCE_COUNT },
-	{ "has_event", NODE_HAS_EVENT }, { "strcmp_cpuid_str", NODE_CPUID_MATCHES },
+	{ "min", NODE_MINIMUM },
+	{ "max", NODE_MAXIMUM },
+	{ "d_ratio", NODE_RATIO },
+	{ "source_count", NODE_SOURCE_COUNT },
+	{ "has_event", NODE_HAS_EVENT },
+	{ "strcmp_cpuid_str", NODE_CPUID_MATCHES },
+	{ "aggr_nr", NODE_AGGREGATED_COUNT },
 };
 
 static const char *const literals[] = {

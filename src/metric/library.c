@@ -91,6 +91,7 @@ static struct error *builtins_add(struct metric_library *library)
 
 			definition.origin = METRIC_BUILT_IN;
 			definition.uses_scales = family->uses_scales;
+			definition.needs_whole_cores = family->needs_whole_cores;
 			TRY(definition_add(library, definition));
 		}
 	}

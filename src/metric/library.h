@@ -26,6 +26,7 @@ struct metric_definition {
 	const char *path;
 	enum metric_origin origin;
 	bool uses_scales; /* its operands are multiplied by the scales that sysfs gives them */
+	bool needs_whole_cores; /* with SMT, it mixes counts of a core with those of one thread */
 };
 
 /* The catalogue must outlive it. All zeros can be freed. */

@@ -90,13 +90,15 @@ static struct error *operand_link(struct linker *linker, const struct node *node
 	struct operand operand = {
 		.name = node->text,
 		.scaled = linker->depth && linker->path[linker->depth - 1]->uses_scales,
+		.counts_counters = node->kind == NODE_AGGREGATED_COUNT,
 		.before_hyphen = node->before_hyphen,
 	};
 	uint32_t at = 0;
 
 	while (at < metric->operands.count &&
 	       !(text_equal(metric->operands.items[at].name, operand.name) &&
-		 metric->operands.items[at].scaled == operand.scaled))
+		 metric->operands.items[at].scaled == operand.scaled &&
+		 metric->operands.items[at].counts_counters == operand.counts_counters))
 		at++;
 	if (at == metric->operands.count)
 		TRY(vector_push(&metric->operands, operand));
@@ -138,6 +140,8 @@ static struct error *node_link(struct linker *linker, struct node node, const ui
 	switch (node.kind) {
 	case NODE_NAME:
 		return name_link(linker, &node, index);
+	case NODE_AGGREGATED_COUNT:
+		return operand_link(linker, &node, index);
 	case NODE_LITERAL:
 		return literal_link(linker, &node, index);
 	case NODE_SOURCE_COUNT:
@@ -152,6 +156,18 @@ static struct error *node_link(struct linker *linker, struct node node, const ui
 	}
 }
 
+/* A table may be newer than tacho, and its other metrics are still good. */
+static struct error *unparsed_link(struct linker *linker,
+				   const struct metric_definition *definition, struct error *error,
+				   uint32_t *index)
+{
+	const char *why = arena_format(&linker->set->arena, "the table's %s cannot be parsed: %s",
+				       definition->name, error->message);
+
+	error_free(error);
+	return missing_add(linker, why, index);
+}
+
 static struct error *text_link(struct linker *linker, const struct metric_definition *definition,
 			       const char *text, uint32_t *index)
 {
@@ -159,6 +175,8 @@ static struct error *text_link(struct linker *linker, const struct metric_defini
 	size_t fault;
 	struct error *error = expression_parse(&parsed, text, &linker->set->arena, &fault);
 
+	if (error && error->kind == ERROR_USAGE && definition->origin == METRIC_FROM_TABLES)
+		return unparsed_link(linker, definition, error, index);
 	if (error)
 		return error_prefix(error_locate(error, text, fault), "%s: in the %s of '%s'",
 				    definition->path ?: "built in",
@@ -187,9 +205,18 @@ static struct error *definition_link(struct linker *linker,
 				     const struct metric_definition *definition, uint32_t *index)
 {
 	uint64_t key = (uint64_t)(definition - linker->library->definitions.items);
+	const struct metric_options *options = &linker->set->options;
+	uint64_t shares_core = false;
 
 	if ((*index = id_map_get(&linker->linked, key)) != NO_ID)
 		return NULL;
+	if (definition->needs_whole_cores && (!options->whole_cores || options->splits_cores))
+		TRY(catalogue_constant(linker->library->catalogue, TOOL_SMT_ON, &shares_core));
+	if (shares_core)
+		return missing_add(
+			linker,
+			"with SMT this CPU counts slots for a whole core: use -a --per-core",
+			index);
 	for (size_t i = 0; i < linker->depth; i++) {
 		if (linker->path[i] == definition)
 			return cycle_name(linker, i);

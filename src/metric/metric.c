@@ -28,9 +28,15 @@ static struct error *metric_keep(struct metric_set *set, const struct metric_lib
 	const struct metric_definition *definition = metric->definition;
 	const char *unit;
 
-	if (!metric_scale_parse(definition->scale_unit, &metric->scale, &unit))
-		return error_new(ERROR_DAMAGED, "%s: the ScaleUnit of '%s' has no number",
-				 definition->path, definition->name);
+	/* A user's file has been checked, so such a ScaleUnit is a table's. */
+	if (!metric_scale_parse(definition->scale_unit, &metric->scale, &unit)) {
+		metric->value = (uint32_t)metric->expression.nodes.count;
+		metric->scale = 1;
+		unit = "";
+		TRY(vector_push(&metric->expression.nodes,
+				(struct node){ NODE_MISSING,
+					       .text = "the table's ScaleUnit has no number" }));
+	}
 	/* A table may be newer than tacho, so a constraint that is not known is passed over. */
 	metric_constraint_parse(definition->constraint, &metric->constraint);
 	TRY_ALLOCATE(metric->unit = arena_text(&set->arena, unit));

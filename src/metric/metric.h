@@ -19,6 +19,7 @@ struct operand {
 	enum operand_purpose use;
 	const char *missing; /* why it has no events, or NULL */
 	bool scaled; /* its value is in the event's unit, not a raw count */
+	bool counts_counters; /* for aggr_nr(): its value is how many counters are in the sum */
 	bool before_hyphen;
 	struct metric_source *source; /* NULL if it is unused or missing */
 	/* Once scheduled: the events of the list whose sum it is. */
@@ -41,6 +42,7 @@ struct metric {
 struct metric_options {
 	bool target_is_cpus; /* #target_cpu */
 	bool whole_cores; /* #core_wide */
+	bool splits_cores; /* a core's counts are shown apart, by CPU or by cgroup */
 	bool sum_core_kinds; /* one metric for a hybrid CPU, not one for each kind of core */
 	bool no_group, no_merge, no_threshold;
 };

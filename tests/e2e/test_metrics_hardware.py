@@ -1,5 +1,6 @@
 """Metrics of CPUs that are not here: made-up sysfs trees, vendors' tables and the stand-in."""
 import json
+import pathlib
 import re
 
 import pytest
@@ -57,12 +58,27 @@ def test_topdown_without_tables():
     assert "needs --topdown" in metrics.pretend(machine, "--td-level", 2, status=129).stderr
 
 
-def test_topdown_of_older_intel_uses_the_scales_of_sysfs():
+def skylake():
     machine = machines.Machine("sys", "GenuineIntel-6-55-4")
     names = ("total-slots", "slots-retired", "slots-issued", "fetch-bubbles", "recovery-bubbles")
     machine.pmu("cpu", 4, machines.INTEL_FORMAT, {
         **{f"topdown-{name}": f"event={at}" for at, name in enumerate(names, 1)},
         "topdown-total-slots.scale": 4, "topdown-recovery-bubbles.scale": 4})
+    return machine
+
+
+@pytest.mark.parametrize("options, whole", [([], False), (["-aA"], False), (["-C0"], False),
+                                            (["-a"], True), (["-C0,1", "--per-core"], True)])
+def test_topdown_of_older_intel_needs_whole_cores_with_smt(options, whole):
+    text = metrics.pretend(skylake(), "-M", "tma_retiring", "-j", *options,
+                           happenings=[("count", 1, 0, 250), ("count", 2, 0, 300)]).stderr
+    share = metrics.values(text)["tma_retiring"]
+    assert share == 30 if whole else "whole core" in share
+
+
+def test_topdown_of_older_intel_uses_the_scales_of_sysfs():
+    machine = skylake()
+    machine.write("devices/system/cpu/online", "0,2")
     text = metrics.pretend(machine, "--topdown", "-x,", happenings=[
         ("count", at, -1, count) for at, count in enumerate((250, 300, 360, 200, 10), 1)]).stderr
     assert dict(zip(*(line.split(",") for line in text.splitlines()))) == {
@@ -119,6 +135,28 @@ def test_every_aggregation_sums_the_boxes_of_an_uncore_event(option, expected):
         ("count", 1, 1, 1), ("count", 0xcf05, 0, 5), ("count", 0xcf05, 4, 8)]).stderr
     assert [row["metric-unavailable"].split()[-1] if row["metric-value"] is None
             else row["metric-value"] for _, row in metrics.rows(text)] == expected
+
+
+@pytest.mark.parametrize("option, expected", [("--scale", [4]), ("--no-merge", [4]),
+                                              ("--per-socket", [2, 2])])
+def test_aggr_nr_is_the_number_of_counters_in_the_sum(option, expected):
+    file = metrics.write(m="aggr_nr(cas_count_read) + 0 * cas_count_read")
+    text = metrics.pretend(machines.granite_rapids("sys"), "-aj", option, *file, happenings=[
+        ("count", 0xcf05, 0, 5), ("count", 0xcf05, 4, 8)]).stderr
+    assert [row["metric-value"] for _, row in metrics.rows(text)] == expected
+
+
+def test_a_vendors_metric_that_cannot_be_parsed_is_unavailable():
+    pathlib.Path("tables/cpu").mkdir(parents=True)
+    pathlib.Path("tables/mapfile.csv").write_text("Family-model,Version,Filename,EventType\n"
+                                                  "GenuineIntel-6-AD,v1,cpu,core\n")
+    metrics.write("tables/cpu/metrics.json", novel="future(r1)", user="novel + 1", good="r1 * 2",
+                  judged={"MetricExpr": "r1", "MetricThreshold": "judged >= 1"},
+                  unscaled={"MetricExpr": "r1", "ScaleUnit": "MB"})
+    found = metrics.values(metrics.pretend(machines.granite_rapids("sys"), "-j", "-M", "all",
+                                           tables="tables", happenings=[("count", 1, -1, 4)]).stderr)
+    assert (found["good"], found["judged"]) == (8, 4) and "ScaleUnit" in found["unscaled"]
+    assert "unknown function 'future'" in found["novel"] and found["user"] == found["novel"]
 
 
 def test_literals():

@@ -59,7 +59,9 @@ static struct error *operand_read(const struct scope *scope, const struct operan
 		if (event->shown_as != index)
 			continue;
 		if (row->state == STAT_COUNTED) {
-			value->number += row_operand(row, operand->scaled);
+			value->number += operand->counts_counters ?
+						 MAXIMUM(row->counter_count, 1) :
+						 row_operand(row, operand->scaled);
 			value->is_default |= row->is_default;
 			counted++;
 		} else if (!lacking || row->state != STAT_ABSENT) {

@@ -104,6 +104,7 @@ struct stat_row {
 	double spread; /* the standard error of that mean, as a percentage of it */
 	uint64_t enabled, running;
 	uint32_t cpu_count;
+	uint32_t counter_count; /* in the sum, over CPUs or threads and over PMUs */
 	bool is_default; /* as for a figure */
 	bool partial; /* it is not counted, since `value` lacks the work of some task */
 	struct stat_figure *figures;

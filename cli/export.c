@@ -286,6 +286,7 @@ static struct error *export_run(void *data, UNUSED struct invocation *invocation
 	TRY(format_choose(settings, &format));
 	TRY(input_open_file(&settings->input, &input));
 	TRY(result_file_check(settings->output, input->name));
+	TRY(result_file_check(settings->output, settings->input.kallsyms));
 	return format->write ? export_digest(input, format, settings) :
 			       export_records(input, settings);
 }

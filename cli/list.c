@@ -1,10 +1,8 @@
-#include <errno.h>
-#include <fcntl.h>
-
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/list_metrics.h"
 #include "cli/pager.h"
+#include "cli/result_file.h"
 #include "cli/tell.h"
 
 struct list_settings {
@@ -137,14 +135,11 @@ static struct error *listing_show(const struct listing *listing,
 		return pager_close(&pager, NULL);
 	}
 
-	AUTO_CLOSE int file =
-		open(settings->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	AUTO_OUTPUT struct output output = output_to(file, settings->output);
+	AUTO_RESULT_FILE struct result_file result = { 0 };
 
-	if (file < 0)
-		return error_system(errno, "cannot create '%s'", settings->output);
-	listing_write(listing, metrics, &settings->style, &output);
-	return output_flush(&output);
+	TRY(result_file_open(&result, settings->output));
+	listing_write(listing, metrics, &settings->style, &result.output);
+	return result_file_finish(&result, NULL);
 }
 
 static struct error *list_run(void *data, struct invocation *invocation)

@@ -125,7 +125,7 @@ static struct error *sources_check(const struct flame_settings *settings,
 	if (capture->kept_path && path_is_standard(capture->kept_path))
 		return error_new(ERROR_USAGE, "--keep needs a file, not standard output");
 	if (capture->kept_path && settings->base)
-		return result_file_check(capture->kept_path, settings->base);
+		return result_file_check_recording(capture->kept_path, settings->base);
 	return NULL;
 }
 
@@ -148,6 +148,7 @@ static struct error *reading_open(struct reading *reading, const struct drawing 
 	reading->options = drawing->settings->input;
 	reading->options.path = path;
 	TRY(input_open_file(&reading->options, &reading->input));
+	TRY(result_file_check(drawing->path, reading->options.kallsyms));
 	return result_file_check(drawing->path, reading->input->name);
 }
 
@@ -282,8 +283,8 @@ static struct error *target_draw(struct drawing *drawing, struct invocation *inv
 					 .needs_stdout = path_is_standard(drawing->path) };
 	AUTO_OUTPUT struct output title = { 0 };
 
-	if (settings->capture.kept_path)
-		TRY(result_file_check(drawing->path, settings->capture.kept_path));
+	TRY(result_file_check(drawing->path, program_path(invocation->operands.words[0])));
+	TRY(result_file_check_apart(settings->capture.kept_path, true, drawing->path));
 	TRY(flame_capture_run(&capture, invocation));
 	target_write(&capture, &invocation->operands, &title);
 	struct error *error = file_draw(drawing, capture.path, NULL, output_string(&title));

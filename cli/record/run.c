@@ -7,6 +7,7 @@
 #include "capture/open_set.h"
 #include "cli/capture_run.h"
 #include "cli/record/record.h"
+#include "cli/result_file.h"
 #include "cli/signals.h"
 #include "cli/tell.h"
 #include "kernel/permissions.h"
@@ -120,6 +121,7 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 	struct capture_run *run = &job->run;
 
 	TRY(settings_check(settings));
+	TRY(result_file_check_recording(output_path(settings), program_path(words[0])));
 	TRY(capture_run_open(run, &settings->capture, words));
 	run->quiet = settings->quiet;
 	run->launching.output_to_error =

@@ -38,6 +38,22 @@ static struct stat_scheme scheme_choose(const struct stat_session *session)
 	};
 }
 
+static struct error *outputs_check(const struct stat_settings *settings, const char *program)
+{
+	const struct stat_view_options *view = &settings->view;
+	const char *recording = settings->record ? settings->recording ?: "perf.data" : NULL;
+	const char *results[] = { view->path, view->plot, recording };
+
+	for (size_t i = 0; i < COUNT_OF(results); i++) {
+		if (path_is_standard(results[i]))
+			continue;
+		TRY(result_file_check(results[i], program));
+		vector_each(metrics, &settings->metrics.files.texts)
+			TRY(result_file_check(results[i], *metrics));
+	}
+	return result_file_check_apart(recording, true, view->plot);
+}
+
 static struct error *session_open(struct stat_session *session, struct stat_settings *settings,
 				  const struct invocation *invocation)
 {
@@ -52,6 +68,7 @@ static struct error *session_open(struct stat_session *session, struct stat_sett
 	subject_write(&session->subject, &settings->capture, &capture->target, words);
 	session->scheme = scheme_choose(session);
 	session->tally.scheme = &session->scheme;
+	TRY(outputs_check(settings, program_path(*words)));
 	if (settings->record) {
 		AUTO_FREE char **stored = invocation_stored_words(invocation, CMDLINES_FILES);
 
@@ -63,7 +80,11 @@ static struct error *session_open(struct stat_session *session, struct stat_sett
 	}
 	if (settings->metrics.topdown && settings->view.figures_only == CHOICE_UNSET)
 		settings->view.figures_only = CHOICE_YES;
+	session->display.grows = settings->run.interval_ms || settings->run.repeat == 0;
 	TRY(display_open(&session->display, &settings->view));
+	if (capture->target.kind == TARGET_COMMAND)
+		display_set_command(&session->display, (const char *const *)words,
+				    (size_t)invocation->operands.count);
 	session->display.writer.style.with_spread = settings->run.repeat > 1;
 	session->display.writer.style.with_usage = capture->target.kind == TARGET_COMMAND;
 	session->display.hide_zeros = capture->target.kind == TARGET_ALL_THREADS;

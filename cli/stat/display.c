@@ -1,6 +1,5 @@
 #include "cli/stat/display.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <langinfo.h>
 #include <sys/stat.h>
@@ -8,40 +7,25 @@
 
 #include "base/text.h"
 #include "cli/tell.h"
+#include "kernel/cmdline.h"
 #include "render/stat/ratios.h"
-
-static struct error *file_open(struct output *output, const char *path, int flags)
-{
-	int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
-
-	if (descriptor < 0)
-		return error_system(errno, "cannot write to %s", path);
-	*output = output_to(descriptor, path);
-	return NULL;
-}
-
-static struct error *file_empty(const struct output *output)
-{
-	struct stat status;
-
-	if (fstat(output->descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-	    ftruncate(output->descriptor, 0) != 0)
-		return error_system(errno, "cannot write to %s", output->name);
-	return NULL;
-}
 
 static bool has_own_file(const struct stat_view_options *options)
 {
 	return options->path && !text_equal(options->path, "-");
 }
 
-static struct error *destination_open(struct output *output,
-				      const struct stat_view_options *options)
+static struct error *destination_open(struct display *display)
 {
+	const struct stat_view_options *options = display->options;
+	struct output *output = &display->counts.output;
 	int descriptor = (int)options->descriptor;
 
 	if (has_own_file(options))
-		return file_open(output, options->path, options->append ? O_APPEND : 0);
+		return result_file_open_for(&display->counts, options->path,
+					    options->append ? OUTPUT_APPEND :
+					    display->grows  ? OUTPUT_OVERWRITE :
+							      OUTPUT_REPLACE);
 	if (descriptor < 0) {
 		*output = output_to(STDERR_FILENO, "stderr");
 		return NULL;
@@ -73,10 +57,11 @@ static void numerals_choose(struct display *display)
 struct error *display_open(struct display *display, const struct stat_view_options *options)
 {
 	display->options = options;
-	TRY(destination_open(&display->output, options));
+	TRY(result_file_check_apart(options->path, false, options->plot));
+	TRY(destination_open(display));
 	if (options->plot)
-		TRY(file_open(&display->plot_output, options->plot, 0));
-	display->writer.output = &display->output;
+		TRY(result_file_open(&display->plot_file, options->plot));
+	display->writer.output = &display->counts.output;
 	display->writer.style = (struct stat_style){
 		.format = options->json	     ? STAT_JSON :
 			  options->separator ? STAT_CSV :
@@ -86,8 +71,8 @@ struct error *display_open(struct display *display, const struct stat_view_optio
 		.with_run_table = options->run_table,
 		.mark_summary = options->summary && !options->no_csv_summary,
 		.clear_screen = options->clear_screen,
-		.on_terminal = isatty(display->output.descriptor),
-		.colour = colour_wanted(display->output.descriptor),
+		.on_terminal = isatty(display->counts.output.descriptor),
+		.colour = colour_wanted(display->counts.output.descriptor),
 	};
 	if (display->writer.style.format == STAT_TABLE)
 		numerals_choose(display);
@@ -106,11 +91,9 @@ struct error *display_start(struct display *display, const struct stat_scheme *s
 		display->writer.style.with_cgroups |= scheme->events[i].cgroup != NULL;
 	if (!has_own_file(options))
 		return NULL;
-	if (!options->append)
-		TRY(file_empty(&display->output));
 	if (!options->json && !options->quiet && ctime_r(&now, date))
-		output_format(&display->output, "# started on %s\n", date);
-	return NULL;
+		output_format(&display->counts.output, "# started on %s\n", date);
+	return display->grows ? result_file_publish(&display->counts) : NULL;
 }
 
 struct error *display_show(struct display *display, struct stat_sheet *sheet)
@@ -121,7 +104,7 @@ struct error *display_show(struct display *display, struct stat_sheet *sheet)
 		TRY(stat_plot_add(&display->plot, sheet));
 	if (!display->options->quiet)
 		TRY(stat_write(&display->writer, sheet));
-	return output_flush(&display->output);
+	return output_flush(&display->counts.output);
 }
 
 static bool is_stderr(int descriptor)
@@ -135,7 +118,7 @@ static bool is_stderr(int descriptor)
 bool display_feeds_parser(const struct display *display)
 {
 	return display->writer.style.format != STAT_TABLE && !isatty(STDERR_FILENO) &&
-	       is_stderr(display->output.descriptor);
+	       is_stderr(display->counts.output.descriptor);
 }
 
 void display_notes(struct display *display, struct notes *notes)
@@ -150,30 +133,38 @@ void display_notes(struct display *display, struct notes *notes)
 		stat_write_remark(&display->writer, notes->list.items[notes->told].message,
 				  notes->list.items[notes->told].hint);
 	/* A failure stays in the output, and the next sheet reports it. */
-	error_free(output_flush(&display->output));
+	error_free(output_flush(&display->counts.output));
+}
+
+void display_set_command(struct display *display, const char *const *words, size_t count)
+{
+	if (!display->options->plot || !count)
+		return;
+	output_char(&display->plot_title, '\'');
+	cmdline_write(CMDLINES_FILES, words, count, &display->plot_title);
+	output_char(&display->plot_title, '\'');
 }
 
 struct error *display_finish(struct display *display)
 {
-	if (display->options->plot) {
-		TRY(file_empty(&display->plot_output));
-		stat_plot_draw(&display->plot, display->writer.style.subject,
-			       &display->plot_output);
-		TRY(output_flush(&display->plot_output));
-	}
-	return output_flush(&display->output);
+	struct error *error = result_file_publish(&display->counts);
+
+	if (!display->options->plot)
+		return error;
+	stat_plot_draw(&display->plot,
+		       display->plot_title.size ? output_string(&display->plot_title) :
+						  display->writer.style.subject,
+		       &display->plot_file.output);
+	return error_first(error, result_file_publish(&display->plot_file));
 }
 
 void display_close(struct display *display)
 {
-	if (display->output.name && has_own_file(display->options))
-		close(display->output.descriptor);
-	if (display->plot_output.name)
-		close(display->plot_output.descriptor);
+	result_file_close(&display->counts);
+	result_file_close(&display->plot_file);
 	if (display->locale)
 		freelocale(display->locale);
-	output_free(&display->output);
-	output_free(&display->plot_output);
+	output_free(&display->plot_title);
 	stat_writer_free(&display->writer);
 	stat_plot_free(&display->plot);
 }

@@ -4,6 +4,7 @@
 #include <locale.h>
 
 #include "base/notes.h"
+#include "cli/result_file.h"
 #include "cli/stat/settings.h"
 #include "render/stat/plot.h"
 #include "render/stat/tally.h"
@@ -12,7 +13,9 @@
 /* All zeros can be closed. It must not move once it is open. */
 struct display {
 	const struct stat_view_options *options;
-	struct output output, plot_output;
+	bool grows; /* its file is followed while counting goes on; set before display_open() */
+	struct result_file counts, plot_file;
+	struct output plot_title;
 	struct stat_writer writer;
 	struct stat_plot plot; /* the caller marks its gaps */
 	bool hide_zeros;
@@ -24,7 +27,9 @@ struct display {
 /* Makes sure that the files can be written, and leaves their contents alone. */
 MUST_CHECK struct error *display_open(struct display *display,
 				      const struct stat_view_options *options);
-/* Counting has begun: the old output is replaced. `subject` stays the caller's. */
+/* The subject is this command. A plot's title shows only the arguments that name a file. */
+void display_set_command(struct display *display, const char *const *words, size_t count);
+/* Counting has begun: a file that grows is replaced now. `subject` stays the caller's. */
 MUST_CHECK struct error *display_start(struct display *display, const struct stat_scheme *scheme,
 				       const char *subject);
 /* Adds the automatic ratios to the sheet, and writes it out. */
@@ -33,6 +38,6 @@ MUST_CHECK struct error *display_show(struct display *display, struct stat_sheet
 bool display_feeds_parser(const struct display *display);
 /* Tells those that have not been told: plainly, or as remarks if stderr feeds a parser. */
 void display_notes(struct display *display, struct notes *notes);
-/* Writes the plot. */
+/* Draws the plot, and puts the files in place. */
 MUST_CHECK struct error *display_finish(struct display *display);
 void display_close(struct display *display);

@@ -176,6 +176,8 @@ static struct error *report_start(struct report *report)
 	TRY(events_describe(report));
 	TRY(cpus_locate(report));
 	subject_write(report);
+	display_set_command(&report->display, report->recording->command_line.items,
+			    report->recording->command_line.count);
 	report->scheme = (struct stat_scheme){ grouping, report->events.items, report->events.count,
 					       &report->cpus,
 					       !choice_or(view->scale, report->config.scale) };
@@ -306,6 +308,19 @@ static struct error *records_read(struct report *report)
 			  "'tacho stat record' stores counts; 'tacho report' shows samples");
 }
 
+static struct error *outputs_open(struct report *report)
+{
+	const struct stat_view_options *view = report->view;
+
+	if (view->path)
+		TRY(result_file_check(view->path, report->reader->name));
+	if (view->plot)
+		TRY(result_file_check(view->plot, report->reader->name));
+	/* Only a pipe has no size, and its counts may come as they are taken. */
+	report->display.grows = !report->reader->source.size;
+	return display_open(&report->display, view);
+}
+
 struct error *stat_report(const struct stat_settings *settings)
 {
 	CLEANUP(report_free)
@@ -319,7 +334,7 @@ struct error *stat_report(const struct stat_settings *settings)
 	TRY(reader_open(settings->recording, &(struct reader_options){ settings->force },
 			&report.reader));
 	report.recording = report.reader->source.recording;
-	TRY(display_open(&report.display, report.view));
+	TRY(outputs_open(&report));
 	struct error *error = records_read(&report);
 	if (!report.rounds)
 		return error;

@@ -95,3 +95,17 @@ int file_write_all(int descriptor, const void *data, size_t size)
 	}
 	return 0;
 }
+
+/* sendfile() and copy_file_range() refuse an fd that appends. */
+int file_copy(int from, int to)
+{
+	enum { CHUNK = 256 << 10 };
+	AUTO_FREE char *chunk = malloc(CHUNK);
+	int number = chunk ? 0 : ENOMEM;
+
+	for (off_t done = 0, size = 1; !number && size; done += size) {
+		size = pread(from, chunk, CHUNK, done);
+		number = size < 0 ? errno : file_write_all(to, chunk, (size_t)size);
+	}
+	return number;
+}

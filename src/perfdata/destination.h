@@ -1,24 +1,32 @@
-/* Where a recording is written: made safely, and put in place only once it is worth having. */
+/* What a recording needs beyond an output file: a pipe that can be given up, and a file that stays.
+ */
 #pragma once
 
-#include "perfdata/landing.h"
+#include "base/output_file.h"
 
+/* All zeros can be closed. */
 struct destination {
-	int descriptor; /* -1 until it is open */
+	struct output_file file;
 	int interrupt; /* as in struct writer_options, or -1 */
 	size_t most_at_once; /* that a write takes without blocking, once poll() allows one */
-	char *name; /* for messages, with its quotes */
-	struct landing landing; /* no path, and a folder of -1, for a pipe or device */
-	char *draft; /* the name in that folder that the file has until it is published */
+	off_t size; /* of the file, as the last write left it */
 };
 
-/* The path is as in struct writer_options. The destination must be closed even if this fails. */
-MUST_CHECK struct error *destination_open(struct destination *destination, const char *path);
-MUST_CHECK struct error *destination_publish(struct destination *destination, bool keep_previous);
+/* The destination must be closed even if this fails. */
+MUST_CHECK struct error *destination_open(struct destination *destination, const char *path,
+					  struct output_file_options options);
 /* Appends to a pipe or device. */
 MUST_CHECK struct error *destination_send(const struct destination *destination, const void *data,
 					  size_t size);
 /* The error for the errno of a failed write. */
 RETURNS_ERROR struct error *destination_failure(const struct destination *destination, int number);
-/* Removes the draft, if it was never published. */
-void destination_close(struct destination *destination);
+
+/* Around each write to a file: together they notice that another program has written to it. */
+MUST_CHECK struct error *destination_check(const struct destination *destination,
+					   uint64_t first_record);
+void destination_note_size(struct destination *destination);
+/*
+ * After the last write: makes sure that the path still leads to the file. One that was removed is
+ * put back. If it was moved or replaced, the error says where the recording is.
+ */
+MUST_CHECK struct error *destination_confirm(struct destination *destination);

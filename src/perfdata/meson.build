@@ -9,7 +9,6 @@ core_sources += files(
   'feature_write.c',
   'file_form.c',
   'identify.c',
-  'landing.c',
   'naming.c',
   'order.c',
   'pipe_form.c',

@@ -19,7 +19,6 @@ enum {
 struct writer {
 	struct description description;
 	struct destination destination;
-	bool keep_previous;
 	bool started, failed, round_has_records;
 	struct file_form file;
 	struct pipe_form pipe;
@@ -37,33 +36,36 @@ struct error *writer_open(const struct writer_options *options, const struct rec
 	TRY_ALLOCATE(made);
 	made->description.recording = recording;
 	made->description.compression = options->compression;
-	made->destination.descriptor = made->destination.landing.folder = -1;
-	made->destination.interrupt = options->interrupt ?: -1;
-	made->keep_previous = !options->replace;
 	if (options->compression) {
 		TRY_ALLOCATE(made->compressor = ZSTD_createCCtx());
 		ZSTD_CCtx_setParameter(made->compressor, ZSTD_c_compressionLevel,
 				       options->compression);
 	}
-	TRY(destination_open(&made->destination, options->path));
-	made->file.descriptor = made->destination.descriptor;
+	struct output_file_options output = {
+		.use = options->replace ? OUTPUT_PRIVATE : OUTPUT_RECORDING,
+		.interrupt = options->interrupt,
+		.predecessor =
+			options->predecessor ? &options->predecessor->destination.file : NULL,
+	};
+	TRY(destination_open(&made->destination, options->path, output));
+	made->file.descriptor = made->destination.file.fd;
 	*writer = TAKE(made);
 	return NULL;
 }
 
 const char *writer_path(const struct writer *writer)
 {
-	return writer->destination.landing.path;
+	return writer->destination.file.place.path;
 }
 
 int writer_folder(const struct writer *writer)
 {
-	return writer->destination.landing.folder;
+	return writer->destination.file.place.folder;
 }
 
 static bool writer_is_pipe(const struct writer *writer)
 {
-	return !writer->destination.landing.path;
+	return output_file_is_stream(&writer->destination.file);
 }
 
 /* The pieces continue one zstd stream, which is flushed so that they hold all that was added. */
@@ -129,9 +131,12 @@ static struct error *writer_flush_file(struct writer *writer, bool finished)
 	struct bytes records = { (const uint8_t *)writer->ready.data, writer->ready.size };
 	if (!records.size && !finished)
 		return NULL;
+	TRY(destination_check(&writer->destination, writer->file.header.data.offset));
 	int number = file_form_commit(&writer->file, records, &writer->description, finished);
 	if (number && writer->started)
 		file_form_salvage(&writer->file, records, &writer->description);
+	if (!number)
+		destination_note_size(&writer->destination);
 	writer->written = writer->file.header.data.size;
 	return number ? destination_failure(&writer->destination, number) : NULL;
 }
@@ -167,8 +172,9 @@ struct error *writer_start(struct writer *writer)
 		return NULL;
 	TRY(writer_flush(writer, false));
 	writer->started = true;
-	return writer_note_failure(
-		writer, destination_publish(&writer->destination, writer->keep_previous));
+	if (writer->destination.file.use != OUTPUT_RECORDING)
+		return NULL;
+	return writer_note_failure(writer, output_file_publish(&writer->destination.file));
 }
 
 static struct error *writer_flush_if_full(struct writer *writer)
@@ -221,7 +227,11 @@ struct error *writer_checkpoint(struct writer *writer)
 struct error *writer_finish(struct writer *writer)
 {
 	TRY(writer_start(writer));
-	return writer_flush(writer, true);
+	TRY(writer_flush(writer, true));
+	if (writer->failed)
+		return NULL;
+	TRY(output_file_publish(&writer->destination.file));
+	return destination_confirm(&writer->destination);
 }
 
 uint64_t writer_size(const struct writer *writer)
@@ -238,7 +248,7 @@ void writer_close(struct writer *writer)
 {
 	if (!writer)
 		return;
-	destination_close(&writer->destination);
+	output_file_close(&writer->destination.file);
 	file_form_free(&writer->file);
 	pipe_form_free(&writer->pipe);
 	ZSTD_freeCCtx(writer->compressor);

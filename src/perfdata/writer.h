@@ -15,7 +15,9 @@ struct writer_options {
 	/* "-" is standard output. That, and any path that is not a regular file, gets pipe form. */
 	const char *path;
 	int compression; /* a zstd level, or 0 */
-	bool replace; /* writer_start() does not keep the previous file as PATH.old */
+	/* For a copy: it takes the path only at writer_finish(), and no PATH.old is kept. */
+	bool replace;
+	const struct writer *predecessor; /* in a series: the path stays locked between the two */
 	/*
 	 * A descriptor, or 0. While it is readable, the writer gives up on a pipe that nobody opens
 	 * or reads, instead of waiting for good. It is never read.
@@ -27,7 +29,7 @@ struct writer;
 
 /*
  * Makes sure that the file can be written, with mode 0600, and leaves what is at the path alone.
- * The recording may still be empty.
+ * No other recorder gets the path until this one is closed. The recording may still be empty.
  */
 MUST_CHECK struct error *writer_open(const struct writer_options *options,
 				     const struct recording *recording, struct writer **writer);
@@ -48,7 +50,10 @@ MUST_CHECK struct error *writer_add_all(struct writer *writer, const void *recor
 MUST_CHECK struct error *writer_end_round(struct writer *writer);
 /* Makes all so far readable even if the process is killed. It is cheap: there is no fsync. */
 MUST_CHECK struct error *writer_checkpoint(struct writer *writer);
-/* The last checkpoint, which stores the extras however large, and marks the file as finished. */
+/*
+ * The last checkpoint, which stores the extras however large, and marks the file as finished. It
+ * fails unless the path then leads to this recording.
+ */
 MUST_CHECK struct error *writer_finish(struct writer *writer);
 
 /* Bytes of records as they are stored, less those that wait to be compressed. It never falls

@@ -15,9 +15,10 @@ static struct error *writer_renew(struct file_set *files)
 {
 	struct writer_options options = { .path = files->options.path,
 					  .compression = files->options.compression,
-					  .interrupt = files->options.interrupt };
+					  .interrupt = files->options.interrupt,
+					  .predecessor = files->writer };
+	AUTO(writer_close) struct writer *finished = TAKE(files->writer);
 
-	writer_close(TAKE(files->writer));
 	return writer_open(&options, &files->recording, &files->writer);
 }
 

@@ -265,7 +265,7 @@ TEST(a_folder_that_is_swapped_for_a_link_is_not_followed)
 	assert_int_equal(mkdir("folder", 0700), 0);
 	assert_ok(writer_open(&(struct writer_options){ "folder/out" }, &recording, &writer));
 	assert_int_equal(rename("folder", "moved") || symlink(".", "folder"), 0);
-	assert_ok(writer_finish(writer));
+	assert_fails(writer_finish(writer), ERROR_FAILED, "was moved");
 	assert_holds("out", "precious");
 	assert_int_equal(unlink("moved/out") || rmdir("moved"), 0);
 }

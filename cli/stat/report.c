@@ -341,7 +341,8 @@ struct error *stat_report(const struct stat_settings *settings)
 	/* A round that was cut would give sums that lack some of their CPUs. */
 	if (!report.round_open && (!report.config.interval_ms || report.view->summary))
 		error = error_first(error, summary_show(&report));
-	if (report.has_partial && !display_feeds_parser(&report.display))
+	if (report.has_partial &&
+	    (report.display.writer.style.figures_only || !display_feeds_parser(&report.display)))
 		notes_add(&notes, NULL, "some counts are partial: " STAT_PARTIAL_CAUSE);
 	reader_add_notes(report.reader, &notes);
 	display_notes(&report.display, &notes);

@@ -384,9 +384,12 @@ static struct error *run_end(struct run *run)
 		error = error_first(error,
 				    stat_latencies_end(run->session, &run->plan, run->latencies));
 	display_notes(&run->session->display, &capture->notes);
+	exec_watch_explain(run->execs, &capture->notes);
+	/* Figures alone have no row to give the cause, so a parser is told it too. */
+	if (run->session->display.writer.style.figures_only)
+		display_notes(&run->session->display, &capture->notes);
 	if (run->counters)
 		counters_explain(run->counters, &capture->notes);
-	exec_watch_explain(run->execs, &capture->notes);
 	event_notes_tell(run->session);
 	capture_run_finish(capture);
 	if (!error && run->cpus_awaited)

@@ -153,8 +153,9 @@ def test_a_vendors_metric_that_cannot_be_parsed_is_unavailable():
     metrics.write("tables/cpu/metrics.json", novel="future(r1)", user="novel + 1", good="r1 * 2",
                   judged={"MetricExpr": "r1", "MetricThreshold": "judged >= 1"},
                   unscaled={"MetricExpr": "r1", "ScaleUnit": "MB"})
-    found = metrics.values(metrics.pretend(machines.granite_rapids("sys"), "-j", "-M", "all",
-                                           tables="tables", happenings=[("count", 1, -1, 4)]).stderr)
+    found = metrics.values(metrics.pretend(
+        machines.granite_rapids("sys"), "-j", "-M", "all", tables="tables",
+        happenings=[("count", 1, -1, 4)]).stderr)
     assert (found["good"], found["judged"]) == (8, 4) and "ScaleUnit" in found["unscaled"]
     assert "unknown function 'future'" in found["novel"] and found["user"] == found["novel"]
 

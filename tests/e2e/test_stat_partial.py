@@ -61,6 +61,15 @@ def test_json_keeps_the_counted_part_and_computes_no_metric(user, hidden):
     assert metric["metric-value"] is None and "in part" in metric["metric-unavailable"]
 
 
+def test_figures_alone_have_the_cause_in_a_note(user, hidden):
+    live = user.tacho("stat", "record", "-o", "counts", "-j", "--metric-only", hidden)
+    stored = user.tacho("stat", "report", "-i", "counts", "-j", "--metric-only")
+    for result in (live, stored):
+        rows = counts.json_rows(result.stderr)
+        assert {value for row in rows if "note" not in row for value in row.values()} == {None}
+        assert any("unreadable program" in row.get("note", "") for row in rows)
+
+
 def test_a_recording_keeps_the_mark(user, hidden):
     live = user.tacho("stat", "record", "-o", "counts", "-j", "-e", "faults", hidden).stderr
     assert user.tacho("stat", "report", "-i", "counts", "-j").stderr == live
@@ -119,7 +128,8 @@ def test_what_is_not_asked_for_is_not_missed(user, hidden):
 
 def test_many_short_programs_raise_no_alarm(build):
     loop = f"for i in $(seq 300); do {build('faults.c', '-static')}; done"
-    text = tacho("stat", "-x,", "-e", "faults", "sh", "-c", f"{loop} & {loop} & {loop}; wait").stderr
+    script = f"{loop} & {loop} & {loop}; wait"
+    text = tacho("stat", "-x,", "-e", "faults", "sh", "-c", script).stderr
     assert counts.values(text)[0] > 900
 
 

@@ -7,6 +7,7 @@
 #include "cli/input.h"
 #include "cli/result_file.h"
 #include "cli/tell.h"
+#include "profile/comparison.h"
 #include "profile/wait.h"
 
 struct flame_settings {
@@ -152,8 +153,16 @@ static struct error *reading_open(struct reading *reading, const struct drawing 
 	return result_file_check(drawing->path, reading->input->name);
 }
 
-/* `slicer` is NULL where time is not shown. */
-static struct error *reading_fill(struct reading *reading, const char *event, struct slicer *slicer)
+/* What keeps apart the rows of a flame's profile. */
+static struct error *sample_mark(struct flame *flame, const struct item *item, uint32_t *mark)
+{
+	struct interval time = { item_is_wait(item) ? wait_start(item) : item->time, item->time };
+
+	*mark = flame->compares ? comparison_period_class(item) : 0;
+	return flame->compares || flame->is_still ? NULL : slicer_mark(&flame->slicer, time, mark);
+}
+
+static struct error *reading_fill(struct reading *reading, const char *event, struct flame *flame)
 {
 	struct input *input = reading->input;
 
@@ -163,12 +172,9 @@ static struct error *reading_fill(struct reading *reading, const char *event, st
 		TRY(input_next(input, &item));
 		if (!item)
 			break;
-		struct interval time = { item_is_wait(item) ? wait_start(item) : item->time,
-					 item->time };
-		uint32_t mark = 0;
-		if (slicer)
-			TRY(slicer_mark(slicer, time, &mark));
-		if (slicer && slicer->advanced)
+		uint32_t mark;
+		TRY(sample_mark(flame, item, &mark));
+		if (flame->slicer.advanced)
 			profile_close_rows(&reading->profile);
 		TRY(profile_add(&reading->profile, item, mark));
 	}
@@ -218,13 +224,10 @@ static struct error *drawing_fill(struct drawing *drawing, const char *event, co
 {
 	struct flame *flame = &drawing->flame;
 
-	if (!flame->compares) {
-		TRY(reading_fill(&drawing->subject, event,
-				 drawing->is_svg ? NULL : &flame->slicer));
+	TRY(reading_fill(&drawing->subject, event, flame));
+	if (!flame->compares)
 		return subject_take(drawing, event, title);
-	}
-	TRY(reading_fill(&drawing->subject, event, NULL));
-	TRY(reading_fill(&drawing->base, NULL, NULL));
+	TRY(reading_fill(&drawing->base, NULL, flame));
 	flame->tree.compared[SIDE_BEFORE] = drawing->base.profile.session;
 	flame->tree.compared[SIDE_AFTER] = drawing->subject.profile.session;
 	TRY(subject_take(drawing, event, title));

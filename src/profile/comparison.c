@@ -66,34 +66,38 @@ bool comparison_needs_stacks(const struct recording *recording)
 	return false;
 }
 
-/* Periods in one row differ little, so their mean can stand for each. */
+uint32_t comparison_period_class(const struct item *item)
+{
+	return period_class(item->period,
+			    recorded_is_off_cpu(item->event) ? WAIT_CLASS_BITS : SAMPLE_CLASS_BITS);
+}
+
 struct error *comparison_sample_add(struct profile *profile, const struct item *item)
 {
 	struct item innermost = *item;
 
-	if (recorded_is_off_cpu(item->event))
-		return profile_add(profile, item, period_class(item->period, WAIT_CLASS_BITS));
 	innermost.frame_count = 1;
-	return profile_add(profile, &innermost, period_class(item->period, SAMPLE_CLASS_BITS));
+	return profile_add(profile, recorded_is_off_cpu(item->event) ? item : &innermost,
+			   comparison_period_class(item));
 }
 
-static double squares_of(struct weight weight)
+double weight_squares(struct weight weight)
 {
 	return (double)weight.period * (double)weight.period / (double)MAXIMUM(weight.samples, 1);
 }
 
 /* The variance of a Poisson process whose arrivals have weights is the sum of their squares. */
-void change_add(struct change *change, enum side side, struct weight weight)
+static void change_add(struct change *change, enum side side, struct weight weight)
 {
 	weight_add(&change->weights[side], weight);
-	change->variance += squares_of(weight);
+	change->variance += weight_squares(weight);
 }
 
 /* Every wait is measured, so only the spread of their lengths makes their sum uncertain. */
-static double site_variance(const struct wait_site *site)
+double waits_variance(struct weight weight, double squares)
 {
-	double count = (double)site->weight.samples, sum = (double)site->weight.period;
-	double deviations = fmax(site->squares - squares_of(site->weight), 0);
+	double count = (double)weight.samples, sum = (double)weight.period;
+	double deviations = fmax(squares - weight_squares(weight), 0);
 	double lone = LONE_WAIT_SHARE * sum / count;
 	double drift = DRIFT_SHARE * sum + DRIFT_OF_WAKEUP * count;
 
@@ -112,7 +116,7 @@ static struct error *waits_add(struct event_changes *event, struct tally_index *
 	TRY(vector_extend(&index->sites, (size_t)id + 1));
 	struct wait_site *site = &index->sites.items[id];
 	site->change = change->id;
-	site->squares += squares_of(row->weight);
+	site->squares += weight_squares(row->weight);
 	weight_add(&site->weight, row->weight);
 	weight_add(&change->weights[side], row->weight);
 	weight_add(&event->total.weights[side], row->weight);
@@ -191,8 +195,10 @@ static struct error *event_compare(struct comparison *comparison,
 		}
 	}
 	vector_each(site, &index.sites) {
-		event->changes.items[site->change].variance += site_variance(site);
-		event->total.variance += site_variance(site);
+		double variance = waits_variance(site->weight, site->squares);
+
+		event->changes.items[site->change].variance += variance;
+		event->total.variance += variance;
 	}
 	vector_sort(&event->changes, change_compare);
 	if (event->changes.count == 0)

@@ -45,7 +45,13 @@ void comparison_free(struct comparison *comparison);
  */
 void events_pair(const struct recording *recordings[SIDE_COUNT], uint32_t *partners[SIDE_COUNT]);
 
-void change_add(struct change *change, enum side side, struct weight weight);
+/* Periods of one class differ so little that their mean can stand for each. */
+uint32_t comparison_period_class(const struct item *item);
+/* The sum of the squares of periods of one class. For samples, it is the variance of their sum. */
+double weight_squares(struct weight weight);
+/* Of the sum of the waits with one stack and one thread name, in one recording. */
+double waits_variance(struct weight weight, double squares);
+
 double change_difference(const struct change *change);
 /* A difference up to this size could well come from chance alone. */
 double change_noise(const struct change *change);

@@ -50,6 +50,11 @@ void frame_lasting_name_write(const struct function *function,
 			output->size = start + lasting_name_length(text + start);
 		return;
 	}
+	/* "[unknown]" and its like are no file's code, and mean the same in every recording. */
+	if (!function->module->object) {
+		frame_name_write(function, output);
+		return;
+	}
 	/* An address means the same only in the same build. */
 	lasting.module = same_build_find(sessions[SIDE_AFTER], function->module);
 	if (lasting.module && same_build_find(sessions[SIDE_BEFORE], function->module))

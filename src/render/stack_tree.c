@@ -1,5 +1,7 @@
 #include "render/stack_tree.h"
 
+#include <float.h>
+
 #include "base/escape.h"
 #include "render/frame_name.h"
 
@@ -27,7 +29,7 @@ struct graft {
 	VECTOR(uint32_t) frames_plus_one; /* by function */
 	struct id_map text_by_pointer;
 	VECTOR(struct landing) landings; /* by stack */
-	VECTOR(uint32_t) samples_under; /* by stack */
+	VECTOR(uint64_t) period_under; /* by stack */
 	VECTOR(uint32_t) pending; /* stacks */
 };
 
@@ -171,19 +173,14 @@ static struct error *steps_make(struct graft *graft, uint32_t location_id)
 	return NULL;
 }
 
-static void samples_add(uint32_t *sum, uint64_t more)
-{
-	*sum = (uint32_t)MINIMUM(*sum + more, UINT32_MAX);
-}
-
 static struct error *stacks_weigh(struct graft *graft, const struct profile *profile)
 {
-	TRY(vector_extend(&graft->samples_under, graft->landings.count));
-	uint32_t *samples = graft->samples_under.items;
+	TRY(vector_extend(&graft->period_under, graft->landings.count));
+	uint64_t *periods = graft->period_under.items;
 	vector_each(row, &profile->rows)
-		samples_add(&samples[row->stack], row->weight.samples);
+		periods[row->stack] += MAXIMUM(row->weight.period, 1);
 	for (uint32_t stack = (uint32_t)graft->landings.count - 1; stack > TRIE_ROOT; stack--)
-		samples_add(&samples[trie_parent(graft->stacks, stack)], samples[stack]);
+		periods[trie_parent(graft->stacks, stack)] += periods[stack];
 	return NULL;
 }
 
@@ -198,7 +195,7 @@ struct error *graft_open(struct stack_tree *tree, const struct profile *profile,
 	graft->stacks = &profile->stacks;
 	/* The places that an earlier profile chose stay. */
 	vector_each(hottest, &tree->hottest)
-		hottest->samples = hottest->samples ? UINT32_MAX : 0;
+		hottest->weight = hottest->weight > 0 ? FLT_MAX : 0;
 	TRY(names_prepare(graft->session,
 			  tree_needs_source(tree) ? NAMES_SOURCE : NAMES_FUNCTIONS));
 	TRY(vector_extend(&graft->runs, graft->session->locations.count));
@@ -212,7 +209,7 @@ struct error *graft_open(struct stack_tree *tree, const struct profile *profile,
 static struct error *place_offer(struct stack_tree *tree, uint32_t node, struct hottest_place offer)
 {
 	TRY(vector_extend(&tree->hottest, (size_t)node + 1));
-	if (offer.samples > tree->hottest.items[node].samples)
+	if (offer.weight > tree->hottest.items[node].weight)
 		tree->hottest.items[node] = offer;
 	return NULL;
 }
@@ -230,9 +227,10 @@ static struct error *graft_descend(struct graft *graft, uint32_t stack, uint32_t
 
 		TRY(trie_child(&graft->tree->trie, *node, step.frame, node));
 		if (graft->tree->has_places)
-			TRY(place_offer(graft->tree, *node,
-					(struct hottest_place){
-						step.place, graft->samples_under.items[stack] }));
+			TRY(place_offer(
+				graft->tree, *node,
+				(struct hottest_place){ step.place,
+							(float)graft->period_under.items[stack] }));
 	}
 	return NULL;
 }
@@ -265,7 +263,7 @@ void graft_close(struct graft *graft)
 	vector_free(&graft->frames_plus_one);
 	id_map_free(&graft->text_by_pointer);
 	vector_free(&graft->landings);
-	vector_free(&graft->samples_under);
+	vector_free(&graft->period_under);
 	vector_free(&graft->pending);
 	free(graft);
 }

@@ -29,10 +29,10 @@ struct tree_place {
 	uint32_t line;
 };
 
-/* Of all the instructions that were merged into a node, the one with the most samples under it. */
+/* Of all the instructions that were merged into a node, the one with the most period under it. */
 struct hottest_place {
 	uint32_t place;
-	uint32_t samples; /* 0 if the node has no place */
+	float weight; /* 0 if the node has no place */
 };
 
 /* Start as all zeros, but for the options. */

@@ -86,8 +86,9 @@ def test_a_picture_of_waits_shows_wall_time():
     assert {"101 samples of wall time", "sleep (1 samples, 75.00%)"} <= set(draw(*words).itertext())
     assert "sleep (1 samples, 50.00%)" in boxes(draw("--time", ",0.2", *words))
     assert "run (100 samples, 100.00%)" in boxes(draw("-e", "task-clock", *words))
-    assert "sleep (0 samples, 0.00%; -100.0% from 1 samples)" in boxes(
-        draw("--diff", "made.data", *with_waits("after.data", waits=0).words))
+    found = boxes(draw("--diff", "made.data", *with_waits("after.data", waits=0).words))
+    gone = found["sleep (0 samples, 0.00%; -100.0% from 1 samples)"]["fill"]
+    assert int(gone[5:], 16) > int(gone[1:3], 16) + 50
 
 
 def test_diff_colours_amounts_beyond_noise_across_a_renamed_program():

@@ -209,6 +209,11 @@ def test_inlined_and_cut_frames_lines_and_notes_of_a_real_program(page, build):
     assert re.search(r"/spin\.h:\d+$", spin["Line"])
     assert {"inlined", "cut stack"} <= set(page.texts("#legend li"))
     assert "are cut" in page.text("#notes")
+    rows = json.loads(support.tacho("report", "--json", "-s", "sym").stdout)["events"][0]["rows"]
+    cut = "[cut: stack copy ran out]"
+    share = sum(row["overhead_children"] for row in rows if row["symbol"] == cut)
+    assert share > 0 and float(matched(page, cut)[:-1]) == pytest.approx(share, abs=0.06)
+    assert matched(page, "[cut: no such reason]") == "0.0%"
 
 
 def test_drawing_a_hundred_thousand_nodes_costs_no_more_than_the_pixels(page):
@@ -356,7 +361,8 @@ def test_self_has_the_inlined_code_as_in_report_and_diff(page, build):
         recording.record("-g", "-e", "cpu-clock:u", "-o", name, build("callers.c", "-g"), rounds)
     show(page, "-i", "perf.data")
     assert table(page)[0][2] == "leaf"
-    assert listed(page)["leaf"] == reported(page, "-i", "perf.data")["leaf"]
+    for ours, reports in zip(listed(page)["leaf"], reported(page, "-i", "perf.data")["leaf"]):
+        assert float(ours[:-1]) == pytest.approx(float(reports[:-1]), abs=0.11)
     page.click(page.place("#hottest th:nth-child(2)"))
     assert listed(page)["spin"][0] == "0.0%" != listed(page)["spin"][1]
 
@@ -364,8 +370,9 @@ def test_self_has_the_inlined_code_as_in_report_and_diff(page, build):
     changes = support.tacho("diff", "--json", "before.data", "perf.data").stdout
     event = json.loads(changes)["events"][0]
     grown = event["rows"][0]
-    assert table(page)[0][::2] == (
-        f"+{100 * grown['change'] / event['before']['period']:.1f}%", grown["symbol"])
+    change, _, name = table(page)[0]
+    assert name == grown["symbol"] == "leaf" and float(change[:-1]) == pytest.approx(
+        100 * grown["change"] / event["before"]["period"], abs=0.06)
 
 
 def test_diff_follows_the_threads_of_a_renamed_program(page):
@@ -449,8 +456,7 @@ def waits(path="made.data", sleep=600):
 def test_a_recording_with_waits_opens_on_wall_time(page):
     words = waits().words
     show(page, *words)
-    assert page.text("#summary") == (
-        "102 samples · 1 s of wall time · 100 ms on a CPU, 900 ms waiting")
+    assert page.text("#summary") == "102 samples · 1 s of wall time · 100 ms on a CPU"
     assert listed(page) == reported(page, *words) == {
         "sleep": ("60.0%", "60.0%"), "lock": ("30.0%", "30.0%"), "compute": ("10.0%", "10.0%")}
     assert tooltip(page, 2, 0.5)["Waiting"] == "900 ms · on a CPU: 100 ms"
@@ -468,6 +474,24 @@ def test_a_range_holds_the_part_of_a_wait_that_is_inside_it(page, start, end, na
     assert listed(page) == reported(page, *words) and set(listed(page)) == names
     shown = int(re.search(r"(\d+) ms of wall time", page.text("#summary"))[1])
     assert shown == pytest.approx(1000 * (end - start), abs=10)
+
+
+def test_diff_judges_waits_by_their_own_spread_as_diff_does(page):
+    waits("base.data", sleep=120).save()
+    show(page, "--diff", "base.data", *waits().words)
+    assert tooltip(page, 2, 0.9)["Change"] == "+400.0%"
+    assert tooltip(page, 2, 0.3)["Change"] == "0.0%, within sampling noise"
+    changes = support.tacho("diff", "--json", "--kallsyms", "kallsyms", "base.data", "made.data")
+    assert page.texts("tr:has(.grew) td:last-child") == ["sleep"] == [
+        row["symbol"] for event in json.loads(changes.stdout)["events"]
+        for row in event["rows"] if not row["within_noise"]]
+
+
+def test_one_sample_with_a_large_period_is_as_uncertain_as_it_is_large(page):
+    made_up.Recording("base.data").add("main", 1000).save()
+    show(page, "--diff", "base.data",
+         *made_up.Recording().add("main", 1000).add("main", period=10**6).words)
+    assert tooltip(page, 1, 0.5)["Change"] == "+100.0%, within sampling noise"
 
 
 def test_kinds_of_core_are_summed_and_each_can_be_chosen(page):

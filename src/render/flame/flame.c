@@ -1,5 +1,7 @@
 #include "render/flame/flame.h"
 
+#include "profile/comparison.h"
+
 struct task_place {
 	bool known;
 	uint32_t thread, root;
@@ -61,10 +63,28 @@ static struct error *row_merge(struct intake *intake, struct flame_row row)
 	uint32_t index = id_map_get(&intake->row_by_key, key);
 	if (index != NO_ID) {
 		weight_add(&side->rows.items[index].weight, row.weight);
-		return NULL;
+	} else {
+		index = (uint32_t)side->rows.count;
+		TRY(vector_push(&side->rows, row));
+		TRY(id_map_set(&intake->row_by_key, key, index));
 	}
-	TRY(vector_push(&side->rows, row));
-	return id_map_set(&intake->row_by_key, key, (uint32_t)side->rows.count - 1);
+	if (intake->flame->compares) {
+		TRY(vector_extend(&side->variances, side->rows.count));
+		side->variances.items[index] += weight_squares(row.weight);
+	}
+	return NULL;
+}
+
+/* row_merge() leaves each row the sum of its squares, which is the variance only of samples. */
+static void waits_judge(const struct flame *flame, struct flame_side *side)
+{
+	for (size_t i = 0; i < side->variances.count; i++) {
+		const struct flame_row *row = &side->rows.items[i];
+
+		if (flame->event_is_wait.items[row->event])
+			side->variances.items[i] =
+				waits_variance(row->weight, side->variances.items[i]);
+	}
 }
 
 static struct error *rows_take(struct intake *intake, const char *title)
@@ -77,7 +97,8 @@ static struct error *rows_take(struct intake *intake, const char *title)
 	TRY(graft_open(&flame->tree, intake->profile, &graft));
 	vector_each(from, &intake->profile->rows) {
 		const struct task_place *place = &intake->tasks[from->task];
-		struct slice_place time = slicer_place(&flame->slicer, from->detail);
+		struct slice_place time =
+			slicer_place(&flame->slicer, flame->compares ? 0 : from->detail);
 		struct flame_row row = { .event = intake->events_plus_one[from->event] - 1,
 					 .slice = time.slice,
 					 .weight = from->weight };
@@ -95,6 +116,7 @@ static struct error *rows_take(struct intake *intake, const char *title)
 		else
 			TRY(row_merge(intake, row));
 	}
+	waits_judge(flame, intake->side);
 	return NULL;
 }
 
@@ -147,6 +169,8 @@ void flame_free(struct flame *flame)
 	vector_free(&flame->subject.waits);
 	interner_free(&flame->threads);
 	vector_free(&flame->subject.rows);
+	vector_free(&flame->subject.variances);
 	vector_free(&flame->base.rows);
+	vector_free(&flame->base.variances);
 	notes_free(&flame->notes);
 }

@@ -41,6 +41,7 @@ struct flame_wait {
 struct flame_side {
 	uint32_t title;
 	VECTOR(struct flame_row) rows;
+	VECTOR(double) variances; /* of each row's period; only in a comparison */
 	VECTOR(struct flame_wait) waits; /* these are in no row */
 };
 
@@ -70,7 +71,10 @@ MUST_CHECK struct error *flame_set_filters(struct flame *flame,
 					   const struct time_spans *times, int64_t max_stack);
 MUST_CHECK struct error *flame_set_subject(struct flame *flame, const struct profile *profile,
 					   const char *title);
-/* After the subject, each of whose events the base must have too. The tree has both sessions. */
+/*
+ * After the subject, each of whose events the base must have too. The tree has both sessions, and
+ * the details of both profiles are from comparison_period_class().
+ */
 MUST_CHECK struct error *flame_set_base(struct flame *flame, const struct profile *profile,
 					const char *title);
 void flame_free(struct flame *flame);

@@ -101,7 +101,7 @@ static void tree_write(const struct stack_tree *tree, struct output *output)
 	list_open(output, "nodes");
 	TABLE_ROW(output, 0, 0, 0, 0);
 	for (uint32_t node = 1; node < stack_tree_size(tree); node++) {
-		bool has_place = node < tree->hottest.count && tree->hottest.items[node].samples;
+		bool has_place = node < tree->hottest.count && tree->hottest.items[node].weight > 0;
 
 		TABLE_ROW(output, node, node - trie_parent(&tree->trie, node),
 			  trie_value(&tree->trie, node),
@@ -119,6 +119,13 @@ static void side_write(const struct flame_side *side, const char *key, struct ou
 
 		TABLE_ROW(output, i, row->node, row->event, row->thread, row->slice,
 			  row->weight.samples, row->weight.period);
+	}
+	output_char(output, ']');
+
+	list_open(output, "variances");
+	for (size_t i = 0; i < side->variances.count; i++) {
+		list_separate(output, i);
+		output_format(output, "%.0f", side->variances.items[i]);
 	}
 	output_char(output, ']');
 

@@ -2,6 +2,7 @@
 
 struct node_state {
 	struct weight weight, base; /* of the subtree */
+	double variance;
 	uint64_t span; /* the larger of each stack's two periods, summed over the subtree */
 	double next_start; /* of a child */
 	uint32_t depth;
@@ -48,6 +49,8 @@ static struct error *side_add(struct workings *workings, const struct flame_side
 		struct node_state *state = &workings->nodes.items[node];
 		weight_add(side == &workings->flame->base ? &state->base : &state->weight,
 			   row->weight);
+		if (workings->flame->compares)
+			state->variance += side->variances.items[row - side->rows.items];
 	}
 	return NULL;
 }
@@ -65,6 +68,7 @@ static struct error *nodes_weigh(struct workings *workings)
 
 		weight_add(&parent->weight, nodes[node].weight);
 		weight_add(&parent->base, nodes[node].base);
+		parent->variance += nodes[node].variance;
 		parent->span += nodes[node].span;
 	}
 	return NULL;
@@ -88,11 +92,15 @@ static struct error *boxes_collect(struct flame_layout *layout, const struct wor
 
 	TRY(vector_push(&layout->boxes,
 			(struct flame_box){ TRIE_ROOT, NO_ID, NO_ID, "all", .width = 1,
-					    nodes[TRIE_ROOT].weight, nodes[TRIE_ROOT].base }));
+					    nodes[TRIE_ROOT].weight, nodes[TRIE_ROOT].base,
+					    nodes[TRIE_ROOT].variance }));
 	for (uint32_t node = 1; node < workings->nodes.count; node++) {
-		struct flame_box box = { node, trie_parent(workings->trie, node),
+		struct flame_box box = { node,
+					 trie_parent(workings->trie, node),
 					 trie_value(workings->trie, node),
-					 .weight = nodes[node].weight, .base = nodes[node].base };
+					 .weight = nodes[node].weight,
+					 .base = nodes[node].base,
+					 .variance = nodes[node].variance };
 
 		box.width = (double)nodes[node].span / (double)MAXIMUM(nodes[TRIE_ROOT].span, 1);
 		if (box.width < least_width)

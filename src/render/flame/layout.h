@@ -10,6 +10,7 @@ struct flame_box {
 	uint32_t depth;
 	double start, width; /* as shares of the whole */
 	struct weight weight, base;
+	double variance; /* of the difference of their periods */
 };
 
 struct flame_layout {

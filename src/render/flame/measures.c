@@ -82,15 +82,16 @@ static struct error *totals_join(struct profile *joined, const struct profile *s
 	const struct recording *recording = subject->session->recording;
 	AUTO_FREE uint32_t *partners = NULL;
 
-	TRY(vector_extend(&joined->totals, recording->events.count));
-	for (size_t i = 0; i < subject->totals.count; i++)
-		joined->totals.items[i] = subject->totals.items[i];
-	if (!base)
-		return NULL;
-	TRY(flame_pair_events(recording, base->session->recording, &partners));
+	if (base)
+		TRY(flame_pair_events(recording, base->session->recording, &partners));
 	for (size_t i = 0; i < recording->events.count; i++) {
-		if (partners[i] && partners[i] <= base->totals.count)
-			weight_add(&joined->totals.items[i], base->totals.items[partners[i] - 1]);
+		struct weight total = { 0 };
+
+		if (i < subject->totals.count)
+			total = subject->totals.items[i];
+		if (base && partners[i] && partners[i] <= base->totals.count)
+			weight_add(&total, base->totals.items[partners[i] - 1]);
+		TRY(vector_push(&joined->totals, total));
 	}
 	return NULL;
 }

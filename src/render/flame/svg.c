@@ -65,10 +65,11 @@ static uint32_t swatch_mix(const struct swatch *swatch, double share)
 static uint32_t change_colour(const struct flame_box *box)
 {
 	double now = (double)box->weight.period, before = (double)box->base.period;
-	struct change change = { 0 };
+	struct change change = {
+		.weights = { [SIDE_BEFORE] = box->base, [SIDE_AFTER] = box->weight },
+		.variance = box->variance
+	};
 
-	change_add(&change, SIDE_BEFORE, box->base);
-	change_add(&change, SIDE_AFTER, box->weight);
 	if (change_is_noise(&change))
 		return changes[UNCHANGED].from;
 	return swatch_mix(&changes[now > before ? GREW : SHRANK],

@@ -35,6 +35,8 @@ class Page {
 		this.table = new Table(frame => this.pick(frame), sort => this.change({ sort }));
 		/** Why the search is not a regular expression. */
 		this.searchFault = "";
+		/** @type {Scene | null} */
+		this.shown = null;
 
 		find("title", HTMLElement).textContent = document.title;
 		find("notes", HTMLElement).append(find("recorded-notes", HTMLTemplateElement).content);
@@ -83,13 +85,17 @@ class Page {
 	change(changes) {
 		const before = this.view;
 		this.view = { ...before, ...changes };
-		const { boxes } = this.scene = this.makeScene(this.scene, before), { scope } = boxes.weights;
+		const { boxes, palette } = this.scene = this.makeScene(this.scene, before), { scope } = boxes.weights;
 		this.showControls();
-		this.threadMenu.show(boxes.baseWidths && this.data.base || this.data.subject, scope, this.view);
 		this.graph.show(this.scene);
 		this.table.show(this.scene, this.view);
 		showSummary(boxes.weights);
-		this.strip.show(scope);
+		// These two read every row, which is too slow for each letter of a search.
+		if (boxes !== this.shown?.boxes || palette !== this.shown?.palette) {
+			this.threadMenu.show(boxes.baseWidths && this.data.base || this.data.subject, scope, this.view);
+			this.strip.show(scope);
+		}
+		this.shown = this.scene;
 		this.noteZoom();
 	}
 

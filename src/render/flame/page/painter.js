@@ -21,7 +21,7 @@ import { Kind } from "./types.js";
  */
 
 export const ROW_HEIGHT = 18, LEAST_BOX = 1;
-const LEAST_LABEL = 30, PADDING = 4, LEAST_MARK = 3, UNDERLINE = 3;
+const LEAST_LABEL = 30, PADDING = 4, LEAST_MARK = 3, UNDERLINE = 2;
 
 /** Draws one picture of a scene. Its cost follows the pixels in sight, not the number of boxes. */
 export class Painter {

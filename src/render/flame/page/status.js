@@ -1,4 +1,4 @@
-import { find } from "./dom.js";
+import { find, make } from "./dom.js";
 import { formatCount, formatPeriod, formatSamples, formatShare, formatTime } from "./format.js";
 import { reportOptions } from "./report.js";
 import { MOST_STOPS } from "./search.js";
@@ -9,13 +9,15 @@ export function showSummary({ tree: { data }, scope, whole }) {
 	if (events.length > 0)
 		parts.push(`${formatPeriod(whole.period, countsTime)} of ${data.texts[name]}`);
 	if (whole.waited > 0 && events.length > 1)
-		parts.push(`${formatTime(whole.period - whole.waited)} on a CPU, ${formatTime(whole.waited)} waiting`);
+		parts.push(`${formatTime(whole.period - whole.waited)} on a CPU`);
 	if (data.base)
 		parts.push(`before: ${formatPeriod(whole.basePeriod, countsTime)} in ${data.texts[data.base.title]}`);
-	find("summary", HTMLElement).textContent = parts.join(" · ");
+	const summary = find("summary", HTMLElement);
+	summary.title = summary.textContent = parts.join(" · ");
 
 	const options = data.base ? "" : reportOptions(data, scope);
-	find("options", HTMLElement).textContent = options;
+	find("options", HTMLElement).replaceChildren(
+		...options.split(/(--[a-z-]+)/).map((part, index) => index % 2 ? make("span", "", part) : part));
 	find("offer", HTMLElement).hidden = !options;
 	find("copy", HTMLElement).textContent = "Copy";
 }

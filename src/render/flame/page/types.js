@@ -22,6 +22,7 @@
  * @typedef {object} Side
  * @property {number} title
  * @property {number[]} rows with the columns of `Row`
+ * @property {number[]} variances of each row's period; only in a comparison
  * @property {number[]} waits those that lie in several slices, with the columns of `Wait`
  */
 
@@ -51,6 +52,7 @@
  * @property {number} waited the part of the period that was off the CPU
  * @property {number} baseSamples
  * @property {number} basePeriod
+ * @property {number} variance of the difference of the two periods
  */
 
 export const Row = { node: 0, event: 1, thread: 2, slice: 3, samples: 4, period: 5, size: 6 };

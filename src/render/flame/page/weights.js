@@ -1,4 +1,5 @@
 import { eachRow } from "./scope.js";
+import { Row } from "./types.js";
 
 /** @typedef {import("./types.js").Weight} Weight */
 /** @typedef {import("./types.js").Scope} Scope */
@@ -7,8 +8,8 @@ import { eachRow } from "./scope.js";
 /** As in profile/comparison.c. */
 const NOISE_DEVIATIONS = 3;
 
-/** The cells of a weight: those of the subject, and then the same of the base. */
-const Cell = { samples: 0, period: 1, waited: 2, base: 3, size: 6 };
+/** The cells of a weight: those of the subject, then the same of the base, and last one of both. */
+const Cell = { samples: 0, period: 1, waited: 2, base: 3, variance: 6, size: 7 };
 
 /** A weight for each of many things, in one array. */
 export class WeightList {
@@ -44,6 +45,7 @@ export class WeightList {
 			waited: cells[first + Cell.waited],
 			baseSamples: cells[first + Cell.base + Cell.samples],
 			basePeriod: cells[first + Cell.base + Cell.period],
+			variance: cells[first + Cell.variance],
 		};
 	}
 }
@@ -84,23 +86,23 @@ export class Weights {
 	 */
 	addSide(side, firstCell) {
 		const { data } = this.tree, { cells } = this.own;
-		eachRow(data, side, this.scope, ({ node, event, samples, period }) => {
+		eachRow(data, side, this.scope, ({ node, event, samples, period, at }) => {
 			const first = Cell.size * node + firstCell;
 			cells[first + Cell.samples] += samples;
 			cells[first + Cell.period] += period;
 			if (data.isWait[event])
 				cells[first + Cell.waited] += period;
+			if (data.base)
+				cells[Cell.size * node + Cell.variance] += side.variances[at / Row.size];
 		});
 	}
 }
 
 /**
- * The change from the base, from -1 (gone) to 1 (new); 0 if chance explains it. A count of samples
- * is a Poisson variable, and each stands for the mean period.
+ * The change from the base, from -1 (gone) to 1 (new); 0 if chance explains it.
  * @param {Weight} weight
  */
-export function significantChange({ samples, period, baseSamples, basePeriod }) {
-	const variance = period ** 2 / (samples || 1) + basePeriod ** 2 / (baseSamples || 1);
+export function significantChange({ period, basePeriod, variance }) {
 	const change = period - basePeriod;
 	return Math.abs(change) > NOISE_DEVIATIONS * Math.sqrt(variance) ? change / Math.max(period, basePeriod) : 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -12,6 +13,11 @@
 static inline uint64_t time_from_timespec(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t time_from_statx(struct statx_timestamp time)
+{
+	return (uint64_t)time.tv_sec * SECOND + time.tv_nsec;
 }
 
 static inline uint64_t time_from_timeval(struct timeval time)

@@ -22,6 +22,7 @@ core_sources += files(
   'keep.c',
   'kernel.c',
   'naming.c',
+  'needed.c',
   'object.c',
   'object_set.c',
   'pin.c',

@@ -21,6 +21,12 @@ struct object_options {
 	 * sample; 0 if not known. They show which binaries were rewritten after they were mapped.
 	 */
 	uint64_t written_at, last_time;
+	/* With those, these show whose a JIT's file is: see jit_origin.h. 0 or NULL if not known.
+	 */
+	const char *hostname;
+	uint64_t created_at; /* when the recording's file was made */
+	uint32_t owner; /* of that file */
+	uint64_t wall_offset; /* CLOCK_REALTIME less the recording's clock */
 	struct bytes saved_names; /* what object_set_save_names() wrote, if the recording has it */
 	/* simpleperf's sections of symbols: the older, and the one of protocol buffers. */
 	struct bytes simpleperf_files, simpleperf_messages;
@@ -38,6 +44,8 @@ struct object_mapping {
 	int32_t pid, tid;
 	uint64_t time;
 	uint64_t process_time; /* of the process's fork or last exec: tells reused pids apart */
+	struct object
+		*forked_from; /* for JIT code: the parent's, which it was a copy of at `time` */
 };
 
 struct object_set;

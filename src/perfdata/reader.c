@@ -221,6 +221,15 @@ static struct error *reader_add_directory(struct reader_state *state, const char
 	return error;
 }
 
+static uint64_t creation_time(const char *path)
+{
+	struct statx status;
+	bool is_known = statx(AT_FDCWD, path, 0, STATX_BTIME, &status) == 0 &&
+			(status.stx_mask & STATX_BTIME);
+
+	return is_known ? time_from_statx(status.stx_btime) : 0;
+}
+
 static struct error *reader_open_parts(struct reader_state *state, const char *path, bool force)
 {
 	struct stat status = { 0 };
@@ -243,6 +252,8 @@ static struct error *reader_open_parts(struct reader_state *state, const char *p
 	}
 	state->reader.modified = status.st_mtime;
 	state->recording.written_at = state->seekable ? time_from_timespec(status.st_mtim) : 0;
+	state->recording.owner = status.st_uid;
+	state->recording.created_at = is_input ? 0 : creation_time(path);
 	state->quoted_name = state->stream.name = state->parts.items[0].name;
 	return NULL;
 }

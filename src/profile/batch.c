@@ -28,23 +28,49 @@ static struct error *slot_add(struct batch *batch, struct tracker *tracker,
 	return NULL;
 }
 
+/* For records that the kernel left out before `next`. */
+static struct error *slots_add_missing(struct batch *batch, struct tracker *tracker,
+				       struct bytes records, const struct source_record *next)
+{
+	struct source_record missing = { NULL, tracker->modules.recording->events.items[0],
+					 next->time };
+	uint8_t *copy = arena_allocate(&batch->added_records, records.size / sizeof(uint64_t),
+				       sizeof(uint64_t));
+
+	const struct stamp *before = NULL;
+
+	TRY_ALLOCATE(copy);
+	memcpy(copy, records.data, records.size);
+	for (size_t at = 0; at < records.size; at += missing.record->size) {
+		missing.record = (const struct record *)(copy + at);
+		TRY(vector_reserve(&batch->slots, batch->slots.count + 1 + 2 * RECORDS_A_READ));
+		TRY(slot_add(batch, tracker, missing, &before));
+	}
+	return NULL;
+}
+
 static struct error *slot_add_live(struct batch *batch, struct source *source,
 				   struct tracker *tracker, struct drift *drift,
 				   const struct source_record *record, const struct stamp **before)
 {
-	struct source_record missing = { NULL, source->recording->events.items[0], record->time };
+	const struct output *mends = &drift->gaps.records;
+	const struct record *missing;
 
-	if (drift_is_copy(tracker, record))
+	if (!gaps_see(&drift->gaps, tracker, record) || drift_is_copy(tracker, record))
 		return NULL;
-	TRY(drift_check(drift, tracker, source, record, &missing.record));
-	if (missing.record) {
-		void *copy = arena_allocate(&batch->added_records, missing.record->size,
-					    sizeof(uint64_t));
-
-		TRY_ALLOCATE(copy);
-		missing.record = memcpy(copy, missing.record, missing.record->size);
-		TRY(slot_add(batch, tracker, missing, before));
-	}
+	TRY(gaps_mend(&drift->gaps, tracker, source, record));
+	if (mends->size)
+		TRY(slots_add_missing(batch, tracker,
+				      (struct bytes){ (const uint8_t *)mends->data, mends->size },
+				      record));
+	TRY(drift_check(drift, tracker, source, record, &missing));
+	if (missing)
+		TRY(slots_add_missing(batch, tracker,
+				      (struct bytes){ (const uint8_t *)missing, missing->size },
+				      record));
+	/* The slots may have moved. */
+	if (mends->size || missing)
+		*before = NULL;
 	return slot_add(batch, tracker, *record, before);
 }
 

@@ -11,9 +11,10 @@ enum { REST_AFTER_ROUTINE_CHECK = 200, REST_AFTER_STRAY_CHECK = 20 };
 
 static const struct mapping *mapping_at(struct tracker *tracker, int32_t pid, uint64_t address)
 {
-	const struct space *space = threads_space(&tracker->threads, pid);
+	const struct process *process = threads_process(&tracker->threads, pid);
+	const struct mapping *mapping = process ? space_find(&process->space, address) : NULL;
 
-	return space ? space_find(space, address) : NULL;
+	return mapping && mapping->module != tracker->modules.unknown ? mapping : NULL;
 }
 
 static bool is_file_code(const struct mapping *mapping)
@@ -86,7 +87,7 @@ struct error *drift_check(struct drift *drift, struct tracker *tracker, struct s
 	    !sample_decode_place(record->record, &record->event->attr, &stamp.pid, &ip))
 		return NULL;
 	const struct mapping *known = mapping_at(tracker, stamp.pid, ip);
-	if (!check_is_due(drift, known, record->time) ||
+	if (record->time <= drift->gaps.until || !check_is_due(drift, known, record->time) ||
 	    !record_stamp_decode(record->record, &record->event->attr, &stamp))
 		return NULL;
 
@@ -111,4 +112,5 @@ struct error *drift_check(struct drift *drift, struct tracker *tracker, struct s
 void drift_free(struct drift *drift)
 {
 	output_free(&drift->record);
+	output_free(&drift->gaps.records);
 }

@@ -5,12 +5,13 @@
  */
 #pragma once
 
-#include "profile/tracker.h"
+#include "profile/gaps.h"
 
 /* All zeros is the start. Times are the samples'. */
 struct drift {
 	uint64_t routine_check_due, stray_check_due;
 	struct output record;
+	struct gaps gaps;
 };
 
 /* Whether the record maps anonymous memory over a file's code, and that holds the same code. */

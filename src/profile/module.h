@@ -7,7 +7,8 @@
 
 struct location_state {
 	struct location location; /* its id is NO_ID until an item refers to it */
-	struct unwind_rule rule; /* only in a session that unwinds */
+	struct unwind_rule rule; /* only in a session that unwinds or checks chains */
+	uint64_t role, function_start, callee_start; /* any thread's: see callers.c */
 	/* The owner's. */
 	uint64_t epoch;
 	const struct function *function;

@@ -31,7 +31,18 @@ static const struct {
 				     "only 64-bit x86 and Arm code is unwound; for other code, "
 				     "build with frame pointers and use --call-graph fp" },
 	[STACK_CUT_NOT_SAMPLED] = { "stack unknown" },
+	[STACK_CUT_NO_FRAME_POINTER] = { "no frame pointer",
+					 "record with 'tacho record -g', which needs none" },
+	[STACK_CUT_SKID] = { "stack taken after a precise sample",
+			     "leave :p and :P off the event" },
 };
+
+/* Whether the fault lies with the module of the last frame. */
+static bool is_modules_fault(unsigned end)
+{
+	return end == STACK_CUT_NO_RULE || end == STACK_CUT_NO_BINARY ||
+	       end == STACK_CUT_NO_FRAME_POINTER;
+}
 
 static const char *const gap_names[NAME_GAP_COUNT] = {
 	[NAME_NO_MAPPING] = "not in any mapping", [NAME_NO_FILE] = "file not found",
@@ -54,8 +65,7 @@ struct sample_quality sample_quality_of(const struct item *sample)
 {
 	struct sample_quality quality = { sample->location, sample->end };
 
-	if ((sample->end == STACK_CUT_NO_RULE || sample->end == STACK_CUT_NO_BINARY) &&
-	    sample->frame_count > 1)
+	if (is_modules_fault(sample->end) && sample->frame_count > 1)
 		quality.cut_in = sample->frames[sample->frame_count - 2].location->module;
 	return quality;
 }
@@ -160,11 +170,14 @@ static void cuts_describe(const struct session *session, struct notes *notes)
 		       quality->stack_ends[STACK_CUT_NOT_SAMPLED];
 	unsigned most = STACK_CUT_COPY;
 
-	for (unsigned end = most; end < STACK_CUT_NOT_SAMPLED; end++)
-		most = quality->stack_ends[end] > quality->stack_ends[most] ? end : most;
+	for (unsigned end = most; end < STACK_END_COUNT; end++) {
+		if (end != STACK_CUT_NOT_SAMPLED &&
+		    quality->stack_ends[end] > quality->stack_ends[most])
+			most = end;
+	}
 	if (!is_notable(quality, cut))
 		return;
-	bool in_module = most == STACK_CUT_NO_RULE || most == STACK_CUT_NO_BINARY;
+	bool in_module = is_modules_fault(most);
 	notes_add(notes, stack_ends[most].fix,
 		  "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) are cut%s: %s%s%s", cut,
 		  quality->samples, percent_of(quality, cut),

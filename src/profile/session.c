@@ -17,7 +17,10 @@ static const struct machine *machine_to_unwind_for(const struct recording *recor
 						   const struct session_options *options)
 {
 	vector_each(event, &recording->events) {
-		if (!options->skip_stacks && ((*event)->attr.sample_type & PERF_SAMPLE_STACK_USER))
+		const struct event_attr *attr = &(*event)->attr;
+
+		if (!options->skip_stacks && ((attr->sample_type & PERF_SAMPLE_STACK_USER) ||
+					      chain_is_by_frame_pointers(recording, attr)))
 			return machine_of(recording->arch);
 	}
 	return NULL;
@@ -38,6 +41,11 @@ static struct error *objects_open(struct session *session, struct object_options
 	options->monotonic = attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 	options->written_at = recording->written_at;
 	options->last_time = recording->last_sample_time;
+	options->hostname = recording->hostname;
+	options->created_at = recording->created_at;
+	options->owner = recording->owner;
+	if (recording->clock.wall_time)
+		options->wall_offset = recording->clock.wall_time - recording->clock.time;
 	TRY(object_set_open(options, &session->objects));
 	session->damage = object_set_take_damage(session->objects);
 	return NULL;

@@ -150,6 +150,17 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 	return node ? &node->mapping : NULL;
 }
 
+const struct mapping *space_next(const struct space *space, uint64_t address)
+{
+	const struct mapping *next = NULL;
+
+	for (const struct space_node *node = space->root; node;) {
+		next = node->mapping.end > address ? &node->mapping : next;
+		node = node->mapping.end > address ? node->left : node->right;
+	}
+	return next;
+}
+
 struct space space_share(const struct space *space)
 {
 	node_share(space->root);

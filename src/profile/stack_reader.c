@@ -1,5 +1,7 @@
 #include "profile/stack_reader.h"
 
+#include "profile/callers.h"
+
 /* What the kernel's sysctl allows unless it was raised, and the deepest that hardware records
  * calls. */
 enum { KERNEL_MOST_FRAMES = 127, HARDWARE_MOST_FRAMES = 32 };
@@ -11,6 +13,7 @@ struct reading {
 	const struct event_attr *attr;
 	const struct sample *sample;
 	struct frame *next; /* there is room for all that the sample can give */
+	struct frame *user; /* the first that chain_add() gave in user space, or NULL */
 	bool failed;
 };
 
@@ -80,6 +83,8 @@ static enum stack_end chain_add(struct reading *reading, size_t length)
 
 	for (size_t i = 0; i < length; i++) {
 		if (LIKELY(chain[i] < (uint64_t)PERF_CONTEXT_MAX)) {
+			if (!reading->user && space == &reading->stamp->user)
+				reading->user = reading->next;
 			frame_add(reading, space, chain[i], is_return);
 			is_return = true;
 			markers = 0;
@@ -95,6 +100,30 @@ static enum stack_end chain_add(struct reading *reading, size_t length)
 		return markers - 1 < STACK_END_COUNT ? (enum stack_end)(markers - 1) :
 						       STACK_CUT_NO_RULE;
 	return reading->next - first == most ? STACK_CUT_DEPTH : STACK_WHOLE;
+}
+
+/* simpleperf, like tacho, stores the stacks that it has unwound as chains. */
+bool chain_is_by_frame_pointers(const struct recording *recording, const struct event_attr *attr)
+{
+	return (attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_user &&
+	       attr->sample_max_stack != CHAIN_MOST_FRAMES && !recording->simpleperf_files.size &&
+	       !recording->simpleperf_messages.size;
+}
+
+/* A process with no known mappings has only addresses, which claim nothing. */
+static enum stack_end chain_add_checked(struct reading *reading)
+{
+	const struct module_set *modules = reading->reader->modules;
+	enum stack_end end = chain_add(reading, reading->sample->chain_length);
+
+	if (!reading->user || reading->failed || !modules->unwinds_for ||
+	    !reading->stamp->user.root || reading->sample->ip == IP_UNSAMPLED ||
+	    !chain_is_by_frame_pointers(modules->recording, reading->attr))
+		return end;
+	size_t count = (size_t)(reading->next - reading->user);
+	end = callers_check_chain(reading->user, &count, end);
+	reading->next = reading->user + count;
+	return end;
 }
 
 /* The number of words before the chain's user part. */
@@ -153,6 +182,23 @@ static struct bytes code_bytes_at(struct walk_code *code, uint64_t address, size
 	return object_code(module->object, address - mapping->bias, size);
 }
 
+/* The registers of a precise sample have its ip, but the chain starts where the interrupt came. */
+static enum stack_end copy_check(struct reading *reading, const struct walk_input *input,
+				 struct frame *first, enum stack_end end)
+{
+	size_t count = (size_t)(reading->next - first);
+	const struct location *interrupted =
+		input->chain_length ? locate(reading->reader, &reading->stamp->user,
+					     input->chain[0], false, &reading->failed) :
+				      NULL;
+
+	if (reading->failed)
+		return end;
+	end = callers_check_copy(interrupted, first, &count, end);
+	reading->next = first + count;
+	return end;
+}
+
 static enum stack_end copy_unwind(struct reading *reading, const struct machine *machine)
 {
 	const struct sample *sample = reading->sample;
@@ -182,6 +228,8 @@ static enum stack_end copy_unwind(struct reading *reading, const struct machine 
 		};
 	if (count == 0)
 		frame_add(reading, &reading->stamp->user, registers.values[machine->pc], false);
+	else if (reading->attr->precise_ip && registers.values[machine->pc] == sample->ip)
+		end = copy_check(reading, &input, reading->next - count, end);
 	return end == STACK_CUT_COPY && (sample->misc & SAMPLE_MISC_SHORTENED) ?
 		       STACK_CUT_OVERLOAD :
 		       end;
@@ -202,7 +250,7 @@ static enum stack_end stack_add(struct reading *reading, bool *unwound)
 	    (reading->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		return branches_add(reading);
 	if (!has_copy || chain_kernel_length(sample) + 2 < sample->chain_length)
-		return chain_add(reading, sample->chain_length);
+		return chain_add_checked(reading);
 	chain_add_head(reading);
 	return STACK_CUT_NO_REGISTERS;
 }
@@ -225,6 +273,14 @@ struct error *stack_reader_read(struct stack_reader *reader, const struct stamp 
 						  sample->ip, false, &reading.failed) };
 	if (!reader->options->skip_stacks)
 		summary->end = stack_add(&reading, &summary->unwound);
+	if (attr->precise_ip && reading.next > first && first->address != sample->ip &&
+	    !reading.failed) {
+		size_t count = (size_t)(reading.next - first);
+
+		summary->end = callers_check_skid((struct frame){ summary->location, sample->ip },
+						  first, &count, summary->end);
+		reading.next = first + count;
+	}
 	if (reading.next == first)
 		*reading.next++ = (struct frame){ summary->location, sample->ip };
 	if (limit && reading.next - first >= limit) {
@@ -241,8 +297,10 @@ struct error *stack_reader_read(struct stack_reader *reader, const struct stamp 
 
 void item_write_chain(const struct item *item, struct output *output)
 {
+	/* A sample's ip and its chain can be in different contexts. */
 	bool in_kernel =
-		(item->sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+		(item->sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL ||
+		(item->frame_count > 0 && item->frames[0].location->module->in_kernel);
 
 	for (uint32_t i = 0; i < item->frame_count; i++) {
 		const struct frame *frame = &item->frames[i];

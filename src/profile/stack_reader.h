@@ -32,3 +32,5 @@ MUST_CHECK struct error *stack_reader_read(struct stack_reader *reader, const st
 /* NULL when memory runs out. */
 const struct location *stack_reader_locate(struct stack_reader *reader, const struct space *space,
 					   uint64_t address);
+/* Whether the kernel walked the user's frames of the event's chains, so that they need checking. */
+bool chain_is_by_frame_pointers(const struct recording *recording, const struct event_attr *attr);

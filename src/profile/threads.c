@@ -42,6 +42,7 @@ static void process_leave(struct threads *threads, struct process *process)
 	if (slot_get(threads, &threads->process_by_pid, process->pid) == process)
 		slot_clear(threads, &threads->process_by_pid, process->pid);
 	space_release(&process->space);
+	output_free(&process->found);
 	free(process);
 }
 
@@ -108,11 +109,9 @@ struct error *threads_find(struct threads *threads, int32_t pid, int32_t tid, ui
 	return thread_new(threads, pid, tid, time, thread);
 }
 
-const struct space *threads_space(const struct threads *threads, int32_t pid)
+struct process *threads_process(const struct threads *threads, int32_t pid)
 {
-	const struct process *process = slot_get(threads, &threads->process_by_pid, pid);
-
-	return process ? &process->space : NULL;
+	return slot_get(threads, &threads->process_by_pid, pid);
 }
 
 static struct error *name_intern(struct threads *threads, const char *name, const char **interned)
@@ -162,11 +161,18 @@ struct error *threads_task(struct threads *threads, struct thread *thread,
 static struct error *process_exec(struct threads *threads, struct process *process, uint64_t time)
 {
 	uint64_t since = MINIMUM(process->time + 1, time);
+	struct process *parent = threads_process(threads, process->parent_pid);
 
+	if (parent && process->is_forked)
+		parent->has_child_that_execs = true;
+	process->is_forked = process->unloads = false;
+	process->found.size = 0;
 	space_release(&process->space);
 	process->space = (struct space){ .lineage = ++threads->lineages };
 	process->time = time;
 	process->command_line = NULL;
+	process->jit = NULL;
+	process->jit_is_parents = false;
 	return command_index_find(&threads->commands, threads->session->recording, process->pid,
 				  since, time, &process->command_line);
 }
@@ -184,6 +190,24 @@ struct error *threads_rename(struct threads *threads, const struct comm_record *
 	/* When another thread execs, the main one exits and its tid lives on. */
 	thread->has_exited = false;
 	return process_exec(threads, thread->process, time);
+}
+
+static void process_inherit(struct threads *threads, struct thread *child,
+			    const struct process *parent)
+{
+	struct process *process = child->process;
+
+	process->name = child->name;
+	process->command_line = parent->command_line;
+	process->space = space_share(&parent->space);
+	process->space.lineage = ++threads->lineages;
+	process->parent_pid = parent->pid;
+	process->is_forked = true;
+	process->unloads = parent->unloads;
+	process->unloads_since = parent->unloads_since;
+	process->jit = parent->jit;
+	process->jit_is_parents = parent->jit != NULL;
+	process->jit_time = parent->jit_is_parents ? parent->jit_time : process->time;
 }
 
 struct error *threads_fork(struct threads *threads, const struct task_record *fork, uint64_t time,
@@ -206,12 +230,8 @@ struct error *threads_fork(struct threads *threads, const struct task_record *fo
 	/* A name that is only the parent's number is not one to hand down. */
 	if (parent->name && parent->name[0] != ':')
 		child->name = parent->name;
-	if (is_process && !described) {
-		child->process->name = child->name;
-		child->process->command_line = parent->process->command_line;
-		child->process->space = space_share(&parent->process->space);
-		child->process->space.lineage = ++threads->lineages;
-	}
+	if (is_process && !described)
+		process_inherit(threads, child, parent->process);
 	return NULL;
 }
 

@@ -12,6 +12,23 @@ struct process {
 	uint64_t time; /* of its fork or last exec */
 	const char *name; /* of its main thread, or NULL */
 	const char *command_line;
+	/* The module of its JIT code, or NULL. After a fork it is the parent's, as of `jit_time`.
+	 */
+	struct module_state *jit;
+	bool jit_is_parents;
+	uint64_t jit_time;
+
+	/* For gaps in the sideband: see doubt.h and gaps.h. */
+	int32_t parent_pid;
+	bool is_forked; /* and has not been seen to exec */
+	bool has_child_that_execs;
+	bool unloads; /* it has put one file's code where another's was */
+	uint64_t unloads_since; /* when the oldest such code had been mapped */
+	uint32_t gaps_seen;
+	bool awaits_proc;
+	struct output found; /* records for what /proc showed at `found_at` */
+	uint64_t found_at;
+
 	size_t threads; /* that refer to it */
 };
 
@@ -47,7 +64,7 @@ MUST_CHECK struct error *threads_task(struct threads *threads, struct thread *th
 				      const struct task **task);
 
 /* NULL if the process is not known. */
-const struct space *threads_space(const struct threads *threads, int32_t pid);
+struct process *threads_process(const struct threads *threads, int32_t pid);
 
 MUST_CHECK struct error *threads_rename(struct threads *threads, const struct comm_record *comm,
 					uint64_t time);

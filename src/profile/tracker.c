@@ -1,5 +1,7 @@
 #include "profile/tracker.h"
 
+#include "base/text.h"
+#include "profile/doubt.h"
 #include "profile/object_mapping.h"
 
 struct error *tracker_open(struct tracker *tracker, struct session *session,
@@ -11,19 +13,87 @@ struct error *tracker_open(struct tracker *tracker, struct session *session,
 	return module_set_open(&tracker->modules);
 }
 
+/* The kernel gives 0 for an address that it hides, and so does the record that describes it. */
 static struct error *kernel_map(struct tracker *tracker, struct object_mapping described)
 {
+	bool has_place = described.start != 0;
 	struct mapping mapping;
 
 	described.in_kernel = true;
 	TRY(module_set_map_code(&tracker->modules, described, &mapping));
+	bool is_kernel = object_info(mapping.module->module.object)->kind == OBJECT_KERNEL;
+	if (!has_place && (!is_kernel || tracker->has_kernel))
+		return NULL;
+	tracker->has_kernel |= is_kernel;
+	if (has_place)
+		return space_map(&tracker->kernel, mapping, &tracker->threads.lineages);
+
 	/* Where its addresses were hidden from the recorder, the kernel is all that no module is.
 	 */
-	if (described.start == 0 && !tracker->kernel.root)
-		mapping.end = UINT64_MAX;
-	else if (described.start == 0)
-		return NULL;
-	return space_map(&tracker->kernel, mapping, &tracker->threads.lineages);
+	for (mapping.start = 0; mapping.start < UINT64_MAX;) {
+		const struct mapping *next = space_next(&tracker->kernel, mapping.start);
+		uint64_t resume = next ? next->end : UINT64_MAX;
+
+		mapping.end = next ? next->start : UINT64_MAX;
+		TRY(space_map(&tracker->kernel, mapping, &tracker->threads.lineages));
+		mapping.start = resume;
+	}
+	return NULL;
+}
+
+/*
+ * After a fork, parent and child each go on filling the same area with their own code. The child
+ * gets its own module only once it needs one, since most children exec at once.
+ */
+static struct error *jit_part_from_parent(struct tracker *tracker, struct process *process)
+{
+	struct module_state *parents = process->jit;
+	struct object_mapping described = { .path = "//anon",
+					    .pid = process->pid,
+					    .tid = process->pid,
+					    .time = process->jit_time,
+					    .process_time = process->time,
+					    .forked_from = parents->module.object };
+	struct mapping own;
+
+	TRY(module_set_map_code(&tracker->modules, described, &own));
+	process->jit = own.module;
+	process->jit_is_parents = false;
+
+	CLEANUP(space_release) struct space before = space_share(&process->space);
+
+	space_each(mapping, &before)
+	{
+		struct mapping changed = *mapping;
+
+		changed.module = own.module;
+		if (mapping->module == parents)
+			TRY(space_map(&process->space, changed, &tracker->threads.lineages));
+	}
+	return NULL;
+}
+
+static struct error *mappings_doubt(struct tracker *tracker, struct process *process)
+{
+	CLEANUP(doubted_free) struct doubted doubted = { 0 };
+
+	process->gaps_seen = tracker->losses;
+	TRY(doubt_by_habit(&tracker->threads, process, tracker->lost_until, &doubted));
+	vector_each(mapping, &doubted.list) {
+		struct mapping unknown = { mapping->start, mapping->end,
+					   .module = tracker->modules.unknown };
+
+		TRY(space_map(&process->space, unknown, &tracker->threads.lineages));
+	}
+	return NULL;
+}
+
+/* What a loss or a fork means for a process is worked out only once it is needed. */
+static inline struct error *process_catch_up(struct tracker *tracker, struct process *process)
+{
+	if (UNLIKELY(tracker->losses && process->gaps_seen != tracker->losses))
+		TRY(mappings_doubt(tracker, process));
+	return UNLIKELY(process->jit_is_parents) ? jit_part_from_parent(tracker, process) : NULL;
 }
 
 static struct error *apply_mmap(struct tracker *tracker, const struct source_record *source,
@@ -39,12 +109,24 @@ static struct error *apply_mmap(struct tracker *tracker, const struct source_rec
 	if (mode == PERF_RECORD_MISC_KERNEL)
 		return kernel_map(tracker, described);
 	TRY(threads_find(&tracker->threads, mmap->pid, mmap->tid, source->time, &thread));
-	described.process_time = thread->process->time;
-	if (source->record->misc & PERF_RECORD_MISC_MMAP_DATA)
+	struct process *process = thread->process;
+	if (process->jit_is_parents)
+		TRY(jit_part_from_parent(tracker, process));
+	described.process_time = process->time;
+	if (text_equal(mmap->path, UNKNOWN_PATH))
+		mapping = (struct mapping){ mmap->start, mmap->start + mmap->size,
+					    .module = tracker->modules.unknown };
+	else if (source->record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		TRY(module_set_map_data(&tracker->modules, &described, &mapping));
 	else
 		TRY(module_set_map_code(&tracker->modules, described, &mapping));
-	return space_map(&thread->process->space, mapping, &tracker->threads.lineages);
+	mapping.time = source->time;
+	if (mapping.module->module.is_jit)
+		process->jit = mapping.module;
+	if (text_ends_with(mmap->path, ".dump"))
+		mapping.module->timed_as_of = 0;
+	doubt_see_mapping(process, &mapping);
+	return space_map(&process->space, mapping, &tracker->threads.lineages);
 }
 
 static struct error *apply_ksymbol(struct tracker *tracker, const struct ksymbol_record *ksymbol)
@@ -56,6 +138,8 @@ static struct error *apply_ksymbol(struct tracker *tracker, const struct ksymbol
 	struct mapping gone = { ksymbol->start, ksymbol->start + ksymbol->size,
 				.module = tracker->modules.unknown };
 
+	if (ksymbol->start == 0)
+		return NULL;
 	if (ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
 		return space_map(&tracker->kernel, gone, &tracker->threads.lineages);
 	return kernel_map(tracker, described);
@@ -76,6 +160,11 @@ static struct error *apply_side_record(struct tracker *tracker, const struct sou
 	case PERF_RECORD_MMAP2:
 		*sound = mmap_record_decode(record, &mmap);
 		return *sound ? apply_mmap(tracker, source, &mmap) : NULL;
+	case PERF_RECORD_LOST:
+		/* tacho's recorder has put records of its own in each gap: see gaps.h. */
+		tracker->losses += !tracker->modules.recording->extras.present;
+		tracker->lost_until = source->time;
+		return NULL;
 	case PERF_RECORD_KSYMBOL:
 		*sound = ksymbol_record_decode(record, &ksymbol);
 		return *sound ? apply_ksymbol(tracker, &ksymbol) : NULL;
@@ -112,9 +201,11 @@ struct error *tracker_apply(struct tracker *tracker, const struct source_record 
 		who = (struct record_stamp){ .pid = -1, .tid = -1 };
 	if (source->record->type != PERF_RECORD_SAMPLE)
 		TRY(apply_side_record(tracker, source, &who, &sound));
-	else if (UNLIKELY(!tracker->kernel.root))
+	else if (UNLIKELY(!tracker->has_kernel))
 		TRY(kernel_map(tracker, (struct object_mapping){ .path = "[kernel.kallsyms]" }));
 	TRY(threads_find(&tracker->threads, who.pid, who.tid, source->time, &thread));
+	if (source->record->type == PERF_RECORD_SAMPLE)
+		TRY(process_catch_up(tracker, thread->process));
 	*stamp = (struct stamp){ .user = thread->process->space,
 				 .kernel = tracker->kernel,
 				 .malformed = !sound };

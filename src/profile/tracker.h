@@ -9,6 +9,9 @@ struct tracker {
 	struct threads threads;
 	struct module_set modules;
 	struct space kernel;
+	uint32_t losses; /* the PERF_RECORD_LOSTs of perf's recording so far */
+	uint64_t lost_until; /* the time of the last */
+	bool has_kernel; /* `kernel` has a mapping of the kernel itself */
 };
 
 /* The spaces are borrowed: they last until the next record is applied, unless they are shared. */

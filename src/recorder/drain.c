@@ -30,6 +30,8 @@ struct drain {
 	bool overwrites;
 	size_t rings_known;
 	size_t unpublished;
+	uint64_t gap_end; /* of the last gap in the sideband */
+	uint64_t told_drops; /* LOSS_TASKS_IN_QUEUE as of that gap */
 };
 
 static void drain_publish(struct drain *drain)
@@ -41,11 +43,37 @@ static void drain_publish(struct drain *drain)
 		eventfd_write(drain->options.ready, 1);
 }
 
+static void gap_add(void *context, uint64_t until)
+{
+	struct drain *drain = context;
+	struct {
+		struct record header;
+		uint64_t until;
+	} gap = { { .type = SOURCE_RECORD_GAP, .size = sizeof(gap) }, until };
+
+	drain->gap_end = MAXIMUM(drain->gap_end, until);
+	queue_add(drain->options.queue,
+		  &(struct source_record){ .record = &gap.header, .time = drain->admission.time });
+}
+
+/* While the queue drops sideband it takes no samples, so the gap can wait until it has room. */
+static void drops_tell(struct drain *drain, uint64_t time)
+{
+	uint64_t drops = drain->admission.losses.of[LOSS_TASKS_IN_QUEUE];
+
+	if (drops == drain->told_drops ||
+	    queue_backlog(drain->options.queue) >= drain->admission.limit)
+		return;
+	drain->told_drops = drops;
+	gap_add(drain, time);
+}
+
 static void record_take(void *context, const struct record *record,
 			const struct record_stamp *stamp)
 {
 	struct drain *drain = context;
 
+	drops_tell(drain, stamp->time);
 	if (record->type != PERF_RECORD_SAMPLE)
 		prefetch_offer(drain->options.prefetch, record, stamp->time);
 	if (drain->overwrites)
@@ -66,7 +94,7 @@ static struct error *rings_follow(struct drain *drain)
 		struct sampler_ring *ring = rings.items[drain->rings_known];
 
 		if (ring->use != RING_OVERWRITTEN)
-			TRY(merge_add_ring(&drain->merge, &ring->ring));
+			TRY(merge_add_ring(&drain->merge, &ring->ring, ring->use == RING_TRACKING));
 	}
 	return NULL;
 }
@@ -82,7 +110,7 @@ struct error *drain_open(const struct drain_options *options, struct drain **res
 		.options = *options,
 		.stop = eventfd(0, EFD_CLOEXEC),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.merge = { .attr = tracker, .take = record_take, .context = drain },
+		.merge = { .attr = tracker, .take = record_take, .gap = gap_add, .context = drain },
 		.admission = { options->origins, options->queue, options->queue_limit },
 		.flight = { .attr = tracker, .admission = &drain->admission },
 		.overwrites = events[0].attr.write_backward,
@@ -254,6 +282,15 @@ static struct losses losses_read(const struct drain *drain)
 	if (sampler_lost(drain->options.sampler, tracker, &lost))
 		losses.of[LOSS_TASKS_IN_RING] = MAXIMUM(losses.of[LOSS_TASKS_IN_RING], lost);
 	return losses;
+}
+
+bool drain_has_gap_since(struct drain *drain, uint64_t time)
+{
+	pthread_mutex_lock(&drain->lock);
+	bool has_gap = drain->gap_end > time ||
+		       drain->told_drops != drain->admission.losses.of[LOSS_TASKS_IN_QUEUE];
+	pthread_mutex_unlock(&drain->lock);
+	return has_gap;
 }
 
 struct losses drain_losses(struct drain *drain)

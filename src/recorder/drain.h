@@ -33,6 +33,8 @@ MUST_CHECK struct error *drain_switch(struct drain *drain, const char *name, boo
 MUST_CHECK struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online);
 MUST_CHECK struct error *drain_snapshot(struct drain *drain);
 struct losses drain_losses(struct drain *drain);
+/* Whether sideband from after that time may have been lost, as of the last pass. */
+bool drain_has_gap_since(struct drain *drain, uint64_t time);
 
 /*
  * Queues what the rings hold now, as the thread does when it wakes. Gives the nanoseconds within

@@ -91,12 +91,16 @@ static struct error *live_describe_mapping(struct source *source, const struct r
 
 	if (live->options.not_synthesized & (SYNTHESIS_TASKS | SYNTHESIS_MAPPINGS))
 		return NULL;
-	synthesize_mapping(&synthesis, stamp->pid, address);
+	if (address == SOURCE_ALL_CODE)
+		synthesize_code(&synthesis, stamp->pid, &live->prefetch);
+	else
+		synthesize_mapping(&synthesis, stamp->pid, address);
 	if (record->size == size)
 		return output_flush(record);
 	drain_pass(live->drain);
 	TRY(prefetch_run(&live->prefetch));
-	if (prefetch_has_mapped_since(&live->prefetch, stamp->pid, stamp->time))
+	if (prefetch_has_mapped_since(&live->prefetch, stamp->pid, stamp->time) ||
+	    drain_has_gap_since(live->drain, stamp->time))
 		record->size = size;
 	return output_flush(record);
 }

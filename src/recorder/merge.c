@@ -1,23 +1,58 @@
 #include "recorder/merge.h"
 
+#include "base/clock.h"
+
+/* An mmap record with the longest path, and the PERF_RECORD_LOST that would come before it. */
+enum { MAX_SIDEBAND_SIZE = 4096 + 512 };
+
 struct merge_input {
 	struct ring *ring;
+	bool is_sideband;
+	uint64_t full_at; /* its head when it was last seen full, or 0 */
+	uint64_t gap_at; /* the position of the last gap that was told */
 	uint64_t due; /* this pass must get this far */
 	const struct record *record; /* the ring's oldest, or NULL */
 	struct record_stamp stamp;
 };
 
-struct error *merge_add_ring(struct merge *merge, struct ring *ring)
+struct error *merge_add_ring(struct merge *merge, struct ring *ring, bool is_sideband)
 {
 	TRY(vector_reserve(&merge->heap, merge->inputs.count + 1));
-	return vector_push(&merge->inputs, (struct merge_input){ .ring = ring });
+	return vector_push(&merge->inputs,
+			   (struct merge_input){ .ring = ring, .is_sideband = is_sideband });
 }
 
-static bool input_peek(struct merge_input *input, const struct event_attr *attr)
+static void input_refresh(struct merge_input *input)
+{
+	struct ring *ring = input->ring;
+
+	if (ring_refresh(ring) && input->is_sideband &&
+	    ring->head - ring->given_back + MAX_SIDEBAND_SIZE > ring->size)
+		input->full_at = ring->head;
+}
+
+/*
+ * The kernel tells of a loss only once it is over, and the samples of that time are in other rings.
+ * So a gap is told where it begins: right after the last record that found room.
+ */
+static void gap_tell(struct merge *merge, struct merge_input *input)
+{
+	uint64_t position = input->ring->read;
+	bool is_told = input->record && input->record->type == PERF_RECORD_LOST;
+
+	if (position == input->gap_at || (!is_told && (!position || position != input->full_at)))
+		return;
+	input->gap_at = position;
+	merge->gap(merge->context, is_told ? input->stamp.time : clock_read(merge->attr->clockid));
+}
+
+static bool input_peek(struct merge *merge, struct merge_input *input)
 {
 	while ((input->record = ring_peek(input->ring)) &&
-	       !record_stamp_decode(input->record, attr, &input->stamp))
+	       !record_stamp_decode(input->record, merge->attr, &input->stamp))
 		ring_advance(input->ring, input->record);
+	if (input->is_sideband)
+		gap_tell(merge, input);
 	return input->record;
 }
 
@@ -47,13 +82,13 @@ static size_t heap_fill(struct merge *merge)
 	size_t due = 0;
 
 	vector_each(input, &merge->inputs) {
-		ring_refresh(input->ring);
+		input_refresh(input);
 		input->due = input->ring->head;
 	}
 	merge->heap.count = 0;
 	vector_each(input, &merge->inputs) {
-		ring_refresh(input->ring);
-		if (input_peek(input, merge->attr))
+		input_refresh(input);
+		if (input_peek(merge, input))
 			merge->heap.items[merge->heap.count++] = input;
 		due += input_is_due(input);
 	}
@@ -70,7 +105,7 @@ void merge_pass(struct merge *merge)
 		merge->take(merge->context, oldest->record, &oldest->stamp);
 		due -= input_is_due(oldest);
 		ring_advance(oldest->ring, oldest->record);
-		if (!input_peek(oldest, merge->attr))
+		if (!input_peek(merge, oldest))
 			merge->heap.items[0] = merge->heap.items[--merge->heap.count];
 		due += input_is_due(oldest);
 		heap_sift_down(merge, 0);

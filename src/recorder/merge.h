@@ -11,11 +11,13 @@
 #include "base/vector.h"
 #include "kernel/ring.h"
 
-/* Start as { .attr, .take, .context }. */
+/* Start as { .attr, .take, .gap, .context }. */
 struct merge {
 	const struct event_attr *attr; /* gives the time and id of any ring's records */
 	/* The record is valid for the call only. */
 	void (*take)(void *context, const struct record *record, const struct record_stamp *stamp);
+	/* A ring of sideband may have refused records after the last that was taken, until then. */
+	void (*gap)(void *context, uint64_t until);
 	void *context;
 
 	VECTOR(struct merge_input) inputs;
@@ -23,7 +25,7 @@ struct merge {
 };
 
 /* The ring must not move, and nothing else may read it. */
-MUST_CHECK struct error *merge_add_ring(struct merge *merge, struct ring *ring);
+MUST_CHECK struct error *merge_add_ring(struct merge *merge, struct ring *ring, bool is_sideband);
 /* Takes at least every record that was written before the call. */
 void merge_pass(struct merge *merge);
 void merge_free(struct merge *merge);

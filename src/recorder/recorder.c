@@ -137,11 +137,15 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 	if (!is_switch &&
 	    (item->sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
 		off_cpu_see_running(&recorder->off_cpu, item->sample->stamp.tid);
-	if (!is_switch && !file_set_changes_layout(&recorder->files, item->event))
+	/* A reader may lack the binaries that show where the kernel's chain goes astray. */
+	bool has_new_chain = sampling_unwinds(&item->event->attr) ||
+			     item->end == STACK_CUT_NO_FRAME_POINTER ||
+			     item->end == STACK_CUT_BAD_FRAME;
+	if (!is_switch && !has_new_chain && !file_set_changes_layout(&recorder->files, item->event))
 		return file_set_add_record(&recorder->files, item->record, item->time);
 	struct sample sample = *item->sample;
 	sample.misc &= ~SAMPLE_MISC_SHORTENED;
-	if (sampling_unwinds(&item->event->attr)) {
+	if (has_new_chain) {
 		recorder->chain.size = 0;
 		item_write_chain(item, &recorder->chain);
 		TRY(output_flush(&recorder->chain));

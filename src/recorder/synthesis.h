@@ -37,3 +37,5 @@ void synthesize_mapping(const struct synthesis *synthesis, int32_t pid, uint64_t
 /* The mappings of the kernel and its modules, and the BPF programs that are loaded. */
 MUST_CHECK struct error *synthesize_kernel(const struct synthesis *synthesis);
 MUST_CHECK struct error *synthesize_cgroups(const struct synthesis *synthesis);
+/* The name and all the mappings of a process, or as much as can be read. */
+void synthesize_code(const struct synthesis *synthesis, int32_t pid, struct prefetch *prefetch);

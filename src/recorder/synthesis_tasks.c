@@ -127,6 +127,19 @@ void synthesize_mapping(const struct synthesis *synthesis, int32_t pid, uint64_t
 	error_discard(proc_each_mapping(pid, mapping_synthesize_if_wanted, &walk));
 }
 
+void synthesize_code(const struct synthesis *synthesis, int32_t pid, struct prefetch *prefetch)
+{
+	struct process_walk walk = { .synthesis = synthesis, .prefetch = prefetch, .pid = pid };
+	struct record_stamp stamp = synthesis_stamp(synthesis, pid, pid);
+	char name[COMM_SIZE];
+
+	if (!proc_comm(pid, name))
+		return;
+	comm_record_encode(&(struct comm_record){ .pid = pid, .tid = pid, .name = name },
+			   synthesis->attr, &stamp, synthesis->output);
+	error_discard(proc_each_mapping(pid, mapping_synthesize, &walk));
+}
+
 /* Counts the process in `hidden` if this user may not read its mappings. */
 static struct error *process_synthesize(struct process_walk *walk, bool is_held, size_t *hidden)
 {

@@ -11,7 +11,7 @@
 #include "wire/attr.h"
 
 enum stack_end {
-	STACK_WHOLE = 0, /* or a chain that the kernel walked, which says nothing of its end */
+	STACK_WHOLE = 0, /* or a chain that the kernel walked, and that has not been checked */
 	STACK_CUT_COPY = 1, /* the copy of the stack ran out */
 	STACK_CUT_NO_RULE = 2, /* no unwind rule, and no frame pointer that can be trusted */
 	STACK_CUT_NO_BINARY = 3, /* the binary that holds the rules is missing or has changed */
@@ -20,6 +20,8 @@ enum stack_end {
 	STACK_CUT_OVERLOAD = 6, /* the recorder shortened the copy to keep up */
 	STACK_CUT_NO_REGISTERS = 7, /* no user state was sampled, or it is not of a known ABI */
 	STACK_CUT_NOT_SAMPLED = 8, /* a wait whose length is known, but not where it was */
+	STACK_CUT_NO_FRAME_POINTER = 9, /* the kernel's walk met code that keeps none */
+	STACK_CUT_SKID = 10, /* a precise ip, and a stack from a later moment that is not its own */
 	STACK_END_COUNT,
 };
 

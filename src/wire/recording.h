@@ -86,6 +86,8 @@ struct recording {
 	VECTOR(const char *) command_line;
 	uint64_t first_sample_time, last_sample_time;
 	uint64_t written_at; /* the time of the file that was read, since 1970; 0 for a pipe */
+	uint64_t created_at; /* when that file was made, or 0 */
+	uint32_t owner; /* of that file */
 	VECTOR(struct recorded_build_id) build_ids;
 	const char *kallsyms; /* the path of the copy that came with it */
 	struct bytes tracing_data; /* the tracepoints' formats, as in feature 1 */

@@ -13,6 +13,15 @@ struct source_record {
 	uint64_t time; /* 0 if it has none */
 };
 
+/*
+ * A live source's own type of record, which is never stored: mmap, comm and fork records may be
+ * missing from here on, until the time that its one word gives.
+ */
+#define SOURCE_RECORD_GAP 0x7fff
+
+/* For describe_mapping(): all of the process's code, and a COMM record with its name. */
+#define SOURCE_ALL_CODE UINT64_MAX
+
 struct source {
 	struct recording *recording;
 	/* A live source never blocks in read(), which gives no records when none is ready. */
@@ -33,7 +42,7 @@ struct source {
 	void (*release)(struct source *source, size_t count);
 	/*
 	 * Only a live source has this. Appends an MMAP2 record, with that stamp, for the code that
-	 * its process has at the address now; or nothing, if it has reported a mapping since then.
+	 * its process has at the address now; or nothing, if it may have mapped more since then.
 	 */
 	struct error *(*describe_mapping)(struct source *source, const struct record_stamp *stamp,
 					  uint64_t address, struct output *record);

@@ -14,7 +14,7 @@ RECORD = ("record", "-o", "perf.data", "-e", "cpu-clock")
 def recordings(build, tmp_path_factory):
     """By the distribution's perf, of a program that needs no libraries' symbols."""
     folder = tmp_path_factory.mktemp("recordings")
-    program = build("callers.c", "-static", "-fno-omit-frame-pointer")
+    program = build("callers.c", "-static", "-O0", "-fno-omit-frame-pointer")
     for name, options in {"flat": ["--sample-cpu"], "fp": ["-g"]}.items():
         # On one CPU: --show-round-events makes perf read in the file's order, and lose names.
         run("taskset", "-c", max(os.sched_getaffinity(0)), peer("perf"), "record", "-N", "-e",

@@ -246,12 +246,12 @@ TEST(rings_are_merged_by_time)
 	const struct event_attr attr = { .sample_type = PERF_SAMPLE_TIME };
 	const struct record header = { .type = PERF_RECORD_SAMPLE, .size = 16 };
 	uint64_t seed = 2, written = 1, next = 1;
-	CLEANUP(merge_free) struct merge merge = { &attr, time_expect, &next };
+	CLEANUP(merge_free) struct merge merge = { &attr, time_expect, .context = &next };
 
 	for (struct made_ring *each = made; each < made + COUNT_OF(made); each++) {
 		each->ring =
 			(struct ring){ &each->control, (void *)each->words, sizeof(each->words) };
-		assert_ok(merge_add_ring(&merge, &each->ring));
+		assert_ok(merge_add_ring(&merge, &each->ring, false));
 	}
 	for (int pass = 0; pass < 200; pass++) {
 		for (uint64_t left = random_below(&seed, 100); left > 0; left--) {

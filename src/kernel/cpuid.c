@@ -23,7 +23,7 @@ static struct leaf leaf_read(unsigned int number)
 	return leaf;
 }
 
-static bool model_read(UNUSED int cpu, char id[static CPUID_SIZE])
+static bool model_format(const char *format, char id[static CPUID_SIZE])
 {
 	struct leaf first = leaf_read(0);
 	const unsigned int vendor[4] = { first.ebx, first.edx, first.ecx };
@@ -34,8 +34,18 @@ static bool model_read(UNUSED int cpu, char id[static CPUID_SIZE])
 		model |= version >> 12 & 0xf0;
 	if (family == 0xf)
 		family += version >> 20 & 0xff;
-	snprintf(id, CPUID_SIZE, "%s-%u-%X-%X", (const char *)vendor, family, model, version & 0xf);
+	snprintf(id, CPUID_SIZE, format, (const char *)vendor, family, model, version & 0xf);
 	return true;
+}
+
+static bool model_read(UNUSED int cpu, char id[static CPUID_SIZE])
+{
+	return model_format("%s-%u-%X-%X", id);
+}
+
+bool cpuid_for_header(char id[static CPUID_SIZE])
+{
+	return model_format("%s,%u,%u,%u", id);
 }
 
 struct instant {
@@ -92,6 +102,11 @@ static bool model_read(int cpu, char id[static CPUID_SIZE])
 {
 	return sysfs_read_line(id, CPUID_SIZE,
 			       "devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
+}
+
+bool cpuid_for_header(char id[static CPUID_SIZE])
+{
+	return model_read(0, id);
 }
 
 uint64_t cpuid_tsc_frequency(void)

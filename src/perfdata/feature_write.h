@@ -22,3 +22,13 @@ uint32_t attrs_stored_size(const struct recording *recording);
 void attr_encode(const struct event_attr *attr, uint32_t size, struct output *output);
 /* Each as a RECORD_BUILD_ID, which is also the form of the feature. */
 void build_ids_encode(const struct recording *recording, struct output *output);
+
+/* A string as sections hold it: its padded length, and the text. */
+static inline void feature_text_encode(const char *text, struct output *output)
+{
+	size_t length = strlen(text), room = ALIGN_UP(length + 1, 64);
+
+	output_u32(output, (uint32_t)room);
+	output_bytes(output, text, length);
+	output_repeat(output, 0, (ptrdiff_t)(room - length));
+}

@@ -1,5 +1,7 @@
 #include "perfdata/rewrite.h"
 
+#include <stdio.h>
+
 #include "base/interner.h"
 #include "base/text.h"
 #include "wire/chain.h"
@@ -28,6 +30,7 @@ struct rewrite {
 	bool unwinds;
 	uint64_t record_count;
 	struct output record;
+	char cpu_id[64]; /* in place of the original's, or empty */
 };
 
 static uint64_t low_bits(uint64_t word, unsigned count)
@@ -88,6 +91,24 @@ static struct error *rewrite_copy_events(struct rewrite *rewrite)
 	return NULL;
 }
 
+/* tacho 0.1.0 stored the id of the event tables, VENDOR-FAMILY-MODEL-STEPPING, the last two in hex.
+ */
+static void rewrite_convert_cpu_id(struct rewrite *rewrite)
+{
+	const char *id = rewrite->original->cpu_id, *dash = id ? strchr(id, '-') : NULL;
+	char *rest = (char *)dash;
+	unsigned long numbers[3];
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+		if (!rest || *rest != '-')
+			return;
+		numbers[i] = strtoul(rest + 1, &rest, i ? 16 : 10);
+	}
+	if (!*rest)
+		snprintf(rewrite->cpu_id, sizeof(rewrite->cpu_id), "%.*s,%lu,%lu,%lu",
+			 (int)(dash - id), id, numbers[0], numbers[1], numbers[2]);
+}
+
 /* The writer may look at the recording in any call, and the original's vectors may have moved. */
 static struct error *rewrite_refresh(struct rewrite *rewrite)
 {
@@ -100,6 +121,8 @@ static struct error *rewrite_refresh(struct rewrite *rewrite)
 	rewrite->written.events = rewrite->own.events;
 	rewrite->written.event_by_id = rewrite->own.event_by_id;
 	rewrite->written.build_ids = rewrite->own.build_ids;
+	if (*rewrite->cpu_id)
+		rewrite->written.cpu_id = rewrite->cpu_id;
 	return NULL;
 }
 
@@ -124,6 +147,7 @@ struct error *rewrite_open(const struct recording *recording, const struct rewri
 	made->unwinds = options->unwinds;
 	for (struct tracepoint_format format; tracing_walk_next(&walk, &format);)
 		TRY(id_map_set(&made->formats, format.id, 0));
+	rewrite_convert_cpu_id(made);
 	TRY(rewrite_refresh(made));
 	TRY(writer_open(&options->output, &made->written, &made->writer));
 	TRY(writer_start(made->writer));

@@ -9,6 +9,7 @@
 #include "kernel/cpuid.h"
 #include "kernel/sysfs.h"
 #include "kernel/topology.h"
+#include "recorder/machine_sections.h"
 
 /* What follows "KEY: " in a text of such lines; "" if the key is absent. */
 static const char *value_after(const char *text, const char *key)
@@ -29,7 +30,7 @@ static struct error *names_describe(struct recording *recording)
 		TRY_ALLOCATE(recording->hostname = arena_text(arena, names.nodename));
 		TRY_ALLOCATE(recording->os_release = arena_text(arena, names.release));
 	}
-	if (cpuid_read(0, id))
+	if (cpuid_for_header(id))
 		TRY_ALLOCATE(recording->cpu_id = arena_text(arena, id));
 	if (!file_read_line(first_cpu, sizeof(first_cpu), "/proc/cpuinfo"))
 		return NULL;
@@ -134,5 +135,6 @@ struct error *machine_describe(struct recording *recording)
 	TRY(names_describe(recording));
 	TRY(cpus_describe(recording));
 	TRY(nodes_describe(recording));
-	return pmus_describe(recording);
+	TRY(pmus_describe(recording));
+	return machine_add_sections(recording);
 }

@@ -10,6 +10,7 @@ core_sources += files(
   'live.c',
   'losses.c',
   'machine.c',
+  'machine_sections.c',
   'merge.c',
   'off_cpu.c',
   'origins.c',
@@ -24,4 +25,5 @@ core_sources += files(
   'synthesis_tasks.c',
   'task_table.c',
   'tracing_data.c',
+  'wait_sums.c',
 )

@@ -135,6 +135,10 @@ const struct option sampling_rate_options[] = {
 const struct option sampling_content_options[] = {
 	{ 0, "off-cpu", NULL, "also record the time that threads spend blocked; implies -g",
 	  FLAG(off_cpu) },
+	{ 0, "off-cpu-thresh", "MS",
+	  "with --off-cpu, sum the waits that are shorter than this by thread and stack; by "
+	  "default each wait is a sample",
+	  AT(INTEGER, options.off_cpu_threshold_ms), .maximum = INT32_MAX },
 	{ 'd', "data", NULL, "record the data address and its source, and the data mappings",
 	  FLAG(address) },
 	{ 0, "data-mmap", NULL, "record mappings that are not executable",
@@ -177,6 +181,9 @@ const struct option sampling_content_options[] = {
 	{ 0, "all-cgroups", NULL, "record the cgroup of each sample", FLAG(cgroup) },
 	{ 0, "buildid-mmap", NULL, "identify mapped files by build id, which is the default",
 	  AT(CHOICE, build_ids) },
+	{ 'B', "no-buildid", NULL, "store no build ids; files are then known by their checksums",
+	  FLAG(no_build_ids_at_all) },
+	{ 0, "no-bpf-event", NULL, "do not record the kernel's BPF programs", FLAG(no_bpf) },
 	{ 0, "synth", "KINDS",
 	  "what to describe of the tasks that exist at the start: all, no, or any of task, mmap "
 	  "and cgroup",
@@ -195,9 +202,11 @@ static struct error *choices_settle(struct sampling_settings *sampling)
 	if (sampling->periods == CHOICE_NO && !options->period)
 		return error_hint(error_new(ERROR_USAGE, "--no-period needs a fixed period"),
 				  "give one with -c");
+	if (options->off_cpu_threshold_ms && !options->off_cpu)
+		return error_new(ERROR_USAGE, "--off-cpu-thresh needs --off-cpu");
 	options->with_period = sampling->periods == CHOICE_YES;
 	options->data_mappings = choice_or(sampling->data_mappings, options->address);
-	options->no_build_ids = sampling->build_ids == CHOICE_NO;
+	options->no_build_ids = sampling->build_ids == CHOICE_NO || options->no_build_ids_at_all;
 	return NULL;
 }
 

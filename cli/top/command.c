@@ -63,6 +63,8 @@ static const struct option row_options[] = {
 };
 
 static const struct option name_options[] = {
+	{ 0, "no-bpf-event", NULL, "do not follow the kernel's BPF programs",
+	  AT(FLAG, sampling.options.no_bpf) },
 	{ 'k', "vmlinux", "FILE", "take the kernel's names and lines from this image",
 	  AT(TEXT, input.vmlinux) },
 	{ 0, "kallsyms", "FILE", "take the kernel's names from this copy of /proc/kallsyms",
@@ -84,7 +86,6 @@ static const struct option other_options[] = {
 	{ 0, "objdump", "PATH", "tacho reads instructions itself", IGNORED },
 	{ 0, "num-thread-synthesize", "COUNT", "one thread reads /proc", IGNORED },
 	{ 0, "proc-map-timeout", "MS", "a process's mappings are always read whole", IGNORED },
-	{ 0, "no-bpf-event", NULL, "BPF programs are named from the kernel's symbols", IGNORED },
 	{ 'b', "branch-any", NULL, RECORD_BRANCHES, REFUSED },
 	{ 'j', "branch-filter", "KINDS", RECORD_BRANCHES, REFUSED },
 	{ 0, "branch-history", NULL, RECORD_BRANCHES, REFUSED },

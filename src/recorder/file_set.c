@@ -88,6 +88,7 @@ struct error *file_set_describe(struct file_set *files, const struct recording *
 	recording->tool_version = files->options.tool_version;
 	for (char *const *word = files->options.command_line; word && *word; word++)
 		TRY(vector_push(&recording->command_line, *word));
+	files->no_build_ids = sampling->no_build_ids_at_all;
 	TRY(events_derive(recording, live, sampling));
 	TRY(machine_describe(recording));
 	return tracing_data_gather(recording, events);
@@ -153,7 +154,8 @@ static struct error *extras_gather(struct file_set *files, struct session *sessi
 	struct recording_extras *extras = &files->recording.extras;
 	const struct recording_extras *live = &session->recording->extras;
 
-	TRY(build_ids_gather(&files->recording, session));
+	if (!files->no_build_ids)
+		TRY(build_ids_gather(&files->recording, session));
 	for (size_t i = files->commands_stored; i < live->commands.count; i++)
 		TRY(vector_push(&extras->commands, live->commands.items[i]));
 	notes_add_all(&extras->notes, notes);

@@ -31,6 +31,7 @@ struct file_set {
 	struct file_set_options options;
 	struct recording recording;
 	struct writer *writer;
+	bool no_build_ids;
 	uint64_t samples; /* in this file */
 	uint64_t opening_size; /* of the records that file_set_continue() put at this file's head */
 	uint64_t earlier_size; /* of the files that are finished */

@@ -1,5 +1,6 @@
 #include "recorder/off_cpu.h"
 
+#include "recorder/wait_sums.h"
 #include "wire/chain.h"
 
 enum waiter_state {
@@ -16,6 +17,7 @@ struct waiter {
 	uint64_t ip;
 	VECTOR(uint64_t) chain; /* empty if the stack is not known */
 	struct sample_quality quality; /* of that stack */
+	struct wait_sums short_waits;
 };
 
 static struct waiter *waiter_find(const struct off_cpu *off_cpu, int32_t tid)
@@ -41,7 +43,7 @@ static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct wai
 	return NULL;
 }
 
-static struct error *wait_emit(struct off_cpu *off_cpu, const struct waiter *waiter, uint64_t time)
+static struct error *wait_emit(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
 {
 	uint64_t unknown[STACK_CUT_NOT_SAMPLED + 1];
 	struct sample sample = { .stamp = waiter->since,
@@ -65,8 +67,45 @@ static struct error *wait_emit(struct off_cpu *off_cpu, const struct waiter *wai
 		sample.chain_length = COUNT_OF(unknown);
 		off_cpu->time_without_stack += sample.period;
 	}
-	return off_cpu->emit(off_cpu->context, &sample,
-			     waiter->chain.count ? &waiter->quality : NULL);
+	const struct sample_quality *quality = waiter->chain.count ? &waiter->quality : NULL;
+	if (sample.period < off_cpu->threshold)
+		return wait_sums_add(&waiter->short_waits, &sample, quality);
+	return off_cpu->emit(off_cpu->context, &sample, quality);
+}
+
+static struct error *sums_emit(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
+{
+	vector_each(sum, &waiter->short_waits.list) {
+		sum->sample.stamp.time = MAXIMUM(sum->sample.stamp.time, time);
+		TRY(off_cpu->emit(off_cpu->context, &sum->sample,
+				  sum->has_stack ? &sum->quality : NULL));
+	}
+	wait_sums_free(&waiter->short_waits);
+	return NULL;
+}
+
+/* A sum is stored before its thread's name or its process's mappings change, or go. */
+static struct error *sums_emit_before(struct off_cpu *off_cpu, const struct record *record,
+				      uint64_t time)
+{
+	struct task_record task = { 0 };
+	struct comm_record comm = { 0 };
+	struct mmap_record mmap;
+
+	if ((record->type == PERF_RECORD_EXIT && task_record_decode(record, &task)) ||
+	    (record->type == PERF_RECORD_COMM && comm_record_decode(record, &comm))) {
+		struct waiter *waiter = waiter_find(off_cpu, task.tid ?: comm.tid);
+
+		return waiter ? sums_emit(off_cpu, waiter, time) : NULL;
+	}
+	if (record->type != PERF_RECORD_MMAP2 || record->misc & PERF_RECORD_MISC_MMAP_DATA ||
+	    !mmap_record_decode(record, &mmap))
+		return NULL;
+	vector_each(waiter, &off_cpu->threads) {
+		if (waiter->since.pid == mmap.pid)
+			TRY(sums_emit(off_cpu, waiter, time));
+	}
+	return NULL;
 }
 
 struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sample,
@@ -160,6 +199,8 @@ struct error *off_cpu_add_record(struct off_cpu *off_cpu, const struct record *r
 
 	if (record_is_switch(record))
 		return switch_add(off_cpu, record->misc, stamp);
+	if (off_cpu->threshold)
+		TRY(sums_emit_before(off_cpu, record, stamp->time));
 	if (record->type == PERF_RECORD_EXIT && task_record_decode(record, &task))
 		return waiter_exit(off_cpu, task.tid);
 	/* The flag marks the made-up fork of a thread that was there already, perhaps asleep. */
@@ -174,9 +215,10 @@ struct error *off_cpu_add_record(struct off_cpu *off_cpu, const struct record *r
 struct error *off_cpu_settle(struct off_cpu *off_cpu, uint64_t time, bool go_on)
 {
 	vector_each(waiter, &off_cpu->threads) {
+		TRY(wait_emit(off_cpu, waiter, time));
+		TRY(sums_emit(off_cpu, waiter, time));
 		if (waiter->state != BLOCKED)
 			continue;
-		TRY(wait_emit(off_cpu, waiter, time));
 		waiter->since.time = MAXIMUM(waiter->since.time, time);
 		waiter->state = go_on ? BLOCKED : RUNNING;
 	}
@@ -185,8 +227,10 @@ struct error *off_cpu_settle(struct off_cpu *off_cpu, uint64_t time, bool go_on)
 
 void off_cpu_free(struct off_cpu *off_cpu)
 {
-	vector_each(waiter, &off_cpu->threads)
+	vector_each(waiter, &off_cpu->threads) {
 		vector_free(&waiter->chain);
+		wait_sums_free(&waiter->short_waits);
+	}
 	vector_free(&off_cpu->threads);
 	id_map_free(&off_cpu->thread_by_tid);
 }

@@ -19,6 +19,7 @@ struct off_cpu {
 	struct error *(*emit)(void *context, const struct sample *sample,
 			      const struct sample_quality *quality);
 	void *context;
+	uint64_t threshold; /* shorter waits are summed by thread and stack; may be 0 */
 
 	uint64_t blocked_time, time_without_stack; /* sums over what was emitted */
 	struct id_map thread_by_tid;
@@ -42,8 +43,8 @@ MUST_CHECK struct error *off_cpu_add_record(struct off_cpu *off_cpu, const struc
 MUST_CHECK struct error *off_cpu_add_sleeper(struct off_cpu *off_cpu,
 					     const struct record_stamp *stamp);
 /*
- * Emits the waits that are still going on, up to `time`. With `go_on` they are then counted from
- * that time; without, they are forgotten, since their ends will not be seen.
+ * Emits the sums, and the waits that are still going on, up to `time`. With `go_on` they are then
+ * counted from that time; without, they are forgotten, since their ends will not be seen.
  */
 MUST_CHECK struct error *off_cpu_settle(struct off_cpu *off_cpu, uint64_t time, bool go_on);
 void off_cpu_free(struct off_cpu *off_cpu);

@@ -391,7 +391,7 @@ static void tracker_configure(const struct sampling_options *options, const stru
 		const struct event_attr *attr = &planned->attr;
 
 		tracker->inherit |= attr->inherit;
-		tracker->ksymbol |= !attr->exclude_kernel;
+		tracker->ksymbol |= !attr->exclude_kernel && !options->no_bpf;
 		/* perf's unwinder finds .eh_frame through its mapping, which is not executable. */
 		tracker->mmap_data |= attr->sample_stack_user && !sampling_unwinds(attr);
 	}

@@ -51,6 +51,8 @@ struct sampling_options {
 
 	/* Records other than samples. */
 	bool switch_events, namespaces, thread_counts, data_mappings, no_build_ids;
+	bool no_build_ids_at_all, no_bpf; /* -B and --no-bpf-event */
+	int64_t off_cpu_threshold_ms;
 
 	bool overwrite; /* the rings keep only the newest samples, until a snapshot */
 };

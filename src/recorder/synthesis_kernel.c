@@ -129,7 +129,8 @@ struct error *synthesize_kernel(const struct synthesis *synthesis)
 	/* Readers want the kernel first, but only its modules tell where it ends. */
 	later.output = &modules;
 	TRY(modules_synthesize(&later, start, &limit));
-	bpf_each_function(program_synthesize, &later);
+	if (synthesis->attr->ksymbol)
+		bpf_each_function(program_synthesize, &later);
 	TRY(output_flush(&modules));
 
 	/* The offset is the address of the symbol in the name, by which readers undo KASLR. A

@@ -307,6 +307,14 @@ def test_bpf_programs_that_are_loaded_are_described():
     assert re.search(rf"KSYMBOL addr {line[1]} len \d+ .* name {line[2]}\n", dump)
 
 
+@pytest.mark.root
+def test_no_bpf_event_leaves_bpf_programs_out():
+    with open(bpf_program(b"tacho_test")):
+        record("--no-bpf-event", "-e", "cpu-clock", "-n", "true")
+    assert record_counts()["KSYMBOL"] == 0
+    assert "ksymbol" not in support.tacho("evlist", "-v").stdout
+
+
 def test_a_kernel_with_hidden_addresses_gives_no_wrong_names(program, private_mounts):
     pathlib.Path("hidden").write_text("0000000000000000 T _text\n0000000000000000 T decoy\n")
     support.run("mount", "--bind", "hidden", "/proc/kallsyms")

@@ -219,7 +219,7 @@ static struct error *excerpt_rewrite(struct input *input, const struct rewrite_o
 		TRY(input_judge(input, item));
 		TRY(excerpt_add(excerpt, item, input->verdict));
 	}
-	input_note_filters(input, &notes);
+	TRY(input_describe_excerpt(input, &notes));
 	input_duration(input, &span);
 	TRY(excerpt_finish(excerpt, &notes, span, &recording));
 	TRY(rewrite_open(recording, options, &rewrite));

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/tell.h"
 #include "perfdata/reader.h"
+#include "profile/redaction.h"
 #include "profile/wait.h"
 #include "render/events.h"
 
@@ -167,7 +168,7 @@ static void filters_write(const struct input *input, struct output *output)
 		output_format(output, "%s--event", output->size ? ", " : "");
 }
 
-void input_note_filters(const struct input *input, struct notes *notes)
+static void filters_note(const struct input *input, struct notes *notes)
 {
 	AUTO_OUTPUT struct output filters = { 0 };
 
@@ -262,9 +263,11 @@ struct error *input_judge(struct input *input, const struct item *item)
 						input->needs.event)));
 	if (!input->chosen_events.items[item->event->index])
 		input->verdict = FILTER_HIDDEN;
-	else if (input->is_excerpt)
-		TRY(quality_count_sample(input->session, item));
-	return NULL;
+	if (input->verdict != FILTER_KEPT || !input->is_excerpt)
+		return NULL;
+	TRY(vector_extend(&input->kept_tasks, (size_t)item->task->id + 1));
+	input->kept_tasks.items[item->task->id] = true;
+	return quality_count_sample(input->session, item);
 }
 
 struct error *input_next(struct input *input, const struct item **item)
@@ -310,11 +313,25 @@ struct error *input_fill(struct input *input, struct profile *profile)
 	return NULL;
 }
 
+static struct error *input_redact(const struct input *input, struct notes *notes)
+{
+	return notes_redact(notes, input->session, input->kept_tasks.items,
+			    input->kept_tasks.count);
+}
+
 struct error *input_describe(struct input *input, struct notes *notes)
 {
-	input_note_filters(input, notes);
+	filters_note(input, notes);
 	reader_add_notes(input->reader, notes);
-	return quality_describe(input->session, notes);
+	TRY(quality_describe(input->session, notes));
+	return input->is_excerpt ? input_redact(input, notes) : NULL;
+}
+
+struct error *input_describe_excerpt(const struct input *input, struct notes *notes)
+{
+	filters_note(input, notes);
+	notes_add_all(notes, &input->source->recording->extras.notes);
+	return input_redact(input, notes);
 }
 
 void input_note_damage(const struct input *input, struct notes *notes)
@@ -345,6 +362,7 @@ void input_close(struct input *input)
 		return;
 	progress_clear(&input->progress);
 	vector_free(&input->chosen_events);
+	vector_free(&input->kept_tasks);
 	filter_close(input->filter);
 	session_close(input->session);
 	reader_close(input->reader);

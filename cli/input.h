@@ -68,6 +68,7 @@ struct input {
 	struct time_span
 		seen; /* the times of the samples so far, and of the tasks' starts and ends */
 	bool is_excerpt; /* its result is passed on, and filtered */
+	VECTOR(bool) kept_tasks; /* of an excerpt, by id: it has a sample that was kept */
 	VECTOR(bool) chosen_events; /* by index, as far as samples have asked */
 };
 
@@ -95,8 +96,8 @@ MUST_CHECK struct error *input_fill(struct input *input, struct profile *profile
 uint64_t input_duration(const struct input *input, struct time_span *span);
 /* After the last item: how far the recording can be trusted. Nothing is added if all is well. */
 MUST_CHECK struct error *input_describe(struct input *input, struct notes *notes);
-/* Adds the note that names the filters of an excerpt, which input_describe() also does. */
-void input_note_filters(const struct input *input, struct notes *notes);
+/* For an excerpt: the notes to store in it, which are its filters and the recording's own. */
+MUST_CHECK struct error *input_describe_excerpt(const struct input *input, struct notes *notes);
 /* For results that are seen apart from the error that the command will end in. */
 void input_note_damage(const struct input *input, struct notes *notes);
 /* After the results: gives the damage that ended the items early, if any did. */

@@ -2,7 +2,7 @@
 
 /* A new kind of part needs no new version: readers pass over the tags that they do not know. */
 enum { EXTRAS_VERSION = 1 };
-enum part_tag { PART_NAMES = 1, PART_COMMAND, PART_NOTE, PART_TIMES };
+enum part_tag { PART_NAMES = 1, PART_COMMAND, PART_NOTE, PART_TIMES, PART_FOREIGN };
 
 static void part_begin(enum part_tag tag, uint64_t size, struct output *output)
 {
@@ -15,6 +15,8 @@ void extras_encode(const struct recording_extras *extras, struct output *output)
 	output_u32(output, EXTRAS_VERSION);
 	part_begin(PART_NAMES, extras->names.size, output);
 	output_bytes(output, extras->names.data, extras->names.size);
+	if (extras->is_foreign)
+		part_begin(PART_FOREIGN, 0, output);
 	if (extras->start_time) {
 		part_begin(PART_TIMES, 2 * sizeof(uint64_t), output);
 		output_u64(output, extras->start_time);
@@ -84,8 +86,11 @@ struct error *extras_decode(struct cursor *cursor, struct recording *recording)
 			note_decode(&part, extras);
 		else if (tag == PART_TIMES)
 			times_decode(&part, extras);
+		else if (tag == PART_FOREIGN)
+			extras->is_foreign = true;
 		if (part.failed)
 			cursor_fail(cursor);
 	}
+	extras->present = !extras->is_foreign;
 	return NULL;
 }

@@ -292,9 +292,10 @@ static void encode_compression(const struct description *description, struct out
 static void encode_extras(const struct description *description, struct output *output)
 {
 	const struct recording_extras *extras = &description->recording->extras;
-	struct recording_extras notes = { .notes = extras->notes };
+	struct recording_extras notes = { .is_foreign = extras->is_foreign,
+					  .notes = extras->notes };
 
-	if (extras->present)
+	if (extras->present || extras->is_foreign)
 		extras_encode(description->with_extras ? extras : &notes, output);
 }
 

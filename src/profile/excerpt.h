@@ -21,7 +21,7 @@ MUST_CHECK struct error *excerpt_add(struct excerpt *excerpt, const struct item 
 				     enum filter_verdict verdict);
 /*
  * Once, after the last item: gives the header that goes with the records, which lasts as long as
- * the excerpt. `notes` go before the recording's own, and `duration` is its start and end.
+ * the excerpt. `notes` take the place of the recording's own, and `duration` is its start and end.
  */
 MUST_CHECK struct error *excerpt_finish(struct excerpt *excerpt, const struct notes *notes,
 					struct time_span duration,

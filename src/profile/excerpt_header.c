@@ -107,13 +107,11 @@ struct error *excerpt_finish(struct excerpt *excerpt, const struct notes *notes,
 	/* The recorder's own arguments name the command, and through it any other process. */
 	recording->command_line.count = 0;
 	memset(&recording->build_ids, 0, sizeof(recording->build_ids));
-	recording->extras = (struct recording_extras){ .present = true,
+	recording->extras = (struct recording_extras){ .present = whole->extras.present,
+						       .is_foreign = !whole->extras.present,
 						       .start_time = duration.first,
 						       .end_time = duration.last };
 	notes_add_all(&recording->extras.notes, notes);
-	notes_add_all(&recording->extras.notes, &whole->extras.notes);
-	/* A reader leaves losses to the notes of a file that has any. */
-	quality_describe_losses(excerpt->session, &recording->extras.notes);
 	vector_each(image, &excerpt->images) {
 		if (image->task && image->task->command_line)
 			TRY(vector_push(&recording->extras.commands,

@@ -21,6 +21,7 @@ core_sources += files(
   'names.c',
   'profile.c',
   'quality.c',
+  'redaction.c',
   'row_batches.c',
   'session.c',
   'space.c',

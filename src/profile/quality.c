@@ -128,7 +128,7 @@ static bool is_notable(const struct quality *quality, uint64_t count)
 	return count >= NOTABLE_SAMPLES && percent_of(quality, count) >= NOTABLE_PERCENT;
 }
 
-void quality_describe_losses(const struct session *session, struct notes *notes)
+static void losses_describe(const struct session *session, struct notes *notes)
 {
 	const struct quality *quality = &session->quality;
 	/* perf repeats at the end, for each event, what the rings have reported already. */
@@ -242,7 +242,7 @@ struct error *quality_describe(struct session *session, struct notes *notes)
 	if (session->recording->is_stat && session->quality.samples == 0)
 		notes_add(notes, "'tacho stat report' prints them",
 			  "the recording holds counts, and no samples");
-	quality_describe_losses(session, notes);
+	losses_describe(session, notes);
 	cuts_describe(session, notes);
 	return gaps_describe(session, notes);
 }

@@ -36,8 +36,6 @@ MUST_CHECK struct error *quality_count_sample(struct session *session, const str
  * stored; none when all is well. Names every sampled location that has no name yet.
  */
 MUST_CHECK struct error *quality_describe(struct session *session, struct notes *notes);
-/* Only the notes on what the records themselves say was lost. */
-void quality_describe_losses(const struct session *session, struct notes *notes);
 
 /* A few words, such as "stack copy ran out". */
 const char *stack_end_name(enum stack_end end);

@@ -66,7 +66,8 @@ struct recorded_feature {
 
 /* The contents of tacho's own section. */
 struct recording_extras {
-	bool present; /* tacho made the recording; without this, the section is not written */
+	bool present; /* tacho made the recording */
+	bool is_foreign; /* another tool did. Without either, the section is not written */
 	struct bytes names; /* of the sampled code, in src/object's encoding */
 	VECTOR(struct recorded_command) commands;
 	struct notes notes; /* what only the recorder knew: a substituted event, a CPU that left */

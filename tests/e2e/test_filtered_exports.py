@@ -1,5 +1,6 @@
 """A filtered export or page holds nothing of what was left out, and says that it is filtered."""
 import gzip
+import os
 import pathlib
 import re
 import shutil
@@ -105,8 +106,10 @@ def test_perfs_recording_still_refuses_a_rebuilt_program(build):
     shutil.copy(build("forks.c", "-g"), "forks")
     support.run(support.peer("perf"), "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u", "./forks")
     export("perf", "-i", "perf.data", "-o", "part.data", "-c", "the-child")
+    assert "filtered by --comms" in tacho("report", "-i", "part.data").stdout
     assert any("in_child" in stack for stack in folded("-i", "part.data"))
     shutil.copy(build("forks.c", "-O1"), "forks")
+    os.utime("forks", (0, 0))
     assert not any("in_" in stack for stack in folded("-i", "part.data"))
 
 

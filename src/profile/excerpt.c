@@ -2,7 +2,9 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "profile/doubt.h"
 #include "profile/excerpt_state.h"
+#include "wire/encode.h"
 
 struct error *excerpt_open(struct session *session, struct filter *filter, struct excerpt **excerpt)
 {
@@ -142,6 +144,18 @@ static uint32_t mapping_search(const struct process_image *image, uint32_t first
 	return NO_ID;
 }
 
+static uint32_t inherited_search(const struct excerpt *excerpt, const struct process_image *image,
+				 uint64_t address)
+{
+	uint32_t record = NO_ID;
+
+	for (; record == NO_ID && image->parent != NO_ID;
+	     image = &excerpt->images.items[image->parent])
+		record = mapping_search(&excerpt->images.items[image->parent], 0,
+					image->inherited_count, address);
+	return record;
+}
+
 struct error *excerpt_use_mapping(struct excerpt *excerpt, uint32_t image, uint32_t record)
 {
 	struct held_record *held = &excerpt->records.items[record];
@@ -167,43 +181,76 @@ static struct error *address_use(struct excerpt *excerpt, uint32_t image_id, uin
 	TRY(vector_extend(&excerpt->searched, (size_t)id + 1));
 	uint32_t record = mapping_search(image, excerpt->searched.items[id], count, address);
 	excerpt->searched.items[id] = count;
-	while (is_new && record == NO_ID && image->parent != NO_ID) {
-		count = image->inherited_count;
-		image = &excerpt->images.items[image->parent];
-		record = mapping_search(image, 0, count, address);
-	}
+	if (is_new && record == NO_ID)
+		record = inherited_search(excerpt, image, address);
 	return record == NO_ID ? NULL : excerpt_use_mapping(excerpt, image_id, record);
 }
 
-static struct error *location_use(struct excerpt *excerpt, uint32_t image,
+/*
+ * The session doubts a mapping after a loss, for reasons that lie in records which are left out. So
+ * the excerpt says outright that the range is unknown.
+ */
+static struct error *doubt_hold(struct excerpt *excerpt, const struct item *item, uint32_t image_id,
+				uint64_t address)
+{
+	const struct process_image *image = &excerpt->images.items[image_id];
+	uint32_t record = mapping_search(image, 0, (uint32_t)image->mappings.count, address);
+	struct mmap_record mmap;
+
+	if (record == NO_ID)
+		record = inherited_search(excerpt, image, address);
+	if (record == NO_ID || !mmap_record_decode(excerpt->records.items[record].record, &mmap) ||
+	    text_equal(mmap.path, UNKNOWN_PATH))
+		return NULL;
+	mmap = (struct mmap_record){ image->pid,
+				     image->pid,
+				     mmap.start,
+				     mmap.size,
+				     .protection = mmap.protection,
+				     .path = UNKNOWN_PATH };
+	excerpt->encoded.size = 0;
+	mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, &item->event->attr, &item->sample->stamp,
+			    &excerpt->encoded);
+	TRY(output_flush(&excerpt->encoded));
+	struct item doubt = *item;
+	doubt.record = (const struct record *)excerpt->encoded.data;
+	return mapping_hold(excerpt, &doubt, image_id,
+			    (struct held_mapping){ mmap.start, mmap.size }, true);
+}
+
+static struct error *location_use(struct excerpt *excerpt, uint32_t image, const struct item *item,
 				  const struct location *location, uint64_t address)
 {
 	if (location->cut)
 		return NULL;
 	TRY(vector_extend(&excerpt->locations, (size_t)location->id + 1));
 	excerpt->locations.items[location->id] = true;
+	if (excerpt->session->quality.lost_in_rings &&
+	    text_equal(location->module->path, UNKNOWN_PATH))
+		TRY(doubt_hold(excerpt, item, image, address - location->is_return));
 	return address_use(excerpt, location->module->in_kernel ? KERNEL_IMAGE : image,
 			   address - location->is_return);
 }
 
-static struct error *branch_end_use(struct excerpt *excerpt, uint32_t image, uint64_t address)
+static struct error *branch_end_use(struct excerpt *excerpt, uint32_t image,
+				    const struct item *item, uint64_t address)
 {
 	const struct location *location;
 
 	TRY(session_locate(excerpt->session, address, &location));
-	return location_use(excerpt, image, location, address);
+	return location_use(excerpt, image, item, location, address);
 }
 
 static struct error *mappings_use(struct excerpt *excerpt, uint32_t image, const struct item *item)
 {
 	const struct sample *sample = item->sample;
 
-	TRY(location_use(excerpt, image, item->location, sample->ip));
+	TRY(location_use(excerpt, image, item, item->location, sample->ip));
 	for (const struct frame *at = item->frames; at < item->frames + item->frame_count; at++)
-		TRY(location_use(excerpt, image, at->location, at->address));
+		TRY(location_use(excerpt, image, item, at->location, at->address));
 	for (uint64_t i = 0; i < sample->branch_count; i++) {
-		TRY(branch_end_use(excerpt, image, sample->branches[i].from));
-		TRY(branch_end_use(excerpt, image, sample->branches[i].to));
+		TRY(branch_end_use(excerpt, image, item, sample->branches[i].from));
+		TRY(branch_end_use(excerpt, image, item, sample->branches[i].to));
 	}
 	if (!sample->address)
 		return NULL;

@@ -105,6 +105,7 @@ struct error *recorder_start(struct recorder *recorder)
 	const struct plan *plan = recorder->plan;
 	uint64_t time = event_clock_now(recorder);
 
+	recorder->files.recording.extras.start_time = time;
 	TRY(live_start(recorder->live, recorder->session->objects));
 	if (plan->options.start_disabled || plan->target->kind == TARGET_COMMAND)
 		return NULL;
@@ -204,9 +205,12 @@ static struct error *file_finish(struct recorder *recorder, struct stored_file *
 
 static struct error *file_switch(struct recorder *recorder)
 {
+	struct recording_extras *extras = &recorder->files.recording.extras;
 	struct stored_file file;
 
+	extras->end_time = event_clock_now(recorder);
 	TRY(file_finish(recorder, &file));
+	extras->start_time = extras->end_time;
 	TRY(file_set_continue(&recorder->files, recorder->session->recording));
 	if (recorder->options.file_switched)
 		recorder->options.file_switched(recorder->options.context, &file);
@@ -318,6 +322,7 @@ struct error *recorder_stop(struct recorder *recorder, uint64_t command_time)
 {
 	uint64_t time = event_clock_now(recorder);
 
+	recorder->files.recording.extras.end_time = time;
 	TRY(live_stop(recorder->live, command_time));
 	TRY(queue_work_off(recorder));
 	TRY(off_cpu_settle(&recorder->off_cpu, time, false));

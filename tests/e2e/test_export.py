@@ -5,6 +5,7 @@ import os
 import pathlib
 import pty
 import re
+import time
 
 import pytest
 
@@ -218,3 +219,13 @@ def test_go_uses_the_profile_to_optimize(scratch):
     assert re.search(r"main.mix \S+guided.go:\d+(:0)? s=6\b", pprof("-raw"))
     # As -pgo does, but without building the whole runtime again.
     assert "inlining call to mix" in go_build(f"-gcflags=-m -pgoprofile={scratch}/out.pb.gz")
+
+
+def test_pprof_lasts_as_long_as_the_recording():
+    with support.start("sleep", 60) as sleeper:
+        began = time.time_ns()
+        recording.record("-e", "cpu-clock:u", "-p", sleeper.pid, "sleep", 0.3)
+        ended = time.time_ns()
+    export("pprof", "-i", "perf.data", "-o", "out.pb.gz")
+    start, duration = pprof_fields()[9], pprof_fields()[10]
+    assert began <= start and start + duration <= ended and duration >= 300_000_000

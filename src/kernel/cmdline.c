@@ -59,6 +59,7 @@ void cmdline_write(enum cmdline_policy policy, const char *const *words, size_t 
 /*
  * A process may write anything over its argv[0], often all its arguments as one string. So argv[0]
  * is split at blanks, and its first word is the program's name only if a file or the comm agrees.
+ * The comm may be the same string cut short, so a word with the marks of an option or a URL is not.
  */
 static void program_write(const struct origin *origin, const char *comm, char *title,
 			  enum cmdline_policy policy, struct output *into)
@@ -68,7 +69,7 @@ static void program_write(const struct origin *origin, const char *comm, char *t
 		return;
 	}
 	const char *word = strsep(&title, " \t\n");
-	bool is_comm = !strchr(word, '/') && strncmp(word, comm, COMM_SIZE - 1) == 0;
+	bool is_comm = !word[strcspn(word, "/:=@,")] && strncmp(word, comm, COMM_SIZE - 1) == 0;
 
 	output_text(into, is_comm || names_file(origin, word) ? word : comm);
 	while (policy == CMDLINES_FILES && (word = strsep(&title, " \t\n"))) {

@@ -184,6 +184,31 @@ def test_a_file_that_may_be_written_but_not_replaced(user):
     assert read_only.read_text() == OLD
 
 
+def test_a_mount_point_is_written_in_place(private_mounts):
+    behind = old_result("behind")
+    old_result()
+    support.run("mount", "--bind", behind, "out")
+    try:
+        tacho(*words(RESULTS[1], "out"))
+    finally:
+        support.run("umount", "out")
+    assert behind.read_text() == tacho(*words(RESULTS[1], "-")).stdout
+    assert set(files()) == {"samples", "counts", "behind", "out"}
+
+
+@pytest.mark.parametrize("writer", [RESULTS[1], COPY, *RECORDERS])
+def test_a_draft_that_cannot_be_linked_is_copied(writer):
+    strace = [support.peer("strace"), "-f", "-o", "/dev/stdout", "-e", "trace=linkat", "-e",
+              "inject=linkat:error=ENOENT", "-E", "ASAN_OPTIONS=detect_leaks=0"]
+    old_result()
+    assert "INJECTED" in support.run(*strace, TACHO, *words(writer, "out")).stdout
+    assert set(files()) - {"out.old"} == {"samples", "counts", "out"}
+    if writer == RESULTS[1]:
+        assert pathlib.Path("out").read_text() == tacho(*words(writer, "-")).stdout
+    else:
+        assert tacho("evlist", "-i", "out").stdout
+
+
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "out"])
 def test_a_file_that_is_also_standard_output_keeps_all_its_text(name):
     out = old_result()

@@ -27,15 +27,6 @@ void attr_encode(const struct event_attr *attr, uint32_t size, struct output *ou
 	output_bytes(output, &stored, size);
 }
 
-static void text_encode(const char *text, struct output *output)
-{
-	size_t length = strlen(text), room = ALIGN_UP(length + 1, 64);
-
-	output_u32(output, (uint32_t)room);
-	output_bytes(output, text, length);
-	output_repeat(output, 0, (ptrdiff_t)(room - length));
-}
-
 void build_ids_encode(const struct recording *recording, struct output *output)
 {
 	vector_each(build_id, &recording->build_ids) {
@@ -74,7 +65,7 @@ static void encode_command_line(const struct recording *recording, struct output
 	if (recording->command_line.count)
 		output_u32(output, (uint32_t)recording->command_line.count);
 	vector_each(word, &recording->command_line)
-		text_encode(*word, output);
+		feature_text_encode(*word, output);
 }
 
 static void encode_events(const struct recording *recording, struct output *output)
@@ -88,7 +79,7 @@ static void encode_events(const struct recording *recording, struct output *outp
 
 		attr_encode(&event->attr, attr_size, output);
 		output_u32(output, (uint32_t)event->ids.count);
-		text_encode(event->name, output);
+		feature_text_encode(event->name, output);
 		output_bytes(output, event->ids.items, event->ids.count * sizeof(uint64_t));
 	}
 }
@@ -119,7 +110,7 @@ static bool siblings_encode(const struct recording *recording, size_t cpu, enum 
 			return false;
 	}
 	number_set_write(&siblings, &list);
-	text_encode(output_string(&list), output);
+	feature_text_encode(output_string(&list), output);
 	return true;
 }
 
@@ -159,7 +150,7 @@ static void encode_nodes(const struct recording *recording, struct output *outpu
 		output_u32(output, node->number);
 		output_u64(output, node->memory_kb);
 		output_u64(output, node->free_kb);
-		text_encode(node->cpus ? node->cpus : "", output);
+		feature_text_encode(node->cpus ? node->cpus : "", output);
 	}
 }
 
@@ -188,7 +179,7 @@ static void encode_pmus(const struct recording *recording, struct output *output
 		output_u32(output, (uint32_t)recording->pmus.count);
 	vector_each(pmu, &recording->pmus) {
 		output_u32(output, pmu->type);
-		text_encode(pmu->name, output);
+		feature_text_encode(pmu->name, output);
 	}
 }
 
@@ -206,7 +197,7 @@ static void encode_groups(const struct recording *recording, struct output *outp
 
 		if (size < 2)
 			continue;
-		text_encode(name && *name ? name : UNNAMED_GROUP, output);
+		feature_text_encode(name && *name ? name : UNNAMED_GROUP, output);
 		output_u32(output, (*event)->index);
 		output_u32(output, size);
 	}
@@ -305,7 +296,7 @@ void feature_encode(const struct description *description, uint32_t number, stru
 	const char *const *text = feature_text_field(recording, number);
 
 	if (text && *text)
-		text_encode(*text, output);
+		feature_text_encode(*text, output);
 	else if (number == FEATURE_COMPRESSED && description->compression)
 		encode_compression(description, output);
 	else if (number == FEATURE_TACHO)

@@ -66,6 +66,8 @@ struct error *recorder_open(struct plan *plan, const struct event_list *events,
 	recorder->off_cpu = (struct off_cpu){ .id = event_stored_id(recorder->off_cpu_event),
 					      .emit = wait_store,
 					      .context = recorder };
+	recorder->off_cpu.threshold =
+		(uint64_t)options->sampling->off_cpu_threshold_ms * MILLISECOND;
 	TRY(file_set_open(&recorder->files, &options->files));
 	TRY(live_open(plan, &options->live, &recorder->live));
 	struct source *source = live_source(recorder->live);

@@ -74,3 +74,19 @@ def test_perf_reads_the_kinds_of_core_and_their_capabilities(each_perf, path):
     for line in ("cpu pmu capabilities: branches=8", "cpu_atom cpu list : 2-3",
                  "cpu_core pmu capabilities: branches=32, max_precise=3", "cpu_core cpu list : 0-1"):
         assert f"# {line}\n" in text
+
+
+@pytest.mark.root
+def test_waits_below_the_threshold_are_summed_by_stack(build):
+    def waits(*options):
+        record("--off-cpu", *options, build("puppet.c"), *["sleep", 2] * 20, "sleep", 600)
+        return sorted(period / MILLISECOND for event, period, names in stacks()
+                      if event == "offcpu-time" and "sleeping" in names)
+
+    assert len(waits()) == 21
+    summed, long = waits("--off-cpu-thresh", 590)
+    assert summed >= 38 and long >= 595
+    [whole] = waits("--off-cpu-thresh", 100_000)
+    assert whole >= 635
+    assert record_counts()["SWITCH"] == 0
+    assert "needs --off-cpu" in record("--off-cpu-thresh", 5, "true", status=129).stderr

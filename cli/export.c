@@ -163,7 +163,7 @@ static struct error *export_digest(struct input *input, const struct export_form
 
 	TRY(result_file_open(&result, settings->output));
 	TRY(digest_read(&digest, settings->event));
-	TRY(result_file_begin(&result));
+	write_signals_ignore();
 	TRY(result_file_finish(&result, format->write(&digest, settings, &result.output)));
 	tell_notes(&digest.notes);
 	return input_damage(input);

@@ -25,11 +25,10 @@ struct error *result_file_open(struct result_file *result, const char *path)
 	return result_file_open_for(result, path, OUTPUT_REPLACE);
 }
 
-struct error *result_file_begin(UNUSED struct result_file *result)
+void write_signals_ignore(void)
 {
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	return NULL;
 }
 
 struct error *result_file_publish(struct result_file *result)

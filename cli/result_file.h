@@ -20,8 +20,9 @@ struct result_file {
 MUST_CHECK struct error *result_file_open(struct result_file *result, const char *path);
 MUST_CHECK struct error *result_file_open_for(struct result_file *result, const char *path,
 					      enum output_use use);
-/* Call it just before the first write, once no command is left to launch. */
-MUST_CHECK struct error *result_file_begin(struct result_file *result);
+/* Makes errors of a closed pipe and a file size limit. A command launched later would inherit it.
+ */
+void write_signals_ignore(void);
 /* Puts what has been written in place. More may follow. */
 MUST_CHECK struct error *result_file_publish(struct result_file *result);
 /* Takes the outcome of the writing, as pager_close() does, and publishes a success. */

@@ -245,7 +245,7 @@ static struct error *drawing_write(struct drawing *drawing)
 	input_note_damage(drawing->subject.input, &flame->notes);
 	if (flame->compares)
 		input_note_damage(drawing->base.input, &flame->notes);
-	TRY(result_file_begin(result));
+	write_signals_ignore();
 	TRY(result_file_finish(result, (drawing->is_svg ? flame_write_svg : flame_write_html)(
 					       flame, &result->output)));
 	vector_each(row, &flame->subject.rows)

@@ -17,9 +17,11 @@ static struct error *writer_renew(struct file_set *files)
 					  .compression = files->options.compression,
 					  .interrupt = files->options.interrupt,
 					  .predecessor = files->writer };
-	AUTO(writer_close) struct writer *finished = TAKE(files->writer);
+	struct writer *finished = TAKE(files->writer);
+	struct error *error = writer_open(&options, &files->recording, &files->writer);
 
-	return writer_open(&options, &files->recording, &files->writer);
+	writer_close(finished);
+	return error;
 }
 
 struct error *file_set_open(struct file_set *files, const struct file_set_options *options)

@@ -154,7 +154,8 @@ static struct error *node_blocks_encode(uint32_t node, struct output *section)
 
 		if (!number || !text_to_u64(number, &block) || block > MAX_BLOCK)
 			continue;
-		TRY(vector_extend(&words, block / 64 + 1));
+		while (words.count <= block / 64)
+			TRY(vector_push(&words, 0));
 		words.items[block / 64] |= UINT64_C(1) << block % 64;
 		bits = MAXIMUM(bits, block + 1);
 	}

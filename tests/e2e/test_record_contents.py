@@ -9,7 +9,7 @@ import pytest
 
 import machines
 import support
-from recording import EVERY_FAULT, functions, record, record_counts, stacks
+from recording import EVERY_FAULT, record, record_counts, stacks
 from support import tacho
 
 MILLISECOND = 1_000_000
@@ -35,7 +35,8 @@ def test_the_cpu_id_is_the_machines_whatever_chooses_the_tables():
 
 
 @pytest.mark.parametrize("stored, exported", [
-    ("GenuineIntel-6-AD-B", "GenuineIntel,6,173,11"), ("AuthenticAMD-25-61-2", "AuthenticAMD,25,97,2"),
+    ("GenuineIntel-6-AD-B", "GenuineIntel,6,173,11"),
+    ("AuthenticAMD-25-61-2", "AuthenticAMD,25,97,2"),
     ("GenuineIntel,6,69,1", "GenuineIntel,6,69,1"), ("0x00000000410fd490", "0x00000000410fd490")])
 def test_export_converts_the_cpu_id_of_the_tables(stored, exported):
     old = support.ROOT / "tests/recordings/0.1.0/amd64-plain.data"
@@ -72,7 +73,8 @@ def test_perf_reads_the_kinds_of_core_and_their_capabilities(each_perf, path):
     text = support.run(each_perf.args[0], "report", "--header-only", "-I", "-i",
                        "out" if path == "-" else path).stdout
     for line in ("cpu pmu capabilities: branches=8", "cpu_atom cpu list : 2-3",
-                 "cpu_core pmu capabilities: branches=32, max_precise=3", "cpu_core cpu list : 0-1"):
+                 "cpu_core pmu capabilities: branches=32, max_precise=3",
+                 "cpu_core cpu list : 0-1"):
         assert f"# {line}\n" in text
 
 

@@ -137,7 +137,7 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 {
 	bool is_switch = item->event->index == recorder->off_cpu_event;
 
-	if (!is_switch &&
+	if (!is_switch && item->sample->ip != IP_UNSAMPLED &&
 	    (item->sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
 		off_cpu_see_running(&recorder->off_cpu, item->sample->stamp.tid);
 	/* A reader may lack the binaries that show where the kernel's chain goes astray. */

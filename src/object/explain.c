@@ -24,7 +24,28 @@ static void explain_kernel(struct object *object, enum name_gap gap, struct note
 
 static void explain_jit(struct object *object, enum name_gap gap, struct notes *notes)
 {
-	if (gap == NAME_AMBIGUOUS)
+	const struct jit *jit = object->jit;
+
+	if (gap == NAME_AMBIGUOUS && jit->has_cycle_times)
+		notes_add(
+			notes,
+			"have the runtime date its jitdump by CLOCK_MONOTONIC, as by unsetting "
+			"JITDUMP_USE_ARCH_TIMESTAMP",
+			"some JIT code is ambiguous: its address was used more than once, and the "
+			"jitdump's times are the CPU's cycle counts "
+			"(JITDUMP_FLAGS_ARCH_TIMESTAMP)");
+	else if (gap == NAME_AMBIGUOUS && jit->dumped.codes.count > 0 && !jit->dumped.has_times)
+		notes_add(
+			notes, "record with '-k mono'",
+			"some JIT code is ambiguous: its address was used more than once, and the "
+			"recording's clock is not the jitdump's");
+	else if (gap == NAME_NO_JIT_MAP && jit->refused)
+		notes_add(notes,
+			  "if it is that process's, copy it to the same path under a folder, and "
+			  "give that with --symfs",
+			  "process %d has JIT code, but %s %s", object->mapping.pid, jit->refused,
+			  jit->objection);
+	else if (gap == NAME_AMBIGUOUS)
 		notes_add(
 			notes,
 			"have the runtime write a jitdump, which has times (node --perf-prof, "

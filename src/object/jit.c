@@ -5,6 +5,8 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "object/jit_origin.h"
 #include "object/process.h"
 
 enum { READ_STEP = 256 * 1024, ENTRY_SIZE_LIMIT = 256 * 1024 * 1024 };
@@ -28,9 +30,8 @@ struct jit *jit_open(const struct object_options *options, const struct object_m
 			     .pid = mapping->pid,
 			     .inner_pid = mapping->pid,
 			     .folder = -1,
-			     .map.descriptor = -1,
-			     .dump.descriptor = -1,
-			     .dump_state.use_times = options->monotonic };
+			     .process_time = mapping->process_time,
+			     .map.descriptor = -1 };
 	if (options->live) {
 		struct process_view view = process_view_of(mapping->pid, mapping->tid);
 
@@ -54,36 +55,73 @@ static int open_fresh(const struct jit *jit, int folder, const char *path)
 	return descriptor_take(&descriptor);
 }
 
-static int open_map(const struct jit *jit)
+/* What the user has put under --symfs is taken on the user's word. */
+static int open_named(struct jit *jit, const char *root, const char *name, bool is_dump)
+{
+	const struct object_mapping process = { .pid = jit->pid,
+						.process_time = jit->process_time };
+	struct stat status;
+	struct path path;
+
+	path_format(&path, "%s%s", root, name);
+	if (*root && !jit->options->live)
+		return regular_file_open(AT_FDCWD, path.text, &status);
+
+	AUTO_CLOSE int descriptor = open_fresh(jit, AT_FDCWD, path.text);
+	const char *objection =
+		descriptor < 0 || jit->options->live ?
+			NULL :
+			jit_file_objection(jit->options, &process, descriptor, is_dump);
+
+	if (!objection)
+		return descriptor_take(&descriptor);
+	jit->objection = objection;
+	jit->refused = arena_text(&jit->mapped.names, name);
+	return -1;
+}
+
+static int open_map(struct jit *jit)
 {
 	struct path path;
 
 	if (jit->folder >= 0)
 		return open_fresh(jit, jit->folder,
 				  path_format(&path, "perf-%d.map", jit->inner_pid));
+	path_format(&path, "/tmp/perf-%d.map", jit->inner_pid);
 
-	int descriptor =
-		open_fresh(jit, AT_FDCWD,
-			   path_format(&path, "%s/tmp/perf-%d.map", root_of(jit), jit->inner_pid));
+	int descriptor = open_named(jit, root_of(jit), path.text, false);
 
-	if (descriptor < 0 && *root_of(jit))
-		descriptor =
-			open_fresh(jit, AT_FDCWD, path_format(&path, "/tmp/perf-%d.map", jit->pid));
-	return descriptor;
+	return descriptor < 0 && *root_of(jit) ? open_named(jit, "", path.text, false) : descriptor;
 }
 
-void jit_add_dump(struct jit *jit, const char *path)
+/* /proc shows a parent's dump in its child too, though the two have gone their own ways since. */
+static bool is_parents_dump(const struct jit *jit, const struct object_mapping *mapping)
 {
-	struct process_view view = { 0 };
-	struct path inside;
+	long pid = strtol(text_base_name(mapping->path) + strlen("jit-"), NULL, 10);
 
-	if (jit->dump.descriptor >= 0 || jit->dump.offset > 0)
-		return;
+	return mapping->time == 0 && pid != jit->pid && pid != jit->inner_pid && !*root_of(jit);
+}
+
+struct error *jit_add_dump(struct jit *jit, const struct object_mapping *mapping)
+{
+	struct jit_dump dump = { .state.use_times = jit->options->monotonic };
+	struct process_view view = { 0 };
+
+	vector_each(known, &jit->dumps)
+		if (text_equal(known->path, mapping->path))
+			return NULL;
+	if (is_parents_dump(jit, mapping))
+		return NULL;
+	TRY_ALLOCATE(dump.path = arena_text(&jit->dumped.names, mapping->path));
+	TRY(vector_reserve(&jit->dumps, jit->dumps.count + 1));
 	if (jit->options->live)
 		view = process_view_of(jit->pid, 0);
-	path_format(&inside, "%s%s", view.is_foreign ? view.root : root_of(jit), path);
-	jit->dump.descriptor = open_fresh(jit, AT_FDCWD, inside.text);
+	dump.file.descriptor =
+		open_named(jit, view.is_foreign ? view.root : root_of(jit), dump.path, true);
+	if (dump.file.descriptor < 0)
+		return NULL;
 	jit->finished = false;
+	return vector_push(&jit->dumps, dump);
 }
 
 /* Appends more of the file to what is pending. */
@@ -206,14 +244,15 @@ static struct error *update_map(struct jit *jit)
 	return NULL;
 }
 
-static struct error *update_dump(struct jit *jit)
+static struct error *update_dump(struct jit *jit, struct jit_dump *dump)
 {
-	while (read_more(&jit->dump)) {
-		struct cursor input = cursor_over(jit->dump.pending.data, jit->dump.pending.size);
+	while (read_more(&dump->file)) {
+		struct cursor input = cursor_over(dump->file.pending.data, dump->file.pending.size);
 
-		TRY(jitdump_parse(&jit->dump_state, &input, &jit->dumped));
-		keep_rest(&jit->dump, &input);
+		TRY(jitdump_parse(&dump->state, &input, &jit->dumped));
+		keep_rest(&dump->file, &input);
 	}
+	jit->has_cycle_times |= dump->state.has_cycle_times;
 	return NULL;
 }
 
@@ -221,9 +260,11 @@ static void release_files(struct jit *jit)
 {
 	cleanup_close(&jit->folder);
 	cleanup_close(&jit->map.descriptor);
-	cleanup_close(&jit->dump.descriptor);
 	output_free(&jit->map.pending);
-	output_free(&jit->dump.pending);
+	vector_each(dump, &jit->dumps) {
+		cleanup_close(&dump->file.descriptor);
+		output_free(&dump->file.pending);
+	}
 }
 
 void jit_update(struct jit *jit, bool is_last)
@@ -231,7 +272,9 @@ void jit_update(struct jit *jit, bool is_last)
 	if (jit->finished)
 		return;
 	jit->finished = is_last || (kill(jit->pid, 0) != 0 && errno == ESRCH);
-	error_discard(error_first(update_map(jit), update_dump(jit)));
+	error_discard(update_map(jit));
+	vector_each(dump, &jit->dumps)
+		error_discard(update_dump(jit, dump));
 	if (jit->finished)
 		release_files(jit);
 }
@@ -251,7 +294,11 @@ void jit_close(struct jit *jit)
 	if (!jit)
 		return;
 	release_files(jit);
-	jitdump_free(&jit->dump_state);
+	vector_each(dump, &jit->dumps)
+		jitdump_free(&dump->state);
+	vector_free(&jit->dumps);
+	interner_free(&jit->epochs);
+	jit_table_free(&jit->inherited);
 	jit_table_free(&jit->dumped);
 	jit_table_free(&jit->mapped);
 	free(jit);

@@ -1,6 +1,7 @@
 /* Finds and follows the files in which one process names its JIT code. One thread. */
 #pragma once
 
+#include "base/interner.h"
 #include "base/output.h"
 #include "object/jit_formats.h"
 #include "object/object_set.h"
@@ -12,25 +13,38 @@ struct jit_file {
 	struct output pending; /* the start of an entry that is not whole yet */
 };
 
+struct jit_dump {
+	const char *path; /* as it was mapped */
+	struct jit_file file;
+	struct jitdump state;
+};
+
 struct jit {
 	const struct object_options *options;
 	int32_t pid, inner_pid;
+	uint64_t process_time; /* as in struct object_mapping */
 	uint64_t fresh_after; /* by CLOCK_REALTIME: an older map is that of an earlier process */
 	int folder; /* the process's own /tmp, held so that it outlasts a container; or -1 */
 	bool finished; /* nothing more will be written */
 
-	struct jit_file map, dump;
+	/* The last file that was found and not believed, and why: see jit_origin.h. Or NULL. */
+	const char *refused, *objection;
+	bool has_cycle_times; /* some dump has, so its times are of no use */
+
+	struct jit_file map;
+	VECTOR(struct jit_dump) dumps;
 	uint64_t map_read_at;
 	uint64_t map_tail; /* a hash of the last bytes that were read */
 	bool map_is_late; /* lines are written some time after their code first runs */
-	struct jitdump dump_state;
 	/* A jitdump has exact times, so its word comes first. */
 	struct jit_table dumped, mapped;
+	struct jit_table inherited; /* from saved names: what the parent had at the fork */
+	struct interner epochs; /* see jit_object.c */
 };
 
 struct jit *jit_open(const struct object_options *options, const struct object_mapping *mapping);
-/* The process has mapped its jitdump, which is how it tells profilers of it. */
-void jit_add_dump(struct jit *jit, const char *path);
+/* The process has mapped a jitdump, which is how it tells profilers of it. */
+MUST_CHECK struct error *jit_add_dump(struct jit *jit, const struct object_mapping *mapping);
 /* Reads what is new. With `is_last`, or once the process has gone, it lets go of the files. */
 void jit_update(struct jit *jit, bool is_last);
 /* The table that knows of the address. */

@@ -16,7 +16,13 @@ MUST_CHECK struct error *perf_map_parse(struct cursor *input, uint64_t after, ui
 struct jitdump {
 	bool use_times; /* the recording's clock is CLOCK_MONOTONIC */
 	bool started, swapped, broken;
+	bool has_cycle_times; /* JITDUMP_FLAGS_ARCH_TIMESTAMP, which clears `use_times` */
+	uint32_t pid; /* of its writer, or 0 */
 	struct id_map code_by_number;
+
+	bool is_v8s, has_exact_lines; /* these tell whether addresses of lines are shifted */
+	uint64_t lines_start; /* the address of the code that `lines` are for; it is loaded next */
+	struct jit_lines lines;
 };
 
 MUST_CHECK struct error *jitdump_parse(struct jitdump *dump, struct cursor *input,

@@ -5,7 +5,7 @@
 struct error *jit_table_add(struct jit_table *table, struct jit_code code)
 {
 	table->has_times |= code.by != TIME_UNKNOWN;
-	return code.size > 0 && *code.name ? vector_push(&table->codes, code) : NULL;
+	return code.size > 0 ? vector_push(&table->codes, code) : NULL;
 }
 
 static struct error *index_new_codes(struct jit_table *table)
@@ -49,39 +49,39 @@ static bool is_replaced(const struct jit_code *code, const struct jit_code *late
 	return latest && code != latest && code->by <= latest->by;
 }
 
-uint64_t jit_table_epoch(struct jit_table *table, uint64_t address, uint64_t time)
+struct jit_choice jit_table_at(struct jit_table *table, uint64_t address, uint64_t time)
 {
-	const struct jit_code *latest = latest_by(table, address, time), *chosen = latest;
+	const struct jit_code *latest =
+		time == TIME_UNKNOWN ? NULL : latest_by(table, address, time);
+	struct jit_choice choice = { latest && *latest->name ? latest : NULL,
+				     .is_certain = latest != NULL };
 
 	ranges_each_at(range, jit_table_ranges(table), address) {
 		const struct jit_code *code = &table->codes.items[range->value];
 
-		if (code->after > time || is_replaced(code, latest))
+		if (code->after > time || !*code->name || is_replaced(code, latest))
 			continue;
-		if (chosen && !text_equal(chosen->name, code->name))
-			return 0;
-		chosen = chosen ? chosen : code;
+		choice.code = choice.code ? choice.code : code;
+		choice.is_ambiguous = !text_equal(choice.code->name, code->name);
+		if (choice.is_ambiguous)
+			break;
 	}
-	return chosen ? (uint64_t)(chosen - table->codes.items) + 1 : 0;
+	return choice;
 }
 
-struct symbol jit_table_symbol(struct jit_table *table, uint64_t address, uint64_t epoch)
+const struct jit_line *jit_lines_find(struct jit_lines lines, uint64_t offset)
 {
-	const struct jit_code *chosen = NULL;
+	size_t low = 0, high = lines.count;
 
-	if (epoch > 0 && epoch <= table->codes.count) {
-		chosen = &table->codes.items[epoch - 1];
-		return (struct symbol){ chosen->name, chosen->start, chosen->size };
-	}
-	ranges_each_at(range, jit_table_ranges(table), address) {
-		const struct jit_code *code = &table->codes.items[range->value];
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
 
-		if (chosen && !text_equal(chosen->name, code->name))
-			return (struct symbol){ NULL, chosen->start, chosen->size, NAME_AMBIGUOUS };
-		chosen = chosen ? chosen : code;
+		if (lines.items[middle].offset <= offset)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return chosen ? (struct symbol){ chosen->name, chosen->start, chosen->size } :
-			(struct symbol){ .gap = NAME_NO_SYMBOL };
+	return low > 0 && lines.items[low - 1].number ? &lines.items[low - 1] : NULL;
 }
 
 bool jit_table_has_reuse(struct jit_table *table)

@@ -64,12 +64,30 @@ static struct error *save_jit_table(struct object *object, struct jit_table *tab
 	return NULL;
 }
 
+/* A file of a series may hold the child and not its parent, so the child gets copies. */
+static struct error *save_inherited(struct object *object, struct saved_object *saved)
+{
+	struct jit_code code, last = { 0 };
+
+	vector_sort(&object->kept, compare_kept);
+	vector_each(kept, &object->kept) {
+		if (!jit_object_inherited(object, kept->offset, &code) ||
+		    (code.name == last.name && code.start == last.start))
+			continue;
+		TRY(vector_push(&saved->names, (struct saved_name){ code, .is_inherited = true }));
+		last = code;
+	}
+	return NULL;
+}
+
 static struct error *save_jit(struct object *object, struct saved_object *saved)
 {
 	LOCKED(object);
 
 	jit_update(object->jit, !object->identity.options->live);
 	saved->absence = jit_is_empty(object->jit) ? NAME_NO_JIT_MAP : NAME_FOUND;
+	saved->has_cycle_times = object->jit->has_cycle_times;
+	TRY(save_inherited(object, saved));
 	TRY(save_jit_table(object, &object->jit->dumped, saved));
 	return save_jit_table(object, &object->jit->mapped, saved);
 }

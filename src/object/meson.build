@@ -17,6 +17,8 @@ core_sources += files(
   'image.c',
   'jit.c',
   'jit_formats.c',
+  'jit_object.c',
+  'jit_origin.c',
   'jit_table.c',
   'kallsyms.c',
   'keep.c',

@@ -108,34 +108,13 @@ static struct symbol module_symbol(struct object *object, uint64_t address)
 	return kernel_module_symbol(object->kernel, object->place, object->info.name, address);
 }
 
-static struct jit *jit_of(struct object *object)
-{
-	if (!object->identity.options->live)
-		jit_update(object->jit, true);
-	return object->jit;
-}
-
-static struct symbol jit_symbol(struct object *object, uint64_t address, uint64_t epoch)
-{
-	struct jit *jit = jit_of(object);
-	bool had_map = object->saved && object->saved->absence == NAME_FOUND;
-
-	if (jit_is_empty(jit) && !had_map)
-		return (struct symbol){ .gap = NAME_NO_JIT_MAP };
-	/* The lowest bit of an epoch says which table it is from. */
-	if (epoch > 0)
-		return jit_table_symbol(epoch & 1 ? &jit->dumped : &jit->mapped, address,
-					epoch >> 1);
-	return jit_table_symbol(jit_table_for(jit, address), address, 0);
-}
-
 static struct symbol source_symbol(struct object *object, uint64_t offset, uint64_t epoch)
 {
 	const struct object_mapping *mapping = &object->mapping;
 
 	switch (object->info.kind) {
 	case OBJECT_JIT:
-		return jit_symbol(object, offset, epoch);
+		return jit_object_symbol(object, offset, epoch);
 	case OBJECT_KERNEL:
 		return kernel_text_symbol(object, offset);
 	case OBJECT_KERNEL_MODULE:
@@ -193,34 +172,6 @@ struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epo
 		return (struct symbol){ NULL, saved->code.size ? saved->code.start : 0,
 					saved->code.size, saved->gap };
 	return symbol;
-}
-
-static bool table_is_timed(struct jit_table *table)
-{
-	return table->has_times && jit_table_has_reuse(table);
-}
-
-bool object_is_timed(struct object *object)
-{
-	if (!object->jit || object->identity.options->live)
-		return object->jit != NULL;
-
-	LOCKED(object);
-	struct jit *jit = jit_of(object);
-
-	return table_is_timed(&jit->dumped) || table_is_timed(&jit->mapped);
-}
-
-uint64_t object_epoch(struct object *object, uint64_t offset, uint64_t time)
-{
-	if (!object->jit)
-		return 0;
-
-	LOCKED(object);
-	struct jit_table *table = jit_table_for(jit_of(object), offset);
-	uint64_t epoch = jit_table_epoch(table, offset, time);
-
-	return epoch ? epoch << 1 | (table == &object->jit->dumped) : 0;
 }
 
 size_t object_lines(struct object *object, uint64_t offset, struct source_line *lines,

@@ -65,7 +65,7 @@ struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epo
 
 /* Whether the name at an offset can depend on the time, as when a JIT reuses memory. */
 bool object_is_timed(struct object *object);
-/* Stands for the code that was at the offset at that time; 0 if there was only ever one. */
+/* Stands for the code that was at the offset at that time; 0 if the time does not tell. */
 uint64_t object_epoch(struct object *object, uint64_t offset, uint64_t time);
 
 struct source_line {
@@ -83,6 +83,10 @@ struct source_line {
  */
 size_t object_lines(struct object *object, uint64_t offset, struct source_line *lines,
 		    size_t capacity);
+
+/* The same for JIT code, whose one line comes from a jitdump. */
+bool object_jit_line(struct object *object, uint64_t address, uint64_t epoch,
+		     struct source_line *line);
 
 /* The address that the ELF file's own headers, symbols and unwind tables give to the offset. */
 bool object_address_of(struct object *object, uint64_t offset, uint64_t *address);

@@ -79,8 +79,12 @@ static struct error *restore_jit(struct jit *jit, const struct saved_object *sav
 	/* A runtime may be asked for its map once the recording is over. */
 	jit->fresh_after = jit->options->written_at;
 	jit->finished = saved->absence == NAME_FOUND || jit->fresh_after == 0;
-	vector_each(name, &saved->names)
-		TRY(jit_table_add(name->is_dumped ? &jit->dumped : &jit->mapped, name->code));
+	jit->has_cycle_times = saved->has_cycle_times;
+	vector_each(name, &saved->names) {
+		struct jit_table *own = name->is_dumped ? &jit->dumped : &jit->mapped;
+
+		TRY(jit_table_add(name->is_inherited ? &jit->inherited : own, name->code));
+	}
 	return NULL;
 }
 
@@ -90,6 +94,8 @@ static struct error *start_jit(struct object_set *set, struct object *object)
 	uint32_t runtime = id_map_get(&set->runtime_by_pid, (uint32_t)mapping->pid);
 
 	object->runtime = object->saved ? object->saved->runtime : runtime == NO_ID ? 0 : runtime;
+	if (!object->runtime && mapping->forked_from)
+		object->runtime = mapping->forked_from->runtime;
 	object->jit = take_foreseen(set, mapping->pid);
 	if (!object->jit)
 		TRY_ALLOCATE(object->jit = jit_open(&set->options, mapping));
@@ -216,7 +222,7 @@ struct error *object_set_find(struct object_set *set, const struct object_mappin
 	if (kind == OBJECT_JIT && !(*object)->saved && mapping_is_jitdump(mapping)) {
 		LOCKED(*object);
 
-		jit_add_dump((*object)->jit, mapping->path);
+		TRY(jit_add_dump((*object)->jit, mapping));
 	}
 
 	uint32_t runtime = kind == OBJECT_FILE ? runtime_of_file((*object)->info.name) : 0;
@@ -242,9 +248,8 @@ struct error *object_set_foresee(struct object_set *set, const struct object_map
 
 	if (!jit)
 		TRY_ALLOCATE(jit = jit_open(&set->options, mapping));
-	if (mapping_is_jitdump(mapping))
-		jit_add_dump(jit, mapping->path);
-	return vector_push(&set->foreseen_jits, jit);
+	set->foreseen_jits.items[set->foreseen_jits.count++] = jit;
+	return mapping_is_jitdump(mapping) ? jit_add_dump(jit, mapping) : NULL;
 }
 
 void object_set_poll(struct object_set *set)

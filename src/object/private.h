@@ -56,6 +56,9 @@ static inline void object_unlock(struct object **object)
 
 /* With the lock held: makes the file, or the lack of one, the object's own. */
 void object_adopt(struct object *object, struct finding finding);
+/* With the lock held, for OBJECT_JIT: its symbol, and the code that it had from its parent. */
+struct symbol jit_object_symbol(struct object *object, uint64_t address, uint64_t epoch);
+bool jit_object_inherited(struct object *object, uint64_t address, struct jit_code *code);
 /* Describes it and the names of its kept offsets. The caller frees `saved->names` either way. */
 MUST_CHECK struct error *object_save(struct object *object, struct saved_object *saved);
 /* Frees what it holds, but not the struct. */

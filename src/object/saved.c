@@ -3,7 +3,10 @@
 #include <endian.h>
 #include <zlib.h>
 
-enum { VERSION = 1, GAP_MASK = 0x1f, IS_DUMPED = 0x20, HAS_TIMES = 0x40 };
+enum { VERSION = 1, GAP_MASK = 0x1f, IS_DUMPED = 0x20, HAS_TIMES = 0x40, IS_INHERITED = 0x80 };
+
+/* The optional parts that follow an object's names. */
+enum { PART_JIT = 1 };
 
 static void write_counted(struct output *output, const void *data, size_t size)
 {
@@ -18,8 +21,9 @@ static void write_name(const struct saved_name *name, uint64_t previous_start,
 	bool has_times = code->by != TIME_UNKNOWN;
 	uint64_t step = code->start - previous_start;
 
-	output_uleb(output,
-		    name->gap | (name->is_dumped ? IS_DUMPED : 0) | (has_times ? HAS_TIMES : 0));
+	output_uleb(output, name->gap | (name->is_dumped ? IS_DUMPED : 0) |
+				    (has_times ? HAS_TIMES : 0) |
+				    (name->is_inherited ? IS_INHERITED : 0));
 	output_uleb(output, step << 1 ^ -(step >> 63));
 	output_uleb(output, code->size);
 	if (has_times) {
@@ -27,6 +31,48 @@ static void write_name(const struct saved_name *name, uint64_t previous_start,
 		output_uleb(output, code->by - code->after);
 	}
 	output_bytes(output, code->name, strlen(code->name) + 1);
+}
+
+/* Each line's file is "" if it is that of the line before. */
+static void write_jit_lines(const struct saved_object *object, struct output *output)
+{
+	const char *file = "";
+
+	output_uleb(output, object->has_cycle_times);
+	vector_each(name, &object->names) {
+		struct jit_lines lines = name->code.lines;
+
+		if (lines.count == 0)
+			continue;
+		output_uleb(output, lines.count);
+		output_uleb(output, (uint64_t)(name - object->names.items));
+		for (const struct jit_line *line = lines.items; line < lines.items + lines.count;
+		     line++) {
+			output_uleb(output, line->offset);
+			output_uleb(output, *line->file ? line->number : 0);
+			if (strcmp(line->file, file) != 0)
+				output_text(output, line->file);
+			output_char(output, '\0');
+			file = *line->file ? line->file : file;
+		}
+	}
+	output_uleb(output, 0);
+}
+
+static void write_jit_part(const struct saved_object *object, struct output *output)
+{
+	AUTO_OUTPUT struct output part = { 0 };
+	bool is_needed = object->has_cycle_times;
+
+	vector_each(name, &object->names)
+		is_needed |= name->code.lines.count > 0;
+	if (!is_needed)
+		return;
+	write_jit_lines(object, &part);
+	if (error_discard(output_flush(&part)))
+		return;
+	output_uleb(output, PART_JIT);
+	write_counted(output, part.data, part.size);
 }
 
 static void write_object(const struct saved_object *object, struct output *output)
@@ -45,6 +91,7 @@ static void write_object(const struct saved_object *object, struct output *outpu
 		write_name(name, previous_start, output);
 		previous_start = name->code.start;
 	}
+	write_jit_part(object, output);
 }
 
 struct error *saved_names_write(const struct saved_object *objects, size_t count,
@@ -77,6 +124,7 @@ static struct saved_name read_name(struct cursor *input, uint64_t previous_start
 	uint64_t head = cursor_uleb(input), step = cursor_uleb(input);
 	struct saved_name name = { .gap = gap_from(head & GAP_MASK),
 				   .is_dumped = head & IS_DUMPED,
+				   .is_inherited = head & IS_INHERITED,
 				   .code.by = TIME_UNKNOWN };
 
 	name.code.start = previous_start + (step >> 1 ^ -(step & 1));
@@ -94,8 +142,35 @@ static struct error *damaged(void)
 	return error_new(ERROR_DAMAGED, "the names that the recording keeps are damaged");
 }
 
-/* What follows the fields that this version knows is passed over. */
-static struct error *read_object(struct cursor input, struct saved_object *object)
+static struct error *read_jit_lines(struct cursor *input, struct saved_object *object,
+				    struct arena *arena)
+{
+	const char *file = "";
+
+	object->has_cycle_times = cursor_uleb(input);
+	for (uint64_t count; (count = cursor_uleb(input)) > 0 && !input->failed;) {
+		uint64_t index = cursor_uleb(input);
+
+		if (index >= object->names.count || count > cursor_left(input))
+			return damaged();
+
+		struct jit_line *lines = arena_allocate(arena, count, sizeof(*lines));
+
+		TRY_ALLOCATE(lines);
+		for (struct jit_line *line = lines; line < lines + count; line++) {
+			line->offset = (uint32_t)cursor_uleb(input);
+			line->number = (uint32_t)cursor_uleb(input);
+			line->file = cursor_text(input);
+			line->file = file = *line->file ? line->file : file;
+		}
+		object->names.items[index].code.lines = (struct jit_lines){ lines, count };
+	}
+	return input->failed ? damaged() : NULL;
+}
+
+/* A part that this version does not know is passed over. */
+static struct error *read_object(struct cursor input, struct saved_object *object,
+				 struct arena *arena)
 {
 	object->key.size = cursor_uleb(&input);
 	object->key.data = cursor_take(&input, object->key.size);
@@ -113,6 +188,13 @@ static struct error *read_object(struct cursor input, struct saved_object *objec
 		TRY(vector_push(&object->names, read_name(&input, start)));
 		start = vector_last(&object->names)->code.start;
 	}
+	while (!input.failed && cursor_left(&input) > 0) {
+		uint64_t kind = cursor_uleb(&input);
+		struct cursor part = cursor_part(&input, cursor_uleb(&input));
+
+		if (kind == PART_JIT)
+			TRY(read_jit_lines(&part, object, arena));
+	}
 	return input.failed ? damaged() : NULL;
 }
 
@@ -124,7 +206,7 @@ static struct error *add_object(struct saved_names *saved, struct cursor input)
 
 	struct saved_object *object = vector_last(&saved->objects);
 
-	TRY(read_object(input, object));
+	TRY(read_object(input, object, &saved->lines));
 	TRY(interner_add(&saved->keys, object->key.data, object->key.size, &key));
 	if (key == saved->last_by_key.count)
 		TRY(vector_push(&saved->last_by_key, NO_ID));
@@ -174,4 +256,5 @@ void saved_names_free(struct saved_names *saved)
 	vector_free(&saved->objects);
 	vector_free(&saved->last_by_key);
 	interner_free(&saved->keys);
+	arena_free(&saved->lines);
 }

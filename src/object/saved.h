@@ -9,6 +9,7 @@ struct saved_name {
 	struct jit_code code; /* the name is "" in a gap; only JIT code has times */
 	enum name_gap gap;
 	bool is_dumped; /* from a jitdump */
+	bool is_inherited; /* JIT code that the process had from its parent */
 };
 
 struct saved_object {
@@ -18,6 +19,7 @@ struct saved_object {
 	struct fingerprint fingerprint;
 	enum name_gap absence; /* why the recorder had no file; NAME_FOUND if it had */
 	uint32_t runtime; /* which JIT it is: see runtime.h */
+	bool has_cycle_times; /* as in struct jit */
 	VECTOR(struct saved_name) names;
 	uint32_t earlier; /* when read: the one before it with the same key, or NO_ID */
 };
@@ -31,6 +33,7 @@ static inline bool version_is_nearer(uint64_t since, uint64_t other, uint64_t ti
 /* What was read. It points into the bytes. All zeros is empty. */
 struct saved_names {
 	VECTOR(struct saved_object) objects;
+	struct arena lines;
 	struct interner keys;
 	VECTOR(uint32_t) last_by_key;
 };

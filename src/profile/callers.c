@@ -37,12 +37,16 @@ enum role { ROLE_OTHER = 1, ROLE_MAIN, ROLE_START };
 
 static uint64_t role_find(const struct location *location)
 {
+	static const char *const starts[] = { "__libc_start_call_main", "__libc_start_main",
+					      "libc_start_main_stage2", "start_thread" };
 	const char *name =
 		object_symbol(location->module->object, location_instruction(location), 0).name;
 
-	if (name && text_equal(name, "main"))
-		return ROLE_MAIN;
-	return name && text_equal(name, "start_thread") ? ROLE_START : ROLE_OTHER;
+	for (size_t i = 0; name && i < COUNT_OF(starts); i++) {
+		if (text_equal(name, starts[i]))
+			return ROLE_START;
+	}
+	return name && text_equal(name, "main") ? ROLE_MAIN : ROLE_OTHER;
 }
 
 static uint64_t role_of(const struct location *location)

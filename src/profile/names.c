@@ -29,6 +29,9 @@ static size_t lines_ask(const struct location *location, struct source_line line
 {
 	struct object *object = location->module->object;
 
+	if (location->module->is_jit)
+		return object_jit_line(object, location_instruction(location),
+				       location_state_of(location)->epoch, lines);
 	return object ? object_lines(object, location_instruction(location), lines, MOST_INLINED) :
 			0;
 }

@@ -78,7 +78,7 @@ void losses_describe(const struct losses *losses, uint64_t kept, struct notes *n
 		else
 			notes_add(notes, causes[i].fix,
 				  "lost %" PRIu64 " task records (mmap, comm, fork, exit) because "
-				  "%s, so some samples may lack names or have wrong ones",
+				  "%s, so some samples may lack names",
 				  lost, causes[i].why);
 	}
 }

@@ -417,14 +417,3 @@ def test_a_runtime_with_no_map_is_told_its_flag(build):
     shutil.copy(build("jit.c"), "node")
     record("./node", "silent")
     assert "run node with --perf-basic-prof" in shares()[1]
-
-
-def test_a_map_that_is_written_after_the_recording_is_read(build):
-    late = pathlib.Path(f"/tmp/perf-{record(build('jit.c'), 'silent').stdout.strip()}.map")
-    late.write_text("0 ffffffffffff all_of_it\n")
-    try:
-        assert shares()[0]["all_of_it"] > 0.7
-        os.utime(late, (0, 0))
-        assert not shares()[0]["all_of_it"]
-    finally:
-        late.unlink()

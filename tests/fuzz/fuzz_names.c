@@ -39,9 +39,12 @@ static void try_jit(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < MINIMUM(table.codes.count, QUESTION_LIMIT); i++) {
 		struct jit_code code = table.codes.items[i];
 
-		check(jit_table_symbol(&table, code.start,
-				       jit_table_epoch(&table, code.start, code.by)),
-		      code.start);
+		const struct jit_code *found = jit_table_at(&table, code.start, code.by).code;
+
+		if (found)
+			check((struct symbol){ found->name, found->start, found->size },
+			      code.start);
+		jit_lines_find(code.lines, code.size / 2);
 	}
 }
 

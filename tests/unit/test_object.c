@@ -151,7 +151,11 @@ static void add_lines(struct jit_table *table, const char *text, uint64_t after,
 
 static struct symbol code_at(struct jit_table *table, uint64_t address, uint64_t time)
 {
-	return jit_table_symbol(table, address, jit_table_epoch(table, address, time));
+	struct jit_choice choice = jit_table_at(table, address, time);
+
+	if (!choice.code || choice.is_ambiguous)
+		return (struct symbol){ .gap = choice.code ? NAME_AMBIGUOUS : NAME_NO_SYMBOL };
+	return (struct symbol){ .name = choice.code->name };
 }
 
 TEST(a_map_without_times_is_ambiguous_only_where_names_differ)
@@ -209,9 +213,11 @@ TEST(a_jitdump_may_arrive_a_byte_at_a_time)
 		input.end++;
 		assert_ok(jitdump_parse(&state_of_dump, &input, &table));
 	}
-	assert_int_equal(table.codes.count, 2);
-	assert_string_equal(code_at(&table, 0x2008, 250).name, "moving");
-	assert_int_equal(table.codes.items[1].by, 200);
+	assert_null(code_at(&table, 0x1008, 99).name);
+	assert_string_equal(code_at(&table, 0x1008, 199).name, "moving");
+	assert_null(code_at(&table, 0x1008, 200).name);
+	assert_null(code_at(&table, 0x2008, 199).name);
+	assert_string_equal(code_at(&table, 0x2008, 200).name, "moving");
 }
 
 static struct bytes bytes_of(const struct output *output)

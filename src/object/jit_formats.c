@@ -85,6 +85,20 @@ static void lines_unshift(struct jitdump *dump, struct jit_line *lines, size_t c
 		lines[i].offset -= ELF_HEADER_SIZE;
 }
 
+/* Node 20 writes freed memory for some files' names, NULs included, which garbles the entry. */
+static bool is_file_name(const char *name)
+{
+	for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
+		bool is_stray =
+			*at >= 0x80 && *at < 0xc0 && (at == (const uint8_t *)name || at[-1] < 0x80);
+
+		if (*at < ' ' || *at == 0x7f || *at > 0xf4 || is_stray ||
+		    (*at >= 0xc0 && (at[1] & 0xc0) != 0x80))
+			return false;
+	}
+	return *name != '\0';
+}
+
 /* A file's name of "\xff" repeats the one before. Lines that are out of order are left out. */
 static struct error *read_lines(struct jitdump *dump, struct cursor body, struct arena *arena)
 {
@@ -107,15 +121,18 @@ static struct error *read_lines(struct jitdump *dump, struct cursor body, struct
 
 		const char *name = cursor_text(&body);
 
-		if (body.failed)
+		if (text_equal(name, "\xff"))
+			name = file;
+		if (body.failed || !is_file_name(name))
 			return NULL;
-		if (!text_equal(name, "\xff") && !text_equal(name, file))
+		if (!text_equal(name, file))
 			TRY_ALLOCATE(file = arena_text(arena, name));
 		if (offset <= UINT32_MAX && (count == 0 || offset >= lines[count - 1].offset))
 			lines[count++] = (struct jit_line){ (uint32_t)offset, number, file };
 	}
-	if (count > 0)
-		lines_unshift(dump, lines, count);
+	if (count == 0 || cursor_left(&body) >= SMALLEST_LINE_SIZE)
+		return NULL;
+	lines_unshift(dump, lines, count);
 	dump->lines_start = start;
 	dump->lines = (struct jit_lines){ lines, count };
 	return NULL;

@@ -110,12 +110,12 @@ static void moves(void)
 	run(1);
 }
 
-static void has_lines(uint64_t shift)
+static void has_lines(uint64_t shift, const char *file)
 {
 	const uint64_t line[] = { at(0), 1, at(0) + shift, 42 };
 	FILE *dump = dump_open(".", 0);
 
-	dump_add(dump, DEBUG_INFO, line, sizeof(line), "/src/script.toy");
+	dump_add(dump, DEBUG_INFO, line, sizeof(line), file);
 	dump_load(dump, 0, "lined_ran");
 	run(0);
 }
@@ -134,7 +134,8 @@ int main(int argc, char **argv)
 	} else if (strcmp(story, "move") == 0) {
 		moves();
 	} else if (strstr(story, "lines")) {
-		has_lines(strcmp(story, "lines") == 0 ? 0 : 64);
+		has_lines(strstr(story, "shifted") ? 64 : 0,
+			  strstr(story, "garbled") ? "|\x8d\xc5&" : "/src/script.toy");
 	} else if (strcmp(story, "early") == 0) {
 		FILE *dump = dump_open(".", 0);
 

@@ -76,14 +76,22 @@ def test_a_jitdump_gives_lines(tell, story):
     assert re.findall(r"lined_ran +(\S+)", rows) == ["script.toy:42"]
 
 
+def test_garbled_lines_are_not_shown(tell):
+    tell("garbled-lines")
+    assert jit_shares() == {"lined_ran": 1}
+    assert ":42" not in tacho("report", "--stdio", "-s", "srcline").stdout
+
+
 def test_nodes_lines():
     pathlib.Path("hot.js").write_text(
         "function hot(n) {\n  let x = 1;\n  for (let i = 0; i < n; i++)\n"
         "    x = (x * 1103515245 + i) % 1000003;\n  return x;\n}\n"
         "for (let i = 0; i < 300; i++) hot(100000);\n")
-    tacho(*RECORD, "--", support.peer("node"), "--perf-prof", "hot.js")
+    # Node 20 garbles the name of a file unless it is given in one piece.
+    start = "vm.runInThisContext(fs.readFileSync('hot.js', 'utf8'), {filename: 'hot.js'})"
+    tacho(*RECORD, "--", support.peer("node"), "--perf-prof", "-e", start)
     text = tacho("script", "-G", "-F", "ip,sym,srcline").stdout
-    lines = collections.Counter(re.findall(r"hot \S+\n +(\S+)", text))
+    lines = collections.Counter(re.findall(r"hot hot.js\S+\n +(\S+)", text))
     assert lines["hot.js:3"] + lines["hot.js:4"] > 0.9 * lines.total() > 20
 
 

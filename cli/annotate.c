@@ -140,23 +140,30 @@ static bool name_stands_for(const char *symbol, const char *name)
 }
 
 /* By its whole name or that of the tables; as a last resort, also without its scopes. */
-static bool function_is_called(const struct annotator *annotator, const struct function *function)
+static bool name_is_wanted(const struct annotator *annotator, const char *name)
 {
 	const char *symbol = annotator->settings->symbol;
 	AUTO_OUTPUT struct output shown = { 0 };
 
-	demangle_shorten(function->name, USUAL_NAME_WIDTH, &shown);
-	if (name_stands_for(symbol, function->name) ||
-	    name_stands_for(symbol, output_string(&shown)))
+	demangle_shorten(name, USUAL_NAME_WIDTH, &shown);
+	if (name_stands_for(symbol, name) || name_stands_for(symbol, output_string(&shown)))
 		return true;
 	if (!annotator->is_last_resort)
 		return false;
 	shown.size = 0;
-	demangle_shorten(function->name, 0, &shown);
+	demangle_shorten(name, 0, &shown);
 	for (const char *at = output_string(&shown); (at = strstr(at, "::"));)
 		if (name_stands_for(symbol, at += 2))
 			return true;
 	return false;
+}
+
+static bool function_is_called(const struct annotator *annotator, const struct function *function)
+{
+	function_other_names_each(name, function)
+		if (name_is_wanted(annotator, name))
+			return true;
+	return name_is_wanted(annotator, function->name);
 }
 
 /* A function that was inlined is shown within those that it was inlined into. */

@@ -50,6 +50,9 @@ const struct option input_name_options[] = {
 	  AT(TEXT, vmlinux) },
 	{ 0, "demangle", NULL, "show C++ and Rust names as they are written (the default)",
 	  AT(CHOICE, demangle) },
+	{ 0, "debuginfod", NULL,
+	  "ask the servers of DEBUGINFOD_URLS for missing files (the default)",
+	  AT(CHOICE, debuginfod) },
 	{ 0 },
 };
 
@@ -186,7 +189,10 @@ struct error *input_start(struct input *input, struct input_needs needs)
 	struct session_options session = {
 		.objects = { .symfs = options->symfs,
 			     .kallsyms = options->kallsyms,
-			     .vmlinux = options->vmlinux },
+			     .vmlinux = options->vmlinux,
+			     .no_debuginfod = options->debuginfod == CHOICE_NO,
+			     .wants_lines = options->inlines == CHOICE_YES,
+			     .watch_download = progress_of_download },
 		.skip_stacks = needs.skip_stacks,
 		.whole_groups = needs.whole_groups,
 		.max_stack = (uint32_t)options->max_stack,

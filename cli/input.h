@@ -21,13 +21,13 @@ struct input_options {
 	struct filter_options filter;
 	const char *symfs, *kallsyms, *vmlinux;
 	int64_t max_stack;
-	enum choice inlines, demangle;
+	enum choice inlines, demangle, debuginfod;
 };
 
 /* Each of these tables fills a struct input_options. */
 extern const struct option input_file_options[]; /* -i -f */
 extern const struct option input_filter_options[]; /* -c -d -S -C --pid --tid --time */
-extern const struct option input_name_options[]; /* --symfs --kallsyms -k --demangle */
+extern const struct option input_name_options[]; /* --symfs --kallsyms -k --demangle --debuginfod */
 extern const struct option input_stack_options[]; /* --max-stack --inline */
 
 /* All four, for a command's list of tables. */

@@ -1,8 +1,11 @@
 #include "cli/progress.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/text.h"
+#include "cli/tell.h"
 
 #define FIRST_DELAY (400 * MILLISECOND)
 #define REDRAW_DELAY (100 * MILLISECOND)
@@ -51,6 +54,28 @@ void progress_update(struct progress *progress, uint64_t done, uint64_t total)
 	error_free(output_flush(&output));
 	progress->shown = true;
 	progress->due = clock_now() + REDRAW_DELAY;
+}
+
+void progress_of_download(const char *name, uint64_t done, uint64_t total)
+{
+	/* The two recordings of a diff may download side by side. */
+	static _Thread_local struct progress progress;
+	static _Thread_local char label[LABEL_WIDTH + 1];
+
+	if (!name) {
+		progress_clear(&progress);
+		label[0] = '\0';
+		return;
+	}
+	if (!label[0]) {
+		snprintf(label, sizeof(label), "debuginfod: %s", name);
+		progress = progress_start(label);
+	}
+	progress_update(&progress, done, total);
+	if (!progress.label && clock_now() >= progress.due) {
+		tell_line("asking debuginfod for %s", name);
+		progress.due = UINT64_MAX;
+	}
 }
 
 void progress_clear(struct progress *progress)

@@ -172,12 +172,13 @@ struct tacho_samples;
 enum tacho_flag {
 	TACHO_STACKS = 1 << 0, /* for a sampler: record whole stacks, as `tacho record -g` does */
 	TACHO_LINES = 1 << 1, /* add source lines and inlined functions, from debug information */
-	TACHO_ANY_OWNER = 1 << 2 /* for a file: read it even if it belongs to another user */
+	TACHO_ANY_OWNER = 1 << 2, /* for a file: read it even if it belongs to another user */
+	TACHO_NO_DEBUGINFOD = 1 << 3 /* for a file: ask no server, whatever DEBUGINFOD_URLS says */
 };
 
 struct tacho_file_options {
 	size_t size; /* sizeof(struct tacho_file_options) */
-	uint64_t flags; /* TACHO_LINES and TACHO_ANY_OWNER */
+	uint64_t flags; /* TACHO_LINES, TACHO_ANY_OWNER and TACHO_NO_DEBUGINFOD */
 	const char *symfs; /* a folder to look for binaries in; NULL for the root */
 };
 

@@ -33,13 +33,15 @@ static struct error *file_open(struct file_samples *file, const char *path,
 	struct tacho_file_options options = { 0 };
 
 	TRY(options_take(&options, sizeof(options), given));
-	TRY(flags_check(options.flags, TACHO_LINES | TACHO_ANY_OWNER));
+	TRY(flags_check(options.flags, TACHO_LINES | TACHO_ANY_OWNER | TACHO_NO_DEBUGINFOD));
 	TRY_ALLOCATE(file->path = strdup(path ? path : "perf.data"));
 	if (options.symfs)
 		TRY_ALLOCATE(file->symfs = strdup(options.symfs));
 	file->samples.with_lines = options.flags & TACHO_LINES;
 	struct session_options reading = {
 		.objects.symfs = file->symfs,
+		.objects.no_debuginfod = options.flags & TACHO_NO_DEBUGINFOD,
+		.objects.wants_lines = file->samples.with_lines,
 		.preload = file->samples.with_lines ? NAMES_SOURCE : NAMES_FUNCTIONS,
 	};
 	TRY(reader_open(file->path,

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/id_map.h"
 #include "base/text.h"
+#include "object/distinction.h"
 #include "object/dwarf/dwarf.h"
 #include "object/elf_symbols.h"
 #include "object/go_table.h"
@@ -16,7 +17,8 @@ struct binary {
 	struct elf_symbols symbols;
 	struct go_table go;
 	struct dwarf *dwarf;
-	bool debug_sought, symbols_read, go_read, dwarf_read;
+	struct distinctions distinctions;
+	bool debug_sought, debug_requested, symbols_read, go_read, dwarf_read;
 
 	struct id_map stub_by_address;
 	VECTOR(char *) stub_names;
@@ -41,6 +43,7 @@ void binary_close(struct binary *binary)
 		free(*name);
 	vector_free(&binary->stub_names);
 	id_map_free(&binary->stub_by_address);
+	distinctions_free(&binary->distinctions);
 	dwarf_close(binary->dwarf);
 	elf_symbols_free(&binary->symbols);
 	elf_close(binary->embedded);
@@ -63,6 +66,23 @@ static struct elf *debug_file(struct binary *binary)
 			image_spare_descriptor(&binary->debug->image);
 	}
 	return binary->debug;
+}
+
+/* Gives whether a debug file came. What was handed out before stays valid. */
+static bool debug_file_download(struct binary *binary)
+{
+	if (binary->debug_requested || !search_can_download(&binary->search) ||
+	    elf_section(binary->elf, ".debug_info") || debug_file(binary))
+		return false;
+	binary->debug_requested = true;
+	binary->debug = search_download_debug_file(&binary->search, binary->elf);
+	if (!binary->debug)
+		return false;
+	image_spare_descriptor(&binary->debug->image);
+	distinctions_forget(&binary->distinctions);
+	elf_symbols_free(&binary->symbols);
+	binary->symbols.has_local_functions = binary->symbols_read = binary->dwarf_read = false;
+	return true;
 }
 
 static const struct go_table *go_table(struct binary *binary)
@@ -150,7 +170,8 @@ static struct elf *find_full_table(struct binary *binary)
 		return binary->debug;
 	if (elf_section_of_type(binary->elf, SHT_SYMTAB))
 		return binary->elf;
-	binary->embedded = open_embedded(binary->elf);
+	if (!binary->embedded)
+		binary->embedded = open_embedded(binary->elf);
 	return binary->embedded;
 }
 
@@ -174,6 +195,12 @@ static const struct elf_symbols *symbols_of(struct binary *binary)
 			elf_symbols_free(&binary->symbols);
 	}
 	return &binary->symbols;
+}
+
+static bool is_stripped(struct binary *binary)
+{
+	return !elf_section_of_type(binary->elf, SHT_SYMTAB) ||
+	       !symbols_of(binary)->has_local_functions;
 }
 
 static const char *stub_name(struct binary *binary, const struct plt_stub *stub)
@@ -211,6 +238,8 @@ struct symbol binary_symbol(struct binary *binary, uint64_t address)
 
 	if (!symbol.name)
 		symbol = go_table_symbol(go_table(binary), address);
+	if (!symbol.name && is_stripped(binary) && debug_file_download(binary))
+		symbol = elf_symbols_find(symbols_of(binary), address);
 	if (!symbol.name && binary->elf->image.changed)
 		symbol.gap = NAME_FILE_CHANGED;
 	else if (!symbol.name && binary->elf->damaged)
@@ -218,18 +247,53 @@ struct symbol binary_symbol(struct binary *binary, uint64_t address)
 	return symbol;
 }
 
-size_t binary_lines(struct binary *binary, uint64_t address, struct source_line *lines,
-		    size_t capacity)
+static struct elf *dwarf_holder(struct binary *binary)
+{
+	return elf_section(binary->elf, ".debug_info") ? binary->elf : debug_file(binary);
+}
+
+static struct dwarf *dwarf_of(struct binary *binary)
 {
 	if (!binary->dwarf_read) {
 		binary->dwarf_read = true;
-		binary->dwarf = dwarf_open(
-			elf_section(binary->elf, ".debug_info") ? binary->elf : debug_file(binary),
-			&binary->search);
+		binary->dwarf = dwarf_open(dwarf_holder(binary), &binary->search);
 	}
+	return binary->dwarf;
+}
 
-	size_t count = binary->dwarf ? dwarf_lines(binary->dwarf, address, lines, capacity) : 0;
+static struct dwarf *small_dwarf(struct distinctions *distinctions)
+{
+	struct binary *binary = CONTAINER_OF(distinctions, struct binary, distinctions);
+	struct contents *info = elf_contents(elf_section(dwarf_holder(binary), ".debug_info"));
 
+	return info && info->size <= DWARF_SMALL_SIZE ? dwarf_of(binary) : NULL;
+}
+
+static struct distinctions *distinctions_of(struct binary *binary)
+{
+	binary->distinctions.elf = binary->elf;
+	binary->distinctions.symbols = symbols_of(binary);
+	binary->distinctions.small_dwarf = small_dwarf;
+	return &binary->distinctions;
+}
+
+void binary_distinguish(struct binary *binary, struct symbol *symbol)
+{
+	distinctions_of_symbol(distinctions_of(binary), symbol);
+}
+
+size_t binary_lines(struct binary *binary, uint64_t address, struct source_line *lines,
+		    size_t capacity)
+{
+	if (search_wants_lines(&binary->search) && !go_table(binary)->function_count)
+		debug_file_download(binary);
+
+	struct dwarf *dwarf = dwarf_of(binary);
+	size_t count = dwarf ? dwarf_lines(dwarf, address, lines, capacity) : 0;
+
+	for (size_t i = 0; i + 1 < count; i++)
+		lines[i].is_overloaded |= distinctions_of_inlined(
+			distinctions_of(binary), lines[i].function, dwarf, address);
 	return count ? count : go_table_lines(go_table(binary), address, lines, capacity);
 }
 
@@ -237,6 +301,8 @@ struct elf_section *binary_debug_frame(struct binary *binary)
 {
 	struct elf_section *section = elf_section(binary->elf, ".debug_frame");
 
+	if (!section && !elf_section(binary->elf, ".eh_frame") && !go_table(binary)->function_count)
+		debug_file_download(binary);
 	return section ? section : elf_section(debug_file(binary), ".debug_frame");
 }
 

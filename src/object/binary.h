@@ -25,6 +25,8 @@ void binary_preload_debug_file(struct binary *binary, const char *root);
 
 /* Its `start` is an address. */
 struct symbol binary_symbol(struct binary *binary, uint64_t address);
+/* Adds to a symbol that has a name whether it is overloaded or folded. */
+void binary_distinguish(struct binary *binary, struct symbol *symbol);
 size_t binary_lines(struct binary *binary, uint64_t address, struct source_line *lines,
 		    size_t capacity);
 struct elf_section *binary_debug_frame(struct binary *binary);

@@ -77,7 +77,7 @@ static bool rust_mask_binders(char *symbol)
 }
 
 /* Rust is tried first, as its older mangling is also well-formed C++. */
-static bool demangle_whole(const char *symbol, struct output *output)
+static bool demangle_whole(const char *symbol, int options, struct output *output)
 {
 	struct sink sink = { output };
 
@@ -87,7 +87,8 @@ static bool demangle_whole(const char *symbol, struct output *output)
 		return true;
 	output->size = 0;
 	return cxx_fits_the_stack(symbol) &&
-	       cplus_demangle_v3_callback(symbol, DMGL_NO_RECURSE_LIMIT, sink_append, &sink);
+	       cplus_demangle_v3_callback(symbol, options | DMGL_NO_RECURSE_LIMIT, sink_append,
+					  &sink);
 }
 
 static bool is_sure_to_end(const char *symbol)
@@ -98,27 +99,50 @@ static bool is_sure_to_end(const char *symbol)
 	AUTO_FREE char *masked = strdup(symbol);
 	AUTO_OUTPUT struct output unused = { 0 };
 
-	return masked && (!rust_mask_binders(masked) || demangle_whole(masked, &unused));
+	return masked && (!rust_mask_binders(masked) || demangle_whole(masked, 0, &unused));
+}
+
+/* Appends nothing unless it succeeds. */
+static bool demangle_with(const char *symbol, int options, struct output *output)
+{
+	if (!text_after(symbol, "_Z") && !text_after(symbol, "_R"))
+		return false;
+
+	const char *suffix = strchrnul(symbol, '@'); /* "@plt", or a version */
+	/* With parameters, the demangler would also spell out the suffix of a clone. */
+	AUTO_FREE char *mangled =
+		strndup(symbol, strcspn(symbol, options & DMGL_PARAMS ? "@." : "@"));
+	AUTO_OUTPUT struct output shown = { 0 };
+
+	if (!mangled || !is_sure_to_end(mangled) || !demangle_whole(mangled, options, &shown) ||
+	    shown.failure)
+		return false;
+	output_bytes(output, shown.data, shown.size);
+	output_text(output, suffix);
+	return true;
 }
 
 void demangle(const char *symbol, struct output *output)
 {
-	if (!text_after(symbol, "_Z") && !text_after(symbol, "_R")) {
+	if (!demangle_with(symbol, DMGL_NO_OPTS, output))
 		output_text(output, symbol);
-		return;
-	}
+}
 
-	const char *suffix = strchrnul(symbol, '@'); /* "@plt", or a version */
-	AUTO_FREE char *mangled = strndup(symbol, (size_t)(suffix - symbol));
-	AUTO_OUTPUT struct output shown = { 0 };
+void demangle_signature(const char *symbol, struct output *output)
+{
+	if (!demangle_has_parameters(symbol) ||
+	    !demangle_with(symbol, DMGL_PARAMS | DMGL_RET_DROP, output))
+		demangle(symbol, output);
+}
 
-	if (mangled && is_sure_to_end(mangled) && demangle_whole(mangled, &shown) &&
-	    !shown.failure) {
-		output_bytes(output, shown.data, shown.size);
-		output_text(output, suffix);
-	} else {
-		output_text(output, symbol);
-	}
+bool demangle_has_parameters(const char *symbol)
+{
+	enum { RUST_HASH_LENGTH = 16 };
+	const char *hash = strstr(symbol, "17h");
+
+	while (hash && (strspn(hash + 3, "0123456789abcdef") != RUST_HASH_LENGTH))
+		hash = strstr(hash + 1, "17h");
+	return text_after(symbol, "_Z") && !(hash && hash[3 + RUST_HASH_LENGTH] == 'E');
 }
 
 /* How many characters at `at` are an operator's or an arrow's, whose angles are not brackets. */

@@ -37,7 +37,7 @@ static bool add_segment(struct elf *elf, struct cursor header)
 	segment.address = elf_word(elf, &header);
 	elf_word(elf, &header); /* the physical address */
 	segment.contents = elf_stretch(elf, offset, elf_word(elf, &header));
-	elf_word(elf, &header); /* the size in memory */
+	segment.memory_size = elf_word(elf, &header);
 	if (!elf->is_64)
 		segment.flags = cursor_u32(&header);
 	return !header.failed && !error_discard(vector_push(&elf->segments, segment));

@@ -17,7 +17,7 @@ struct elf_section {
 
 struct elf_segment {
 	uint32_t type, flags;
-	uint64_t address;
+	uint64_t address, memory_size;
 	struct contents contents;
 };
 

@@ -85,11 +85,12 @@ static void explain_stripped(struct object *object, struct notes *notes)
 		return;
 	}
 	notes_add(notes,
-		  "install its debug package (-dbgsym or -debuginfo), set DEBUGINFOD_URLS, or use "
-		  "a build that is not stripped",
+		  download_has_servers() ? "install its debug package (-dbgsym or -debuginfo), or "
+					   "use a build that is not stripped" :
+					   "install its debug package (-dbgsym or -debuginfo), set "
+					   "DEBUGINFOD_URLS, or use "
+					   "a build that is not stripped",
 		  "%s is stripped", object->info.path);
-	if (object->search.may_download)
-		notes_add_error(notes, search_check_download());
 }
 
 void object_explain_gap(struct object *object, enum name_gap gap, struct notes *notes)
@@ -104,9 +105,13 @@ void object_explain_gap(struct object *object, enum name_gap gap, struct notes *
 	else if (object->mapping.in_kernel)
 		explain_kernel(object, gap, notes);
 	else if (gap == NAME_FILE_CHANGED)
-		notes_add(notes,
-			  "put the build that ran under a folder, and give that with --symfs",
-			  "%s is not the build that ran", object->info.path);
+		notes_add(
+			notes,
+			!identity_is_exact(&object->identity) ?
+				"record again: this recording has no build id, so only a copy from "
+				"before the change will do for --symfs" :
+				"put the build that ran under a folder, and give that with --symfs",
+			"%s is not the build that ran", object->info.path);
 	else if (gap == NAME_FILE_DAMAGED)
 		notes_add(notes, "put a sound copy under a folder, and give that with --symfs",
 			  "%s is damaged, or not an ELF file", object->info.path);

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "object/copy.h"
 
 uint64_t wall_time_of(const struct object_options *options, uint64_t time)
 {
@@ -105,14 +106,8 @@ static bool has_fingerprint(struct image *image, struct fingerprint fingerprint)
 	       checksum == fingerprint.checksum;
 }
 
-static bool identity_matches(const struct identity *identity, struct elf *elf, bool is_held)
+static bool is_mapped_file(const struct identity *identity, struct elf *elf, bool is_held)
 {
-	if (identity->build_id.size > 0)
-		return build_id_equal(&elf->build_id, &identity->build_id);
-	if (identity->fingerprint.size > 0)
-		return has_fingerprint(&elf->image, identity->fingerprint);
-	if (identity->options->symfs && !identity->options->live)
-		return true; /* a copy has nothing to show for itself but the user's word */
 	if (identity->mapping->inode != 0 && !is_mapped_inode(&elf->image, identity->mapping))
 		return false;
 
@@ -121,6 +116,51 @@ static bool identity_matches(const struct identity *identity, struct elf *elf, b
 			 elf->image.status.st_nlink > 1;
 
 	return !identity_is_rewritten(identity, &elf->image.status, is_held || is_linked);
+}
+
+/* Whether the file that is at the recorded path now came there after the mapping was made. */
+static bool is_replacement(const struct identity *identity, struct elf *present)
+{
+	const struct object_mapping *mapping = identity->mapping;
+
+	if (wall_time_of(identity->options, mapping->time) == 0)
+		return has_device(&present->image.status, mapping) &&
+		       !is_mapped_file(identity, present, false);
+	return identity_is_rewritten(identity, &present->image.status, false) &&
+	       !is_mapped_file(identity, present, false);
+}
+
+/* A copy has no inode or time to show, so it is judged by the mapping and by the file at the path.
+ */
+static bool copy_may_have_run(const struct identity *identity, struct elf *copy)
+{
+	AUTO(elf_close) struct elf *present = elf_open(identity->path);
+	const struct stat *status = &copy->image.status;
+
+	if (present && identity->mapping->inode != 0 && is_mapped_file(identity, present, false))
+		return copy_has_code_of(copy, present);
+	if (!copy_fits_mapping(copy, identity->mapping))
+		return false;
+	if (!present || !is_replacement(identity, present) || !copy_has_code_of(copy, present))
+		return true;
+
+	/* It is the replacement, or a copy of that; unless the same build was put there again. */
+	bool is_present = status->st_dev == present->image.status.st_dev &&
+			  status->st_ino == present->image.status.st_ino;
+
+	return !is_present && !identity_is_rewritten(identity, status, false) &&
+	       wall_time_of(identity->options, identity->mapping->time) != 0;
+}
+
+static bool identity_matches(const struct identity *identity, struct elf *elf, bool is_held)
+{
+	if (identity->build_id.size > 0)
+		return build_id_equal(&elf->build_id, &identity->build_id);
+	if (identity->fingerprint.size > 0)
+		return has_fingerprint(&elf->image, identity->fingerprint);
+	if (identity->options->symfs && !identity->options->live)
+		return copy_may_have_run(identity, elf);
+	return is_mapped_file(identity, elf, is_held);
 }
 
 bool identity_try(const struct identity *identity, const char *path, bool is_held,
@@ -157,6 +197,14 @@ struct finding identity_search(const struct identity *identity, const struct sea
 		elf_close(finding.elf);
 		return (struct finding){ .gap = NAME_FILE_CHANGED };
 	}
+
+	if (finding.elf && *search->root && !identity_is_exact(identity))
+		search_note(search,
+			    error_hint(error_new(ERROR_FAILED,
+						 "the recording lacks build ids, so some files "
+						 "under --symfs may not be the builds that ran"),
+				       "tacho record stores build ids, and so does perf record "
+				       "--buildid-mmap"));
 
 	struct elf *kept = finding.elf ? NULL : search_binary(search, &identity->build_id);
 

@@ -19,6 +19,12 @@ struct identity {
 	struct fingerprint fingerprint;
 };
 
+/* Whether it can tell any other file from the one that ran. */
+static inline bool identity_is_exact(const struct identity *identity)
+{
+	return identity->build_id.size > 0 || identity->fingerprint.size > 0;
+}
+
 struct finding {
 	struct elf *elf; /* the caller's to close */
 	enum name_gap gap; /* why it is NULL */

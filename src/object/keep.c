@@ -25,7 +25,9 @@ static struct saved_name name_for(struct object *object, const struct kept_offse
 	}
 	return (struct saved_name){ { symbol.name ? symbol.name : "", symbol.start, symbol.size,
 				      .by = TIME_UNKNOWN },
-				    symbol.gap };
+				    symbol.gap,
+				    .is_overloaded = symbol.is_overloaded,
+				    .folded = symbol.folded };
 }
 
 static struct error *save_symbols(struct object *object, struct saved_object *saved)

@@ -38,12 +38,30 @@ static struct finding find_file(struct object *object)
 	return finding;
 }
 
-static struct binary *binary_of(struct object *object)
+static struct binary *binary_at_hand(struct object *object)
 {
 	if (!object->sought) {
 		object_adopt(object, find_file(object));
 		if (object->info.kind == OBJECT_KERNEL)
 			object->binary = kernel_open_image(object->kernel, &object->image_shift);
+	}
+	return object->binary;
+}
+
+static struct binary *binary_of(struct object *object)
+{
+	enum object_kind kind = object->info.kind;
+
+	if (binary_at_hand(object) || object->requested ||
+	    (kind != OBJECT_FILE && kind != OBJECT_VDSO))
+		return object->binary;
+	object->requested = true;
+
+	struct elf *elf = search_download_binary(&object->search, &object->identity.build_id);
+
+	if (elf) {
+		image_spare_descriptor(&elf->image);
+		object_adopt(object, (struct finding){ .elf = elf });
 	}
 	return object->binary;
 }
@@ -84,6 +102,8 @@ static struct symbol file_symbol(struct object *object, uint64_t offset)
 
 	if (!symbol.name && object->info.kind == OBJECT_VDSO)
 		symbol = vdso_inner_symbol(binary, address);
+	if (symbol.name && object->info.kind == OBJECT_FILE)
+		binary_distinguish(binary, &symbol);
 	symbol.start += symbol.size ? offset - address : 0;
 	return symbol;
 }
@@ -160,7 +180,8 @@ struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epo
 	const struct saved_name *saved = saved_name_at(object, offset);
 
 	if (saved && saved->gap == NAME_FOUND)
-		return (struct symbol){ saved->code.name, saved->code.start, saved->code.size };
+		return (struct symbol){ saved->code.name, saved->code.start,	saved->code.size,
+					NAME_FOUND,	  saved->is_overloaded, saved->folded };
 
 	struct symbol symbol = { 0 };
 
@@ -179,7 +200,9 @@ size_t object_lines(struct object *object, uint64_t offset, struct source_line *
 {
 	LOCKED(object);
 	uint64_t address;
-	struct binary *binary = binary_at(object, offset, &address);
+	struct binary *binary = binary_at_hand(object) || search_wants_lines(&object->search) ?
+					binary_at(object, offset, &address) :
+					NULL;
 
 	return binary ? binary_lines(binary, address, lines, capacity) : 0;
 }

@@ -13,6 +13,7 @@ struct object_set {
 	struct saved_names saved;
 	struct error *saved_error;
 	struct simpleperf_symbols simpleperf;
+	struct searches searches;
 
 	struct arena arena;
 	VECTOR(struct object *) objects;
@@ -42,10 +43,16 @@ struct error *object_set_open(const struct object_options *options, struct objec
 	TRY(check_options(options));
 	TRY_ALLOCATE(set = calloc(1, sizeof(*set)));
 	set->options = *options;
+	set->searches = (struct searches){
+		.may_download = !options->live && !options->no_debuginfod,
+		.wants_lines = options->wants_lines,
+		.downloads = { options->watch_download, PTHREAD_MUTEX_INITIALIZER },
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
 	set->kernel = (struct kernel){ .options = &set->options,
 				       .search = { .root = options->symfs ? options->symfs : "",
 						   .path = "",
-						   .may_download = !options->live },
+						   .shared = &set->searches },
 				       .lock = PTHREAD_MUTEX_INITIALIZER };
 	if (options->saved_names.size > 0)
 		set->saved_error = saved_names_read(options->saved_names, &set->saved);
@@ -54,6 +61,27 @@ struct error *object_set_open(const struct object_options *options, struct objec
 	TRY(simpleperf_symbols_read(options, &set->simpleperf));
 	*opened = TAKE(set);
 	return NULL;
+}
+
+void object_set_want_lines(struct object_set *set)
+{
+	set->searches.wants_lines = true;
+}
+
+static int note_compare(const void *left, const void *right)
+{
+	const struct note *a = left, *b = right;
+
+	return strcmp(a->message, b->message);
+}
+
+/* Sorted, since workers add them in any order. */
+void object_set_add_notes(struct object_set *set, struct notes *notes)
+{
+	pthread_mutex_lock(&set->searches.lock);
+	vector_sort(&set->searches.notes.list, note_compare);
+	notes_add_all(notes, &set->searches.notes);
+	pthread_mutex_unlock(&set->searches.lock);
 }
 
 struct error *object_set_take_damage(struct object_set *set)
@@ -315,6 +343,7 @@ void object_set_close(struct object_set *set)
 	error_free(set->saved_error);
 	simpleperf_symbols_free(&set->simpleperf);
 	kernel_free(&set->kernel);
+	notes_free(&set->searches.notes);
 	arena_free(&set->arena);
 	free(set);
 }

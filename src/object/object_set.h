@@ -4,6 +4,7 @@
 #include "base/notes.h"
 #include "base/output.h"
 #include "base/pool.h"
+#include "object/download.h"
 #include "object/object.h"
 
 /* The strings and bytes must outlast the set. */
@@ -14,6 +15,9 @@ struct object_options {
 	 */
 	bool live;
 	const char *symfs, *kallsyms, *vmlinux;
+	bool no_debuginfod; /* ask no server, whatever DEBUGINFOD_URLS says */
+	bool wants_lines; /* as after object_set_want_lines() */
+	download_watcher *watch_download; /* or NULL */
 	const char *os_release; /* of the recorded kernel, or NULL */
 	bool monotonic; /* the recording's times are CLOCK_MONOTONIC's, as a jitdump's are */
 	/*
@@ -69,6 +73,10 @@ void object_set_poll(struct object_set *set);
 /* Appends the name of everything that was given to object_keep(). */
 MUST_CHECK struct error *object_set_save_names(struct object_set *set, struct pool *pool,
 					       struct output *output);
+/* The user has asked for source lines, so they are worth a download. Names always are. */
+void object_set_want_lines(struct object_set *set);
+/* Adds what went wrong, or could not be checked, in the search for files. */
+void object_set_add_notes(struct object_set *set, struct notes *notes);
 /* Adds a note that says why the object gave this gap, with the fix: a package, a flag, a sysctl. */
 void object_explain_gap(struct object *object, enum name_gap gap, struct notes *notes);
 void object_set_close(struct object_set *set);

@@ -29,7 +29,7 @@ struct object {
 	uint32_t runtime;
 
 	pthread_mutex_t lock; /* guards the rest */
-	bool sought;
+	bool sought, requested; /* on this machine, and from debuginfod */
 	struct binary *binary;
 	enum name_gap absence; /* why there is none */
 	int absence_number;

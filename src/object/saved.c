@@ -6,7 +6,7 @@
 enum { VERSION = 1, GAP_MASK = 0x1f, IS_DUMPED = 0x20, HAS_TIMES = 0x40, IS_INHERITED = 0x80 };
 
 /* The optional parts that follow an object's names. */
-enum { PART_JIT = 1 };
+enum { PART_JIT = 1, PART_DISTINCTIONS = 2 };
 
 static void write_counted(struct output *output, const void *data, size_t size)
 {
@@ -75,6 +75,25 @@ static void write_jit_part(const struct saved_object *object, struct output *out
 	write_counted(output, part.data, part.size);
 }
 
+static void write_distinctions_part(const struct saved_object *object, struct output *output)
+{
+	AUTO_OUTPUT struct output part = { 0 };
+
+	vector_each(name, &object->names) {
+		const char *folded = name->folded ? name->folded : "";
+
+		if (!name->is_overloaded && !name->folded)
+			continue;
+		output_uleb(&part,
+			    (uint64_t)(name - object->names.items) << 1 | name->is_overloaded);
+		output_bytes(&part, folded, strlen(folded) + 1);
+	}
+	if (error_discard(output_flush(&part)) || part.size == 0)
+		return;
+	output_uleb(output, PART_DISTINCTIONS);
+	write_counted(output, part.data, part.size);
+}
+
 static void write_object(const struct saved_object *object, struct output *output)
 {
 	uint64_t previous_start = 0;
@@ -92,6 +111,7 @@ static void write_object(const struct saved_object *object, struct output *outpu
 		previous_start = name->code.start;
 	}
 	write_jit_part(object, output);
+	write_distinctions_part(object, output);
 }
 
 struct error *saved_names_write(const struct saved_object *objects, size_t count,
@@ -168,6 +188,20 @@ static struct error *read_jit_lines(struct cursor *input, struct saved_object *o
 	return input->failed ? damaged() : NULL;
 }
 
+static struct error *read_distinctions(struct cursor *input, struct saved_object *object)
+{
+	while (cursor_left(input) > 0) {
+		uint64_t head = cursor_uleb(input);
+		const char *folded = cursor_text(input);
+
+		if (input->failed || head >> 1 >= object->names.count)
+			return damaged();
+		object->names.items[head >> 1].is_overloaded = head & 1;
+		object->names.items[head >> 1].folded = *folded ? folded : NULL;
+	}
+	return NULL;
+}
+
 /* A part that this version does not know is passed over. */
 static struct error *read_object(struct cursor input, struct saved_object *object,
 				 struct arena *arena)
@@ -194,6 +228,8 @@ static struct error *read_object(struct cursor input, struct saved_object *objec
 
 		if (kind == PART_JIT)
 			TRY(read_jit_lines(&part, object, arena));
+		else if (kind == PART_DISTINCTIONS)
+			TRY(read_distinctions(&part, object));
 	}
 	return input.failed ? damaged() : NULL;
 }

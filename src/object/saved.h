@@ -9,6 +9,8 @@ struct saved_name {
 	struct jit_code code; /* the name is "" in a gap; only JIT code has times */
 	enum name_gap gap;
 	bool is_dumped; /* from a jitdump */
+	bool is_overloaded; /* these two are as in struct symbol */
+	const char *folded;
 	bool is_inherited; /* JIT code that the process had from its parent */
 };
 

@@ -1,9 +1,7 @@
 #include "object/search.h"
 
-#include <elfutils/debuginfod.h>
 #include <stdio.h>
 
-#include "base/dynamic.h"
 #include "base/text.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -59,66 +57,42 @@ const char *path_beside(struct path *path, const struct search *search, enum bes
 			   search->path, name);
 }
 
-struct debuginfod {
-	__typeof__(debuginfod_begin) *debuginfod_begin;
-	__typeof__(debuginfod_end) *debuginfod_end;
-	__typeof__(debuginfod_find_debuginfo) *debuginfod_find_debuginfo;
-	__typeof__(debuginfod_find_executable) *debuginfod_find_executable;
-};
-
-static const struct dynamic_function debuginfod_functions[] = {
-	DYNAMIC_FUNCTION(struct debuginfod, debuginfod_begin),
-	DYNAMIC_FUNCTION(struct debuginfod, debuginfod_end),
-	DYNAMIC_FUNCTION(struct debuginfod, debuginfod_find_debuginfo),
-	DYNAMIC_FUNCTION(struct debuginfod, debuginfod_find_executable),
-};
-
-static const struct dynamic_library debuginfod_library = {
-	.purpose = "DEBUGINFOD_URLS",
-	.sonames = { "libdebuginfod.so.1" },
-	.package = "libdebuginfod1",
-	.functions = debuginfod_functions,
-	.function_count = COUNT_OF(debuginfod_functions),
-};
-
-static bool has_servers(void)
+void search_note(const struct search *search, struct error *error)
 {
-	const char *servers = secure_getenv("DEBUGINFOD_URLS");
-
-	return servers && *servers;
+	if (!error || !search->shared) {
+		error_free(error);
+		return;
+	}
+	pthread_mutex_lock(&search->shared->lock);
+	notes_add_error(&search->shared->notes, error);
+	pthread_mutex_unlock(&search->shared->lock);
 }
 
-struct error *search_check_download(void)
+bool search_can_download(const struct search *search)
 {
-	struct debuginfod library;
-
-	return has_servers() ? dynamic_load(&debuginfod_library, &library) : NULL;
+	return search->shared && search->shared->may_download && download_has_servers();
 }
 
-enum download { DOWNLOAD_BINARY, DOWNLOAD_DEBUG_FILE };
+bool search_wants_lines(const struct search *search)
+{
+	return search->shared && search->shared->wants_lines;
+}
 
 static struct elf *download(const struct search *search, const struct build_id *id,
-			    enum download what)
+			    enum download_kind kind)
 {
-	struct debuginfod library;
+	const char *name = *search->path ? text_base_name(search->path) : "[vdso]";
 	AUTO_FREE char *path = NULL;
 
-	if (!search->may_download || id->size == 0 || !has_servers() ||
-	    error_discard(dynamic_load(&debuginfod_library, &library)))
-		return NULL;
+	if (search_can_download(search))
+		search_note(search,
+			    download_file(&search->shared->downloads, kind, id, name, &path));
+	return path ? search_at(path, id) : NULL;
+}
 
-	debuginfod_client *client = library.debuginfod_begin();
-
-	if (!client)
-		return NULL;
-
-	AUTO_CLOSE int descriptor =
-		what == DOWNLOAD_BINARY ?
-			library.debuginfod_find_executable(client, id->bytes, id->size, &path) :
-			library.debuginfod_find_debuginfo(client, id->bytes, id->size, &path);
-
-	library.debuginfod_end(client);
-	return descriptor >= 0 && path ? search_at(path, id) : NULL;
+struct elf *search_download_binary(const struct search *search, const struct build_id *id)
+{
+	return download(search, id, DOWNLOAD_BINARY);
 }
 
 struct elf *search_binary(const struct search *search, const struct build_id *id)
@@ -132,7 +106,7 @@ struct elf *search_binary(const struct search *search, const struct build_id *id
 		elf = search_at(path_in_cache(&path, search, id, cached[i]), id);
 	if (!elf)
 		elf = search_at(path_by_build_id(&path, search->root, id, ""), id);
-	return elf ? elf : download(search, id, DOWNLOAD_BINARY);
+	return elf;
 }
 
 static uint64_t symbols_size(struct elf *elf)
@@ -224,11 +198,11 @@ struct elf *search_debug_file(const struct search *search, struct elf *binary)
 {
 	struct elf *debug = binary->build_id.size > 0 ? search_by_build_id(search, binary) : NULL;
 
-	if (!debug)
-		debug = follow_debug_link(search, binary);
-	if (debug)
-		return debug;
+	return debug ? debug : follow_debug_link(search, binary);
+}
 
+struct elf *search_download_debug_file(const struct search *search, struct elf *binary)
+{
 	AUTO(elf_close)
 	struct elf *fetched = download(search, &binary->build_id, DOWNLOAD_DEBUG_FILE);
 
@@ -302,5 +276,15 @@ struct elf *search_shared_debug_file(const struct search *search, struct elf *de
 		shared = search_shared_under(search->root, &link);
 	if (!shared && *search->root)
 		shared = search_shared_under("", &link);
-	return shared ? shared : download(search, &link.id, DOWNLOAD_DEBUG_FILE);
+	if (!shared)
+		shared = download(search, &link.id, DOWNLOAD_DEBUG_FILE);
+	if (!shared)
+		search_note(search,
+			    error_hint(error_new(ERROR_FAILED,
+						 "inlined calls in %s are missing: its debug "
+						 "information needs dwz's shared file %s",
+						 search->path, link.name),
+				       "install the debug package that has that file, or put it "
+				       "under --symfs"));
+	return shared;
 }

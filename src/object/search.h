@@ -2,13 +2,25 @@
 #pragma once
 
 #include <limits.h>
+#include <stdatomic.h>
 
+#include "base/notes.h"
+#include "object/download.h"
 #include "object/elf_file.h"
+
+/* What the searches for the objects of one set share. Start with both locks initialized. */
+struct searches {
+	bool may_download;
+	atomic_bool wants_lines; /* they are worth a download */
+	struct downloads downloads;
+	pthread_mutex_t lock; /* for the notes */
+	struct notes notes;
+};
 
 struct search {
 	const char *root; /* put before each path: "", a --symfs folder, or a process's root */
 	const char *path; /* of the binary, as it was recorded */
-	bool may_download;
+	struct searches *shared; /* without it, nothing is downloaded or noted */
 };
 
 struct path {
@@ -27,12 +39,18 @@ enum beside { BESIDE_AS_RECORDED, BESIDE_IN_ROOT, BESIDE_COUNT };
 const char *path_beside(struct path *path, const struct search *search, enum beside where,
 			const char *name);
 
-/* Each gives NULL unless the file that it finds is of the very same build. */
+/* Each gives NULL unless the file that it finds is of the very same build. First, on this machine.
+ */
 struct elf *search_at(const char *path, const struct build_id *id);
 struct elf *search_binary(const struct search *search, const struct build_id *id);
 struct elf *search_debug_file(const struct search *search, struct elf *binary);
+/* The same two from debuginfod. */
+struct elf *search_download_binary(const struct search *search, const struct build_id *id);
+struct elf *search_download_debug_file(const struct search *search, struct elf *binary);
 /* The file into which dwz moved what several debug files have in common. */
 struct elf *search_shared_debug_file(const struct search *search, struct elf *debug);
 
-/* The error that keeps DEBUGINFOD_URLS from working, if it is set. */
-MUST_CHECK struct error *search_check_download(void);
+bool search_can_download(const struct search *search);
+bool search_wants_lines(const struct search *search);
+/* Keeps the error as a note for the user, and frees it. Accepts NULL. */
+void search_note(const struct search *search, struct error *error);

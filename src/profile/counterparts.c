@@ -7,6 +7,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "object/demangle.h"
 
 /* By the id of an object's name. */
 struct object_state {
@@ -114,6 +115,26 @@ static struct error *side_describe(struct matcher *matcher, enum side side,
 		TRY(function_describe(matcher, side, counterpart));
 	}
 	return NULL;
+}
+
+/* An overload that only one build has changes "scale" into "scale(int)", which is the same
+ * function. */
+static void overloads_align(struct counterparts *counterparts, enum side side)
+{
+	AUTO_OUTPUT struct output signature = { 0 };
+
+	vector_each(each, &counterparts->by_function[side]) {
+		if (!each->function || !each->function->linkage_name || each->function->is_folded ||
+		    !demangle_has_parameters(each->function->linkage_name))
+			continue;
+		signature.size = 0;
+		demangle_signature(each->function->linkage_name, &signature);
+
+		uint32_t name = interner_find(&counterparts->texts, output_string(&signature),
+					      signature.size);
+
+		each->name = name == NO_ID ? each->name : name;
+	}
 }
 
 static bool object_is_alone(const struct matcher *matcher, uint32_t object, enum side side)
@@ -243,6 +264,8 @@ struct error *counterparts_find(struct counterparts *counterparts,
 		TRY(side_describe(&matcher, side, &profiles[side]));
 	if (!matcher.objects.items)
 		return NULL;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		overloads_align(counterparts, side);
 	TRY(pairings_by_build(&matcher));
 	TRY(pairings_by_names(&matcher));
 	pairings_apply(&matcher);

@@ -166,8 +166,11 @@ static bool function_is_listed(const struct name_list *list, const char *name)
 static bool function_is_kept(const struct filter *filter, const struct function *function)
 {
 	const struct filter_options *options = &filter->options;
+	bool is_listed = function_is_listed(&filter->symbols, function->name);
 
-	return function_is_listed(&filter->symbols, function->name) &&
+	function_other_names_each(name, function)
+		is_listed = is_listed || function_is_listed(&filter->symbols, name);
+	return is_listed &&
 	       (!options->symbol_part || strstr(function->name, options->symbol_part)) &&
 	       (!options->named_only || function->kind == FUNCTION_NAMED);
 }

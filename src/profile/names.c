@@ -1,5 +1,5 @@
 /* The name stage. Objects are asked on any thread; their answers become ids on the owner's. */
-#include "object/demangle.h"
+#include "object/symbol_name.h"
 #include "profile/pipeline.h"
 
 enum { MOST_INLINED = 64 };
@@ -45,19 +45,19 @@ static struct error *scratch_intern(struct function_table *table, uint32_t *name
 	return interner_add(&table->names, table->scratch.data, size, name);
 }
 
-static struct error *name_of_symbol(struct pipeline *pipeline, const char *symbol, uint32_t *name)
+static struct error *name_of_symbol(struct pipeline *pipeline, const struct symbol *symbol,
+				    uint32_t *name)
 {
 	struct function_table *table = &pipeline->functions;
+	uint64_t key = (uint64_t)(uintptr_t)(symbol->folded ? symbol->folded : symbol->name) << 1 |
+		       symbol->is_overloaded;
 
-	*name = id_map_get(&table->name_by_symbol, (uintptr_t)symbol);
+	*name = id_map_get(&table->name_by_symbol, key);
 	if (*name != NO_ID)
 		return NULL;
-	if (pipeline->options.mangled)
-		output_text(&table->scratch, symbol);
-	else
-		demangle(symbol, &table->scratch);
+	symbol_name_write(symbol, pipeline->options.mangled, &table->scratch);
 	TRY(scratch_intern(table, name));
-	return id_map_set(&table->name_by_symbol, (uintptr_t)symbol, *name);
+	return id_map_set(&table->name_by_symbol, key, *name);
 }
 
 static struct error *name_of_address(struct function_table *table, uint64_t address, uint32_t *name)
@@ -68,9 +68,27 @@ static struct error *name_of_address(struct function_table *table, uint64_t addr
 	return scratch_intern(table, name);
 }
 
-/* `function` has all but its id and name. */
+static struct error *other_names_find(struct pipeline *pipeline, const struct symbol *symbol,
+				      const char **names)
+{
+	struct function_table *table = &pipeline->functions;
+
+	*names = "";
+	if (!symbol->is_overloaded && !symbol->folded)
+		return NULL;
+	symbol_other_names_write(symbol, pipeline->options.mangled, &table->scratch);
+
+	const char *text = output_string(&table->scratch);
+
+	TRY(output_flush(&table->scratch));
+	*names = arena_text_span(&table->arena, text, table->scratch.size);
+	table->scratch.size = 0;
+	return *names ? NULL : error_no_memory();
+}
+
+/* `function` has all but its id and names. */
 static struct error *function_intern(struct pipeline *pipeline, struct function function,
-				     const struct function **result)
+				     const struct symbol *symbol, const struct function **result)
 {
 	struct function_table *table = &pipeline->functions;
 	struct session *session = &pipeline->session;
@@ -81,6 +99,7 @@ static struct error *function_intern(struct pipeline *pipeline, struct function 
 	TRY(interner_add(&table->keys, key, sizeof(key), &function.id));
 	if (function.id >= session->functions.count) {
 		function.name = interner_get(&table->names, function.name_id);
+		TRY(other_names_find(pipeline, symbol, &function.other_names));
 		TRY_ALLOCATE(*result = arena_copy(&table->arena, &function, sizeof(function)));
 		TRY(vector_push(&session->functions, *result));
 	}
@@ -104,12 +123,12 @@ static struct error *function_take(struct pipeline *pipeline, struct location_st
 		output_format(&table->scratch, "[cut: %s]", stack_end_name(state->location.cut));
 		TRY(scratch_intern(table, &function.name_id));
 	} else if (symbol.name) {
-		TRY(name_of_symbol(pipeline, symbol.name, &function.name_id));
+		TRY(name_of_symbol(pipeline, &symbol, &function.name_id));
 	} else {
 		function.kind = FUNCTION_UNNAMED;
 		TRY(name_of_address(table, symbol.start, &function.name_id));
 	}
-	return function_intern(pipeline, function, &state->function);
+	return function_intern(pipeline, function, &symbol, &state->function);
 }
 
 static struct error *file_intern(struct function_table *table, const char *file,
@@ -145,9 +164,12 @@ static struct error *source_take(struct pipeline *pipeline, struct location_stat
 			TRY(file_intern(&pipeline->functions, lines[i].file, &frames[i].file));
 		if (i + 1 == line_count)
 			break;
-		TRY(name_of_symbol(pipeline, lines[i].function ? lines[i].function : "??",
-				   &inlined.name_id));
-		TRY(function_intern(pipeline, inlined, &frames[i].function));
+
+		struct symbol symbol = { lines[i].function ? lines[i].function : "??",
+					 .is_overloaded = lines[i].is_overloaded };
+
+		TRY(name_of_symbol(pipeline, &symbol, &inlined.name_id));
+		TRY(function_intern(pipeline, inlined, &symbol, &frames[i].function));
 	}
 	state->source = (struct source_frames){ frames, (uint32_t)count };
 	return NULL;
@@ -198,14 +220,16 @@ static struct error *questions_ask(void *context, size_t index)
 
 	TRY_ALLOCATE(questions->answers =
 			     calloc(questions->locations.count + 1, sizeof(*questions->answers)));
-	for (size_t i = 0; i < questions->locations.count; i++) {
+	/* Symbols come first: a debug file that is downloaded for one of them has lines for all. */
+	for (size_t i = 0; i < questions->locations.count; i++)
+		if (!questions->locations.items[i]->function)
+			questions->answers[i].symbol = symbol_ask(questions->locations.items[i]);
+	for (size_t i = 0; questions->detail == NAMES_SOURCE && i < questions->locations.count;
+	     i++) {
 		const struct location_state *state = questions->locations.items[i];
 		struct answer *answer = &questions->answers[i];
 
-		if (!state->function)
-			answer->symbol = symbol_ask(state);
-		if (questions->detail == NAMES_SOURCE)
-			answer->line_count = lines_ask(&state->location, lines);
+		answer->line_count = lines_ask(&state->location, lines);
 		if (answer->line_count)
 			TRY_ALLOCATE(answer->lines =
 					     arena_copy(&questions->arena, lines,

@@ -15,13 +15,20 @@ struct function {
 	uint32_t name_id; /* dense, and equal for equal names: for views that merge by name */
 	enum function_kind kind;
 	enum name_gap gap; /* why it is FUNCTION_UNNAMED */
-	/* Demangled and whole; "0x0000000000001130" (its start) if unnamed; "[cut: REASON]". */
+	/* As symbol_name_write() gives it; "0x0000000000001130" (its start) if unnamed; "[cut:
+	 * REASON]". */
 	const char *name;
 	const char *linkage_name; /* as the object has it, still mangled; NULL if there is none */
+	/* By which a user may also ask for it: see function_other_names_each(). Never NULL. */
+	const char *other_names;
 	bool is_folded; /* several functions share this code, and `name` lists them */
 	const struct module *module;
 	uint64_t start, size; /* offsets, as in struct symbol; 0 for an inlined function */
 };
+
+/* Declares `name` as each of them: "scale" for "scale(int)", or each function that was folded. */
+#define function_other_names_each(name, function) \
+	for (const char *(name) = (function)->other_names; *(name); (name) += strlen(name) + 1)
 
 /* A location is one of these, or several if calls were inlined there. */
 struct source_frame {

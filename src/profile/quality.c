@@ -244,5 +244,7 @@ struct error *quality_describe(struct session *session, struct notes *notes)
 			  "the recording holds counts, and no samples");
 	losses_describe(session, notes);
 	cuts_describe(session, notes);
-	return gaps_describe(session, notes);
+	TRY(gaps_describe(session, notes));
+	object_set_add_notes(session->objects, notes);
+	return NULL;
 }

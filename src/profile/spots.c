@@ -111,6 +111,8 @@ struct error *spots_update(struct spots *spots)
 {
 	struct session *session = spots->session;
 
+	if (spots_aspects(spots) & SOURCE_ASPECTS)
+		object_set_want_lines(session->objects);
 	if (spots_need_functions(spots))
 		TRY(names_prepare(session,
 				  spots_need_source(spots) ? NAMES_SOURCE : NAMES_FUNCTIONS));

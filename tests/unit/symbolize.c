@@ -30,8 +30,7 @@ int main(int count, char **words)
 		return 2;
 
 	AUTO(binary_close)
-	struct binary *binary = binary_open(
-		elf, &(struct search){ .root = "", .path = words[1], .may_download = true });
+	struct binary *binary = binary_open(elf, &(struct search){ .root = "", .path = words[1] });
 
 	while (binary && fgets(line, sizeof(line), stdin))
 		describe(binary, strtoull(line, NULL, 16));

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "object/dwarf/definitions.h"
 #include "object/object.h"
 #include "object/search.h"
 
@@ -14,4 +15,10 @@ struct dwarf *dwarf_open(struct elf *elf, const struct search *search);
 /* As object_lines(). */
 size_t dwarf_lines(struct dwarf *dwarf, uint64_t address, struct source_line *lines,
 		   size_t capacity);
+/* A .debug_info up to this size takes only some milliseconds to read whole. */
+enum { DWARF_SMALL_SIZE = 2 * 1024 * 1024 };
+/* The functions of the whole file if it is small, and otherwise those of the address's unit. */
+struct definitions *dwarf_definitions(struct dwarf *dwarf, uint64_t address);
+size_t dwarf_unit_count(const struct dwarf *dwarf);
+bool dwarf_covers(const struct dwarf *dwarf, uint64_t address);
 void dwarf_close(struct dwarf *dwarf);

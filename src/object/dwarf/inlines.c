@@ -18,7 +18,9 @@ static struct error *enter_function(struct walk *walk, const struct entry *entry
 
 	TRY(entry_add_ranges(walk->inlines->unit, entry, walk->lowest, walk->offset, ranges));
 	*inner = ranges->list.count > before ? NO_ID : NO_CODE;
-	return NULL;
+	return entry->fields[FIELD_DECLARATION].form ?
+		       NULL :
+		       vector_push(&walk->inlines->definitions, walk->offset);
 }
 
 static struct error *enter_call(struct walk *walk, const struct entry *entry, uint32_t *inner)
@@ -102,7 +104,7 @@ uint32_t inlines_find(const struct inlines *inlines, uint64_t address)
 	return innermost;
 }
 
-const struct inlined_call *inlines_call(struct inlines *inlines, uint32_t index)
+struct inlined_call *inlines_call(struct inlines *inlines, uint32_t index)
 {
 	struct inlined_call *call = &inlines->calls.items[index];
 
@@ -128,6 +130,7 @@ uint32_t inlines_start_line(struct inlines *inlines, uint64_t address)
 void inlines_free(struct inlines *inlines)
 {
 	vector_free(&inlines->calls);
+	vector_free(&inlines->definitions);
 	ranges_free(&inlines->ranges);
 	ranges_free(&inlines->functions);
 }

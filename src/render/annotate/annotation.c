@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "object/demangle.h"
+#include "object/symbol_name.h"
 #include "render/annotate/sources.h"
 
 /* What is left of the function. */
@@ -47,14 +47,6 @@ static struct error *scratch_keep(struct builder *builder, const char **text)
 	return NULL;
 }
 
-static void symbol_write(struct builder *builder, const char *symbol)
-{
-	if (builder->options->mangled)
-		output_text(&builder->scratch, symbol);
-	else
-		demangle(symbol, &builder->scratch);
-}
-
 static struct error *row_add(struct annotation *annotation, struct annotation_row row)
 {
 	row.target_row = NO_ID;
@@ -73,7 +65,9 @@ static struct error *line_find(struct builder *builder, struct annotation_row *r
 	row->line = row->file ? lines[0].line : 0;
 	if (!lines[0].function)
 		return NULL;
-	symbol_write(builder, lines[0].function);
+	symbol_name_write(
+		&(struct symbol){ lines[0].function, .is_overloaded = lines[0].is_overloaded },
+		builder->options->mangled, &builder->scratch);
 	return scratch_keep(builder, &row->inlined);
 }
 
@@ -111,7 +105,7 @@ static struct error *target_name(struct builder *builder, uint64_t address, cons
 	if (offset - function->start < function->size)
 		output_text(&builder->scratch, function->name);
 	else if ((symbol = object_symbol(builder->object, offset, 0)).name)
-		symbol_write(builder, symbol.name);
+		symbol_name_write(&symbol, builder->options->mangled, &builder->scratch);
 	else
 		return NULL;
 	if (offset != symbol.start)
@@ -249,6 +243,8 @@ struct error *annotation_build(struct annotation *annotation, struct session *se
 			       const struct heat *heat, const struct hot_function *hot,
 			       const struct annotation_options *options)
 {
+	object_set_want_lines(session->objects);
+
 	const struct function *function = hot->function;
 	CLEANUP(builder_free)
 	struct builder builder = {

@@ -79,6 +79,7 @@ static struct error *frame_describe(struct script *script, const struct location
 
 	*frame = (struct shown_frame){ .location = location, .offset = location->offset };
 	if (fields & FIELD(SRCLINE)) {
+		object_set_want_lines(script->session->objects);
 		TRY(names_source(script->session, location, &source));
 		frame->source = source.frames[0];
 	}

@@ -96,7 +96,8 @@ static struct error *save_jit(struct object *object, struct saved_object *saved)
 
 static void save_identity(struct object *object, struct saved_object *saved)
 {
-	saved->build_id = object_build_id(object);
+	if (!object->identity.options->saves_no_build_ids)
+		saved->build_id = object_build_id(object);
 
 	LOCKED(object);
 	struct image *image = object->binary ? &binary_elf(object->binary)->image : NULL;

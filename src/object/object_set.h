@@ -14,6 +14,7 @@ struct object_options {
 	 * through the process's own view of the file system.
 	 */
 	bool live;
+	bool saves_no_build_ids; /* saved names then know each file by its checksum */
 	const char *symfs, *kallsyms, *vmlinux;
 	bool no_debuginfod; /* ask no server, whatever DEBUGINFOD_URLS says */
 	bool wants_lines; /* as after object_set_want_lines() */

@@ -72,6 +72,7 @@ struct error *recorder_open(struct plan *plan, const struct event_list *events,
 	TRY(live_open(plan, &options->live, &recorder->live));
 	struct source *source = live_source(recorder->live);
 	TRY(file_set_describe(&recorder->files, source->recording, options->sampling, events));
+	reading.objects.saves_no_build_ids = options->sampling->no_build_ids_at_all;
 	reading.owner_counts_waits = recorder->off_cpu_event != NO_ID;
 	TRY(session_open(source, &reading, &recorder->session));
 	*result = TAKE(recorder);

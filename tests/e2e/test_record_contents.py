@@ -9,7 +9,7 @@ import pytest
 
 import machines
 import support
-from recording import EVERY_FAULT, record, record_counts, stacks
+from recording import EVERY_FAULT, functions, record, record_counts, stacks
 from support import tacho
 
 MILLISECOND = 1_000_000
@@ -92,3 +92,16 @@ def test_waits_below_the_threshold_are_summed_by_stack(build):
     assert whole >= 635
     assert record_counts()["SWITCH"] == 0
     assert "needs --off-cpu" in record("--off-cpu-thresh", 5, "true", status=129).stderr
+
+
+@pytest.mark.parametrize("path", ["perf.data", "-"])
+def test_no_buildid_stores_none_and_names_stay_true(build, path):
+    build_id = "0123456789abcdef0123456789abcdef01234567"
+    program = shutil.copy(build("puppet.c", f"-Wl,--build-id=0x{build_id}"), "./copy")
+    stored = pathlib.Path("out" if path == "-" else path)
+    for options in [], ["-B"]:
+        with open("out", "w") as file:
+            tacho("record", "-o", path, *options, *EVERY_FAULT, program, "first", 30, stdout=file)
+        assert (bytes.fromhex(build_id) in stored.read_bytes()) == (not options)
+    shutil.copy(build("waits.c"), program)
+    assert functions(stored)["first"] == 30

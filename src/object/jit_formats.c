@@ -1,5 +1,6 @@
 #include "object/jit_formats.h"
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "object/kallsyms.h"
 
@@ -88,15 +89,10 @@ static void lines_unshift(struct jitdump *dump, struct jit_line *lines, size_t c
 /* Node 20 writes freed memory for some files' names, NULs included, which garbles the entry. */
 static bool is_file_name(const char *name)
 {
-	for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
-		bool is_stray =
-			*at >= 0x80 && *at < 0xc0 && (at == (const uint8_t *)name || at[-1] < 0x80);
+	AUTO_OUTPUT struct output escaped = { 0 };
 
-		if (*at < ' ' || *at == 0x7f || *at > 0xf4 || is_stray ||
-		    (*at >= 0xc0 && (at[1] & 0xc0) != 0x80))
-			return false;
-	}
-	return *name != '\0';
+	escape_terminal(&escaped, name);
+	return escaped.size == strlen(name);
 }
 
 /* A file's name of "\xff" repeats the one before. Lines that are out of order are left out. */
@@ -123,7 +119,7 @@ static struct error *read_lines(struct jitdump *dump, struct cursor body, struct
 
 		if (text_equal(name, "\xff"))
 			name = file;
-		if (body.failed || !is_file_name(name))
+		if (body.failed || !*name || (!text_equal(name, file) && !is_file_name(name)))
 			return NULL;
 		if (!text_equal(name, file))
 			TRY_ALLOCATE(file = arena_text(arena, name));

@@ -1,6 +1,8 @@
 /* What a process's JIT had at an address: by its own files, or else by its parent's at the fork. */
 #include "object/private.h"
 
+enum { MAX_ANCESTORS = 64 };
+
 /* What an epoch stands for. It is compared as bytes, so it has no padding. */
 struct jit_answer {
 	const char *name;
@@ -27,30 +29,32 @@ static struct jit_answer answer_of(struct jit_choice choice)
 	return (struct jit_answer){ code->name, code->start, code->size, code->lines };
 }
 
-static struct jit_answer answer_at(struct object *object, uint64_t address, uint64_t time);
+static struct jit_answer answer_at(struct object *object, uint64_t address, uint64_t time,
+				   unsigned depth);
 
 /* A parent's lock is taken under its child's, and never the other way round. */
-static struct jit_answer inherited_at(struct object *object, uint64_t address)
+static struct jit_answer inherited_at(struct object *object, uint64_t address, unsigned depth)
 {
 	struct object *parent = object->mapping.forked_from;
 
-	if (object->saved || !parent)
+	if (object->saved || !parent || depth == MAX_ANCESTORS)
 		return answer_of(jit_table_at(&object->jit->inherited, address, TIME_UNKNOWN));
 
 	LOCKED(parent);
 
-	return answer_at(parent, address, object->mapping.time);
+	return answer_at(parent, address, object->mapping.time, depth + 1);
 }
 
 /* By what was surely or possibly there at that time. */
-static struct jit_answer answer_at(struct object *object, uint64_t address, uint64_t time)
+static struct jit_answer answer_at(struct object *object, uint64_t address, uint64_t time,
+				   unsigned depth)
 {
 	struct jit_choice own = jit_table_at(jit_table_for(jit_of(object), address), address, time);
 
 	if (own.is_certain || own.is_ambiguous)
 		return answer_of(own);
 
-	struct jit_answer inherited = inherited_at(object, address);
+	struct jit_answer inherited = inherited_at(object, address, depth);
 
 	if (!own.code)
 		return inherited;
@@ -64,7 +68,7 @@ static struct jit_answer answer_of_epoch(struct object *object, uint64_t address
 	struct jit_answer answer;
 
 	if (epoch == 0)
-		return answer_at(object, address, TIME_UNKNOWN);
+		return answer_at(object, address, TIME_UNKNOWN, 0);
 	memcpy(&answer, interner_get(&object->jit->epochs, (uint32_t)epoch - 1), sizeof(answer));
 	return answer;
 }
@@ -113,7 +117,7 @@ uint64_t object_epoch(struct object *object, uint64_t offset, uint64_t time)
 		return 0;
 
 	LOCKED(object);
-	struct jit_answer answer = answer_at(object, offset, time);
+	struct jit_answer answer = answer_at(object, offset, time, 0);
 	uint32_t index;
 
 	/* A line of a map may come long after its code ran, but a jitdump's times are exact. */
@@ -127,7 +131,7 @@ uint64_t object_epoch(struct object *object, uint64_t offset, uint64_t time)
 
 bool jit_object_inherited(struct object *object, uint64_t address, struct jit_code *code)
 {
-	struct jit_answer answer = inherited_at(object, address);
+	struct jit_answer answer = inherited_at(object, address, 0);
 
 	*code = (struct jit_code){ answer.name, answer.start, answer.size, .by = TIME_UNKNOWN,
 				   .lines = answer.lines };

@@ -22,7 +22,7 @@ static struct dynamic dynamic_of(const struct object *object)
 
 static bool dynamic_next(struct dynamic *dynamic)
 {
-	if (!dynamic->strings)
+	if (!dynamic->elf || !dynamic->strings)
 		return false;
 	dynamic->tag = elf_word(dynamic->elf, &dynamic->entries);
 	dynamic->value = elf_word(dynamic->elf, &dynamic->entries);

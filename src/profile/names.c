@@ -147,6 +147,11 @@ static struct error *file_intern(struct function_table *table, const char *file,
 static struct error *source_take(struct pipeline *pipeline, struct location_state *state,
 				 const struct source_line *lines, size_t line_count)
 {
+	/* The lines and inlined calls of folded code are those of one function, which may not have
+	 * run. */
+	if (state->function->is_folded)
+		line_count = 0;
+
 	size_t count = MAXIMUM(line_count, 1);
 	struct source_frame *frames =
 		arena_allocate(&pipeline->functions.arena, count, sizeof(*frames));

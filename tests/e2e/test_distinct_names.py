@@ -53,6 +53,22 @@ def test_overloads_have_parameters_and_other_functions_have_none(build, compiler
     assert expected - set(leaves()) == set()
 
 
+def test_inlined_overloads_stay_apart_in_dwarf_that_is_too_large_to_read_whole():
+    pathlib.Path("large.cpp").write_text(
+        "enum Large {" + "".join(f"E{number}," for number in range(300_000)) + "} large;")
+    run(peer("g++"), "-O2", "-g", CASES / "overloads.cpp", "large.cpp")
+    size = re.search(r"\.debug_info +(\d+)", run("size", "-A", "a.out").stdout)[1]
+    assert int(size) > 2 << 20
+    record("./a.out", 5, "all")
+    expected = {"shift(int)", "shift(double)", "local(Box&)", "mixed(double)", "single"}
+    assert expected <= set(leaves())
+
+
+def test_top_keeps_overloads_apart(build):
+    text = tacho("top", "--stdio", "-e", "cpu-clock:u", "--", overloads(build), 5).stdout
+    assert "scale(int)" in text and "scale(double)" in text
+
+
 @pytest.mark.parametrize("recorder", [tacho, perf])
 def test_a_name_does_not_depend_on_what_was_sampled(build, recorder):
     record(overloads(build), 10, "all", recorder=recorder)
@@ -79,7 +95,8 @@ def test_every_view_keeps_overloads_apart_when_the_binary_is_gone(build):
 def test_diff_sees_overloads_trade_places(build):
     record(overloads(build), 1, output="a.data")
     record("./overloads", 9, output="b.data")
-    rows = re.findall(r" (more|less) .* (scale\S*)$", tacho("diff", "a.data", "b.data").stdout, re.M)
+    text = tacho("diff", "a.data", "b.data").stdout
+    rows = re.findall(r" (more|less) .* (scale\S*)$", text, re.M)
     assert sorted(rows) == [("less", "scale(double)"), ("more", "scale(int)")]
 
 
@@ -102,6 +119,7 @@ def test_folded_code_names_its_functions_and_an_alias_is_plain(build, compiler, 
     alias = ["-DSTRONG_ALIAS"] if debug == "-g" or "icf=all" not in flags else []
     shutil.copy(build("folded.c", debug, *flags.split(), *alias, compiler=peer(compiler)), "folded")
     record("./folded")
+    assert "folded.c:" not in tacho("script", "-G", "-S", "hot", "-F", "ip,sym,srcline").stdout
     os.remove("folded")
     found = functions()
     names = {name for name, _ in found.most_common(2)}

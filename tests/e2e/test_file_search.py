@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from support import CASES, peer, run, tacho
+from support import BUILD, CASES, ROOT, peer, run, sanitizer, tacho
 
 RECORD = ("record", "-o", "perf.data", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 2000)
 
@@ -128,6 +128,22 @@ def test_debuginfod_names_stripped_code_unless_it_is_turned_off(build, server):
     assert "really_hot" in report() and path in server.asked
 
 
+def test_the_library_asks_debuginfod_unless_it_is_told_not_to(build, server):
+    publish(build, "program", "--strip-all")
+    tacho(*RECORD, "./program", 30)
+    source = (ROOT / "examples" / "read.c").read_text()
+    folder = BUILD / "src" / "api"
+
+    def read(flags):
+        run("gcc", "-xc", "-", f"-I{ROOT}/examples", f"-I{ROOT}/include", f"-I{BUILD}/include",
+            *[f"-fsanitize={sanitizer()}"] * bool(sanitizer()), f"-L{folder}", "-ltacho",
+            f"-Wl,-rpath,{folder}", input=source.replace("TACHO_LINES", flags))
+        return run("./a.out").stdout
+
+    assert "really_hot" not in read("TACHO_LINES | TACHO_NO_DEBUGINFOD") and server.asked == []
+    assert "really_hot" in read("TACHO_LINES")
+
+
 def test_a_servers_error_is_told(build, server):
     publish(build, "program", "--strip-all")
     tacho(*RECORD, "./program", 30)
@@ -139,7 +155,7 @@ def test_a_servers_error_is_told(build, server):
     assert "debuginfod failed" not in report()
 
 
-def test_a_server_that_hangs_is_asked_once_and_again_by_the_next_command(build, server, monkeypatch):
+def test_a_server_that_hangs_is_asked_once_and_again_by_the_next_report(build, server, monkeypatch):
     publish(build, "one", "--strip-all")
     publish(build, "two", "--strip-all", "-O1")
     tacho(*RECORD, "sh", "-c", "./one 30; ./two 30")

@@ -27,7 +27,7 @@ static struct error *definition_add(struct definitions *definitions, struct unit
 
 	if (is_mangled)
 		TRY(overloads_add(&definitions->overloads, function.name));
-	if (!function.plain_name ||
+	if (!function.name || !function.plain_name ||
 	    (is_mangled && isupper((uint8_t)function.name[2]) && function.name[2] != 'L'))
 		return NULL;
 	TRY(vector_extend(&definitions->by_name, definitions->names.entries.count + 1));

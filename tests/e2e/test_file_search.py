@@ -140,8 +140,8 @@ def test_the_library_asks_debuginfod_unless_it_is_told_not_to(build, server):
             f"-Wl,-rpath,{folder}", input=source.replace("TACHO_LINES", flags))
         return run("./a.out").stdout
 
-    assert "really_hot" not in read("TACHO_LINES | TACHO_NO_DEBUGINFOD") and server.asked == []
-    assert "really_hot" in read("TACHO_LINES")
+    assert " spin " not in read("TACHO_LINES | TACHO_NO_DEBUGINFOD") and server.asked == []
+    assert " spin " in read("TACHO_LINES")
 
 
 def test_a_servers_error_is_told(build, server):

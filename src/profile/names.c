@@ -16,6 +16,8 @@ static struct symbol symbol_ask(const struct location_state *state)
 	const struct location *location = &state->location;
 	uint64_t offset = location_instruction(location);
 
+	if (location->offset == IP_UNSAMPLED)
+		return (struct symbol){ .name = UNSAMPLED_NAME, .start = IP_UNSAMPLED };
 	if (!location->module->object)
 		return (struct symbol){ .start = location->offset, .gap = NAME_NO_MAPPING };
 	struct symbol symbol = object_symbol(location->module->object, offset, state->epoch);

@@ -1,0 +1,125 @@
+"""A profile's total is the CPU time, and each function has its share of it, at the default rate."""
+import collections
+import os
+import re
+import shutil
+
+import pytest
+
+import host
+import support
+from recording import quality, record, record_counts, recorded_puppet, stacks
+
+CLOCK = ("-e", "cpu-clock")
+MILLISECOND = 1_000_000
+
+
+def time_under():
+    """Nanoseconds under each function, and under "" in all."""
+    total = collections.Counter()
+    for _, period, names in stacks():
+        total.update(dict.fromkeys(["", *names], period))
+    return total
+
+
+def unsampled_by_thread():
+    text = support.tacho("script", "-G", "-F", "comm,period,ip,sym").stdout
+    total = collections.Counter()
+    for name, period in re.findall(r"(\S+) +(\d+) +\w+ \[unsampled\]", text):
+        total[name] += int(period)
+    return total
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("launcher", [(), ("sh", "-c", '"$@"; true', "sh")], ids=["direct", "child"])
+@pytest.mark.parametrize("words", [("600",), ("300", "alone"), ("1700",)], ids="-".join)
+def test_threads_shorter_than_a_period_get_their_share(build, launcher, words):
+    cpu_time = int(record(*CLOCK, "-g", "--", *launcher, build("brief.c"), *words).stdout)
+    time = time_under()
+    # The process's clock also runs while the kernel takes the events off an exiting thread.
+    assert 0.7 * cpu_time < time[""] < 1.15 * cpu_time
+    assert time["in_threads"] == pytest.approx(400 * MILLISECOND, rel=0.2)
+    assert time["parse"] / time["in_threads"] == pytest.approx(1 / 3, abs=0.1)
+    if "alone" not in words:
+        assert time["in_main"] == pytest.approx(400 * MILLISECOND, rel=0.2)
+
+
+@pytest.mark.unsanitized
+def test_the_rate_falls_again_for_a_thread_that_lives_long(build):
+    record(*CLOCK, "-g", "--", build("brief.c"), "500", "then-long")
+    periods = [period for _, period, names in stacks() if "for_long" in names]
+    assert sum(periods) == pytest.approx(600 * MILLISECOND, rel=0.15)
+    assert min(periods[-100:]) > MILLISECOND / 2
+
+
+@pytest.mark.threads
+def test_time_that_a_chosen_rate_misses_is_unsampled_under_its_threads_name(build):
+    cpu_time = int(record(*CLOCK, "-F", "99", "-g", "--", build("brief.c"), "600", "alone").stdout)
+    assert 0.7 * cpu_time < time_under()[""] < 1.15 * cpu_time
+    assert unsampled_by_thread()["worker"] == pytest.approx(400 * MILLISECOND, rel=0.25)
+    report = quality()
+    assert re.search(r"worker +\[unsampled\] +\[\.\] \[unsampled\]", report)
+    assert "no sample covers" in report and "no name" not in report
+    assert "SWITCH" not in record_counts()
+
+
+def test_perf_reads_unsampled_time_as_samples(build, each_perf):
+    record(*CLOCK, "-F", "99", "-g", "--", build("brief.c"), "600", "alone")
+    text = each_perf("report", "--stdio", "-s", "comm", "-g", "none").stdout
+    assert f"Event count (approx.): {time_under()['']}" in text and "worker" in text
+
+
+def test_a_program_that_sleeps_or_is_not_measured_has_no_unsampled_time(build):
+    with recorded_puppet(build("puppet.c"), *CLOCK, "-g", "-D", "-1") as (recorder, puppet):
+        puppet("spin", 100)
+        recorder.command("enable")
+        puppet("sleep", 300)
+        recorder.command("disable")
+        puppet("spin", 100)
+        recorder.end()
+    assert time_under()[""] < 20 * MILLISECOND
+
+
+def test_kernel_time_that_a_user_may_not_sample_is_unsampled(user):
+    if support.run("cat", "/proc/sys/kernel/perf_event_paranoid").stdout.strip() != "2":
+        pytest.skip("this user may sample the kernel")
+    copy = ("-g", "-o", "perf.data", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=20000")
+    user.tacho("record", *CLOCK, *copy)
+    os.chown("perf.data", os.geteuid(), -1)
+    time = time_under()
+    assert time["[unsampled]"] > 0.8 * time[""] > 20 * MILLISECOND
+    os.unlink("perf.data")
+    user.tacho("record", "-e", "cpu-clock:u", *copy)
+    os.chown("perf.data", os.geteuid(), -1)
+    assert "[unsampled]" not in time_under()
+
+
+@pytest.mark.parametrize("period", [250_000, 1_000_000, 1_003_009, 2_000_000])
+def test_work_with_a_fixed_period_gets_its_share(build, period):
+    record(*CLOCK, "-g", "--", build("lockstep.c"), period)
+    time = time_under()
+    assert time["first"] / time[""] == pytest.approx(0.25, abs=0.08)
+    assert time[""] == pytest.approx(1000 * MILLISECOND, rel=0.1)
+
+
+def test_only_the_default_period_varies(build):
+    record(*CLOCK, "-g", "--", build("lockstep.c"))
+    assert len({period for _, period, _ in stacks()}) > 10
+    record(*CLOCK, "-F", "1000", "-g", "--", build("lockstep.c"))
+    assert {period for _, period, names in stacks() if "main" in names} == {MILLISECOND}
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("launcher", [(), ("sh", "-c", "$0; true")], ids=["direct", "child"])
+def test_a_setuid_program_is_unsampled_and_the_recording_partial(build, user, launcher):
+    if os.statvfs(".").f_flag & os.ST_NOSUID:
+        pytest.skip("the folder is mounted nosuid")
+    shutil.copy(build("lockstep.c"), "privileged")
+    os.chown("privileged", host.NOBODY, -1)
+    os.chmod("privileged", 0o4755)
+    messages = record(*CLOCK, "-g", "--", *launcher, "./privileged").stderr
+    assert unsampled_by_thread()["privileged"] == pytest.approx(1000 * MILLISECOND, rel=0.1)
+    for text in (messages, quality()):
+        assert "partial: 'privileged' could not be sampled" in text and "setuid" in text
+    assert "partial" in record("-e", "page-faults", "--", *launcher, "./privileged").stderr
+    assert "partial" not in record(*CLOCK, "--", "sh", "-c", "env true; env true").stderr

@@ -103,7 +103,7 @@ if python.found() and meson.can_run_host_binaries() and get_option('b_sanitize')
 endif
 
 documents = get_option('datadir') / 'doc/tacho'
-install_data('LICENSE', 'README.md', install_dir: documents)
+install_data('CHANGELOG.md', 'LICENSE', 'README.md', install_dir: documents)
 foreach folder : ['docs', 'examples']
   install_subdir(folder, install_dir: documents)
 endforeach

@@ -8,6 +8,8 @@ import types
 
 import pytest
 
+import host
+import made_up_user
 import support
 from made_up import Recording
 from support import tacho
@@ -119,3 +121,33 @@ def test_a_groups_counts_do_not_include_those_left_out(build):
     export("perf", "-i", "perf.data", "-o", "part.data", "-S", "decode")
     wanted = folded("--weight", "period", "-i", "perf.data", "-S", "decode")
     assert folded("--weight", "period", "-i", "part.data") == wanted != {}
+
+
+def test_a_mapping_in_doubt_stays_in_doubt(build):
+    program = made_up_user.Program(build("callers.c", "-no-pie"))
+    made = made_up_user.Recording()
+    made.map(program.path)
+    made.fork(11)
+    made.exec(11)
+    made.fork(12)
+    made.sample(program.start("leaf"), pid=12)
+    made.lose()
+    made.sample(program.start("leaf"), pid=12)
+    assert made.names() == ["leaf", "[unknown]"]
+    export("perf", "-i", "made.data", "-o", "part.data", "--pid", 12)
+    names = tacho("script", "-i", "part.data", "-G", "-F", "ip,sym").stdout.split()[1::2]
+    assert names == ["leaf", "[unknown]"]
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("form", FORMS)
+def test_a_stored_note_does_not_name_what_is_left_out(build, form):
+    shutil.copy(build("forks.c"), "hush")
+    os.chown("hush", host.NOBODY, -1)
+    os.chmod("hush", 0o4755)
+    if os.statvfs(".").f_flag & os.ST_NOSUID:
+        pytest.skip("the file system ignores setuid")
+    recorded = tacho("record", "-o", "perf.data", "sh", "-c", f"{build('forks.c')}; ./hush")
+    assert "partial: 'hush'" in recorded.stderr
+    data = content(form, "-i", "perf.data", "-S", "in_child")
+    assert b"hush" not in data and (form == "folded" or b"is partial" in data)

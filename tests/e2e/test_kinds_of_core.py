@@ -43,3 +43,10 @@ def test_pprof_opens_on_their_sum():
 def test_report_leads_with_the_heaviest():
     report = json.loads(tacho("report", "--json", *both(INTEL)).stdout)
     assert [event["name"] for event in report["events"]] == [INTEL[1][0], INTEL[0][0]]
+
+
+@pytest.mark.perf_events
+def test_top_shows_no_kind_that_is_empty():
+    events = "alignment-faults/name='cpu_atom/x/'/u,page-faults/name='cpu_core/x/'/u"
+    tables = tacho("top", "-c", 1, "-d", 600, "-e", events, "true").stdout
+    assert re.findall(r"Samples: \d+ of '(.*)'", tables) == ["cpu_core/x/"]

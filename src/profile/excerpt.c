@@ -225,6 +225,8 @@ static struct error *location_use(struct excerpt *excerpt, uint32_t image, const
 		return NULL;
 	TRY(vector_extend(&excerpt->locations, (size_t)location->id + 1));
 	excerpt->locations.items[location->id] = true;
+	if (location->module->is_jit && !excerpt->session->recording->extras.present)
+		excerpt->images.items[image].needs_parents_jit = true;
 	if (excerpt->session->quality.lost_in_rings &&
 	    text_equal(location->module->path, UNKNOWN_PATH))
 		TRY(doubt_hold(excerpt, item, image, address - location->is_return));

@@ -8,8 +8,9 @@ bool excerpt_keeps_fork(const struct excerpt *excerpt, const struct process_imag
 {
 	struct task_record fork;
 
-	return image->parent != NO_ID &&
-	       task_record_decode(excerpt->records.items[image->first_record].record, &fork) &&
+	if (image->parent == NO_ID || image->needs_parents_jit)
+		return image->parent != NO_ID;
+	return task_record_decode(excerpt->records.items[image->first_record].record, &fork) &&
 	       excerpt_has_thread(excerpt, image->parent, fork.parent_tid, NULL);
 }
 
@@ -19,8 +20,11 @@ static struct error *mappings_hand_up(struct excerpt *excerpt)
 	for (size_t id = excerpt->images.count; id-- > 0;) {
 		struct process_image *image = &excerpt->images.items[id];
 
+		image->needs_parents_jit &= image->inherited.count > 0;
 		if (!excerpt_keeps_fork(excerpt, image))
 			continue;
+		excerpt->images.items[image->parent].lends_jit |= image->needs_parents_jit;
+		excerpt->images.items[image->parent].needs_parents_jit |= image->needs_parents_jit;
 		vector_each(record, &image->inherited)
 			TRY(excerpt_use_mapping(excerpt, image->parent, *record));
 		image->inherited.count = 0;

@@ -100,17 +100,21 @@ static struct error *task_send(struct replay *replay, const struct process_image
 	const struct held_record *held = replay->held;
 	struct excerpt *excerpt = replay->excerpt;
 	struct task_record task;
+	bool is_fork = held->record->type == PERF_RECORD_FORK;
 
 	if (!task_record_decode(held->record, &task) ||
-	    !excerpt_has_thread(excerpt, held->image, task.tid, NULL))
+	    !(excerpt_has_thread(excerpt, held->image, task.tid, NULL) ||
+	      (image->lends_jit && is_fork && task.tid == task.pid)))
 		return NULL;
-	bool is_fork = held->record->type == PERF_RECORD_FORK;
 	bool keeps_parent =
 		task.parent_pid == task.pid ?
 			excerpt_has_thread(excerpt, held->image, task.parent_tid, NULL) :
 			excerpt_keeps_fork(excerpt, image);
 	if (!keeps_parent)
 		task.parent_pid = task.parent_tid = task.pid;
+	else if (task.parent_pid != task.pid &&
+		 !excerpt_has_thread(excerpt, image->parent, task.parent_tid, NULL))
+		task.parent_tid = task.parent_pid;
 	if (!is_fork || task.parent_tid != task.tid) {
 		task_record_encode(&task, held->record->type, held->record->misc,
 				   replay_attr(replay), &replay->stamp, &excerpt->encoded);
@@ -137,8 +141,9 @@ static struct error *sideband_send(struct replay *replay)
 	struct excerpt *excerpt = replay->excerpt;
 	struct process_image *image = &excerpt->images.items[held->image];
 	bool has_thread = excerpt_has_thread(excerpt, held->image, held->task->tid, NULL);
+	bool has_process = image->task || image->lends_jit;
 
-	replay->stamp.pid = image->task ? image->pid : -1;
+	replay->stamp.pid = has_process ? image->pid : -1;
 	replay->stamp.tid = has_thread ? held->task->tid : replay->stamp.pid;
 	if (image->task && image->first_record == held - excerpt->records.items &&
 	    !excerpt_keeps_fork(excerpt, image))
@@ -146,7 +151,7 @@ static struct error *sideband_send(struct replay *replay)
 	switch (held->record->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		if (!held->is_kept || held->image == KERNEL_IMAGE || !image->task)
+		if (!held->is_kept || held->image == KERNEL_IMAGE || !has_process)
 			return held->is_kept && held->image == KERNEL_IMAGE ? held_send(replay) :
 									      NULL;
 		return restamped_send(replay, held, (int32_t[]){ image->pid, replay->stamp.tid },

@@ -30,6 +30,11 @@ struct process_image {
 	VECTOR(struct held_mapping) mappings; /* oldest first */
 	VECTOR(uint32_t) inherited; /* the records of its ancestors' mappings that it uses */
 	const struct task *task; /* of its first kept sample; NULL if it has none */
+	/*
+	 * Where no names are saved, JIT code from before a fork is named by the parent's files. So
+	 * the fork stays, and the parent with it, as a number that has those mappings.
+	 */
+	bool needs_parents_jit, lends_jit;
 };
 
 enum { KERNEL_IMAGE };
@@ -43,7 +48,7 @@ struct excerpt {
 	struct id_map image_by_pid;
 	struct interner addresses; /* an image and an address in it */
 	VECTOR(uint32_t)
-		searched; /* by the id in `addresses`: the mappings looked through for it */
+	searched; /* by the id in `addresses`: the mappings looked through for it */
 	struct interner threads; /* the image, tid and name of each thread that has a kept sample */
 	struct id_map inherited, cgroups; /* sets: of an image and a record; of cgroup ids */
 	VECTOR(bool) locations; /* by id: a kept sample has it */

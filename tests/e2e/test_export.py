@@ -229,3 +229,16 @@ def test_pprof_lasts_as_long_as_the_recording():
     export("pprof", "-i", "perf.data", "-o", "out.pb.gz")
     start, duration = pprof_fields()[9], pprof_fields()[10]
     assert began <= start and start + duration <= ended and duration >= 300_000_000
+
+
+def test_pprof_has_linkage_names(build):
+    recording.record("-e", "cpu-clock:u", build("overloads.cpp", "-g", compiler="g++"), 5)
+    export("pprof", "-i", "perf.data", "-o", "out.pb.gz")
+    assert {"_Z5scalei", "_Z5scaled"} <= set(re.findall(r" s=[1-9]\d*\((\w+)\)", pprof("-raw")))
+
+
+def test_pprof_marks_folded_code(build):
+    recording.record("-e", "cpu-clock:u", build("folded.c", "-g", "-DLINKAGE=static"))
+    export("pprof", "-i", "perf.data", "-o", "out.pb.gz")
+    marked = [line for line in pprof("-raw").splitlines() if "[F]" in line]
+    assert marked and all("hot" in line for line in marked)

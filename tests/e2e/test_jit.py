@@ -152,3 +152,11 @@ def test_a_map_from_after_the_recording_is_read_while_its_process_runs(build, ma
         time.sleep(0.05)
         write_map(maps, process.pid)
         assert jit_shares() == {"all_of_it": 1}
+
+
+@pytest.mark.parametrize("story", ["fork", "move", "two"])
+def test_a_filtered_export_keeps_the_names_of_its_own_code(tell, story):
+    tell(story)
+    pid = tacho("script", "-i", "perf.data", "-G", "-F", "pid").stdout.split()[-20]
+    tacho("export", "--format", "perf", "-i", "perf.data", "--pid", pid, "-o", "part.data")
+    assert jit_shares("-i", "part.data") == jit_shares("-i", "perf.data", "--pid", pid)

@@ -1,6 +1,5 @@
 /* A parent, its forked child and a thread of the child, each with its own name and function. The
  * child prints its pid. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/prctl.h>

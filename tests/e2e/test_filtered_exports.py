@@ -106,7 +106,8 @@ def test_another_cpu_or_event_leaves_no_trace(form, words):
 
 def test_perfs_recording_still_refuses_a_rebuilt_program(build):
     shutil.copy(build("forks.c", "-g"), "forks")
-    support.run(support.peer("perf"), "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u", "./forks")
+    support.run(support.peer("perf"), "record", "-N", "-o", "perf.data",
+                "-e", "cpu-clock:u", "./forks")
     export("perf", "-i", "perf.data", "-o", "part.data", "-c", "the-child")
     assert "filtered by --comms" in tacho("report", "-i", "part.data").stdout
     assert any("in_child" in stack for stack in folded("-i", "part.data"))
@@ -116,7 +117,8 @@ def test_perfs_recording_still_refuses_a_rebuilt_program(build):
 
 
 def test_a_groups_counts_do_not_include_those_left_out(build):
-    support.run(support.peer("perf"), "record", "-N", "-o", "perf.data", "-e", "{cpu-clock,task-clock}:uS",
+    support.run(support.peer("perf"), "record", "-N", "-o", "perf.data",
+                "-e", "{cpu-clock,task-clock}:uS",
                 build("regression.c"), 1)
     export("perf", "-i", "perf.data", "-o", "part.data", "-S", "decode")
     wanted = folded("--weight", "period", "-i", "perf.data", "-S", "decode")

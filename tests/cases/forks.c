@@ -32,8 +32,8 @@ int main(void)
 {
 	pthread_t thread;
 
-	prctl(PR_SET_NAME, "the-parent");
 	if (fork() > 0) {
+		prctl(PR_SET_NAME, "the-parent");
 		wait(NULL);
 		in_parent();
 		return 0;

@@ -1,19 +1,19 @@
 #include "base/text.h"
-#include "cli/annotation_options.h"
-#include "cli/command.h"
-#include "cli/pager.h"
-#include "cli/screen/browser.h"
-#include "cli/tell.h"
-#include "object/demangle.h"
+#include "cli/common/annotation_options.h"
+#include "cli/common/command.h"
+#include "cli/common/message.h"
+#include "cli/common/pager.h"
+#include "cli/tui/browser.h"
 #include "render/annotate/listing.h"
 #include "render/events.h"
+#include "symbols/demangle.h"
 
 struct annotate_settings {
 	struct input_options input;
 	struct listing_style style;
 	struct annotation_settings annotation;
 	const char *symbol, *event, *percent_type, *colour;
-	double least_percent;
+	double min_percent;
 	bool samples, period, group, skip_missing, quiet, tui, stdio;
 };
 
@@ -35,13 +35,13 @@ struct annotator {
 #define AT(kind, member) OPTION_AT(kind, struct annotate_settings, member)
 #define NO_TYPES "tacho does not follow data types; 'tacho report --mem-mode' shows addresses"
 
-static const struct option annotate_options[] = {
+static const struct cli_option annotate_options[] = {
 	{ 's', "symbol", "NAME", "the function to show, as SYMBOL does", AT(TEXT, symbol) },
 	{ 'e', "event", "NAME", "only this event", AT(TEXT, event) },
 	{ 0, "group", NULL, "show the events side by side, and not one after the other",
 	  AT(FLAG, group) },
 	{ 0, "percent-limit", "PERCENT", "leave out functions with less than this share",
-	  AT(REAL, least_percent), .maximum = 100 },
+	  AT(REAL, min_percent), .maximum = 100 },
 	{ 0, "percent-type", "TYPE",
 	  "shares of the function (local) or of the event (global), by period or by samples (hits)",
 	  AT(TEXT, percent_type), .choices = "local-period|local-hits|global-period|global-hits" },
@@ -65,7 +65,7 @@ static const struct option annotate_options[] = {
 	{ 0 },
 };
 
-static const struct option other_options[] = {
+static const struct cli_option other_options[] = {
 	{ 'm', "modules", NULL, "kernel modules are always named", .type = OPTION_IGNORED },
 	{ 0, "skip-empty", NULL, "events without samples are never shown", .type = OPTION_IGNORED },
 	{ 0, "demangle-kernel", NULL, "--demangle covers the kernel", .type = OPTION_IGNORED },
@@ -182,13 +182,14 @@ static struct error *function_is_wanted(struct annotator *annotator, const struc
 	return NULL;
 }
 
-static struct error *function_show(struct annotator *annotator, const struct heat *heat,
+static struct error *function_show(struct annotator *annotator,
+				   const struct hot_addresses *hot_addresses,
 				   const struct hot_function *hot,
 				   const struct listing_column *columns)
 {
 	CLEANUP(annotation_free) struct annotation annotation = { 0 };
-	struct error *error = annotation_build(&annotation, annotator->profile.session, heat, hot,
-					       &annotator->options);
+	struct error *error = annotation_build(&annotation, annotator->profile.session,
+					       hot_addresses, hot, &annotator->options);
 
 	if (!error) {
 		annotator->shown++;
@@ -211,7 +212,8 @@ static struct error *events_show(struct annotator *annotator, const uint32_t *ev
 {
 	const struct annotate_settings *settings = annotator->settings;
 	const struct profile *profile = &annotator->profile;
-	CLEANUP(heat_free) struct heat heat = { events, (uint32_t)count };
+	CLEANUP(hot_addresses_free)
+	struct hot_addresses hot_addresses = { events, (uint32_t)count };
 	AUTO_FREE struct listing_column *columns = calloc(count, sizeof(*columns));
 
 	TRY_ALLOCATE(columns);
@@ -220,18 +222,18 @@ static struct error *events_show(struct annotator *annotator, const uint32_t *ev
 			profile->session->recording->events.items[events[i]]->name,
 			profile->totals.items[events[i]]
 		};
-	TRY(heat_build(&heat, profile));
-	double least = settings->least_percent / 100 * (double)columns[0].total.period;
-	vector_each(hot, &heat.functions) {
+	TRY(hot_addresses_build(&hot_addresses, profile));
+	double min = settings->min_percent / 100 * (double)columns[0].total.period;
+	vector_each(hot, &hot_addresses.functions) {
 		bool wanted;
 
 		if (annotator->output && annotator->output->failure)
 			break;
 		TRY(function_is_wanted(annotator, hot, &wanted));
-		if (wanted && (double)hot->weight.period < least)
+		if (wanted && (double)hot->weight.period < min)
 			annotator->met_limit = true;
 		else if (wanted)
-			TRY(function_show(annotator, &heat, hot, columns));
+			TRY(function_show(annotator, &hot_addresses, hot, columns));
 	}
 	return NULL;
 }
@@ -291,7 +293,7 @@ static struct error *error_nothing_shown(struct annotator *annotator)
 	if (annotator->met_limit)
 		return error_hint(error_new(ERROR_FAILED, "%s has less than %g%% of the samples",
 					    symbol ? symbol : "every function",
-					    annotator->settings->least_percent),
+					    annotator->settings->min_percent),
 				  "lower --percent-limit");
 	if (!symbol)
 		return error_hint(error_new(ERROR_FAILED, "there are no samples to annotate"),
@@ -339,10 +341,10 @@ static struct error *annotate_run(void *data, struct invocation *invocation)
 			    annotator_print(&annotator));
 	bool fails = annotator.shown == 0 && !(annotator.refusal && settings->skip_missing);
 	if (fails)
-		annotator.notes.told = annotator.notes.list.count; /* the error says it */
+		annotator.notes.reported = annotator.notes.list.count; /* the error says it */
 	TRY(input_describe(input, &annotator.notes));
 	if (!settings->quiet)
-		tell_notes(&annotator.notes);
+		message_notes(&annotator.notes);
 	return error_first(input_damage(input), fails ? error_nothing_shown(&annotator) : NULL);
 }
 

@@ -1,12 +1,12 @@
 #include <sys/stat.h>
 
 #include "base/escape.h"
-#include "cli/command.h"
-#include "cli/input.h"
-#include "cli/pager.h"
-#include "object/elf_file.h"
-#include "object/kernel.h"
-#include "perfdata/reader.h"
+#include "cli/common/command.h"
+#include "cli/common/input.h"
+#include "cli/common/pager.h"
+#include "perfdata/read/reader.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/kernel.h"
 
 struct settings {
 	struct input_options input;
@@ -15,7 +15,7 @@ struct settings {
 
 static const struct settings defaults;
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	{ 'H', "with-hits", NULL, "list only the objects in which a sample was taken",
 	  OPTION_AT(FLAG, struct settings, with_hits) },
 	{ 'k', "kernel", NULL, "print the build id of the running kernel instead",
@@ -55,11 +55,11 @@ static struct error *write_sampled_objects(struct input *input, struct output *o
 		TRY(input_next(input, &item));
 		if (!item)
 			return NULL;
-		const struct module *module = item->location->module;
-		TRY(vector_extend(&listed, (size_t)module->id + 1));
-		if (module->object && !module->is_jit && !listed.items[module->id])
-			write_build_id(object_build_id(module->object), module->path, output);
-		listed.items[module->id] = true;
+		const struct dso *dso = item->location->dso;
+		TRY(vector_extend(&listed, (size_t)dso->id + 1));
+		if (dso->object && !dso->is_jit && !listed.items[dso->id])
+			write_build_id(object_build_id(dso->object), dso->path, output);
+		listed.items[dso->id] = true;
 	}
 }
 

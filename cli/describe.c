@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
-#include "perfdata/feature_read.h"
+#include "perfdata/read/feature_read.h"
 #include "wire/attr_text.h"
 
 /* What a feature's lines are made from. */

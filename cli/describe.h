@@ -1,7 +1,7 @@
 /* What a recording says about itself, in perf's layouts. */
 #pragma once
 
-#include "perfdata/reader.h"
+#include "perfdata/read/reader.h"
 
 /*
  * For --header and --header-only: from "# ========" to the "#" after the closing rule. `full` is

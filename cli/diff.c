@@ -1,16 +1,16 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/input.h"
-#include "cli/pager.h"
+#include "cli/common/command.h"
+#include "cli/common/input.h"
+#include "cli/common/pager.h"
 #include "render/report/changes.h"
 #include "render/report/grid.h"
 
 struct diff_settings {
 	struct input_options input;
 	struct changes_style style;
-	unsigned aspects;
+	unsigned group_keys;
 	int verbose;
 	bool json;
 };
@@ -27,21 +27,21 @@ static struct error *sort_parse(void *field, const char *text)
 {
 	AUTO_FREE char *copy = strdup(text);
 	char *rest = copy;
-	unsigned *aspects = field;
+	unsigned *group_keys = field;
 	const struct key *key;
 
 	TRY_ALLOCATE(copy);
-	*aspects = 0;
+	*group_keys = 0;
 	for (const char *name; (name = strsep(&rest, ","));) {
 		TRY(key_find(name, false, &key));
 		if (key->kind != KEY_TEXT ||
-		    (key->aspects != ASPECT_COMM && key->aspects != ASPECT_MODULE &&
-		     key->aspects != ASPECT_FUNCTION))
+		    (key->group_keys != GROUP_KEY_COMM && key->group_keys != GROUP_KEY_DSO &&
+		     key->group_keys != GROUP_KEY_FUNCTION))
 			return error_hint(
 				error_new(ERROR_USAGE, "rows cannot be matched by '%s'", name),
 				"the keys that last from one run to the next are comm, dso and "
 				"sym");
-		*aspects |= key->aspects;
+		*group_keys |= key->group_keys;
 	}
 	return NULL;
 }
@@ -49,10 +49,10 @@ static struct error *sort_parse(void *field, const char *text)
 #define AT(kind, member) OPTION_AT(kind, struct diff_settings, member)
 #define ALL_SHOWN "every row has both amounts, their difference and their ratio"
 
-static const struct option diff_options[] = {
+static const struct cli_option diff_options[] = {
 	{ 's', "sort", "KEY,...",
-	  "what tells rows apart: any of comm, dso and sym (default: dso,sym)", AT(CUSTOM, aspects),
-	  .parse = sort_parse },
+	  "what tells rows apart: any of comm, dso and sym (default: dso,sym)",
+	  AT(CUSTOM, group_keys), .parse = sort_parse },
 	{ 'b', "baseline-only", NULL, "only rows that have samples in the first recording",
 	  AT(FLAG, style.only_in_baseline) },
 	{ 'p', "period", NULL, "show nanoseconds, not milliseconds", AT(FLAG, style.raw_periods) },
@@ -193,7 +193,7 @@ static struct error *diff_run(void *data, struct invocation *invocation)
 	TRY(files_choose(&invocation->operands, settings->style.files));
 	TRY(side_read(&diff, settings, SIDE_BEFORE));
 	TRY(side_read(&diff, settings, SIDE_AFTER));
-	TRY(comparison_make(&diff.comparison, diff.profiles, settings->aspects, &diff.notes));
+	TRY(comparison_make(&diff.comparison, diff.profiles, settings->group_keys, &diff.notes));
 	TRY(diff_check(&diff));
 	TRY(diff_show(&diff, settings));
 	return error_first(input_damage(diff.inputs[SIDE_BEFORE]),
@@ -221,7 +221,7 @@ const struct command diff_command = {
 		},
 	.operands = OPERANDS_WORDS,
 	.default_settings =
-		&(const struct diff_settings){ .aspects = ASPECT_MODULE | ASPECT_FUNCTION },
+		&(const struct diff_settings){ .group_keys = GROUP_KEY_DSO | GROUP_KEY_FUNCTION },
 	.settings_size = sizeof(struct diff_settings),
 	.run = diff_run,
 };

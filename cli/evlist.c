@@ -1,10 +1,10 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
+#include "cli/common/input.h"
+#include "cli/common/pager.h"
 #include "cli/describe.h"
-#include "cli/input.h"
-#include "cli/pager.h"
 #include "wire/attr_text.h"
 #include "wire/tracing.h"
 
@@ -15,7 +15,7 @@ struct settings {
 
 static const struct settings defaults;
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	{ 'F', "freq", NULL, "add each event's sampling frequency or period",
 	  OPTION_AT(FLAG, struct settings, frequency) },
 	{ 'g', "group", NULL, "list each group on one line",

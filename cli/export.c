@@ -1,10 +1,10 @@
+#include "analysis/excerpt.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/input.h"
-#include "cli/result_file.h"
-#include "cli/tell.h"
-#include "perfdata/rewrite.h"
-#include "profile/excerpt.h"
+#include "cli/common/command.h"
+#include "cli/common/input.h"
+#include "cli/common/message.h"
+#include "cli/common/result_file.h"
+#include "perfdata/write/rewrite.h"
 #include "render/export/folded.h"
 #include "render/export/pprof.h"
 
@@ -37,7 +37,7 @@ struct export_format {
 
 #define AT(kind, member) OPTION_AT(kind, struct export_settings, member)
 
-static const struct option export_options[] = {
+static const struct cli_option export_options[] = {
 	{ 0, "format", "FORMAT", "what to write: folded, pprof or perf", AT(TEXT, format),
 	  .choices = "folded|pprof|perf" },
 	{ 'o', "output", "FILE", "write to this file (default: standard output)",
@@ -124,8 +124,8 @@ static struct error *period_note(struct digest *digest, const struct item *item)
 {
 	TRY(vector_extend(&digest->periods, (size_t)item->event->index + 1));
 	struct period_range *range = &digest->periods.items[item->event->index];
-	range->min = range->max ? MINIMUM(range->min, item->period) : item->period;
-	range->max = MAXIMUM(range->max, item->period);
+	range->min = range->max ? MIN(range->min, item->period) : item->period;
+	range->max = MAX(range->max, item->period);
 	return NULL;
 }
 
@@ -165,7 +165,7 @@ static struct error *export_digest(struct input *input, const struct export_form
 	TRY(digest_read(&digest, settings->event));
 	write_signals_ignore();
 	TRY(result_file_finish(&result, format->write(&digest, settings, &result.output)));
-	tell_notes(&digest.notes);
+	message_notes(&digest.notes);
 	return input_damage(input);
 }
 

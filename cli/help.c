@@ -28,7 +28,7 @@ static void write_filled(struct output *output, const char *text, int column)
 	output_char(output, '\n');
 }
 
-static void write_option(const struct option *option, struct output *output)
+static void write_option(const struct cli_option *option, struct output *output)
 {
 	AUTO_OUTPUT struct output synopsis = { 0 };
 
@@ -53,7 +53,7 @@ static void write_table(const struct command *command, const struct option_table
 		if (!titled)
 			output_format(output, "\n%s:\n", table->title);
 		titled = true;
-		struct option row = option_among(command->tables, option);
+		struct cli_option row = option_among(command->tables, option);
 		write_option(&row, output);
 	}
 }

@@ -1,9 +1,9 @@
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
+#include "cli/common/message.h"
+#include "cli/common/pager.h"
+#include "cli/common/result_file.h"
 #include "cli/list_metrics.h"
-#include "cli/pager.h"
-#include "cli/result_file.h"
-#include "cli/tell.h"
 
 struct list_settings {
 	struct list_style style;
@@ -15,7 +15,7 @@ struct list_settings {
 
 #define AT(kind, member) OPTION_AT(kind, struct list_settings, member)
 
-static const struct option list_options[] = {
+static const struct cli_option list_options[] = {
 	{ 'd', "desc", NULL, "describe every event; by default, only a vendor's are described",
 	  AT(CHOICE, style.descriptions) },
 	{ 'v', "long-desc", NULL, "give the long descriptions, and each instance of an uncore PMU",
@@ -164,7 +164,7 @@ static struct error *list_run(void *data, struct invocation *invocation)
 		notes_add(&notes, "--all lists them, and 'tacho doctor' says why",
 			  "%zu events are left out, since this user cannot open them here",
 			  listing.unavailable);
-	tell_notes(&notes);
+	message_notes(&notes);
 	return NULL;
 }
 

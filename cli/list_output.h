@@ -1,7 +1,7 @@
 /* The layouts of `tacho list`, which are perf's. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "event/listing.h"
 #include "metric/library.h"
 

@@ -2,11 +2,11 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "cli/common/message.h"
 #include "cli/help.h"
-#include "cli/tell.h"
 #include "version.h"
 
-enum { MOST_TABLES = 16 };
+enum { MAX_TABLES = 16 };
 
 static struct error *print_help(const struct command *command)
 {
@@ -43,11 +43,11 @@ static struct error *command_unknown(const char *name)
 static struct error *command_parse(const struct command *command, char *settings, char **argv,
 				   struct operands *operands)
 {
-	static const struct option help[] = { { 'h', "help", .type = OPTION_FLAG }, { 0 } };
-	struct option_table tables[MOST_TABLES + 2] = { 0 };
+	static const struct cli_option help[] = { { 'h', "help", .type = OPTION_FLAG }, { 0 } };
+	struct option_table tables[MAX_TABLES + 2] = { 0 };
 	size_t count = 0;
 
-	for (; count < MOST_TABLES && command->tables[count].options; count++)
+	for (; count < MAX_TABLES && command->tables[count].options; count++)
 		tables[count] = command->tables[count];
 	tables[count] = (struct option_table){ .options = help, .offset = command->settings_size };
 	TRY(options_parse(tables, settings, argv, command->operands != OPERANDS_COMMAND, operands));
@@ -104,11 +104,11 @@ static int status_of_error(const struct error *error)
 	return error->kind == ERROR_DAMAGED ? EXIT_DAMAGED : EXIT_FAILED;
 }
 
-/* A recording opened as descriptor 2 would have messages written into it. */
-static void standard_descriptors_fill(void)
+/* A recording opened as fd 2 would have messages written into it. */
+static void standard_fds_fill(void)
 {
-	for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++) {
-		if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
 			return;
 	}
 }
@@ -119,12 +119,12 @@ int main(int argc, char **argv)
 	AUTO_FREE char **words = calloc((size_t)argc + 2, sizeof(*words));
 	struct invocation invocation = { .command_line = argv };
 
-	standard_descriptors_fill();
+	standard_fds_fill();
 	if (words)
 		memcpy(words, argv, (size_t)argc * sizeof(*words));
 	struct error *error = words ? dispatch(words + 1, &invocation) : error_no_memory();
 	if (error && invocation.status == EXIT_OK)
 		invocation.status = status_of_error(error);
-	tell_error(error);
+	message_error(error);
 	return invocation.status;
 }

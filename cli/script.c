@@ -2,11 +2,11 @@
 #include "render/script/script.h"
 
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
+#include "cli/common/input.h"
+#include "cli/common/message.h"
+#include "cli/common/pager.h"
 #include "cli/describe.h"
-#include "cli/input.h"
-#include "cli/pager.h"
-#include "cli/tell.h"
 
 struct settings {
 	struct input_options input;
@@ -37,7 +37,7 @@ static struct error *fields_parse(void *field, const char *value)
 #define NO_DUMP \
 	"--show-task-events and its siblings print the other records", .type = OPTION_REFUSED
 
-static const struct option layout_options[] = {
+static const struct cli_option layout_options[] = {
 	{ 'F', "fields", "[KIND:]FIELD,...",
 	  "print these fields, or add and remove some with + and -, for all events or for one kind "
 	  "(hw, sw, trace, raw, break): comm, pid, tid, cpu, misc, tod, time, period, event, "
@@ -62,7 +62,7 @@ static const struct option layout_options[] = {
 	{ 0 },
 };
 
-static const struct option record_options[] = {
+static const struct cli_option record_options[] = {
 	{ 0, "show-task-events", NULL, "print forks, exits and changes of name", SHOW(tasks) },
 	{ 0, "show-mmap-events", NULL, "print mappings", SHOW(mmaps) },
 	{ 0, "show-switch-events", NULL, "print context switches", SHOW(switches) },
@@ -83,7 +83,7 @@ static const struct option record_options[] = {
 	{ 0 },
 };
 
-static const struct option perf_options[] = {
+static const struct cli_option perf_options[] = {
 	{ 0, "no-itrace", NULL, "instruction traces are never decoded", .type = OPTION_IGNORED },
 	{ 0, "merge-callchains", NULL, "deferred call chains are always merged",
 	  .type = OPTION_IGNORED },

@@ -1,7 +1,7 @@
 /* Writes the commands and their option tables as JSON, for the generators and their tests. */
 #include "base/escape.h"
-#include "cli/command.h"
-#include "cli/tell.h"
+#include "cli/common/command.h"
+#include "cli/common/message.h"
 
 static void write_member(struct output *output, const char *name, const char *text)
 {
@@ -10,14 +10,14 @@ static void write_member(struct output *output, const char *name, const char *te
 	output_text(output, ", ");
 }
 
-static const char *option_effect(const struct option *option)
+static const char *option_effect(const struct cli_option *option)
 {
 	if (option->type == OPTION_IGNORED)
 		return "ignored";
 	return option->type == OPTION_REFUSED ? "refused" : "works";
 }
 
-static const char *option_value_form(const struct option *option)
+static const char *option_value_form(const struct cli_option *option)
 {
 	if (!option->value_name)
 		return "none";
@@ -26,7 +26,7 @@ static const char *option_value_form(const struct option *option)
 	return option->implied ? "optional" : "required";
 }
 
-static void write_option(struct output *output, const struct option *option)
+static void write_option(struct output *output, const struct cli_option *option)
 {
 	AUTO_OUTPUT struct output synopsis = { 0 };
 
@@ -51,7 +51,7 @@ static void write_table(struct output *output, const struct command *command,
 	write_member(output, "title", table->title);
 	output_text(output, "\"options\": [");
 	option_each(option, table) {
-		struct option row = option_among(command->tables, option);
+		struct cli_option row = option_among(command->tables, option);
 
 		output_repeat(output, ',', option != table->options);
 		write_option(output, &row);
@@ -94,6 +94,6 @@ int main(void)
 	struct error *error = output_flush(&output);
 	int status = error ? EXIT_FAILED : EXIT_OK;
 
-	tell_error(error);
+	message_error(error);
 	return status;
 }

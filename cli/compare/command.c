@@ -1,14 +1,14 @@
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #include "base/clock.h"
+#include "cli/common/message.h"
+#include "cli/common/progress.h"
 #include "cli/compare/gate.h"
 #include "cli/compare/order.h"
 #include "cli/compare/runner.h"
-#include "cli/progress.h"
-#include "cli/tell.h"
 
 /* The bounds of a comparison that is limited by time. */
-enum { DEFAULT_SECONDS = 3, FEWEST_ROUNDS = 5, MOST_ROUNDS = 1000 };
+enum { DEFAULT_SECONDS = 3, MIN_ROUNDS = 5, MAX_ROUNDS = 1000 };
 
 struct settings {
 	struct capture_options capture;
@@ -20,7 +20,7 @@ struct settings {
 
 #define AT(kind, member) OPTION_AT(kind, struct settings, member)
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	{ 'r', "runs", "N", "run each command N times", AT(INTEGER, runs), .minimum = 1,
 	  .maximum = 10000000 },
 	{ 0, "time", "SECONDS",
@@ -38,7 +38,7 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-struct race {
+struct comparison_run {
 	const struct settings *settings;
 	struct results results;
 	struct runner runner;
@@ -46,7 +46,7 @@ struct race {
 	uint64_t started; /* after the warm-up */
 };
 
-static void race_free(struct race *race)
+static void race_free(struct comparison_run *race)
 {
 	runner_close(&race->runner);
 	results_free(&race->results);
@@ -73,7 +73,7 @@ static struct error *settings_check(const struct settings *settings, const struc
 }
 
 /* From 0 to 1, after `rounds` measured rounds, which need not be a whole number. */
-static double share_done(const struct race *race, double rounds)
+static double share_done(const struct comparison_run *race, double rounds)
 {
 	const struct settings *settings = race->settings;
 	double seconds = settings->seconds >= 0 ?
@@ -83,28 +83,28 @@ static double share_done(const struct race *race, double rounds)
 	if (settings->runs)
 		return rounds / (double)settings->runs;
 	double by_time = (double)(clock_now() - race->started) / SECOND / seconds;
-	return fmin(fmax(by_time, rounds / MOST_ROUNDS), rounds / FEWEST_ROUNDS);
+	return fmin(fmax(by_time, rounds / MAX_ROUNDS), rounds / MIN_ROUNDS);
 }
 
-static void progress_show(struct race *race, double share)
+static void progress_show(struct comparison_run *race, double share)
 {
 	struct notes *notes = &race->runner.capture.notes;
 
-	if (notes->told < notes->list.count) {
+	if (notes->reported < notes->list.count) {
 		progress_clear(&race->progress);
-		tell_notes(notes);
+		message_notes(notes);
 	}
 	if (!race->settings->show_output)
 		progress_update(&race->progress, (uint64_t)(1000 * fmin(share, 1)), 1000);
 }
 
-static bool was_interrupted(const struct race *race)
+static bool was_interrupted(const struct comparison_run *race)
 {
 	return race->runner.capture.end == RUN_SIGNALLED;
 }
 
 /* Taking turns spreads any drift of the machine evenly over the commands. */
-static struct error *round_run(struct race *race, size_t round, bool kept)
+static struct error *round_run(struct comparison_run *race, size_t round, bool kept)
 {
 	size_t count = race->results.command_count;
 
@@ -121,7 +121,7 @@ static struct error *round_run(struct race *race, size_t round, bool kept)
 	return gates_check(&race->settings->gates, &race->results);
 }
 
-static struct error *rounds_run(struct race *race)
+static struct error *rounds_run(struct comparison_run *race)
 {
 	const struct results *results = &race->results;
 
@@ -150,24 +150,24 @@ static struct error *compare_run(void *data, struct invocation *invocation)
 	struct settings *settings = data;
 	const struct operands *texts = &invocation->operands;
 	CLEANUP(race_free)
-	struct race race = { settings, { texts->words, (size_t)texts->count } };
+	struct comparison_run race = { settings, { texts->words, (size_t)texts->count } };
 	struct capture_run *capture = &race.runner.capture;
 	AUTO_NOTES struct notes doubts = { 0 };
 
 	TRY(settings_check(settings, texts));
 	TRY(runner_open(&race.runner, &settings->capture, settings->show_output, &race.results));
 	TRY(gates_check(&settings->gates, &race.results));
-	TRY(results_reserve(&race.results, settings->runs ? (size_t)settings->runs : MOST_ROUNDS));
+	TRY(results_reserve(&race.results, settings->runs ? (size_t)settings->runs : MAX_ROUNDS));
 	struct error *error = rounds_run(&race);
 	progress_clear(&race.progress);
-	tell_notes(&capture->notes);
+	message_notes(&capture->notes);
 	invocation->status = was_interrupted(&race) ? EXIT_SIGNAL_BASE + capture->signal :
 						      capture->result.status;
 	if (!race.results.rounds)
 		return error;
 	TRY(error_first(error, results_print(&race.results, settings->json)));
 	error = gates_apply(&settings->gates, &race.results, &doubts);
-	tell_notes(&doubts);
+	message_notes(&doubts);
 	return error;
 }
 

@@ -33,14 +33,14 @@ ptrdiff_t results_find(const struct results *results, const char *name)
 
 static size_t values_size(const struct results *results)
 {
-	return results->measures.count * results->command_count * results->most_rounds *
+	return results->measures.count * results->command_count * results->max_rounds *
 	       sizeof(*results->values);
 }
 
 /* The kernel counts what a fork holds before its exec in the command's peak, so it gets none. */
-struct error *results_reserve(struct results *results, size_t most_rounds)
+struct error *results_reserve(struct results *results, size_t max_rounds)
 {
-	results->most_rounds = most_rounds;
+	results->max_rounds = max_rounds;
 	void *values = mmap(NULL, values_size(results), PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (values == MAP_FAILED)

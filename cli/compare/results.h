@@ -21,15 +21,14 @@ struct results {
 	bool through_shell;
 	VECTOR(struct measure) measures;
 	double *values; /* results_series() finds them */
-	size_t most_rounds;
+	size_t max_rounds;
 	size_t rounds; /* the complete ones; a series may hold a value beyond them */
 };
 
 /* A value for each round: NAN if the kernel let only a part of that run be counted. */
 static inline double *results_series(const struct results *results, size_t command, size_t measure)
 {
-	return results->values +
-	       (measure * results->command_count + command) * results->most_rounds;
+	return results->values + (measure * results->command_count + command) * results->max_rounds;
 }
 
 /* A command beside the first. */
@@ -39,7 +38,7 @@ bool results_are_partial(const struct results *results, size_t command, size_t m
 /* The measure's index, or -1. */
 ptrdiff_t results_find(const struct results *results, const char *name);
 /* Makes room for the values, once every measure has been added. */
-MUST_CHECK struct error *results_reserve(struct results *results, size_t most_rounds);
+MUST_CHECK struct error *results_reserve(struct results *results, size_t max_rounds);
 void results_free(struct results *results);
 
 /* There must be a complete round. */

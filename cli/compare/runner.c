@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "capture/counters.h"
-#include "capture/exec_watch.h"
-#include "cli/command.h"
+#include "capture/count/counters.h"
+#include "capture/count/exec_watch.h"
+#include "cli/common/command.h"
 #include "cli/compare/words.h"
 #include "render/stat/tally.h"
 
@@ -143,7 +143,7 @@ static struct error *run_failed(const struct runner *runner, size_t command)
 static struct error *run_time(struct capture_run *capture, struct exec_watch *execs,
 			      uint64_t *elapsed)
 {
-	TRY(loop_watch_descriptor(capture->loop, 0, exec_watch_descriptor(execs)));
+	TRY(loop_watch_fd(capture->loop, 0, exec_watch_fd(execs)));
 	struct error *error = capture_run_release(capture);
 
 	for (struct wake wake = { 0 }; !error && wake.kind != WAKE_EXIT;) {

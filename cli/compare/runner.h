@@ -1,7 +1,7 @@
 /* Runs the commands of compare, one at a time, and adds what each run cost to the results. */
 #pragma once
 
-#include "cli/capture_run.h"
+#include "cli/common/capture_run.h"
 #include "cli/compare/results.h"
 #include "cli/stat/events.h"
 

@@ -12,7 +12,7 @@ static int value_compare(const void *a, const void *b)
 static double quantile(const double *sorted, size_t count, double share)
 {
 	double position = share * (double)(count - 1);
-	size_t below = (size_t)position, above = MINIMUM(below + 1, count - 1);
+	size_t below = (size_t)position, above = MIN(below + 1, count - 1);
 
 	return sorted[below] + (position - (double)below) * (sorted[above] - sorted[below]);
 }

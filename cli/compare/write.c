@@ -123,7 +123,7 @@ static struct error *command_write(const struct results *results, size_t command
 
 	vector_each(measure, &results->measures) {
 		if (!measure->missing)
-			width = MAXIMUM(width, escape_width(label_make(&label, measure)));
+			width = MAX(width, escape_width(label_make(&label, measure)));
 	}
 	output_format(output, "%s%zu: ", command ? "\n" : "", command + 1);
 	escape_terminal(output, results->commands[command]);

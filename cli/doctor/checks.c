@@ -5,9 +5,9 @@
 #include <sys/resource.h>
 
 #include "base/file.h"
-#include "capture/diagnosis.h"
-#include "capture/dummy.h"
-#include "capture/ring_sizes.h"
+#include "capture/open/diagnosis.h"
+#include "capture/open/dummy.h"
+#include "capture/sample/ring_sizes.h"
 #include "event/sources.h"
 #include "kernel/permissions.h"
 #include "kernel/topology.h"
@@ -208,7 +208,7 @@ static bool rings_fit(const struct number_set *cpus, const struct ring_sizes *si
 
 	for (size_t i = 0; fit && i < rings.count; i++) {
 		struct ring_request request = { cpus->numbers.items[i / 2], -1,
-						i % 2 ? sizes->tracking : sizes->samples };
+						i % 2 ? sizes->sideband : sizes->samples };
 
 		fit = !dummy_ring_open(&rings.items[i], &request);
 	}
@@ -226,7 +226,7 @@ static const char *limit_text(struct examination *exam, rlim_t value, rlim_t uni
 static void check_locked_memory(struct examination *exam)
 {
 	struct rlimit locked = { 0 };
-	struct ring_sizes sizes = { LARGE_RING, TRACKING_RING_USUAL, TRACKING_RING_USUAL,
+	struct ring_sizes sizes = { LARGE_RING, SIDEBAND_RING_USUAL, SIDEBAND_RING_USUAL,
 				    RING_ENOUGH_FOR_STACKS };
 	bool any = true;
 
@@ -246,7 +246,7 @@ static void check_locked_memory(struct examination *exam)
 		      TEXT("sudo sysctl kernel.perf_event_mlock_kb=%d", 2 * LARGE_RING / KIB));
 }
 
-static void check_descriptors(struct examination *exam)
+static void check_fds(struct examination *exam)
 {
 	struct rlimit files = { 0 };
 	uint64_t each_thread = 2 * exam->cpus.numbers.count;
@@ -299,7 +299,7 @@ static const struct check {
 	{ "tracefs", check_tracefs },
 	{ "kptr_restrict", check_kptr_restrict },
 	{ "locked memory", check_locked_memory },
-	{ "descriptors", check_descriptors },
+	{ "descriptors", check_fds },
 	{ "event tables", check_tables },
 };
 

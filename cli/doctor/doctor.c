@@ -1,5 +1,5 @@
 #include "base/escape.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/doctor/checks.h"
 
 enum { VERDICT_WIDTH = 9, SUBJECT_WIDTH = 21 };
@@ -74,7 +74,7 @@ static struct error *run(void *given, struct invocation *invocation)
 	return output_flush(&output);
 }
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	{ 'j', "json", NULL, "print a JSON array, with an object for each check",
 	  OPTION_AT(FLAG, struct settings, json) },
 	{ 0, "event-tables", "DIR", "check this checkout of vendor event tables",

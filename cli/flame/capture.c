@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "cli/common/message.h"
 #include "cli/record/record.h"
-#include "cli/tell.h"
 
 struct settings {
 	struct record_settings record;
@@ -107,7 +107,7 @@ struct error *flame_capture_run(struct flame_capture *capture, struct invocation
 
 void flame_capture_keep(struct flame_capture *capture)
 {
-	tell_line("tacho: the recording is kept in %s; draw it with -i", capture->path);
+	message_line("tacho: the recording is kept in %s; draw it with -i", capture->path);
 	free(TAKE(capture->folder));
 }
 

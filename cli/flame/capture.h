@@ -1,7 +1,7 @@
 /* Records for `flame`, into a file that is removed afterwards unless it is wanted. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 /* As typed, for `record` to judge; NULL if not given. */
 struct flame_capture_options {

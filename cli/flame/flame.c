@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
+#include "analysis/comparison.h"
+#include "analysis/wait.h"
 #include "base/text.h"
+#include "cli/common/input.h"
+#include "cli/common/message.h"
+#include "cli/common/result_file.h"
 #include "cli/flame/capture.h"
-#include "cli/input.h"
-#include "cli/result_file.h"
-#include "cli/tell.h"
-#include "profile/comparison.h"
-#include "profile/wait.h"
 
 struct flame_settings {
 	struct input_options input;
@@ -36,7 +36,7 @@ struct drawing {
 
 #define AT(kind, member) OPTION_AT(kind, struct flame_settings, member)
 
-static const struct option picture_options[] = {
+static const struct cli_option picture_options[] = {
 	{ 'o', "output", "FILE",
 	  "write to this file, or to standard output for '-' (default: flame.html)",
 	  AT(TEXT, output) },
@@ -55,7 +55,7 @@ static const struct option picture_options[] = {
 	{ 0 },
 };
 
-static const struct option recording_options[] = {
+static const struct cli_option recording_options[] = {
 	{ 'F', "freq", "HZ", "samples a second, as in 'tacho record'",
 	  AT(TEXT, capture.frequency) },
 	{ 0, "call-graph", "METHOD", "how stacks are taken, as in 'tacho record' (default: its -g)",
@@ -159,7 +159,9 @@ static struct error *sample_mark(struct flame *flame, const struct item *item, u
 	struct interval time = { item_is_wait(item) ? wait_start(item) : item->time, item->time };
 
 	*mark = flame->compares ? comparison_period_class(item) : 0;
-	return flame->compares || flame->is_still ? NULL : slicer_mark(&flame->slicer, time, mark);
+	return flame->compares || flame->is_still ?
+		       NULL :
+		       time_buckets_mark(&flame->time_buckets, time, mark);
 }
 
 static struct error *reading_fill(struct reading *reading, const char *event, struct flame *flame)
@@ -174,7 +176,7 @@ static struct error *reading_fill(struct reading *reading, const char *event, st
 			break;
 		uint32_t mark;
 		TRY(sample_mark(flame, item, &mark));
-		if (flame->slicer.advanced)
+		if (flame->time_buckets.advanced)
 			profile_close_rows(&reading->profile);
 		TRY(profile_add(&reading->profile, item, mark));
 	}
@@ -241,7 +243,7 @@ static struct error *drawing_write(struct drawing *drawing)
 	uint64_t samples = flame->subject.waits.count;
 
 	if (!drawing->settings->quiet)
-		tell_notes(&flame->notes);
+		message_notes(&flame->notes);
 	input_note_damage(drawing->subject.input, &flame->notes);
 	if (flame->compares)
 		input_note_damage(drawing->base.input, &flame->notes);
@@ -251,7 +253,7 @@ static struct error *drawing_write(struct drawing *drawing)
 	vector_each(row, &flame->subject.rows)
 		samples += row->weight.samples;
 	if (!drawing->settings->quiet && result->path)
-		tell_line("tacho: wrote %s (%" PRIu64 " samples)", result->path, samples);
+		message_line("tacho: wrote %s (%" PRIu64 " samples)", result->path, samples);
 	return NULL;
 }
 

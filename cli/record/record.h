@@ -1,7 +1,7 @@
 /* Recording, for `record` itself and for the commands that record and then show the result. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/record/settings.h"
 
 /* The tables that say what to record, for settings that embed a struct record_settings. */

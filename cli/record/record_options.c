@@ -38,14 +38,14 @@ static struct error *parse_no_buffering(void *field, UNUSED const char *value)
 	return NULL;
 }
 
-const struct option record_output_options[] = {
+const struct cli_option record_output_options[] = {
 	{ 'o', "output", "FILE",
 	  "write this file, or standard output for -; the default is perf.data, or standard "
 	  "output if that is a pipe",
 	  AT(TEXT, output) },
 	{ 'z', "compression-level", "LEVEL", "compress with zstd, at level 1 unless one is given",
 	  AT(INTEGER, compression), .implied = "1", .attached_only = true, .maximum = 22 },
-	{ 0, "max-size", "SIZE", "stop once this much has been written", AT(SIZE, most_size) },
+	{ 0, "max-size", "SIZE", "stop once this much has been written", AT(SIZE, max_size) },
 	{ 0, "overwrite", NULL,
 	  "keep only the newest samples, in the rings, and write them at SIGUSR2, at the "
 	  "snapshot command and at the end",
@@ -54,7 +54,7 @@ const struct option record_output_options[] = {
 	  "begin a new file at each SIGUSR2, or after a size (100M) or a time (30s, 5m, 1h, 1d)",
 	  AT(CUSTOM, switching), .parse = parse_switching, VALUE_OPTIONAL },
 	{ 0, "switch-max-files", "N", "keep only the newest N files of --switch-output",
-	  AT(INTEGER, most_files), .maximum = INT32_MAX },
+	  AT(INTEGER, max_files), .maximum = INT32_MAX },
 	{ 0, "timestamp-filename", NULL, "add the time at which it was finished to the file's name",
 	  AT(FLAG, timestamp_name) },
 	{ 0, "no-buffering", NULL, "write samples every 2 ms and not every 100 ms",
@@ -62,7 +62,7 @@ const struct option record_output_options[] = {
 	{ 0 },
 };
 
-const struct option record_other_options[] = {
+const struct cli_option record_other_options[] = {
 	{ 'q', "quiet", NULL, "print nothing but errors", AT(FLAG, quiet) },
 	{ 'v', "verbose", NULL, "print the events; twice, each request to the kernel",
 	  AT(COUNT, capture.verbose) },

@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "capture/open_set.h"
-#include "cli/capture_run.h"
+#include "capture/open/event_fds.h"
+#include "cli/common/capture_run.h"
+#include "cli/common/message.h"
+#include "cli/common/result_file.h"
+#include "cli/common/signals.h"
 #include "cli/record/record.h"
-#include "cli/result_file.h"
-#include "cli/signals.h"
-#include "cli/tell.h"
 #include "kernel/permissions.h"
 #include "recorder/recorder.h"
 #include "version.h"
@@ -44,7 +44,7 @@ static bool switches_files(const struct record_settings *settings)
 
 static struct error *settings_check(const struct record_settings *settings)
 {
-	if (settings->most_files && !switches_files(settings))
+	if (settings->max_files && !switches_files(settings))
 		return error_new(ERROR_USAGE, "--switch-max-files needs --switch-output");
 	return NULL;
 }
@@ -73,14 +73,14 @@ static double megabytes(uint64_t size)
 	return (double)size / (1 << 20);
 }
 
-static void file_tell(const char *verb, const struct stored_file *file, bool is_compressed)
+static void file_report(const char *verb, const struct stored_file *file, bool is_compressed)
 {
 	AUTO_OUTPUT struct output saving = { 0 };
 
 	if (is_compressed)
 		output_format(&saving, ", compressed from %.3f MB", megabytes(file->plain_size));
-	tell_line("[ tacho record: %s %.3f MB %s (%" PRIu64 " samples)%s ]", verb,
-		  megabytes(file->size), file->path, file->samples, output_string(&saving));
+	message_line("[ tacho record: %s %.3f MB %s (%" PRIu64 " samples)%s ]", verb,
+		     megabytes(file->size), file->path, file->samples, output_string(&saving));
 }
 
 static void file_switched(void *context, const struct stored_file *file)
@@ -88,31 +88,31 @@ static void file_switched(void *context, const struct stored_file *file)
 	const struct record_job *job = context;
 
 	if (!job->settings->quiet)
-		file_tell("Dump", file, job->settings->compression);
+		file_report("Dump", file, job->settings->compression);
 }
 
-static void events_tell(const struct plan *plan)
+static void events_report(const struct plan *plan)
 {
 	vector_each(planned, &plan->events) {
 		AUTO_OUTPUT struct output attr = { 0 };
 
 		attr_write_list(&planned->attr, ": ", &attr);
-		tell_line("%s: %s", planned->name, output_string(&attr));
+		message_line("%s: %s", planned->name, output_string(&attr));
 	}
 }
 
-/* Opening the events makes the same check, but is not reached without the job's own descriptors. */
-static struct error *descriptors_check(struct record_job *job)
+/* Opening the events makes the same check, but is not reached without the job's own fds. */
+static struct error *fds_check(struct record_job *job)
 {
-	enum { OWN_DESCRIPTORS = 12 };
-	struct open_set_options options = { .sampling = true,
-					    .per_cpu = !job->run.target.per_thread };
+	enum { OWN_FDS = 12 };
+	struct event_fds_options options = { .sampling = true,
+					     .per_cpu = !job->run.target.per_thread };
 
-	descriptors_make_room(OWN_DESCRIPTORS);
-	if (descriptors_are_left(OWN_DESCRIPTORS))
+	fds_make_room(OWN_FDS);
+	if (fds_are_left(OWN_FDS))
 		return NULL;
 	TRY(capture_run_plan(&job->run, &job->events, &job->plan));
-	return open_set_shortage(&job->plan, &options, OWN_DESCRIPTORS);
+	return event_fds_shortage(&job->plan, &options, OWN_FDS);
 }
 
 static struct error *job_plan(struct record_job *job, struct record_settings *settings,
@@ -128,7 +128,7 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 		settings->stdout_is_taken || is_standard_output(output_path(settings));
 	TRY(sampling_settings_events(&settings->sampling, &settings->capture, &run->notes,
 				     &job->events));
-	TRY(descriptors_check(job));
+	TRY(fds_check(job));
 	if ((job->interrupt = signals_watch_ending()) < 0)
 		return error_system(errno, "cannot take signals");
 	TRY(capture_run_prepare(run));
@@ -147,11 +147,11 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 			   .interrupt = job->interrupt,
 			   .is_series = switches_files(settings),
 			   .timestamp_name = settings->timestamp_name,
-			   .most_files = (uint32_t)settings->most_files,
+			   .max_files = (uint32_t)settings->max_files,
 			   .command_line = command_line,
 			   .tool_version = "tacho " TACHO_VERSION },
 		.vmlinux = settings->vmlinux,
-		.most_size = settings->most_size,
+		.max_size = settings->max_size,
 		.switch_size = settings->switching.size,
 		.switch_period = settings->switching.period,
 		.file_switched = file_switched,
@@ -160,8 +160,8 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 
 	TRY(recorder_open(&job->plan, &job->events, &options, &job->recorder));
 	if (settings->capture.verbose && !settings->quiet)
-		events_tell(&job->plan);
-	TRY(loop_watch_descriptor(job->run.loop, TAG_RECORDS, recorder_descriptor(job->recorder)));
+		events_report(&job->plan);
+	TRY(loop_watch_fd(job->run.loop, TAG_RECORDS, recorder_fd(job->recorder)));
 	TRY(recorder_start(job->recorder));
 	return capture_run_release(&job->run);
 }
@@ -224,13 +224,13 @@ static struct error *job_finish(struct record_job *job, struct error *error)
 		notes_add(&job->run.notes, NULL,
 			  "the recording stopped early: it reached the %" PRIu64
 			  " bytes of --max-size",
-			  settings->most_size);
+			  settings->max_size);
 	capture_run_finish(&job->run);
 	error = error_first(error, recorder_finish(job->recorder, &file, &quality));
 	if (error || settings->quiet)
 		return error;
-	file_tell("Captured and wrote", &file, settings->compression);
-	tell_notes(&quality);
+	file_report("Captured and wrote", &file, settings->compression);
+	message_notes(&quality);
 	return NULL;
 }
 

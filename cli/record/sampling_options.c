@@ -1,8 +1,8 @@
 #include "cli/record/settings.h"
 
 #include "base/text.h"
-#include "recorder/sampling_text.h"
-#include "recorder/synthesis.h"
+#include "capture/sample/sampling_parse.h"
+#include "live/synthesize.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct sampling_settings, member)
 #define FLAG(member) AT(FLAG, options.member)
@@ -101,7 +101,7 @@ static struct error *parse_cmdlines(void *field, const char *value)
 	return NULL;
 }
 
-const struct option sampling_rate_options[] = {
+const struct cli_option sampling_rate_options[] = {
 	{ 'F', "freq", "HZ",
 	  "take this many samples a second, or max; the default is about 4000, or 1000 with -g",
 	  PARSED(options.frequency, parse_frequency) },
@@ -132,7 +132,7 @@ const struct option sampling_rate_options[] = {
 	{ 0 },
 };
 
-const struct option sampling_content_options[] = {
+const struct cli_option sampling_content_options[] = {
 	{ 0, "off-cpu", NULL, "also record the time that threads spend blocked; implies -g",
 	  FLAG(off_cpu) },
 	{ 0, "off-cpu-thresh", "MS",

@@ -1,9 +1,9 @@
 /* The options of `record`. Other commands that sample embed the part that they need. */
 #pragma once
 
-#include "cli/capture_options.h"
-#include "recorder/live.h"
-#include "recorder/sampling.h"
+#include "capture/sample/sampling.h"
+#include "cli/common/capture_options.h"
+#include "live/live.h"
 
 /* What to sample. All zeros is the default. */
 struct sampling_settings {
@@ -14,9 +14,9 @@ struct sampling_settings {
 };
 
 /* -F -c -g --call-graph -m and their kin */
-extern const struct option sampling_rate_options[];
+extern const struct cli_option sampling_rate_options[];
 /* -d -W -b -j --off-cpu --switch-events and the rest of what a recording can hold */
-extern const struct option sampling_content_options[];
+extern const struct cli_option sampling_content_options[];
 
 struct switching {
 	bool on_signal;
@@ -30,9 +30,9 @@ struct record_settings {
 	const char *output;
 	bool stdout_is_taken; /* by another result, so the command's goes to stderr */
 	int64_t compression;
-	uint64_t most_size;
+	uint64_t max_size;
 	struct switching switching;
-	int64_t most_files;
+	int64_t max_files;
 	bool timestamp_name;
 
 	const char *vmlinux;
@@ -40,9 +40,9 @@ struct record_settings {
 };
 
 /* -o -z --max-size --switch-output --overwrite and their kin */
-extern const struct option record_output_options[];
+extern const struct cli_option record_output_options[];
 /* -q -v, and perf's options that tacho ignores or refuses */
-extern const struct option record_other_options[];
+extern const struct cli_option record_other_options[];
 
 /*
  * Parses the events, adds those that sampling needs, and settles `sampling->options`. The caller

@@ -46,7 +46,7 @@ static struct error *quantum_parse(void *field, const char *text)
 			 text);
 }
 
-static const struct option column_options[] = {
+static const struct cli_option column_options[] = {
 	{ 's', "sort", "KEY,...",
 	  "what tells rows apart, and orders those of equal overhead (default: comm,dso,sym); a "
 	  "leading + adds to the default",
@@ -81,7 +81,7 @@ static const struct option column_options[] = {
 	{ 0 },
 };
 
-static const struct option row_options[] = {
+static const struct cli_option row_options[] = {
 	{ 0, "percent-limit", "PERCENT", "leave out rows, and branches of call graphs, below this",
 	  AT(CUSTOM, report), .parse = percent_limit_parse },
 	{ 0, "percentage", "BASE",
@@ -99,7 +99,7 @@ static const struct option row_options[] = {
 	{ 0 },
 };
 
-static const struct option graph_options[] = {
+static const struct cli_option graph_options[] = {
 	{ 'g', "call-graph", "WORD,...",
 	  "a style (graph, fractal, flat, folded, none), a threshold in percent and then a limit "
 	  "on "
@@ -115,7 +115,7 @@ static const struct option graph_options[] = {
 	{ 0 },
 };
 
-static const struct option output_options[] = {
+static const struct cli_option output_options[] = {
 	{ 0, "tui", NULL, "use the browser, which is the default on a terminal, or fail",
 	  AT(FLAG, tui) },
 	{ 0, "stdio", NULL, "print the report as text", AT(FLAG, stdio) },
@@ -146,7 +146,7 @@ static const struct option output_options[] = {
 #define SEE_ANNOTATE "'tacho annotate' shows a function's instructions"
 #define READS_DWARF "tacho reads debug information itself"
 
-static const struct option other_options[] = {
+static const struct cli_option other_options[] = {
 	{ 'm', "modules", NULL, "kernel modules are always named", IGNORED },
 	{ 0, "ignore-vmlinux", NULL, "the kernel's names come from kallsyms unless -k is given",
 	  IGNORED },

@@ -1,12 +1,12 @@
 #include "render/report/report.h"
 
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
+#include "cli/common/message.h"
+#include "cli/common/pager.h"
 #include "cli/describe.h"
-#include "cli/pager.h"
 #include "cli/report/settings.h"
-#include "cli/screen/browser.h"
-#include "cli/tell.h"
+#include "cli/tui/browser.h"
 #include "render/report/grid.h"
 #include "render/report/json.h"
 #include "render/report/text.h"
@@ -123,7 +123,7 @@ static struct error *recording_describe(const struct report_settings *settings, 
 	struct error *error = pager_close(&pager, NULL);
 	reader_add_notes(input->reader, &notes);
 	if (!settings->quiet)
-		tell_notes(&notes);
+		message_notes(&notes);
 	return error_first(error, damage);
 }
 
@@ -190,12 +190,12 @@ static struct error *report_show(const struct report_settings *settings, const s
 					   text_write(settings, input, report, notes, &pager));
 }
 
-static void emptiness_tell(const struct input *input)
+static void emptiness_report(const struct input *input)
 {
 	if (input->session->quality.samples == 0)
-		tell_line("tacho: %s has no samples", input->name);
+		message_line("tacho: %s has no samples", input->name);
 	else
-		tell_line("tacho: no sample of %s passes the filters", input->name);
+		message_line("tacho: no sample of %s passes the filters", input->name);
 }
 
 /* As in perf, a word is part of a function's name; but the name of a file is surely a slip. */
@@ -216,7 +216,7 @@ static struct error *operands_take(struct operands operands, struct filter_optio
 /* A function's row holds its callees' samples too, so the part of a name must choose rows. */
 static void symbol_part_place(struct filter_options *filter, struct report_plan *plan)
 {
-	if (!plan->children || !(plan->aspects & ASPECT_FUNCTION))
+	if (!plan->children || !(plan->group_keys & GROUP_KEY_FUNCTION))
 		return;
 	plan->options.row_part = filter->symbol_part;
 	if (!plan->options.relative)
@@ -258,7 +258,7 @@ static struct error *report_run(void *data, struct invocation *invocation)
 	report_plan_add_notes(&plan, input->source->recording, &notes);
 	TRY(report_show(settings, input, report, &notes));
 	if (report_is_empty(report) && !settings->quiet && !input->session->damage)
-		emptiness_tell(input);
+		emptiness_report(input);
 	return input_damage(input);
 }
 

@@ -1,7 +1,7 @@
 /* What the options of `tacho report` fill in. */
 #pragma once
 
-#include "cli/annotation_options.h"
+#include "cli/common/annotation_options.h"
 #include "render/report/plan.h"
 
 struct report_settings {

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "cli/tell.h"
+#include "cli/common/message.h"
 #include "kernel/cmdline.h"
 #include "render/stat/ratios.h"
 
@@ -19,39 +19,39 @@ static struct error *destination_open(struct display *display)
 {
 	const struct stat_view_options *options = display->options;
 	struct output *output = &display->counts.output;
-	int descriptor = (int)options->descriptor;
+	int fd = (int)options->fd;
 
 	if (has_own_file(options))
 		return result_file_open_for(&display->counts, options->path,
 					    options->append ? OUTPUT_APPEND :
 					    display->grows  ? OUTPUT_OVERWRITE :
 							      OUTPUT_REPLACE);
-	if (descriptor < 0) {
+	if (fd < 0) {
 		*output = output_to(STDERR_FILENO, "stderr");
 		return NULL;
 	}
-	int flags = fcntl(descriptor, F_GETFL);
+	int flags = fcntl(fd, F_GETFL);
 	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
 		return error_hint(
-			error_new(ERROR_USAGE, "--log-fd: %d is not open for writing", descriptor),
-			"open it in the shell, as in '%d>counts.txt'", descriptor);
-	*output = output_to(descriptor, "the descriptor of --log-fd");
+			error_new(ERROR_USAGE, "--log-fd: %d is not open for writing", fd),
+			"open it in the shell, as in '%d>counts.txt'", fd);
+	*output = output_to(fd, "the descriptor of --log-fd");
 	return NULL;
 }
 
 /* A locale that is not installed leaves the numbers plain. */
-static void numerals_choose(struct display *display)
+static void number_format_choose(struct display *display)
 {
-	struct numerals *numerals = &display->writer.style.numerals;
+	struct number_format *number_format = &display->writer.style.number_format;
 
 	display->locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
 	if (!display->locale)
 		return;
-	numerals->point = nl_langinfo_l(RADIXCHAR, display->locale);
+	number_format->point = nl_langinfo_l(RADIXCHAR, display->locale);
 	if (!choice_or(display->options->big_numbers, true))
 		return;
-	numerals->separator = nl_langinfo_l(THOUSEP, display->locale);
-	numerals->grouping = nl_langinfo_l(GROUPING, display->locale);
+	number_format->separator = nl_langinfo_l(THOUSEP, display->locale);
+	number_format->grouping = nl_langinfo_l(GROUPING, display->locale);
 }
 
 struct error *display_open(struct display *display, const struct stat_view_options *options)
@@ -71,11 +71,11 @@ struct error *display_open(struct display *display, const struct stat_view_optio
 		.with_run_table = options->run_table,
 		.mark_summary = options->summary && !options->no_csv_summary,
 		.clear_screen = options->clear_screen,
-		.on_terminal = isatty(display->counts.output.descriptor),
-		.colour = colour_wanted(display->counts.output.descriptor),
+		.on_terminal = isatty(display->counts.output.fd),
+		.colour = colour_wanted(display->counts.output.fd),
 	};
 	if (display->writer.style.format == STAT_TABLE)
-		numerals_choose(display);
+		number_format_choose(display);
 	return NULL;
 }
 
@@ -107,31 +107,31 @@ struct error *display_show(struct display *display, struct stat_sheet *sheet)
 	return output_flush(&display->counts.output);
 }
 
-static bool is_stderr(int descriptor)
+static bool is_stderr(int fd)
 {
 	struct stat ours, standard;
 
-	return fstat(descriptor, &ours) == 0 && fstat(STDERR_FILENO, &standard) == 0 &&
+	return fstat(fd, &ours) == 0 && fstat(STDERR_FILENO, &standard) == 0 &&
 	       ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
 }
 
 bool display_feeds_parser(const struct display *display)
 {
 	return display->writer.style.format != STAT_TABLE && !isatty(STDERR_FILENO) &&
-	       is_stderr(display->counts.output.descriptor);
+	       is_stderr(display->counts.output.fd);
 }
 
 void display_notes(struct display *display, struct notes *notes)
 {
 	if (display->options->quiet)
-		notes->told = notes->list.count;
-	if (notes->told == notes->list.count)
+		notes->reported = notes->list.count;
+	if (notes->reported == notes->list.count)
 		return;
 	if (!display_feeds_parser(display))
-		tell_notes(notes);
-	for (; notes->told < notes->list.count; notes->told++)
-		stat_write_remark(&display->writer, notes->list.items[notes->told].message,
-				  notes->list.items[notes->told].hint);
+		message_notes(notes);
+	for (; notes->reported < notes->list.count; notes->reported++)
+		stat_write_remark(&display->writer, notes->list.items[notes->reported].message,
+				  notes->list.items[notes->reported].hint);
 	/* A failure stays in the output, and the next sheet reports it. */
 	error_free(output_flush(&display->counts.output));
 }

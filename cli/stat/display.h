@@ -4,7 +4,7 @@
 #include <locale.h>
 
 #include "base/notes.h"
-#include "cli/result_file.h"
+#include "cli/common/result_file.h"
 #include "cli/stat/settings.h"
 #include "render/stat/plot.h"
 #include "render/stat/tally.h"

@@ -58,8 +58,7 @@ struct error *stat_events_choose(struct stat_events *events, const struct stat_s
 	TRY(capture_options_events(&settings->capture, catalogue, list));
 	if (!list->events.count && !settings->run.no_events && !with_metrics)
 		TRY(defaults_add(list, catalogue, target));
-	for (size_t i = 0; i < MINIMUM((size_t)settings->run.detail, COUNT_OF(detailed_events));
-	     i++)
+	for (size_t i = 0; i < MIN((size_t)settings->run.detail, COUNT_OF(detailed_events)); i++)
 		TRY(event_list_parse(list, catalogue, detailed_events[i]));
 	if (settings->run.group)
 		TRY(event_list_group_all(list));
@@ -176,7 +175,7 @@ static void metrics_describe(const struct metric_set *set, struct stat_event *sh
 static void event_merge(struct stat_event *first, const struct stat_event *member, bool shares_task)
 {
 	if (shares_task)
-		first->core_kinds = MAXIMUM(first->core_kinds, !first->refusal) + !member->refusal;
+		first->core_kinds = MAX(first->core_kinds, !first->refusal) + !member->refusal;
 	if (!member->refusal)
 		first->refusal = 0;
 }

@@ -1,7 +1,7 @@
 /* Which events stat counts, and how their rows are to be shown. */
 #pragma once
 
-#include "capture/counters.h"
+#include "capture/count/counters.h"
 #include "cli/stat/settings.h"
 #include "metric/metric.h"
 #include "render/stat/tally.h"

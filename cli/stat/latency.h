@@ -1,7 +1,7 @@
 /* --record-tpebs: feeds the retire latencies of one run to the session's tally. */
 #pragma once
 
-#include "capture/latencies.h"
+#include "capture/count/tpebs.h"
 #include "cli/stat/session.h"
 
 /* Gives NULL if none are to be measured. Call it before the plan's counters are opened. */

@@ -4,13 +4,13 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "perfdata/writer.h"
-#include "recorder/machine.h"
+#include "perfdata/write/writer.h"
+#include "recorder/host_info.h"
 #include "version.h"
 #include "wire/stat.h"
 
 /* What one THREAD_MAP record holds. */
-enum { MOST_THREADS = 2729 };
+enum { MAX_THREADS = 2729 };
 
 struct stored_reading {
 	uint32_t event;
@@ -104,7 +104,7 @@ struct error *stat_recorder_start(struct stat_recorder *recorder, const struct s
 	recorder->interval_ms = interval_ms;
 	for (size_t i = 0; i < scheme->event_count; i++)
 		TRY(event_store(recorder, i));
-	TRY(machine_describe(&recorder->recording));
+	TRY(host_info_describe(&recorder->recording));
 	return writer_start(recorder->writer);
 }
 
@@ -136,7 +136,7 @@ static uint64_t aggregation_word(enum stat_grouping grouping)
 
 static struct error *thread_map_add(struct stat_recorder *recorder, struct mapped_thread thread)
 {
-	if (thread.tid < 0 || recorder->threads.count == MOST_THREADS ||
+	if (thread.tid < 0 || recorder->threads.count == MAX_THREADS ||
 	    id_map_get(&recorder->thread_index, (uint64_t)thread.tid) != NO_ID)
 		return NULL;
 	TRY(id_map_set(&recorder->thread_index, (uint64_t)thread.tid,

@@ -5,14 +5,14 @@
 #include "base/text.h"
 #include "cli/stat/display.h"
 #include "cli/stat/record.h"
-#include "perfdata/reader.h"
+#include "perfdata/read/reader.h"
 #include "wire/stat.h"
 
-enum { BATCH_SIZE = 256, MOST_CPUS = 1 << 16 };
+enum { BATCH_SIZE = 256, MAX_CPUS = 1 << 16 };
 
 #define PERF_VERSION(major, minor) ((major)*1000L + (minor))
 
-struct report {
+struct stat_report {
 	const struct stat_view_options *view;
 	struct reader *reader;
 	const struct recording *recording;
@@ -34,7 +34,7 @@ struct report {
 	bool round_open; /* there are readings since */
 };
 
-static void report_free(struct report *report)
+static void report_free(struct stat_report *report)
 {
 	display_close(&report->display);
 	reader_close(report->reader);
@@ -46,7 +46,7 @@ static void report_free(struct report *report)
 	stat_tally_free(&report->tally);
 }
 
-static struct error *malformed(const struct report *report, const struct record *record)
+static struct error *malformed(const struct stat_report *report, const struct record *record)
 {
 	return error_new(ERROR_DAMAGED, "%s: a %s record is malformed", report->reader->name,
 			 record_type_name(record->type));
@@ -63,7 +63,7 @@ static long perf_version(const struct recording *recording)
 	return PERF_VERSION(major, (long)(strtoul(rest + 1, NULL, 10) % 1000));
 }
 
-static enum stat_grouping recorded_grouping(const struct report *report)
+static enum stat_grouping recorded_grouping(const struct stat_report *report)
 {
 	/* By perf's number. Those that a file has no topology for are shown in all. */
 	static const enum stat_grouping
@@ -83,7 +83,7 @@ static enum stat_grouping recorded_grouping(const struct report *report)
 	return version >= PERF_VERSION(6, 9) && number < COUNT_OF(new) ? new[number] : STAT_IN_ALL;
 }
 
-static struct error *grouping_check(const struct report *report, enum stat_grouping grouping)
+static struct error *grouping_check(const struct stat_report *report, enum stat_grouping grouping)
 {
 	const char *lack = NULL;
 
@@ -100,7 +100,7 @@ static struct error *grouping_check(const struct report *report, enum stat_group
 			  "leave out the aggregation option");
 }
 
-static struct error *cpus_locate(struct report *report)
+static struct error *cpus_locate(struct stat_report *report)
 {
 	vector_each(cpu, &report->recording->cpus)
 		TRY(vector_push(&report->cpus.by_number, (struct stat_cpu){ .socket = cpu->socket,
@@ -119,7 +119,7 @@ static struct error *cpus_locate(struct report *report)
 }
 
 /* The same name on another PMU, just before, is the same uncore event. */
-static uint32_t event_shown_as(const struct report *report, const struct recorded_event *event)
+static uint32_t event_shown_as(const struct stat_report *report, const struct recorded_event *event)
 {
 	const struct stat_event *before = event->index ? vector_last(&report->events) : NULL;
 
@@ -130,7 +130,7 @@ static uint32_t event_shown_as(const struct report *report, const struct recorde
 }
 
 /* An event is not supported until a reading shows otherwise. */
-static struct error *events_describe(struct report *report)
+static struct error *events_describe(struct stat_report *report)
 {
 	vector_each(recorded, &report->recording->events) {
 		const struct recorded_event *event = *recorded;
@@ -148,7 +148,7 @@ static struct error *events_describe(struct report *report)
 	return NULL;
 }
 
-static void subject_write(struct report *report)
+static void subject_write(struct stat_report *report)
 {
 	const struct recording *recording = report->recording;
 
@@ -160,7 +160,7 @@ static void subject_write(struct report *report)
 }
 
 /* A pipe describes its events and its machine in records, which all precede the first count. */
-static struct error *report_start(struct report *report)
+static struct error *report_start(struct stat_report *report)
 {
 	const struct stat_view_options *view = report->view;
 	enum stat_grouping grouping =
@@ -188,17 +188,17 @@ static struct error *report_start(struct report *report)
 }
 
 /* perf stored a position in the map until 5.17, and has stored the CPU's number since. */
-static int stat_cpu(const struct report *report, const struct stat_record *stat)
+static int stat_cpu(const struct stat_report *report, const struct stat_record *stat)
 {
 	long version = perf_version(report->recording);
 
 	if (version && version < PERF_VERSION(5, 17) &&
 	    stat->cpu_index < report->cpu_map.numbers.count)
 		return report->cpu_map.numbers.items[stat->cpu_index];
-	return stat->cpu_index < MOST_CPUS ? (int)stat->cpu_index : -1;
+	return stat->cpu_index < MAX_CPUS ? (int)stat->cpu_index : -1;
 }
 
-static struct error *on_stat(struct report *report, const struct record *record)
+static struct error *on_stat(struct stat_report *report, const struct record *record)
 {
 	struct stat_record stat;
 	char name[sizeof(report->thread_map.items->name) + 1];
@@ -225,7 +225,7 @@ static struct error *on_stat(struct report *report, const struct record *record)
 	return stat_tally_update(&report->tally, &reading);
 }
 
-static struct error *summary_show(struct report *report)
+static struct error *summary_show(struct stat_report *report)
 {
 	AUTO_STAT_SHEET struct stat_sheet sheet = { 0 };
 
@@ -234,7 +234,7 @@ static struct error *summary_show(struct report *report)
 	return display_show(&report->display, &sheet);
 }
 
-static struct error *on_round(struct report *report, const struct record *record)
+static struct error *on_round(struct stat_report *report, const struct record *record)
 {
 	AUTO_STAT_SHEET struct stat_sheet sheet = { 0 };
 	struct stat_round_record round;
@@ -254,7 +254,7 @@ static struct error *on_round(struct report *report, const struct record *record
 	return display_show(&report->display, &sheet);
 }
 
-static struct error *on_thread_map(struct report *report, const struct record *record)
+static struct error *on_thread_map(struct stat_report *report, const struct record *record)
 {
 	struct thread_map_record map;
 
@@ -266,7 +266,7 @@ static struct error *on_thread_map(struct report *report, const struct record *r
 	return NULL;
 }
 
-static struct error *on_record(struct report *report, const struct record *record)
+static struct error *on_record(struct stat_report *report, const struct record *record)
 {
 	switch (record->type) {
 	case RECORD_THREAD_MAP:
@@ -286,7 +286,7 @@ static struct error *on_record(struct report *report, const struct record *recor
 	}
 }
 
-static struct error *records_read(struct report *report)
+static struct error *records_read(struct stat_report *report)
 {
 	struct source *source = &report->reader->source;
 
@@ -308,7 +308,7 @@ static struct error *records_read(struct report *report)
 			  "'tacho stat record' stores counts; 'tacho report' shows samples");
 }
 
-static struct error *outputs_open(struct report *report)
+static struct error *outputs_open(struct stat_report *report)
 {
 	const struct stat_view_options *view = report->view;
 
@@ -324,7 +324,7 @@ static struct error *outputs_open(struct report *report)
 struct error *stat_report(const struct stat_settings *settings)
 {
 	CLEANUP(report_free)
-	struct report report = { .view = &settings->view, .config = { STAT_GLOBAL, 0, true } };
+	struct stat_report report = { .view = &settings->view, .config = { STAT_GLOBAL, 0, true } };
 	AUTO_NOTES struct notes notes = { 0 };
 
 	if (settings->view.run_table)

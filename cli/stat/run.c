@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "capture/counters.h"
-#include "capture/exec_watch.h"
+#include "capture/count/counters.h"
+#include "capture/count/exec_watch.h"
+#include "cli/common/message.h"
 #include "cli/stat/latency.h"
 #include "cli/stat/session.h"
 #include "cli/stat/stopwatch.h"
-#include "cli/tell.h"
 #include "kernel/topology.h"
 
 /* Intervals that a longer stall has swallowed are not made up for. */
@@ -110,12 +110,12 @@ static struct error *counters_try(struct run *run)
 }
 
 /* For notes on events that were not counted. Their rows say as much, so a parser is spared them. */
-static void event_notes_tell(struct stat_session *session)
+static void event_notes_report(struct stat_session *session)
 {
 	struct notes *notes = &session->capture.notes;
 
 	if (display_feeds_parser(&session->display) && !session->settings->capture.verbose)
-		notes->told = notes->list.count;
+		notes->reported = notes->list.count;
 	display_notes(&session->display, notes);
 }
 
@@ -139,7 +139,7 @@ static struct error *run_open(struct run *run)
 	} else if (run->plan.events.count != session->scheme.event_count) {
 		return error_new(ERROR_FAILED, "the cgroups have changed since the first run");
 	}
-	event_notes_tell(session);
+	event_notes_report(session);
 	return switches_set(run, NULL, !run->plan.options.start_disabled);
 }
 
@@ -187,15 +187,12 @@ static struct error *run_start(struct run *run)
 	struct capture_run *capture = run->capture;
 
 	if (run->counters) {
-		TRY(loop_watch_descriptor(capture->loop, TAG_THREADS,
-					  counters_descriptor(run->counters)));
-		TRY(loop_watch_descriptor(capture->loop, TAG_EXECS,
-					  exec_watch_descriptor(run->execs)));
+		TRY(loop_watch_fd(capture->loop, TAG_THREADS, counters_fd(run->counters)));
+		TRY(loop_watch_fd(capture->loop, TAG_EXECS, exec_watch_fd(run->execs)));
 		TRY(counters_start(run->counters));
 	}
 	if (run->latencies) {
-		TRY(loop_watch_descriptor(capture->loop, TAG_LATENCIES,
-					  latencies_descriptor(run->latencies)));
+		TRY(loop_watch_fd(capture->loop, TAG_LATENCIES, latencies_fd(run->latencies)));
 		TRY(latencies_start(run->latencies));
 	}
 	TRY(capture_run_release(capture));
@@ -234,9 +231,9 @@ static struct error *reading_take(struct run *run, const struct reading *reading
 	taken.partial = reading_is_partial(run, reading);
 	TRY(thread_check_exit(run, reading->tid, &taken.exited));
 	if (session->settings->capture.verbose && !run->capture->quiet)
-		tell_line("%s: %" PRIu64 " %" PRIu64 " %" PRIu64,
-			  session->scheme.events[reading->event].name, count->value, count->enabled,
-			  count->running);
+		message_line("%s: %" PRIu64 " %" PRIu64 " %" PRIu64,
+			     session->scheme.events[reading->event].name, count->value,
+			     count->enabled, count->running);
 	if (session->recorder)
 		TRY(stat_recorder_add(session->recorder, &taken));
 	return stat_tally_update(&session->tally, &taken);
@@ -390,7 +387,7 @@ static struct error *run_end(struct run *run)
 		display_notes(&run->session->display, &capture->notes);
 	if (run->counters)
 		counters_explain(run->counters, &capture->notes);
-	event_notes_tell(run->session);
+	event_notes_report(run->session);
 	capture_run_finish(capture);
 	if (!error && run->cpus_awaited)
 		return error_hint(error_new(ERROR_FAILED, "nothing was counted: none of the chosen "

@@ -1,7 +1,7 @@
 /* What lasts from one run of stat to the next. count.c owns it, and run.c makes each run. */
 #pragma once
 
-#include "cli/capture_run.h"
+#include "cli/common/capture_run.h"
 #include "cli/stat/display.h"
 #include "cli/stat/events.h"
 #include "cli/stat/record.h"

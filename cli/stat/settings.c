@@ -51,7 +51,7 @@ static struct error *parse_latency_mode(void *field, const char *text)
 
 #define AT(kind, member) OPTION_AT(kind, struct stat_settings, member)
 
-static const struct option counting_options[] = {
+static const struct cli_option counting_options[] = {
 	{ 'd', "detailed", NULL,
 	  "add data cache events; twice, also instruction cache and TLB; three times, also "
 	  "prefetches",
@@ -94,7 +94,7 @@ static const struct option counting_options[] = {
 	{ 0 },
 };
 
-static const struct option metric_options[] = {
+static const struct cli_option metric_options[] = {
 	{ 'M', "metrics", "METRICS",
 	  "show these metrics or groups of metrics, and count the events that they need",
 	  AT(LIST, metrics.names) },
@@ -122,7 +122,7 @@ static const struct option metric_options[] = {
 	{ 0 },
 };
 
-static const struct option grouping_options[] = {
+static const struct cli_option grouping_options[] = {
 	{ 'A', "no-aggr", NULL, "show each CPU", AT(CUSTOM, view.by), .parse = parse_per_cpu },
 	{ 0, "per-core", NULL, "show each core", AT(CUSTOM, view.by), .parse = parse_per_core },
 	{ 0, "per-die", NULL, "show each die", AT(CUSTOM, view.by), .parse = parse_per_die },
@@ -137,7 +137,7 @@ static const struct option grouping_options[] = {
 };
 
 /* A recording does not hold what these need. */
-static const struct option live_grouping_options[] = {
+static const struct cli_option live_grouping_options[] = {
 	{ 0, "per-cluster", NULL, "show each cluster of cores", AT(CUSTOM, view.by),
 	  .parse = parse_per_cluster },
 	{ 0, "per-cache", "LEVEL", "show each cache of a level such as L2; by default, of the last",
@@ -150,7 +150,7 @@ static const struct option live_grouping_options[] = {
 	{ 0 },
 };
 
-static const struct option output_options[] = {
+static const struct cli_option output_options[] = {
 	{ 'x', "field-separator", "TEXT", "write CSV with this separator; \\t is a tab",
 	  AT(CUSTOM, view.separator), .parse = parse_separator },
 	{ 'j', "json-output", NULL, "write a JSON object on each line", AT(FLAG, view.json) },
@@ -171,13 +171,13 @@ static const struct option output_options[] = {
 	  "write to FILE instead of stderr; for 'stat record', the name of the recording",
 	  AT(TEXT, view.path) },
 	{ 0, "append", NULL, "add to that file instead of replacing it", AT(FLAG, view.append) },
-	{ 0, "log-fd", "N", "write to descriptor N instead of stderr", AT(INTEGER, view.descriptor),
+	{ 0, "log-fd", "N", "write to descriptor N instead of stderr", AT(INTEGER, view.fd),
 	  .maximum = INT32_MAX },
 	{ 0, "quiet", NULL, "show neither counts nor notes", AT(FLAG, view.quiet) },
 	{ 0 },
 };
 
-static const struct option report_options[] = {
+static const struct cli_option report_options[] = {
 	{ 'i', "input", "FILE", "the recording to read", AT(TEXT, recording) },
 	{ 'f', "force", NULL, "read it even if it is another user's", AT(FLAG, force) },
 	{ 0, "per-thread", NULL, "show each thread", AT(CUSTOM, view.by),
@@ -189,7 +189,8 @@ static const struct option report_options[] = {
 	{ 0 },
 };
 
-static const struct option help_options[] = { { 'h', "help", NULL, "", AT(FLAG, help) }, { 0 } };
+static const struct cli_option help_options[] = { { 'h', "help", NULL, "", AT(FLAG, help) },
+						  { 0 } };
 
 #define LIVE_TABLES                                                                             \
 	CAPTURE_OPTION_TABLES(struct stat_settings, capture), { "Counting", counting_options }, \
@@ -209,7 +210,7 @@ const struct option_table stat_report_tables[] = {
 	{ 0 },
 };
 
-const struct stat_settings stat_default_settings = { .run.repeat = 1, .view.descriptor = -1 };
+const struct stat_settings stat_default_settings = { .run.repeat = 1, .view.fd = -1 };
 
 struct conflict {
 	bool found;
@@ -235,7 +236,7 @@ struct error *stat_view_check(const struct stat_view_options *view, bool has_int
 		{ for_programs && view->run_table, "--table cannot be used with -x or -j" },
 		{ for_programs && view->clear_screen,
 		  "--interval-clear cannot be used with -x or -j" },
-		{ view->path && view->descriptor >= 0, "choose one of -o and --log-fd" },
+		{ view->path && view->fd >= 0, "choose one of -o and --log-fd" },
 		{ !has_intervals && view->clear_screen, "--interval-clear needs intervals (-I)" },
 		{ !has_intervals && view->plot, "--plot needs intervals (-I)" },
 	};

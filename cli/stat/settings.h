@@ -1,7 +1,7 @@
 /* The command line of stat, and of its record and report forms. */
 #pragma once
 
-#include "cli/capture_options.h"
+#include "cli/common/capture_options.h"
 #include "render/stat/latency.h"
 #include "render/stat/sheet.h"
 
@@ -49,7 +49,7 @@ struct stat_view_options {
 
 	const char *path;
 	bool append;
-	int64_t descriptor; /* -1 if none was given */
+	int64_t fd; /* -1 if none was given */
 	bool quiet;
 };
 

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-enum { MOST_PROC_STAT_BYTES = 16 << 20 };
+enum { MAX_PROC_STAT_BYTES = 16 << 20 };
 
 /* Passes over `skipped` words, and reads the numbers after them as clock ticks. */
 static void ticks_parse(const char *text, int skipped, uint64_t *times, size_t count)
@@ -44,7 +44,7 @@ static bool usage_add_cpus(struct cpu_usage *usage, const struct number_set *cpu
 {
 	AUTO_OUTPUT struct output text = { 0 };
 
-	if (error_discard(file_read("/proc/stat", MOST_PROC_STAT_BYTES, &text)))
+	if (error_discard(file_read("/proc/stat", MAX_PROC_STAT_BYTES, &text)))
 		return false;
 	for (const char *at = output_string(&text); (at = strstr(at, "\ncpu"));) {
 		uint64_t times[3]; /* user, nice, system */
@@ -94,8 +94,8 @@ static void usage_advance(struct stopwatch *watch, const struct rusage *final)
 	if (!watch->total.has_usage)
 		return;
 	if (watch->counting || !watch->watched) {
-		watch->total.user += now.user - MINIMUM(watch->usage.user, now.user);
-		watch->total.system += now.system - MINIMUM(watch->usage.system, now.system);
+		watch->total.user += now.user - MIN(watch->usage.user, now.user);
+		watch->total.system += now.system - MIN(watch->usage.system, now.system);
 	}
 	watch->usage = now;
 }

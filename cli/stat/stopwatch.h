@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "capture/target.h"
+#include "capture/open/target.h"
 #include "render/stat/sheet.h"
 
 struct cpu_usage {

@@ -7,12 +7,12 @@
 
 #define SHORTEST_DELAY 0.01
 
-static const struct option screen_options[] = {
+static const struct cli_option screen_options[] = {
 	{ 'd', "delay", "SECONDS", "the time between refreshes, such as 0.5 (default: 2)",
 	  AT(REAL, delay), .maximum = 86400 },
 	{ 'z', "zero", NULL, "show only the samples since the last refresh", AT(FLAG, zeroes) },
 	{ 'E', "entries", "COUNT", "show at most this many rows (default: all, or 25 as text)",
-	  AT(INTEGER, most_rows), .minimum = 1, .maximum = INT32_MAX },
+	  AT(INTEGER, max_rows), .minimum = 1, .maximum = INT32_MAX },
 	{ 0, "stdio", NULL, "print a table at each refresh, as when stdout is not a terminal",
 	  AT(FLAG, stdio) },
 	{ 0, "tui", NULL, "use the browser, or fail", AT(FLAG, tui) },
@@ -21,7 +21,7 @@ static const struct option screen_options[] = {
 	{ 0 },
 };
 
-static const struct option column_options[] = {
+static const struct cli_option column_options[] = {
 	{ 's', "sort", "KEY,...", "what tells rows apart, as in 'tacho report' (default: dso,sym)",
 	  AT(TEXT, report.sort) },
 	{ 0, "fields", "KEY,...", "the columns, and their order", AT(TEXT, report.fields) },
@@ -41,7 +41,7 @@ static const struct option column_options[] = {
 	{ 0 },
 };
 
-static const struct option row_options[] = {
+static const struct cli_option row_options[] = {
 	{ 'K', "hide_kernel_symbols", NULL, "leave out the samples taken in the kernel",
 	  AT(FLAG, hides_kernel) },
 	{ 'U', "hide_user_symbols", NULL, "leave out the samples taken in user space",
@@ -58,11 +58,11 @@ static const struct option row_options[] = {
 	{ 0, "percent-limit", "PERCENT", "leave out rows, and branches of call graphs, below this",
 	  AT(REAL, report.percent_limit), .maximum = 100 },
 	{ 'f', "count-filter", "COUNT", "leave out rows with fewer samples",
-	  AT(INTEGER, least_samples), .maximum = INT64_MAX },
+	  AT(INTEGER, min_samples), .maximum = INT64_MAX },
 	{ 0 },
 };
 
-static const struct option name_options[] = {
+static const struct cli_option name_options[] = {
 	{ 0, "no-bpf-event", NULL, "do not follow the kernel's BPF programs",
 	  AT(FLAG, sampling.options.no_bpf) },
 	{ 'k', "vmlinux", "FILE", "take the kernel's names and lines from this image",
@@ -77,7 +77,7 @@ static const struct option name_options[] = {
 #define RECORD_BRANCHES "'tacho record -b' and 'tacho report' show branches"
 #define RECORD_PHASE "'tacho record --control' measures a phase of a run"
 
-static const struct option other_options[] = {
+static const struct cli_option other_options[] = {
 	{ 0, "force", NULL, "no file is read whose owner could matter", IGNORED },
 	{ 0, "ignore-vmlinux", NULL, "the kernel's names come from kallsyms unless -k is given",
 	  IGNORED },

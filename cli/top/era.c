@@ -1,6 +1,6 @@
 #include "cli/top/era.h"
 
-enum { MOST_GROWTH = 32 << 20 };
+enum { MAX_GROWTH = 32 << 20 };
 
 /* What each costs a session and its report, with the tasks and objects that a record brings. */
 enum { RECORD_BYTES = 512, LOCATION_BYTES = 256, VALUE_BYTES = 128 };
@@ -54,7 +54,7 @@ struct error *era_read(struct era *era, bool keeps, uint64_t *samples)
 	}
 }
 
-static void rows_limit(struct sheet *sheet, uint64_t most_rows, uint64_t least_samples)
+static void rows_limit(struct result_table *sheet, uint64_t max_rows, uint64_t min_samples)
 {
 	size_t kept = 0;
 
@@ -62,8 +62,8 @@ static void rows_limit(struct sheet *sheet, uint64_t most_rows, uint64_t least_s
 		uint64_t samples = 0;
 
 		for (uint32_t column = 0; column < sheet->table.column_count; column++)
-			samples += table_tally(&sheet->table, *entry, column)->total.samples;
-		if (kept < most_rows && samples >= least_samples)
+			samples += histogram_counts(&sheet->table, *entry, column)->total.samples;
+		if (kept < max_rows && samples >= min_samples)
 			sheet->rows.items[kept++] = *entry;
 	}
 	sheet->rows.count = kept;
@@ -88,13 +88,13 @@ static void wholes_fade(struct era *era)
 	}
 }
 
-struct error *era_refresh(struct era *era, bool zeroes, uint64_t most_rows)
+struct error *era_refresh(struct era *era, bool zeroes, uint64_t max_rows)
 {
 	struct report *report = era->report;
 
 	TRY(report_build(report));
 	vector_each(sheet, &report->sheets)
-		rows_limit(sheet, most_rows, (uint64_t)era->settings->least_samples);
+		rows_limit(sheet, max_rows, (uint64_t)era->settings->min_samples);
 	profile_free(&era->shown);
 	era->shown = report->profile;
 	profile_seal(&era->shown);
@@ -117,7 +117,7 @@ bool era_is_worn(struct era *era)
 			(report->details.entries.count + report->texts.entries.count) * VALUE_BYTES;
 
 	era->first_size = era->first_size ?: size;
-	return size - era->first_size > MOST_GROWTH;
+	return size - era->first_size > MAX_GROWTH;
 }
 
 struct error *era_succeed(struct era *old, struct live *live, struct era **result)

@@ -24,7 +24,7 @@ MUST_CHECK struct error *era_open(const struct top_settings *settings, struct li
 /* Takes in all that the capture has collected. The samples are counted, and kept if `keeps`. */
 MUST_CHECK struct error *era_read(struct era *era, bool keeps, uint64_t *samples);
 /* Builds the sheets, and then forgets an eighth of the samples, or all if it `zeroes`. */
-MUST_CHECK struct error *era_refresh(struct era *era, bool zeroes, uint64_t most_rows);
+MUST_CHECK struct error *era_refresh(struct era *era, bool zeroes, uint64_t max_rows);
 
 bool era_is_worn(struct era *era);
 /* Hands the capture over to a new era. The old one's sheets can still be read. */

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "cli/tell.h"
+#include "cli/common/message.h"
 #include "render/report/rows.h"
 #include "render/report/text.h"
 
-static void heading_write(const struct sheet *sheet, struct output *output)
+static void heading_write(const struct result_table *sheet, struct output *output)
 {
 	uint64_t samples = 0;
 
@@ -24,7 +24,7 @@ static void heading_write(const struct sheet *sheet, struct output *output)
 struct error *top_print(const struct report *report, const char *status, const struct notes *notes,
 			struct output *output)
 {
-	struct grid_style style = { .colour = colour_wanted(output->descriptor) };
+	struct grid_style style = { .colour = colour_wanted(output->fd) };
 	struct grid grid;
 
 	output_text(output, "# tacho top: ");

@@ -3,17 +3,17 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "cli/capture_run.h"
-#include "cli/screen/browser.h"
-#include "cli/tell.h"
+#include "cli/common/capture_run.h"
+#include "cli/common/message.h"
 #include "cli/top/era.h"
 #include "cli/top/print.h"
-#include "recorder/tracing_data.h"
+#include "cli/tui/browser.h"
+#include "live/tracing_data.h"
 
 /* A screen is not left empty for a whole delay. */
-#define FIRST_GLANCE (300 * MILLISECOND)
+#define FIRST_REFRESH (300 * MILLISECOND)
 
-enum { TAG_RECORDS, TAG_REFRESH, TAG_GLANCE, TAG_KEYS };
+enum { TAG_RECORDS, TAG_REFRESH, TAG_FIRST_REFRESH, TAG_KEYS };
 enum { USUAL_TEXT_ROWS = 25 };
 
 struct top {
@@ -88,7 +88,7 @@ static void target_describe(const struct capture_run *run, struct output *output
 static void status_update(struct top *top, const struct losses *losses)
 {
 	uint64_t now = clock_now(), lost = 0;
-	double seconds = (double)MAXIMUM(now - top->refreshed_at, 1) / SECOND;
+	double seconds = (double)MAX(now - top->refreshed_at, 1) / SECOND;
 
 	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 		lost += losses->of[cause];
@@ -102,7 +102,7 @@ static void status_update(struct top *top, const struct losses *losses)
 	top->samples_then = top->samples;
 }
 
-static struct error *news_gather(struct top *top)
+static struct error *status_collect(struct top *top)
 {
 	struct losses losses = live_losses(top->live);
 	struct session *session = top->era->session;
@@ -129,7 +129,7 @@ static struct error *table_refresh(struct top *top)
 	uint64_t usual_rows = browser->terminal ? UINT64_MAX : USUAL_TEXT_ROWS;
 
 	TRY(era_refresh(era, top->switches.zeroes,
-			(uint64_t)top->settings->most_rows ?: usual_rows));
+			(uint64_t)top->settings->max_rows ?: usual_rows));
 	if (!browser->terminal)
 		return top_print(era->report, browser->status, &top->notes, &top->output);
 	browser->profile = &era->shown;
@@ -141,7 +141,7 @@ static struct error *table_refresh(struct top *top)
 static struct error *top_refresh(struct top *top)
 {
 	TRY(records_take(top));
-	TRY(news_gather(top));
+	TRY(status_collect(top));
 	if (!top->switches.frozen)
 		TRY(table_refresh(top));
 	return top->browser.terminal ? browser_draw(&top->browser) : NULL;
@@ -169,13 +169,13 @@ static struct error *top_start(struct top *top)
 	TRY(live_start(top->live, top->era->session->objects));
 	TRY(capture_run_release(&top->run));
 	top->refreshed_at = top->run.started;
-	TRY(loop_watch_descriptor(loop, TAG_RECORDS, live_descriptor(top->live)));
+	TRY(loop_watch_fd(loop, TAG_RECORDS, live_fd(top->live)));
 	TRY(loop_set_timer(loop, TAG_REFRESH, top->run.started + delay, delay));
 	if (!top->browser.terminal)
 		return NULL;
-	TRY(loop_watch_descriptor(loop, TAG_KEYS, terminal_descriptor(top->browser.terminal)));
-	if (delay > 2 * FIRST_GLANCE)
-		TRY(loop_set_timer(loop, TAG_GLANCE, top->run.started + FIRST_GLANCE, 0));
+	TRY(loop_watch_fd(loop, TAG_KEYS, terminal_fd(top->browser.terminal)));
+	if (delay > 2 * FIRST_REFRESH)
+		TRY(loop_set_timer(loop, TAG_FIRST_REFRESH, top->run.started + FIRST_REFRESH, 0));
 	return top_refresh(top);
 }
 
@@ -235,9 +235,9 @@ struct error *top_run(struct top_settings *settings, struct invocation *invocati
 	if (top.output.failure == EPIPE)
 		error_free(TAKE(error));
 	terminal_close(TAKE(top.browser.terminal));
-	top.run.notes.told = top.run.notes.list.count;
+	top.run.notes.reported = top.run.notes.list.count;
 	capture_run_finish(&top.run);
-	tell_notes(&top.run.notes);
+	message_notes(&top.run.notes);
 	int status = top.run.result.status;
 	if (!error || status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND)
 		invocation->status = status;

@@ -1,8 +1,8 @@
 /* What the options of `tacho top` fill in. */
 #pragma once
 
-#include "cli/annotation_options.h"
-#include "cli/command.h"
+#include "cli/common/annotation_options.h"
+#include "cli/common/command.h"
 #include "cli/record/settings.h"
 #include "render/report/plan.h"
 
@@ -14,7 +14,7 @@ struct top_settings {
 	struct annotation_settings annotation;
 
 	double delay; /* in seconds */
-	int64_t most_rows, least_samples; /* 0 if not given */
+	int64_t max_rows, min_samples; /* 0 if not given */
 	bool zeroes, hides_kernel, hides_user;
 	bool stdio, tui;
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "capture/steering.h"
+#include "capture/control/control_socket.h"
 #include "version.h"
 
 /* A size beyond this is more likely a member that was never set than a later version's. */
@@ -16,7 +16,7 @@ const char *tacho_version(void)
 
 bool tacho_steer(bool on)
 {
-	return steering_switch(on);
+	return control_socket_switch(on);
 }
 
 enum tacho_cause tacho_error_cause(const struct tacho_error *error)
@@ -68,7 +68,7 @@ struct error *options_take(void *ours, size_t our_size, const void *theirs)
 						    " does not have"),
 					  "run the program with the version that it was built for");
 	}
-	memcpy(ours, theirs, MINIMUM(size, our_size));
+	memcpy(ours, theirs, MIN(size, our_size));
 	return NULL;
 }
 

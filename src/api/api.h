@@ -6,7 +6,7 @@
 #pragma GCC visibility pop
 
 #include "base/notes.h"
-#include "capture/counters.h"
+#include "capture/count/counters.h"
 
 /* The public error is the private one under another name. */
 static inline struct tacho_error *error_publish(struct error *error)

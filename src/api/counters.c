@@ -54,7 +54,7 @@ static void reading_add(struct named_event *name, struct count count)
 	reading->raw += count.value;
 	reading->time_running += count.running;
 	if (UNLIKELY(name->takes_turns)) {
-		reading->time_enabled = MAXIMUM(reading->time_enabled, count.enabled);
+		reading->time_enabled = MAX(reading->time_enabled, count.enabled);
 		reading->value = count_scaled((struct count){ reading->raw, reading->time_enabled,
 							      reading->time_running });
 	} else {

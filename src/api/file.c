@@ -1,6 +1,6 @@
 /* Samples from a recording. */
 #include "api/samples.h"
-#include "perfdata/reader.h"
+#include "perfdata/read/reader.h"
 
 struct file_samples {
 	struct tacho_samples samples;

@@ -47,7 +47,7 @@ static int column_width(const struct tacho_reading *reading)
 	int width = escape_width(reading->event) +
 		    (reading->unit[0] ? escape_width(reading->unit) + 3 : 0);
 
-	return MAXIMUM(width, NUMBER_WIDTH);
+	return MAX(width, NUMBER_WIDTH);
 }
 
 static struct error *heading_write(const struct tacho_regions *regions, int name_width,
@@ -100,7 +100,7 @@ static struct error *table_write(struct tacho_regions *regions)
 	vector_each(row, &summary->rows) {
 		int width = INDENT * (int)row->depth + escape_width(row->name);
 
-		name_width = MAXIMUM(name_width, width);
+		name_width = MAX(name_width, width);
 	}
 	TRY(heading_write(regions, name_width, &summary->table));
 	vector_each(row, &summary->rows)

@@ -37,7 +37,7 @@ static struct error *threads_reap(struct tacho_regions *regions)
 {
 	enum { CHECKS = 8 };
 
-	for (size_t left = MINIMUM(regions->living.count, CHECKS); left; left--) {
+	for (size_t left = MIN(regions->living.count, CHECKS); left; left--) {
 		size_t *index =
 			&regions->living.items[regions->next_to_check %= regions->living.count];
 		struct region_owner *owner = &regions->owners.items[*index];

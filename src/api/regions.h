@@ -7,7 +7,7 @@
 #include "base/interner.h"
 #include "base/output.h"
 #include "base/trie.h"
-#include "capture/counters.h"
+#include "capture/count/counters.h"
 
 struct region_total {
 	uint64_t calls, elapsed;

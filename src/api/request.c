@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "kernel/permissions.h"
-#include "object/probe.h"
+#include "symbols/uprobe_offset.h"
 
 static struct error *target_make(struct target *target, enum tacho_scope scope, int32_t pid,
 				 const char *cpus)
@@ -41,7 +41,7 @@ struct error *request_begin(struct request *request, const char *events, enum ta
 			error_new(ERROR_USAGE, "no event is named"),
 			"name some, as in \"task-clock,page-faults\"; 'tacho list' shows them");
 	/* Resolving the events reads files. */
-	descriptors_make_room(0);
+	fds_make_room(0);
 	TRY(target_make(&request->target, scope, pid, cpus));
 	TRY(target_check(&request->target));
 	TRY(catalogue_new(&names, &request->catalogue));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/api.h"
-#include "capture/plan.h"
+#include "capture/open/plan.h"
 #include "event/parse.h"
 #include "kernel/cpu_watch.h"
 

@@ -1,9 +1,9 @@
 /* Samples from a live capture. */
 #include "api/request.h"
 #include "api/samples.h"
+#include "capture/sample/sampling.h"
 #include "kernel/proc.h"
-#include "recorder/live.h"
-#include "recorder/sampling.h"
+#include "live/live.h"
 
 struct tacho_sampler {
 	struct tacho_samples samples;
@@ -104,7 +104,7 @@ struct tacho_error *tacho_sampler_open(const char *events,
 
 int tacho_sampler_descriptor(const struct tacho_sampler *sampler)
 {
-	return live_descriptor(sampler->live);
+	return live_fd(sampler->live);
 }
 
 struct tacho_samples *tacho_sampler_samples(struct tacho_sampler *sampler)

@@ -1,6 +1,6 @@
 #include "api/samples.h"
 
-#include "profile/names.h"
+#include "session/symbolize.h"
 
 static struct error *frames_add(struct tacho_samples *samples, const struct frame *frame)
 {
@@ -16,12 +16,12 @@ static struct error *frames_add(struct tacho_samples *samples, const struct fram
 		struct tacho_frame published = {
 			.address = frame->address,
 			.function = named ? at->function->name : NULL,
-			.reason = named ? NULL : name_gap_name(at->function->gap),
-			.object = location->module->path,
+			.reason = named ? NULL : unresolved_reason_name(at->function->gap),
+			.object = location->dso->path,
 			.file = at->file,
 			.line = at->line,
 			.inlined = at->function->kind == FUNCTION_INLINED,
-			.in_kernel = location->module->in_kernel,
+			.in_kernel = location->dso->in_kernel,
 		};
 
 		TRY(vector_push(&samples->frames, published));
@@ -41,7 +41,7 @@ static struct error *sample_publish(struct tacho_samples *samples, const struct 
 		.thread_name = item->task->name,
 		.pid = item->task->pid,
 		.tid = item->task->tid,
-		.cpu = item->sample->stamp.cpu,
+		.cpu = item->sample->sample_id.cpu,
 		.time = item->time,
 		.period = item->period,
 		.cut = item->end == STACK_WHOLE ? NULL : stack_end_name(item->end),

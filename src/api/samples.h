@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/api.h"
-#include "profile/session.h"
+#include "session/session.h"
 
 struct samples_origin {
 	/* Before the first item, and after each wait. May be NULL. */

@@ -47,7 +47,7 @@ static struct count tool_now(struct tool_meter *meter)
 	if (!is_cpu_time(meter->event))
 		return (struct count){ now, now, now };
 	uint64_t spent = cpu_time(meter);
-	meter->cpu_time = MAXIMUM(meter->cpu_time, spent);
+	meter->cpu_time = MAX(meter->cpu_time, spent);
 	return (struct count){ meter->cpu_time, now, now };
 }
 

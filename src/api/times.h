@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/api.h"
-#include "capture/counters.h"
+#include "capture/count/counters.h"
 
 struct tool_meter {
 	const struct event *event;

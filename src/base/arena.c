@@ -15,9 +15,8 @@ struct arena_block {
 /* Blocks double in size, so that the many small arenas stay small. */
 static bool arena_add_block(struct arena *arena, size_t needed)
 {
-	size_t usual =
-		arena->blocks ? MINIMUM(arena->blocks->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
-	size_t size = MAXIMUM(usual, needed);
+	size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
+	size_t size = MAX(usual, needed);
 	struct arena_block *block = calloc(1, sizeof(*block) + size);
 
 	if (!block)
@@ -34,7 +33,7 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
 
 	if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX / 2)
 		return NULL;
-	total = ALIGN_UP(MAXIMUM(total, 1), 8);
+	total = ALIGN_UP(MAX(total, 1), 8);
 	if (total > arena->left && !arena_add_block(arena, total))
 		return NULL;
 	void *memory = arena->next;

@@ -13,7 +13,7 @@ struct build_id {
 
 static inline struct build_id build_id_from(const void *bytes, size_t size)
 {
-	struct build_id id = { .size = (uint8_t)MINIMUM(size, sizeof(id.bytes)) };
+	struct build_id id = { .size = (uint8_t)MIN(size, sizeof(id.bytes)) };
 
 	if (id.size)
 		memcpy(id.bytes, bytes, id.size);
@@ -34,7 +34,7 @@ static inline struct build_id_text build_id_format(const struct build_id *id)
 {
 	struct build_id_text hex = { 0 };
 
-	for (size_t i = 0; i < MINIMUM(id->size, sizeof(id->bytes)); i++) {
+	for (size_t i = 0; i < MIN(id->size, sizeof(id->bytes)); i++) {
 		hex.text[2 * i] = "0123456789abcdef"[id->bytes[i] >> 4];
 		hex.text[2 * i + 1] = "0123456789abcdef"[id->bytes[i] & 15];
 	}

@@ -15,8 +15,8 @@
 	(((value) + (power_of_two)-1) / (power_of_two) * (power_of_two))
 
 /* Both evaluate an argument twice. */
-#define MINIMUM(a, b) ((a) < (b) ? (a) : (b))
-#define MAXIMUM(a, b) ((a) > (b) ? (a) : (b))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -50,11 +50,11 @@ static inline void cleanup_free(void *variable)
 	free(*(void **)variable);
 }
 
-static inline void cleanup_close(int *descriptor)
+static inline void cleanup_close(int *fd)
 {
-	if (*descriptor >= 0)
-		close(*descriptor);
-	*descriptor = -1;
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
 }
 
 static inline void *pointer_take(void *variable)
@@ -66,12 +66,12 @@ static inline void *pointer_take(void *variable)
 	return pointer;
 }
 
-static inline int descriptor_take(int *variable)
+static inline int fd_take(int *variable)
 {
-	int descriptor = *variable;
+	int fd = *variable;
 
 	*variable = -1;
-	return descriptor;
+	return fd;
 }
 
 /* Bytes that someone else owns. */

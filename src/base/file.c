@@ -13,17 +13,17 @@ enum { READ_STEP = 64 * 1024 };
 
 struct error *file_read(const char *path, size_t limit, struct output *into)
 {
-	AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	size_t start = into->size;
 
-	if (descriptor < 0)
+	if (fd < 0)
 		return error_system(errno, "cannot open '%s'", path);
 	while (into->size - start <= limit) {
 		char *space = output_claim(into, READ_STEP);
 
 		TRY_ALLOCATE(space);
-		ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, space, READ_STEP));
-		into->size -= READ_STEP - (size_t)MAXIMUM(got, 0);
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, space, READ_STEP));
+		into->size -= READ_STEP - (size_t)MAX(got, 0);
 		if (got < 0)
 			return error_system(errno, "cannot read '%s'", path);
 		if (got == 0)
@@ -43,10 +43,10 @@ static bool read_line(char *text, size_t size, const char *path_format, va_list 
 		errno = ENAMETOOLONG;
 		return false;
 	}
-	AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-	if (descriptor < 0)
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
 		return false;
-	ssize_t length = TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
+	ssize_t length = TEMP_FAILURE_RETRY(read(fd, text, size - 1));
 	if (length < 0)
 		return false;
 	while (length > 0 && isspace((unsigned char)text[length - 1]))
@@ -79,16 +79,16 @@ bool file_read_integer(int64_t *value, const char *path_format, ...)
 	return false;
 }
 
-int file_write_all(int descriptor, const void *data, size_t size)
+int file_write_all(int fd, const void *data, size_t size)
 {
 	for (const char *at = data; size > 0;) {
-		ssize_t written = write(descriptor, at, size);
+		ssize_t written = write(fd, at, size);
 
 		if (written >= 0) {
 			at += written;
 			size -= (size_t)written;
 		} else if (errno == EAGAIN) {
-			poll(&(struct pollfd){ .fd = descriptor, .events = POLLOUT }, 1, -1);
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
 		} else if (errno != EINTR) {
 			return errno;
 		}

@@ -1,4 +1,4 @@
-/* Whole-file and whole-buffer I/O. Every descriptor is opened close-on-exec. */
+/* Whole-file and whole-buffer I/O. Every fd is opened close-on-exec. */
 #pragma once
 
 #include "base/output.h"
@@ -17,6 +17,6 @@ bool file_read_integer(int64_t *value, const char *path_format, ...);
 
 /* Retries short and interrupted writes, and waits on a full non-blocking one. Gives 0 or an errno.
  */
-int file_write_all(int descriptor, const void *data, size_t size);
+int file_write_all(int fd, const void *data, size_t size);
 /* Writes the whole of the regular file `from` at the position of `to`. Gives 0 or an errno. */
 int file_copy(int from, int to);

@@ -5,7 +5,7 @@
 static struct error *id_map_grow(struct id_map *map)
 {
 	size_t old_size = map->slots ? map->mask + 1 : 0;
-	size_t size = MAXIMUM(old_size * 2, 16);
+	size_t size = MAX(old_size * 2, 16);
 	struct id_map larger = { .mask = size - 1, .count = map->count, .seed = hash_seed() };
 
 	TRY_ALLOCATE(larger.slots = calloc(size, sizeof(*larger.slots)));

@@ -46,5 +46,5 @@ void notes_free(struct notes *notes)
 		free(note->hint);
 	}
 	vector_free(&notes->list);
-	notes->told = 0;
+	notes->reported = 0;
 }

@@ -14,7 +14,7 @@ struct note {
 /* All zeros is an empty list. */
 struct notes {
 	VECTOR(struct note) list;
-	size_t told; /* how many of them the owner has shown */
+	size_t reported; /* how many of them the owner has shown */
 };
 
 #define AUTO_NOTES CLEANUP(notes_free)

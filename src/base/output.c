@@ -20,7 +20,7 @@ static bool output_fail(struct output *output, int number)
 
 static bool output_drain(struct output *output)
 {
-	int number = file_write_all(output->descriptor, output->data, output->size);
+	int number = file_write_all(output->fd, output->data, output->size);
 
 	output->size = 0;
 	return number == 0 || output_fail(output, number);
@@ -35,8 +35,8 @@ bool output_make_room(struct output *output, size_t size)
 		return true;
 	if (size > PTRDIFF_MAX / 2)
 		return output_fail(output, ENOMEM);
-	size_t usual = output->name ? DRAIN_SIZE : MAXIMUM(output->capacity * 2, 256);
-	size_t capacity = MAXIMUM(usual, output->size + size + 1);
+	size_t usual = output->name ? DRAIN_SIZE : MAX(output->capacity * 2, 256);
+	size_t capacity = MAX(usual, output->size + size + 1);
 	char *data = realloc(output->data, capacity);
 	if (!data)
 		return output_fail(output, ENOMEM);

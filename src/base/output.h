@@ -1,5 +1,5 @@
 /*
- * A buffer for text or bytes, which either grows in memory or drains to a descriptor. A failure is
+ * A buffer for text or bytes, which either grows in memory or drains to an fd. A failure is
  * remembered and later writes are dropped, so a writer checks once, with output_flush(). Numbers
  * are written the same in every locale. One thread.
  */
@@ -14,17 +14,17 @@ struct output {
 	char *data;
 	size_t size;
 	size_t capacity;
-	int descriptor;
-	const char *name; /* of the descriptor, for messages; NULL in memory */
+	int fd;
+	const char *name; /* of the fd, for messages; NULL in memory */
 	int failure; /* the errno of the first failure, or 0 */
 };
 
 #define AUTO_OUTPUT CLEANUP(output_free)
 
-/* The descriptor and its name stay the caller's. */
-static inline struct output output_to(int descriptor, const char *name)
+/* The fd and its name stay the caller's. */
+static inline struct output output_to(int fd, const char *name)
 {
-	return (struct output){ .descriptor = descriptor, .name = name };
+	return (struct output){ .fd = fd, .name = name };
 }
 
 bool output_make_room(struct output *output, size_t size);
@@ -78,7 +78,7 @@ void output_format(struct output *output, const char *format, ...);
 
 /* What a memory output holds, followed by a NUL, until the next write; "" after a failure. */
 const char *output_string(struct output *output);
-/* Drains what is pending, if there is a descriptor, and gives the first failure. */
+/* Drains what is pending, if there is an fd, and gives the first failure. */
 MUST_CHECK struct error *output_flush(struct output *output);
 /* Drops what is pending. */
 void output_free(struct output *output);

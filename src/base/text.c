@@ -121,13 +121,13 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 
 		row[0] = i;
 		for (size_t j = 1; j <= b_length; j++) {
-			size_t gap = MINIMUM(above[j], row[j - 1]) + 1;
+			size_t gap = MIN(above[j], row[j - 1]) + 1;
 			size_t replace = above[j - 1] + !same_letter(a[i - 1], b[j - 1]);
 
-			row[j] = MINIMUM(gap, replace);
+			row[j] = MIN(gap, replace);
 			if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
 			    same_letter(a[i - 2], b[j - 1]))
-				row[j] = MINIMUM(row[j], two_above[j - 2] + 1);
+				row[j] = MIN(row[j], two_above[j - 2] + 1);
 		}
 	}
 	return rows[a_length % 3][b_length];

@@ -5,8 +5,8 @@
 /* `items` points to the vector's typed pointer, which is copied as bytes to keep aliasing rules. */
 struct error *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
-	size_t doubled = MAXIMUM(*capacity * 2, 8);
-	size_t larger = MAXIMUM(doubled, wanted);
+	size_t doubled = MAX(*capacity * 2, 8);
+	size_t larger = MAX(doubled, wanted);
 	void *memory;
 
 	memcpy(&memory, items, sizeof(memory));

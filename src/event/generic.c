@@ -121,12 +121,12 @@ static bool cache_find(const char *name, struct generic_event *found)
 
 	if (operation < 0)
 		operation = word_take(&name, operations);
-	operation = MAXIMUM(operation, 0);
+	operation = MAX(operation, 0);
 	if (cache < 0 || *name || !(caches[cache].operations & 1u << operation))
 		return false;
 	*found = (struct generic_event){
 		.type = PERF_TYPE_HW_CACHE,
-		.config = (uint64_t)(cache | operation << 8 | MAXIMUM(result, 0) << 16),
+		.config = (uint64_t)(cache | operation << 8 | MAX(result, 0) << 16),
 	};
 	return true;
 }

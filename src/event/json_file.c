@@ -150,9 +150,9 @@ static struct error *fault_explain(const char *path, const json_error_t *fault)
 {
 	enum json_error_code code = json_error_code(fault);
 	bool has_nul = code == json_error_null_character || code == json_error_null_byte_in_key;
-	struct error *error = error_new(ERROR_DAMAGED, "%s: line %d, column %d: %s", path,
-					fault->line, MAXIMUM(fault->column, 1),
-					has_nul ? "a string holds \\u0000" : fault->text);
+	struct error *error =
+		error_new(ERROR_DAMAGED, "%s: line %d, column %d: %s", path, fault->line,
+			  MAX(fault->column, 1), has_nul ? "a string holds \\u0000" : fault->text);
 
 	if (has_nul)
 		return error_hint(error, "take it out");

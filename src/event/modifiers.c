@@ -1,6 +1,6 @@
 #include "event/resolver.h"
 
-#define MOST_PRECISE 3
+#define MAX_PRECISE_IP 3
 
 static struct error *letters_check(struct resolver *resolver, struct word word)
 {
@@ -37,7 +37,7 @@ struct error *modifiers_apply(struct resolver *resolver, struct event *event, st
 	TRY(letters_check(resolver, group));
 	letters_count(own, given);
 	letters_count(group, given);
-	if (given['p'] > MOST_PRECISE)
+	if (given['p'] > MAX_PRECISE_IP)
 		return error_new(ERROR_USAGE, "the highest precision is 'ppp'");
 	if (given['u'] || given['k'] || given['h']) {
 		modifiers->privilege = true;
@@ -51,7 +51,7 @@ struct error *modifiers_apply(struct resolver *resolver, struct event *event, st
 		attr->exclude_host = !given['H'];
 	}
 	if (given['p'])
-		attr->precise_ip = given['p'] & MOST_PRECISE;
+		attr->precise_ip = given['p'] & MAX_PRECISE_IP;
 	attr->exclude_idle |= given['I'] != 0;
 	attr->pinned |= given['D'] != 0;
 	attr->exclusive |= given['e'] != 0;

@@ -219,7 +219,7 @@ static struct error *error_point_at(struct error *error, const char *text, size_
 	for (char *next = before; (next = strchr(next, '\n'));)
 		*next = ' ';
 
-	int after = (int)MINIMUM(strcspn(text + place, "\n"), EXCERPT_REACH);
+	int after = (int)MIN(strcspn(text + place, "\n"), EXCERPT_REACH);
 
 	return error_append(error, "\n%s%.*s%s\n%*s^", before, after, text + place,
 			    text[place + (size_t)after] ? "..." : "", escape_width(before), "");

@@ -34,7 +34,7 @@ RETURNS_ERROR static inline struct error *blame(struct resolver *resolver, struc
 	return error;
 }
 
-/* draft.c. The draft stays in place until the next is added. */
+/* resolved_event.c. The draft stays in place until the next is added. */
 MUST_CHECK struct error *draft_add(struct resolver *resolver, const char *name, uint32_t type,
 				   uint64_t config, struct draft **draft);
 MUST_CHECK struct error *draft_set_pmu(struct resolver *resolver, struct draft *draft,
@@ -78,5 +78,5 @@ struct error *suggest_tracepoint(struct resolver *resolver, const struct spec *s
 /* Adds "did you mean" to the error if something is near, and the advice in any case. */
 struct error *suggest_hint(struct error *error, const struct nearest *nearest, const char *advice);
 
-/* arrange.c. Sorts the drafts, each group's together behind its leader. */
+/* regroup.c. Sorts the drafts, each group's together behind its leader. */
 MUST_CHECK struct error *drafts_arrange(struct resolver *resolver);

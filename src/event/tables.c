@@ -7,7 +7,7 @@
 #include "kernel/cpuid.h"
 
 /* Searching a file's text is far cheaper than parsing it, but not if it is done for many names. */
-#define MOST_SEARCHES 16
+#define MAX_SEARCHES 16
 
 static struct error *folder_find(struct tables *tables, const char *given)
 {
@@ -65,14 +65,14 @@ struct error *tables_open(struct tables *tables, const char *folder, struct pmu_
 	return NULL;
 }
 
-const char *table_entry_text(const struct table_entry *entry, const char *key)
+const char *table_entry_text(const struct histogram_entry *entry, const char *key)
 {
 	const char *text = json_text(entry->own, key);
 
 	return text ? text : json_text(entry->standard, key);
 }
 
-bool table_entry_is_for(const struct table_entry *entry, struct pmu *pmu)
+bool histogram_entry_is_for(const struct histogram_entry *entry, struct pmu *pmu)
 {
 	return entry->pmu ? pmu_matches(pmu, entry->pmu) : pmu->kind == PMU_CORE;
 }
@@ -130,7 +130,7 @@ static const char *object_name(const struct json *object)
 }
 
 static struct error *standard_find(struct tables *tables, const char *name,
-				   struct table_entry *entry)
+				   struct histogram_entry *entry)
 {
 	vector_each(file, &tables->files.list) {
 		if (file->role != TABLE_STANDARD)
@@ -153,10 +153,10 @@ static struct error *entry_add(struct tables *tables, const struct table_file *f
 			       const struct json *object)
 {
 	const char *reference = json_text(object, "ArchStdEvent");
-	struct table_entry *entry;
+	struct histogram_entry *entry;
 
-	TRY_ALLOCATE(entry = arena_new(&tables->files.arena, struct table_entry));
-	*entry = (struct table_entry){
+	TRY_ALLOCATE(entry = arena_new(&tables->files.arena, struct histogram_entry));
+	*entry = (struct histogram_entry){
 		.own = object, .path = file->path, .role = file->role, .pmu = file->pmu
 	};
 	if (reference)
@@ -193,7 +193,7 @@ struct error *tables_load_all(struct tables *tables)
 
 struct error *tables_load_event(struct tables *tables, const char *name)
 {
-	if (tables->searches == MOST_SEARCHES)
+	if (tables->searches == MAX_SEARCHES)
 		return tables_load_all(tables);
 	tables->searches++;
 
@@ -234,7 +234,7 @@ static struct retire_latency latency_read(const struct json *object, const char 
 }
 
 struct retire_latency tables_retire_latency(const struct tables *tables,
-					    const struct table_entry *event)
+					    const struct histogram_entry *event)
 {
 	vector_each(file, &tables->files.list) {
 		const struct json *figures;

@@ -5,13 +5,13 @@
 #include <sys/syscall.h>
 
 /* The verifier's limit on the functions of one program. */
-enum { MOST_FUNCTIONS = 256 };
+enum { MAX_FUNCTIONS = 256 };
 
 struct program {
 	struct bpf_prog_info info;
-	uint64_t starts[MOST_FUNCTIONS];
-	uint32_t sizes[MOST_FUNCTIONS];
-	uint8_t tags[MOST_FUNCTIONS][BPF_TAG_SIZE];
+	uint64_t starts[MAX_FUNCTIONS];
+	uint32_t sizes[MAX_FUNCTIONS];
+	uint8_t tags[MAX_FUNCTIONS][BPF_TAG_SIZE];
 };
 
 /* The kernel wants zeros in all of the union that a command does not use. */
@@ -44,17 +44,17 @@ static bool program_read(uint32_t id, struct program *program)
 	union bpf_attr opening = request_empty(), reading = request_empty();
 
 	opening.prog_id = id;
-	AUTO_CLOSE int descriptor = bpf(BPF_PROG_GET_FD_BY_ID, &opening);
+	AUTO_CLOSE int fd = bpf(BPF_PROG_GET_FD_BY_ID, &opening);
 	memset(program, 0, sizeof(*program));
-	program->info.nr_jited_ksyms = program->info.nr_jited_func_lens = MOST_FUNCTIONS;
-	program->info.nr_prog_tags = MOST_FUNCTIONS;
+	program->info.nr_jited_ksyms = program->info.nr_jited_func_lens = MAX_FUNCTIONS;
+	program->info.nr_prog_tags = MAX_FUNCTIONS;
 	program->info.jited_ksyms = (uintptr_t)program->starts;
 	program->info.jited_func_lens = (uintptr_t)program->sizes;
 	program->info.prog_tags = (uintptr_t)program->tags;
-	reading.info.bpf_fd = (uint32_t)descriptor;
+	reading.info.bpf_fd = (uint32_t)fd;
 	reading.info.info_len = sizeof(program->info);
 	reading.info.info = (uintptr_t)&program->info;
-	return descriptor >= 0 && bpf(BPF_OBJ_GET_INFO_BY_FD, &reading) == 0;
+	return fd >= 0 && bpf(BPF_OBJ_GET_INFO_BY_FD, &reading) == 0;
 }
 
 /* Only the program's first function has its name; the tag tells the others apart. */
@@ -77,7 +77,7 @@ void bpf_each_function(void (*visit)(void *context, const struct ksymbol_record 
 	for (uint32_t id = 0; program_next(&id);) {
 		if (!program_read(id, &program))
 			continue;
-		for (uint32_t i = 0; i < MOST_FUNCTIONS && program.starts[i]; i++) {
+		for (uint32_t i = 0; i < MAX_FUNCTIONS && program.starts[i]; i++) {
 			function_name(&program, i, name, sizeof(name));
 			visit(context,
 			      &(struct ksymbol_record){ .start = program.starts[i],

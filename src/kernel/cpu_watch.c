@@ -13,12 +13,12 @@ enum { KERNEL_UEVENT_GROUP = 1 };
 static int uevents_open(void)
 {
 	struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENT_GROUP };
-	AUTO_CLOSE int descriptor = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
-					   NETLINK_KOBJECT_UEVENT);
+	AUTO_CLOSE int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
+				   NETLINK_KOBJECT_UEVENT);
 
-	if (descriptor < 0 || bind(descriptor, (struct sockaddr *)&address, sizeof(address)) < 0)
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		return -1;
-	return descriptor_take(&descriptor);
+	return fd_take(&fd);
 }
 
 struct error *cpu_watch_open(struct cpu_watch *watch)

@@ -70,7 +70,7 @@ static struct instant instant_take(void)
 			best = (struct instant){ before + taken / 2,
 						 (uint64_t)now.tv_sec * 1000000000 +
 							 (uint64_t)now.tv_nsec };
-		quickest = MINIMUM(quickest, taken);
+		quickest = MIN(quickest, taken);
 	}
 	return best;
 }

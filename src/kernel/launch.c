@@ -60,8 +60,8 @@ static _Noreturn void child_run(const struct launch_options *options, char **env
 	child_set_streams(options);
 	child_set_disposition(options->default_signals, SIG_DFL);
 	child_set_disposition(options->ignored_signals, SIG_IGN);
-	if (options->descriptor_limit)
-		setrlimit(RLIMIT_NOFILE, options->descriptor_limit);
+	if (options->fd_limit)
+		setrlimit(RLIMIT_NOFILE, options->fd_limit);
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
 		_exit(STATUS_CANNOT_RUN);
 	if (options->signal_mask)
@@ -104,7 +104,7 @@ static struct error *fork_held(const struct launch_options *options, struct laun
 		close(ours);
 		child_run(options, environment.items, theirs);
 	}
-	launch->gate = descriptor_take(&ours);
+	launch->gate = fd_take(&ours);
 	return NULL;
 }
 
@@ -156,7 +156,7 @@ static struct error *exec_failure(const char *program, int number)
 
 struct error *launch_release(struct launch *launch)
 {
-	AUTO_CLOSE int gate = descriptor_take(&launch->gate);
+	AUTO_CLOSE int gate = fd_take(&launch->gate);
 	int number;
 
 	launch->released = true;

@@ -16,13 +16,13 @@ struct launch_options {
 	bool null_input; /* stdin is /dev/null */
 	bool null_output; /* stdout and stderr are */
 	bool output_to_error; /* stdout is stderr, for when ours carries a recording */
-	int inherited; /* a close-on-exec descriptor that the program keeps; 0 for none */
+	int inherited; /* a close-on-exec fd that the program keeps; 0 for none */
 	/* What the caller changed for its own sake, as the program should have it. NULL if nothing.
 	 */
 	const sigset_t *signal_mask;
 	const sigset_t *default_signals;
 	const sigset_t *ignored_signals;
-	const struct rlimit *descriptor_limit;
+	const struct rlimit *fd_limit;
 };
 
 struct launch_result {

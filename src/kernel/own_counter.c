@@ -84,11 +84,11 @@ static uint64_t hardware_clock(void)
 
 #endif
 
-const struct perf_event_mmap_page *own_counter_map(int descriptor)
+const struct perf_event_mmap_page *own_counter_map(int fd)
 {
 	void *memory;
 
-	if (perf_map(descriptor, (size_t)getpagesize(), false, &memory) < 0)
+	if (perf_map(fd, (size_t)getpagesize(), false, &memory) < 0)
 		return NULL;
 	const struct perf_event_mmap_page *page = memory;
 	if (page->cap_user_rdpmc && page->cap_user_time)

@@ -10,7 +10,7 @@ struct own_count {
 /* On arm64, an event must ask for this before it is opened. */
 void own_counter_request(struct event_attr *attr);
 /* NULL if the event can never be read in this way. */
-const struct perf_event_mmap_page *own_counter_map(int descriptor);
+const struct perf_event_mmap_page *own_counter_map(int fd);
 /* Gives false if it cannot be now, as when the event is stopped or waits for a counter. */
 bool own_counter_read(const struct perf_event_mmap_page *page, struct own_count *count);
 void own_counter_unmap(const struct perf_event_mmap_page *page);

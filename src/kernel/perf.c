@@ -19,34 +19,33 @@ int perf_open(const struct event_attr *attr, int pid, int cpu, int group, unsign
 }
 
 /* On x86-64, libc's wrapper would be one more mispredicted return in the library's hottest call. */
-ssize_t perf_read(int descriptor, void *buffer, size_t size)
+ssize_t perf_read(int fd, void *buffer, size_t size)
 {
 #if defined(__x86_64__)
 	long result = SYS_read;
 
 	__asm__ volatile("syscall"
 			 : "+a"(result)
-			 : "D"((long)descriptor), "S"(buffer), "d"(size)
+			 : "D"((long)fd), "S"(buffer), "d"(size)
 			 : "rcx", "r11", "memory");
 	return result;
 #else
-	return result_of(read(descriptor, buffer, size));
+	return result_of(read(fd, buffer, size));
 #endif
 }
 
-int perf_ioctl(int descriptor, unsigned long request, uintptr_t argument)
+int perf_ioctl(int fd, unsigned long request, uintptr_t argument)
 {
-	return (int)result_of(ioctl(descriptor, request, argument));
+	return (int)result_of(ioctl(fd, request, argument));
 }
 
-int perf_map(int descriptor, size_t size, bool writable, void **memory)
+int perf_map(int fd, size_t size, bool writable, void **memory)
 {
-	*memory = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, descriptor,
-		       0);
+	*memory = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd, 0);
 	return *memory == MAP_FAILED ? -errno : 0;
 }
 
-void perf_close(int descriptor)
+void perf_close(int fd)
 {
-	close(descriptor);
+	close(fd);
 }

@@ -10,7 +10,7 @@
 #include "base/file.h"
 
 /* For the files of /proc and /sys and the binaries that are open for a moment. */
-enum { DESCRIPTORS_SPARE = 16 };
+enum { FDS_SPARE = 16 };
 
 static uint64_t effective_capabilities(void)
 {
@@ -53,24 +53,24 @@ int64_t kernel_setting(const char *name, int64_t otherwise)
 	return file_read_integer(&value, "/proc/sys/kernel/%s", name) ? value : otherwise;
 }
 
-void descriptors_make_room(size_t more)
+void fds_make_room(size_t more)
 {
 	struct rlimit limit;
-	size_t lacking = more + DESCRIPTORS_SPARE;
+	size_t lacking = more + FDS_SPARE;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= limit.rlim_max)
 		return;
 	/* Descriptors are given out from the lowest, so the free ones are found first from the top.
 	 */
-	for (int fd = (int)MINIMUM(limit.rlim_cur, INT_MAX); lacking && fd-- > 0;)
+	for (int fd = (int)MIN(limit.rlim_cur, INT_MAX); lacking && fd-- > 0;)
 		lacking -= fcntl(fd, F_GETFD) < 0;
 	if (!lacking)
 		return;
-	limit.rlim_cur += MINIMUM(lacking, limit.rlim_max - limit.rlim_cur);
+	limit.rlim_cur += MIN(lacking, limit.rlim_max - limit.rlim_cur);
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void descriptors_raise_limit(void)
+void fds_raise_limit(void)
 {
 	struct rlimit limit;
 
@@ -80,16 +80,16 @@ void descriptors_raise_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): each level holds one descriptor while the next is tried. */
-bool descriptors_are_left(size_t count)
+/* NOLINTNEXTLINE(misc-no-recursion): each level holds one fd while the next is tried. */
+bool fds_are_left(size_t count)
 {
 	if (!count)
 		return true;
-	AUTO_CLOSE int descriptor = eventfd(0, EFD_CLOEXEC);
-	return descriptor >= 0 && descriptors_are_left(count - 1);
+	AUTO_CLOSE int fd = eventfd(0, EFD_CLOEXEC);
+	return fd >= 0 && fds_are_left(count - 1);
 }
 
-uint64_t descriptors_limit(void)
+uint64_t fds_limit(void)
 {
 	struct rlimit limit = { 0 };
 
@@ -97,12 +97,12 @@ uint64_t descriptors_limit(void)
 	return limit.rlim_cur;
 }
 
-/* It cannot list /proc/self/fd, which would take a descriptor. */
-uint64_t descriptors_in_use(void)
+/* It cannot list /proc/self/fd, which would take an fd. */
+uint64_t fds_in_use(void)
 {
-	uint64_t limit = descriptors_limit(), count = 0;
+	uint64_t limit = fds_limit(), count = 0;
 
-	for (uint64_t descriptor = 0; descriptor < limit; descriptor++)
-		count += fcntl((int)descriptor, F_GETFD) >= 0;
+	for (uint64_t fd = 0; fd < limit; fd++)
+		count += fcntl((int)fd, F_GETFD) >= 0;
 	return count;
 }

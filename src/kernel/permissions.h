@@ -23,13 +23,13 @@ struct permissions permissions_read(void);
 int64_t kernel_setting(const char *name, int64_t otherwise);
 
 /*
- * Raises the soft limit by what it lacks for `more` descriptors, and no further: a host's children
- * inherit the limit, and select() breaks on a descriptor past 1023.
+ * Raises the soft limit by what it lacks for `more` fds, and no further: a host's children
+ * inherit the limit, and select() breaks on an fd past 1023.
  */
-void descriptors_make_room(size_t more);
+void fds_make_room(size_t more);
 /* Raises the soft limit to the hard one, which only a process's own main program may choose. */
-void descriptors_raise_limit(void);
+void fds_raise_limit(void);
 /* Whether that many more can be opened. */
-bool descriptors_are_left(size_t count);
-uint64_t descriptors_limit(void);
-uint64_t descriptors_in_use(void);
+bool fds_are_left(size_t count);
+uint64_t fds_limit(void);
+uint64_t fds_in_use(void);

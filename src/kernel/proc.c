@@ -49,7 +49,7 @@ static long long status_field(const char *text, const char *label)
 static void comm_copy(char comm[static COMM_SIZE], const char *name, size_t length)
 {
 	memset(comm, 0, COMM_SIZE);
-	memcpy(comm, name, MINIMUM(length, COMM_SIZE - 1));
+	memcpy(comm, name, MIN(length, COMM_SIZE - 1));
 }
 
 bool proc_status(int tid, struct task_status *status)
@@ -74,8 +74,8 @@ bool proc_comm(int tid, char comm[static COMM_SIZE])
 	char path[PATH_SIZE], name[COMM_SIZE];
 
 	snprintf(path, sizeof(path), "/proc/%d/comm", tid);
-	AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = descriptor < 0 ? -1 : read(descriptor, name, sizeof(name));
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, name, sizeof(name));
 	if (length <= 0)
 		return false;
 	/* Only the last newline is the kernel's. */

@@ -14,21 +14,21 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-int ring_map(struct ring *ring, int descriptor, size_t size, bool backward)
+int ring_map(struct ring *ring, int fd, size_t size, bool backward)
 {
-	AUTO_FREE uint8_t *spare = malloc(MINIMUM(size, RECORD_SIZE_LIMIT));
+	AUTO_FREE uint8_t *spare = malloc(MIN(size, RECORD_SIZE_LIMIT));
 	void *memory;
 
 	if (!spare)
 		return ENOMEM;
 	/* The kernel overwrites a ring whose reader cannot write back how far it has come. */
-	int result = perf_map(descriptor, page_size() + size, !backward, &memory);
+	int result = perf_map(fd, page_size() + size, !backward, &memory);
 	if (result < 0)
 		return -result;
 	*ring = (struct ring){ .control = memory,
 			       .data = (const uint8_t *)memory + page_size(),
 			       .size = size,
-			       .descriptor = descriptor,
+			       .fd = fd,
 			       .may_hide_loss = backward || size <= RECORD_SIZE_LIMIT,
 			       .spare = TAKE(spare) };
 	return 0;
@@ -39,7 +39,7 @@ void ring_unmap(struct ring *ring)
 	if (ring->control)
 		munmap(ring->control, page_size() + ring->size);
 	free(ring->spare);
-	*ring = (struct ring){ .descriptor = ring->descriptor };
+	*ring = (struct ring){ .fd = ring->fd };
 }
 
 /* The acquire pairs with the kernel's release: every byte up to the head is written. */
@@ -123,7 +123,7 @@ const struct record *ring_next(struct ring *ring)
  */
 static struct error *ring_copy_backward(struct ring *ring, struct output *into)
 {
-	uint64_t head = ring_head(ring), room = MINIMUM(ring->read - head, ring->size), whole = 0;
+	uint64_t head = ring_head(ring), room = MIN(ring->read - head, ring->size), whole = 0;
 
 	while (ring_has_whole_record(ring, head + whole, room - whole))
 		whole += ring_header_at(ring, head + whole)->size;
@@ -141,13 +141,13 @@ static struct error *ring_copy_backward(struct ring *ring, struct output *into)
 
 struct error *ring_snapshot(struct ring *ring, struct output *into)
 {
-	int result = perf_ioctl(ring->descriptor, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+	int result = perf_ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
 
 	if (result < 0)
 		return error_system(-result, "cannot pause a ring");
 	/* The pause does not wait for a record that another CPU has begun, which takes far less. */
 	usleep(100);
 	struct error *error = ring_copy_backward(ring, into);
-	perf_ioctl(ring->descriptor, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
+	perf_ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
 	return error;
 }

@@ -7,7 +7,7 @@ struct ring {
 	struct perf_event_mmap_page *control; /* NULL if nothing is mapped */
 	const uint8_t *data;
 	size_t size; /* of the data: a power of two */
-	int descriptor; /* the caller's */
+	int fd; /* the caller's */
 	uint64_t read; /* how far records have been handed out */
 	uint64_t head; /* how far ring_next() may go */
 	uint64_t given_back; /* how far the kernel may overwrite */
@@ -18,7 +18,7 @@ struct ring {
 };
 
 /* Gives 0 or an errno: EPERM when locked memory runs out. A backward ring is overwritten. */
-int ring_map(struct ring *ring, int descriptor, size_t size, bool backward);
+int ring_map(struct ring *ring, int fd, size_t size, bool backward);
 void ring_unmap(struct ring *ring);
 
 /* Takes in what has been written so far, and gives how many bytes wait to be read. */

@@ -101,16 +101,16 @@ static struct error *names_collect(struct folder_names *folder, DIR *stream)
 
 struct error *folder_names_read(struct folder_names *folder, int base, const char *path)
 {
-	AUTO_CLOSE int descriptor = openat(base, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSE int fd = openat(base, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR))
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
 		return NULL;
 
-	DIR *stream = descriptor < 0 ? NULL : fdopendir(descriptor);
+	DIR *stream = fd < 0 ? NULL : fdopendir(fd);
 
 	if (!stream)
 		return error_system(errno, "cannot list %s", path);
-	descriptor_take(&descriptor);
+	fd_take(&fd);
 
 	struct error *error = names_collect(folder, stream);
 

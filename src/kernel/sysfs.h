@@ -31,6 +31,6 @@ struct folder_names {
 /* A missing folder has no entries. */
 PRINTF_LIKE(2, 3)
 MUST_CHECK struct error *sysfs_list(struct folder_names *folder, const char *path_format, ...);
-/* The same for any folder; a relative path starts at the descriptor `base`. */
+/* The same for any folder; a relative path starts at the fd `base`. */
 MUST_CHECK struct error *folder_names_read(struct folder_names *folder, int base, const char *path);
 void folder_names_free(struct folder_names *folder);

@@ -13,7 +13,7 @@ static struct error *cpus_read(struct number_set *cpus, const char *file, int co
 
 	long count = sysconf(count_name);
 
-	for (int cpu = 0; cpu < MAXIMUM(count, 1); cpu++)
+	for (int cpu = 0; cpu < MAX(count, 1); cpu++)
 		TRY(number_set_add(cpus, cpu));
 	return NULL;
 }

@@ -68,13 +68,13 @@ struct error *tracefs_open(int *root)
 /* Files here report a size of 0, so each is read until it ends. Gives 0 or an errno. */
 static int contents_append(int root, const char *path, struct output *into)
 {
-	AUTO_CLOSE int descriptor = openat(root, path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
 	char chunk[4096];
 	ssize_t size;
 
-	if (descriptor < 0)
+	if (fd < 0)
 		return errno == ENOTDIR ? ENOENT : errno;
-	while ((size = TEMP_FAILURE_RETRY(read(descriptor, chunk, sizeof(chunk)))) > 0)
+	while ((size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)))) > 0)
 		output_bytes(into, chunk, (size_t)size);
 	return size < 0 ? errno : into->failure;
 }

@@ -7,8 +7,8 @@
 const char *tracefs_mount_point(void);
 
 /*
- * Gives a descriptor of the root, for the caller to close. If tracefs is not mounted and this user
- * may mount it, the mount is attached to no folder and ends with the descriptor. The error says
+ * Gives an fd of the root, for the caller to close. If tracefs is not mounted and this user
+ * may mount it, the mount is attached to no folder and ends with the fd. The error says
  * what to run.
  */
 MUST_CHECK struct error *tracefs_open(int *root);

@@ -31,7 +31,7 @@ static void field_set(struct metric_definition *definition, const struct key *ke
 		*(const char **)((char *)definition + key->offset) = text;
 }
 
-struct metric_definition metric_definition_from(const struct table_entry *entry)
+struct metric_definition metric_definition_from(const struct histogram_entry *entry)
 {
 	struct metric_definition definition = { .path = entry->path, .origin = METRIC_FROM_TABLES };
 

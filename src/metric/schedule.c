@@ -4,7 +4,7 @@
  */
 #include "base/text.h"
 #include "event/parse.h"
-#include "event/trial.h"
+#include "event/probe_open.h"
 #include "kernel/permissions.h"
 #include "metric/metric.h"
 
@@ -102,7 +102,7 @@ static struct error *groups_fit(struct batch *batch, uint32_t first, uint32_t se
 
 static struct error *groups_join(struct batch *batch, uint32_t a, uint32_t b)
 {
-	uint32_t first = MINIMUM(a, b), second = MAXIMUM(a, b);
+	uint32_t first = MIN(a, b), second = MAX(a, b);
 	bool fit = false;
 
 	if (first != second && !(group_has_slots(batch, first) && group_has_slots(batch, second)))

@@ -6,33 +6,33 @@
 
 #include "base/text.h"
 
-ssize_t disk_read(int descriptor, uint64_t offset, void *into, size_t least, size_t size)
+ssize_t disk_read(int fd, uint64_t offset, void *into, size_t min, size_t size)
 {
 	size_t done = 0;
 
-	while (done < least) {
+	while (done < min) {
 		char *at = (char *)into + done;
 		ssize_t count = offset == DISK_STREAM ?
-					read(descriptor, at, size - done) :
-					pread(descriptor, at, size - done, (off_t)(offset + done));
+					read(fd, at, size - done) :
+					pread(fd, at, size - done, (off_t)(offset + done));
 
 		if (count == 0)
 			break;
 		if (count > 0)
 			done += (size_t)count;
 		else if (errno == EAGAIN)
-			poll(&(struct pollfd){ .fd = descriptor, .events = POLLIN }, 1, -1);
+			poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1);
 		else if (errno != EINTR)
 			return -1;
 	}
 	return (ssize_t)done;
 }
 
-int disk_write(int descriptor, uint64_t offset, const void *data, size_t size)
+int disk_write(int fd, uint64_t offset, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t count = pwrite(descriptor, (const char *)data + done, size - done,
-				       (off_t)(offset + done));
+		ssize_t count =
+			pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done));
 
 		if (count >= 0)
 			done += (size_t)count;
@@ -43,7 +43,7 @@ int disk_write(int descriptor, uint64_t offset, const void *data, size_t size)
 }
 
 /* /var/tmp comes before /tmp, which is often memory. */
-struct error *disk_open_scratch(int *descriptor)
+struct error *disk_open_scratch(int *fd)
 {
 	const char *const folders[] = { secure_getenv("TMPDIR"), "/var/tmp", "/tmp" };
 
@@ -52,8 +52,8 @@ struct error *disk_open_scratch(int *descriptor)
 			continue;
 		AUTO_FREE char *path = text_format("%s/tacho-XXXXXX", folders[i]);
 		TRY_ALLOCATE(path);
-		*descriptor = mkostemp(path, O_CLOEXEC);
-		if (*descriptor >= 0) {
+		*fd = mkostemp(path, O_CLOEXEC);
+		if (*fd >= 0) {
 			unlink(path);
 			return NULL;
 		}

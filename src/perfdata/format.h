@@ -7,13 +7,13 @@
 #define FILE_MAGIC_FIRST UINT64_C(0x454c494646524550) /* "PERFFILE", in either byte order */
 #define TACHO_MAGIC UINT64_C(0x4345524f48434154) /* "TACHOREC" */
 
-#define MOST_EVENTS 65536
-#define MOST_IDS 8388608
-#define MOST_CPUS 65536
+#define MAX_EVENTS 65536
+#define MAX_IDS 8388608
+#define MAX_CPUS 65536
 /* Of the zstd stream as a whole, past its first FREE_INFLATION bytes. */
-#define MOST_INFLATION 8192
+#define MAX_INFLATION 8192
 #define FREE_INFLATION ((uint64_t)256 << 20)
-#define MOST_FEATURE_BYTES ((uint64_t)1 << 30) /* of all sections together */
+#define MAX_FEATURE_BYTES ((uint64_t)1 << 30) /* of all sections together */
 
 enum feature_number {
 	FEATURE_TRACING_DATA = 1,
@@ -113,7 +113,7 @@ struct file_mark {
 /* In pipe form tacho's data travels in EVENT_TYPE records, which every perf passes over. */
 enum parcel_kind { PARCEL_BEGIN, PARCEL_PIECE, PARCEL_END };
 
-#define PARCEL_LEAST_BYTES 80 /* perf warns of a shorter record of the type */
+#define PARCEL_MIN_BYTES 80 /* perf warns of a shorter record of the type */
 
 struct parcel {
 	struct record header;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "kernel/sysfs.h"
-#include "perfdata/feature_write.h"
+#include "perfdata/write/feature_write.h"
 
 enum {
 	LINE_SIZE = 1024,
@@ -157,7 +157,7 @@ static struct error *node_blocks_encode(uint32_t node, struct output *section)
 		while (words.count <= block / 64)
 			TRY(vector_push(&words, 0));
 		words.items[block / 64] |= UINT64_C(1) << block % 64;
-		bits = MAXIMUM(bits, block + 1);
+		bits = MAX(bits, block + 1);
 	}
 	output_u64(section, node);
 	output_u64(section, bits);

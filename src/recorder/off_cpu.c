@@ -12,7 +12,7 @@ enum waiter_state {
 
 struct waiter {
 	enum waiter_state state;
-	struct record_stamp since;
+	struct sample_id since;
 	uint16_t misc;
 	uint64_t ip;
 	VECTOR(uint64_t) chain; /* empty if the stack is not known */
@@ -46,7 +46,7 @@ static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct wai
 static struct error *wait_emit(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
 {
 	uint64_t unknown[STACK_CUT_NOT_SAMPLED + 1];
-	struct sample sample = { .stamp = waiter->since,
+	struct sample sample = { .sample_id = waiter->since,
 				 .misc = waiter->misc,
 				 .ip = waiter->ip,
 				 .period = time - waiter->since.time,
@@ -55,8 +55,8 @@ static struct error *wait_emit(struct off_cpu *off_cpu, struct waiter *waiter, u
 
 	if (waiter->state != BLOCKED || time <= waiter->since.time)
 		return NULL;
-	sample.stamp.time = time;
-	sample.stamp.id = off_cpu->id;
+	sample.sample_id.time = time;
+	sample.sample_id.id = off_cpu->id;
 	off_cpu->blocked_time += sample.period;
 	if (!waiter->chain.count) {
 		for (size_t i = 0; i < COUNT_OF(unknown); i++)
@@ -76,7 +76,7 @@ static struct error *wait_emit(struct off_cpu *off_cpu, struct waiter *waiter, u
 static struct error *sums_emit(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
 {
 	vector_each(sum, &waiter->short_waits.list) {
-		sum->sample.stamp.time = MAXIMUM(sum->sample.stamp.time, time);
+		sum->sample.sample_id.time = MAX(sum->sample.sample_id.time, time);
 		TRY(off_cpu->emit(off_cpu->context, &sum->sample,
 				  sum->has_stack ? &sum->quality : NULL));
 	}
@@ -113,7 +113,7 @@ struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sa
 {
 	struct waiter *waiter;
 
-	TRY(waiter_get(off_cpu, sample->stamp.tid, &waiter));
+	TRY(waiter_get(off_cpu, sample->sample_id.tid, &waiter));
 	if (!waiter || !sample->chain_length)
 		return NULL;
 	TRY(vector_reserve(&waiter->chain, sample->chain_length));
@@ -126,25 +126,25 @@ struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct sample *sa
 	return NULL;
 }
 
-static struct error *wait_begin(struct off_cpu *off_cpu, const struct record_stamp *stamp)
+static struct error *wait_begin(struct off_cpu *off_cpu, const struct sample_id *sample_id)
 {
 	struct waiter *waiter;
 
-	TRY(waiter_get(off_cpu, stamp->tid, &waiter));
+	TRY(waiter_get(off_cpu, sample_id->tid, &waiter));
 	if (!waiter)
 		return NULL;
 	if (waiter->state != LEAVING)
 		waiter->chain.count = 0;
 	waiter->state = BLOCKED;
-	waiter->since = *stamp;
+	waiter->since = *sample_id;
 	return NULL;
 }
 
-struct error *off_cpu_add_sleeper(struct off_cpu *off_cpu, const struct record_stamp *stamp)
+struct error *off_cpu_add_sleeper(struct off_cpu *off_cpu, const struct sample_id *sample_id)
 {
-	const struct waiter *known = waiter_find(off_cpu, stamp->tid);
+	const struct waiter *known = waiter_find(off_cpu, sample_id->tid);
 
-	return known && known->state == BLOCKED ? NULL : wait_begin(off_cpu, stamp);
+	return known && known->state == BLOCKED ? NULL : wait_begin(off_cpu, sample_id);
 }
 
 void off_cpu_see_running(struct off_cpu *off_cpu, int32_t tid)
@@ -156,17 +156,17 @@ void off_cpu_see_running(struct off_cpu *off_cpu, int32_t tid)
 }
 
 static struct error *switch_add(struct off_cpu *off_cpu, uint16_t misc,
-				const struct record_stamp *stamp)
+				const struct sample_id *sample_id)
 {
 	bool leaves = misc & PERF_RECORD_MISC_SWITCH_OUT;
-	struct waiter *waiter = waiter_find(off_cpu, stamp->tid);
+	struct waiter *waiter = waiter_find(off_cpu, sample_id->tid);
 
 	if (leaves && !(misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT))
-		return wait_begin(off_cpu, stamp);
+		return wait_begin(off_cpu, sample_id);
 	if (!waiter || waiter->state == EXITED)
 		return NULL;
 	if (!leaves)
-		TRY(wait_emit(off_cpu, waiter, stamp->time));
+		TRY(wait_emit(off_cpu, waiter, sample_id->time));
 	waiter->state = RUNNING;
 	return NULL;
 }
@@ -193,14 +193,14 @@ static struct error *waiter_exit(struct off_cpu *off_cpu, int32_t tid)
 }
 
 struct error *off_cpu_add_record(struct off_cpu *off_cpu, const struct record *record,
-				 const struct record_stamp *stamp)
+				 const struct sample_id *sample_id)
 {
 	struct task_record task;
 
 	if (record_is_switch(record))
-		return switch_add(off_cpu, record->misc, stamp);
+		return switch_add(off_cpu, record->misc, sample_id);
 	if (off_cpu->threshold)
-		TRY(sums_emit_before(off_cpu, record, stamp->time));
+		TRY(sums_emit_before(off_cpu, record, sample_id->time));
 	if (record->type == PERF_RECORD_EXIT && task_record_decode(record, &task))
 		return waiter_exit(off_cpu, task.tid);
 	/* The flag marks the made-up fork of a thread that was there already, perhaps asleep. */
@@ -208,7 +208,7 @@ struct error *off_cpu_add_record(struct off_cpu *off_cpu, const struct record *r
 	    task_record_decode(record, &task))
 		waiter_revive(off_cpu, task.tid);
 	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
-		waiter_revive(off_cpu, stamp->tid);
+		waiter_revive(off_cpu, sample_id->tid);
 	return NULL;
 }
 
@@ -219,7 +219,7 @@ struct error *off_cpu_settle(struct off_cpu *off_cpu, uint64_t time, bool go_on)
 		TRY(sums_emit(off_cpu, waiter, time));
 		if (waiter->state != BLOCKED)
 			continue;
-		waiter->since.time = MAXIMUM(waiter->since.time, time);
+		waiter->since.time = MAX(waiter->since.time, time);
 		waiter->state = go_on ? BLOCKED : RUNNING;
 	}
 	return NULL;

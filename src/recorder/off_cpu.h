@@ -7,7 +7,7 @@
 
 #include "base/id_map.h"
 #include "base/vector.h"
-#include "profile/quality.h"
+#include "session/quality.h"
 #include "wire/sample.h"
 
 #define OFF_CPU_EVENT_NAME "offcpu-time"
@@ -38,10 +38,10 @@ MUST_CHECK struct error *off_cpu_add_stack(struct off_cpu *off_cpu, const struct
 void off_cpu_see_running(struct off_cpu *off_cpu, int32_t tid);
 /* Takes any record that is not a sample, and acts on switches, forks and exits. */
 MUST_CHECK struct error *off_cpu_add_record(struct off_cpu *off_cpu, const struct record *record,
-					    const struct record_stamp *stamp);
+					    const struct sample_id *sample_id);
 /* The thread is known to be blocked from this moment, although nothing saw it leave its CPU. */
 MUST_CHECK struct error *off_cpu_add_sleeper(struct off_cpu *off_cpu,
-					     const struct record_stamp *stamp);
+					     const struct sample_id *sample_id);
 /*
  * Emits the sums, and the waits that are still going on, up to `time`. With `go_on` they are then
  * counted from that time; without, they are forgotten, since their ends will not be seen.

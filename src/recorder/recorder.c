@@ -1,9 +1,9 @@
 #include "recorder/recorder.h"
 
 #include "base/clock.h"
+#include "capture/sample/id_remap.h"
 #include "kernel/proc.h"
 #include "recorder/off_cpu.h"
-#include "recorder/origins.h"
 
 #define CHECKPOINT_PERIOD (100 * MILLISECOND)
 
@@ -14,13 +14,13 @@ struct recorder {
 	const struct plan *plan;
 	struct live *live;
 	struct session *session;
-	struct file_set files;
+	struct rotation files;
 	struct output chain;
 
 	uint32_t off_cpu_event; /* or NO_ID */
 	struct off_cpu off_cpu;
 
-	bool has_news; /* since the last checkpoint */
+	bool has_new_records; /* since the last checkpoint */
 	uint64_t checkpoint_due, switch_due;
 	/* As of the last file that was finished. */
 	struct losses earlier_losses;
@@ -35,10 +35,10 @@ static struct error *wait_store(void *context, const struct sample *sample,
 	/* The switch records are no longer read, so the wait may have ended long ago. */
 	if (recorder_is_full(recorder))
 		return NULL;
-	recorder->has_news = true;
+	recorder->has_new_records = true;
 	if (quality)
 		TRY(quality_add(recorder->session, quality));
-	return file_set_add_sample(&recorder->files, recorder->off_cpu_event, sample);
+	return rotation_add_sample(&recorder->files, recorder->off_cpu_event, sample);
 }
 
 /* Without stacks, handing a batch to a worker would cost more than the work in it. */
@@ -68,10 +68,10 @@ struct error *recorder_open(struct plan *plan, const struct event_list *events,
 					      .context = recorder };
 	recorder->off_cpu.threshold =
 		(uint64_t)options->sampling->off_cpu_threshold_ms * MILLISECOND;
-	TRY(file_set_open(&recorder->files, &options->files));
+	TRY(rotation_open(&recorder->files, &options->files));
 	TRY(live_open(plan, &options->live, &recorder->live));
 	struct source *source = live_source(recorder->live);
-	TRY(file_set_describe(&recorder->files, source->recording, options->sampling, events));
+	TRY(rotation_describe(&recorder->files, source->recording, options->sampling, events));
 	reading.objects.saves_no_build_ids = options->sampling->no_build_ids_at_all;
 	reading.owner_counts_waits = recorder->off_cpu_event != NO_ID;
 	TRY(session_open(source, &reading, &recorder->session));
@@ -98,7 +98,7 @@ static struct error *sleepers_add(struct recorder *recorder, uint64_t time)
 
 		if (proc_status(*tid, &status) && (status.state == 'S' || status.state == 'D'))
 			TRY(off_cpu_add_sleeper(&recorder->off_cpu,
-						&(struct record_stamp){ status.pid, *tid, time }));
+						&(struct sample_id){ status.pid, *tid, time }));
 	}
 	return NULL;
 }
@@ -121,17 +121,17 @@ struct error *recorder_commit(struct recorder *recorder)
 	return writer_start(recorder->files.writer);
 }
 
-int recorder_descriptor(const struct recorder *recorder)
+int recorder_fd(const struct recorder *recorder)
 {
-	return live_descriptor(recorder->live);
+	return live_fd(recorder->live);
 }
 
 bool recorder_is_full(const struct recorder *recorder)
 {
-	const struct file_set *files = &recorder->files;
-	uint64_t most = recorder->options.most_size;
+	const struct rotation *files = &recorder->files;
+	uint64_t max = recorder->options.max_size;
 
-	return most && files->earlier_size + writer_size(files->writer) >= most;
+	return max && files->earlier_size + writer_size(files->writer) >= max;
 }
 
 static struct error *sample_store(struct recorder *recorder, const struct item *item)
@@ -140,13 +140,13 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 
 	if (!is_switch && item->sample->ip != IP_UNSAMPLED &&
 	    (item->sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
-		off_cpu_see_running(&recorder->off_cpu, item->sample->stamp.tid);
+		off_cpu_see_running(&recorder->off_cpu, item->sample->sample_id.tid);
 	/* A reader may lack the binaries that show where the kernel's chain goes astray. */
 	bool has_new_chain = sampling_unwinds(&item->event->attr) ||
 			     item->end == STACK_CUT_NO_FRAME_POINTER ||
 			     item->end == STACK_CUT_BAD_FRAME;
-	if (!is_switch && !has_new_chain && !file_set_changes_layout(&recorder->files, item->event))
-		return file_set_add_record(&recorder->files, item->record, item->time);
+	if (!is_switch && !has_new_chain && !rotation_changes_layout(&recorder->files, item->event))
+		return rotation_add_record(&recorder->files, item->record, item->time);
 	struct sample sample = *item->sample;
 	sample.misc &= ~SAMPLE_MISC_SHORTENED;
 	if (has_new_chain) {
@@ -157,20 +157,20 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 		sample.chain_length = recorder->chain.size / sizeof(uint64_t);
 	}
 	return is_switch ? off_cpu_add_stack(&recorder->off_cpu, &sample, sample_quality_of(item)) :
-			   file_set_add_sample(&recorder->files, item->event->index, &sample);
+			   rotation_add_sample(&recorder->files, item->event->index, &sample);
 }
 
 static struct error *other_store(struct recorder *recorder, const struct item *item)
 {
 	const struct record *record = item->record;
-	struct record_stamp stamp;
+	struct sample_id sample_id;
 
 	if (recorder->off_cpu_event != NO_ID &&
-	    record_stamp_decode(record, &item->event->attr, &stamp))
-		TRY(off_cpu_add_record(&recorder->off_cpu, record, &stamp));
+	    sample_id_decode(record, &item->event->attr, &sample_id))
+		TRY(off_cpu_add_record(&recorder->off_cpu, record, &sample_id));
 	if (record_is_switch(record) && !recorder->options.sampling->switch_events)
 		return NULL;
-	return file_set_add_record(&recorder->files, record, item->time);
+	return rotation_add_record(&recorder->files, record, item->time);
 }
 
 static void waits_describe(const struct recorder *recorder, struct notes *notes)
@@ -203,7 +203,7 @@ static struct error *file_finish(struct recorder *recorder, struct stored_file *
 	waits_describe(recorder, &notes);
 	recorder->earlier_losses = so_far;
 	recorder->earlier_samples += recorder->files.samples;
-	return file_set_finish(&recorder->files, recorder->session, &notes, file);
+	return rotation_finish(&recorder->files, recorder->session, &notes, file);
 }
 
 static struct error *file_switch(struct recorder *recorder)
@@ -214,7 +214,7 @@ static struct error *file_switch(struct recorder *recorder)
 	extras->end_time = event_clock_now(recorder);
 	TRY(file_finish(recorder, &file));
 	extras->start_time = extras->end_time;
-	TRY(file_set_continue(&recorder->files, recorder->session->recording));
+	TRY(rotation_continue(&recorder->files, recorder->session->recording));
 	if (recorder->options.file_switched)
 		recorder->options.file_switched(recorder->options.context, &file);
 	return NULL;
@@ -226,9 +226,9 @@ static struct error *checkpoint(struct recorder *recorder)
 
 	/* Half, so that a wake which comes a moment early does not leave the work to the next. */
 	recorder->checkpoint_due = clock_now() + period / 2;
-	if (!recorder->has_news)
+	if (!recorder->has_new_records)
 		return NULL;
-	recorder->has_news = false;
+	recorder->has_new_records = false;
 	TRY(writer_end_round(recorder->files.writer));
 	return writer_checkpoint(recorder->files.writer);
 }
@@ -244,7 +244,7 @@ static struct error *item_store(struct recorder *recorder, const struct item *it
 
 	if (recorder_is_full(recorder))
 		return NULL;
-	recorder->has_news = true;
+	recorder->has_new_records = true;
 	if (item->kind != ITEM_SAMPLE)
 		return other_store(recorder, item);
 	TRY(sample_store(recorder, item));
@@ -254,7 +254,7 @@ static struct error *item_store(struct recorder *recorder, const struct item *it
 	return NULL;
 }
 
-static struct error *queue_work_off(struct recorder *recorder)
+static struct error *queue_process(struct recorder *recorder)
 {
 	live_collect(recorder->live);
 	for (size_t count = 1;; count++) {
@@ -277,7 +277,7 @@ struct error *recorder_work(struct recorder *recorder)
 		recorder->switch_due += ((now - recorder->switch_due) / period + 1) * period;
 		return recorder_switch_file(recorder);
 	}
-	TRY(queue_work_off(recorder));
+	TRY(queue_process(recorder));
 	return checkpoint_if_due(recorder);
 }
 
@@ -292,7 +292,7 @@ struct error *recorder_switch_events(struct recorder *recorder, const char *name
 		TRY(live_switch(recorder->live, name, false));
 	uint64_t time = event_clock_now(recorder);
 	TRY(live_snapshot(recorder->live));
-	TRY(queue_work_off(recorder));
+	TRY(queue_process(recorder));
 	TRY(off_cpu_settle(&recorder->off_cpu, time, on));
 	if (!on)
 		return NULL;
@@ -310,7 +310,7 @@ struct error *recorder_snapshot(struct recorder *recorder)
 	uint64_t time = event_clock_now(recorder);
 
 	TRY(live_snapshot(recorder->live));
-	TRY(queue_work_off(recorder));
+	TRY(queue_process(recorder));
 	TRY(off_cpu_settle(&recorder->off_cpu, time, true));
 	return checkpoint(recorder);
 }
@@ -327,7 +327,7 @@ struct error *recorder_stop(struct recorder *recorder, uint64_t command_time)
 
 	recorder->files.recording.extras.end_time = time;
 	TRY(live_stop(recorder->live, command_time));
-	TRY(queue_work_off(recorder));
+	TRY(queue_process(recorder));
 	TRY(off_cpu_settle(&recorder->off_cpu, time, false));
 	return checkpoint(recorder);
 }
@@ -345,7 +345,7 @@ void recorder_close(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	file_set_close(&recorder->files);
+	rotation_close(&recorder->files);
 	session_close(recorder->session);
 	live_close(recorder->live);
 	off_cpu_free(&recorder->off_cpu);

@@ -2,25 +2,25 @@
  * From a live capture, through the pipeline that unwinds and names it, to perf.data.
  *
  *	recorder_open(), recorder_start(), release the command, recorder_commit()
- *	recorder_work() whenever recorder_descriptor() is readable
+ *	recorder_work() whenever recorder_fd() is readable
  *	recorder_stop(), recorder_finish(), recorder_close()
  *
  * One thread calls everything here. After an error, only the last three may be called.
  */
 #pragma once
 
-#include "recorder/file_set.h"
-#include "recorder/live.h"
+#include "live/live.h"
+#include "recorder/rotation.h"
 
 /* What the pointers refer to must outlive the recorder. */
 struct recorder_options {
 	const struct sampling_options *sampling;
 	struct live_options live;
-	struct file_set_options files;
+	struct rotation_options files;
 	const char *vmlinux; /* or NULL */
 
 	/* Each is 0 for never. The last two need a set of files that is a series. */
-	uint64_t most_size; /* records past this many bytes are not written */
+	uint64_t max_size; /* records past this many bytes are not written */
 	uint64_t switch_size, switch_period;
 
 	/* Called for each file that is finished before the last. May be NULL. */
@@ -38,10 +38,10 @@ MUST_CHECK struct error *recorder_start(struct recorder *recorder);
 /* The run has really begun: the previous file moves to PATH.old, and this one takes its place. */
 MUST_CHECK struct error *recorder_commit(struct recorder *recorder);
 
-int recorder_descriptor(const struct recorder *recorder);
+int recorder_fd(const struct recorder *recorder);
 /* Writes what has come, and keeps the file readable at all times. */
 MUST_CHECK struct error *recorder_work(struct recorder *recorder);
-/* Whether `most_size` has been reached. */
+/* Whether `max_size` has been reached. */
 bool recorder_is_full(const struct recorder *recorder);
 
 /* As live_switch() and live_follow_cpu(). */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "kernel/proc.h"
-#include "recorder/synthesis.h"
+#include "live/synthesize.h"
 #include "wire/encode.h"
 
 struct known_thread {
@@ -182,7 +182,7 @@ struct error *task_table_add(struct task_table *table, const struct record *reco
 
 static void process_replay(const struct known_process *process, const struct synthesis *synthesis)
 {
-	struct record_stamp stamp = synthesis_stamp(synthesis, process->pid, process->pid);
+	struct sample_id sample_id = synthesis_sample_id(synthesis, process->pid, process->pid);
 
 	if (process->name[0])
 		synthesize_thread(synthesis, process->pid, process->parent_pid, process->pid,
@@ -196,7 +196,7 @@ static void process_replay(const struct known_process *process, const struct syn
 		struct mmap_record mmap = *mapping;
 
 		mmap.pid = mmap.tid = process->pid;
-		mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, synthesis->attr, &stamp,
+		mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, synthesis->attr, &sample_id,
 				    synthesis->output);
 	}
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
-#include "profile/quality.h"
+#include "session/quality.h"
 #include "wire/sample.h"
 
 struct wait_sum {

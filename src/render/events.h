@@ -1,8 +1,8 @@
 /* What views ask about a recording's events. */
 #pragma once
 
-#include "profile/event_kind.h"
-#include "profile/profile.h"
+#include "analysis/profile.h"
+#include "session/event_kind.h"
 
 struct event_indexes {
 	VECTOR(uint32_t) list; /* in the recording's events */

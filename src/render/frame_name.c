@@ -4,7 +4,7 @@
 
 void frame_name_write(const struct function *function, struct output *output)
 {
-	const char *object = function->module->name;
+	const char *object = function->dso->name;
 
 	if (function->kind != FUNCTION_UNNAMED) {
 		escape_terminal(output, function->name);
@@ -21,13 +21,12 @@ void frame_name_write(const struct function *function, struct output *output)
 	}
 }
 
-static const struct module *same_build_find(const struct session *session,
-					    const struct module *module)
+static const struct dso *same_build_find(const struct session *session, const struct dso *dso)
 {
-	struct build_id wanted = module_build_id(module);
+	struct build_id wanted = dso_build_id(dso);
 
-	vector_each(other, &session->modules) {
-		struct build_id build = module_build_id(*other);
+	vector_each(other, &session->dsos) {
+		struct build_id build = dso_build_id(*other);
 
 		if (builds_agree(&wanted, &build))
 			return *other;
@@ -51,13 +50,13 @@ void frame_lasting_name_write(const struct function *function,
 		return;
 	}
 	/* "[unknown]" and its like are no file's code, and mean the same in every recording. */
-	if (!function->module->object) {
+	if (!function->dso->object) {
 		frame_name_write(function, output);
 		return;
 	}
 	/* An address means the same only in the same build. */
-	lasting.module = same_build_find(sessions[SIDE_AFTER], function->module);
-	if (lasting.module && same_build_find(sessions[SIDE_BEFORE], function->module))
+	lasting.dso = same_build_find(sessions[SIDE_AFTER], function->dso);
+	if (lasting.dso && same_build_find(sessions[SIDE_BEFORE], function->dso))
 		frame_name_write(&lasting, output);
 	else
 		output_text(output, LASTING_UNNAMED);

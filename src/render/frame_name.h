@@ -1,7 +1,7 @@
 /* What a frame is called in the views that show no object beside it. */
 #pragma once
 
-#include "profile/counterparts.h"
+#include "analysis/diff_match.h"
 
 /*
  * Appends the function's name as printable text. Code with no name is "OBJECT+0xSTART" if its

@@ -20,7 +20,7 @@ struct landing {
 	uint32_t root, node; /* the node is TRIE_ROOT before the first time */
 };
 
-struct graft {
+struct tree_merge {
 	struct stack_tree *tree;
 	struct session *session;
 	const struct trie *stacks;
@@ -98,19 +98,20 @@ static enum frame_kind kind_of(const struct function *function)
 		return FRAME_CUT;
 	if (function->kind == FUNCTION_INLINED)
 		return FRAME_INLINED;
-	if (function->module->in_kernel)
+	if (function->dso->in_kernel)
 		return FRAME_KERNEL;
 	if (function->kind == FUNCTION_UNNAMED)
 		return FRAME_UNNAMED;
-	return function->module->is_jit ? FRAME_JIT : FRAME_USER;
+	return function->dso->is_jit ? FRAME_JIT : FRAME_USER;
 }
 
-static struct error *frame_of(struct graft *graft, const struct function *function, uint32_t *frame)
+static struct error *frame_of(struct tree_merge *tree_merge, const struct function *function,
+			      uint32_t *frame)
 {
-	TRY(vector_extend(&graft->frames_plus_one, (size_t)function->id + 1));
-	uint32_t *known = &graft->frames_plus_one.items[function->id];
+	TRY(vector_extend(&tree_merge->frames_plus_one, (size_t)function->id + 1));
+	uint32_t *known = &tree_merge->frames_plus_one.items[function->id];
 	if (*known == 0) {
-		struct stack_tree *tree = graft->tree;
+		struct stack_tree *tree = tree_merge->tree;
 
 		if (tree->compared[SIDE_BEFORE])
 			frame_lasting_name_write(function, tree->compared, &tree->scratch);
@@ -124,29 +125,29 @@ static struct error *frame_of(struct graft *graft, const struct function *functi
 }
 
 /* For the session's strings, which never move. */
-static struct error *text_of(struct graft *graft, const char *text, uint32_t *id)
+static struct error *text_of(struct tree_merge *tree_merge, const char *text, uint32_t *id)
 {
-	*id = id_map_get(&graft->text_by_pointer, (uintptr_t)text);
+	*id = id_map_get(&tree_merge->text_by_pointer, (uintptr_t)text);
 	if (*id != NO_ID)
 		return NULL;
-	TRY(stack_tree_text(graft->tree, text ? text : "", id));
-	return id_map_set(&graft->text_by_pointer, (uintptr_t)text, *id);
+	TRY(stack_tree_text(tree_merge->tree, text ? text : "", id));
+	return id_map_set(&tree_merge->text_by_pointer, (uintptr_t)text, *id);
 }
 
-static struct error *step_add(struct graft *graft, const struct source_frame *source)
+static struct error *step_add(struct tree_merge *tree_merge, const struct source_frame *source)
 {
 	const struct function *function = source->function;
 	struct tree_place place = { .line = source->line };
 	struct step step = { 0 };
 
-	TRY(frame_of(graft, function, &step.frame));
-	if (graft->tree->has_places) {
-		TRY(text_of(graft, function->kind == FUNCTION_CUT ? NULL : function->module->name,
+	TRY(frame_of(tree_merge, function, &step.frame));
+	if (tree_merge->tree->has_places) {
+		TRY(text_of(tree_merge, function->kind == FUNCTION_CUT ? NULL : function->dso->name,
 			    &place.object));
-		TRY(text_of(graft, source->file, &place.file));
-		TRY(interner_add(&graft->tree->places, &place, sizeof(place), &step.place));
+		TRY(text_of(tree_merge, source->file, &place.file));
+		TRY(interner_add(&tree_merge->tree->places, &place, sizeof(place), &step.place));
 	}
-	return vector_push(&graft->steps, step);
+	return vector_push(&tree_merge->steps, step);
 }
 
 static bool tree_needs_source(const struct stack_tree *tree)
@@ -155,54 +156,54 @@ static bool tree_needs_source(const struct stack_tree *tree)
 }
 
 /* The tree is written out whole, so it takes no name until a grafted stack needs that name. */
-static struct error *steps_make(struct graft *graft, uint32_t location_id)
+static struct error *steps_make(struct tree_merge *tree_merge, uint32_t location_id)
 {
-	const struct location *location = graft->session->locations.items[location_id];
-	struct step_run *run = &graft->runs.items[location_id];
+	const struct location *location = tree_merge->session->locations.items[location_id];
+	struct step_run *run = &tree_merge->runs.items[location_id];
 	struct source_frame only = { 0 };
 	struct source_frames source = { &only, 1 };
 
-	TRY(tree_needs_source(graft->tree) ?
-		    names_source(graft->session, location, &source) :
-		    names_function(graft->session, location, &only.function));
-	uint32_t innermost = graft->tree->inlines ? 0 : source.count - 1;
-	run->first = (uint32_t)graft->steps.count;
+	TRY(tree_needs_source(tree_merge->tree) ?
+		    names_source(tree_merge->session, location, &source) :
+		    names_function(tree_merge->session, location, &only.function));
+	uint32_t innermost = tree_merge->tree->inlines ? 0 : source.count - 1;
+	run->first = (uint32_t)tree_merge->steps.count;
 	while (source.count > innermost)
-		TRY(step_add(graft, &source.frames[--source.count]));
-	run->end = (uint32_t)graft->steps.count;
+		TRY(step_add(tree_merge, &source.frames[--source.count]));
+	run->end = (uint32_t)tree_merge->steps.count;
 	return NULL;
 }
 
-static struct error *stacks_weigh(struct graft *graft, const struct profile *profile)
+static struct error *stacks_weigh(struct tree_merge *tree_merge, const struct profile *profile)
 {
-	TRY(vector_extend(&graft->period_under, graft->landings.count));
-	uint64_t *periods = graft->period_under.items;
+	TRY(vector_extend(&tree_merge->period_under, tree_merge->landings.count));
+	uint64_t *periods = tree_merge->period_under.items;
 	vector_each(row, &profile->rows)
-		periods[row->stack] += MAXIMUM(row->weight.period, 1);
-	for (uint32_t stack = (uint32_t)graft->landings.count - 1; stack > TRIE_ROOT; stack--)
-		periods[trie_parent(graft->stacks, stack)] += periods[stack];
+		periods[row->stack] += MAX(row->weight.period, 1);
+	for (uint32_t stack = (uint32_t)tree_merge->landings.count - 1; stack > TRIE_ROOT; stack--)
+		periods[trie_parent(tree_merge->stacks, stack)] += periods[stack];
 	return NULL;
 }
 
-struct error *graft_open(struct stack_tree *tree, const struct profile *profile,
-			 struct graft **result)
+struct error *tree_merge_open(struct stack_tree *tree, const struct profile *profile,
+			      struct tree_merge **result)
 {
-	AUTO(graft_close) struct graft *graft = calloc(1, sizeof(*graft));
+	AUTO(tree_merge_close) struct tree_merge *tree_merge = calloc(1, sizeof(*tree_merge));
 
-	TRY_ALLOCATE(graft);
-	graft->tree = tree;
-	graft->session = profile->session;
-	graft->stacks = &profile->stacks;
+	TRY_ALLOCATE(tree_merge);
+	tree_merge->tree = tree;
+	tree_merge->session = profile->session;
+	tree_merge->stacks = &profile->stacks;
 	/* The places that an earlier profile chose stay. */
 	vector_each(hottest, &tree->hottest)
 		hottest->weight = hottest->weight > 0 ? FLT_MAX : 0;
-	TRY(names_prepare(graft->session,
+	TRY(names_prepare(tree_merge->session,
 			  tree_needs_source(tree) ? NAMES_SOURCE : NAMES_FUNCTIONS));
-	TRY(vector_extend(&graft->runs, graft->session->locations.count));
-	TRY(vector_extend(&graft->landings, MAXIMUM(profile->stacks.nodes.count, 1)));
+	TRY(vector_extend(&tree_merge->runs, tree_merge->session->locations.count));
+	TRY(vector_extend(&tree_merge->landings, MAX(profile->stacks.nodes.count, 1)));
 	if (tree->has_places)
-		TRY(stacks_weigh(graft, profile));
-	*result = TAKE(graft);
+		TRY(stacks_weigh(tree_merge, profile));
+	*result = TAKE(tree_merge);
 	return NULL;
 }
 
@@ -215,55 +216,57 @@ static struct error *place_offer(struct stack_tree *tree, uint32_t node, struct 
 }
 
 /* Moves the node down by the frames of the stack's innermost location. */
-static struct error *graft_descend(struct graft *graft, uint32_t stack, uint32_t *node)
+static struct error *tree_merge_descend(struct tree_merge *tree_merge, uint32_t stack,
+					uint32_t *node)
 {
-	uint32_t location = trie_value(graft->stacks, stack);
-	const struct step_run *run = &graft->runs.items[location];
+	uint32_t location = trie_value(tree_merge->stacks, stack);
+	const struct step_run *run = &tree_merge->runs.items[location];
 
 	if (run->end == 0)
-		TRY(steps_make(graft, location));
+		TRY(steps_make(tree_merge, location));
 	for (uint32_t at = run->first; at < run->end; at++) {
-		struct step step = graft->steps.items[at];
+		struct step step = tree_merge->steps.items[at];
 
-		TRY(trie_child(&graft->tree->trie, *node, step.frame, node));
-		if (graft->tree->has_places)
-			TRY(place_offer(
-				graft->tree, *node,
-				(struct hottest_place){ step.place,
-							(float)graft->period_under.items[stack] }));
+		TRY(trie_child(&tree_merge->tree->trie, *node, step.frame, node));
+		if (tree_merge->tree->has_places)
+			TRY(place_offer(tree_merge->tree, *node,
+					(struct hottest_place){
+						step.place,
+						(float)tree_merge->period_under.items[stack] }));
 	}
 	return NULL;
 }
 
-struct error *graft_stack(struct graft *graft, uint32_t root, uint32_t stack, uint32_t *node)
+struct error *tree_merge_stack(struct tree_merge *tree_merge, uint32_t root, uint32_t stack,
+			       uint32_t *node)
 {
-	struct landing *landings = graft->landings.items;
+	struct landing *landings = tree_merge->landings.items;
 
-	for (graft->pending.count = 0; stack != TRIE_ROOT;
-	     stack = trie_parent(graft->stacks, stack)) {
+	for (tree_merge->pending.count = 0; stack != TRIE_ROOT;
+	     stack = trie_parent(tree_merge->stacks, stack)) {
 		if (landings[stack].node != TRIE_ROOT && landings[stack].root == root)
 			break;
-		TRY(vector_push(&graft->pending, stack));
+		TRY(vector_push(&tree_merge->pending, stack));
 	}
 	*node = stack == TRIE_ROOT ? root : landings[stack].node;
-	while (graft->pending.count > 0) {
-		stack = graft->pending.items[--graft->pending.count];
-		TRY(graft_descend(graft, stack, node));
+	while (tree_merge->pending.count > 0) {
+		stack = tree_merge->pending.items[--tree_merge->pending.count];
+		TRY(tree_merge_descend(tree_merge, stack, node));
 		landings[stack] = (struct landing){ root, *node };
 	}
 	return NULL;
 }
 
-void graft_close(struct graft *graft)
+void tree_merge_close(struct tree_merge *tree_merge)
 {
-	if (!graft)
+	if (!tree_merge)
 		return;
-	vector_free(&graft->steps);
-	vector_free(&graft->runs);
-	vector_free(&graft->frames_plus_one);
-	id_map_free(&graft->text_by_pointer);
-	vector_free(&graft->landings);
-	vector_free(&graft->period_under);
-	vector_free(&graft->pending);
-	free(graft);
+	vector_free(&tree_merge->steps);
+	vector_free(&tree_merge->runs);
+	vector_free(&tree_merge->frames_plus_one);
+	id_map_free(&tree_merge->text_by_pointer);
+	vector_free(&tree_merge->landings);
+	vector_free(&tree_merge->period_under);
+	vector_free(&tree_merge->pending);
+	free(tree_merge);
 }

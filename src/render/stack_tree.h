@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "analysis/diff_match.h"
 #include "base/interner.h"
-#include "profile/counterparts.h"
 
 /* The flame graph's page lists these in the same order. */
 enum frame_kind {
@@ -63,7 +63,7 @@ void stack_tree_free(struct stack_tree *tree);
 /* At least 1: the root counts even while it is alone. */
 static inline size_t stack_tree_size(const struct stack_tree *tree)
 {
-	return MAXIMUM(tree->trie.nodes.count, 1);
+	return MAX(tree->trie.nodes.count, 1);
 }
 
 static inline struct bytes stack_tree_name(const struct stack_tree *tree, uint32_t frame)
@@ -72,12 +72,12 @@ static inline struct bytes stack_tree_name(const struct stack_tree *tree, uint32
 }
 
 /* Brings the stacks of one profile into a tree. */
-struct graft;
+struct tree_merge;
 
-MUST_CHECK struct error *graft_open(struct stack_tree *tree, const struct profile *profile,
-				    struct graft **graft);
+MUST_CHECK struct error *tree_merge_open(struct stack_tree *tree, const struct profile *profile,
+					 struct tree_merge **tree_merge);
 /* The node in which the profile's stack ends, if it begins below `root`. */
-MUST_CHECK struct error *graft_stack(struct graft *graft, uint32_t root, uint32_t stack,
-				     uint32_t *node);
-void graft_close(struct graft *graft);
-DEFINE_CLEANUP(struct graft, graft_close)
+MUST_CHECK struct error *tree_merge_stack(struct tree_merge *tree_merge, uint32_t root,
+					  uint32_t stack, uint32_t *node);
+void tree_merge_close(struct tree_merge *tree_merge);
+DEFINE_CLEANUP(struct tree_merge, tree_merge_close)

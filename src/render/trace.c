@@ -5,7 +5,7 @@
 
 #include "base/dynamic.h"
 #include "base/text.h"
-#include "profile/names.h"
+#include "session/symbolize.h"
 #include "wire/tracing.h"
 
 /*
@@ -49,13 +49,13 @@ struct trace_printer {
 };
 
 /* For %ps and its kin. It gives the function's name, and moves the address to its start. */
-static char *function_resolve(void *context, unsigned long long *address, char **module)
+static char *function_resolve(void *context, unsigned long long *address, char **dso)
 {
 	struct session *session = context;
 	const struct location *location;
 	const struct function *function;
 
-	*module = NULL;
+	*dso = NULL;
 	if (error_discard(session_locate(session, *address, &location)) ||
 	    error_discard(names_function(session, location, &function)) ||
 	    function->kind != FUNCTION_NAMED)
@@ -77,7 +77,7 @@ static bool is_safe_divisor(struct cursor text)
 {
 	char start[16] = "";
 
-	memcpy(start, text.at, MINIMUM(cursor_left(&text), sizeof(start) - 1));
+	memcpy(start, text.at, MIN(cursor_left(&text), sizeof(start) - 1));
 	const char *divisor = start + strspn(start, " ");
 	if (text_after(divisor, "sizeof("))
 		return !strstr(divisor, "REC");
@@ -177,7 +177,7 @@ static struct error *payload_load(struct trace_printer **handle, struct session 
 	printer->record = (struct tep_record){ .ts = item->time,
 					       .size = (int)raw.size,
 					       .data = printer->payload,
-					       .cpu = item->sample->stamp.cpu };
+					       .cpu = item->sample->sample_id.cpu };
 	bool suits = event && fields_fit(event->format.common_fields) &&
 		     fields_fit(event->format.fields) &&
 		     library->tep_data_type(printer->formats, &printer->record) == event->id;

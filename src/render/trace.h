@@ -1,7 +1,7 @@
 /* A tracepoint's fields as its format says to print them, through libtraceevent. */
 #pragma once
 
-#include "profile/session.h"
+#include "session/session.h"
 
 struct trace_printer;
 

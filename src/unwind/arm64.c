@@ -1,7 +1,7 @@
 #include <elf.h>
 
 #include "base/cursor.h"
-#include "unwind/machine.h"
+#include "unwind/arch.h"
 
 enum { FP = 29, LR, SP, PC, INSTRUCTION_SIZE = 4 };
 
@@ -31,7 +31,7 @@ static enum frame_state frame_state(struct bytes code, size_t at)
 	return state;
 }
 
-const struct machine machine_arm64 = {
+const struct unwind_arch unwind_arch_arm64 = {
 	.elf_machine = EM_AARCH64,
 	.sp = SP,
 	.fp = FP,

@@ -34,7 +34,7 @@ enum {
 };
 
 /* Compilers remember one state at a time. */
-enum { MOST_REMEMBERED = 8 };
+enum { MAX_REMEMBERED = 8 };
 
 struct program {
 	const struct cfi_entry *entry;
@@ -43,7 +43,7 @@ struct program {
 	bool arrived;
 	struct cfi_row *row;
 	struct cfi_row initial;
-	struct cfi_row remembered[MOST_REMEMBERED];
+	struct cfi_row remembered[MAX_REMEMBERED];
 	size_t remembered_count;
 };
 
@@ -65,7 +65,7 @@ static uint32_t register_read(struct cursor *code)
 {
 	uint64_t number = cursor_uleb(code);
 
-	return (uint32_t)MINIMUM(number, NO_REGISTER);
+	return (uint32_t)MIN(number, NO_REGISTER);
 }
 
 static struct cfi_place expression_read(struct cursor *code, bool is_value)
@@ -145,7 +145,7 @@ static void cfa_define(struct program *program, uint8_t operation)
 
 static void state_move(struct program *program, bool remember)
 {
-	if (program->remembered_count == (remember ? MOST_REMEMBERED : 0))
+	if (program->remembered_count == (remember ? MAX_REMEMBERED : 0))
 		cursor_fail(&program->code);
 	else if (remember)
 		program->remembered[program->remembered_count++] = *program->row;

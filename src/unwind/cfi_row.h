@@ -1,8 +1,8 @@
 /* What call frame information says about one instruction, in full. */
 #pragma once
 
+#include "unwind/arch.h"
 #include "unwind/cfi_table.h"
-#include "unwind/machine.h"
 
 /* Where the caller's value of a register is. "CFA" is the stack pointer at the call. */
 struct cfi_place {

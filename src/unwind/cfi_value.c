@@ -40,14 +40,14 @@ enum {
 };
 
 /* The limit on steps ends an expression that loops. */
-enum { MOST_VALUES = 32, MOST_STEPS = 512 };
+enum { MAX_VALUES = 32, MAX_STEPS = 512 };
 
 struct evaluation {
 	const struct cfi_frame *frame;
 	struct bytes expression;
 	struct cursor code;
 	enum cfi_outcome outcome;
-	uint64_t values[MOST_VALUES];
+	uint64_t values[MAX_VALUES];
 	size_t count;
 };
 
@@ -60,7 +60,7 @@ static uint64_t fail(struct evaluation *evaluation, enum cfi_outcome outcome)
 
 static void push(struct evaluation *evaluation, uint64_t value)
 {
-	if (evaluation->count == MOST_VALUES)
+	if (evaluation->count == MAX_VALUES)
 		fail(evaluation, CFI_MALFORMED);
 	else
 		evaluation->values[evaluation->count++] = value;
@@ -221,7 +221,7 @@ static enum cfi_outcome expression_value(const struct cfi_place *place,
 	for (int steps = 0; cursor_left(&evaluation.code) && evaluation.outcome == CFI_DONE;
 	     steps++) {
 		operation_run(&evaluation, cursor_u8(&evaluation.code));
-		if (evaluation.code.failed || steps == MOST_STEPS)
+		if (evaluation.code.failed || steps == MAX_STEPS)
 			fail(&evaluation, CFI_MALFORMED);
 	}
 	*value = pop(&evaluation);

@@ -10,7 +10,7 @@
 enum rule_kind {
 	RULE_NO_BINARY, /* the code is not at hand, so nothing is known */
 	RULE_OUTERMOST, /* nothing called this frame */
-	RULE_PLANTED, /* no call left this return address: it is the entry of a function */
+	RULE_FAKE_RETURN, /* no call left this return address: it is the entry of a function */
 	RULE_FROM_SP, /* the CFA is the stack pointer plus an offset */
 	RULE_FROM_FP,
 	RULE_IN_TABLE, /* the table's row must be evaluated in full */
@@ -27,7 +27,7 @@ struct unwind_rule {
 	bool is_signal_frame : 1; /* what comes next was interrupted, and did not call this */
 	bool has_frame_record : 1; /* the frame pointer leads to the caller's, and to its address */
 	bool fp_is_under_sp : 1; /* so that its slot is in the copy only if a callee is */
-	bool is_foreseen : 1; /* a guess that has the three offsets, from reading the code */
+	bool is_scanned : 1; /* a guess that has the three offsets, from reading the code */
 	int32_t cfa_offset;
 	/* From the CFA; 0 means that the value is still in its register. */
 	int32_t return_offset, fp_offset;
@@ -42,24 +42,24 @@ struct unwind_rule {
 #define RULE_NO_DEPTH UINT64_MAX
 
 /* Each gives false if it has no answer for the address. */
-bool rule_from_table(const struct machine *machine, const struct cfi_table *table, uint64_t address,
-		     struct unwind_rule *rule);
+bool rule_from_table(const struct unwind_arch *arch, const struct cfi_table *table,
+		     uint64_t address, struct unwind_rule *rule);
 /* `code` starts at the instruction. */
-bool rule_from_signal_code(const struct machine *machine, struct bytes code,
+bool rule_from_signal_code(const struct unwind_arch *arch, struct bytes code,
 			   struct unwind_rule *rule);
 
 /* For Go, which knows how far the stack pointer has moved since the function's entry. */
-struct unwind_rule rule_from_frame_size(const struct machine *machine, uint32_t size);
+struct unwind_rule rule_from_frame_size(const struct unwind_arch *arch, uint32_t size);
 /* `code` is the function's, or the start of it. The instruction is `depth` bytes in. */
-struct unwind_rule rule_from_code(const struct machine *machine, struct bytes code, uint64_t depth,
+struct unwind_rule rule_from_code(const struct unwind_arch *arch, struct bytes code, uint64_t depth,
 				  bool is_return);
 
-/* The most code that rule_foresee() looks at. */
-#define FORESIGHT_SIZE 16384
+/* The most code that rule_from_epilogue() looks at. */
+#define EPILOGUE_SCAN_SIZE 16384
 
 /*
  * Adds to a guess what can be read from the code that would run from `at` on, if anything. If the
  * rule has a depth, `code` is that one function.
  */
-void rule_foresee(struct unwind_rule *rule, const struct machine *machine, struct bytes code,
-		  size_t at, bool is_return);
+void rule_from_epilogue(struct unwind_rule *rule, const struct unwind_arch *arch, struct bytes code,
+			size_t at, bool is_return);

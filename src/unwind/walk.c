@@ -7,7 +7,7 @@ struct frame_list {
 
 const struct unwind_rule *walker_find_caller(const struct walker *walker, uint64_t *address)
 {
-	struct bytes widths = walker->machine->address_bits;
+	struct bytes widths = walker->arch->address_bits;
 	struct walk_code *code = walker->input->code;
 	const struct unwind_rule *rule = widths.size ? NULL : code->rule_at(code, *address, true);
 
@@ -24,8 +24,7 @@ static bool cfa_by_offsets(const struct walker *walker, const struct unwind_rule
 			   uint64_t *cfa)
 {
 	const struct registers *registers = &walker->registers;
-	unsigned fp = walker->machine->fp,
-		 base = rule->kind == RULE_FROM_FP ? fp : walker->machine->sp;
+	unsigned fp = walker->arch->fp, base = rule->kind == RULE_FROM_FP ? fp : walker->arch->sp;
 
 	if (LIKELY(register_known(registers, base))) {
 		*cfa = registers->values[base] + (uint64_t)rule->cfa_offset;
@@ -37,17 +36,17 @@ static bool cfa_by_offsets(const struct walker *walker, const struct unwind_rule
 
 enum step walker_step_by_offsets(struct walker *walker, const struct unwind_rule *rule)
 {
-	const struct machine *machine = walker->machine;
+	const struct unwind_arch *arch = walker->arch;
 	struct registers *registers = &walker->registers;
-	uint64_t cfa, caller, fp = registers->values[machine->fp];
-	bool has_fp = register_known(registers, machine->fp);
+	uint64_t cfa, caller, fp = registers->values[arch->fp];
+	bool has_fp = register_known(registers, arch->fp);
 
 	if (!cfa_by_offsets(walker, rule, &cfa))
 		return STEP_NEEDS_REGISTER;
 	if (rule->return_offset == 0) {
-		if (!walker->was_interrupted || !register_known(registers, machine->link))
+		if (!walker->was_interrupted || !register_known(registers, arch->link))
 			return STEP_NO_RULE;
-		caller = registers->values[machine->link];
+		caller = registers->values[arch->link];
 	} else if (!stack_read(&walker->stack, cfa + (uint64_t)rule->return_offset, &caller)) {
 		return STEP_NEEDS_MEMORY;
 	}
@@ -58,7 +57,7 @@ enum step walker_step_by_offsets(struct walker *walker, const struct unwind_rule
 		has_fp = stack_read(&walker->stack, slot, &fp);
 	walker_move(walker, caller, cfa, fp);
 	if (!has_fp)
-		register_forget(registers, machine->fp);
+		register_forget(registers, arch->fp);
 	return STEP_TAKEN;
 }
 
@@ -102,31 +101,31 @@ static enum step step_by_table(struct walker *walker, const struct unwind_rule *
 	enum cfi_outcome outcome = cfi_place_value(&row.cfa, &frame, &frame.cfa);
 	if (outcome != CFI_DONE)
 		return step_of_outcome(outcome);
-	register_set(&caller, walker->machine->sp, frame.cfa);
+	register_set(&caller, walker->arch->sp, frame.cfa);
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
 		outcome = register_recover(&frame, &row.registers[number], number, &caller);
 		if (outcome != CFI_DONE && number == entry.return_register)
 			return step_of_outcome(outcome);
 	}
-	register_set(&caller, walker->machine->pc, caller.values[entry.return_register]);
+	register_set(&caller, walker->arch->pc, caller.values[entry.return_register]);
 	walker->registers = caller;
 	return STEP_TAKEN;
 }
 
 static enum step step_out_of_signal(struct walker *walker)
 {
-	const struct machine *machine = walker->machine;
-	uint64_t slot = walker->registers.values[machine->sp] + machine->signal_context_offset;
+	const struct unwind_arch *arch = walker->arch;
+	uint64_t slot = walker->registers.values[arch->sp] + arch->signal_context_offset;
 	struct registers saved = { 0 };
 
-	if (!register_known(&walker->registers, machine->sp))
+	if (!register_known(&walker->registers, arch->sp))
 		return STEP_NO_RULE;
-	for (size_t i = 0; i < machine->signal_registers.size; i++, slot += WORD_SIZE) {
+	for (size_t i = 0; i < arch->signal_registers.size; i++, slot += WORD_SIZE) {
 		uint64_t value;
 
 		if (!stack_read(&walker->stack, slot, &value))
 			return STEP_NEEDS_MEMORY;
-		register_set(&saved, machine->signal_registers.data[i], value);
+		register_set(&saved, arch->signal_registers.data[i], value);
 	}
 	walker->registers = saved;
 	walker->sp_is_floor = false;
@@ -139,7 +138,7 @@ static enum step step_take(struct walker *walker, const struct unwind_rule *rule
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:
 		if (UNLIKELY(walker->thorough) && rule->table &&
-		    register_known(&walker->registers, walker->machine->sp))
+		    register_known(&walker->registers, walker->arch->sp))
 			return step_by_table(walker, rule);
 		return walker_step_by_offsets(walker, rule);
 	case RULE_IN_TABLE:
@@ -154,7 +153,7 @@ static enum step step_take(struct walker *walker, const struct unwind_rule *rule
 /* Where the kernel's chain has the current frame's caller, found by retracing its walk; or 0. */
 static size_t chain_position_by_records(const struct walker *walker)
 {
-	unsigned number = walker->machine->fp;
+	unsigned number = walker->arch->fp;
 	uint64_t fp = walker->input->registers->values[number];
 
 	if (!register_known(&walker->registers, number) ||
@@ -198,7 +197,7 @@ static enum stack_end chain_join(const struct walker *walker, struct frame_list 
 		if (!rule->has_frame_record || list->count == list->capacity)
 			break;
 		rule = walker_find_caller(walker, &address);
-		if (!rule || rule->kind == RULE_PLANTED)
+		if (!rule || rule->kind == RULE_FAKE_RETURN)
 			break;
 		list->frames[list->count++] = (struct walk_frame){ rule, address };
 		if (rule->kind == RULE_OUTERMOST)
@@ -223,13 +222,13 @@ static enum stack_end planted_add(const struct walker *walker, struct frame_list
 static enum stack_end walk_frames(struct walker *walker, struct frame_list *list)
 {
 	struct walk_code *code = walker->input->code;
-	uint64_t *pc = &walker->registers.values[walker->machine->pc];
-	const uint64_t *sp = &walker->registers.values[walker->machine->sp];
+	uint64_t *pc = &walker->registers.values[walker->arch->pc];
+	const uint64_t *sp = &walker->registers.values[walker->arch->sp];
 
 	for (const struct unwind_rule *rule = code->rule_at(code, *pc, false); rule;) {
 		if (list->count == list->capacity)
 			return STACK_CUT_DEPTH;
-		if (UNLIKELY(rule->kind == RULE_PLANTED))
+		if (UNLIKELY(rule->kind == RULE_FAKE_RETURN))
 			return planted_add(walker, list, *pc);
 		list->frames[list->count++] = (struct walk_frame){ rule, *pc };
 		if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_NO_BINARY)
@@ -260,8 +259,8 @@ size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, siz
 		struct frame_list list = { .frames = frames, .capacity = capacity };
 		struct walker walker = {
 			.input = input,
-			.machine = input->machine,
-			.stack = { input->registers->values[input->machine->sp], input->stack },
+			.arch = input->arch,
+			.stack = { input->registers->values[input->arch->sp], input->stack },
 			.registers = *input->registers,
 			.was_interrupted = true,
 			.thorough = thorough,

@@ -25,7 +25,7 @@ struct walk_frame {
 };
 
 struct walk_input {
-	const struct machine *machine;
+	const struct unwind_arch *arch;
 	struct walk_code *code;
 	const struct registers *registers;
 	struct bytes stack;

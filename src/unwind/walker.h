@@ -5,7 +5,7 @@
 
 struct walker {
 	const struct walk_input *input;
-	const struct machine *machine;
+	const struct unwind_arch *arch;
 	struct stack_copy stack;
 	struct registers registers; /* of the current frame */
 	bool was_interrupted; /* the current frame is at any instruction, and not at a call */
@@ -31,9 +31,9 @@ static inline void walker_move(struct walker *walker, uint64_t pc, uint64_t sp, 
 {
 	walker->registers.known = 0;
 	walker->sp_is_floor = false;
-	register_set(&walker->registers, walker->machine->pc, pc);
-	register_set(&walker->registers, walker->machine->sp, sp);
-	register_set(&walker->registers, walker->machine->fp, fp);
+	register_set(&walker->registers, walker->arch->pc, pc);
+	register_set(&walker->registers, walker->arch->sp, sp);
+	register_set(&walker->registers, walker->arch->fp, fp);
 }
 
 /* The rule for a return address, from which it strips any signature; NULL if it is in no code. */

@@ -1,12 +1,12 @@
 #include <elf.h>
 
-#include "unwind/machine.h"
+#include "unwind/arch.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
 enum { PUSH_RBP = 0x55, RET = 0xc3, NONE = NO_REGISTER };
 
 /* A compiler may schedule other work between the push and the move. */
-enum { MOST_BEFORE_MOVE = 32 };
+enum { MAX_BEFORE_MOVE = 32 };
 
 static const uint8_t sampled[] = {
 	RAX,  RBX,  RCX,  RDX,	RSI, RDI, RBP, RSP, RIP, NONE, NONE, NONE,
@@ -24,7 +24,7 @@ static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
 static bool prologue_at(struct bytes code, size_t push, size_t slack, size_t *made)
 {
 	const uint8_t *move = memmem(code.data + push + 1,
-				     MINIMUM(code.size - push - 1, slack + sizeof(move_rsp_to_rbp)),
+				     MIN(code.size - push - 1, slack + sizeof(move_rsp_to_rbp)),
 				     move_rsp_to_rbp, sizeof(move_rsp_to_rbp));
 
 	*made = move ? (size_t)(move - code.data) + sizeof(move_rsp_to_rbp) : 0;
@@ -40,14 +40,14 @@ static enum frame_state frame_state(struct bytes code, size_t at)
 	if (at <= first || (at < code.size && code.data[at] == RET))
 		return FRAME_NOT_BEGUN;
 	/* Past the first instruction, only the two side by side are unlikely to be chance. */
-	for (size_t push = first; push < MINIMUM(at, code.size); push++) {
-		if (prologue_at(code, push, push < MOST_BEFORE_MOVE ? MOST_BEFORE_MOVE : 0, &made))
+	for (size_t push = first; push < MIN(at, code.size); push++) {
+		if (prologue_at(code, push, push < MAX_BEFORE_MOVE ? MAX_BEFORE_MOVE : 0, &made))
 			return at < made ? FRAME_HALF_MADE : FRAME_MADE;
 	}
 	return FRAME_ABSENT;
 }
 
-const struct machine machine_x86_64 = {
+const struct unwind_arch unwind_arch_x86_64 = {
 	.elf_machine = EM_X86_64,
 	.sp = RSP,
 	.fp = RBP,

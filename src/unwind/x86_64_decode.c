@@ -80,7 +80,7 @@ static void opcode_read(struct cursor *code, struct fields *fields)
 	} else if (byte == 0xc5 || byte == 0xc4 || byte == 0x62) { /* the two of VEX, and EVEX */
 		unsigned map = cursor_u8(code) & 7;
 
-		fields->map = byte == 0xc5 ? MAP_0F : MAXIMUM(map, MAP_0F);
+		fields->map = byte == 0xc5 ? MAP_0F : MAX(map, MAP_0F);
 		cursor_take(code, byte == 0xc5 ? 0 : byte == 0xc4 ? 1 : 2);
 		fields->opcode = cursor_u8(code);
 	} else {

@@ -29,7 +29,7 @@ enum stack_end {
  * The most frames in an unwound stack, which keeps its record under 64 KiB. It is also the
  * sample_max_stack of a stored attr whose chains were unwound.
  */
-#define CHAIN_MOST_FRAMES 6000
+#define CHAIN_MAX_FRAMES 6000
 
 /* The ip, and the only frame, of a sample that stands for CPU time which was not sampled. */
 #define IP_UNSAMPLED UINT64_C(0x756e73616d706c64) /* "unsampld": no machine has such an address */

@@ -12,7 +12,7 @@ struct error *group_history_advance(struct group_history *history,
 		return NULL;
 	/* An inherited event has a counter in each thread, and all of them have its id. */
 	uint64_t key[] = { counter.id,
-			   member->event->attr.inherit ? (uint64_t)sample->stamp.tid : 0 };
+			   member->event->attr.inherit ? (uint64_t)sample->sample_id.tid : 0 };
 	TRY(interner_add(&history->counters, key, sizeof(key), &id));
 	TRY(vector_extend(&history->last, (size_t)id + 1));
 	uint64_t *last = &history->last.items[id];

@@ -81,8 +81,8 @@ static bool has_trailer(const struct record *record, const struct event_attr *at
 }
 
 /* The field after those `before` it in a sample, or before those `after` it in a trailer. */
-static inline uint64_t stamp_field(const struct record *record, const struct event_attr *attr,
-				   uint64_t before, uint64_t after)
+static inline uint64_t sample_id_field(const struct record *record, const struct event_attr *attr,
+				       uint64_t before, uint64_t after)
 {
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	size_t passed = fields_size(attr->sample_type & (is_sample ? before : after));
@@ -100,16 +100,16 @@ uint64_t record_time(const struct record *record, const struct event_attr *attr)
 {
 	if (!(attr->sample_type & PERF_SAMPLE_TIME))
 		return 0;
-	uint64_t time = stamp_field(record, attr, SAMPLE_BEFORE_TIME, TRAILER_AFTER_TIME);
+	uint64_t time = sample_id_field(record, attr, SAMPLE_BEFORE_TIME, TRAILER_AFTER_TIME);
 	return time == UINT64_MAX ? 0 : time;
 }
 
 uint64_t record_id(const struct record *record, const struct event_attr *attr)
 {
 	if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
-		return stamp_field(record, attr, 0, 0);
+		return sample_id_field(record, attr, 0, 0);
 	if (attr->sample_type & PERF_SAMPLE_ID)
-		return stamp_field(record, attr, SAMPLE_BEFORE_ID, TRAILER_AFTER_ID);
+		return sample_id_field(record, attr, SAMPLE_BEFORE_ID, TRAILER_AFTER_ID);
 	return 0;
 }
 
@@ -118,43 +118,43 @@ size_t record_trailer_size(const struct event_attr *attr)
 	return attr->sample_id_all ? fields_size(attr->sample_type & TRAILER_FIELDS) : 0;
 }
 
-static void stamp_decode_fields(struct cursor *cursor, uint64_t fields, bool is_sample,
-				struct record_stamp *stamp)
+static void sample_id_decode_fields(struct cursor *cursor, uint64_t fields, bool is_sample,
+				    struct sample_id *sample_id)
 {
 	if (is_sample && (fields & PERF_SAMPLE_IDENTIFIER))
-		stamp->id = cursor_u64(cursor);
+		sample_id->id = cursor_u64(cursor);
 	if (is_sample && (fields & PERF_SAMPLE_IP))
 		cursor_u64(cursor);
 	if (fields & PERF_SAMPLE_TID) {
-		stamp->pid = (int32_t)cursor_u32(cursor);
-		stamp->tid = (int32_t)cursor_u32(cursor);
+		sample_id->pid = (int32_t)cursor_u32(cursor);
+		sample_id->tid = (int32_t)cursor_u32(cursor);
 	}
 	if (fields & PERF_SAMPLE_TIME)
-		stamp->time = cursor_u64(cursor);
+		sample_id->time = cursor_u64(cursor);
 	if (is_sample && (fields & PERF_SAMPLE_ADDR))
 		cursor_u64(cursor);
 	if (fields & PERF_SAMPLE_ID)
-		stamp->id = cursor_u64(cursor);
+		sample_id->id = cursor_u64(cursor);
 	if (fields & PERF_SAMPLE_STREAM_ID)
-		stamp->stream_id = cursor_u64(cursor);
+		sample_id->stream_id = cursor_u64(cursor);
 	if (fields & PERF_SAMPLE_CPU)
-		stamp->cpu = (int32_t)cursor_u64(cursor);
+		sample_id->cpu = (int32_t)cursor_u64(cursor);
 	if (!is_sample && (fields & PERF_SAMPLE_IDENTIFIER))
-		stamp->id = cursor_u64(cursor);
+		sample_id->id = cursor_u64(cursor);
 }
 
-bool record_stamp_decode(const struct record *record, const struct event_attr *attr,
-			 struct record_stamp *stamp)
+bool sample_id_decode(const struct record *record, const struct event_attr *attr,
+		      struct sample_id *sample_id)
 {
 	struct cursor cursor = record_cursor(record);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
-	*stamp = (struct record_stamp){ .pid = -1, .tid = -1, .cpu = -1 };
+	*sample_id = (struct sample_id){ .pid = -1, .tid = -1, .cpu = -1 };
 	if (!is_sample && !has_trailer(record, attr))
 		return true;
 	if (!is_sample)
 		cursor_take(&cursor, cursor_left(&cursor) - record_trailer_size(attr));
-	stamp_decode_fields(&cursor, attr->sample_type, is_sample, stamp);
+	sample_id_decode_fields(&cursor, attr->sample_type, is_sample, sample_id);
 	return !cursor.failed;
 }
 

@@ -17,7 +17,7 @@ struct record {
 };
 
 /* The largest size that is a multiple of 8. */
-#define RECORD_MOST_BYTES 65528
+#define RECORD_MAX_BYTES 65528
 
 static inline struct bytes record_body(const struct record *record)
 {
@@ -64,7 +64,7 @@ enum record_type {
 const char *record_type_name(uint32_t type);
 
 /* Who, when and where: the head of a sample, or the sample_id_all trailer of any other record. */
-struct record_stamp {
+struct sample_id {
 	int32_t pid, tid; /* -1 if the event does not record them */
 	uint64_t time; /* 0 likewise */
 	uint64_t id, stream_id;
@@ -76,8 +76,8 @@ size_t record_trailer_size(const struct event_attr *attr);
 /* Just the stamp's time or id, and faster; 0 if the record has none or is too short. */
 uint64_t record_id(const struct record *record, const struct event_attr *attr);
 uint64_t record_time(const struct record *record, const struct event_attr *attr);
-bool record_stamp_decode(const struct record *record, const struct event_attr *attr,
-			 struct record_stamp *stamp);
+bool sample_id_decode(const struct record *record, const struct event_attr *attr,
+		      struct sample_id *sample_id);
 
 /* PERF_RECORD_MMAP or PERF_RECORD_MMAP2. */
 struct mmap_record {

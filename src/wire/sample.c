@@ -83,7 +83,7 @@ static struct bytes take_padded(struct cursor *cursor, uint64_t size)
 	const uint8_t *data = cursor_take(cursor, size);
 	size_t padding = -(uintptr_t)cursor->at % sizeof(uint64_t);
 
-	cursor_take(cursor, MINIMUM(padding, cursor_left(cursor)));
+	cursor_take(cursor, MIN(padding, cursor_left(cursor)));
 	return (struct bytes){ data, data ? size : 0 };
 }
 
@@ -91,23 +91,23 @@ static inline void take_head(struct cursor *cursor, const struct event_attr *att
 			     struct sample *sample)
 {
 	uint64_t fields = attr->sample_type;
-	struct record_stamp *stamp = &sample->stamp;
+	struct sample_id *sample_id = &sample->sample_id;
 
-	stamp->id = take_if(cursor, fields & PERF_SAMPLE_IDENTIFIER);
+	sample_id->id = take_if(cursor, fields & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = take_if(cursor, fields & PERF_SAMPLE_IP);
 	uint64_t task = fields & PERF_SAMPLE_TID ? cursor_u64(cursor) : UINT64_MAX;
-	stamp->pid = (int32_t)task;
-	stamp->tid = (int32_t)(task >> 32);
-	stamp->time = take_if(cursor, fields & PERF_SAMPLE_TIME);
+	sample_id->pid = (int32_t)task;
+	sample_id->tid = (int32_t)(task >> 32);
+	sample_id->time = take_if(cursor, fields & PERF_SAMPLE_TIME);
 	sample->address = take_if(cursor, fields & PERF_SAMPLE_ADDR);
 	if (fields & PERF_SAMPLE_ID)
-		stamp->id = cursor_u64(cursor);
-	stamp->stream_id = take_if(cursor, fields & PERF_SAMPLE_STREAM_ID);
-	stamp->cpu = fields & PERF_SAMPLE_CPU ? (int32_t)cursor_u64(cursor) : -1;
+		sample_id->id = cursor_u64(cursor);
+	sample_id->stream_id = take_if(cursor, fields & PERF_SAMPLE_STREAM_ID);
+	sample_id->cpu = fields & PERF_SAMPLE_CPU ? (int32_t)cursor_u64(cursor) : -1;
 	if (fields & PERF_SAMPLE_PERIOD)
 		sample->period = cursor_u64(cursor);
 	else
-		sample->period = MAXIMUM(attr->sample_period, 1);
+		sample->period = MAX(attr->sample_period, 1);
 }
 
 static void take_branches(struct cursor *cursor, uint64_t kinds, struct sample *sample)
@@ -175,7 +175,7 @@ static inline void sample_clear(struct sample *sample)
 
 #pragma GCC unroll 8
 	for (size_t at = 0; at < sizeof(*sample); at += PIECE)
-		memset((char *)sample + at, 0, MINIMUM(PIECE, sizeof(*sample) - at));
+		memset((char *)sample + at, 0, MIN(PIECE, sizeof(*sample) - at));
 }
 
 /* With every call inlined, the cursor stays in registers. */
@@ -240,16 +240,17 @@ static void put_words(struct output *output, const void *words, uint64_t count)
 
 static void put_head(struct output *output, uint64_t fields, const struct sample *sample)
 {
-	const struct record_stamp *stamp = &sample->stamp;
+	const struct sample_id *sample_id = &sample->sample_id;
 
-	put_if(output, fields & PERF_SAMPLE_IDENTIFIER, stamp->id);
+	put_if(output, fields & PERF_SAMPLE_IDENTIFIER, sample_id->id);
 	put_if(output, fields & PERF_SAMPLE_IP, sample->ip);
-	put_if(output, fields & PERF_SAMPLE_TID, (uint64_t)stamp->tid << 32 | (uint32_t)stamp->pid);
-	put_if(output, fields & PERF_SAMPLE_TIME, stamp->time);
+	put_if(output, fields & PERF_SAMPLE_TID,
+	       (uint64_t)sample_id->tid << 32 | (uint32_t)sample_id->pid);
+	put_if(output, fields & PERF_SAMPLE_TIME, sample_id->time);
 	put_if(output, fields & PERF_SAMPLE_ADDR, sample->address);
-	put_if(output, fields & PERF_SAMPLE_ID, stamp->id);
-	put_if(output, fields & PERF_SAMPLE_STREAM_ID, stamp->stream_id);
-	put_if(output, fields & PERF_SAMPLE_CPU, (uint32_t)stamp->cpu);
+	put_if(output, fields & PERF_SAMPLE_ID, sample_id->id);
+	put_if(output, fields & PERF_SAMPLE_STREAM_ID, sample_id->stream_id);
+	put_if(output, fields & PERF_SAMPLE_CPU, (uint32_t)sample_id->cpu);
 	put_if(output, fields & PERF_SAMPLE_PERIOD, sample->period);
 }
 

@@ -28,7 +28,7 @@ struct counter_values {
 
 /* A field that the event does not record is zero, unless it says otherwise. */
 struct sample {
-	struct record_stamp stamp;
+	struct sample_id sample_id;
 	uint16_t misc; /* of the record's header */
 	uint64_t ip, address;
 	uint64_t

@@ -44,6 +44,6 @@ struct source {
 	 * Only a live source has this. Appends an MMAP2 record, with that stamp, for the code that
 	 * its process has at the address now; or nothing, if it may have mapped more since then.
 	 */
-	struct error *(*describe_mapping)(struct source *source, const struct record_stamp *stamp,
+	struct error *(*describe_mapping)(struct source *source, const struct sample_id *sample_id,
 					  uint64_t address, struct output *record);
 };

@@ -1,4 +1,4 @@
-/* checks NAME: uses one part of the public library, and prints what tests/e2e/test_library.py
+/* checks NAME: uses one part of the public library, and prints what test_library.py
  * checks. */
 #include <dirent.h>
 #include <fcntl.h>

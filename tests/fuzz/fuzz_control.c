@@ -1,7 +1,7 @@
 /* Any bytes give commands that are bounded, and that a newline always recovers from. */
 #include <string.h>
 
-#include "capture/control_parser.h"
+#include "capture/control/control_parser.h"
 #include "fuzz.h"
 
 static void check(const struct control_command *command)

@@ -1,7 +1,7 @@
 /* Asks all that can be asked of an ELF file: symbols, stubs, Go's tables, lines and inlines. */
 #include "fuzz.h"
-#include "object/binary.h"
-#include "object/vdso.h"
+#include "symbols/binary.h"
+#include "symbols/vdso.h"
 
 enum { QUESTION_LIMIT = 256 };
 
@@ -35,7 +35,7 @@ static bool ask_of_function(void *questions, UNUSED const char *name, uint64_t a
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct search nowhere = { .root = "/dev/null", .path = "/program" };
+	static const struct debug_search nowhere = { .root = "/dev/null", .path = "/program" };
 	struct elf *elf = elf_open_memory((struct bytes){ data, size });
 	AUTO(binary_close) struct binary *binary = elf ? binary_open(elf, &nowhere) : NULL;
 	struct questions questions = { binary };
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			break;
 	binary_each_function(binary, ask_of_function, &questions);
 	vdso_inner_symbol(binary, elf->entry);
-	contents_whole(elf_contents(binary_debug_frame(binary)));
+	section_whole(elf_contents(binary_debug_frame(binary)));
 	binary_preload(binary);
 	return 0;
 }

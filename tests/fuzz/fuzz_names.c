@@ -3,10 +3,10 @@
 #include <zlib.h>
 
 #include "fuzz.h"
-#include "object/demangle.h"
-#include "object/jit_formats.h"
-#include "object/kallsyms.h"
-#include "object/saved.h"
+#include "symbols/demangle.h"
+#include "symbols/embedded_format.h"
+#include "symbols/jit/jit_formats.h"
+#include "symbols/kallsyms.h"
 
 enum { QUESTION_LIMIT = 64 };
 
@@ -36,7 +36,7 @@ static void try_jit(const uint8_t *data, size_t size)
 
 	error_discard(jitdump_parse(&dump, &as_dump, &table));
 	error_discard(perf_map_parse(&as_map, 0, TIME_UNKNOWN, &table));
-	for (size_t i = 0; i < MINIMUM(table.codes.count, QUESTION_LIMIT); i++) {
+	for (size_t i = 0; i < MIN(table.codes.count, QUESTION_LIMIT); i++) {
 		struct jit_code code = table.codes.items[i];
 
 		const struct jit_code *found = jit_table_at(&table, code.start, code.by).code;
@@ -49,18 +49,18 @@ static void try_jit(const uint8_t *data, size_t size)
 }
 
 /* The checksum is added, or hardly an input would get past it. */
-static void try_saved(const uint8_t *data, size_t size)
+static void try_embedded(const uint8_t *data, size_t size)
 {
-	CLEANUP(saved_names_free) struct saved_names saved = { 0 };
+	CLEANUP(embedded_names_free) struct embedded_names embedded = { 0 };
 	AUTO_OUTPUT struct output bytes = { 0 };
 
 	output_bytes(&bytes, data, size);
 	output_u32(&bytes, htole32((uint32_t)crc32_z(0, data, size)));
-	if (error_discard(
-		    saved_names_read((struct bytes){ (uint8_t *)bytes.data, bytes.size }, &saved)))
+	if (error_discard(embedded_names_read((struct bytes){ (uint8_t *)bytes.data, bytes.size },
+					      &embedded)))
 		return;
-	vector_each(object, &saved.objects)
-		if (!saved_names_find(&saved, object->key, object->since))
+	vector_each(object, &embedded.objects)
+		if (!embedded_names_find(&embedded, object->key, object->since))
 			abort();
 }
 
@@ -78,7 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	try_kallsyms(data, size);
 	try_jit(data, size);
-	try_saved(data, size);
+	try_embedded(data, size);
 	try_shorten(data, size);
 	return 0;
 }

@@ -5,11 +5,11 @@
 #include "base/file.h"
 #include "cli/describe.h"
 #include "fuzz.h"
-#include "perfdata/rewrite.h"
+#include "perfdata/write/rewrite.h"
 #include "wire/sample.h"
 #include "wire/stat.h"
 
-enum { MOST_RECORDS = 100000 };
+enum { MAX_RECORDS = 100000 };
 
 static void decode_file_record(const struct record *record)
 {
@@ -48,7 +48,7 @@ static void check_record(const struct source_record *item)
 		decode_file_record(record);
 		return;
 	}
-	record_stamp_decode(record, &item->event->attr, &(struct record_stamp){ 0 });
+	sample_id_decode(record, &item->event->attr, &(struct sample_id){ 0 });
 	mmap_record_decode(record, &(struct mmap_record){ 0 });
 	comm_record_decode(record, &(struct comm_record){ 0 });
 	ksymbol_record_decode(record, &(struct ksymbol_record){ 0 });
@@ -60,7 +60,7 @@ static void read_all(struct source *source, struct rewrite *rewrite)
 {
 	struct source_record items[64];
 
-	for (size_t total = 0, count; !source->ended && total < MOST_RECORDS; total += count) {
+	for (size_t total = 0, count; !source->ended && total < MAX_RECORDS; total += count) {
 		error_free(source->read(source, items, COUNT_OF(items), &count));
 		if (!count && !source->ended)
 			abort();

@@ -2,14 +2,14 @@
 #include "fuzz.h"
 #include "unwind/walk.h"
 
-enum { MOST_FRAMES = 64, REGISTER_BYTES = REGISTER_COUNT * WORD_SIZE };
+enum { MAX_FRAMES = 64, REGISTER_BYTES = REGISTER_COUNT * WORD_SIZE };
 
 struct program {
 	struct walk_code code;
-	const struct machine *machine;
+	const struct unwind_arch *arch;
 	struct bytes bytes;
 	struct cfi_table table;
-	struct unwind_rule rules[16 * MOST_FRAMES];
+	struct unwind_rule rules[16 * MAX_FRAMES];
 	size_t rule_count;
 };
 
@@ -18,7 +18,7 @@ static struct bytes bytes_at(struct walk_code *code, uint64_t address, size_t si
 	struct bytes all = CONTAINER_OF(code, struct program, code)->bytes;
 	size_t at = address % all.size;
 
-	return (struct bytes){ all.data + at, MINIMUM(size, all.size - at) };
+	return (struct bytes){ all.data + at, MIN(size, all.size - at) };
 }
 
 static const struct unwind_rule *rule_at(struct walk_code *code, uint64_t address, bool is_return)
@@ -28,11 +28,11 @@ static const struct unwind_rule *rule_at(struct walk_code *code, uint64_t addres
 		&program->rules[program->rule_count++ % COUNT_OF(program->rules)];
 	struct bytes bytes = bytes_at(code, address, 256);
 
-	if (rule_from_table(program->machine, &program->table, address - is_return, rule) ||
-	    rule_from_signal_code(program->machine, bytes, rule))
+	if (rule_from_table(program->arch, &program->table, address - is_return, rule) ||
+	    rule_from_signal_code(program->arch, bytes, rule))
 		return rule;
-	*rule = address & 64 ? rule_from_frame_size(program->machine, (uint32_t)(address >> 8)) :
-			       rule_from_code(program->machine, bytes, address % 64, is_return);
+	*rule = address & 64 ? rule_from_frame_size(program->arch, (uint32_t)(address >> 8)) :
+			       rule_from_code(program->arch, bytes, address % 64, is_return);
 	return address & 128 ? NULL : rule;
 }
 
@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct program program;
 	struct registers registers = { .known = UINT64_MAX };
-	struct walk_frame frames[MOST_FRAMES];
+	struct walk_frame frames[MAX_FRAMES];
 	enum stack_end end;
 
 	if (size <= REGISTER_BYTES)
@@ -51,17 +51,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	memcpy(registers.values, data + bytes.size, REGISTER_BYTES);
 	program = (struct program){ { rule_at, bytes_at },
-				    choice & 1 ? &machine_arm64 : &machine_x86_64,
+				    choice & 1 ? &unwind_arch_arm64 : &unwind_arch_x86_64,
 				    { data, size } };
 	error_free(choice & 2 ? cfi_table_open_debug_frame(&program.table, bytes) :
 				cfi_table_open_eh_frame(&program.table, section,
 							choice & 4 ? section : none));
 	if (program.table.index.count)
-		registers.values[program.machine->pc] =
+		registers.values[program.arch->pc] =
 			program.table.index.items[0].start + (choice >> 3);
-	struct walk_input input = { program.machine, &program.code,    &registers,
-				    bytes,	     registers.values, REGISTER_COUNT };
-	if (walk_stack(&input, frames, MOST_FRAMES, &end) > MOST_FRAMES || end >= STACK_END_COUNT)
+	struct walk_input input = { program.arch, &program.code,    &registers,
+				    bytes,	  registers.values, REGISTER_COUNT };
+	if (walk_stack(&input, frames, MAX_FRAMES, &end) > MAX_FRAMES || end >= STACK_END_COUNT)
 		abort();
 	cfi_table_close(&program.table);
 	return 0;

@@ -1,9 +1,9 @@
 /* Events, a target and a plan for them, on the calling thread unless the test says otherwise. */
 #pragma once
 
-#include "capture/counters.h"
-#include "capture/dummy.h"
-#include "capture/sampler.h"
+#include "capture/count/counters.h"
+#include "capture/open/dummy.h"
+#include "capture/sample/sampler.h"
 #include "event/parse.h"
 #include "unit.h"
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "perfdata/reader.h"
+#include "perfdata/read/reader.h"
 #include "unit.h"
 #include "wire/sample.h"
 
@@ -40,7 +40,7 @@ static inline void add_sample(struct output *output, uint64_t id, uint64_t time,
 	for (size_t i = 0; i < depth; i++)
 		chain[i] = random_next(&seed) >> 1;
 	struct sample sample = {
-		.stamp = { .pid = 7, .tid = 7, .time = time, .id = id },
+		.sample_id = { .pid = 7, .tid = 7, .time = time, .id = id },
 		.ip = ip,
 		.period = 1,
 		.chain = chain,
@@ -55,7 +55,7 @@ static inline uint64_t checked_ip(const struct source_record *item)
 	struct sample sample;
 
 	assert_true(sample_decode(item->record, &item->event->attr, &sample));
-	assert_int_equal(sample.stamp.time, item->time);
+	assert_int_equal(sample.sample_id.time, item->time);
 	uint64_t seed = sample.ip;
 	for (size_t i = 0; i < sample.chain_length; i++)
 		if (sample.chain[i] != random_next(&seed) >> 1)

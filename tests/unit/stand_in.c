@@ -19,7 +19,7 @@
 #include "kernel/perf.h"
 #include "wire/sample.h"
 
-enum { DESCRIPTOR_LIMIT = 4096, GROUP_LIMIT = 4, SLOTS = 0x400, FIRST_TOPDOWN = 0x8000 };
+enum { FD_LIMIT = 4096, GROUP_LIMIT = 4, SLOTS = 0x400, FIRST_TOPDOWN = 0x8000 };
 
 static struct fake {
 	struct event_attr attr;
@@ -28,7 +28,7 @@ static struct fake {
 	uint64_t count, time;
 	struct perf_event_mmap_page *map;
 	size_t ring_size;
-} fakes[DESCRIPTOR_LIMIT];
+} fakes[FD_LIMIT];
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
 __typeof__(perf_open) __wrap_perf_open;
@@ -44,8 +44,8 @@ static void sample_write(const struct fake *fake, uint16_t latency)
 	char *data = (char *)ring->map + sysconf(_SC_PAGESIZE);
 	AUTO_OUTPUT struct output record = { 0 };
 	struct sample sample = {
-		.stamp = { fake->pid, fake->pid, ++now, (uint64_t)(fake - fakes),
-			   .cpu = fake->cpu },
+		.sample_id = { fake->pid, fake->pid, ++now, (uint64_t)(fake - fakes),
+			       .cpu = fake->cpu },
 		.misc = PERF_RECORD_MISC_USER,
 		.ip = 0x1000,
 		.period = 1,
@@ -69,7 +69,7 @@ static void line_play(char *line)
 	long place = strtol(next, &next, 0);
 	uint64_t number = strtoull(next, &next, 0);
 
-	for (struct fake *fake = fakes; fake < fakes + DESCRIPTOR_LIMIT; fake++) {
+	for (struct fake *fake = fakes; fake < fakes + FD_LIMIT; fake++) {
 		bool here = fake->cpu < 0 ?
 				    place < 0 || place == fake->pid :
 				    place == fake->cpu || (place == fake->pid && fake->cpu == 0);
@@ -114,7 +114,7 @@ static bool group_accepts(int group, const struct event_attr *attr)
 
 	if (is_topdown(attr))
 		return group >= 0 && fakes[group].attr.config == SLOTS;
-	for (struct fake *fake = fakes; fake < fakes + DESCRIPTOR_LIMIT; fake++)
+	for (struct fake *fake = fakes; fake < fakes + FD_LIMIT; fake++)
 		size += fake->open && fake->leader == group && takes_counter(&fake->attr);
 	return size <= GROUP_LIMIT;
 }
@@ -125,24 +125,23 @@ int __wrap_perf_open(const struct event_attr *attr, int pid, int cpu, int group,
 	script_play();
 	if (!group_accepts(group, attr))
 		return -EINVAL;
-	int descriptor = eventfd(0, EFD_CLOEXEC);
-	if (descriptor < 0 || descriptor >= DESCRIPTOR_LIMIT)
+	int fd = eventfd(0, EFD_CLOEXEC);
+	if (fd < 0 || fd >= FD_LIMIT)
 		return -EMFILE;
-	fakes[descriptor] =
-		(struct fake){ .attr = *attr,
-			       .open = true,
-			       .on = !attr->disabled || (attr->enable_on_exec && pid > 0),
-			       .pid = pid,
-			       .cpu = cpu,
-			       .ring = descriptor,
-			       .leader = group >= 0 ? group : descriptor };
-	return descriptor;
+	fakes[fd] = (struct fake){ .attr = *attr,
+				   .open = true,
+				   .on = !attr->disabled || (attr->enable_on_exec && pid > 0),
+				   .pid = pid,
+				   .cpu = cpu,
+				   .ring = fd,
+				   .leader = group >= 0 ? group : fd };
+	return fd;
 }
 
-/* Time passes between any two reads. Members were opened in the order of their descriptors. */
-ssize_t __wrap_perf_read(int descriptor, void *buffer, UNUSED size_t size)
+/* Time passes between any two reads. Members were opened in the order of their fds. */
+ssize_t __wrap_perf_read(int fd, void *buffer, UNUSED size_t size)
 {
-	struct fake *fake = &fakes[descriptor];
+	struct fake *fake = &fakes[fd];
 	uint64_t *words = buffer, count = 0, size_in_words = 3;
 
 	script_play();
@@ -152,8 +151,8 @@ ssize_t __wrap_perf_read(int descriptor, void *buffer, UNUSED size_t size)
 	words[1] = words[2] = fake->time += 1000;
 	if (!(fake->attr.read_format & PERF_FORMAT_GROUP))
 		return 3 * sizeof(*words);
-	for (int i = 0; i < DESCRIPTOR_LIMIT; i++) {
-		if (!fakes[i].open || fakes[i].leader != descriptor)
+	for (int i = 0; i < FD_LIMIT; i++) {
+		if (!fakes[i].open || fakes[i].leader != fd)
 			continue;
 		words[size_in_words++] = fakes[i].count;
 		if (fake->attr.read_format & PERF_FORMAT_ID)
@@ -164,31 +163,31 @@ ssize_t __wrap_perf_read(int descriptor, void *buffer, UNUSED size_t size)
 	return (ssize_t)(size_in_words * sizeof(*words));
 }
 
-int __wrap_perf_ioctl(int descriptor, unsigned long request, uintptr_t argument)
+int __wrap_perf_ioctl(int fd, unsigned long request, uintptr_t argument)
 {
 	script_play();
 	if (request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE)
-		fakes[descriptor].on = request == PERF_EVENT_IOC_ENABLE;
+		fakes[fd].on = request == PERF_EVENT_IOC_ENABLE;
 	if (request == PERF_EVENT_IOC_SET_OUTPUT)
-		fakes[descriptor].ring = (int)argument;
+		fakes[fd].ring = (int)argument;
 	if (request == PERF_EVENT_IOC_ID)
-		*(uint64_t *)argument = (uint64_t)descriptor;
+		*(uint64_t *)argument = (uint64_t)fd;
 	return 0;
 }
 
-int __wrap_perf_map(int descriptor, size_t size, UNUSED bool writable, void **memory)
+int __wrap_perf_map(int fd, size_t size, UNUSED bool writable, void **memory)
 {
 	*memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (*memory == MAP_FAILED)
 		return -errno;
-	fakes[descriptor].map = *memory;
-	fakes[descriptor].ring_size = size - (size_t)sysconf(_SC_PAGESIZE);
+	fakes[fd].map = *memory;
+	fakes[fd].ring_size = size - (size_t)sysconf(_SC_PAGESIZE);
 	return 0;
 }
 
-void __wrap_perf_close(int descriptor)
+void __wrap_perf_close(int fd)
 {
-	fakes[descriptor].open = false;
-	close(descriptor);
+	fakes[fd].open = false;
+	close(fd);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -4,7 +4,7 @@
  */
 #include <stdio.h>
 
-#include "object/binary.h"
+#include "symbols/binary.h"
 
 static void describe(struct binary *binary, uint64_t address)
 {
@@ -12,7 +12,7 @@ static void describe(struct binary *binary, uint64_t address)
 	size_t count = binary_lines(binary, address, lines, COUNT_OF(lines));
 	const char *symbol = binary_symbol(binary, address).name;
 
-	for (size_t i = 0; i < MAXIMUM(count, 1); i++) {
+	for (size_t i = 0; i < MAX(count, 1); i++) {
 		const char *name = lines[i].function ? lines[i].function : symbol;
 
 		printf("%s%s %s:%u", i ? "\t" : "", name ? name : "??",
@@ -30,7 +30,8 @@ int main(int count, char **words)
 		return 2;
 
 	AUTO(binary_close)
-	struct binary *binary = binary_open(elf, &(struct search){ .root = "", .path = words[1] });
+	struct binary *binary =
+		binary_open(elf, &(struct debug_search){ .root = "", .path = words[1] });
 
 	while (binary && fgets(line, sizeof(line), stdin))
 		describe(binary, strtoull(line, NULL, 16));

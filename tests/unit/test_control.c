@@ -2,8 +2,8 @@
 #include <pthread.h>
 
 #include "base/clock.h"
-#include "capture/loop.h"
-#include "capture/steering.h"
+#include "capture/control/control_socket.h"
+#include "capture/control/loop.h"
 #include "unit.h"
 
 static const struct example {
@@ -101,24 +101,24 @@ TEST(a_wrong_channel_is_named)
 
 static void *steer_on_and_off(void *heard)
 {
-	*(bool *)heard = steering_switch(true) && steering_switch(false);
+	*(bool *)heard = control_socket_switch(true) && control_socket_switch(false);
 	return NULL;
 }
 
 TEST(a_program_steers_through_its_environment)
 {
 	AUTO(loop_free) struct loop *loop = NULL;
-	struct steering steering;
+	struct control_socket control_socket;
 	struct wake wake;
 	pthread_t program;
 	bool heard = false;
 
 	unsetenv("TACHO_CONTROL");
-	assert_false(steering_switch(true));
-	assert_ok(steering_open(&steering));
+	assert_false(control_socket_switch(true));
+	assert_ok(control_socket_open(&control_socket));
 	assert_ok(loop_new(&loop));
-	assert_ok(loop_watch_control(loop, &steering.control));
-	setenv("TACHO_CONTROL", strchr(steering.variable, '=') + 1, true);
+	assert_ok(loop_watch_control(loop, &control_socket.control));
+	setenv("TACHO_CONTROL", strchr(control_socket.variable, '=') + 1, true);
 
 	assert_int_equal(pthread_create(&program, NULL, steer_on_and_off, &heard), 0);
 	for (int i = 0; i < 2; i++) {
@@ -130,13 +130,13 @@ TEST(a_program_steers_through_its_environment)
 	assert_true(heard);
 
 	/* Another socket has taken the number. */
-	assert_int_equal(dup3(steering.control.commands, steering.inherited, O_CLOEXEC),
-			 steering.inherited);
-	assert_false(steering_switch(true));
-	steering_close(&steering);
+	assert_int_equal(dup3(control_socket.control.commands, control_socket.inherited, O_CLOEXEC),
+			 control_socket.inherited);
+	assert_false(control_socket_switch(true));
+	control_socket_close(&control_socket);
 }
 
-TEST(an_overdue_timer_does_not_starve_a_descriptor)
+TEST(an_overdue_timer_does_not_starve_a_fd)
 {
 	AUTO(loop_free) struct loop *loop = NULL;
 	int ends[2], seen[2] = { 0 };
@@ -147,7 +147,7 @@ TEST(an_overdue_timer_does_not_starve_a_descriptor)
 	assert_int_equal(write(writing, "", 1), 1);
 	assert_ok(loop_new(&loop));
 	assert_ok(loop_set_timer(loop, 0, 1, 1));
-	assert_ok(loop_watch_descriptor(loop, 1, reading));
+	assert_ok(loop_watch_fd(loop, 1, reading));
 	for (int i = 0; i < 100; i++) {
 		usleep(100);
 		assert_ok(loop_wait(loop, &wake));
@@ -164,7 +164,7 @@ int main(void)
 		cmocka_unit_test(a_verb_without_a_newline_is_taken_in_the_end),
 		cmocka_unit_test(a_wrong_channel_is_named),
 		cmocka_unit_test(a_program_steers_through_its_environment),
-		cmocka_unit_test(an_overdue_timer_does_not_starve_a_descriptor),
+		cmocka_unit_test(an_overdue_timer_does_not_starve_a_fd),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -355,7 +355,7 @@ static size_t list_invent(uint64_t *seed, struct output *text)
 		uint64_t members = random_below(seed, 4);
 
 		output_format(text, "%s%s", count ? "," : "", members ? "{" : "");
-		for (uint64_t i = 0; i < MAXIMUM(members, 1); i++, count++)
+		for (uint64_t i = 0; i < MAX(members, 1); i++, count++)
 			output_format(text, "%s%s", i ? ", " : "",
 				      choose(seed, events, COUNT_OF(events)));
 		output_text(text, members ? choose(seed, ends, COUNT_OF(ends)) : "");
@@ -367,10 +367,10 @@ TEST(any_valid_list_gives_sound_groups)
 {
 	for (uint64_t round = 0, seed = 1; round < 500; round++) {
 		AUTO_OUTPUT struct output text = { 0 };
-		size_t fewest = list_invent(&seed, &text);
+		size_t min = list_invent(&seed, &text);
 
 		parse(output_string(&text));
-		assert_true(list.events.count >= fewest);
+		assert_true(list.events.count >= min);
 	}
 }
 

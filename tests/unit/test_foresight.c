@@ -42,21 +42,22 @@ static int libc_table_open(struct dl_phdr_info *library, UNUSED size_t size, voi
 static void instruction_compare(const struct cfi_table *table, const struct cfi_entry *function,
 				size_t at, bool is_return, struct tally *tally)
 {
-	const struct machine *machine = machine_of(ARCH_HOST);
+	const struct unwind_arch *arch = unwind_arch_of(ARCH_HOST);
 	struct unwind_rule truth, guess = { .depth = at };
 
-	if (!rule_from_table(machine, table, function->start + at - is_return, &truth) ||
+	if (!rule_from_table(arch, table, function->start + at - is_return, &truth) ||
 	    truth.kind != RULE_FROM_SP)
 		return;
-	rule_foresee(&guess, machine, (struct bytes){ memory_at(function->start), function->size },
-		     at, is_return);
+	rule_from_epilogue(&guess, arch,
+			   (struct bytes){ memory_at(function->start), function->size }, at,
+			   is_return);
 	/* In an epilogue on arm64, tables still name the slot that the link register came from. */
 	if (!is_return && guess.return_offset == 0)
 		guess.return_offset = truth.return_offset;
 	tally->asked++;
-	tally->foreseen += guess.is_foreseen;
-	tally->wrong += guess.is_foreseen && (guess.cfa_offset != truth.cfa_offset ||
-					      guess.return_offset != truth.return_offset);
+	tally->foreseen += guess.is_scanned;
+	tally->wrong += guess.is_scanned && (guess.cfa_offset != truth.cfa_offset ||
+					     guess.return_offset != truth.return_offset);
 }
 
 static void function_compare(const struct cfi_table *table, const struct cfi_entry *function,
@@ -65,7 +66,7 @@ static void function_compare(const struct cfi_table *table, const struct cfi_ent
 	struct cursor code = cursor_over(memory_at(function->start), function->size);
 
 	for (size_t count = 1; cursor_left(&code) > 0; count++) {
-		enum effect effect = machine_of(ARCH_HOST)->decode(&code).effect;
+		enum effect effect = unwind_arch_of(ARCH_HOST)->decode(&code).effect;
 		bool calls = effect == EFFECT_CALL || effect == EFFECT_CALL_INDIRECT;
 		/* What follows any other transfer may be padding, which never runs. */
 		bool goes_on = calls || effect == EFFECT_MOVE_SP || effect == EFFECT_BRANCH;
@@ -85,7 +86,7 @@ TEST(the_code_of_libc_tells_what_its_tables_do)
 	struct cfi_entry function;
 
 	assert_int_equal(dl_iterate_phdr(libc_table_open, &table), 1);
-	for (uint64_t address = table.section.address - MINIMUM(table.section.address, 4 << 20);
+	for (uint64_t address = table.section.address - MIN(table.section.address, 4 << 20);
 	     address < table.linker_index.address; address += 16) {
 		if (!cfi_table_find(&table, address, &function))
 			continue;
@@ -102,7 +103,7 @@ static struct unwind_rule foreseen_x86_64(struct bytes code, size_t at, bool is_
 {
 	struct unwind_rule rule = { .depth = RULE_NO_DEPTH };
 
-	rule_foresee(&rule, &machine_x86_64, code, at, is_return);
+	rule_from_epilogue(&rule, &unwind_arch_x86_64, code, at, is_return);
 	return rule;
 }
 
@@ -118,7 +119,7 @@ TEST(a_jit_frame_is_known_before_it_is_made_and_after_it_is_left)
 
 	assert_int_equal(foreseen_x86_64(code, 0, false).cfa_offset, 8);
 	assert_int_equal(foreseen_x86_64(code, 4, false).cfa_offset, 32);
-	assert_false(foreseen_x86_64(code, 16, false).is_foreseen);
+	assert_false(foreseen_x86_64(code, 16, false).is_scanned);
 	assert_int_equal(foreseen_x86_64(code, 17, false).cfa_offset, 8);
 }
 
@@ -128,7 +129,7 @@ TEST(a_stub_that_jumps_on_has_no_frame)
 		CODE(0x48, 0x8b, 0x18, 0xff, 0x63, 0x40); /* mov (%rax), %rbx; jmp *64(%rbx) */
 
 	assert_int_equal(foreseen_x86_64(code, 0, false).cfa_offset, 8);
-	assert_false(foreseen_x86_64(code, 0, true).is_foreseen);
+	assert_false(foreseen_x86_64(code, 0, true).is_scanned);
 }
 
 TEST(the_function_after_a_call_that_never_returns_is_not_believed)
@@ -136,8 +137,8 @@ TEST(the_function_after_a_call_that_never_returns_is_not_believed)
 	struct bytes code =
 		CODE(0xff, 0xd0, 0x53, 0x5b, 0xc3); /* call *%rax; push %rbx; pop %rbx; ret */
 
-	assert_false(foreseen_x86_64(code, 0, false).is_foreseen);
-	assert_false(foreseen_x86_64(code, 2, true).is_foreseen);
+	assert_false(foreseen_x86_64(code, 0, false).is_scanned);
+	assert_false(foreseen_x86_64(code, 2, true).is_scanned);
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 /* The life of the latency sampler on the real kernel, with page faults for its precise event. */
 #include <sys/mman.h>
 
-#include "capture/latencies.h"
+#include "capture/count/tpebs.h"
 #include "capture_fixture.h"
 #include "kernel/permissions.h"
 
@@ -36,7 +36,7 @@ TEST(each_use_closes_on_its_own_and_the_last_stops_the_sampler)
 {
 	AUTO_FIXTURE struct fixture fixture = { 0 };
 	AUTO(latencies_close) struct latencies *latencies = NULL;
-	uint64_t counts[3] = { 0 }, descriptors = descriptors_in_use();
+	uint64_t counts[3] = { 0 }, fds = fds_in_use();
 
 	fixture_plan(&fixture, TARGET_THREADS, FAULTS("a") ",task-clock:u," FAULTS("a"));
 	assert_ok(latencies_open(&fixture.plan, sample_count, counts, &latencies));
@@ -45,14 +45,14 @@ TEST(each_use_closes_on_its_own_and_the_last_stops_the_sampler)
 	assert_ok(latencies_release(latencies, 0));
 	assert_ok(latencies_release(latencies, 0));
 	assert_ok(latencies_release(latencies, 1));
-	assert_true(latencies_descriptor(latencies) >= 0);
+	assert_true(latencies_fd(latencies) >= 0);
 	burst();
 	assert_ok(latencies_release(latencies, 2));
 	assert_bursts(counts[0], 1);
 	assert_int_equal(counts[1], 0);
 	assert_bursts(counts[2], 2);
-	assert_int_equal(latencies_descriptor(latencies), -1);
-	assert_int_equal(descriptors_in_use(), descriptors);
+	assert_int_equal(latencies_fd(latencies), -1);
+	assert_int_equal(fds_in_use(), fds);
 }
 
 TEST(samples_find_their_event_whatever_it_is_called)
@@ -96,13 +96,13 @@ TEST(a_failed_open_leaves_nothing_open)
 {
 	AUTO_FIXTURE struct fixture fixture = { 0 };
 	struct latencies *latencies;
-	uint64_t descriptors = descriptors_in_use();
+	uint64_t fds = fds_in_use();
 
 	fixture_plan(&fixture, TARGET_THREADS, FAULTS("a") ",software/config=9999/uR");
 	assert_fails(latencies_open(&fixture.plan, sample_count, NULL, &latencies),
 		     ERROR_UNSUPPORTED, "config=9999");
 	assert_null(latencies);
-	assert_int_equal(descriptors_in_use(), descriptors);
+	assert_int_equal(fds_in_use(), fds);
 }
 
 int main(void)

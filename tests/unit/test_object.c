@@ -1,11 +1,11 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
-#include "object/demangle.h"
-#include "object/jit_formats.h"
-#include "object/kallsyms.h"
-#include "object/probe.h"
-#include "object/saved.h"
+#include "symbols/demangle.h"
+#include "symbols/embedded_format.h"
+#include "symbols/jit/jit_formats.h"
+#include "symbols/kallsyms.h"
+#include "symbols/uprobe_offset.h"
 #include "unit.h"
 
 TEST(ranges_find_what_a_scan_finds)
@@ -230,25 +230,25 @@ static const uint8_t VERSION_1[] = { 0x01, 0x18, 0x01, 0x6b, 0x09, 0x02, 0xab, 0
 				     0x00, 0x00, 0x02, 0x00, 0x80, 0x40, 0x10, 0x66, 0x00, 0x60,
 				     0x1f, 0x08, 0x05, 0x02, 0x67, 0x00, 0x7f, 0x6f, 0xcf, 0x2d };
 
-TEST(saved_names_keep_their_encoding)
+TEST(embedded_names_keep_their_encoding)
 {
-	struct saved_name names[] = {
+	struct embedded_name names[] = {
 		{ { "f", 0x1000, 16, .by = TIME_UNKNOWN } },
 		{ { "g", 0xff0, 8, 5, 7 }, .is_dumped = true },
 	};
-	struct saved_object object = { { (const uint8_t *)"k", 1 },
-				       9,
-				       { { 0xab, 0xcd }, 2 },
-				       .names = { names, COUNT_OF(names) } };
-	CLEANUP(saved_names_free) struct saved_names read = { 0 };
+	struct embedded_object object = { { (const uint8_t *)"k", 1 },
+					  9,
+					  { { 0xab, 0xcd }, 2 },
+					  .names = { names, COUNT_OF(names) } };
+	CLEANUP(embedded_names_free) struct embedded_names read = { 0 };
 	AUTO_OUTPUT struct output written = { 0 };
 
-	assert_ok(saved_names_write(&object, 1, &written));
+	assert_ok(embedded_names_write(&object, 1, &written));
 	assert_int_equal(written.size, sizeof(VERSION_1));
 	assert_memory_equal(written.data, VERSION_1, sizeof(VERSION_1));
-	assert_ok(saved_names_read(bytes_of(&written), &read));
+	assert_ok(embedded_names_read(bytes_of(&written), &read));
 
-	const struct saved_object *found = saved_names_find(&read, object.key, 9);
+	const struct embedded_object *found = embedded_names_find(&read, object.key, 9);
 
 	assert_true(found && build_id_equal(&found->build_id, &object.build_id));
 	assert_int_equal(found->names.count, 2);
@@ -258,17 +258,17 @@ TEST(saved_names_keep_their_encoding)
 	assert_true(found->names.items[1].is_dumped);
 }
 
-TEST(saved_names_with_any_bit_changed_or_cut_anywhere_are_refused)
+TEST(embedded_names_with_any_bit_changed_or_cut_anywhere_are_refused)
 {
 	for (size_t bit = 0; bit < 8 * sizeof(VERSION_1); bit++) {
-		CLEANUP(saved_names_free) struct saved_names read = { 0 };
+		CLEANUP(embedded_names_free) struct embedded_names read = { 0 };
 		uint8_t copy[sizeof(VERSION_1)];
 
 		memcpy(copy, VERSION_1, sizeof(copy));
-		assert_fails(saved_names_read((struct bytes){ copy, bit / 8 }, &read),
+		assert_fails(embedded_names_read((struct bytes){ copy, bit / 8 }, &read),
 			     ERROR_DAMAGED, "damaged");
 		copy[bit / 8] ^= 1 << bit % 8;
-		assert_fails(saved_names_read((struct bytes){ copy, sizeof(copy) }, &read),
+		assert_fails(embedded_names_read((struct bytes){ copy, sizeof(copy) }, &read),
 			     ERROR_DAMAGED, "damaged");
 	}
 }
@@ -277,14 +277,14 @@ TEST(a_file_that_is_cut_after_it_was_opened_fails_to_read)
 {
 	AUTO_CLOSE int file = memfd_create("image", MFD_CLOEXEC);
 	AUTO_FREE char *path = text_format("/proc/self/fd/%d", file);
-	CLEANUP(image_close) struct image image;
+	CLEANUP(file_image_close) struct file_image image;
 	char byte;
 
 	assert_int_equal(ftruncate(file, 100000), 0);
-	assert_true(image_open(&image, path));
-	assert_true(image_read(&image, 99999, 1, &byte));
+	assert_true(file_image_open(&image, path));
+	assert_true(file_image_read(&image, 99999, 1, &byte));
 	assert_int_equal(ftruncate(file, 10), 0);
-	assert_false(image_read(&image, 0, 1, &byte));
+	assert_false(file_image_read(&image, 0, 1, &byte));
 	assert_true(image.changed);
 }
 
@@ -298,11 +298,11 @@ TEST(a_probe_goes_where_the_function_is)
 {
 	uint64_t offset;
 	uint8_t code[16];
-	CLEANUP(image_close) struct image image;
+	CLEANUP(file_image_close) struct file_image image;
 
-	assert_true(image_open(&image, "/proc/self/exe"));
+	assert_true(file_image_open(&image, "/proc/self/exe"));
 	assert_ok(probe_find_offset("/proc/self/exe", "demangle_shorten", &offset));
-	assert_true(image_read(&image, offset, sizeof(code), code));
+	assert_true(file_image_read(&image, offset, sizeof(code), code));
 	assert_memory_equal(code, (const void *)demangle_shorten, sizeof(code));
 	assert_fails(probe_find_offset("/dev/null", "main", &offset), ERROR_USAGE, "not an ELF");
 	assert_fails(probe_find_offset("/proc/self/exe", "indirect", &offset), ERROR_USAGE,
@@ -328,8 +328,8 @@ int main(void)
 		cmocka_unit_test(a_map_without_times_is_ambiguous_only_where_names_differ),
 		cmocka_unit_test(reused_code_is_ambiguous_only_between_two_looks_at_the_map),
 		cmocka_unit_test(a_jitdump_may_arrive_a_byte_at_a_time),
-		cmocka_unit_test(saved_names_keep_their_encoding),
-		cmocka_unit_test(saved_names_with_any_bit_changed_or_cut_anywhere_are_refused),
+		cmocka_unit_test(embedded_names_keep_their_encoding),
+		cmocka_unit_test(embedded_names_with_any_bit_changed_or_cut_anywhere_are_refused),
 		cmocka_unit_test(a_file_that_is_cut_after_it_was_opened_fails_to_read),
 		cmocka_unit_test(a_probe_goes_where_the_function_is),
 	};

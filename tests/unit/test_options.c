@@ -1,4 +1,4 @@
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "unit.h"
 
 struct settings {
@@ -11,7 +11,7 @@ struct settings {
 
 #define AT(kind, member) OPTION_AT(kind, struct settings, member)
 
-static const struct option rows[] = {
+static const struct cli_option rows[] = {
 	{ 'a', "all", NULL, "", AT(FLAG, all) },
 	{ 'i', "no-inherit", NULL, "", AT(FLAG, no_inherit) },
 	{ 0, "children", NULL, "", AT(CHOICE, children) },

@@ -1,4 +1,4 @@
-#include "perfdata/deferred.h"
+#include "perfdata/read/deferred.h"
 #include "recordings.h"
 #include "wire/chain.h"
 #include "wire/encode.h"
@@ -35,7 +35,7 @@ static void add(struct fixture *fixture, uint64_t time, uint64_t ip, size_t dept
 	add_sample(&fixture->record, 1, time, ip, depth);
 	const struct record *record = (const void *)fixture->record.data;
 	assert_ok(order_add(fixture->order, record, recording_event_of(&fixture->recording, record),
-			    (struct record_home){ .descriptor = -1 }));
+			    (struct record_home){ .fd = -1 }));
 }
 
 /* The ips count up in the order of adding, so they show whether equal times kept theirs. */
@@ -121,7 +121,7 @@ static void defer_sample(struct fixture *fixture, struct deferred *deferred, int
 {
 	uint64_t chain[] = { PERF_CONTEXT_KERNEL, 0xff, CHAIN_CONTEXT_DEFERRED, cookie };
 
-	sample_encode(&(struct sample){ .stamp = { .tid = tid, .time = time },
+	sample_encode(&(struct sample){ .sample_id = { .tid = tid, .time = time },
 					.chain = chain,
 					.chain_length = COUNT_OF(chain) },
 		      &plain_attr, &fixture->record);
@@ -135,8 +135,8 @@ static void defer_frame(struct fixture *fixture, struct deferred *deferred, int3
 	size_t start = record_begin(RECORD_CALLCHAIN_DEFERRED, 0, &fixture->record);
 
 	output_bytes(&fixture->record, body, sizeof(body));
-	record_stamp_encode(&(struct record_stamp){ .tid = tid, .time = time }, &plain_attr,
-			    &fixture->record);
+	sample_id_encode(&(struct sample_id){ .tid = tid, .time = time }, &plain_attr,
+			 &fixture->record);
 	record_end(start, &fixture->record);
 	defer(fixture, deferred, time);
 }
@@ -168,7 +168,7 @@ TEST(deferred_frames_join_their_own_samples_in_order)
 	assert_int_equal(count, COUNT_OF(outermost));
 	for (size_t i = 0; i < count; i++) {
 		assert_true(sample_decode(items[i].record, &plain_attr, &sample));
-		assert_int_equal(sample.stamp.time, i + 1);
+		assert_int_equal(sample.sample_id.time, i + 1);
 		assert_int_equal(sample.chain_length, i < 3 ? 4 : 3 + STACK_CUT_NO_REGISTERS);
 		assert_int_equal(sample.chain[2], PERF_CONTEXT_USER);
 		assert_int_equal(sample.chain[sample.chain_length - 1], outermost[i]);

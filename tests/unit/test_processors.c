@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "capture/own_counters.h"
+#include "capture/count/rdpmc.h"
 #include "capture_fixture.h"
 #include "kernel/perf.h"
 
@@ -110,7 +110,7 @@ TEST(leaving_guests_out_costs_no_precision)
 	assert_true(fixture.plan.events.items[0].attr.exclude_guest);
 }
 
-TEST(a_load_without_its_auxiliary_event_is_told_the_group_to_use)
+TEST(a_load_without_its_auxiliary_event_is_reported_the_group_to_use)
 {
 	AUTO_FIXTURE struct fixture alone = { 0 }, led = { 0 };
 
@@ -168,10 +168,10 @@ TEST(top_down_events_are_never_read_by_rdpmc)
 	fixture_plan(&fixture, TARGET_THREADS, "{r400,r8000}:u");
 	vector_each(event, &fixture.events.events)
 		event->needs_leader = false;
-	assert_true(own_counters_request(&fixture.plan));
+	assert_true(rdpmc_counters_request(&fixture.plan));
 	/* As the parser marks it where sysfs has `slots`. */
 	vector_last(&fixture.events.events)->needs_leader = true;
-	assert_false(own_counters_request(&fixture.plan));
+	assert_false(rdpmc_counters_request(&fixture.plan));
 }
 
 int main(void)
@@ -179,7 +179,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_most_precision_on_amd_is_ibs_where_that_may_be_used),
 		cmocka_unit_test(leaving_guests_out_costs_no_precision),
-		cmocka_unit_test(a_load_without_its_auxiliary_event_is_told_the_group_to_use),
+		cmocka_unit_test(a_load_without_its_auxiliary_event_is_reported_the_group_to_use),
 		cmocka_unit_test(a_threads_hardware_and_software_events_all_reach_a_ring),
 		cmocka_unit_test(top_down_events_are_never_read_by_rdpmc),
 	};

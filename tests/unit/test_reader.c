@@ -1,6 +1,6 @@
 /* The files here are laid out by hand, from the format, and not by tacho's writer. */
 #include "perfdata/format.h"
-#include "perfdata/order.h"
+#include "perfdata/read/order.h"
 #include "recordings.h"
 
 struct file {
@@ -92,14 +92,14 @@ static void assert_whole_sample(const struct source_record *item)
 	assert_true(sample_decode(item->record, &item->event->attr, &sample));
 	struct counter_value member = counter_values_at(&sample.read, 0);
 	const uint64_t pairs[][2] = {
-		{ sample.stamp.id, 42 },
+		{ sample.sample_id.id, 42 },
 		{ sample.ip, 0x1234 },
-		{ (uint64_t)sample.stamp.pid, 10 },
-		{ (uint64_t)sample.stamp.tid, 11 },
+		{ (uint64_t)sample.sample_id.pid, 10 },
+		{ (uint64_t)sample.sample_id.tid, 11 },
 		{ item->time, 500 },
 		{ sample.address, 0xadd },
-		{ sample.stamp.stream_id, 43 },
-		{ (uint64_t)sample.stamp.cpu, 3 },
+		{ sample.sample_id.stream_id, 43 },
+		{ (uint64_t)sample.sample_id.cpu, 3 },
 		{ sample.period, 99 },
 		{ sample.read.time_running, 100 },
 		{ member.value, 77 },

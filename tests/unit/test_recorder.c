@@ -1,12 +1,12 @@
 /* The recorder's queue, its policy under pressure, and its sums of blocked time. */
-#include "recorder/flight.h"
-#include "recorder/merge.h"
+#include "capture/sample/merge.h"
+#include "capture/sample/overwrite.h"
 #include "recorder/off_cpu.h"
 #include "unit.h"
 #include "wire/chain.h"
 #include "wire/encode.h"
 
-enum { SAMPLING_ID = 70, TRACKER_ID, LIMIT = 8 << 20, STACK_SIZE = 32768 };
+enum { SAMPLING_ID = 70, SIDEBAND_ID, LIMIT = 8 << 20, STACK_SIZE = 32768 };
 
 #define HEAD (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
@@ -17,35 +17,35 @@ struct fixture {
 	struct plan plan;
 	struct sampler_id ids[3];
 	struct recording recording;
-	struct origins origins;
+	struct id_remap id_remap;
 	struct queue queue;
-	struct admission admission;
+	struct backpressure backpressure;
 	struct output encoded;
 	uint64_t time;
 };
 
 static void fixture_open(struct fixture *fixture, struct event_attr attr)
 {
-	struct event_attr tracker = { .sample_type = HEAD, .sample_id_all = true, .comm = true };
+	struct event_attr sideband = { .sample_type = HEAD, .sample_id_all = true, .comm = true };
 
 	attr.sample_id_all = true;
 	*fixture = (struct fixture){
 		.planned = { { &fixture->event, .name = "event", .attr = attr },
-			     { &fixture->event, .name = "tracker", .attr = tracker } },
+			     { &fixture->event, .name = "tracker", .attr = sideband } },
 		.plan.events = { fixture->planned, 2 },
-		.ids = { { SAMPLING_ID, 0, 0, -1 }, { TRACKER_ID, 1, 0, -1 }, { 99, 0, 0, -1 } },
-		.admission = { &fixture->origins, &fixture->queue, LIMIT },
+		.ids = { { SAMPLING_ID, 0, 0, -1 }, { SIDEBAND_ID, 1, 0, -1 }, { 99, 0, 0, -1 } },
+		.backpressure = { &fixture->id_remap, &fixture->queue, LIMIT },
 	};
 	assert_ok(queue_init(&fixture->queue));
-	assert_ok(origins_open(&fixture->origins, &fixture->plan,
-			       (struct sampler_ids){ fixture->ids, 2 }, &fixture->recording));
+	assert_ok(id_remap_open(&fixture->id_remap, &fixture->plan,
+				(struct sampler_ids){ fixture->ids, 2 }, &fixture->recording));
 }
 
 static void fixture_close(struct fixture *fixture)
 {
-	admission_free(&fixture->admission);
+	backpressure_free(&fixture->backpressure);
 	queue_free(&fixture->queue);
-	origins_free(&fixture->origins);
+	id_remap_free(&fixture->id_remap);
 	recording_free(&fixture->recording);
 	output_free(&fixture->encoded);
 }
@@ -57,25 +57,26 @@ static const struct record *sample_make(struct fixture *fixture, struct sample *
 	return (const struct record *)fixture->encoded.data;
 }
 
-static const struct record *comm_make(struct fixture *fixture, struct record_stamp *stamp)
+static const struct record *comm_make(struct fixture *fixture, struct sample_id *sample_id)
 {
-	*stamp = (struct record_stamp){ .id = TRACKER_ID, .time = ++fixture->time };
+	*sample_id = (struct sample_id){ .id = SIDEBAND_ID, .time = ++fixture->time };
 	fixture->encoded.size = 0;
 	comm_record_encode(&(struct comm_record){ .name = "name" }, &fixture->planned[1].attr,
-			   stamp, &fixture->encoded);
+			   sample_id, &fixture->encoded);
 	return (const struct record *)fixture->encoded.data;
 }
 
 static void sample_offer(struct fixture *fixture, struct sample sample)
 {
-	admission_add(&fixture->admission, sample_make(fixture, &sample), &sample.stamp, 0);
+	backpressure_add(&fixture->backpressure, sample_make(fixture, &sample), &sample.sample_id,
+			 0);
 }
 
 static void comm_offer(struct fixture *fixture)
 {
-	struct record_stamp stamp;
+	struct sample_id sample_id;
 
-	admission_add(&fixture->admission, comm_make(fixture, &stamp), &stamp, 0);
+	backpressure_add(&fixture->backpressure, comm_make(fixture, &sample_id), &sample_id, 0);
 }
 
 /* The record lasts until the queue is freed. */
@@ -136,10 +137,12 @@ TEST(the_queue_keeps_order_and_reuses_its_memory)
 TEST(stacks_give_way_then_samples_then_tasks)
 {
 	static const uint8_t stack[STACK_SIZE] = { 1, 2, 3 };
-	struct sample sample = { .stamp.id = SAMPLING_ID, .stack = { stack, 30001 }, .weight = 77 };
-	uint64_t whole = 0, shortened = 0, comms = 0, told = 0, offered = 0, count;
+	struct sample sample = { .sample_id.id = SAMPLING_ID,
+				 .stack = { stack, 30001 },
+				 .weight = 77 };
+	uint64_t whole = 0, shortened = 0, comms = 0, reported = 0, offered = 0, count;
 	CLEANUP(fixture_close) struct fixture fixture;
-	const uint64_t *lost = fixture.admission.losses.of;
+	const uint64_t *lost = fixture.backpressure.losses.of;
 
 	fixture_open(&fixture, (struct event_attr){ .sample_type = HEAD | PERF_SAMPLE_STACK_USER |
 								   PERF_SAMPLE_WEIGHT,
@@ -148,14 +151,14 @@ TEST(stacks_give_way_then_samples_then_tasks)
 		sample_offer(&fixture, sample);
 	for (; !lost[LOSS_TASKS_IN_QUEUE]; offered++)
 		comm_offer(&fixture);
-	admission_tell_drops(&fixture.admission);
+	backpressure_report_drops(&fixture.backpressure);
 	assert_in_range(queue_backlog(&fixture.queue), LIMIT, LIMIT + (256 << 10));
 
 	for (struct source_record next; (next = record_next(&fixture)).record;) {
 		comms += next.record->type == PERF_RECORD_COMM;
 		if (next.record->type == PERF_RECORD_LOST_SAMPLES &&
 		    lost_record_decode(next.record, &count))
-			told += count;
+			reported += count;
 		if (next.record->type != PERF_RECORD_SAMPLE)
 			continue;
 		struct sample kept = sample_of(next);
@@ -166,9 +169,9 @@ TEST(stacks_give_way_then_samples_then_tasks)
 		assert_int_equal(kept.weight, 77);
 		++*(is_short ? &shortened : &whole);
 	}
-	assert_true(whole > 100 && shortened > whole && told > 0 && comms > 10000);
-	assert_int_equal(whole + shortened + told, 2000);
-	assert_int_equal(told, lost[LOSS_SAMPLES_IN_QUEUE]);
+	assert_true(whole > 100 && shortened > whole && reported > 0 && comms > 10000);
+	assert_int_equal(whole + shortened + reported, 2000);
+	assert_int_equal(reported, lost[LOSS_SAMPLES_IN_QUEUE]);
 	assert_int_equal(comms + 1, offered);
 }
 
@@ -182,9 +185,9 @@ TEST(a_reopened_event_keeps_its_id_and_its_count)
 	uint64_t first_id = 0;
 
 	fixture_open(&fixture, attr);
-	assert_ok(origins_follow(&fixture.origins, (struct sampler_ids){ fixture.ids, 3 }));
+	assert_ok(id_remap_follow(&fixture.id_remap, (struct sampler_ids){ fixture.ids, 3 }));
 	for (size_t i = 0; i < COUNT_OF(readings); i++) {
-		struct sample sample = { .stamp.id = readings[i][1] };
+		struct sample sample = { .sample_id.id = readings[i][1] };
 		struct bytes bytes = { (const uint8_t *)readings[i], sizeof(readings[i]) };
 
 		assert_true(counter_values_decode(bytes, attr.read_format, &sample.read));
@@ -193,7 +196,7 @@ TEST(a_reopened_event_keeps_its_id_and_its_count)
 		struct counter_value value = counter_values_at(&sample.read, 0);
 		first_id = first_id ?: value.id;
 		assert_int_equal(value.value, wanted[i]);
-		assert_true(value.id == first_id && sample.stamp.id == first_id);
+		assert_true(value.id == first_id && sample.sample_id.id == first_id);
 	}
 	assert_non_null(recording_event_of_id(&fixture.recording, first_id));
 }
@@ -201,23 +204,23 @@ TEST(a_reopened_event_keeps_its_id_and_its_count)
 TEST(a_snapshot_leaves_out_samples_whose_mappings_have_gone_on)
 {
 	CLEANUP(fixture_close) struct fixture fixture;
-	CLEANUP(flight_free)
-	struct flight flight = { &fixture.planned[1].attr, &fixture.admission };
+	CLEANUP(overwrite_free)
+	struct overwrite overwrite = { &fixture.planned[1].attr, &fixture.backpressure };
 	uint64_t samples = 0, comms = 0, last = 0;
-	struct record_stamp stamp;
+	struct sample_id sample_id;
 
 	fixture_open(&fixture, (struct event_attr){ .sample_type = HEAD });
-	fixture.admission.limit = SIZE_MAX;
-	while (!flight.horizon) {
-		flight_hold(&flight, comm_make(&fixture, &stamp), &stamp);
-		flight_trim(&flight);
+	fixture.backpressure.limit = SIZE_MAX;
+	while (!overwrite.horizon) {
+		overwrite_hold(&overwrite, comm_make(&fixture, &sample_id), &sample_id);
+		overwrite_trim(&overwrite);
 	}
-	for (uint64_t time = flight.horizon + 3; time > flight.horizon - 3; time--) {
-		struct sample sample = { .stamp = { .id = SAMPLING_ID, .time = time } };
+	for (uint64_t time = overwrite.horizon + 3; time > overwrite.horizon - 3; time--) {
+		struct sample sample = { .sample_id = { .id = SAMPLING_ID, .time = time } };
 
-		assert_ok(flight_add_sample(&flight, sample_make(&fixture, &sample)));
+		assert_ok(overwrite_add_sample(&overwrite, sample_make(&fixture, &sample)));
 	}
-	flight_release(&flight);
+	overwrite_release(&overwrite);
 	for (struct source_record next; (next = record_next(&fixture)).record; last = next.time) {
 		assert_true(next.time >= last);
 		++*(next.record->type == PERF_RECORD_SAMPLE ? &samples : &comms);
@@ -233,11 +236,11 @@ struct made_ring {
 };
 
 static void time_expect(void *context, UNUSED const struct record *record,
-			const struct record_stamp *stamp)
+			const struct sample_id *sample_id)
 {
 	uint64_t *next = context;
 
-	assert_int_equal(stamp->time, (*next)++);
+	assert_int_equal(sample_id->time, (*next)++);
 }
 
 TEST(rings_are_merged_by_time)
@@ -281,16 +284,16 @@ static struct error *wait_add(void *context, const struct sample *sample,
 static void switch_at(struct off_cpu *off_cpu, int32_t tid, uint64_t time, uint16_t misc,
 		      uint64_t ip)
 {
-	struct record_stamp stamp = { .pid = 1, .tid = tid, .time = time };
+	struct sample_id sample_id = { .pid = 1, .tid = tid, .time = time };
 
 	if (ip)
 		assert_ok(off_cpu_add_stack(
 			off_cpu,
 			&(struct sample){
-				.stamp = stamp, .ip = ip, .chain = &ip, .chain_length = 1 },
+				.sample_id = sample_id, .ip = ip, .chain = &ip, .chain_length = 1 },
 			(struct sample_quality){ 0 }));
-	assert_ok(
-		off_cpu_add_record(off_cpu, &(struct record){ PERF_RECORD_SWITCH, misc }, &stamp));
+	assert_ok(off_cpu_add_record(off_cpu, &(struct record){ PERF_RECORD_SWITCH, misc },
+				     &sample_id));
 }
 
 TEST(blocked_time_goes_to_the_stack_at_the_switch)
@@ -312,8 +315,7 @@ TEST(blocked_time_goes_to_the_stack_at_the_switch)
 	switch_at(&off_cpu, 0, 400, OUT, 2);
 	task_record_encode(&(struct task_record){ .pid = 1, .tid = 2 }, PERF_RECORD_EXIT, 0,
 			   &(struct event_attr){ 0 }, NULL, &exit);
-	assert_ok(
-		off_cpu_add_record(&off_cpu, (const void *)exit.data, &(struct record_stamp){ 0 }));
+	assert_ok(off_cpu_add_record(&off_cpu, (const void *)exit.data, &(struct sample_id){ 0 }));
 	switch_at(&off_cpu, 2, 400, OUT, 2);
 	assert_ok(off_cpu_settle(&off_cpu, 450, true));
 	assert_ok(off_cpu_settle(&off_cpu, 500, false));

@@ -1,8 +1,8 @@
 /* From sampling options to attrs, including those for hardware that a test machine may lack. */
 #include <time.h>
 
-#include "recorder/sampling.h"
-#include "recorder/sampling_text.h"
+#include "capture/sample/sampling.h"
+#include "capture/sample/sampling_parse.h"
 #include "unit.h"
 #include "wire/arch.h"
 
@@ -44,18 +44,18 @@ static struct error *configure(struct fixture *fixture, const char *events,
 #define CONFIGURE(events, ...) configure(&fixture, events, (struct sampling_options){ __VA_ARGS__ })
 #define ATTR(index) (fixture.plan.events.items[index].attr)
 
-TEST(the_default_is_cycles_with_a_tracker_beside_it)
+TEST(the_default_is_cycles_with_a_sideband_beside_it)
 {
 	FIXTURE(fixture);
 
 	assert_ok(CONFIGURE(NULL, 0));
-	uint32_t tracker = sampling_tracker(&fixture.plan);
+	uint32_t sideband = sampling_sideband_event(&fixture.plan);
 	assert_true(fixture.plan.events.items[0].clock_may_stand_in);
 	assert_true(ATTR(0).freq && !ATTR(0).mmap);
 	assert_in_range(ATTR(0).sample_freq, 3500, 4600);
 	assert_true(ATTR(0).use_clockid && ATTR(0).clockid == CLOCK_MONOTONIC);
-	assert_true(ATTR(tracker).mmap2 && ATTR(tracker).comm_exec && ATTR(tracker).task);
-	assert_true(ATTR(tracker).sample_id_all && !ATTR(tracker).sample_period);
+	assert_true(ATTR(sideband).mmap2 && ATTR(sideband).comm_exec && ATTR(sideband).task);
+	assert_true(ATTR(sideband).sample_id_all && !ATTR(sideband).sample_period);
 	assert_int_equal(sampling_ring_size(&fixture.plan, 2), 512 << 10);
 
 	assert_ok(CONFIGURE("cycles", 0));
@@ -100,7 +100,7 @@ TEST(the_kernels_limit_on_frequency)
 	FIXTURE(fixture);
 
 	fixture.limits.frequency = 500;
-	assert_ok(CONFIGURE("cpu-clock", .frequency = SAMPLING_FREQUENCY_MOST));
+	assert_ok(CONFIGURE("cpu-clock", .frequency = SAMPLING_FREQUENCY_MAX));
 	assert_true(ATTR(0).sample_freq == 500 && fixture.notes.list.count == 0);
 	assert_ok(CONFIGURE("cpu-clock", .frequency = 501));
 	assert_true(ATTR(0).sample_freq == 500 && fixture.notes.list.count == 1);
@@ -157,7 +157,7 @@ TEST(ring_sizes_are_powers_of_two)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_default_is_cycles_with_a_tracker_beside_it),
+		cmocka_unit_test(the_default_is_cycles_with_a_sideband_beside_it),
 		cmocka_unit_test(unwinding_copies_the_stack_and_keeps_the_kernels_chain),
 		cmocka_unit_test(terms_outrank_options),
 		cmocka_unit_test(the_kernels_limit_on_frequency),

@@ -151,7 +151,7 @@ TEST(a_figure_that_is_unavailable_or_a_default_says_so)
 TEST(digits_are_grouped_as_the_locale_says)
 {
 	const struct {
-		struct numerals numerals;
+		struct number_format number_format;
 		const char *wanted;
 	} cases[] = {
 		{ { 0 }, "    12345678.50" },
@@ -164,7 +164,7 @@ TEST(digits_are_grouped_as_the_locale_says)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		AUTO_OUTPUT struct output output = { 0 };
 
-		numerals_write(&cases[i].numerals, &output, 12345678.5, 15, 2);
+		number_format_write(&cases[i].number_format, &output, 12345678.5, 15, 2);
 		assert_string_equal(output_string(&output), cases[i].wanted);
 	}
 }

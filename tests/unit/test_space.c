@@ -1,18 +1,18 @@
-#include "profile/space.h"
+#include "session/address_space.h"
 #include "unit.h"
 
 enum { ADDRESSES = 256, COPIES = 8 };
 
 /* The bias stands for the mapping: 0 where nothing is mapped. */
 struct model {
-	struct space space;
+	struct address_space space;
 	uint64_t bias[ADDRESSES];
 };
 
 static void assert_agrees(const struct model *model)
 {
 	for (uint64_t address = 0; address < ADDRESSES; address++) {
-		const struct mapping *mapping = space_find(&model->space, address);
+		const struct mapping *mapping = address_space_find(&model->space, address);
 
 		assert_int_equal(mapping ? mapping->bias : 0, model->bias[address]);
 	}
@@ -28,47 +28,48 @@ TEST(copies_never_change_and_a_lineage_only_grows)
 		struct model *model = &models[random_below(&seed, COPIES)];
 		const struct model *other = &models[random_below(&seed, COPIES)];
 		uint64_t start = random_below(&seed, ADDRESSES), size = random_below(&seed, 24);
-		struct mapping mapping = { start, MINIMUM(start + size, ADDRESSES),
+		struct mapping mapping = { start, MIN(start + size, ADDRESSES),
 					   1 + random_below(&seed, 3) };
 		bool changes_meaning = false;
 
 		if (model != other && random_below(&seed, 8) == 0) {
-			space_release(&model->space);
+			address_space_release(&model->space);
 			*model = *other;
-			model->space = space_share(&other->space);
+			model->space = address_space_share(&other->space);
 		}
 		for (uint64_t at = mapping.start; at < mapping.end; at++) {
 			changes_meaning |= model->bias[at] && model->bias[at] != mapping.bias;
 			model->bias[at] = mapping.bias;
 		}
 		uint32_t lineage = model->space.lineage;
-		assert_ok(space_map(&model->space, mapping, &lineages));
+		assert_ok(address_space_map(&model->space, mapping, &lineages));
 		assert_int_equal(model->space.lineage != lineage, changes_meaning);
 		assert_agrees(model);
 		assert_agrees(other);
 	}
 	for (size_t i = 0; i < COPIES; i++)
-		space_release(&models[i].space);
+		address_space_release(&models[i].space);
 }
 
 /* Copying on each change would make this ten thousand million moves. */
 TEST(a_jit_with_many_mappings_keeps_every_version)
 {
 	enum { MAPPINGS = 100000 };
-	AUTO_FREE struct space *versions = calloc(MAPPINGS, sizeof(*versions));
-	struct space space = { 0 };
+	AUTO_FREE struct address_space *versions = calloc(MAPPINGS, sizeof(*versions));
+	struct address_space space = { 0 };
 	uint32_t lineages = 0;
 
 	for (uint64_t i = 0; i < MAPPINGS; i++) {
-		assert_ok(space_map(&space, (struct mapping){ i << 12, (i + 1) << 12 }, &lineages));
-		versions[i] = space_share(&space);
+		assert_ok(address_space_map(&space, (struct mapping){ i << 12, (i + 1) << 12 },
+					    &lineages));
+		versions[i] = address_space_share(&space);
 	}
 	for (uint64_t i = 0; i < MAPPINGS; i++) {
-		assert_non_null(space_find(&versions[i], i << 12));
-		assert_null(space_find(&versions[i], (i + 1) << 12));
-		space_release(&versions[i]);
+		assert_non_null(address_space_find(&versions[i], i << 12));
+		assert_null(address_space_find(&versions[i], (i + 1) << 12));
+		address_space_release(&versions[i]);
 	}
-	space_release(&space);
+	address_space_release(&space);
 }
 
 int main(void)

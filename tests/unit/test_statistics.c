@@ -58,7 +58,7 @@ static double random_normal(uint64_t *seed)
 	return radius * cos(2 * M_PI * random_uniform(seed));
 }
 
-enum { TRIALS = 4000, MOST_RUNS = 50 };
+enum { TRIALS = 4000, MAX_RUNS = 50 };
 
 struct scenario {
 	size_t runs;
@@ -78,7 +78,7 @@ static double noise(uint64_t *seed, double size, bool skewed)
 /* Also checks that the gate agrees with the interval. */
 static double coverage(const struct scenario *scenario, uint64_t seed)
 {
-	double base[MOST_RUNS], other[MOST_RUNS];
+	double base[MAX_RUNS], other[MAX_RUNS];
 	struct pairs pairs = { base, other, scenario->runs };
 	int covered = 0;
 

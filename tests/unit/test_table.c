@@ -1,5 +1,5 @@
 /* Tables and call trees of random stacks, against sums that are taken sample by sample. */
-#include "profile/call_tree.h"
+#include "analysis/call_tree.h"
 #include "unit.h"
 
 enum { FUNCTIONS = 6, LOCATIONS = 2 * FUNCTIONS, TASKS = 3, SAMPLES = 120, DEEPEST = 9 };
@@ -14,13 +14,13 @@ struct made_sample {
 struct world {
 	struct session session;
 	struct task tasks[TASKS];
-	struct module module;
+	struct dso dso;
 	struct location locations[LOCATIONS];
 	struct recorded_event events[2];
-	struct spots spots;
+	struct frame_keys frame_keys;
 	struct profile profile;
 	struct made_sample samples[SAMPLES];
-	struct table table;
+	struct histogram table;
 	bool children;
 };
 
@@ -29,14 +29,14 @@ static void code_make(struct world *world)
 	for (uint32_t i = 0; i < LOCATIONS; i++) {
 		uint32_t function = i % FUNCTIONS;
 
-		world->locations[i] = (struct location){ i, .module = &world->module, .offset = i };
+		world->locations[i] = (struct location){ i, .dso = &world->dso, .offset = i };
 		if (i < FUNCTIONS)
 			assert_ok(vector_push(
-				&world->spots.list,
-				(struct spot){ world->locations[i], .site = i, .label = i }));
-		assert_ok(vector_push(&world->spots.frames, function));
-		assert_ok(vector_push(&world->spots.by_location,
-				      (struct location_spots){ function, i, 1 }));
+				&world->frame_keys.list,
+				(struct frame_key){ world->locations[i], .site = i, .label = i }));
+		assert_ok(vector_push(&world->frame_keys.frames, function));
+		assert_ok(vector_push(&world->frame_keys.by_location,
+				      (struct location_frame_keys){ function, i, 1 }));
 	}
 	for (uint32_t i = 0; i < TASKS; i++) {
 		world->tasks[i] = (struct task){ i, .tid = (int32_t)i };
@@ -80,35 +80,37 @@ static void world_make(struct world *world, uint64_t seed, bool children)
 	code_make(world);
 	for (size_t i = 0; i < SAMPLES; i++)
 		sample_make(world, &world->samples[i], &seed);
-	assert_ok(table_build(&world->table, &world->profile, &world->spots,
-			      &(struct table_options){ .column_of_event = (uint32_t[]){ 0, 1 },
-						       .event_count = 2,
-						       .column_count = 2,
-						       .task_aspects = ASPECT_THREAD,
-						       .children = children,
-						       .trees = true }));
+	assert_ok(histogram_build(
+		&world->table, &world->profile, &world->frame_keys,
+		&(struct histogram_options){ .column_of_event = (uint32_t[]){ 0, 1 },
+					     .event_count = 2,
+					     .column_count = 2,
+					     .task_group_keys = GROUP_KEY_THREAD,
+					     .children = children,
+					     .trees = true }));
 }
 
 static void world_free(struct world *world)
 {
-	table_free(&world->table);
+	histogram_free(&world->table);
 	profile_free(&world->profile);
-	spots_free(&world->spots);
+	frame_keys_free(&world->frame_keys);
 	vector_free(&world->session.tasks);
 }
 
 /* What the sample adds to the entry's tree, in the tree's order. Gives its length. */
 static uint32_t chain_of(const struct world *world, const struct made_sample *sample,
-			 const struct entry *entry, enum tree_direction direction, uint32_t *chain)
+			 const struct hist_entry *entry, enum tree_direction direction,
+			 uint32_t *chain)
 {
-	bool started = sample->own == entry->spot;
+	bool started = sample->own == entry->frame_key;
 	uint32_t length = 0;
 
 	for (uint32_t i = 0; i < sample->depth && sample->task == entry->task->id; i++) {
 		uint32_t function =
 			sample->stack[direction == TOWARD_CALLEES ? i : sample->depth - 1 - i];
 
-		started |= world->children && function == entry->spot;
+		started |= world->children && function == entry->frame_key;
 		if (started)
 			chain[length++] = function;
 	}
@@ -117,18 +119,18 @@ static uint32_t chain_of(const struct world *world, const struct made_sample *sa
 
 static void tally_check(const struct world *world, uint32_t id, uint32_t column)
 {
-	const struct entry *entry = &world->table.entries.items[id];
-	struct tally wanted = { 0 };
+	const struct hist_entry *entry = &world->table.entries.items[id];
+	struct hist_counts wanted = { 0 };
 	uint32_t chain[DEEPEST];
 
 	for (const struct made_sample *s = world->samples; s < world->samples + SAMPLES; s++) {
 		if (s->event != column || chain_of(world, s, entry, TOWARD_CALLEES, chain) == 0)
 			continue;
 		weight_add(&wanted.total, (struct weight){ 1, s->period });
-		if (s->own == entry->spot)
+		if (s->own == entry->frame_key)
 			weight_add(&wanted.self, (struct weight){ 1, s->period });
 	}
-	assert_memory_equal(table_tally(&world->table, id, column), &wanted, sizeof(wanted));
+	assert_memory_equal(histogram_counts(&world->table, id, column), &wanted, sizeof(wanted));
 }
 
 TEST(every_sample_counts_once_for_each_function_on_its_stack)
@@ -143,7 +145,7 @@ TEST(every_sample_counts_once_for_each_function_on_its_stack)
 		for (uint32_t id = 0; id < world.table.entries.count; id++) {
 			for (uint32_t column = 0; column < 2; column++) {
 				tally_check(&world, id, column);
-				samples += table_tally(&world.table, id, column)->self.samples;
+				samples += histogram_counts(&world.table, id, column)->self.samples;
 			}
 		}
 		assert_int_equal(samples, SAMPLES);
@@ -152,7 +154,7 @@ TEST(every_sample_counts_once_for_each_function_on_its_stack)
 }
 
 /* Of the samples whose chain begins with the path. */
-static uint64_t period_along(const struct world *world, const struct entry *entry,
+static uint64_t period_along(const struct world *world, const struct hist_entry *entry,
 			     enum tree_direction direction, const uint32_t *path, uint32_t length)
 {
 	uint32_t chain[DEEPEST];
@@ -166,7 +168,7 @@ static uint64_t period_along(const struct world *world, const struct entry *entr
 	return period;
 }
 
-static void children_check(const struct world *world, const struct entry *entry,
+static void children_check(const struct world *world, const struct hist_entry *entry,
 			   const struct call_tree *tree, uint32_t id)
 {
 	const struct call_node *nodes = tree->nodes.items, *node = &nodes[id];
@@ -188,10 +190,10 @@ static void children_check(const struct world *world, const struct entry *entry,
 			period_along(world, entry, tree->options.direction, path, depth + 1);
 
 		assert_int_equal(found[path[depth]],
-				 wanted >= tree->options.least_period ? wanted : 0);
+				 wanted >= tree->options.min_period ? wanted : 0);
 		onward += wanted;
 	}
-	if (node->weight.period >= tree->options.least_period)
+	if (node->weight.period >= tree->options.min_period)
 		assert_int_equal(node->onward.period, onward);
 }
 
@@ -202,7 +204,7 @@ TEST(a_tree_has_exactly_the_branches_that_pass_the_threshold)
 	for (uint64_t seed = 0; seed < 32; seed++) {
 		struct call_tree tree = { &world.table,
 					  { seed & 1 ? TOWARD_CALLERS : TOWARD_CALLEES,
-					    .least_period = seed & 2 ? 1500 : 0 } };
+					    .min_period = seed & 2 ? 1500 : 0 } };
 
 		world_make(&world, seed, seed & 12);
 		for (uint32_t id = 0; id < world.table.entries.count; id++) {

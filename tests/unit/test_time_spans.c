@@ -1,5 +1,5 @@
+#include "analysis/time_spans.h"
 #include "base/clock.h"
-#include "profile/time_spans.h"
 #include "unit.h"
 
 static const struct time_span extent = { 1000, 2000 };

@@ -17,7 +17,7 @@ static const struct record *first_of(const struct output *output)
 static struct sample random_sample(uint64_t *seed, const uint64_t *words)
 {
 	return (struct sample){
-		.stamp = { 1, 2, random_next(seed) >> 1, random_next(seed), 5, 6 },
+		.sample_id = { 1, 2, random_next(seed) >> 1, random_next(seed), 5, 6 },
 		.ip = random_next(seed),
 		.period = random_next(seed),
 		.read = { .count = words[0], .words = words },
@@ -50,14 +50,14 @@ TEST(any_layout_survives_a_round_trip_and_no_prefix_decodes)
 		};
 		AUTO_OUTPUT struct output first = { 0 }, second = { 0 };
 		struct sample sample = random_sample(&seed, words), decoded;
-		struct record_stamp stamp;
+		struct sample_id sample_id;
 
 		assert_true(sample_encode(&sample, &attr, &first));
 		assert_true(sample_decode(first_of(&first), &attr, &decoded));
-		assert_true(record_stamp_decode(first_of(&first), &attr, &stamp));
-		assert_int_equal(stamp.cpu, decoded.stamp.cpu);
-		assert_int_equal(record_time(first_of(&first), &attr), sample.stamp.time);
-		assert_int_equal(record_id(first_of(&first), &attr), decoded.stamp.id);
+		assert_true(sample_id_decode(first_of(&first), &attr, &sample_id));
+		assert_int_equal(sample_id.cpu, decoded.sample_id.cpu);
+		assert_int_equal(record_time(first_of(&first), &attr), sample.sample_id.time);
+		assert_int_equal(record_id(first_of(&first), &attr), decoded.sample_id.id);
 		assert_true(sample_encode(&decoded, &attr, &second));
 		assert_int_equal(first.size, second.size);
 		assert_memory_equal(first.data, second.data, first.size);
@@ -96,7 +96,7 @@ TEST(counter_values_have_two_layouts)
 TEST(a_mapping_keeps_its_identity_and_its_trailer)
 {
 	struct event_attr attr = { .sample_type = UINT64_MAX, .sample_id_all = 1 };
-	struct record_stamp stamp = { 1, 2, 3, 4, 5, 6 }, trailer;
+	struct sample_id sample_id = { 1, 2, 3, 4, 5, 6 }, trailer;
 	struct mmap_record mmap = {
 		.start = 4096,
 		.build_id = build_id_from("\1\2\3", 3),
@@ -105,15 +105,15 @@ TEST(a_mapping_keeps_its_identity_and_its_trailer)
 	}, decoded;
 	AUTO_OUTPUT struct output output = { 0 };
 
-	mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, &attr, &stamp, &output);
+	mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, &attr, &sample_id, &output);
 	assert_int_equal(output.size, 72 + 16 + 48);
 	assert_true(first_of(&output)->misc & PERF_RECORD_MISC_MMAP_DATA);
 	assert_true(mmap_record_decode(first_of(&output), &decoded));
 	assert_string_equal(build_id_format(&decoded.build_id).text, "010203");
 	assert_string_equal(decoded.path, mmap.path);
-	assert_true(record_stamp_decode(first_of(&output), &attr, &trailer));
-	assert_memory_equal(&trailer, &stamp,
-			    offsetof(struct record_stamp, cpu) + sizeof(stamp.cpu));
+	assert_true(sample_id_decode(first_of(&output), &attr, &trailer));
+	assert_memory_equal(&trailer, &sample_id,
+			    offsetof(struct sample_id, cpu) + sizeof(sample_id.cpu));
 	assert_int_equal(record_time(first_of(&output), &attr), 3);
 }
 

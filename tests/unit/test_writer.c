@@ -5,7 +5,7 @@
 
 #include "cli/describe.h"
 #include "perfdata/format.h"
-#include "perfdata/rewrite.h"
+#include "perfdata/write/rewrite.h"
 #include "recordings.h"
 
 /* What a reader must find after each write, as it would after a SIGKILL at that point. */
@@ -28,9 +28,9 @@ static void assert_unfinished_with(uint64_t least, uint64_t most)
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
-ssize_t pwrite(int descriptor, const void *data, size_t size, off_t offset)
+ssize_t pwrite(int fd, const void *data, size_t size, off_t offset)
 {
-	ssize_t written = syscall(SYS_pwrite64, descriptor, data, size, offset);
+	ssize_t written = syscall(SYS_pwrite64, fd, data, size, offset);
 
 	if (watch.on) {
 		assert_unfinished_with(watch.samples, UINT32_MAX);
@@ -300,7 +300,7 @@ TEST(a_file_cut_anywhere_gives_its_whole_records_and_an_error)
 		assert_int_equal(error != NULL, size < data);
 		if (!error)
 			assert_int_equal(read_counting(reader, &error),
-					 MINIMUM((size - data) / SMALL_SAMPLE_SIZE, SMALL_SAMPLES));
+					 MIN((size - data) / SMALL_SAMPLE_SIZE, SMALL_SAMPLES));
 		assert_fails(error, ERROR_DAMAGED, size ? "offset" : "empty");
 	}
 }

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "object/symbol_name.h"
 #include "render/annotate/sources.h"
+#include "symbols/symbol_name.h"
 
 /* What is left of the function. */
 struct code {
@@ -188,10 +188,10 @@ static void branches_link(const struct builder *builder)
 	}
 }
 
-static struct error *error_no_code(const struct module *module, const char *reason, const char *fix)
+static struct error *error_no_code(const struct dso *dso, const char *reason, const char *fix)
 {
-	struct error *error = error_new(ERROR_UNSUPPORTED, "cannot annotate code in %s: %s",
-					module->name, reason);
+	struct error *error =
+		error_new(ERROR_UNSUPPORTED, "cannot annotate code in %s: %s", dso->name, reason);
 
 	return fix ? error_hint(error, "%s", fix) : error;
 }
@@ -206,7 +206,7 @@ static struct error *live_code_find(struct builder *builder, const struct functi
 	code->bytes = object_code(builder->object, function->start, function->size);
 	if (function->size > 0 && code->bytes.size == function->size)
 		return NULL;
-	return error_no_code(function->module, "neither its image nor its memory can be read",
+	return error_no_code(function->dso, "neither its image nor its memory can be read",
 			     "name its vmlinux with -k; or run as root on the kernel that was "
 			     "recorded, if it has /proc/kcore");
 }
@@ -214,33 +214,34 @@ static struct error *live_code_find(struct builder *builder, const struct functi
 static struct error *code_find(struct builder *builder, const struct function *function,
 			       struct code *code)
 {
-	const struct module *module = function->module;
+	const struct dso *dso = function->dso;
 
-	if (!module->object)
-		return error_no_code(module, "it is in no mapping", NULL);
-	if (module->is_jit)
-		return error_no_code(module, "a recording does not hold generated code", NULL);
-	struct object_unwind_data binary = object_unwind_data(module->object);
-	if (module->in_kernel && !binary.machine)
+	if (!dso->object)
+		return error_no_code(dso, "it is in no mapping", NULL);
+	if (dso->is_jit)
+		return error_no_code(dso, "a recording does not hold generated code", NULL);
+	struct object_unwind_data binary = object_unwind_data(dso->object);
+	if (dso->in_kernel && !binary.machine)
 		return live_code_find(builder, function, code);
 	if (!binary.machine)
-		return error_no_code(module, name_gap_name(binary.gap),
+		return error_no_code(dso, unresolved_reason_name(binary.gap),
 				     "point --symfs at the binaries that ran");
 	if (function->size == 0)
-		return error_no_code(module, "no symbol says where its function begins and ends",
+		return error_no_code(dso, "no symbol says where its function begins and ends",
 				     "install its debug package, or do not strip it");
 	code->machine = binary.machine;
-	code->bytes = object_code(module->object, function->start, function->size);
+	code->bytes = object_code(dso->object, function->start, function->size);
 	if (code->bytes.size != function->size ||
-	    !object_address_of(module->object, function->start, &code->address))
+	    !object_address_of(dso->object, function->start, &code->address))
 		return error_no_code(
-			module, "its file does not hold the function's code",
+			dso, "its file does not hold the function's code",
 			"point --symfs at the binaries that ran, not at their debug files");
 	return NULL;
 }
 
 struct error *annotation_build(struct annotation *annotation, struct session *session,
-			       const struct heat *heat, const struct hot_function *hot,
+			       const struct hot_addresses *hot_addresses,
+			       const struct hot_function *hot,
 			       const struct annotation_options *options)
 {
 	object_set_want_lines(session->objects);
@@ -250,7 +251,7 @@ struct error *annotation_build(struct annotation *annotation, struct session *se
 	struct builder builder = {
 		annotation,
 		options,
-		function->module->object,
+		function->dso->object,
 		.sources = { options, &annotation->notes },
 		.next_hit = hot->hits,
 		.hits_end = hot->hits + hot->hit_count,
@@ -259,13 +260,14 @@ struct error *annotation_build(struct annotation *annotation, struct session *se
 	struct code code = { 0 };
 
 	annotation->function = function;
-	annotation->column_count = heat->column_count;
-	TRY_ALLOCATE(annotation->totals = arena_allocate(&annotation->arena, heat->column_count,
-							 sizeof(*annotation->totals)));
+	annotation->column_count = hot_addresses->column_count;
+	TRY_ALLOCATE(annotation->totals =
+			     arena_allocate(&annotation->arena, hot_addresses->column_count,
+					    sizeof(*annotation->totals)));
 	TRY(code_find(&builder, function, &code));
 	TRY(disassembler_open(code.machine, options->intel_syntax, &builder.disassembler));
 	builder.sources.built_at =
-		sources_build_time(function->module, session->recording, options->symfs);
+		sources_build_time(function->dso, session->recording, options->symfs);
 	while (code.bytes.size > 0)
 		TRY(instruction_add(&builder, &code));
 	branches_link(&builder);

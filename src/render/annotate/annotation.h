@@ -6,7 +6,7 @@
 #pragma once
 
 #include "render/annotate/disassembler.h"
-#include "render/annotate/heat.h"
+#include "render/annotate/hot_addresses.h"
 
 enum annotation_kind { ANNOTATION_SOURCE, ANNOTATION_INSTRUCTION };
 
@@ -55,6 +55,7 @@ struct annotation_options {
  * function's code is not at hand, and says why; other functions may do better.
  */
 MUST_CHECK struct error *annotation_build(struct annotation *annotation, struct session *session,
-					  const struct heat *heat, const struct hot_function *hot,
+					  const struct hot_addresses *hot_addresses,
+					  const struct hot_function *hot,
 					  const struct annotation_options *options);
 void annotation_free(struct annotation *annotation);

@@ -156,7 +156,7 @@ static void unknown_read(const struct instruction_set *set, struct bytes code,
 
 	instruction->is_unknown = true;
 	instruction->is_guess = size == 0;
-	instruction->size = MINIMUM(MAXIMUM(size, 1), code.size);
+	instruction->size = MIN(MAX(size, 1), code.size);
 	for (size_t i = 0; i < instruction->size; i++)
 		length += snprintf(instruction->text + length,
 				   sizeof(instruction->text) - (size_t)length, "%s0x%02x",

@@ -4,11 +4,11 @@
 
 #include "base/escape.h"
 #include "base/text.h"
-#include "object/demangle.h"
-#include "render/report/figure.h"
+#include "render/report/percent_format.h"
+#include "symbols/demangle.h"
 
 enum { PERCENT_WIDTH = 8, PERIOD_WIDTH = 12, PLACE_WIDTH = 22, TARGET_WIDTH = 60 };
-enum { RULE_WIDTH = 100, RAW_BYTES = 10, MOST_HOT_LINES = 10 };
+enum { RULE_WIDTH = 100, RAW_BYTES = 10, MAX_HOT_LINES = 10 };
 
 /* A source line, with the samples of all its instructions wherever they are. */
 struct hot_line {
@@ -50,7 +50,7 @@ static void colour_set(const struct listing *listing, const char *code)
 		output_format(listing->output, "\033[%sm", code);
 }
 
-static void colour_set_heat(const struct listing *listing, double percent)
+static void colour_set_hot_addresses(const struct listing *listing, double percent)
 {
 	colour_set(listing, percent >= LARGE_SHARE ? "31" : percent > MIDDLING_SHARE ? "32" : "");
 }
@@ -70,7 +70,7 @@ static void figure_write(const struct listing *listing, struct weight weight, ui
 	double share = share_of(listing, weight, column);
 	enum listing_figure figure = listing->style->figure;
 
-	colour_set_heat(listing, share);
+	colour_set_hot_addresses(listing, share);
 	if (figure == FIGURE_PERCENT)
 		output_format(listing->output, "%*.2f", PERCENT_WIDTH, share);
 	else
@@ -120,7 +120,7 @@ static void share_write(const struct listing *listing, struct weight weight)
 {
 	double share = share_of(listing, weight, 0);
 
-	colour_set_heat(listing, share);
+	colour_set_hot_addresses(listing, share);
 	output_format(listing->output, "%7.2f%%  ", share);
 	colour_set(listing, "");
 }
@@ -150,9 +150,9 @@ static void instruction_write(struct listing *listing, const struct annotation_r
 	for (uint32_t column = 0; column < listing->annotation->column_count; column++)
 		figure_write(listing, row->weights[column], column);
 	output_format(output, " : %15" PRIx64 ": %c ", row->address, row->is_target ? '>' : ' ');
-	for (size_t i = 0; listing->style->raw_bytes && i < MAXIMUM(row->code.size, RAW_BYTES); i++)
+	for (size_t i = 0; listing->style->raw_bytes && i < MAX(row->code.size, RAW_BYTES); i++)
 		output_format(output, i < row->code.size ? "%02x " : "   ",
-			      row->code.data[MINIMUM(i, row->code.size - 1)]);
+			      row->code.data[MIN(i, row->code.size - 1)]);
 	output_format(output, "%s %s", branch_mark(listing, row), row->text);
 	if (row->target) {
 		output_text(output, " <");
@@ -209,21 +209,21 @@ static struct error *hot_lines_find(struct listing *listing)
 	}
 	listing->hot_lines.count = count;
 	vector_sort(&listing->hot_lines, line_compare_weight);
-	listing->hot_lines.count = MINIMUM(count, MOST_HOT_LINES);
+	listing->hot_lines.count = MIN(count, MAX_HOT_LINES);
 	return NULL;
 }
 
 static void title_write(const struct listing *listing)
 {
 	const struct annotation *annotation = listing->annotation;
-	const struct module *module = annotation->function->module;
+	const struct dso *dso = annotation->function->dso;
 	struct output *output = listing->output;
 
 	colour_set(listing, "1");
 	escape_terminal(output, annotation->function->name);
 	colour_set(listing, "");
 	output_text(output, " in ");
-	escape_terminal(output, listing->style->full_paths ? module->path : module->name);
+	escape_terminal(output, listing->style->full_paths ? dso->path : dso->name);
 	for (uint32_t i = 0; i < annotation->column_count; i++) {
 		output_format(
 			output, "%s %" PRIu64 " samples, %.2f%% of ", i ? ";" : ":",

@@ -1,7 +1,7 @@
 render_sources += files(
   'annotation.c',
   'disassembler.c',
-  'heat.c',
+  'hot_addresses.c',
   'listing.c',
   'sources.c',
   'x86_length.c',

@@ -15,16 +15,16 @@ static uint64_t modified_at(const char *path)
 
 	if (!path || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 		return 0;
-	return MAXIMUM(time_from_timespec(status.st_mtim), 1);
+	return MAX(time_from_timespec(status.st_mtim), 1);
 }
 
-uint64_t sources_build_time(const struct module *module, const struct recording *recording,
+uint64_t sources_build_time(const struct dso *dso, const struct recording *recording,
 			    const char *symfs)
 {
-	AUTO_FREE char *path = text_format("%s%s", symfs ? symfs : "", module->path);
+	AUTO_FREE char *path = text_format("%s%s", symfs ? symfs : "", dso->path);
 	uint64_t built = modified_at(path), recorded = recording->written_at;
 
-	return built && recorded ? MINIMUM(built, recorded) : MAXIMUM(built, recorded);
+	return built && recorded ? MIN(built, recorded) : MAX(built, recorded);
 }
 
 /* For the caller to free. */
@@ -68,7 +68,7 @@ static void line_expand(const char *text, struct output *output)
 {
 	size_t length = strcspn(text, "\r\n"), start = output->size;
 
-	for (size_t i = 0; i < MINIMUM(length, LONGEST_LINE); i++) {
+	for (size_t i = 0; i < MIN(length, LONGEST_LINE); i++) {
 		if (text[i] == '\t')
 			output_repeat(output, ' ',
 				      TAB_STOP - (ptrdiff_t)((output->size - start) % TAB_STOP));

@@ -18,8 +18,8 @@ struct sources {
 	VECTOR(struct source_file) files; /* by path */
 };
 
-/* When the module was built at the latest, or 0. */
-uint64_t sources_build_time(const struct module *module, const struct recording *recording,
+/* When the dso was built at the latest, or 0. */
+uint64_t sources_build_time(const struct dso *dso, const struct recording *recording,
 			    const char *symfs);
 /* Appends the line with its tabs expanded, or nothing if it cannot be had. */
 MUST_CHECK struct error *sources_line(struct sources *sources, const char *path, uint32_t line,

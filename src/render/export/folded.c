@@ -39,16 +39,16 @@ static struct error *root_of(struct folding *folding, const struct profile_row *
 
 static struct error *rows_fold(struct folding *folding)
 {
-	AUTO(graft_close) struct graft *graft = NULL;
+	AUTO(tree_merge_close) struct tree_merge *tree_merge = NULL;
 
-	TRY(graft_open(&folding->tree, folding->profile, &graft));
+	TRY(tree_merge_open(&folding->tree, folding->profile, &tree_merge));
 	vector_each(row, &folding->profile->rows) {
 		uint32_t node;
 
 		if (event_sums_position(folding->options->events, row->event) == NO_ID)
 			continue;
 		TRY(root_of(folding, row, &node));
-		TRY(graft_stack(graft, node, row->stack, &node));
+		TRY(tree_merge_stack(tree_merge, node, row->stack, &node));
 		TRY(vector_extend(&folding->own, (size_t)node + 1));
 		weight_add(&folding->own.items[node], row->weight);
 	}

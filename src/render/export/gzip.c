@@ -41,8 +41,7 @@ static struct error *pieces_submit(struct gzip *gzip, struct bytes plain, bool e
 
 		TRY_ALLOCATE(piece);
 		piece->job.run = piece_pack;
-		piece->plain =
-			(struct bytes){ plain.data + at, MINIMUM(plain.size - at, PIECE_SIZE) };
+		piece->plain = (struct bytes){ plain.data + at, MIN(plain.size - at, PIECE_SIZE) };
 		piece->is_last = ends_member && at + PIECE_SIZE >= plain.size;
 		TRY(vector_push(&gzip->pieces, piece));
 		(ends_member ? pool_submit : pool_submit_aside)(gzip->pool, &TAKE(piece)->job);

@@ -45,7 +45,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNC
 
 enum { PAGE = 4096, FILE_SPACING_BITS = 36 };
 
-/* What the locations in one module have shown. */
+/* What the locations in one dso have shown. */
 struct mapping {
 	bool used, has_names, has_lines;
 	uint64_t first, last; /* offsets */
@@ -62,7 +62,7 @@ struct pprof {
 	struct output message, part, text;
 	struct interner strings;
 	struct interner functions; /* keyed by function, file and start line */
-	VECTOR(struct mapping) mappings; /* by module */
+	VECTOR(struct mapping) mappings; /* by dso */
 	VECTOR(bool)
 	used_locations; /* the session also has those of samples that were filtered out */
 	struct output labels; /* the encoded labels of `labelled` */
@@ -213,7 +213,7 @@ static struct error *function_of(struct pprof *pprof, const struct source_frame 
 	protobuf_number(&pprof->part, FUNCTION_FILE, string_of(pprof, frame->file));
 	protobuf_number(&pprof->part, FUNCTION_START_LINE, frame->start_line);
 	/* pprof would take a JIT's name for C++, and cut out what is in brackets. */
-	if (!frame->function->module->is_jit)
+	if (!frame->function->dso->is_jit)
 		protobuf_number(&pprof->part, FUNCTION_SYSTEM_NAME,
 				string_of(pprof, frame->function->linkage_name));
 	protobuf_nest(&pprof->rest, PROFILE_FUNCTION, &pprof->part);
@@ -224,18 +224,16 @@ static struct error *function_of(struct pprof *pprof, const struct source_frame 
  * A file is at another address in each process, so each gets a range of its own, from which a
  * reader works out the offset. The offsets of other code are its addresses.
  */
-static uint64_t module_base(const struct module *module)
+static uint64_t dso_base(const struct dso *dso)
 {
-	return module->in_kernel || module->is_jit ?
-		       0 :
-		       (uint64_t)(module->id + 1) << FILE_SPACING_BITS;
+	return dso->in_kernel || dso->is_jit ? 0 : (uint64_t)(dso->id + 1) << FILE_SPACING_BITS;
 }
 
 static void mapping_include(struct mapping *mapping, uint64_t offset,
 			    const struct source_frame *frame)
 {
-	mapping->first = mapping->used ? MINIMUM(mapping->first, offset) : offset;
-	mapping->last = MAXIMUM(mapping->last, offset);
+	mapping->first = mapping->used ? MIN(mapping->first, offset) : offset;
+	mapping->last = MAX(mapping->last, offset);
 	mapping->used = true;
 	mapping->has_names |= frame->function->kind == FUNCTION_NAMED;
 	mapping->has_lines |= frame->file != NULL;
@@ -244,15 +242,15 @@ static void mapping_include(struct mapping *mapping, uint64_t offset,
 static struct error *location_write(struct pprof *pprof, const struct location *location,
 				    struct source_frames source)
 {
-	const struct module *module = location->module;
+	const struct dso *dso = location->dso;
 	uint64_t address = location->offset - location->is_return;
 
 	protobuf_number(&pprof->message, LOCATION_ID, (uint64_t)location->id + 1);
-	if (module->object) {
-		mapping_include(&pprof->mappings.items[module->id], address,
+	if (dso->object) {
+		mapping_include(&pprof->mappings.items[dso->id], address,
 				&source.frames[source.count - 1]);
-		address += module_base(module);
-		protobuf_number(&pprof->message, LOCATION_MAPPING, (uint64_t)module->id + 1);
+		address += dso_base(dso);
+		protobuf_number(&pprof->message, LOCATION_MAPPING, (uint64_t)dso->id + 1);
 	}
 	protobuf_number(&pprof->message, LOCATION_ADDRESS, location->cut ? 0 : address);
 	protobuf_number(&pprof->message, LOCATION_IS_FOLDED,
@@ -269,20 +267,20 @@ static struct error *location_write(struct pprof *pprof, const struct location *
 	return NULL;
 }
 
-static void mapping_write(struct pprof *pprof, const struct module *module)
+static void mapping_write(struct pprof *pprof, const struct dso *dso)
 {
-	const struct mapping *mapping = &pprof->mappings.items[module->id];
+	const struct mapping *mapping = &pprof->mappings.items[dso->id];
 	struct output *message = &pprof->message;
-	uint64_t base = module_base(module), first = mapping->first / PAGE * PAGE;
+	uint64_t base = dso_base(dso), first = mapping->first / PAGE * PAGE;
 
 	if (!mapping->used)
 		return;
-	struct build_id id = object_build_id(module->object);
-	protobuf_number(message, MAPPING_ID, (uint64_t)module->id + 1);
+	struct build_id id = object_build_id(dso->object);
+	protobuf_number(message, MAPPING_ID, (uint64_t)dso->id + 1);
 	protobuf_number(message, MAPPING_START, base + first);
 	protobuf_number(message, MAPPING_LIMIT, base + mapping->last + 1);
 	protobuf_number(message, MAPPING_OFFSET, base ? first : 0);
-	protobuf_number(message, MAPPING_FILE, string_of(pprof, module->path));
+	protobuf_number(message, MAPPING_FILE, string_of(pprof, dso->path));
 	protobuf_number(message, MAPPING_BUILD_ID, string_of(pprof, build_id_format(&id).text));
 	protobuf_number(message, MAPPING_HAS_FUNCTIONS, mapping->has_names);
 	protobuf_number(message, MAPPING_HAS_FILES, mapping->has_lines);
@@ -292,7 +290,7 @@ static void mapping_write(struct pprof *pprof, const struct module *module)
 }
 
 /* Readers take the first mapping for the program: the file that names the busiest process. */
-static const struct module *program_find(const struct profile *profile)
+static const struct dso *program_find(const struct profile *profile)
 {
 	const struct profile_row *busiest = profile->rows.items;
 
@@ -301,9 +299,9 @@ static const struct module *program_find(const struct profile *profile)
 	vector_each(row, &profile->rows)
 		busiest = row->weight.samples > busiest->weight.samples ? row : busiest;
 	const char *name = profile->session->tasks.items[busiest->task]->process_name;
-	vector_each(module, &profile->session->modules) {
-		if (text_after((*module)->name, name))
-			return *module;
+	vector_each(dso, &profile->session->dsos) {
+		if (text_after((*dso)->name, name))
+			return *dso;
 	}
 	return NULL;
 }
@@ -313,7 +311,7 @@ static struct error *code_write(struct pprof *pprof)
 	struct session *session = pprof->session;
 
 	TRY(names_prepare(session, NAMES_SOURCE));
-	TRY(vector_extend(&pprof->mappings, session->modules.count));
+	TRY(vector_extend(&pprof->mappings, session->dsos.count));
 	vector_each(location, &session->locations) {
 		struct source_frames source;
 
@@ -322,12 +320,12 @@ static struct error *code_write(struct pprof *pprof)
 		TRY(names_source(session, *location, &source));
 		TRY(location_write(pprof, *location, source));
 	}
-	const struct module *program = program_find(pprof->profile);
+	const struct dso *program = program_find(pprof->profile);
 	if (program)
 		mapping_write(pprof, program);
-	vector_each(module, &session->modules) {
-		if (*module != program)
-			mapping_write(pprof, *module);
+	vector_each(dso, &session->dsos) {
+		if (*dso != program)
+			mapping_write(pprof, *dso);
 	}
 	return NULL;
 }

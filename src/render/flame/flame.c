@@ -1,6 +1,6 @@
 #include "render/flame/flame.h"
 
-#include "profile/comparison.h"
+#include "analysis/comparison.h"
 
 struct task_place {
 	bool known;
@@ -91,14 +91,14 @@ static struct error *rows_take(struct intake *intake, const char *title)
 {
 	const struct session *session = intake->profile->session;
 	struct flame *flame = intake->flame;
-	AUTO(graft_close) struct graft *graft = NULL;
+	AUTO(tree_merge_close) struct tree_merge *tree_merge = NULL;
 
 	TRY(stack_tree_text(&flame->tree, title, &intake->side->title));
-	TRY(graft_open(&flame->tree, intake->profile, &graft));
+	TRY(tree_merge_open(&flame->tree, intake->profile, &tree_merge));
 	vector_each(from, &intake->profile->rows) {
 		const struct task_place *place = &intake->tasks[from->task];
-		struct slice_place time =
-			slicer_place(&flame->slicer, flame->compares ? 0 : from->detail);
+		struct slice_place time = time_buckets_place(&flame->time_buckets,
+							     flame->compares ? 0 : from->detail);
 		struct flame_row row = { .event = intake->events_plus_one[from->event] - 1,
 					 .slice = time.slice,
 					 .weight = from->weight };
@@ -108,7 +108,7 @@ static struct error *rows_take(struct intake *intake, const char *title)
 		if (!place->known)
 			TRY(task_place(intake, session->tasks.items[from->task]));
 		row.thread = place->thread;
-		TRY(graft_stack(graft, place->root, from->stack, &row.node));
+		TRY(tree_merge_stack(tree_merge, place->root, from->stack, &row.node));
 		if (time.crosses)
 			TRY(vector_push(&intake->side->waits,
 					(struct flame_wait){ row.node, row.event, row.thread,
@@ -163,7 +163,7 @@ void flame_free(struct flame *flame)
 		vector_free(&measure->events);
 	vector_free(&flame->measures);
 	vector_free(&flame->event_is_wait);
-	slicer_free(&flame->slicer);
+	time_buckets_free(&flame->time_buckets);
 	vector_free(&flame->filters);
 	time_spans_free(&flame->kept_times);
 	vector_free(&flame->subject.waits);

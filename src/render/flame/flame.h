@@ -1,9 +1,9 @@
 /* All that a flame graph shows, as plain data that outlives the sessions it was made from. */
 #pragma once
 
-#include "profile/filter.h"
+#include "analysis/filter.h"
 #include "render/events.h"
-#include "render/flame/slicer.h"
+#include "render/flame/time_buckets.h"
 #include "render/stack_tree.h"
 
 /* Names and words are ids in the tree's texts. Events are indexes in the subject's recording. */
@@ -55,7 +55,7 @@ struct flame {
 	VECTOR(struct flame_measure) measures; /* it opens on the first */
 	VECTOR(bool) event_is_wait;
 	struct interner threads; /* of struct flame_thread */
-	struct slicer slicer; /* its marks are the details of the subject's profile */
+	struct time_buckets time_buckets; /* its marks are the details of the subject's profile */
 	struct flame_side subject, base;
 	VECTOR(struct flame_filter) filters;
 	struct time_spans kept_times;

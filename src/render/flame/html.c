@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "object/demangle.h"
 #include "render/flame/flame.h"
 #include "render/flame/page.h"
+#include "symbols/demangle.h"
 
 enum { LABEL_WIDTH = 60 };
 
@@ -180,12 +180,13 @@ static void threads_write(const struct flame *flame, struct output *output)
 /* A clock's times are strings, since a JavaScript number holds only 104 days of nanoseconds. */
 static void times_write(const struct flame *flame, struct output *output)
 {
-	const struct slicer *slicer = &flame->slicer;
+	const struct time_buckets *time_buckets = &flame->time_buckets;
 
 	output_format(output,
 		      ",\n\"slices\":{\"start\":\"%" PRId64 "\",\"length\":%" PRIu64
 		      ",\"count\":%u}",
-		      slicer_start(slicer), slicer_length(slicer), slicer_count(slicer));
+		      time_buckets_start(time_buckets), time_buckets_length(time_buckets),
+		      time_buckets_count(time_buckets));
 	list_open(output, "keptTimes");
 	for (size_t i = 0; i < flame->kept_times.list.count; i++) {
 		const struct time_span *span = &flame->kept_times.list.items[i];

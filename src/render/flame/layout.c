@@ -62,7 +62,7 @@ static struct error *nodes_weigh(struct workings *workings)
 	TRY(side_add(workings, &workings->flame->base));
 	struct node_state *nodes = workings->nodes.items;
 	vector_each(node, &workings->nodes)
-		node->span = MAXIMUM(node->weight.period, node->base.period);
+		node->span = MAX(node->weight.period, node->base.period);
 	for (uint32_t node = (uint32_t)workings->nodes.count - 1; node > TRIE_ROOT; node--) {
 		struct node_state *parent = &nodes[trie_parent(workings->trie, node)];
 
@@ -86,7 +86,7 @@ static int box_compare(const void *left, const void *right)
 }
 
 static struct error *boxes_collect(struct flame_layout *layout, const struct workings *workings,
-				   double least_width)
+				   double min_width)
 {
 	const struct node_state *nodes = workings->nodes.items;
 
@@ -102,8 +102,8 @@ static struct error *boxes_collect(struct flame_layout *layout, const struct wor
 					 .base = nodes[node].base,
 					 .variance = nodes[node].variance };
 
-		box.width = (double)nodes[node].span / (double)MAXIMUM(nodes[TRIE_ROOT].span, 1);
-		if (box.width < least_width)
+		box.width = (double)nodes[node].span / (double)MAX(nodes[TRIE_ROOT].span, 1);
+		if (box.width < min_width)
 			continue;
 		box.name = (const char *)stack_tree_name(&workings->flame->tree, box.frame).data;
 		TRY(vector_push(&layout->boxes, box));
@@ -113,14 +113,14 @@ static struct error *boxes_collect(struct flame_layout *layout, const struct wor
 }
 
 struct error *flame_layout_make(struct flame_layout *layout, const struct flame *flame,
-				double least_width)
+				double min_width)
 {
 	CLEANUP(workings_free) struct workings workings = { flame, &flame->tree.trie };
 
 	if (flame->inverted)
 		workings.trie = &workings.inverse;
 	TRY(nodes_weigh(&workings));
-	TRY(boxes_collect(layout, &workings, least_width));
+	TRY(boxes_collect(layout, &workings, min_width));
 	for (size_t i = 1; i < layout->boxes.count; i++) {
 		struct flame_box *box = &layout->boxes.items[i];
 		struct node_state *parent = &workings.nodes.items[box->parent];
@@ -129,7 +129,7 @@ struct error *flame_layout_make(struct flame_layout *layout, const struct flame 
 		box->start = own->next_start = parent->next_start;
 		box->depth = own->depth = parent->depth + 1;
 		parent->next_start += box->width;
-		layout->depth = MAXIMUM(layout->depth, box->depth);
+		layout->depth = MAX(layout->depth, box->depth);
 	}
 	return NULL;
 }

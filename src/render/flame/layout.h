@@ -23,5 +23,5 @@ struct flame_layout {
  * room for the larger of its two amounts, so what shrank or vanished shows. Starts from all zeros.
  */
 MUST_CHECK struct error *flame_layout_make(struct flame_layout *layout, const struct flame *flame,
-					   double least_width);
+					   double min_width);
 void flame_layout_free(struct flame_layout *layout);

@@ -1,5 +1,5 @@
 /* Chooses what a flame's widths can stand for, and which of that it opens on. */
-#include "profile/comparison.h"
+#include "analysis/comparison.h"
 #include "render/flame/flame.h"
 
 static struct error *measure_add(struct flame *flame, const char *name, bool counts_time)

@@ -4,7 +4,7 @@ render_sources += files(
   'html.c',
   'layout.c',
   'measures.c',
-  'slicer.c',
+  'time_buckets.c',
   'svg.c',
 )
 

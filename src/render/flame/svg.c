@@ -2,16 +2,16 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/comparison.h"
 #include "base/escape.h"
-#include "object/demangle.h"
-#include "profile/comparison.h"
 #include "render/flame/layout.h"
+#include "symbols/demangle.h"
 
 /* In pixels. */
 enum { WIDTH = 1200, MARGIN = 12, GRAPH_WIDTH = WIDTH - 2 * MARGIN, HEADER = 58, ROW = 17 };
 enum { PADDING = 3, LEGEND = 30 };
 #define CHARACTER_WIDTH 6.7
-#define LEAST_WIDTH 1.0
+#define MIN_WIDTH 1.0
 
 /* Each frame has a colour between its kind's two, so that neighbours stand apart. */
 struct swatch {
@@ -98,7 +98,7 @@ static void tooltip_write(const struct picture *picture, const struct flame_box 
 	output_text(output, "<title>");
 	escape_markup(output, box->name);
 	output_format(output, " (%" PRIu64 " samples, %.2f%%", box->weight.samples,
-		      100 * (double)box->weight.period / (double)MAXIMUM(whole, 1));
+		      100 * (double)box->weight.period / (double)MAX(whole, 1));
 	if (picture->flame->compares && before > 0)
 		output_format(output, "; %+.1f%% from %" PRIu64 " samples",
 			      100 * ((double)box->weight.period / before - 1), box->base.samples);
@@ -197,7 +197,7 @@ struct error *flame_write_svg(const struct flame *flame, struct output *output)
 {
 	CLEANUP(picture_free) struct picture picture = { flame, .output = output };
 
-	TRY(flame_layout_make(&picture.layout, flame, LEAST_WIDTH / GRAPH_WIDTH));
+	TRY(flame_layout_make(&picture.layout, flame, MIN_WIDTH / GRAPH_WIDTH));
 	size_t y = HEADER + (size_t)picture.layout.depth * ROW + ROW + LEGEND - MARGIN;
 	header_write(&picture, y + flame->notes.list.count * ROW + MARGIN);
 	vector_each(box, &picture.layout.boxes)

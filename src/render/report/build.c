@@ -17,7 +17,7 @@ static struct error *details_group(struct report *report)
 	return NULL;
 }
 
-static uint64_t *extras_of(const struct sheet *sheet, uint32_t entry, uint32_t member)
+static uint64_t *extras_of(const struct result_table *sheet, uint32_t entry, uint32_t member)
 {
 	size_t tally = (size_t)entry * sheet->table.column_count + member;
 
@@ -42,9 +42,9 @@ static void extras_add(const struct report *report, const struct profile_row *ro
 		extras[extra] += *weights++ * row->weight.samples;
 }
 
-static struct error *extras_sum(const struct report *report, struct sheet *sheet)
+static struct error *extras_sum(const struct report *report, struct result_table *sheet)
 {
-	TRY(vector_extend(&sheet->extras, sheet->table.tallies.count * EXTRA_COUNT));
+	TRY(vector_extend(&sheet->extras, sheet->table.counter_totals.count * EXTRA_COUNT));
 	for (size_t i = 0; i < report->profile.rows.count; i++) {
 		const struct profile_row *row = &report->profile.rows.items[i];
 		uint32_t entry = sheet->table.entry_of_row.items[i];
@@ -57,20 +57,20 @@ static struct error *extras_sum(const struct report *report, struct sheet *sheet
 	return NULL;
 }
 
-static struct error *sheet_build(const struct report *report, struct sheet *sheet)
+static struct error *sheet_build(const struct report *report, struct result_table *sheet)
 {
 	const struct report_plan *plan = &report->plan;
-	struct table_options options = {
+	struct histogram_options options = {
 		.column_of_event = sheet->column_of_event.items,
 		.event_count = sheet->column_of_event.count,
 		.column_count = (uint32_t)sheet->wholes.count,
-		.task_aspects = plan->aspects,
+		.task_group_keys = plan->group_keys,
 		.detail_groups = report->detail_groups.items,
 		.children = plan->children,
 		.trees = sheet->graphs,
 	};
 
-	TRY(table_build(&sheet->table, &report->profile, &report->spots, &options));
+	TRY(histogram_build(&sheet->table, &report->profile, &report->frame_keys, &options));
 	if (plan->sums_modes || plan->sums_weights)
 		TRY(extras_sum(report, sheet));
 	return sheet_sort(report, sheet);
@@ -81,22 +81,22 @@ struct error *report_build(struct report *report)
 	sheets_free(report);
 	if (report->plan.sums_weights)
 		TRY(details_group(report));
-	TRY(spots_update(&report->spots));
+	TRY(frame_keys_update(&report->frame_keys));
 	TRY(sheets_divide(report));
 	vector_each(sheet, &report->sheets)
 		TRY(sheet_build(report, sheet));
 	return NULL;
 }
 
-struct cell report_cell(const struct report *report, const struct sheet *sheet, uint32_t entry,
-			const struct column *column, uint32_t member)
+struct cell report_cell(const struct report *report, const struct result_table *sheet,
+			uint32_t entry, const struct column *column, uint32_t member)
 {
 	struct cell cell = {
 		.report = report,
 		.key = column->key,
 		.entry = &sheet->table.entries.items[entry],
-		.spot = table_spot(&sheet->table, entry),
-		.tally = table_tally(&sheet->table, entry, member),
+		.frame_key = histogram_spot(&sheet->table, entry),
+		.tally = histogram_counts(&sheet->table, entry, member),
 		.extras = extras_of(sheet, entry, member),
 	};
 

@@ -1,7 +1,7 @@
 /* A comparison of two recordings, as a table or as the JSON that docs/reports.md describes. */
 #pragma once
 
-#include "profile/comparison.h"
+#include "analysis/comparison.h"
 
 struct changes_style {
 	const char *files[SIDE_COUNT];
@@ -27,9 +27,9 @@ static inline bool change_is_shown(const struct change *change, const struct cha
 static inline const char *change_object(const struct change *change, enum side side,
 					const struct changes_style *style)
 {
-	const struct module *module = change->modules[side];
+	const struct dso *dso = change->dsos[side];
 
-	if (!module)
+	if (!dso)
 		return NULL;
-	return style->full_paths && !module->is_jit ? module->path : module_lasting_name(module);
+	return style->full_paths && !dso->is_jit ? dso->path : dso_lasting_name(dso);
 }

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
-#include "profile/event_kind.h"
 #include "render/report/changes.h"
+#include "render/report/code_names.h"
 #include "render/report/grid.h"
-#include "render/report/naming.h"
 #include "render/report/text.h"
+#include "session/event_kind.h"
 
 struct change_cell {
 	const struct change *change;
@@ -88,7 +88,7 @@ static void name_write(const struct change_cell *cell, struct output *output)
 static const struct change_column {
 	const char *title;
 	void (*write)(const struct change_cell *cell, struct output *output);
-	unsigned aspect; /* 0 for a figure, which is always shown, and aligned to the right */
+	unsigned group_key; /* 0 for a figure, which is always shown, and aligned to the right */
 } columns[] = {
 	{ "Change", difference_write },
 	{ "Noise", noise_write },
@@ -96,9 +96,9 @@ static const struct change_column {
 	{ "Verdict", verdict_write },
 	{ "Before", before_write },
 	{ "After", after_write },
-	{ "Command", comm_write, ASPECT_COMM },
-	{ "Shared Object", object_write, ASPECT_MODULE },
-	{ "Symbol", name_write, ASPECT_FUNCTION },
+	{ "Command", comm_write, GROUP_KEY_COMM },
+	{ "Shared Object", object_write, GROUP_KEY_DSO },
+	{ "Symbol", name_write, GROUP_KEY_FUNCTION },
 };
 
 struct changes_writer {
@@ -118,7 +118,7 @@ static const char *field_text(struct changes_writer *writer, size_t column)
 	else
 		output_text(writer->scratch, writer->shown[column]->title);
 	/* A figure may begin with its sign, and is no name. */
-	if (!writer->shown[column]->aspect)
+	if (!writer->shown[column]->group_key)
 		return field_separate(writer->scratch, writer->cell.style->separator);
 	return field_protect(writer->scratch, writer->cell.style->separator);
 }
@@ -129,7 +129,7 @@ static void line_measure(struct changes_writer *writer, const struct change *cha
 	for (size_t i = 0; i < writer->count && !writer->cell.style->separator; i++) {
 		int width = escape_width(field_text(writer, i));
 
-		writer->widths[i] = MAXIMUM(writer->widths[i], width);
+		writer->widths[i] = MAX(writer->widths[i], width);
 	}
 }
 
@@ -144,7 +144,7 @@ static void line_write(struct changes_writer *writer, const struct change *chang
 		output_text(output, change_difference(change) > 0 ? "\033[31m" : "\033[32m");
 	output_text(output, !change ? "# " : style->separator ? "" : "  ");
 	for (size_t i = 0; i < writer->count; i++) {
-		int width = writer->shown[i]->aspect ? -writer->widths[i] : writer->widths[i];
+		int width = writer->shown[i]->group_key ? -writer->widths[i] : writer->widths[i];
 
 		if (i > 0)
 			output_text(output, style->separator ? style->separator : "  ");
@@ -212,7 +212,7 @@ struct error *changes_write_text(const struct comparison *comparison, const stru
 					 .output = output };
 
 	for (size_t i = 0; i < COUNT_OF(columns); i++) {
-		if (!columns[i].aspect || columns[i].aspect & comparison->aspects)
+		if (!columns[i].group_key || columns[i].group_key & comparison->group_keys)
 			writer.shown[writer.count++] = &columns[i];
 	}
 	if (!style->quiet)

@@ -1,6 +1,6 @@
 /* Turns each sample into the rows of a profile that the plan asks for. */
+#include "analysis/wait.h"
 #include "base/clock.h"
-#include "profile/wait.h"
 #include "render/report/report.h"
 #include "render/report/sheets.h"
 #include "render/trace.h"
@@ -16,21 +16,21 @@ uint64_t report_quantum(const struct report *report)
 struct error *report_open(const struct report_plan *plan, struct session *session,
 			  struct report **report)
 {
-	static const unsigned label_aspects[] = {
-		[GRAPH_BY_FUNCTION] = ASPECT_FUNCTION,
-		[GRAPH_BY_ADDRESS] = ASPECT_FUNCTION | ASPECT_LINE | ASPECT_ADDRESS,
-		[GRAPH_BY_LINE] = ASPECT_FUNCTION | ASPECT_LINE,
+	static const unsigned label_group_keys[] = {
+		[GRAPH_BY_FUNCTION] = GROUP_KEY_FUNCTION,
+		[GRAPH_BY_ADDRESS] = GROUP_KEY_FUNCTION | GROUP_KEY_LINE | GROUP_KEY_ADDRESS,
+		[GRAPH_BY_LINE] = GROUP_KEY_FUNCTION | GROUP_KEY_LINE,
 	};
 	AUTO(report_close) struct report *made = calloc(1, sizeof(*made));
 
 	TRY_ALLOCATE(made);
-	made->session = made->profile.session = made->spots.session = session;
+	made->session = made->profile.session = made->frame_keys.session = session;
 	made->plan = *plan;
-	made->spots.options = (struct spot_options){
-		.site_aspects = plan->aspects & CODE_ASPECTS,
-		.label_aspects = plan->graphs ? label_aspects[plan->options.graph.key] : 0,
+	made->frame_keys.options = (struct frame_key_options){
+		.site_group_keys = plan->group_keys & CODE_GROUP_KEYS,
+		.label_group_keys = plan->graphs ? label_group_keys[plan->options.graph.key] : 0,
 		.inlines = (plan->children || plan->graphs) && !plan->options.no_inlines,
-		.modules_by_path = plan->options.full_paths,
+		.dsos_by_path = plan->options.full_paths,
 	};
 	TRY(frame_pattern_compile(&made->parent, plan->options.parent));
 	TRY(frame_pattern_compile(&made->ignored, plan->options.ignore_callees));
@@ -62,7 +62,7 @@ static struct error *detail_take(struct report *report, const struct subject *su
 {
 	const struct report_plan *plan = &report->plan;
 	const struct sample *sample = subject->item->sample;
-	uint64_t values[MOST_COLUMNS + EXTRA_COUNT];
+	uint64_t values[MAX_COLUMNS + EXTRA_COUNT];
 	size_t count = plan->slot_count;
 
 	for (const struct column *column = plan->columns;
@@ -144,7 +144,7 @@ static struct error *wait_add_in_slices(struct report *report, const struct item
 					    (double)wait->period / SECOND, MAX_SLICES_OF_WAIT),
 				  "give a longer --time-quantum, or a shorter --time");
 	for (uint64_t start = wait_start(wait), length; start < wait->time; start += length) {
-		length = MINIMUM(quantum - start % quantum, wait->time - start);
+		length = MIN(quantum - start % quantum, wait->time - start);
 		TRY(sample_add(report, wait_cut(wait, start, start + length, &part), length));
 	}
 	return NULL;
@@ -154,7 +154,7 @@ static uint64_t item_period(const struct item *item, enum report_mode mode)
 {
 	if (mode == REPORT_BRANCHES)
 		return item->sample->branch_count;
-	return mode == REPORT_MEMORY ? MAXIMUM(item->sample->weight, 1) : item->period;
+	return mode == REPORT_MEMORY ? MAX(item->sample->weight, 1) : item->period;
 }
 
 struct error *report_add(struct report *report, const struct item *item, bool hidden)
@@ -184,7 +184,7 @@ void report_close(struct report *report)
 	if (!report)
 		return;
 	sheets_free(report);
-	spots_free(&report->spots);
+	frame_keys_free(&report->frame_keys);
 	profile_free(&report->profile);
 	vector_free(&report->wholes);
 	vector_free(&report->detail_groups);

@@ -2,8 +2,8 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "render/report/code_names.h"
 #include "render/report/grid.h"
-#include "render/report/naming.h"
 
 #define MARGIN "            "
 #define OPEN_BRANCH "|          "
@@ -13,7 +13,7 @@
 
 enum { BRANCH_WIDTH = sizeof(OPEN_BRANCH) - 1 };
 
-struct call_tree graph_tree_make(const struct report *report, const struct sheet *sheet)
+struct call_tree graph_tree_make(const struct report *report, const struct result_table *sheet)
 {
 	const struct graph_options *graph = &report->plan.options.graph;
 	struct call_tree tree = { .table = &sheet->table };
@@ -22,14 +22,14 @@ struct call_tree graph_tree_make(const struct report *report, const struct sheet
 	tree.options.direction =
 		graph->order == GRAPH_CALLER_FIRST ? TOWARD_CALLEES : TOWARD_CALLERS;
 	if (graph->style == GRAPH_FRACTAL)
-		tree.options.least_share = share;
+		tree.options.min_share = share;
 	else
-		tree.options.least_period =
+		tree.options.min_period =
 			whole * share < 0x1p64 ? (uint64_t)(whole * share) : UINT64_MAX;
 	return tree;
 }
 
-struct graph_writer graph_writer_make(const struct report *report, const struct sheet *sheet,
+struct graph_writer graph_writer_make(const struct report *report, const struct result_table *sheet,
 				      bool colour, const char *separator)
 {
 	return (struct graph_writer){ .report = report,
@@ -57,7 +57,7 @@ static struct error *name_spell(struct graph_writer *writer, uint32_t label,
 	bool folded = options->graph.style == GRAPH_FOLDED;
 
 	writer->scratch.size = 0;
-	naming_write_frame(&writer->report->spots.list.items[label], options,
+	naming_write_frame(&writer->report->frame_keys.list.items[label], options,
 			   folded || options->full_names, &writer->scratch);
 	for (size_t i = 0; folded && i < writer->scratch.size; i++) {
 		if (writer->scratch.data[i] == ';')
@@ -114,7 +114,7 @@ static struct error *run_advance(struct graph_writer *writer, uint32_t *id, bool
 }
 
 /* The frames that follow the node without a fork, one to a line. Leaves `node` at the last. */
-static struct error *run_write(struct graph_writer *writer, uint32_t *node, uint64_t most,
+static struct error *run_write(struct graph_writer *writer, uint32_t *node, uint64_t max,
 			       struct output *output)
 {
 	for (uint64_t written = 0;; written++) {
@@ -123,7 +123,7 @@ static struct error *run_write(struct graph_writer *writer, uint32_t *node, uint
 		TRY(run_advance(writer, node, &advanced));
 		if (!advanced)
 			return NULL;
-		if (written >= most)
+		if (written >= max)
 			continue;
 		margin_write(writer, output);
 		TRY(name_write(writer, *node, "\n", output));
@@ -134,7 +134,7 @@ static struct error *level_push(struct graph_writer *writer, uint32_t id, uint64
 {
 	const struct graph_options *options = options_of(writer);
 	const struct call_node *node = node_at(writer, id);
-	uint64_t count = options->print_limit ? MINIMUM(node->child_count, options->print_limit) :
+	uint64_t count = options->print_limit ? MIN(node->child_count, options->print_limit) :
 						node->child_count;
 	bool fractal = options->style == GRAPH_FRACTAL;
 
@@ -155,7 +155,7 @@ static struct error *branch_write(struct graph_writer *writer, struct output *ou
 	uint32_t node = level->next++;
 	struct weight weight = node_at(writer, node)->weight;
 
-	level->remaining -= MINIMUM(level->remaining, weight.period);
+	level->remaining -= MIN(level->remaining, weight.period);
 	bool open = level->next < level->end || level->limited || level->remaining > 0;
 	margin_write(writer, output);
 	output_text(output, OPEN_BRANCH "\n");
@@ -193,8 +193,8 @@ static bool trunk_repeats_row(const struct graph_writer *writer, uint32_t entry,
 	const struct report_options *options = &report->plan.options;
 
 	return !options->fields && options->sort && text_after(options->sort, "sym") &&
-	       report->spots.list.items[node_at(writer, node)->label].function ==
-		       table_spot(&writer->sheet->table, entry)->function;
+	       report->frame_keys.list.items[node_at(writer, node)->label].function ==
+		       histogram_spot(&writer->sheet->table, entry)->function;
 }
 
 /* The frames that all of the entry's samples share carry no figure. */
@@ -248,12 +248,12 @@ static struct error *chains_collect(struct graph_writer *writer)
 	for (uint32_t node = CALL_TREE_ROOT + 1; node < writer->tree.nodes.count; node++) {
 		TRY(call_tree_expand(&writer->tree, node));
 		struct weight own = call_node_own(node_at(writer, node));
-		if (own.samples > 0 && own.period >= writer->tree.options.least_period)
+		if (own.samples > 0 && own.period >= writer->tree.options.min_period)
 			TRY(vector_push(&writer->chains, (struct graph_chain){ own.period, node }));
 	}
 	vector_sort(&writer->chains, chain_compare);
 	if (limit)
-		writer->chains.count = MINIMUM(writer->chains.count, limit);
+		writer->chains.count = MIN(writer->chains.count, limit);
 	return NULL;
 }
 

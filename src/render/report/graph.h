@@ -1,7 +1,7 @@
 /* The call graph below a row, as text in each of perf's styles. */
 #pragma once
 
-#include "profile/call_tree.h"
+#include "analysis/call_tree.h"
 #include "render/report/report.h"
 
 /* A branch of the graph that is being drawn. */
@@ -24,7 +24,7 @@ struct graph_name {
 /* Each thread needs its own. */
 struct graph_writer {
 	const struct report *report;
-	const struct sheet *sheet;
+	const struct result_table *sheet;
 	bool colour;
 	const char *joint; /* between the frames of a folded chain */
 	struct call_tree tree;
@@ -36,9 +36,9 @@ struct graph_writer {
 };
 
 /* A tree for the sheet's entries, in the plan's direction and with its threshold. */
-struct call_tree graph_tree_make(const struct report *report, const struct sheet *sheet);
+struct call_tree graph_tree_make(const struct report *report, const struct result_table *sheet);
 
-struct graph_writer graph_writer_make(const struct report *report, const struct sheet *sheet,
+struct graph_writer graph_writer_make(const struct report *report, const struct result_table *sheet,
 				      bool colour, const char *separator);
 /* Writes nothing if no branch passes the threshold. */
 MUST_CHECK struct error *graph_write(struct graph_writer *writer, uint32_t entry,

@@ -57,24 +57,24 @@ static const char *cell_text(const struct grid *grid, uint32_t entry, const stru
 /* Whether the key's text is sure to be the same for both, which saves spelling it again. */
 static bool entries_agree(const struct grid *grid, const struct key *key, uint32_t a, uint32_t b)
 {
-	const struct table *table = &grid->sheet->table;
+	const struct histogram *table = &grid->sheet->table;
 
-	if (key->aspects == ASPECT_MODULE)
-		return table_spot(table, a)->location.module ==
-		       table_spot(table, b)->location.module;
-	return key->aspects == ASPECT_COMM &&
+	if (key->group_keys == GROUP_KEY_DSO)
+		return histogram_spot(table, a)->location.dso ==
+		       histogram_spot(table, b)->location.dso;
+	return key->group_keys == GROUP_KEY_COMM &&
 	       text_equal(table->entries.items[a].task->name, table->entries.items[b].task->name);
 }
 
 static int cell_width(const struct grid *grid, uint32_t entry, const struct column *column,
 		      struct output *scratch)
 {
-	const struct spot *spot = table_spot(&grid->sheet->table, entry);
+	const struct frame_key *frame_key = histogram_spot(&grid->sheet->table, entry);
 	int width = escape_width(cell_text(grid, entry, column, scratch));
 
-	if (column->key->aspects == ASPECT_MODULE && !spot->location.module->object &&
-	    !spot->location.cut && !grid->style.separator)
-		return MAXIMUM(width, ADDRESS_DIGITS);
+	if (column->key->group_keys == GROUP_KEY_DSO && !frame_key->location.dso->object &&
+	    !frame_key->location.cut && !grid->style.separator)
+		return MAX(width, ADDRESS_DIGITS);
 	return width;
 }
 
@@ -87,7 +87,7 @@ static int key_width(const struct grid *grid, const struct column *column, struc
 		if (entry > 0 && entries_agree(grid, column->key, entry - 1, entry))
 			continue;
 		int needed = cell_width(grid, entry, column, scratch);
-		width = MAXIMUM(width, needed);
+		width = MAX(width, needed);
 	}
 	return width;
 }
@@ -103,9 +103,8 @@ static struct grid_column column_measure(const struct grid *grid, const struct c
 	int title_width = (int)strlen(measured.title);
 
 	if (key_is_measure(key)) {
-		measured.member_width = column->fixed_width ?
-						MAXIMUM(column->fixed_width, title_width) :
-						key->width;
+		measured.member_width =
+			column->fixed_width ? MAX(column->fixed_width, title_width) : key->width;
 		measured.width = measured.member_width * (int)grid->sheet->table.column_count;
 	} else if (column->fixed_width) {
 		measured.width = column->fixed_width;
@@ -113,23 +112,25 @@ static struct grid_column column_measure(const struct grid *grid, const struct c
 	} else {
 		measured.width = key_width(grid, column, scratch);
 	}
-	measured.width = MAXIMUM(measured.width, title_width);
+	measured.width = MAX(measured.width, title_width);
 	return measured;
 }
 
 /* With --children the callers of a pinned function or object are others, and need their names. */
 static bool column_is_redundant(const struct grid *grid, const struct column *column)
 {
-	const struct table *table = &grid->sheet->table;
+	const struct histogram *table = &grid->sheet->table;
 	const struct key *key = column->key;
 	const struct report_options *options = &grid->report->plan.options;
 
-	if (options->fields || key->kind != KEY_TEXT || !key->aspects ||
-	    key->aspects & ~grid->style.pinned_aspects || key->aspects & (key->aspects - 1))
+	if (options->fields || key->kind != KEY_TEXT || !key->group_keys ||
+	    key->group_keys & ~grid->style.pinned_group_keys ||
+	    key->group_keys & (key->group_keys - 1))
 		return false;
 	for (uint32_t entry = 1; entry < table->entries.count; entry++) {
-		if (key->aspects == ASPECT_FUNCTION ?
-			    table_spot(table, 0)->function != table_spot(table, entry)->function :
+		if (key->group_keys == GROUP_KEY_FUNCTION ?
+			    histogram_spot(table, 0)->function !=
+				    histogram_spot(table, entry)->function :
 			    !entries_agree(grid, key, 0, entry))
 			return false;
 	}
@@ -137,11 +138,11 @@ static bool column_is_redundant(const struct grid *grid, const struct column *co
 }
 
 struct error *grid_measure(struct grid *grid, const struct report *report,
-			   const struct sheet *sheet, struct grid_style style)
+			   const struct result_table *sheet, struct grid_style style)
 {
 	AUTO_OUTPUT struct output scratch = { 0 };
 	const struct report_plan *plan = &report->plan;
-	bool redundant[MOST_COLUMNS], any_key_left = false;
+	bool redundant[MAX_COLUMNS], any_key_left = false;
 
 	*grid = (struct grid){ .report = report, .sheet = sheet, .style = style };
 	for (uint32_t i = 0; i < plan->column_count; i++) {
@@ -204,7 +205,7 @@ static int figure_write(const struct grid *grid, const struct cell *cell, uint64
 static int measure_write(const struct grid *grid, uint32_t entry, const struct grid_column *column,
 			 struct output *scratch, struct output *output)
 {
-	const struct sheet *sheet = grid->sheet;
+	const struct result_table *sheet = grid->sheet;
 	int used = 0;
 
 	for (uint32_t member = 0; member < sheet->table.column_count; member++) {

@@ -15,20 +15,20 @@ struct grid_style {
 	bool colour;
 	/* Keys that a filter has pinned to one value. Each is left out if the rows all agree on it.
 	 */
-	unsigned pinned_aspects;
+	unsigned pinned_group_keys;
 };
 
 /* Any thread may write rows, each with a scratch output of its own. */
 struct grid {
 	const struct report *report;
-	const struct sheet *sheet;
+	const struct result_table *sheet;
 	struct grid_style style;
-	struct grid_column columns[MOST_COLUMNS];
+	struct grid_column columns[MAX_COLUMNS];
 	uint32_t column_count;
 };
 
 MUST_CHECK struct error *grid_measure(struct grid *grid, const struct report *report,
-				      const struct sheet *sheet, struct grid_style style);
+				      const struct result_table *sheet, struct grid_style style);
 /* As comment lines. */
 void grid_write_titles(const struct grid *grid, struct output *output);
 /* Without the end of the line. */

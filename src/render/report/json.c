@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "render/report/code_names.h"
 #include "render/report/graph.h"
-#include "render/report/naming.h"
 
 struct pending_node {
 	uint32_t node, depth;
@@ -12,7 +12,7 @@ struct pending_node {
 
 struct json_writer {
 	const struct report *report;
-	const struct sheet *sheet;
+	const struct result_table *sheet;
 	struct output *output;
 	struct output scratch;
 	struct call_tree tree;
@@ -98,23 +98,23 @@ static void node_write(struct json_writer *writer, struct pending_node at)
 {
 	const struct report_options *options = &writer->report->plan.options;
 	const struct call_node *node = &writer->tree.nodes.items[at.node];
-	const struct spot *spot = &writer->report->spots.list.items[node->label];
+	const struct frame_key *frame_key = &writer->report->frame_keys.list.items[node->label];
 	struct output *output = writer->output;
 
 	output_text(output, "\n   {\"depth\": ");
 	output_decimal(output, at.depth, 0);
 	name_write(output, "symbol");
-	escape_json(output, spot->function->name);
-	naming_write_module(spot->location.module, options, &writer->scratch);
+	escape_json(output, frame_key->function->name);
+	naming_write_dso(frame_key->location.dso, options, &writer->scratch);
 	scratch_write(writer, "dso");
-	if (spot->function->kind == FUNCTION_INLINED)
+	if (frame_key->function->kind == FUNCTION_INLINED)
 		output_text(output, ", \"inlined\": true");
 	if (options->graph.key != GRAPH_BY_FUNCTION) {
-		naming_write_line(spot, options, true, &writer->scratch);
+		naming_write_line(frame_key, options, true, &writer->scratch);
 		scratch_write(writer, "srcline");
 	}
 	if (options->graph.key == GRAPH_BY_ADDRESS) {
-		output_format(&writer->scratch, "0x%" PRIx64, spot->location.offset);
+		output_format(&writer->scratch, "0x%" PRIx64, frame_key->location.offset);
 		scratch_write(writer, "address");
 	}
 	count_write(output, "samples", node->weight.samples);
@@ -157,7 +157,7 @@ static struct error *graph_write_list(struct json_writer *writer, uint32_t entry
 static struct error *row_write(struct json_writer *writer, uint32_t entry)
 {
 	const struct report_plan *plan = &writer->report->plan;
-	const struct tally *tally = table_tally(&writer->sheet->table, entry, 0);
+	const struct hist_counts *tally = histogram_counts(&writer->sheet->table, entry, 0);
 	struct output *output = writer->output;
 
 	output_text(output, "\n  {\"samples\": ");
@@ -176,8 +176,8 @@ static struct error *row_write(struct json_writer *writer, uint32_t entry)
 		cell.bare = true;
 		cell_write_member(writer, &cell);
 	}
-	if (plan->aspects & ASPECT_FUNCTION &&
-	    table_spot(&writer->sheet->table, entry)->function->kind == FUNCTION_INLINED)
+	if (plan->group_keys & GROUP_KEY_FUNCTION &&
+	    histogram_spot(&writer->sheet->table, entry)->function->kind == FUNCTION_INLINED)
 		output_text(output, ", \"inlined\": true");
 	if (writer->sheet->graphs)
 		TRY(graph_write_list(writer, entry));
@@ -185,7 +185,7 @@ static struct error *row_write(struct json_writer *writer, uint32_t entry)
 	return NULL;
 }
 
-static struct error *sheet_write(const struct report *report, const struct sheet *sheet,
+static struct error *sheet_write(const struct report *report, const struct result_table *sheet,
 				 struct output *output)
 {
 	CLEANUP(json_writer_free)

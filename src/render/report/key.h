@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/table.h"
+#include "analysis/histogram.h"
 
 struct report;
 
@@ -33,9 +33,9 @@ enum extra {
 struct cell {
 	const struct report *report;
 	const struct key *key;
-	const struct entry *entry;
-	const struct spot *spot;
-	const struct tally *tally;
+	const struct hist_entry *entry;
+	const struct frame_key *frame_key;
+	const struct hist_counts *tally;
 	const uint64_t *extras; /* EXTRA_COUNT of them, if the plan sums any */
 	uint64_t value; /* what the key took */
 	bool bare; /* for programs: the name alone, and whole */
@@ -63,7 +63,7 @@ struct key {
 	const char *title;
 	enum key_kind kind;
 	int width; /* at least */
-	unsigned flags, aspects;
+	unsigned flags, group_keys;
 	/* What the event must sample for it to mean anything, and how to record that. */
 	uint64_t needs;
 	const char *remedy;

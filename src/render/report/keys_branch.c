@@ -1,5 +1,5 @@
 /* The keys for the entries of branch stacks. */
-#include "render/report/naming.h"
+#include "render/report/code_names.h"
 #include "render/report/report.h"
 
 /* In the flags of a perf_branch_entry. */
@@ -25,28 +25,28 @@ static struct error *line_take(struct report *report, const struct location *loc
 			       struct output *text)
 {
 	const struct report_options *options = &report->plan.options;
-	struct spot spot;
+	struct frame_key frame_key;
 
-	TRY(spot_of_location(report->session, location, true, &spot));
-	naming_write_line(&spot, options, options->full_names, text);
+	TRY(frame_key_of_location(report->session, location, true, &frame_key));
+	naming_write_line(&frame_key, options, options->full_names, text);
 	return NULL;
 }
 
 static struct error *offset_take(struct report *report, const struct location *location,
 				 struct output *text)
 {
-	struct spot spot;
+	struct frame_key frame_key;
 
-	TRY(spot_of_location(report->session, location, false, &spot));
+	TRY(frame_key_of_location(report->session, location, false, &frame_key));
 	naming_write_mark(location, 0, text);
-	naming_write_offset(&spot, report->plan.options.full_names, text);
+	naming_write_offset(&frame_key, report->plan.options.full_names, text);
 	return NULL;
 }
 
-static struct error *module_take(struct report *report, const struct location *location,
-				 struct output *text)
+static struct error *dso_take(struct report *report, const struct location *location,
+			      struct output *text)
 {
-	naming_write_module(location->module, &report->plan.options, text);
+	naming_write_dso(location->dso, &report->plan.options, text);
 	return NULL;
 }
 
@@ -62,7 +62,7 @@ static struct error *module_take(struct report *report, const struct location *l
 	{                                                                                         \
 		return name##_take(report, subject->to, result);                                  \
 	}
-DEFINE_BOTH_ENDS(module, struct output *)
+DEFINE_BOTH_ENDS(dso, struct output *)
 DEFINE_BOTH_ENDS(function, uint64_t *)
 DEFINE_BOTH_ENDS(line, struct output *)
 DEFINE_BOTH_ENDS(offset, struct output *)
@@ -70,7 +70,7 @@ DEFINE_BOTH_ENDS(offset, struct output *)
 static void function_write(const struct cell *cell, struct output *output)
 {
 	const struct function *function = cell->report->session->functions.items[cell->value];
-	struct location start = { .module = function->module, .offset = function->start };
+	struct location start = { .dso = function->dso, .offset = function->start };
 
 	if (!cell->bare)
 		naming_write_mark(&start, 0, output);
@@ -121,8 +121,8 @@ static void cycles_write(const struct cell *cell, struct output *output)
 #define PLACE (KEY_BRANCH | KEY_RAGGED | KEY_MARKED)
 
 const struct key branch_keys[] = {
-	{ "dso_from", "Source Shared Object", .flags = KEY_BRANCH, .take_text = module_from_take },
-	{ "dso_to", "Target Shared Object", .flags = KEY_BRANCH, .take_text = module_to_take },
+	{ "dso_from", "Source Shared Object", .flags = KEY_BRANCH, .take_text = dso_from_take },
+	{ "dso_to", "Target Shared Object", .flags = KEY_BRANCH, .take_text = dso_to_take },
 	{ "symbol_from", "Source Symbol", .flags = PLACE, .take = function_from_take,
 	  .write = function_write },
 	{ "symbol_to", "Target Symbol", .flags = PLACE, .take = function_to_take,

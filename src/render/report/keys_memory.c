@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "render/memory.h"
-#include "render/report/naming.h"
+#include "render/report/code_names.h"
 #include "render/report/report.h"
 
 enum { CACHE_LINE = 64 };
@@ -10,13 +10,13 @@ enum { CACHE_LINE = 64 };
 static struct error *data_write(struct report *report, uint64_t address, struct output *text)
 {
 	const struct location *location;
-	struct spot spot;
+	struct frame_key frame_key;
 
 	TRY(session_locate(report->session, address, &location));
-	TRY(spot_of_location(report->session, location, false, &spot));
+	TRY(frame_key_of_location(report->session, location, false, &frame_key));
 	naming_write_mark(location, 0, text);
-	if (spot.function->kind == FUNCTION_NAMED)
-		naming_write_offset(&spot, report->plan.options.full_names, text);
+	if (frame_key.function->kind == FUNCTION_NAMED)
+		naming_write_offset(&frame_key, report->plan.options.full_names, text);
 	else
 		output_format(text, "0x%016" PRIx64, address);
 	return NULL;
@@ -40,7 +40,7 @@ static struct error *data_object_take(struct report *report, const struct subjec
 	const struct location *location;
 
 	TRY(session_locate(report->session, subject->item->sample->address, &location));
-	naming_write_module(location->module, &report->plan.options, text);
+	naming_write_dso(location->dso, &report->plan.options, text);
 	return NULL;
 }
 

@@ -1,9 +1,9 @@
 /* The keys that take a field from each sample. */
 #include <inttypes.h>
 
+#include "analysis/wait.h"
 #include "base/clock.h"
-#include "profile/wait.h"
-#include "render/report/naming.h"
+#include "render/report/code_names.h"
 #include "render/report/report.h"
 #include "render/trace.h"
 
@@ -18,7 +18,7 @@
 DEFINE_FIELD(weight, weight)
 DEFINE_FIELD(instruction_latency, instruction_latency)
 DEFINE_FIELD(retire_latency, retire_latency)
-DEFINE_FIELD(cpu, stamp.cpu)
+DEFINE_FIELD(cpu, sample_id.cpu)
 
 /* Rows are told apart by each sample's own value, and the keys without "local" show their sum. */
 static uint64_t sum_number(const struct cell *cell)
@@ -35,7 +35,7 @@ static struct error *socket_take(struct report *report, const struct subject *su
 				 uint64_t *value)
 {
 	const struct recording *recording = report->session->recording;
-	size_t cpu = (size_t)subject->item->sample->stamp.cpu;
+	size_t cpu = (size_t)subject->item->sample->sample_id.cpu;
 
 	*value = (uint64_t)(cpu < recording->cpus.count ? recording->cpus.items[cpu].socket : -1);
 	return NULL;

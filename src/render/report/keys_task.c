@@ -47,14 +47,14 @@ static struct error *digitless_take(UNUSED struct report *report, const struct s
 
 const struct key task_keys[] = {
 	/* As in perf, "pid" is the thread's own id. */
-	{ "pid", "    Pid:Command", KEY_RISING, .aspects = ASPECT_THREAD, .number = thread_number,
-	  .write = thread_write },
-	{ "comm", "Command", .aspects = ASPECT_COMM, .write = comm_write },
-	{ "tid", "    Tid:Command", KEY_RISING, .aspects = ASPECT_THREAD, .number = thread_number,
-	  .write = thread_write },
-	{ "tgid", "   Tgid:Command", KEY_RISING, .aspects = ASPECT_PROCESS,
+	{ "pid", "    Pid:Command", KEY_RISING, .group_keys = GROUP_KEY_THREAD,
+	  .number = thread_number, .write = thread_write },
+	{ "comm", "Command", .group_keys = GROUP_KEY_COMM, .write = comm_write },
+	{ "tid", "    Tid:Command", KEY_RISING, .group_keys = GROUP_KEY_THREAD,
+	  .number = thread_number, .write = thread_write },
+	{ "tgid", "   Tgid:Command", KEY_RISING, .group_keys = GROUP_KEY_PROCESS,
 	  .number = process_number, .write = process_write },
-	{ "cmdline", "Command Line", .flags = KEY_RAGGED, .aspects = ASPECT_COMMAND_LINE,
+	{ "cmdline", "Command Line", .flags = KEY_RAGGED, .group_keys = GROUP_KEY_COMMAND_LINE,
 	  .write = command_line_write },
 	{ "comm_nodigit", "CommandNoDigit", .take_text = digitless_take },
 	{ 0 },

@@ -3,7 +3,7 @@
 
 #include <regex.h>
 
-#include "profile/names.h"
+#include "session/symbolize.h"
 
 /* All zeros matches nothing. */
 struct frame_pattern {

@@ -1,15 +1,15 @@
 #include "render/report/plan.h"
 
 #include "base/text.h"
-#include "profile/event_kind.h"
 #include "render/trace.h"
+#include "session/event_kind.h"
 
 #define USUAL_PARENT "^sys_|^do_page_fault"
 
 enum { WIDEST_COLUMN = 10000 };
 
 struct key_list {
-	const struct key *keys[MOST_COLUMNS];
+	const struct key *keys[MAX_COLUMNS];
 	uint32_t count;
 };
 
@@ -26,8 +26,8 @@ static struct error *key_list_add(struct key_list *list, const struct key *key)
 {
 	if (key_list_find(list, key) < list->count)
 		return NULL;
-	if (list->count == MOST_COLUMNS)
-		return error_new(ERROR_USAGE, "a report has at most %d columns", MOST_COLUMNS);
+	if (list->count == MAX_COLUMNS)
+		return error_new(ERROR_USAGE, "a report has at most %d columns", MAX_COLUMNS);
 	list->keys[list->count++] = key;
 	return NULL;
 }
@@ -191,7 +191,7 @@ static struct error *column_add(struct report_plan *plan, const struct key *key)
 				  "record with -b, and report with -b");
 	plan->columns[plan->column_count++] = (struct column){ key, .slot = plan->slot_count };
 	plan->slot_count += key_takes_value(key);
-	plan->aspects |= key->aspects;
+	plan->group_keys |= key->group_keys;
 	plan->needs_stacks |= (key->flags & KEY_STACK) != 0;
 	plan->sums_weights |= key->extra >= EXTRA_WEIGHT;
 	plan->sums_modes |= key->extra != EXTRA_NONE && key->extra < EXTRA_WEIGHT;

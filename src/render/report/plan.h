@@ -1,7 +1,7 @@
 /* What a report is asked to show, and what follows from that for one recording. */
 #pragma once
 
-#include "profile/table.h"
+#include "analysis/histogram.h"
 #include "render/report/key.h"
 
 enum graph_style { GRAPH_ABSOLUTE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED, GRAPH_NONE };
@@ -55,7 +55,7 @@ struct report_options {
 	bool nanoseconds, full_names, full_paths, full_source_paths;
 };
 
-enum { MOST_COLUMNS = 48 };
+enum { MAX_COLUMNS = 48 };
 
 struct column {
 	const struct key *key;
@@ -66,11 +66,11 @@ struct column {
 struct report_plan {
 	const struct recording *recording;
 	struct report_options options; /* with every "usual" decided */
-	struct column columns[MOST_COLUMNS];
+	struct column columns[MAX_COLUMNS];
 	uint32_t column_count;
-	uint32_t order[MOST_COLUMNS]; /* all columns, by the priority that they have in sorting */
+	uint32_t order[MAX_COLUMNS]; /* all columns, by the priority that they have in sorting */
 	uint32_t slot_count;
-	unsigned aspects;
+	unsigned group_keys;
 	bool children, graphs;
 	bool needs_stacks;
 	bool sums_modes, sums_weights; /* some column shows an `extra` (key.h) of that kind */

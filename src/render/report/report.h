@@ -4,15 +4,15 @@
  */
 #pragma once
 
-#include "render/report/figure.h"
 #include "render/report/pattern.h"
+#include "render/report/percent_format.h"
 #include "render/report/plan.h"
 
-struct sheet {
+struct result_table {
 	VECTOR(const struct recorded_event *) events; /* the leader first */
 	VECTOR(uint32_t) column_of_event;
 	VECTOR(struct weight) wholes; /* by column: what shares are of */
-	struct table table;
+	struct histogram table;
 	VECTOR(uint64_t) extras; /* EXTRA_COUNT for each of the table's tallies, or none */
 	VECTOR(uint32_t) rows; /* the entries that pass the percent limit, in order */
 	bool graphs;
@@ -29,9 +29,9 @@ struct report {
 	struct frame_pattern parent, ignored;
 	struct trace_printer *traces;
 
-	struct spots spots;
+	struct frame_keys frame_keys;
 	VECTOR(uint32_t) detail_groups;
-	VECTOR(struct sheet) sheets;
+	VECTOR(struct result_table) sheets;
 };
 
 MUST_CHECK struct error *report_open(const struct report_plan *plan, struct session *session,
@@ -46,8 +46,8 @@ void report_close(struct report *report);
 DEFINE_CLEANUP(struct report, report_close)
 
 /* `member` is the column of the sheet's table: which event of a group. */
-struct cell report_cell(const struct report *report, const struct sheet *sheet, uint32_t entry,
-			const struct column *column, uint32_t member);
+struct cell report_cell(const struct report *report, const struct result_table *sheet,
+			uint32_t entry, const struct column *column, uint32_t member);
 
 static inline const struct report_options *cell_options(const struct cell *cell)
 {

@@ -25,11 +25,11 @@ struct run {
 
 static struct error *run_draw(struct run *run, struct desk *desk)
 {
-	const struct sheet *sheet = run->grid->sheet;
+	const struct result_table *sheet = run->grid->sheet;
 
 	run->text.size = 0;
 	for (size_t i = run->first; i < run->end; i++) {
-		table_prefetch(&sheet->table, sheet->rows.items + i, run->end - i);
+		histogram_prefetch(&sheet->table, sheet->rows.items + i, run->end - i);
 		grid_write_row(run->grid, sheet->rows.items[i], &desk->scratch, &run->text);
 		output_char(&run->text, '\n');
 		if (sheet->graphs)
@@ -46,13 +46,13 @@ static void run_job(struct job *job, unsigned worker)
 	run->error = run_draw(run, &run->desks[worker]);
 }
 
-static size_t run_end(const struct sheet *sheet, size_t first, uint64_t least_with_graph)
+static size_t run_end(const struct result_table *sheet, size_t first, uint64_t min_with_graph)
 {
-	size_t limit = MINIMUM(first + LONGEST_RUN, sheet->rows.count), end = first;
+	size_t limit = MIN(first + LONGEST_RUN, sheet->rows.count), end = first;
 
 	while (sheet->graphs && end < limit) {
-		if (table_tally(&sheet->table, sheet->rows.items[end++], 0)->total.period >=
-		    least_with_graph)
+		if (histogram_counts(&sheet->table, sheet->rows.items[end++], 0)->total.period >=
+		    min_with_graph)
 			return end;
 	}
 	return limit;
@@ -62,9 +62,9 @@ static size_t run_end(const struct sheet *sheet, size_t first, uint64_t least_wi
 static struct error *runs_cycle(const struct grid *grid, struct desk *desks, struct run *runs,
 				size_t run_count, struct output *output)
 {
-	const struct sheet *sheet = grid->sheet;
+	const struct result_table *sheet = grid->sheet;
 	struct pool *pool = grid->report->session->pool;
-	uint64_t least = graph_tree_make(grid->report, sheet).options.least_period;
+	uint64_t min = graph_tree_make(grid->report, sheet).options.min_period;
 	struct error *error = NULL;
 
 	for (size_t next_row = 0, submitted = 0, finished = 0;;) {
@@ -74,7 +74,7 @@ static struct error *runs_cycle(const struct grid *grid, struct desk *desks, str
 			struct run *run = &runs[submitted++ % run_count];
 
 			*run = (struct run){
-				{ run_job }, grid, desks, next_row, run_end(sheet, next_row, least),
+				{ run_job }, grid, desks, next_row, run_end(sheet, next_row, min),
 				run->text
 			};
 			next_row = run->end;

@@ -39,7 +39,7 @@ static struct weight event_whole(const struct report *report, const struct recor
 						     (struct weight){ 0 };
 }
 
-static struct error *sheet_add_event(const struct report *report, struct sheet *sheet,
+static struct error *sheet_add_event(const struct report *report, struct result_table *sheet,
 				     const struct recorded_event *event, size_t column)
 {
 	while (sheet->column_of_event.count <= event->index)
@@ -81,12 +81,12 @@ static bool event_is_shown(const struct report *report, const struct recorded_ev
 static void siblings_order(struct report *report)
 {
 	vector_each(sheet, &report->sheets) {
-		for (struct sheet *later = sheet + 1; later <= vector_last(&report->sheets);
+		for (struct result_table *later = sheet + 1; later <= vector_last(&report->sheets);
 		     later++) {
 			if (later->wholes.items[0].period <= sheet->wholes.items[0].period ||
 			    !events_are_siblings(sheet->events.items[0], later->events.items[0]))
 				continue;
-			struct sheet lighter = *sheet;
+			struct result_table lighter = *sheet;
 			*sheet = *later;
 			*later = lighter;
 		}
@@ -112,7 +112,7 @@ struct error *sheets_divide(struct report *report)
 		if (open_group == NO_ID || (group != open_group && !together))
 			TRY(vector_extend(&report->sheets, report->sheets.count + 1));
 		open_group = group;
-		struct sheet *sheet = vector_last(&report->sheets);
+		struct result_table *sheet = vector_last(&report->sheets);
 		TRY(sheet_add_event(report, sheet, event, sheet->events.count));
 	}
 	siblings_order(report);
@@ -125,7 +125,7 @@ void sheets_free(struct report *report)
 		vector_free(&sheet->events);
 		vector_free(&sheet->column_of_event);
 		vector_free(&sheet->wholes);
-		table_free(&sheet->table);
+		histogram_free(&sheet->table);
 		vector_free(&sheet->extras);
 		vector_free(&sheet->rows);
 	}

@@ -8,5 +8,5 @@ MUST_CHECK struct error *sheets_check(const struct report *report);
 /* Adds the sheets with their events and wholes, and with empty tables. */
 MUST_CHECK struct error *sheets_divide(struct report *report);
 /* Fills in the rows, once the table is built. */
-MUST_CHECK struct error *sheet_sort(const struct report *report, struct sheet *sheet);
+MUST_CHECK struct error *sheet_sort(const struct report *report, struct result_table *sheet);
 void sheets_free(struct report *report);

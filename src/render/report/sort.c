@@ -21,7 +21,7 @@ struct ranked {
 
 struct sorter {
 	const struct report *report;
-	const struct sheet *sheet;
+	const struct result_table *sheet;
 	VECTOR(struct criterion) criteria;
 	VECTOR(struct ranked) rows;
 	struct output texts;
@@ -96,7 +96,7 @@ static struct error *run_sort(struct sorter *sorter, const struct criterion *cri
 		entries[i] = rows[i].entry;
 	for (size_t i = 0; i < count; i++) {
 		if (criterion->column && !key_is_measure(criterion->column->key))
-			table_prefetch(&sorter->sheet->table, entries + i, count - i);
+			histogram_prefetch(&sorter->sheet->table, entries + i, count - i);
 		rows[i].rank = row_rank(sorter, criterion, entries[i]);
 	}
 	TRY(output_flush(&sorter->texts));
@@ -125,19 +125,20 @@ static struct error *ties_break(struct sorter *sorter, const struct criterion *c
 	return NULL;
 }
 
-static bool entry_is_shown(const struct report *report, const struct sheet *sheet, uint32_t entry)
+static bool entry_is_shown(const struct report *report, const struct result_table *sheet,
+			   uint32_t entry)
 {
 	const char *part = report->plan.options.row_part;
 	int64_t chosen = report->plan.options.group_sort_index;
 	uint32_t member = chosen < sheet->table.column_count ? (uint32_t)chosen : 0;
 
-	if (part && !strstr(table_spot(&sheet->table, entry)->function->name, part))
+	if (part && !strstr(histogram_spot(&sheet->table, entry)->function->name, part))
 		return false;
-	return percent_of(table_tally(&sheet->table, entry, member)->total.period,
+	return percent_of(histogram_counts(&sheet->table, entry, member)->total.period,
 			  sheet->wholes.items[member].period) >= report->plan.options.percent_limit;
 }
 
-struct error *sheet_sort(const struct report *report, struct sheet *sheet)
+struct error *sheet_sort(const struct report *report, struct result_table *sheet)
 {
 	CLEANUP(sorter_free) struct sorter sorter = { .report = report, .sheet = sheet };
 	const struct report_plan *plan = &report->plan;

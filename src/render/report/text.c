@@ -34,26 +34,27 @@ static unsigned pins_write(const struct report *report, const struct filter_opti
 			   struct output *output)
 {
 	const struct {
-		enum aspect aspect;
+		enum group_key group_key;
 		const char *label, *list;
 	} pins[] = {
-		{ ASPECT_COMM, "# comm: ", filters->comms },
-		{ ASPECT_MODULE, "# dso: ", filters->dsos },
-		{ ASPECT_FUNCTION, "# symbol: ", filters->symbols },
+		{ GROUP_KEY_COMM, "# comm: ", filters->comms },
+		{ GROUP_KEY_DSO, "# dso: ", filters->dsos },
+		{ GROUP_KEY_FUNCTION, "# symbol: ", filters->symbols },
 	};
 	unsigned pinned = 0;
 
 	for (size_t i = 0; i < COUNT_OF(pins); i++) {
-		if (!(report->plan.aspects & pins[i].aspect) || !names_one_thing(pins[i].list))
+		if (!(report->plan.group_keys & pins[i].group_key) ||
+		    !names_one_thing(pins[i].list))
 			continue;
-		pinned |= pins[i].aspect;
+		pinned |= pins[i].group_key;
 		if (output)
 			comment_write(pins[i].label, pins[i].list, output);
 	}
 	return pinned;
 }
 
-static void events_write(const struct report *report, const struct sheet *sheet,
+static void events_write(const struct report *report, const struct result_table *sheet,
 			 struct output *output)
 {
 	const struct recording *recording = report->session->recording;
@@ -95,7 +96,7 @@ static void sort_order_write(const struct report_plan *plan, struct output *outp
 	output_char(output, '\n');
 }
 
-static void summary_write(const struct report *report, const struct sheet *sheet,
+static void summary_write(const struct report *report, const struct result_table *sheet,
 			  struct output *output)
 {
 	struct weight whole = { 0 };
@@ -122,7 +123,8 @@ struct error *report_write_text(const struct report *report, const struct notes 
 	struct grid_style grid_style = {
 		.separator = style->separator,
 		.colour = style->colour,
-		.pinned_aspects = pins_write(report, style->filters, style->quiet ? NULL : output),
+		.pinned_group_keys =
+			pins_write(report, style->filters, style->quiet ? NULL : output),
 	};
 	struct grid grid;
 

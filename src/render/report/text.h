@@ -1,7 +1,7 @@
 /* A built report as the text of `perf report --stdio`. */
 #pragma once
 
-#include "profile/filter.h"
+#include "analysis/filter.h"
 #include "render/report/report.h"
 
 struct text_style {

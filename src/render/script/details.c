@@ -94,7 +94,7 @@ static struct error *branch_end_write(struct script *script, uint64_t address, u
 	}
 	if (fields & FIELD(DSO)) {
 		output_char(output, '(');
-		escape_terminal(output, location->module->path);
+		escape_terminal(output, location->dso->path);
 		output_char(output, ')');
 	}
 	return NULL;

@@ -24,13 +24,13 @@ static void symbol_write(const struct shown_frame *frame, uint64_t fields, struc
 	}
 }
 
-static void module_write(const struct shown_frame *frame, uint64_t fields, struct output *output)
+static void dso_write(const struct shown_frame *frame, uint64_t fields, struct output *output)
 {
-	const struct module *module = frame->location->module;
+	const struct dso *dso = frame->location->dso;
 
 	output_text(output, " (");
-	escape_terminal(output, module->path);
-	if ((fields & FIELD(DSOFF)) && module->object) {
+	escape_terminal(output, dso->path);
+	if ((fields & FIELD(DSOFF)) && dso->object) {
 		output_text(output, "+0x");
 		output_hex(output, frame->offset, 0);
 	}
@@ -40,7 +40,7 @@ static void module_write(const struct shown_frame *frame, uint64_t fields, struc
 static void line_write(const struct script *script, const struct shown_frame *frame,
 		       struct output *output)
 {
-	const struct module *module = frame->location->module;
+	const struct dso *dso = frame->location->dso;
 	const char *file = frame->source.file;
 
 	output_text(output, "\n  ");
@@ -49,7 +49,7 @@ static void line_write(const struct script *script, const struct shown_frame *fr
 		output_char(output, ':');
 		output_decimal(output, frame->source.line, 0);
 	} else {
-		escape_terminal(output, module->name);
+		escape_terminal(output, dso->name);
 		output_char(output, '[');
 		output_hex(output, frame->offset, 0);
 		output_char(output, ']');
@@ -64,7 +64,7 @@ static void frame_write(const struct script *script, const struct shown_frame *f
 	if (fields & FIELD(SYM))
 		symbol_write(frame, fields, output);
 	if ((fields & FIELD(DSO)) && !inlined)
-		module_write(frame, fields, output);
+		dso_write(frame, fields, output);
 	if ((fields & FIELD(SRCLINE)) && !frame->location->cut)
 		line_write(script, frame, output);
 	if (inlined)
@@ -125,7 +125,7 @@ static struct error *frame_text_make(struct script *script, const struct frame_t
 
 	TRY(frame_describe(script, location, style->fields, &frame));
 	/* perf shows a caller that it has unwound by an address within the call. */
-	frame.offset -= style->unwound && location->is_return && !location->module->in_kernel;
+	frame.offset -= style->unwound && location->is_return && !location->dso->in_kernel;
 	struct source_frame only = frame.source;
 	struct source_frames source = { &only, 1 };
 	if (script->options->inlines && (style->fields & (FIELD(SYM) | FIELD(SRCLINE))))

@@ -87,9 +87,9 @@ static void time_write(struct script *script, uint64_t time, struct output *outp
 	uint64_t origin = options->delta_time	 ? script->last_time :
 			  options->relative_time ? script->first_time :
 						   0;
-	uint64_t shown = time - MINIMUM(origin, time);
+	uint64_t shown = time - MIN(origin, time);
 
-	script->last_time = MAXIMUM(script->last_time, time);
+	script->last_time = MAX(script->last_time, time);
 	output_decimal(output, shown / SECOND, 5);
 	fraction_write(shown, options->nanoseconds, output);
 	output_text(output, ": ");
@@ -98,19 +98,19 @@ static void time_write(struct script *script, uint64_t time, struct output *outp
 void head_write(struct script *script, const struct item *item, const struct event_layout *layout,
 		struct output *output)
 {
-	struct record_stamp stamp = { 0 };
+	struct sample_id sample_id = { 0 };
 	uint64_t fields = layout->fields;
 
 	if (item->kind == ITEM_SAMPLE)
-		stamp = item->sample->stamp;
+		sample_id = item->sample->sample_id;
 	else
-		record_stamp_decode(item->record, &item->event->attr, &stamp);
+		sample_id_decode(item->record, &item->event->attr, &sample_id);
 	if (fields & FIELD(COMM))
 		comm_write(item->task, layout->has_stacks, output);
 	if (fields & (FIELD(PID) | FIELD(TID)))
-		task_write(stamp.pid, stamp.tid, fields, output);
+		task_write(sample_id.pid, sample_id.tid, fields, output);
 	if (fields & FIELD(CPU))
-		output_format(output, "[%03d] ", stamp.cpu);
+		output_format(output, "[%03d] ", sample_id.cpu);
 	if (fields & FIELD(MISC))
 		misc_write(item->record, output);
 	if (fields & FIELD(TOD))

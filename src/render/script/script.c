@@ -1,7 +1,7 @@
 #include "base/escape.h"
-#include "profile/event_kind.h"
 #include "render/script/writer.h"
 #include "render/trace.h"
+#include "session/event_kind.h"
 
 static struct event_layout layout_of(const struct script_options *options,
 				     const struct recorded_event *event)
@@ -34,7 +34,7 @@ static struct error *layouts_update(struct script *script)
 		const struct recorded_event *event = recording->events.items[script->layouts.count];
 
 		if (!recorded_is_dummy(event))
-			script->name_width = MAXIMUM(script->name_width, escape_width(event->name));
+			script->name_width = MAX(script->name_width, escape_width(event->name));
 		TRY(vector_push(&script->layouts, layout_of(script->options, event)));
 	}
 	return NULL;

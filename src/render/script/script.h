@@ -1,8 +1,8 @@
 /* Writes a session's items as lines of text, in the layout of perf 6.1's `script`. */
 #pragma once
 
-#include "profile/session.h"
 #include "render/script/fields.h"
+#include "session/session.h"
 
 /* The records other than samples that are shown. */
 struct script_records {

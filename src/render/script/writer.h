@@ -1,8 +1,8 @@
 /* The whole of a script, for the files that write its parts. */
 #pragma once
 
-#include "profile/names.h"
 #include "render/script/script.h"
+#include "session/symbolize.h"
 
 /* A frame's lines depend only on its location, so each is made once for each way of showing it. */
 struct frame_text {

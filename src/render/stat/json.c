@@ -5,21 +5,22 @@
 #include "render/stat/place.h"
 
 /* An object being written, on a line of its own. */
-struct object {
+struct json_object_state {
 	struct output *output;
 	size_t count;
 };
 
-static void object_end(struct object *object)
+static void object_end(struct json_object_state *object)
 {
 	output_text(object->output, object->count ? "}\n" : "{}\n");
 }
 
 /* Declares an object that ends with its scope. */
-#define OBJECT(name, writer) CLEANUP(object_end) struct object name = { (writer)->output }
+#define OBJECT(name, writer) \
+	CLEANUP(object_end) struct json_object_state name = { (writer)->output }
 
 /* Gives the output, for the value. */
-static struct output *member(struct object *object, const char *key)
+static struct output *member(struct json_object_state *object, const char *key)
 {
 	output_text(object->output, object->count++ ? ", " : "{");
 	escape_json(object->output, key);
@@ -27,7 +28,7 @@ static struct output *member(struct object *object, const char *key)
 	return object->output;
 }
 
-static void place_write(struct object *object, const struct stat_sheet *sheet,
+static void place_write(struct json_object_state *object, const struct stat_sheet *sheet,
 			const struct stat_row *row)
 {
 	const char *key = grouping_layout(sheet->grouping)->key;
@@ -44,7 +45,7 @@ static void place_write(struct object *object, const struct stat_sheet *sheet,
 		output_decimal(member(object, "aggregate-number"), row->cpu_count, 0);
 }
 
-static void count_write(struct object *object, const struct stat_writer *writer,
+static void count_write(struct json_object_state *object, const struct stat_writer *writer,
 			const struct stat_row *row)
 {
 	if (row->state == STAT_COUNTED)
@@ -67,7 +68,7 @@ static void count_write(struct object *object, const struct stat_writer *writer,
 		output_text(member(object, "default"), "true");
 }
 
-static void figure_write(struct object *object, const struct stat_figure *figure)
+static void figure_write(struct json_object_state *object, const struct stat_figure *figure)
 {
 	static const char *const verdicts[] = { NULL, "good", "less good", "nearly bad", "bad" };
 	struct shown_figure shown = figure_show(figure, true);
@@ -75,7 +76,7 @@ static void figure_write(struct object *object, const struct stat_figure *figure
 
 	output_format(&unit, "%s%s", shown.prefix, shown.unit);
 	output_format(member(object, "metric-value"), figure->unavailable ? "null" : "%.*f",
-		      MAXIMUM(shown.decimals, 6), shown.value);
+		      MAX(shown.decimals, 6), shown.value);
 	escape_json(member(object, "metric-unit"), output_string(&unit));
 	if (figure->unavailable)
 		escape_json(member(object, "metric-unavailable"), figure->unavailable);

@@ -20,8 +20,8 @@ static inline void latency_summary_add(struct latency_summary *sum, struct laten
 {
 	if (!more.count)
 		return;
-	sum->minimum = sum->count ? MINIMUM(sum->minimum, more.minimum) : more.minimum;
-	sum->maximum = MAXIMUM(sum->maximum, more.maximum);
+	sum->minimum = sum->count ? MIN(sum->minimum, more.minimum) : more.minimum;
+	sum->maximum = MAX(sum->maximum, more.maximum);
 	if (more.last_time >= sum->last_time) {
 		sum->last_time = more.last_time;
 		sum->last = more.last;

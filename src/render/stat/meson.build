@@ -4,7 +4,7 @@ render_sources += files(
   'json.c',
   'matrix.c',
   'metrics.c',
-  'numerals.c',
+  'number_format.c',
   'place.c',
   'plot.c',
   'plot_svg.c',

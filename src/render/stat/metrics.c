@@ -60,7 +60,7 @@ static struct error *operand_read(const struct scope *scope, const struct operan
 			continue;
 		if (row->state == STAT_COUNTED) {
 			value->number += operand->counts_counters ?
-						 MAXIMUM(row->counter_count, 1) :
+						 MAX(row->counter_count, 1) :
 						 row_operand(row, operand->scaled);
 			value->is_default |= row->is_default;
 			counted++;
@@ -94,7 +94,7 @@ static struct stat_row *home_find(const struct scope *scope, const struct metric
 
 			if (claim > best || (claim == best && home->state == STAT_ABSENT))
 				home = row;
-			best = MAXIMUM(best, claim);
+			best = MAX(best, claim);
 		}
 	}
 	home = home ?: scope_row(scope, scope->set->spare_event);

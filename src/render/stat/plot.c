@@ -95,7 +95,7 @@ struct error *stat_plot_add(struct stat_plot *plot, const struct stat_sheet *int
 {
 	vector_each(row, &interval->shown)
 		TRY(row_add(plot, interval, *row));
-	plot->end = MAXIMUM(plot->end, interval->time);
+	plot->end = MAX(plot->end, interval->time);
 	return NULL;
 }
 

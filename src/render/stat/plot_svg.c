@@ -17,7 +17,7 @@ enum {
 	GRAPH_HEIGHT = 108,
 };
 
-enum { MOST_NAMED_PLACES = 32, MOST_TITLE_COLUMNS = 100 };
+enum { MAX_NAMED_PLACES = 32, MAX_TITLE_COLUMNS = 100 };
 
 /* Okabe and Ito's, which stay apart for the colour-blind. With more lines they take dashes. */
 static const char *const colours[] = { "#0072b2", "#d55e00", "#009e73", "#cc79a7",
@@ -47,16 +47,16 @@ static double axis_pixel(const struct axis *axis, double value)
 }
 
 /* 1, 2 or 5 times a power of ten. */
-static double step_choose(double span, int most_steps)
+static double step_choose(double span, int max_steps)
 {
-	double least = span / most_steps, power = pow(10, floor(log10(least)));
+	double min = span / max_steps, power = pow(10, floor(log10(min)));
 
-	return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+	return power * (min <= power ? 1 : min <= 2 * power ? 2 : min <= 5 * power ? 5 : 10);
 }
 
 static struct axis time_axis(const struct stat_plot *plot)
 {
-	double end = (double)MAXIMUM(plot->end, MILLISECOND);
+	double end = (double)MAX(plot->end, MILLISECOND);
 
 	return (struct axis){ 0, end, step_choose(end, 12), LEFT, RIGHT };
 }
@@ -207,7 +207,7 @@ static void legend_fill(struct legend *legend, const struct stat_plot *plot)
 	size_t places = plot->places.entries.count;
 	bool disabled = false, offline = false;
 
-	for (uint32_t i = 0; i < MINIMUM(places, MOST_NAMED_PLACES); i++) {
+	for (uint32_t i = 0; i < MIN(places, MAX_NAMED_PLACES); i++) {
 		const char *label = interner_get(&plot->places, i);
 
 		if (!*label)
@@ -216,7 +216,7 @@ static void legend_fill(struct legend *legend, const struct stat_plot *plot)
 		stroke_write(&legend->output, i);
 		output_format(&legend->output, "M%d %dh20'/>\n", x, legend->y - 4);
 	}
-	if (places > MOST_NAMED_PLACES)
+	if (places > MAX_NAMED_PLACES)
 		legend_label(legend, "and more, in the same colours");
 	vector_each(gap, &plot->gaps)
 		*(gap->cause == PLOT_DISABLED ? &disabled : &offline) = true;
@@ -238,7 +238,7 @@ void stat_plot_draw(const struct stat_plot *plot, const char *subject, struct ou
 		      "viewBox='0 0 %d %d'>\n%s<rect width='100%%' height='100%%' fill='#fff'/>\n"
 		      "<text class='subject' x='%d' y='28'>Counts for ",
 		      WIDTH, height, WIDTH, height, style, LEFT);
-	if (escape_clipped(&title, subject, MOST_TITLE_COLUMNS) < escape_width(subject))
+	if (escape_clipped(&title, subject, MAX_TITLE_COLUMNS) < escape_width(subject))
 		output_text(&title, "…");
 	escape_markup(output, output_string(&title));
 	output_format(output, "</text>\n%s", output_string(&legend.output));

@@ -17,7 +17,7 @@ static void row_fill_counted(struct stat_row *row, const struct tally_series *se
 	row_set_mean(row, &series->value);
 	row->enabled = whole(series->enabled.mean);
 	row->running = whole(series->running.mean);
-	row->cpu_count = MINIMUM(series->counters, row->cpu_count);
+	row->cpu_count = MIN(series->counters, row->cpu_count);
 	row->counter_count = series->counters;
 	row->partial = series->partial;
 	if (row->partial)

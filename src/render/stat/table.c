@@ -21,13 +21,14 @@ static int unit_width(const struct stat_sheet *sheet)
 	int width = (int)strlen("unit");
 
 	for (size_t i = 0; i < sheet->event_count; i++)
-		width = MAXIMUM(width, escape_width(sheet->events[i].unit));
+		width = MAX(width, escape_width(sheet->events[i].unit));
 	return width;
 }
 
 static int number_write(struct stat_writer *writer, double value, int width, int decimals)
 {
-	return numerals_write(&writer->style.numerals, writer->output, value, width, decimals);
+	return number_format_write(&writer->style.number_format, writer->output, value, width,
+				   decimals);
 }
 
 static void place_write(struct output *output, const struct stat_sheet *sheet,
@@ -62,8 +63,7 @@ static int figure_value_write(struct stat_writer *writer, const struct stat_figu
 
 	if (colour)
 		output_format(writer->output, "\033[%sm", colour);
-	int used =
-		number_write(writer, shown.value, width - MINIMUM(sign_width, 1), shown.decimals);
+	int used = number_write(writer, shown.value, width - MIN(sign_width, 1), shown.decimals);
 	output_format(writer->output, "%s%s", shown.sign, colour ? "\033[m" : "");
 	return used + sign_width;
 }
@@ -83,7 +83,7 @@ static void figure_write(struct stat_writer *writer, const struct stat_figure *f
 		output_format(&words, " %s%s%s", shown.prefix, shown.unit,
 			      figure->is_default ? " " DEFAULT_TEXT : "");
 	}
-	escape_padded(writer->output, output_string(&words), MINIMUM(used - FIGURE_WIDTH, 0));
+	escape_padded(writer->output, output_string(&words), MIN(used - FIGURE_WIDTH, 0));
 }
 
 static void spread_write(struct stat_writer *writer, double percent)
@@ -153,7 +153,7 @@ static void table_row(struct stat_writer *writer, const struct stat_sheet *sheet
 
 static int column_width(const struct matrix *matrix, size_t column)
 {
-	return MAXIMUM(COLUMN_WIDTH, escape_width(matrix_heading(matrix, column)));
+	return MAX(COLUMN_WIDTH, escape_width(matrix_heading(matrix, column)));
 }
 
 static void cell_write(struct stat_writer *writer, const struct stat_figure *figure, int width)
@@ -232,9 +232,9 @@ static void table_begin(struct stat_writer *writer, const struct stat_sheet *she
 /* As in perf, seconds take the locale's decimal mark but are not grouped. */
 static void seconds_write(struct stat_writer *writer, double nanoseconds, int width, int decimals)
 {
-	struct numerals ungrouped = { .point = writer->style.numerals.point };
+	struct number_format ungrouped = { .point = writer->style.number_format.point };
 
-	numerals_write(&ungrouped, writer->output, nanoseconds / SECOND, width, decimals);
+	number_format_write(&ungrouped, writer->output, nanoseconds / SECOND, width, decimals);
 }
 
 static void seconds_line(struct stat_writer *writer, uint64_t nanoseconds, const char *what)

@@ -121,7 +121,7 @@ static struct stat_count counter_since_shown(const struct tally_counter *counter
 
 static void sum_add(struct tally_sum *sum, struct stat_count count)
 {
-	double enabled = (double)MAXIMUM(count.enabled, count.running);
+	double enabled = (double)MAX(count.enabled, count.running);
 
 	sum->counters++;
 	sum->enabled += enabled;
@@ -200,14 +200,14 @@ static struct error *sums_fill(const struct stat_tally *tally, bool interval,
 static void series_add(struct tally_series *series, const struct tally_sum *sum,
 		       const struct stat_event *event, const struct stat_scheme *scheme)
 {
-	double enabled = MAXIMUM(sum->enabled / MAXIMUM(event->core_kinds, 1), sum->running);
+	double enabled = MAX(sum->enabled / MAX(event->core_kinds, 1), sum->running);
 
 	if (sum->latency.count)
 		moments_add(&series->value,
 			    latency_summary_figure(&sum->latency, scheme->latency_mode));
 	if (!sum->counters)
 		return;
-	series->counters = MAXIMUM(series->counters, sum->counters);
+	series->counters = MAX(series->counters, sum->counters);
 	series->partial |= sum->partial;
 	moments_add(&series->enabled, enabled);
 	moments_add(&series->running, sum->running);

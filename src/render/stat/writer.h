@@ -3,7 +3,7 @@
 
 #include "base/interner.h"
 #include "base/output.h"
-#include "render/stat/numerals.h"
+#include "render/stat/number_format.h"
 #include "render/stat/sheet.h"
 
 enum stat_format { STAT_TABLE, STAT_CSV, STAT_JSON };
@@ -22,7 +22,7 @@ struct stat_style {
 	bool clear_screen; /* before each interval */
 	bool colour;
 	bool on_terminal; /* where even CSV must not carry control characters */
-	struct numerals numerals; /* for the table alone */
+	struct number_format number_format; /* for the table alone */
 	const char *subject; /* completes "Performance counter stats for " */
 };
 

@@ -1,0 +1,375 @@
+#include "cli/common/input.h"
+
+#include <sys/stat.h>
+
+#include "analysis/wait.h"
+#include "base/text.h"
+#include "cli/common/message.h"
+#include "perfdata/read/reader.h"
+#include "render/events.h"
+#include "session/redaction.h"
+
+#define AT(kind, member) OPTION_AT(kind, struct input_options, member)
+
+/* Between two looks at the clock. */
+enum { PROGRESS_STRIDE = 256, SCAN_BATCH = 256 };
+
+const struct cli_option input_file_options[] = {
+	{ 'i', "input", "FILE",
+	  "read this recording, or standard input for '-' (default: a pipe on standard input, or "
+	  "else perf.data)",
+	  AT(TEXT, path) },
+	{ 'f', "force", NULL, "also read a file that belongs to another user", AT(FLAG, force) },
+	{ 0 },
+};
+
+const struct cli_option input_filter_options[] = {
+	{ 'c', "comms", "NAME,...", "only threads with these names; file://PATH lists more",
+	  AT(TEXT, filter.comms) },
+	{ 'd', "dsos", "NAME,...", "only samples taken in these objects, by name or by path",
+	  AT(TEXT, filter.dsos) },
+	{ 'S', "symbols", "NAME,...", "only samples taken in these functions",
+	  AT(TEXT, filter.symbols) },
+	{ 'C', "cpu", "CPUS", "only samples taken on these CPUs, as in 0-3,8",
+	  AT(TEXT, filter.cpus) },
+	{ 0, "pid", "PID,...", "only these processes", AT(TEXT, filter.pids) },
+	{ 0, "tid", "TID,...", "only these threads", AT(TEXT, filter.tids) },
+	{ 0, "time", "SPANS",
+	  "only these times: START,STOP in seconds, or shares of the recording such as 10%/2 (the "
+	  "second tenth) and 30%-40%",
+	  AT(TEXT, filter.time) },
+	{ 0 },
+};
+
+const struct cli_option input_name_options[] = {
+	{ 0, "symfs", "DIRECTORY", "look for binaries and debug files below this directory",
+	  AT(TEXT, symfs) },
+	{ 0, "kallsyms", "FILE", "take the kernel's names from this copy of /proc/kallsyms",
+	  AT(TEXT, kallsyms) },
+	{ 'k', "vmlinux", "FILE", "take the kernel's names and lines from this image",
+	  AT(TEXT, vmlinux) },
+	{ 0, "demangle", NULL, "show C++ and Rust names as they are written (the default)",
+	  AT(CHOICE, demangle) },
+	{ 0, "debuginfod", NULL,
+	  "ask the servers of DEBUGINFOD_URLS for missing files (the default)",
+	  AT(CHOICE, debuginfod) },
+	{ 0 },
+};
+
+const struct cli_option input_stack_options[] = {
+	{ 0, "max-stack", "FRAMES", "keep only the innermost frames of each stack (default: all)",
+	  AT(INTEGER, max_stack), .minimum = 1, .maximum = INT32_MAX },
+	{ 0, "inline", NULL, "show inlined functions as frames of their own (the default)",
+	  AT(CHOICE, inlines) },
+	{ 0 },
+};
+
+static struct error *reader_open_as(const struct input_options *options, struct reader **reader)
+{
+	return reader_open(options->path, &(struct reader_options){ .force = options->force },
+			   reader);
+}
+
+struct error *input_open_file(const struct input_options *options, struct input **input)
+{
+	AUTO(input_close) struct input *made = calloc(1, sizeof(*made));
+
+	TRY_ALLOCATE(made);
+	TRY(reader_open_as(options, &made->reader));
+	made->options = options;
+	made->name = made->reader->name;
+	made->source = &made->reader->source;
+	*input = TAKE(made);
+	return NULL;
+}
+
+static void span_widen(struct time_span *span, uint64_t first, uint64_t last)
+{
+	span->first = span->last ? MIN(span->first, first) : first;
+	span->last = MAX(span->last, last);
+}
+
+static void extent_widen(struct time_span *extent, const struct source_record *record)
+{
+	uint64_t start = record->time;
+	struct sample sample;
+
+	if (record->record->type != PERF_RECORD_SAMPLE)
+		return;
+	if (record->event && recorded_is_off_cpu(record->event) &&
+	    sample_decode(record->record, &record->event->attr, &sample))
+		start -= MIN(sample.period, start);
+	span_widen(extent, start, record->time);
+}
+
+static bool input_is_stream(const struct input *input)
+{
+	struct stat status;
+
+	return stat(input->name, &status) < 0 ||
+	       !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+/* Damage ends the scan as it will end the real reading, which reports it. */
+static struct error *extent_scan(const struct input *input, struct time_span *extent)
+{
+	AUTO(reader_close) struct reader *reader = NULL;
+	struct source_record records[SCAN_BATCH];
+	size_t count;
+
+	if (input_is_stream(input))
+		return error_hint(
+			error_new(ERROR_FAILED, "the length of a stream is not known in advance"),
+			"give --time in seconds, or save the recording to a file first");
+	TRY(reader_open_as(input->options, &reader));
+	for (struct source *source = &reader->source; !source->ended;) {
+		if (error_discard(source->read(source, records, SCAN_BATCH, &count)))
+			break;
+		for (size_t i = 0; i < count; i++)
+			extent_widen(extent, &records[i]);
+		source->release(source, count);
+	}
+	return NULL;
+}
+
+/* A header has the times of the first and last samples, but a wait begins before its sample. */
+static bool header_has_extent(const struct input *input)
+{
+	const struct recording *recording = input->source->recording;
+
+	vector_each(event, &recording->events) {
+		if (recorded_is_off_cpu(*event) && !input_is_stream(input))
+			return false;
+	}
+	return recording->last_sample_time > recording->first_sample_time;
+}
+
+static struct error *input_open_filter(struct input *input)
+{
+	const struct recording *recording = input->source->recording;
+	const struct filter_options *options = &input->options->filter;
+	struct time_span extent = { recording->first_sample_time, recording->last_sample_time };
+
+	if (time_spans_are_relative(options->time) && !header_has_extent(input)) {
+		extent = (struct time_span){ 0 };
+		TRY(extent_scan(input, &extent));
+	}
+	return filter_open(options, input->session, extent, &input->filter);
+}
+
+/* Only the options' names: their values may name what another filter has left out. */
+static void filters_write(const struct input *input, struct output *output)
+{
+	for (const struct cli_option *option = input_filter_options; option->name; option++) {
+		const char *value;
+
+		memcpy(&value, (const char *)input->options + option->offset, sizeof(value));
+		if (value)
+			output_format(output, "%s--%s", output->size ? ", " : "", option->name);
+	}
+	if (input->needs.event)
+		output_format(output, "%s--event", output->size ? ", " : "");
+}
+
+static void filters_note(const struct input *input, struct notes *notes)
+{
+	AUTO_OUTPUT struct output filters = { 0 };
+
+	if (!input->is_excerpt)
+		return;
+	filters_write(input, &filters);
+	notes_add(notes, NULL, "this is a part of the recording, filtered by %s",
+		  output_string(&filters));
+}
+
+struct error *input_start(struct input *input, struct input_needs needs)
+{
+	const struct input_options *options = input->options;
+	AUTO_OUTPUT struct output filters = { 0 };
+	struct session_options session = {
+		.objects = { .symfs = options->symfs,
+			     .kallsyms = options->kallsyms,
+			     .vmlinux = options->vmlinux,
+			     .no_debuginfod = options->debuginfod == CHOICE_NO,
+			     .wants_lines = options->inlines == CHOICE_YES,
+			     .watch_download = progress_of_download },
+		.skip_stacks = needs.skip_stacks,
+		.whole_groups = needs.whole_groups,
+		.max_stack = (uint32_t)options->max_stack,
+		.preload = !needs.skip_stacks && !needs.skip_lines &&
+					   choice_or(options->inlines, true) ?
+				   NAMES_SOURCE :
+				   NAMES_FUNCTIONS,
+		.mangled = !choice_or(options->demangle, true),
+	};
+
+	input->needs = needs;
+	filters_write(input, &filters);
+	TRY(output_flush(&filters));
+	session.owner_counts_samples = input->is_excerpt = needs.is_passed_on && filters.size > 0;
+	if (!needs.streams)
+		input->progress = progress_start(text_base_name(input->name));
+	TRY(session_open(input->source, &session, &input->session));
+	return input_open_filter(input);
+}
+
+struct error *input_open(const struct input_options *options, struct input_needs needs,
+			 struct input **input)
+{
+	AUTO(input_close) struct input *made = NULL;
+
+	TRY(input_open_file(options, &made));
+	TRY(input_start(made, needs));
+	*input = TAKE(made);
+	return NULL;
+}
+
+/* A file of tacho's may open with the execs of an earlier file of its series. */
+static void seen_widen(struct input *input, const struct item *item)
+{
+	uint32_t type = item->record->type;
+	bool is_event = type == PERF_RECORD_SAMPLE || type == PERF_RECORD_EXIT ||
+			(type == PERF_RECORD_COMM && !input->source->recording->extras.present);
+
+	if (is_event && item->time)
+		span_widen(&input->seen, item_is_wait(item) ? wait_start(item) : item->time,
+			   item->time);
+}
+
+uint64_t input_duration(const struct input *input, struct time_span *span)
+{
+	const struct recording_extras *extras = &input->source->recording->extras;
+	struct time_span whole = input->seen;
+	uint64_t duration = 0;
+
+	if (extras->start_time)
+		span_widen(&whole, extras->start_time, MAX(extras->start_time, extras->end_time));
+	*span = (struct time_span){ whole.first, whole.first };
+	for (uint64_t start = whole.first, end = whole.last;
+	     time_spans_clip(filter_times(input->filter), &start, &end);
+	     start = end, end = whole.last) {
+		*span = (struct time_span){ duration ? span->first : start, end };
+		duration += end - start;
+	}
+	return duration;
+}
+
+struct error *input_judge(struct input *input, const struct item *item)
+{
+	const struct recording *recording = input->source->recording;
+
+	seen_widen(input, item);
+	TRY(filter_judge(input->filter, item, &input->verdict));
+	if (item->kind != ITEM_SAMPLE || input->verdict != FILTER_KEPT)
+		return NULL;
+	for (size_t i = input->chosen_events.count; i <= item->event->index; i++)
+		TRY(vector_push(&input->chosen_events,
+				event_is_chosen(recording, recording->events.items[i],
+						input->needs.event)));
+	if (!input->chosen_events.items[item->event->index])
+		input->verdict = FILTER_HIDDEN;
+	if (input->verdict != FILTER_KEPT || !input->is_excerpt)
+		return NULL;
+	TRY(vector_extend(&input->kept_tasks, (size_t)item->task->id + 1));
+	input->kept_tasks.items[item->task->id] = true;
+	return quality_count_sample(input->session, item);
+}
+
+struct error *input_next(struct input *input, const struct item **item)
+{
+	const struct input_needs *needs = &input->needs;
+
+	*item = filter_next_part(input->filter);
+	if (*item)
+		return NULL;
+	for (;;) {
+		TRY(session_next(input->session, item));
+		if ((*item)->kind == ITEM_END)
+			break;
+		if (++input->items_passed % PROGRESS_STRIDE == 0)
+			progress_update(&input->progress, input->source->position,
+					input->source->size);
+		if ((*item)->kind != ITEM_SAMPLE &&
+		    !(needs->records && (*item)->kind == ITEM_RECORD))
+			continue;
+		TRY(input_judge(input, *item));
+		if (input->verdict == FILTER_KEPT ||
+		    (input->verdict == FILTER_HIDDEN && needs->hidden)) {
+			*item = filter_first_part(input->filter, *item);
+			return NULL;
+		}
+	}
+	progress_clear(&input->progress);
+	*item = NULL;
+	return NULL;
+}
+
+struct error *input_fill(struct input *input, struct profile *profile)
+{
+	*profile = (struct profile){ .session = input->session };
+	for (const struct item *item;;) {
+		TRY(input_next(input, &item));
+		if (!item)
+			break;
+		if (item->kind == ITEM_SAMPLE)
+			TRY(profile_add(profile, item, 0));
+	}
+	profile_seal(profile);
+	return NULL;
+}
+
+static struct error *input_redact(const struct input *input, struct notes *notes)
+{
+	return notes_redact(notes, input->session, input->kept_tasks.items,
+			    input->kept_tasks.count);
+}
+
+struct error *input_describe(struct input *input, struct notes *notes)
+{
+	filters_note(input, notes);
+	reader_add_notes(input->reader, notes);
+	TRY(quality_describe(input->session, notes));
+	return input->is_excerpt ? input_redact(input, notes) : NULL;
+}
+
+struct error *input_describe_excerpt(const struct input *input, struct notes *notes)
+{
+	filters_note(input, notes);
+	notes_add_all(notes, &input->source->recording->extras.notes);
+	return input_redact(input, notes);
+}
+
+void input_note_damage(const struct input *input, struct notes *notes)
+{
+	const struct error *damage = input->session->damage;
+
+	if (damage)
+		notes_add(notes, damage->hint, "%s", damage->message);
+}
+
+struct error *input_damage(struct input *input)
+{
+	return TAKE(input->session->damage);
+}
+
+struct error *input_finish(struct input *input)
+{
+	AUTO_NOTES struct notes notes = { 0 };
+
+	TRY(input_describe(input, &notes));
+	message_notes(&notes);
+	return input_damage(input);
+}
+
+void input_close(struct input *input)
+{
+	if (!input)
+		return;
+	progress_clear(&input->progress);
+	vector_free(&input->chosen_events);
+	vector_free(&input->kept_tasks);
+	filter_close(input->filter);
+	session_close(input->session);
+	reader_close(input->reader);
+	free(input);
+}

@@ -1,4 +1,0 @@
-cli_sources += files(
-  'checks.c',
-  'doctor.c',
-)

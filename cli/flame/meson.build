@@ -1,4 +1,0 @@
-cli_sources += files(
-  'capture.c',
-  'flame.c',
-)

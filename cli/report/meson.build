@@ -1,5 +1,0 @@
-cli_sources += files(
-  'graph_option.c',
-  'options.c',
-  'report.c',
-)

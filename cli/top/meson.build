@@ -1,6 +1,0 @@
-cli_sources += files(
-  'command.c',
-  'era.c',
-  'print.c',
-  'run.c',
-)

@@ -1,0 +1,385 @@
+#include "capture/open/fd_slot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "capture/open/diagnosis.h"
+#include "capture/open/fallback.h"
+#include "kernel/perf.h"
+#include "kernel/topology.h"
+
+/* A thread that forks can hand its events to the child between a leader's open and a member's. */
+enum { THREAD_TRIES = 8 };
+
+/* A site while it is being opened. */
+struct opening {
+	struct event_fds *set;
+	struct plan *plan;
+	struct fd_slot *fd_slot;
+	enum fd_slot_start start;
+};
+
+/* A group goes where its hardware is: the first event that has any speaks for all. */
+static const struct event *group_anchor(const struct plan *plan, uint32_t index)
+{
+	const struct planned_event *events = plan->events.items;
+	uint32_t leader = events[index].leader;
+
+	for (uint32_t i = leader; i < plan->events.count && events[i].leader == leader; i++) {
+		if (events[i].event->pmu_kind != PMU_OTHER || events[i].event->cpus.numbers.count)
+			return events[i].event;
+	}
+	return events[index].event;
+}
+
+static bool allows(const struct number_set *cpus, int cpu)
+{
+	return !cpus->numbers.count || number_set_has(cpus, cpu);
+}
+
+bool fd_slot_wants(const struct event_fds *set, const struct fd_slot *fd_slot, uint32_t event)
+{
+	const struct planned_event *planned = &set->plan->events.items[event];
+	const struct event *anchor = group_anchor(set->plan, event);
+	const struct target *target = set->plan->target;
+
+	if (planned->fate > FATE_OPEN || fd_slot->uncore != (anchor->pmu_kind == PMU_UNCORE))
+		return false;
+	if (fd_slot->uncore)
+		return allows(&anchor->cpus, fd_slot->cpu) &&
+		       (allows(&target->cpus, fd_slot->cpu) ||
+			!number_set_overlaps(&anchor->cpus, &target->cpus));
+	bool bound = fd_slot->tid < 0 || target->cpus.numbers.count || set->options.per_cpu ||
+		     (anchor->pmu_kind == PMU_OTHER && anchor->cpus.numbers.count &&
+		      !set->options.sampling);
+	if (fd_slot->cpu < 0 || !bound)
+		return fd_slot->cpu < 0 && !bound;
+	/* Code that runs on a chosen CPU may have been mapped on any other. */
+	return planned_event_is_sideband(planned) ||
+	       ((fd_slot->stand_in || allows(&target->cpus, fd_slot->cpu)) &&
+		allows(&anchor->cpus, fd_slot->cpu));
+}
+
+static void attr_set_start(const struct opening *opening, uint32_t index)
+{
+	struct planned_event *planned = &opening->plan->events.items[index];
+	struct event_attr *attr = &planned->attr;
+	bool on = opening->set->on[index], leads = planned->leader == index;
+
+	attr->disabled = !on || (leads && opening->start != START_ON);
+	attr->enable_on_exec = on && leads && opening->start == START_AT_EXEC;
+	/* Arm counts a disabled leader towards its group's size only if an exec would enable it. */
+	if (leads && planned->event->modifiers.weak && attr->disabled &&
+	    (opening->start == START_TRIAL || opening->fd_slot->tid < 0))
+		attr->enable_on_exec = true;
+}
+
+/* Gives an fd or a negative errno. */
+static int event_open(const struct opening *opening, const struct planned_event *planned, int group)
+{
+	const struct plan_options *options = &opening->plan->options;
+	bool in_cgroup = planned->cgroup_path && !opening->fd_slot->uncore &&
+			 !planned_event_is_sideband(planned);
+	AUTO_CLOSE int cgroup = in_cgroup ? open(planned->cgroup_path, O_RDONLY | O_CLOEXEC) : -1;
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	int pid = in_cgroup ? cgroup : opening->fd_slot->tid, cpu = opening->fd_slot->cpu;
+
+	if (in_cgroup && cgroup < 0)
+		return -errno;
+	if (options->trace)
+		options->trace(&planned->attr, pid, cpu, group, flags, NULL);
+	int result = perf_open(&planned->attr, pid, cpu, group, flags);
+	if (options->trace)
+		options->trace(&planned->attr, pid, cpu, group, flags, &result);
+	return result;
+}
+
+bool cpu_is_offline(int cpu)
+{
+	AUTO_NUMBER_SET struct number_set online = { 0 };
+
+	return cpu >= 0 && !error_discard(topology_online_cpus(&online)) &&
+	       !number_set_has(&online, cpu);
+}
+
+/* The errno to report if the refusal says nothing about the event itself; otherwise 0. */
+static int fault_of_fd_slot(const struct fd_slot *fd_slot, int number)
+{
+	if (number == ESRCH || number == EMFILE || number == ENFILE || number == ENOMEM)
+		return number;
+	return (number == ENODEV || number == ENOENT) && cpu_is_offline(fd_slot->cpu) ? ENODEV : 0;
+}
+
+/*
+ * Tries the fallbacks. After a failure, `judged` is the attr that the result is about. An event
+ * that is not supported keeps its fallbacks, to show as "cycles:u" beside its neighbours.
+ */
+static int event_negotiate(const struct opening *opening, struct planned_event *planned, int group,
+			   struct event_attr *judged)
+{
+	AUTO_NOTES struct notes notes = { 0 };
+	struct planned_event original = *planned;
+	int first = event_open(opening, planned, group), result = first;
+
+	while (result < 0 && !fault_of_fd_slot(opening->fd_slot, -result) &&
+	       fallback_apply(opening->plan, planned, -result, &notes))
+		result = event_open(opening, planned, group);
+	*judged = planned->attr;
+	if (result >= 0) {
+		notes_add_all(opening->plan->options.notes, &notes);
+		planned->fate = FATE_OPEN;
+		return result;
+	}
+	/* A PMU such as msr cannot leave the kernel out, so what the user lacks is permission. */
+	if (first == -EACCES && result == -EINVAL && planned->event->pmu_kind == PMU_OTHER &&
+	    planned->attr.type >= PERF_TYPE_MAX && !planned->attr.sample_period) {
+		*judged = original.attr;
+		result = first;
+	}
+	if (opening->set->options.sampling || result == -EACCES || result == -EPERM ||
+	    fault_of_fd_slot(opening->fd_slot, -result))
+		*planned = original;
+	return result;
+}
+
+static bool opens_alone(const struct opening *opening, const struct planned_event *planned,
+			const struct event_attr *attr)
+{
+	struct planned_event alone = *planned;
+
+	alone.attr = *attr;
+	alone.attr.disabled = true;
+	int fd = event_open(opening, &alone, -1);
+	if (fd >= 0)
+		perf_close(fd);
+	return fd >= 0;
+}
+
+static void fd_slot_close_event(struct fd_slot *fd_slot, uint32_t index)
+{
+	if (fd_slot->events[index].fd >= 0)
+		perf_close(fd_slot->events[index].fd);
+	fd_slot->events[index].fd = -1;
+}
+
+/* Members that were already opened are closed, to be opened again as leaders. */
+static void group_break_up(const struct opening *opening, uint32_t leader)
+{
+	struct plan *plan = opening->plan;
+
+	notes_add(plan->options.notes, NULL,
+		  "the weak group of '%s' does not fit the PMU, so its events take turns",
+		  plan->events.items[leader].name);
+	for (uint32_t i = leader + 1; i < plan->events.count; i++) {
+		struct planned_event *member = &plan->events.items[i];
+
+		if (member->leader != leader || member->event->needs_leader)
+			continue;
+		fd_slot_close_event(opening->fd_slot, i);
+		member->leader = i;
+		opening->set->on[i] = opening->set->on[leader];
+	}
+}
+
+/* The next member leads what is left of the group. */
+static void group_lose_leader(struct event_fds *set, uint32_t leader)
+{
+	struct planned_event *events = set->plan->events.items;
+	uint32_t next = leader + 1;
+
+	if (next == set->plan->events.count || events[next].leader != leader)
+		return;
+	set->on[next] = set->on[leader];
+	events[next].attr.pinned = events[leader].attr.pinned;
+	events[next].attr.exclusive = events[leader].attr.exclusive;
+	events[next].attr.read_format = events[leader].attr.read_format;
+	for (uint32_t i = next; i < set->plan->events.count && events[i].leader == leader; i++)
+		events[i].leader = next;
+}
+
+static struct error *cause_of(const struct opening *opening, const struct planned_event *planned,
+			      const struct event_attr *attr, int number)
+{
+	return diagnosis_of_open(&(struct failed_open){ .attr = attr,
+							.event = planned->event,
+							.pid = opening->fd_slot->tid,
+							.cpu = opening->fd_slot->cpu,
+							.number = number });
+}
+
+static struct error *misfit(void)
+{
+	return error_hint(error_new(ERROR_FAILED, "it does not fit in its group"),
+			  "a group holds events of one PMU, and no more than that has counters: "
+			  "split it, or make it weak with :W");
+}
+
+static struct error *event_failure(const struct event_fds *set, const char *name,
+				   struct error *cause)
+{
+	return error_prefix(cause, "cannot %s '%s'", set->options.sampling ? "sample" : "count",
+			    name);
+}
+
+/* The first open of an event. It may move `index` back, to a group that has to be opened anew. */
+static struct error *event_settle(const struct opening *opening, uint32_t *index, int group)
+{
+	struct planned_event *planned = &opening->plan->events.items[*index];
+	struct event_attr last;
+	int result = event_negotiate(opening, planned, group, &last);
+
+	if (result >= 0) {
+		opening->fd_slot->events[*index].fd = result;
+		return NULL;
+	}
+	int fault = fault_of_fd_slot(opening->fd_slot, -result);
+	if (fault)
+		return error_system(fault, "cannot open '%s'", planned->name);
+	bool too_many = group >= 0 && opens_alone(opening, planned, &last);
+	if (too_many && planned->event->modifiers.weak && !planned->event->needs_leader) {
+		*index = planned->leader;
+		group_break_up(opening, *index);
+		return NULL;
+	}
+	struct error *cause = too_many ? misfit() : cause_of(opening, planned, &last, -result);
+	if (opening->set->options.sampling)
+		return event_failure(opening->set, planned->name, cause);
+	planned->cause = cause;
+	planned->fate = cause->kind == ERROR_UNSUPPORTED ? FATE_NOT_SUPPORTED : FATE_NOT_COUNTED;
+	group_lose_leader(opening->set, *index);
+	return NULL;
+}
+
+static struct error *event_repeat(const struct opening *opening, uint32_t index, int group)
+{
+	const struct planned_event *planned = &opening->plan->events.items[index];
+	int result = event_open(opening, planned, group);
+
+	if (result >= 0) {
+		opening->fd_slot->events[index].fd = result;
+		return NULL;
+	}
+	/* A cgroup that has been removed has nothing more to count. */
+	if (planned->cgroup_path && access(planned->cgroup_path, F_OK) != 0 &&
+	    !opening->set->options.sampling)
+		return NULL;
+	int fault = result == -ENODEV ? ENODEV : fault_of_fd_slot(opening->fd_slot, -result);
+	if (fault || (group >= 0 && result == -EINVAL))
+		return error_system(fault ?: EINVAL, "cannot open '%s'", planned->name);
+	return event_failure(opening->set, planned->name,
+			     cause_of(opening, planned, &planned->attr, -result));
+}
+
+static struct error *fd_slot_set_filters(const struct opening *opening)
+{
+	for (uint32_t i = 0; i < opening->plan->events.count; i++) {
+		const struct event *event = opening->plan->events.items[i].event;
+		int fd = opening->fd_slot->events[i].fd;
+
+		if (fd < 0 || !event->filter)
+			continue;
+		if (perf_ioctl(fd, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)event->filter) < 0)
+			return error_hint(error_new(ERROR_USAGE,
+						    "the kernel rejects the filter '%s' for '%s'",
+						    event->filter, event->name),
+					  "compare fields of the event's format file in tracefs, "
+					  "as in 'fd == 1 && count > 64'");
+	}
+	return NULL;
+}
+
+static struct error *fd_slot_open_events(const struct opening *opening)
+{
+	struct fd_slot *fd_slot = opening->fd_slot;
+
+	for (uint32_t i = 0; i < opening->plan->events.count; i++) {
+		const struct planned_event *planned = &opening->plan->events.items[i];
+		int group = planned->leader == i ? -1 : fd_slot->events[planned->leader].fd;
+
+		if (planned->fate == FATE_NOT_KERNEL)
+			group_lose_leader(opening->set, i);
+		if (fd_slot->events[i].fd >= 0 || !fd_slot_wants(opening->set, fd_slot, i))
+			continue;
+		attr_set_start(opening, i);
+		TRY(planned->fate == FATE_PLANNED ? event_settle(opening, &i, group) :
+						    event_repeat(opening, i, group));
+	}
+	return fd_slot_set_filters(opening);
+}
+
+static bool fd_slot_is_wanted(const struct event_fds *set, const struct fd_slot *fd_slot)
+{
+	for (uint32_t i = 0; i < set->plan->events.count; i++) {
+		if (fd_slot_wants(set, fd_slot, i))
+			return true;
+	}
+	return false;
+}
+
+struct error *fd_slot_open(struct event_fds *set, struct fd_slot fd_slot, enum fd_slot_start start)
+{
+	size_t count = set->plan->events.count;
+
+	if (!fd_slot_is_wanted(set, &fd_slot))
+		return NULL;
+	TRY(vector_reserve(&set->fd_slots, set->fd_slots.count + 1));
+	TRY_ALLOCATE(fd_slot.events = calloc(count, sizeof(*fd_slot.events)));
+	for (size_t i = 0; i < count; i++)
+		fd_slot.events[i] = (struct fd_slot_event){ .fd = -1, .slot = NO_ID };
+	set->fd_slots.items[set->fd_slots.count++] = fd_slot;
+
+	struct error *error = fd_slot_open_events(
+		&(struct opening){ set, set->plan, vector_last(&set->fd_slots), start });
+	if (error) {
+		fd_slot_close_range(set, set->fd_slots.count - 1, set->fd_slots.count);
+		set->fd_slots.count--;
+	}
+	return error;
+}
+
+static struct error *fd_slot_open_persistently(struct event_fds *set, struct fd_slot fd_slot,
+					       enum fd_slot_start start)
+{
+	for (int tries = 1;; tries++) {
+		struct error *error = fd_slot_open(set, fd_slot, start);
+
+		if (!error ||
+		    (error->number != ENODEV && (error->number != EINVAL || tries == THREAD_TRIES)))
+			return error;
+		bool cpu_absent = error->number == ENODEV;
+		error_free(error);
+		if (cpu_absent) {
+			number_set_remove(&set->thread_cpus, fd_slot.cpu);
+			return NULL;
+		}
+	}
+}
+
+struct error *fd_slot_open_thread(struct event_fds *set, int tid, const struct number_set *cpus,
+				  bool unbound, enum fd_slot_start start)
+{
+	size_t first = set->fd_slots.count;
+	struct error *error = NULL;
+
+	if (unbound)
+		error = fd_slot_open_persistently(set, (struct fd_slot){ .tid = tid, .cpu = -1 },
+						  start);
+	for (size_t i = 0; !error && i < cpus->numbers.count; i++)
+		error = fd_slot_open_persistently(
+			set, (struct fd_slot){ .tid = tid, .cpu = cpus->numbers.items[i] }, start);
+	if (error) {
+		fd_slot_close_range(set, first, set->fd_slots.count);
+		set->fd_slots.count = first;
+	}
+	return error;
+}
+
+void fd_slot_close_range(struct event_fds *set, size_t first, size_t end)
+{
+	for (struct fd_slot *fd_slot = set->fd_slots.items + first; first < end;
+	     first++, fd_slot++) {
+		for (size_t i = set->plan->events.count; fd_slot->events && i-- > 0;)
+			fd_slot_close_event(fd_slot, (uint32_t)i);
+		free(TAKE(fd_slot->events));
+	}
+}

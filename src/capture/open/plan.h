@@ -1,0 +1,74 @@
+/*
+ * What will be asked of the kernel, as plain data. plan_make() gives each event an attr for the
+ * target; the caller may then edit the attrs; opening edits them again where it has to fall back,
+ * and leaves each event's fate beside it. The events and the target outlive the plan, and the plan
+ * outlives what is opened from it. A plan is open in one place at a time.
+ */
+#pragma once
+
+#include "base/notes.h"
+#include "capture/open/target.h"
+#include "event/event.h"
+
+enum event_fate {
+	FATE_PLANNED,
+	FATE_OPEN,
+	FATE_NOT_KERNEL, /* a tool event, or a retire latency among counters: never opened */
+	FATE_NOT_SUPPORTED, /* the kernel or the hardware has no such event */
+	FATE_NOT_COUNTED, /* it exists, but this user or this group cannot have it */
+};
+
+struct planned_event {
+	const struct event *event;
+	uint32_t event_index; /* in the event list; --for-each-cgroup repeats the whole list */
+	const char *name; /* as opened: a fallback adds ":u", or names the substitute */
+	struct event_attr attr;
+	uint32_t leader; /* its index in the plan; a weak group's members may come to lead */
+	const char *cgroup; /* as it is shown, or NULL */
+	const char *cgroup_path;
+	/* If the machine lacks the event, the CPU clock takes its place, with a note. */
+	bool clock_may_stand_in;
+	/* It has the default frequency, which the recorder may vary. */
+	bool rate_is_free;
+	/* Its samples and switch records account for the CPU time of the target's threads. */
+	bool covers_cpu_time;
+	bool keeps_switches; /* the user asked for those records too */
+	enum event_fate fate;
+	struct error *cause; /* of the last two fates; the plan's */
+};
+
+struct plan_options {
+	/* Otherwise a command is measured from its exec, and any other target from the start call.
+	 */
+	bool start_disabled;
+	/* For the events that have no u, k or h of their own. */
+	bool all_user, all_kernel;
+	struct notes *notes; /* for fallbacks and for CPUs that come and go; may be NULL */
+	/* For -vv, or NULL. Called before each open with no `result`, then with its fd or -errno.
+	 */
+	void (*trace)(const struct event_attr *attr, int pid, int cpu, int group,
+		      unsigned long flags, const int *result);
+};
+
+struct plan {
+	VECTOR(struct planned_event) events;
+	const struct target *target;
+	struct plan_options options;
+	uint64_t max_frequency; /* that the kernel allows, in a plan for sampling */
+	struct arena arena;
+};
+
+#define AUTO_PLAN CLEANUP(plan_free)
+
+/*
+ * Sets inherit and the exclusions. `disabled` and `enable_on_exec` are the opener's
+ * to set. The plan must be freed even after an error.
+ */
+MUST_CHECK struct error *plan_make(struct plan *plan, const struct event_list *events,
+				   const struct target *target, const struct plan_options *options);
+/* Whether the event goes by that name, as typed or as opened. NULL names every event. */
+bool planned_event_is_named(const struct planned_event *planned, const char *name);
+/* Whether it is a dummy that is there for its mmap, comm and task records. */
+bool planned_event_is_sideband(const struct planned_event *planned);
+bool plan_has_event(const struct plan *plan, const char *name);
+void plan_free(struct plan *plan);

@@ -1,0 +1,360 @@
+#include "capture/sample/drain.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "base/pool.h"
+#include "capture/sample/coverage.h"
+#include "capture/sample/sampling.h"
+
+/* A long pass lets the consumer start on what it has so far. */
+enum { RECORDS_BETWEEN_PUBLISHING = 4096 };
+
+struct drain {
+	struct drain_options options;
+	pthread_t thread;
+	bool is_running;
+	int stop; /* an eventfd */
+
+	/* Guards the rest, the sampler, and the producing end of both queues. */
+	pthread_mutex_t lock;
+	struct merge merge;
+	struct backpressure backpressure;
+	struct coverage coverage;
+	struct overwrite overwrite;
+	bool overwrites;
+	size_t rings_known;
+	size_t unpublished;
+	uint64_t gap_end; /* of the last gap in the sideband */
+	uint64_t reported_drops; /* LOSS_TASKS_IN_QUEUE as of that gap */
+};
+
+static void drain_publish(struct drain *drain)
+{
+	bool has_records = queue_publish(drain->options.queue);
+
+	drain->unpublished = 0;
+	if (queue_publish(&drain->options.early_pin->queue) || has_records)
+		eventfd_write(drain->options.ready, 1);
+}
+
+static void gap_add(void *context, uint64_t until)
+{
+	struct drain *drain = context;
+	struct {
+		struct record header;
+		uint64_t until;
+	} gap = { { .type = SOURCE_RECORD_GAP, .size = sizeof(gap) }, until };
+
+	drain->gap_end = MAX(drain->gap_end, until);
+	queue_add(
+		drain->options.queue,
+		&(struct source_record){ .record = &gap.header, .time = drain->backpressure.time });
+}
+
+/* While the queue drops sideband it takes no samples, so the gap can wait until it has room. */
+static void drops_report(struct drain *drain, uint64_t time)
+{
+	uint64_t drops = drain->backpressure.losses.of[LOSS_TASKS_IN_QUEUE];
+
+	if (drops == drain->reported_drops ||
+	    queue_backlog(drain->options.queue) >= drain->backpressure.limit)
+		return;
+	drain->reported_drops = drops;
+	gap_add(drain, time);
+}
+
+static void record_take(void *context, const struct record *record,
+			const struct sample_id *sample_id)
+{
+	struct drain *drain = context;
+
+	drops_report(drain, sample_id->time);
+	if (record->type != PERF_RECORD_SAMPLE)
+		early_pin_offer(drain->options.early_pin, record, sample_id->time);
+	if (drain->overwrites)
+		overwrite_hold(&drain->overwrite, record, sample_id);
+	else
+		coverage_add(&drain->coverage, record, sample_id);
+	if (++drain->unpublished == RECORDS_BETWEEN_PUBLISHING)
+		drain_publish(drain);
+}
+
+static struct error *rings_follow(struct drain *drain)
+{
+	struct sampler_rings rings = sampler_rings(drain->options.sampler);
+
+	TRY(id_remap_follow(drain->options.id_remap, sampler_ids(drain->options.sampler)));
+	TRY(coverage_follow(&drain->coverage));
+	for (; drain->rings_known < rings.count; drain->rings_known++) {
+		struct sampler_ring *ring = rings.items[drain->rings_known];
+
+		if (ring->use != RING_OVERWRITTEN)
+			TRY(merge_add_ring(&drain->merge, &ring->ring, ring->use == RING_SIDEBAND));
+	}
+	return NULL;
+}
+
+struct error *drain_open(const struct drain_options *options, struct drain **result)
+{
+	const struct planned_event *events = options->plan->events.items;
+	const struct event_attr *sideband = &events[sampling_sideband_event(options->plan)].attr;
+	struct drain *drain = *result = malloc(sizeof(*drain));
+
+	TRY_ALLOCATE(drain);
+	*drain = (struct drain){
+		.options = *options,
+		.stop = eventfd(0, EFD_CLOEXEC),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.merge = { .attr = sideband,
+			   .take = record_take,
+			   .gap = gap_add,
+			   .context = drain },
+		.backpressure = { options->id_remap, options->queue, options->queue_limit },
+		.overwrite = { .attr = sideband, .backpressure = &drain->backpressure },
+		.overwrites = events[0].attr.write_backward,
+	};
+	coverage_init(&drain->coverage, options->plan, options->sampler, &drain->backpressure);
+	if (drain->stop < 0)
+		return error_system(errno, "cannot make an eventfd");
+	return rings_follow(drain);
+}
+
+/*
+ * The rings fill while this thread waits for a CPU. Any user may ask for a short time slice, which
+ * since Linux 6.12 lets a thread that wakes run first; a privileged one gets a better priority too.
+ */
+static void thread_raise_priority(void)
+{
+	enum { NICE = -10 };
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice, deadline, period;
+	} request = { .size = sizeof(request), .policy = SCHED_OTHER, .slice = 500 * MICROSECOND };
+
+	if (sched_getscheduler(0) != SCHED_OTHER)
+		return;
+	if (getpriority(PRIO_PROCESS, 0) > NICE)
+		setpriority(PRIO_PROCESS, 0, NICE);
+	request.nice = getpriority(PRIO_PROCESS, 0);
+	syscall(SYS_sched_setattr, 0, &request, 0);
+}
+
+static struct error *thread_make_realtime(pthread_t thread, int priority)
+{
+	int number = pthread_setschedparam(thread, SCHED_FIFO, &(struct sched_param){ priority });
+
+	if (!number)
+		return NULL;
+	return error_hint(error_system(number, "cannot take real-time priority %d", priority),
+			  "it needs CAP_SYS_NICE, or a limit of at least that in 'ulimit -r'");
+}
+
+static uint64_t event_clock_now(const struct drain *drain)
+{
+	return clock_read(drain->merge.attr->clockid);
+}
+
+uint64_t drain_pass(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	uint64_t time = event_clock_now(drain);
+
+	sampler_rearm(drain->options.sampler);
+	merge_pass(&drain->merge);
+	uint64_t wait = coverage_advance(&drain->coverage, time);
+	overwrite_trim(&drain->overwrite);
+	if (queue_backlog(drain->options.queue) < drain->backpressure.limit)
+		backpressure_report_drops(&drain->backpressure);
+	drain_publish(drain);
+	pthread_mutex_unlock(&drain->lock);
+	return wait;
+}
+
+static void *drain_run(void *argument)
+{
+	struct drain *drain = argument;
+	struct pollfd watched[] = { { drain->stop, POLLIN },
+				    { sampler_fd(drain->options.sampler), POLLIN } };
+	uint64_t period = drain->options.flush_period, flush_due = clock_now() + period, wait = 0;
+
+	if (!drain->options.realtime_priority)
+		thread_raise_priority();
+	while (!watched[0].revents) {
+		uint64_t now = clock_now();
+
+		if (now >= flush_due) {
+			eventfd_write(drain->options.ready, 1);
+			flush_due = now + period;
+		}
+		struct timespec left = time_to_timespec(MIN(flush_due - now, wait ?: period));
+		ppoll(watched, COUNT_OF(watched), &left, NULL);
+		wait = drain_pass(drain);
+	}
+	return NULL;
+}
+
+struct error *drain_start(struct drain *drain)
+{
+	TRY(thread_start(&drain->thread, drain_run, drain));
+	drain->is_running = true;
+	if (drain->options.realtime_priority)
+		TRY(thread_make_realtime(drain->thread, drain->options.realtime_priority));
+	pthread_mutex_lock(&drain->lock);
+	struct error *error = sampler_start(drain->options.sampler);
+	pthread_mutex_unlock(&drain->lock);
+	return error;
+}
+
+struct error *drain_switch(struct drain *drain, const char *name, bool on)
+{
+	pthread_mutex_lock(&drain->lock);
+	uint64_t time = event_clock_now(drain);
+	struct error *error = sampler_switch(drain->options.sampler, name, on);
+	if (!on)
+		merge_pass(&drain->merge);
+	coverage_switch(&drain->coverage, name, on, time);
+	pthread_mutex_unlock(&drain->lock);
+	return error;
+}
+
+struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online)
+{
+	pthread_mutex_lock(&drain->lock);
+	struct error *error = sampler_follow_cpu(drain->options.sampler, cpu, online);
+	error = error_first(error, rings_follow(drain));
+	pthread_mutex_unlock(&drain->lock);
+	return error;
+}
+
+struct error *drain_snapshot(struct drain *drain)
+{
+	struct error *error = NULL;
+
+	pthread_mutex_lock(&drain->lock);
+	if (drain->overwrites)
+		error = sampler_snapshot(drain->options.sampler, overwrite_add_sample,
+					 &drain->overwrite);
+	merge_pass(&drain->merge);
+	overwrite_release(&drain->overwrite);
+	backpressure_report_drops(&drain->backpressure);
+	drain_publish(drain);
+	pthread_mutex_unlock(&drain->lock);
+	return error;
+}
+
+static bool rings_may_hide_loss(const struct drain *drain)
+{
+	struct sampler_rings rings = sampler_rings(drain->options.sampler);
+
+	for (size_t i = 0; i < rings.count; i++) {
+		if (rings.items[i]->use != RING_SIDEBAND && rings.items[i]->ring.may_hide_loss)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The kernel tells of a loss only with the next record that finds room, so its own counts, where
+ * it keeps them, also hold the last losses. New kernels add the ticks that a clock's timer missed.
+ */
+static struct losses losses_read(const struct drain *drain)
+{
+	const struct plan *plan = drain->options.plan;
+	uint32_t sideband = sampling_sideband_event(plan);
+	struct losses losses = drain->backpressure.losses;
+	uint64_t all = 0, timed = 0, lost;
+
+	for (uint32_t event = 0; event < sideband; event++) {
+		if (!sampler_lost(drain->options.sampler, event, &lost))
+			continue;
+		all += lost;
+		timed += attr_is_clock(&plan->events.items[event].attr) ? lost : 0;
+	}
+	losses.cpu_time = drain->coverage.ledger.cpu_time;
+	uint64_t unreported = all - MIN(all, losses.of[LOSS_SAMPLES_IN_RING]);
+	uint64_t missed = rings_may_hide_loss(drain) ? 0 : MIN(unreported, timed);
+	losses.of[LOSS_SAMPLES_IN_TIMER] = missed;
+	losses.of[LOSS_SAMPLES_IN_RING] += unreported - missed;
+	if (sampler_lost(drain->options.sampler, sideband, &lost))
+		losses.of[LOSS_TASKS_IN_RING] = MAX(losses.of[LOSS_TASKS_IN_RING], lost);
+	return losses;
+}
+
+bool drain_has_gap_since(struct drain *drain, uint64_t time)
+{
+	pthread_mutex_lock(&drain->lock);
+	bool has_gap = drain->gap_end > time ||
+		       drain->reported_drops != drain->backpressure.losses.of[LOSS_TASKS_IN_QUEUE];
+	pthread_mutex_unlock(&drain->lock);
+	return has_gap;
+}
+
+struct losses drain_losses(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	struct losses losses = losses_read(drain);
+	pthread_mutex_unlock(&drain->lock);
+	return losses;
+}
+
+/* As perf does, for the readers that look for a total for each event. */
+static void last_losses_report(struct drain *drain)
+{
+	uint32_t sideband = sampling_sideband_event(drain->options.plan);
+	uint64_t reported = drain->backpressure.losses.of[LOSS_TASKS_IN_RING], lost;
+
+	for (uint32_t event = 0; event < sideband; event++) {
+		if (sampler_lost(drain->options.sampler, event, &lost))
+			backpressure_report_loss(&drain->backpressure, PERF_RECORD_LOST_SAMPLES,
+						 event, lost);
+	}
+	if (sampler_lost(drain->options.sampler, sideband, &lost) && lost > reported)
+		backpressure_report_loss(&drain->backpressure, PERF_RECORD_LOST, 0,
+					 lost - reported);
+	drain_publish(drain);
+}
+
+static void thread_end(struct drain *drain)
+{
+	if (!drain->is_running)
+		return;
+	eventfd_write(drain->stop, 1);
+	pthread_join(drain->thread, NULL);
+	drain->is_running = false;
+}
+
+struct error *drain_stop(struct drain *drain, uint64_t command_time)
+{
+	pthread_mutex_lock(&drain->lock);
+	uint64_t time = event_clock_now(drain);
+	struct error *error = sampler_stop(drain->options.sampler);
+	merge_pass(&drain->merge);
+	coverage_finish(&drain->coverage, time, command_time);
+	pthread_mutex_unlock(&drain->lock);
+	thread_end(drain);
+	error = error_first(error, drain_snapshot(drain));
+	last_losses_report(drain);
+	return error;
+}
+
+void drain_close(struct drain *drain)
+{
+	if (!drain)
+		return;
+	thread_end(drain);
+	cleanup_close(&drain->stop);
+	merge_free(&drain->merge);
+	coverage_free(&drain->coverage);
+	backpressure_free(&drain->backpressure);
+	overwrite_free(&drain->overwrite);
+	free(drain);
+}

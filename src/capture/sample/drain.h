@@ -1,0 +1,47 @@
+/*
+ * The thread that empties the rings into the queue. It does nothing slow: it takes no page from a
+ * file and waits for no one, so that a ring never fills because the rest of the work is behind.
+ * One other thread, the owner, calls everything here.
+ */
+#pragma once
+
+#include "capture/sample/merge.h"
+#include "capture/sample/overwrite.h"
+#include "live/early_pin.h"
+
+struct drain_options {
+	struct sampler *sampler;
+	const struct plan *plan;
+	struct id_remap *id_remap;
+	struct queue *queue;
+	struct early_pin *early_pin;
+	size_t queue_limit;
+	uint64_t flush_period;
+	int realtime_priority; /* SCHED_FIFO's, or 0 */
+	int ready; /* an eventfd: told of new records, and of each flush period that passes */
+};
+
+struct drain;
+
+/* It must be closed even after an error. */
+MUST_CHECK struct error *drain_open(const struct drain_options *options, struct drain **drain);
+/* Starts the thread, and then the sampler. */
+MUST_CHECK struct error *drain_start(struct drain *drain);
+
+/* Each does as the sampler's function of that name, in step with the thread. */
+MUST_CHECK struct error *drain_switch(struct drain *drain, const char *name, bool on);
+MUST_CHECK struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online);
+MUST_CHECK struct error *drain_snapshot(struct drain *drain);
+struct losses drain_losses(struct drain *drain);
+/* Whether sideband from after that time may have been lost, as of the last pass. */
+bool drain_has_gap_since(struct drain *drain, uint64_t time);
+
+/*
+ * Queues what the rings hold now, as the thread does when it wakes. Gives the nanoseconds within
+ * which the next pass should come, or 0 for no limit.
+ */
+uint64_t drain_pass(struct drain *drain);
+
+/* Ends sampling and the thread, and queues every record that is left. As live_stop(). */
+MUST_CHECK struct error *drain_stop(struct drain *drain, uint64_t command_time);
+void drain_close(struct drain *drain);

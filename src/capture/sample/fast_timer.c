@@ -1,0 +1,311 @@
+#include "capture/sample/fast_timer.h"
+
+#include "base/clock.h"
+#include "capture/open/dummy.h"
+#include "capture/sample/sampling.h"
+#include "kernel/permissions.h"
+
+#define MIN_PERIOD (40 * MICROSECOND)
+/* A ring must hold the samples of this much time. */
+#define RING_TIME (4 * MILLISECOND)
+/* Shares are judged over this much CPU time. */
+#define WINDOW (100 * MILLISECOND)
+/* Redrawing takes a system call for each CPU, and waits this long for each. */
+#define REDRAW_PAUSE (200 * MICROSECOND)
+
+enum {
+	SHORT_TASK_PERIODS = 8,
+	SAMPLES_A_TASK = 5,
+	/* Tasks that do the same work must not all be sampled at the same ages. */
+	SPREAD_PERCENT = 40,
+	CHILDREN_TO_OPEN = 4,
+	LOST_PERCENT_TO_OPEN = 4,
+	SHORT_PERCENT_TO_STAY = 3,
+	MAX_FDS = 256, /* of all timers together, unless the first needs more */
+	MIN_STACK_COPY = 8192,
+};
+
+struct fast_event {
+	int fd;
+	uint64_t id, main_id;
+};
+
+static struct fast_timer *timer_of_serial(struct fast_timers *fast, uint32_t serial)
+{
+	for (size_t i = 0; serial && i < MAX_FAST_TIMERS; i++) {
+		if (fast->timers[i].serial == serial)
+			return &fast->timers[i];
+	}
+	return NULL;
+}
+
+static struct fast_timer *timer_of_owner(struct fast_timers *fast, int32_t tid)
+{
+	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
+		if (fast->timers[i].serial && fast->timers[i].owner == tid)
+			return &fast->timers[i];
+	}
+	return NULL;
+}
+
+struct fast_timer *fast_timers_translate(struct fast_timers *fast, uint64_t *kernel_id)
+{
+	uint32_t place = id_map_get(&fast->by_kernel_id, *kernel_id);
+
+	if (LIKELY(place == NO_ID))
+		return NULL;
+	struct fast_timer *timer = &fast->timers[place % MAX_FAST_TIMERS];
+	*kernel_id = timer->events.items[place / MAX_FAST_TIMERS].main_id;
+	return timer;
+}
+
+static bool is_short(const struct fast_timers *fast, const struct thread_account *thread)
+{
+	return thread->parent && thread->cpu_time < SHORT_TASK_PERIODS * fast->main_period;
+}
+
+uint64_t fast_timers_weigh(struct fast_timers *fast, struct fast_timer *timer,
+			   struct thread_account *thread, uint64_t period)
+{
+	struct fast_timer *inherited = timer_of_serial(fast, thread->fast_timer);
+	uint64_t time = (uint64_t)((double)period / fast->units_a_nanosecond);
+	uint64_t cpu = UINT64_C(1) << (thread->cpu & 63);
+
+	if (!timer)
+		return inherited ? 0 : period;
+	if (timer == inherited && is_short(fast, thread))
+		timer->short_time += time;
+	else
+		timer->other_time += time;
+	if (timer != inherited)
+		return 0;
+	/*
+	 * A sample stands for the half period on either side of it, so a timer's first also takes
+	 * the half period before that. What a task then has left at its exit is 0 on average.
+	 */
+	bool is_first = !(thread->fast_cpus & cpu);
+	thread->fast_cpus |= cpu;
+	thread->fast_period = time;
+	return is_first && fast->ledger->unsampled > 0 ? period + period / 2 : period;
+}
+
+void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time)
+{
+	const struct thread_account *parent = ledger_find(fast->ledger, child->parent);
+	struct fast_timer *timer = timer_of_owner(fast, child->parent);
+
+	if (!timer && parent)
+		timer = timer_of_serial(fast, parent->fast_timer);
+	if (!timer || time < timer->opened_at)
+		return;
+	child->fast_timer = timer->serial;
+	timer->has_forked = true;
+}
+
+static void timer_close(struct fast_timer *timer)
+{
+	if (!timer || !timer->serial)
+		return;
+	vector_each(event, &timer->events)
+		perf_close(event->fd);
+	perf_close(timer->unshare_fd);
+	timer->serial = 0;
+}
+
+/* The kernel has run a task's timer down by about half a period when the task exits. */
+static bool loss_is_notable(struct fast_timers *fast, const struct thread_account *thread)
+{
+	uint64_t elapsed = fast->ledger->cpu_time - fast->lost_since;
+
+	if (elapsed > 2 * WINDOW) {
+		fast->lost_time = fast->lost_time * WINDOW / elapsed;
+		fast->lost_since = fast->ledger->cpu_time - WINDOW;
+		elapsed = WINDOW;
+	}
+	fast->lost_time += MIN(thread->cpu_time, fast->main_period * 2 / 3);
+	return fast->lost_time * 100 >= elapsed * LOST_PERCENT_TO_OPEN;
+}
+
+void fast_timers_see_exit(struct fast_timers *fast, const struct thread_account *thread)
+{
+	struct thread_account *parent = ledger_find(fast->ledger, thread->parent);
+	struct fast_timer *inherited = timer_of_serial(fast, thread->fast_timer);
+
+	timer_close(timer_of_owner(fast, thread->tid));
+	if (!is_short(fast, thread))
+		return;
+	if (inherited) {
+		inherited->task_length = (7 * inherited->task_length + thread->cpu_time) / 8;
+		return;
+	}
+	if (!loss_is_notable(fast, thread) || !parent || timer_of_owner(fast, parent->tid))
+		return;
+	/* A shell's subshells are short too, so their children count for the shell. */
+	parent->short_children += 1 + thread->short_children;
+	parent->short_time += thread->cpu_time + thread->short_time;
+	if (parent->short_children >= CHILDREN_TO_OPEN)
+		fast->wanted_by = parent->tid;
+}
+
+static uint64_t period_wanted(const struct fast_timers *fast, const struct fast_timer *timer)
+{
+	return MIN(MAX(timer->task_length / SAMPLES_A_TASK, MIN_PERIOD), fast->main_period / 2);
+}
+
+/* In the event's units. */
+static uint64_t period_draw(struct fast_timers *fast, const struct fast_timer *timer)
+{
+	/* The kernel throttles by the tick, so it leaves no room for bursts near its limit. */
+	uint64_t shortest = 2 * SECOND / fast->plan->max_frequency;
+	uint64_t period =
+		dice_roll(&fast->dice, MAX(period_wanted(fast, timer), shortest), SPREAD_PERCENT);
+
+	return (uint64_t)((double)period * fast->units_a_nanosecond) + 1;
+}
+
+static struct event_attr attr_of_timer(struct fast_timers *fast, const struct fast_timer *timer,
+				       struct event_attr attr, size_t ring_size)
+{
+	uint64_t room = ring_size * period_wanted(fast, timer) / RING_TIME / 8 * 8;
+
+	attr.disabled = attr.enable_on_exec = attr.context_switch = attr.freq = false;
+	attr.inherit_stat = false;
+	attr.sample_period = period_draw(fast, timer);
+	if (sampling_unwinds(&attr))
+		attr.sample_stack_user =
+			(uint32_t)MIN(attr.sample_stack_user, MAX(room, MIN_STACK_COPY));
+	return attr;
+}
+
+/* Opens a copy of the main timer's event on that ring's CPU. */
+static bool event_add(struct fast_timers *fast, struct fast_timer *timer,
+		      const struct sampler_id *main, const struct ring *ring)
+{
+	struct event_attr attr =
+		attr_of_timer(fast, timer, fast->plan->events.items[main->event].attr, ring->size);
+	uint32_t place = (uint32_t)(timer->events.count * MAX_FAST_TIMERS + (timer - fast->timers));
+	struct fast_event event = { .main_id = main->id };
+
+	if (error_discard(vector_reserve(&timer->events, timer->events.count + 1)))
+		return false;
+	event.fd = perf_open(&attr, timer->owner, main->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (event.fd < 0)
+		return false;
+	bool is_open = perf_ioctl(event.fd, PERF_EVENT_IOC_ID, (uintptr_t)&event.id) == 0;
+	timer->events.items[timer->events.count++] = event;
+	return is_open && !error_discard(id_map_set(&fast->by_kernel_id, event.id, place)) &&
+	       dummy_ring_connect(ring, event.fd) == 0;
+}
+
+static bool events_add(struct fast_timers *fast, struct fast_timer *timer)
+{
+	struct sampler_rings rings = sampler_rings(fast->sampler);
+	struct sampler_ids ids = sampler_ids(fast->sampler);
+
+	for (size_t i = 0; i < rings.count; i++) {
+		const struct sampler_ring *ring = rings.items[i];
+		const struct sampler_id *main = ids.items, *end = ids.items + ids.count;
+
+		if (ring->use != RING_SAMPLES)
+			continue;
+		while (main < end && (main->cpu != ring->cpu ||
+				      !fast->plan->events.items[main->event].covers_cpu_time))
+			main++;
+		if (main < end && !event_add(fast, timer, main, &ring->ring))
+			return false;
+	}
+	return true;
+}
+
+/* The one that was opened longest ago, whose records have surely left the rings. */
+static struct fast_timer *timer_unused(struct fast_timers *fast)
+{
+	struct fast_timer *oldest = NULL;
+	size_t fds = 0;
+
+	for (struct fast_timer *timer = fast->timers; timer < fast->timers + MAX_FAST_TIMERS;
+	     timer++) {
+		if (timer->serial)
+			fds += timer->events.count;
+		else if (!oldest || timer->opened_at < oldest->opened_at)
+			oldest = timer;
+	}
+	return fds < MAX_FDS ? oldest : NULL;
+}
+
+/* Without it, short tasks are still accounted for as unsampled, so a failure is not an error. */
+static void timer_open(struct fast_timers *fast, struct thread_account *owner)
+{
+	struct fast_timer *timer = timer_unused(fast);
+	struct event_attr unshare = dummy_attr();
+	uint64_t task_length = owner->short_time / MAX(owner->short_children, 1);
+
+	owner->short_children = owner->short_time = 0;
+	if (!timer || timer_of_owner(fast, owner->tid))
+		return;
+	vector_each(event, &timer->events)
+		id_map_remove(&fast->by_kernel_id, event->id);
+	vector_free(&timer->events);
+	fds_make_room(sampler_rings(fast->sampler).count + MAX_FAST_TIMERS);
+	unshare.disabled = true;
+	*timer = (struct fast_timer){
+		.owner = owner->tid,
+		.unshare_fd = perf_open(&unshare, owner->tid, -1, -1, PERF_FLAG_FD_CLOEXEC),
+		.task_length = task_length,
+	};
+	if (timer->unshare_fd < 0)
+		return;
+	timer->serial = ++fast->serials;
+	if (!events_add(fast, timer))
+		timer_close(timer);
+	timer->opened_at = clock_read(fast->plan->events.items[0].attr.clockid);
+}
+
+static void timer_adapt(struct fast_timers *fast, struct fast_timer *timer, uint64_t now)
+{
+	uint64_t sampled = timer->short_time + timer->other_time;
+
+	if (sampled >= WINDOW) {
+		if (timer->short_time * 100 < sampled * SHORT_PERCENT_TO_STAY)
+			timer_close(timer);
+		timer->short_time = timer->other_time = 0;
+	}
+	if (!timer->serial || !timer->has_forked ||
+	    now < timer->drawn_at + timer->events.count * REDRAW_PAUSE)
+		return;
+	timer->has_forked = false;
+	timer->drawn_at = now;
+	vector_each(event, &timer->events) {
+		uint64_t period = period_draw(fast, timer);
+
+		perf_ioctl(event->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
+	}
+}
+
+void fast_timers_adapt(struct fast_timers *fast, uint64_t now)
+{
+	struct thread_account *owner = ledger_find(fast->ledger, fast->wanted_by);
+
+	fast->wanted_by = 0;
+	if (owner && fast->units_a_nanosecond > 0)
+		timer_open(fast, owner);
+	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
+		if (fast->timers[i].serial)
+			timer_adapt(fast, &fast->timers[i], now);
+	}
+}
+
+void fast_timers_close(struct fast_timers *fast)
+{
+	fast->wanted_by = 0;
+	for (size_t i = 0; i < MAX_FAST_TIMERS; i++)
+		timer_close(&fast->timers[i]);
+}
+
+void fast_timers_free(struct fast_timers *fast)
+{
+	fast_timers_close(fast);
+	for (size_t i = 0; i < MAX_FAST_TIMERS; i++)
+		vector_free(&fast->timers[i].events);
+	id_map_free(&fast->by_kernel_id);
+}

@@ -1,0 +1,59 @@
+/*
+ * Adapts the default rate to tasks that are too short for it. When such tasks take a notable share
+ * of the CPU time, the thread that starts them gets a second timer, of about a fifth of their
+ * length. They inherit it, and its samples take the place of the main timer's.
+ *
+ * It is an event of its own because the period of an inherited event cannot be changed: closing the
+ * event is the only way to slow it down again for a child that turns out to live long. One thread
+ * at a time.
+ */
+#pragma once
+
+#include "capture/sample/cpu_ledger.h"
+#include "capture/sample/dither.h"
+
+enum { MAX_FAST_TIMERS = 16 };
+
+struct fast_timer {
+	uint32_t serial; /* 0 while it is closed */
+	int32_t owner;
+	uint64_t opened_at, drawn_at;
+	/* Not inherited, so that the kernel never swaps the owner's timers with a child's. */
+	int unshare_fd;
+	VECTOR(struct fast_event) events; /* kept when it closes, for the records still in rings */
+	uint64_t task_length; /* a moving mean */
+	uint64_t short_time, other_time; /* that it has sampled since it was last judged */
+	bool has_forked; /* since its period was drawn */
+};
+
+/* Start with all zeros but for the first five. */
+struct fast_timers {
+	const struct plan *plan;
+	struct sampler *sampler;
+	struct cpu_ledger *ledger;
+	struct dice dice;
+	uint64_t main_period; /* in nanoseconds; 0 if the rate is not to adapt */
+
+	double units_a_nanosecond; /* of the event's period; the caller keeps it up to date */
+	struct fast_timer timers[MAX_FAST_TIMERS];
+	struct id_map by_kernel_id;
+	uint32_t serials;
+	int32_t wanted_by; /* a thread, or 0 */
+	/* The time that short tasks have lost, and the ledger's CPU time when that sum began. */
+	uint64_t lost_time, lost_since;
+};
+
+/* If the id is a fast timer's, replaces it by the main timer's on that CPU. Otherwise NULL. */
+struct fast_timer *fast_timers_translate(struct fast_timers *fast, uint64_t *kernel_id);
+/*
+ * For each sample of the thread, from `timer` or (for NULL) from the main one. Gives its weight, or
+ * 0 if the other timer covers the thread.
+ */
+uint64_t fast_timers_weigh(struct fast_timers *fast, struct fast_timer *timer,
+			   struct thread_account *thread, uint64_t period);
+void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time);
+void fast_timers_see_exit(struct fast_timers *fast, const struct thread_account *thread);
+/* Opens, redraws and closes timers, as what was seen since the last call asks. */
+void fast_timers_adapt(struct fast_timers *fast, uint64_t now);
+void fast_timers_close(struct fast_timers *fast);
+void fast_timers_free(struct fast_timers *fast);

@@ -1,0 +1,84 @@
+#include "capture/sample/losses.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "wire/chain.h"
+
+static const struct {
+	bool of_samples;
+	const char *why, *fix;
+	unsigned harmless_percent; /* a loss below this share is not told */
+} causes[LOSS_CAUSE_COUNT] = {
+	[LOSS_SAMPLES_IN_RING] = { true, "the ring was full",
+				   "sample less often with -F or -c, or give a larger ring with "
+				   "-m, for which an ordinary user may need a higher 'ulimit -l'" },
+	[LOSS_SAMPLES_IN_QUEUE] = { true, "they came faster than they could be unwound and written",
+				    "sample less often with -F or -c, or write to a faster disk" },
+	[LOSS_SAMPLES_IN_HARDWARE] = { true, "the hardware dropped them",
+				       "sample fewer precise events at once" },
+	/* Any virtual machine misses a tick now and then. */
+	[LOSS_SAMPLES_IN_TIMER] = { true, "the kernel's timer could not keep up",
+				    "sample less often with -F or -c", 1 },
+	[LOSS_TASKS_IN_RING] = { false, "the ring was full", "give a larger ring with -m" },
+	[LOSS_TASKS_IN_QUEUE] = { false, "they came faster than they could be written",
+				  "record fewer processes, or write to a faster disk" },
+	[LOSS_PROGRAMS_DETACHED] = { false,
+				     "the kernel removes a task's events when it runs a program "
+				     "that is setuid, setgid, has capabilities or is unreadable",
+				     "record with -a as root, or run a readable copy without those "
+				     "privileges" },
+};
+
+struct losses losses_since(struct losses now, struct losses earlier)
+{
+	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++)
+		now.of[i] -= MIN(now.of[i], earlier.of[i]);
+	now.cpu_time -= earlier.cpu_time;
+	now.unsampled_time -= earlier.unsampled_time;
+	return now;
+}
+
+static void unsampled_describe(const struct losses *losses, struct notes *notes)
+{
+	enum { NOTABLE_PERCENT = 5, NOTABLE_MILLISECONDS = 20 };
+	uint64_t time = losses->unsampled_time;
+
+	if (time * 100 < losses->cpu_time * NOTABLE_PERCENT ||
+	    time < NOTABLE_MILLISECONDS * MILLISECOND || losses->of[LOSS_PROGRAMS_DETACHED])
+		return;
+	notes_add(notes,
+		  "leave out -F to sample short tasks; to sample the kernel, see 'tacho doctor'",
+		  "no sample covers %.0f%% of the CPU time, which is shown as " UNSAMPLED_NAME,
+		  100.0 * (double)time / (double)losses->cpu_time);
+}
+
+void losses_describe(const struct losses *losses, uint64_t kept, struct notes *notes)
+{
+	uint64_t taken = kept;
+
+	unsampled_describe(losses, notes);
+	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++)
+		taken += causes[i].of_samples ? losses->of[i] : 0;
+	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++) {
+		uint64_t lost = losses->of[i];
+
+		if (!lost || lost < taken / 100 * causes[i].harmless_percent)
+			continue;
+		if (i == LOSS_PROGRAMS_DETACHED)
+			notes_add(
+				notes, causes[i].fix,
+				"the recording is partial: '%s'%s could not be sampled, because %s",
+				losses->detached_program, lost > 1 ? " and others" : "",
+				causes[i].why);
+		else if (causes[i].of_samples)
+			notes_add(notes, causes[i].fix,
+				  "lost %" PRIu64 " samples of %" PRIu64 " because %s", lost, taken,
+				  causes[i].why);
+		else
+			notes_add(notes, causes[i].fix,
+				  "lost %" PRIu64 " task records (mmap, comm, fork, exit) because "
+				  "%s, so some samples may lack names",
+				  lost, causes[i].why);
+	}
+}

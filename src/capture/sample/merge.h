@@ -1,0 +1,31 @@
+/*
+ * Reads several rings as one, in the order of the records' times, without copying or waiting.
+ *
+ * A pass first notes where every ring ends, then looks again, and merges all that it saw the second
+ * time until it has passed what it saw the first. Whatever caused one of those records, such as the
+ * mmap before a sample, was written before it, and so is in sight and comes first. One thread at a
+ * time.
+ */
+#pragma once
+
+#include "base/vector.h"
+#include "kernel/ring.h"
+
+/* Start as { .attr, .take, .gap, .context }. */
+struct merge {
+	const struct event_attr *attr; /* gives the time and id of any ring's records */
+	/* The record is valid for the call only. */
+	void (*take)(void *context, const struct record *record, const struct sample_id *sample_id);
+	/* A ring of sideband may have refused records after the last that was taken, until then. */
+	void (*gap)(void *context, uint64_t until);
+	void *context;
+
+	VECTOR(struct merge_input) inputs;
+	VECTOR(struct merge_input *) heap;
+};
+
+/* The ring must not move, and nothing else may read it. */
+MUST_CHECK struct error *merge_add_ring(struct merge *merge, struct ring *ring, bool is_sideband);
+/* Takes at least every record that was written before the call. */
+void merge_pass(struct merge *merge);
+void merge_free(struct merge *merge);

@@ -1,0 +1,99 @@
+/*
+ * What to sample, as plain data, and the attrs that follow from it. Nothing here opens an event.
+ *
+ *	event_list_parse() for the user's events, then sampling_add_events()
+ *	plan_make(), then sampling_configure()
+ */
+#pragma once
+
+#include "capture/open/plan.h"
+#include "event/parse.h"
+
+#define SAMPLING_FREQUENCY_MAX UINT64_MAX
+/* The most that the kernel copies: a record's size has 16 bits. */
+#define SAMPLING_STACK_MAX 65528
+
+enum call_graph_mode {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_UNWIND, /* copy the stack, unwind it at once, and keep only the chain */
+	CALL_GRAPH_FP, /* the kernel follows frame pointers */
+	CALL_GRAPH_DWARF, /* copy the stack and keep the copy */
+	CALL_GRAPH_LBR,
+};
+
+struct call_graph {
+	enum call_graph_mode mode;
+	uint32_t stack_size; /* of the copy; 0 for the mode's own */
+	uint16_t max_stack; /* frames that the kernel walks; 0 for its limit */
+};
+
+struct sampling_clock {
+	bool chosen; /* otherwise CLOCK_MONOTONIC */
+	int32_t id;
+};
+
+/* All zeros samples the instruction pointer 4,000 times a second. */
+struct sampling_options {
+	uint64_t frequency, period; /* at most one of them */
+	bool strict_frequency; /* one above the kernel's limit is an error */
+	bool no_samples;
+
+	struct call_graph call_graph;
+	bool user_callchains, kernel_callchains; /* only that half of a stack */
+	bool off_cpu; /* implies CALL_GRAPH_UNWIND unless another mode is set */
+
+	/* What a sample holds besides its ip, task and time. */
+	bool address, physical_address, data_source, data_page_size, code_page_size;
+	bool weight, transaction, cpu, raw, cgroup, with_period;
+	uint64_t branches; /* PERF_SAMPLE_BRANCH_* */
+	uint64_t user_registers, interrupt_registers;
+	struct sampling_clock clock;
+
+	/* Records other than samples. */
+	bool switch_events, namespaces, thread_counts, data_mappings, no_build_ids;
+	bool no_build_ids_at_all, no_bpf; /* -B and --no-bpf-event */
+	int64_t off_cpu_threshold_ms;
+
+	bool overwrite; /* the rings keep only the newest samples, until a snapshot */
+};
+
+/*
+ * Appends the default event if the list is empty, then the event for `off_cpu`, and last the
+ * tracker: a dummy event that carries the mmap, comm and task records.
+ */
+MUST_CHECK struct error *sampling_add_events(const struct sampling_options *options,
+					     struct catalogue *catalogue,
+					     struct event_list *events);
+
+/* What the kernel allows this process. */
+struct sampling_limits {
+	uint64_t frequency;
+	bool user_space_only;
+};
+
+struct sampling_limits sampling_limits_read(void);
+MUST_CHECK struct error *sampling_configure(const struct sampling_options *options,
+					    struct sampling_limits limits, struct plan *plan);
+/* For each of that many rings: room for what comes while the drain waits for a CPU. */
+size_t sampling_ring_size(const struct plan *plan, size_t rings);
+/* Shortens the stack copies that are unwound, with a note, if a ring holds too few of them. */
+bool sampling_fit_stacks(struct plan *plan, size_t ring_size);
+
+static inline uint32_t sampling_sideband_event(const struct plan *plan)
+{
+	return (uint32_t)plan->events.count - 1;
+}
+
+/* NO_ID without `off_cpu`. */
+static inline uint32_t sampling_off_cpu_event(const struct sampling_options *options,
+					      const struct plan *plan)
+{
+	return options->off_cpu ? sampling_sideband_event(plan) - 1 : NO_ID;
+}
+
+/* CALL_GRAPH_DWARF copies the stack too, but does without the kernel's walk of the user's frames.
+ */
+static inline bool sampling_unwinds(const struct event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_STACK_USER && !attr->exclude_callchain_user;
+}

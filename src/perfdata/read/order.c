@@ -1,0 +1,262 @@
+#include "perfdata/read/order.h"
+
+#include "perfdata/read/order_spill.h"
+
+enum { MAX_RUNS = 4194304, BATCH_BYTES = 1 << 20 };
+
+/* Records that follow each other in one block, with keys that never fall. A user of the block. */
+struct run {
+	uint64_t key; /* of the first that is left */
+	uint64_t serial;
+	struct block *block;
+	uint32_t at, end;
+};
+
+/* Records that were handed out of one block, one after the other. A user of the block. */
+struct loan {
+	struct block *block;
+	size_t count;
+};
+
+struct order {
+	const struct recording *recording;
+	struct store store;
+	/* Records without a time leave early, and would keep a shared block in memory. */
+	struct block *filling_timed, *filling_untimed;
+	struct run growing; /* it has no block if there is none */
+	uint64_t last_key; /* of the growing run */
+	VECTOR(struct run) heap;
+	uint64_t next_serial;
+	uint64_t waiting;
+	uint64_t limit; /* keys up to this are ready */
+	uint64_t newest, newest_of_last_round;
+	VECTOR(struct loan) loans; /* oldest first */
+	size_t loans_returned;
+};
+
+struct error *order_create(const struct recording *recording, struct order **order)
+{
+	TRY_ALLOCATE(*order = calloc(1, sizeof(**order)));
+	(*order)->recording = recording;
+	return NULL;
+}
+
+/* If only the samples have times, sorting would part them from the mappings that they follow. */
+static uint64_t record_key(const struct record *record, const struct recorded_event *event)
+{
+	return event && event->attr.sample_id_all ? record_time(record, &event->attr) : 0;
+}
+
+static bool run_precedes(const struct run *a, const struct run *b)
+{
+	return a->key != b->key ? a->key < b->key : a->serial < b->serial;
+}
+
+static void heap_sink_first(struct run *heap, size_t count)
+{
+	for (size_t at = 0, child; (child = 2 * at + 1) < count; at = child) {
+		if (child + 1 < count && run_precedes(&heap[child + 1], &heap[child]))
+			child++;
+		if (!run_precedes(&heap[child], &heap[at]))
+			return;
+		struct run sinking = heap[at];
+		heap[at] = heap[child];
+		heap[child] = sinking;
+	}
+}
+
+/* Room in the heap was made when the run began. */
+static void order_close_run(struct order *order)
+{
+	struct run *heap = order->heap.items;
+
+	if (!order->growing.block)
+		return;
+	size_t at = order->heap.count++;
+	for (; at && run_precedes(&order->growing, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = order->growing;
+	order->growing.block = NULL;
+}
+
+static struct error *order_begin_run(struct order *order, struct block *block, uint64_t key)
+{
+
+	order_close_run(order);
+	if (order->heap.count >= MAX_RUNS)
+		return error_new(ERROR_DAMAGED, "time goes back more than %d times in one round",
+				 MAX_RUNS);
+	TRY(vector_reserve(&order->heap, order->heap.count + 1));
+	order->growing = (struct run){ key, order->next_serial++, block, block->size, block->size };
+	block->users++;
+	return NULL;
+}
+
+static struct error *order_begin_block(struct order *order, struct block **filling,
+				       struct record_home home)
+{
+	order_close_run(order);
+	if (*filling) {
+		store_seal(&order->store, *filling);
+		store_drop(&order->store, TAKE(*filling));
+	}
+	TRY(store_new_block(&order->store, filling));
+	(*filling)->home = home;
+	return NULL;
+}
+
+struct error *order_add(struct order *order, const struct record *record,
+			const struct recorded_event *event, struct record_home home)
+{
+	uint32_t room = ALIGN_UP((uint32_t)record->size, 8);
+	uint64_t key = record_key(record, event);
+	struct block **filling = key ? &order->filling_timed : &order->filling_untimed;
+
+	if (!*filling || (*filling)->size + room > BLOCK_SIZE)
+		TRY(order_begin_block(order, filling, home));
+	struct block *block = *filling;
+	if (order->growing.block != block || key < order->last_key)
+		TRY(order_begin_run(order, block, key));
+	if (home.fd != block->home.fd || room != record->size ||
+	    home.offset != block->home.offset + block->size)
+		block->home.fd = -1;
+	memset(block->data + block->size + room - 8, 0, 8);
+	memcpy(block->data + block->size, record, record->size);
+	order->growing.end = block->size += room;
+	order->waiting += room;
+	order->last_key = key;
+	order->newest = MAX(order->newest, key);
+	return NULL;
+}
+
+void order_end_round(struct order *order)
+{
+	order_allow(order, order->newest_of_last_round);
+	order->newest_of_last_round = order->newest;
+}
+
+void order_allow(struct order *order, uint64_t time)
+{
+	order->limit = MAX(order->limit, time);
+}
+
+/* A block that was read again may hold anything, if the file was changed meanwhile. */
+static const struct record *run_first(const struct run *run)
+{
+	const struct record *record = (const void *)(run->block->data + run->at);
+
+	return record->size >= sizeof(*record) && record->size <= run->end - run->at ? record :
+										       NULL;
+}
+
+static struct error *order_lend(struct order *order, struct block *block)
+{
+	if (order->loans.count == order->loans_returned ||
+	    vector_last(&order->loans)->block != block) {
+		TRY(vector_push(&order->loans, (struct loan){ .block = block }));
+		block->users++;
+		block->in_use = true;
+	}
+	vector_last(&order->loans)->count++;
+	return NULL;
+}
+
+static void order_advance(struct order *order, uint32_t room)
+{
+	struct run *run = order->heap.items;
+
+	order->waiting -= room;
+	run->at += room;
+	if (run->at == run->end) {
+		store_drop(&order->store, run->block);
+		*run = order->heap.items[--order->heap.count];
+	} else {
+		const struct record *next = run_first(run);
+
+		run->key = next ? record_key(next, recording_event_of(order->recording, next)) : 0;
+	}
+	heap_sink_first(order->heap.items, order->heap.count);
+}
+
+/* An event that came late in a pipe can show that a waiting record was never the first one's. */
+static struct error *order_take(struct order *order, struct source_record *records, size_t *count)
+{
+	struct run *run = order->heap.items;
+
+	if (!run->block->data)
+		TRY(store_load(&order->store, run->block));
+	const struct record *record = run_first(run);
+	if (!record)
+		return error_new(ERROR_DAMAGED, "the file changed while it was read");
+	const struct recorded_event *event = recording_event_of(order->recording, record);
+	if (event || record->type >= RECORD_FIRST_OF_FILE) {
+		uint64_t time = run->key || !event ? run->key : record_time(record, &event->attr);
+
+		TRY(order_lend(order, run->block));
+		records[(*count)++] = (struct source_record){ record, event, time };
+	}
+	order_advance(order, ALIGN_UP((uint32_t)record->size, 8));
+	return NULL;
+}
+
+struct error *order_read(struct order *order, struct source_record *records, size_t capacity,
+			 size_t *count)
+{
+	uint64_t waited = order->waiting;
+
+	if (order->growing.key <= order->limit)
+		order_close_run(order);
+	for (*count = 0; order->heap.count && order->heap.items->key <= order->limit;) {
+		if (*count == capacity || (*count && waited - order->waiting >= BATCH_BYTES))
+			return NULL;
+		struct error *error = order_take(order, records, count);
+		/* The next call meets the same failure, with no records in hand. */
+		if (error)
+			return *count && error_discard(error) ? NULL : error;
+	}
+	/* What comes late now waits for a round of its own, however the input was cut up. */
+	order->limit = 0;
+	return NULL;
+}
+
+void order_release(struct order *order, size_t count)
+{
+	while (count && order->loans_returned < order->loans.count) {
+		struct loan *loan = &order->loans.items[order->loans_returned];
+		size_t returned = MIN(count, loan->count);
+
+		count -= returned;
+		loan->count -= returned;
+		if (loan->count)
+			break;
+		store_drop(&order->store, loan->block);
+		order->loans_returned++;
+	}
+	if (order->loans_returned > order->loans.count / 2) {
+		order->loans.count -= order->loans_returned;
+		memmove(order->loans.items, order->loans.items + order->loans_returned,
+			order->loans.count * sizeof(struct loan));
+		order->loans_returned = 0;
+	}
+}
+
+uint64_t order_waiting(const struct order *order)
+{
+	return order->waiting;
+}
+
+void order_free(struct order *order)
+{
+	if (!order)
+		return;
+	order_release(order, SIZE_MAX);
+	order_close_run(order);
+	vector_each(run, &order->heap)
+		store_drop(&order->store, run->block);
+	store_drop(&order->store, order->filling_timed);
+	store_drop(&order->store, order->filling_untimed);
+	store_free(&order->store);
+	vector_free(&order->heap);
+	vector_free(&order->loans);
+	free(order);
+}

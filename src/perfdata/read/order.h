@@ -1,0 +1,39 @@
+/*
+ * Puts records in the order of their times. Each ring gives a sorted run, so the work is a merge of
+ * runs, and records with equal times keep the order in which they were added. A record without a
+ * time is ready at once. Past ORDER_MEMORY, waiting records are kept on disk. One thread.
+ *
+ * order_read() and order_release() are what a source needs (wire/source.h).
+ */
+#pragma once
+
+#include "wire/source.h"
+
+#define ORDER_MEMORY ((size_t)16 << 20)
+
+struct order;
+
+/* Where a file holds the very bytes of a record. The fd is -1 if none does. */
+struct record_home {
+	int fd;
+	uint64_t offset;
+};
+
+/* The recording gives the records' layouts; it may gain events and ids meanwhile. */
+MUST_CHECK struct error *order_create(const struct recording *recording, struct order **order);
+/* Copies the record. The home's fd must outlast the order. */
+MUST_CHECK struct error *order_add(struct order *order, const struct record *record,
+				   const struct recorded_event *event, struct record_home home);
+/* Every ring has been drained once more: readies all up to the newest of the round before. */
+void order_end_round(struct order *order);
+/* Readies all that waits up to and including `time`; UINT64_MAX at the end. */
+void order_allow(struct order *order, uint64_t time);
+/* Hands out ready records, valid until they are released; none if none is ready. */
+MUST_CHECK struct error *order_read(struct order *order, struct source_record *records,
+				    size_t capacity, size_t *count);
+/* The oldest `count` records that are still out are no longer needed. */
+void order_release(struct order *order, size_t count);
+/* Bytes of the records that have not been handed out. */
+uint64_t order_waiting(const struct order *order);
+void order_free(struct order *order);
+DEFINE_CLEANUP(struct order, order_free)

@@ -1,7 +1,0 @@
-/* What a recording says of the machine that made it. */
-#pragma once
-
-#include "wire/recording.h"
-
-/* Fills in this machine's names, CPUs, memory and PMUs, and the clock of the first event. */
-MUST_CHECK struct error *machine_describe(struct recording *recording);

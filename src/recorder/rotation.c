@@ -1,0 +1,276 @@
+#include "recorder/rotation.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "live/tracing_data.h"
+#include "recorder/host_info.h"
+#include "recorder/off_cpu.h"
+#include "session/symbolize.h"
+
+static struct error *writer_renew(struct rotation *files)
+{
+	struct writer_options options = { .path = files->options.path,
+					  .compression = files->options.compression,
+					  .interrupt = files->options.interrupt,
+					  .predecessor = files->writer };
+	struct writer *finished = TAKE(files->writer);
+	struct error *error = writer_open(&options, &files->recording, &files->writer);
+
+	writer_close(finished);
+	return error;
+}
+
+struct error *rotation_open(struct rotation *files, const struct rotation_options *options)
+{
+	*files = (struct rotation){ .options = *options };
+	files->options.timestamp_name |= options->is_series;
+	TRY(writer_renew(files));
+	if (files->options.timestamp_name && !writer_path(files->writer))
+		return error_hint(error_new(ERROR_USAGE, "a pipe cannot be switched or renamed"),
+				  "name a file with -o");
+	return NULL;
+}
+
+static struct event_attr attr_as_stored(const struct sampling_options *sampling,
+					struct event_attr attr)
+{
+	if (sampling_unwinds(&attr)) {
+		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
+		attr.sample_stack_user = 0;
+		attr.sample_max_stack = CHAIN_MAX_FRAMES;
+		attr.sample_regs_user = sampling->user_registers ? attr.sample_regs_user : 0;
+	}
+	if (!attr.sample_regs_user)
+		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
+	if (sampling->with_period)
+		attr.sample_type |= PERF_SAMPLE_PERIOD;
+	return attr;
+}
+
+/* perf's own off-CPU samples come from BPF, and readers know the event by that and its name. */
+static void event_make_off_cpu(struct recorded_event *event)
+{
+	event->name = OFF_CPU_EVENT_NAME;
+	event->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	event->attr.context_switch = false;
+	event->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
+	event->attr.sample_type |= PERF_SAMPLE_PERIOD;
+	event->attr.sample_regs_user = 0;
+}
+
+static struct error *events_derive(struct recording *stored, const struct recording *live,
+				   const struct sampling_options *sampling)
+{
+	vector_each(from, &live->events) {
+		struct event_attr attr = attr_as_stored(sampling, (*from)->attr);
+		struct recorded_event *event;
+
+		attr.context_switch = sampling->switch_events && (*from)->index == 0;
+		TRY(recording_add_event(stored, &attr, (*from)->name, &event));
+		event->leader = (*from)->leader;
+		event->group_name = (*from)->group_name;
+		vector_each(id, &(*from)->ids)
+			TRY(recording_add_id(stored, event, *id));
+	}
+	if (sampling->off_cpu)
+		event_make_off_cpu(*vector_last(&stored->events));
+	return NULL;
+}
+
+struct error *rotation_describe(struct rotation *files, const struct recording *live,
+				const struct sampling_options *sampling,
+				const struct event_list *events)
+{
+	struct recording *recording = &files->recording;
+
+	recording->tool_version = files->options.tool_version;
+	for (char *const *word = files->options.command_line; word && *word; word++)
+		TRY(vector_push(&recording->command_line, *word));
+	files->no_build_ids = sampling->no_build_ids_at_all;
+	TRY(events_derive(recording, live, sampling));
+	TRY(host_info_describe(recording));
+	return tracing_data_gather(recording, events);
+}
+
+bool rotation_changes_layout(const struct rotation *files, const struct recorded_event *live)
+{
+	return files->recording.events.items[live->index]->attr.sample_type !=
+	       live->attr.sample_type;
+}
+
+struct error *rotation_add_record(struct rotation *files, const struct record *record,
+				  uint64_t time)
+{
+	struct recording *recording = &files->recording;
+
+	if (record->type == PERF_RECORD_SAMPLE) {
+		if (files->samples++ == 0)
+			recording->first_sample_time = time;
+		recording->last_sample_time = MAX(recording->last_sample_time, time);
+	} else if (files->options.is_series) {
+		TRY(task_table_add(&files->tasks, record, time));
+	}
+	return writer_add(files->writer, record);
+}
+
+struct error *rotation_add_sample(struct rotation *files, uint32_t index,
+				  const struct sample *sample)
+{
+	const struct recorded_event *event = files->recording.events.items[index];
+
+	files->encoded.size = 0;
+	if (!sample_encode(sample, &event->attr, &files->encoded))
+		return error_new(ERROR_FAILED, "a sample of '%s' is too long for a record",
+				 event->name);
+	TRY(output_flush(&files->encoded));
+	return rotation_add_record(files, (const struct record *)files->encoded.data,
+				   sample->sample_id.time);
+}
+
+static struct error *build_ids_gather(struct recording *recording, const struct session *session)
+{
+	recording->build_ids.count = 0;
+	vector_each(dso, &session->dsos) {
+		if (!(*dso)->object)
+			continue;
+		struct recorded_build_id entry = {
+			.path = (*dso)->path,
+			.id = object_build_id((*dso)->object),
+			.cpu_mode =
+				(*dso)->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		};
+		if (entry.id.size)
+			TRY(vector_push(&recording->build_ids, entry));
+	}
+	return NULL;
+}
+
+/* The names stay the caller's. */
+static struct error *extras_gather(struct rotation *files, struct session *session,
+				   const struct notes *notes, struct output *names)
+{
+	struct recording_extras *extras = &files->recording.extras;
+	const struct recording_extras *live = &session->recording->extras;
+
+	if (!files->no_build_ids)
+		TRY(build_ids_gather(&files->recording, session));
+	for (size_t i = files->commands_stored; i < live->commands.count; i++)
+		TRY(vector_push(&extras->commands, live->commands.items[i]));
+	notes_add_all(&extras->notes, notes);
+	extras->present = true;
+	TRY(names_save(session, names));
+	TRY(output_flush(names));
+	extras->names = (struct bytes){ (const uint8_t *)names->data, names->size };
+	return NULL;
+}
+
+static char *name_with_time(const char *path, uint64_t wall_time)
+{
+	time_t seconds = (time_t)(wall_time / SECOND);
+	char text[32] = "";
+	struct tm local;
+
+	if (localtime_r(&seconds, &local))
+		strftime(text, sizeof(text), "%Y%m%d%H%M%S", &local);
+	return text_format("%s.%s%02u", path, text,
+			   (unsigned)(wall_time % SECOND / (10 * MILLISECOND)));
+}
+
+/* Two files finished within a hundredth of a second must not share a name. */
+static struct error *file_rename(struct rotation *files)
+{
+	const char *path = writer_path(files->writer);
+	int folder = writer_folder(files->writer);
+
+	for (uint64_t time = clock_read(CLOCK_REALTIME);; time += 10 * MILLISECOND) {
+		AUTO_FREE char *name = name_with_time(path, time);
+
+		TRY_ALLOCATE(name);
+		if (faccessat(folder, text_base_name(name), F_OK, 0) == 0)
+			continue;
+		if (renameat(folder, text_base_name(path), folder, text_base_name(name)) != 0)
+			return error_system(errno, "cannot rename %s to %s", path, name);
+		TRY(vector_reserve(&files->finished, files->finished.count + 1));
+		files->finished.items[files->finished.count++] = TAKE(name);
+		return NULL;
+	}
+}
+
+static void series_trim(struct rotation *files)
+{
+	char **names = files->finished.items;
+
+	if (files->finished.count <= (files->options.max_files ?: 1))
+		return;
+	if (files->options.max_files)
+		unlinkat(writer_folder(files->writer), text_base_name(names[0]), 0);
+	free(names[0]);
+	memmove(names, names + 1, --files->finished.count * sizeof(*names));
+}
+
+struct error *rotation_finish(struct rotation *files, struct session *session,
+			      const struct notes *notes, struct stored_file *file)
+{
+	AUTO_OUTPUT struct output names = { 0 };
+	/* Without its names the file is still worth finishing. */
+	struct error *error = extras_gather(files, session, notes, &names);
+
+	error = error_first(error, writer_finish(files->writer));
+	files->recording.extras.names = (struct bytes){ 0 };
+	*file = (struct stored_file){ files->options.path, files->samples,
+				      writer_size(files->writer),
+				      writer_plain_size(files->writer) };
+	if (error || !files->options.timestamp_name)
+		return error;
+	TRY(file_rename(files));
+	series_trim(files);
+	file->path = *vector_last(&files->finished);
+	return NULL;
+}
+
+/* An exec that is still in the queue has its command line here already, and keeps it. */
+static struct error *commands_renew(struct rotation *files, const struct recording *live)
+{
+	const struct recorded_command *commands = live->extras.commands.items;
+	size_t stored = live->extras.commands.count;
+
+	while (stored > 0 && commands[stored - 1].time > files->tasks.time)
+		stored--;
+	files->commands_stored = stored;
+	files->recording.extras.commands.count = 0;
+	return task_table_copy_commands(&files->tasks, live, &files->recording);
+}
+
+struct error *rotation_continue(struct rotation *files, const struct recording *live)
+{
+	struct recording *recording = &files->recording;
+	AUTO_OUTPUT struct output known = { 0 };
+
+	files->earlier_size += writer_size(files->writer);
+	files->samples = recording->first_sample_time = recording->last_sample_time = 0;
+	recording->build_ids.count = 0;
+	recording->extras.present = false;
+	notes_free(&recording->extras.notes);
+	TRY(commands_renew(files, live));
+	TRY(task_table_replay(&files->tasks, &recording->events.items[0]->attr, &known));
+	TRY(writer_renew(files));
+	TRY(writer_add_all(files->writer, known.data, known.size));
+	TRY(writer_start(files->writer));
+	files->opening_size = writer_size(files->writer);
+	return NULL;
+}
+
+void rotation_close(struct rotation *files)
+{
+	writer_close(files->writer);
+	recording_free(&files->recording);
+	task_table_free(&files->tasks);
+	vector_each(name, &files->finished)
+		free(*name);
+	vector_free(&files->finished);
+	output_free(&files->encoded);
+}

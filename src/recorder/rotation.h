@@ -1,0 +1,65 @@
+/*
+ * The file that a recorder writes, or the series of them: how its events differ from the live
+ * ones, what it keeps besides records, and what it is called. One thread.
+ */
+#pragma once
+
+#include "capture/sample/sampling.h"
+#include "perfdata/write/writer.h"
+#include "recorder/task_table.h"
+#include "session/session.h"
+
+struct rotation_options {
+	const char *path; /* "-" is standard output */
+	int compression; /* a zstd level, or 0 */
+	int interrupt; /* as in struct writer_options */
+	bool is_series; /* rotation_continue() will be called; implies the next */
+	bool timestamp_name; /* a finished file is renamed PATH.YYYYmmddHHMMSScc */
+	uint32_t max_files; /* of a series: older ones are removed. 0 keeps all */
+	char *const *command_line; /* for the header; may be NULL */
+	const char *tool_version;
+};
+
+struct stored_file {
+	const char *path; /* until the set is closed or the next file is finished */
+	uint64_t samples;
+	uint64_t size, plain_size; /* of its records, after and before compression */
+};
+
+/* All zeros can be closed. It must not move. */
+struct rotation {
+	struct rotation_options options;
+	struct recording recording;
+	struct writer *writer;
+	bool no_build_ids;
+	uint64_t samples; /* in this file */
+	uint64_t opening_size; /* of the records that rotation_continue() put at this file's head */
+	uint64_t earlier_size; /* of the files that are finished */
+
+	struct task_table tasks; /* kept only for a series */
+	size_t commands_stored; /* how many of the live recording's are in finished files */
+	VECTOR(char *) finished; /* the names of a series, oldest first */
+	struct output encoded;
+};
+
+/* Makes sure that the file can be written, and leaves what is at the path alone. */
+MUST_CHECK struct error *rotation_open(struct rotation *files,
+				       const struct rotation_options *options);
+/* Derives the stored events from the live ones, and describes the machine. */
+MUST_CHECK struct error *rotation_describe(struct rotation *files, const struct recording *live,
+					   const struct sampling_options *sampling,
+					   const struct event_list *events);
+
+/* Whether samples of the event must be given to rotation_add_sample() and not as they came. */
+bool rotation_changes_layout(const struct rotation *files, const struct recorded_event *live);
+MUST_CHECK struct error *rotation_add_sample(struct rotation *files, uint32_t event,
+					     const struct sample *sample);
+MUST_CHECK struct error *rotation_add_record(struct rotation *files, const struct record *record,
+					     uint64_t time);
+
+/* Adds the names, build ids and command lines that the session has met, and the notes. */
+MUST_CHECK struct error *rotation_finish(struct rotation *files, struct session *session,
+					 const struct notes *notes, struct stored_file *file);
+/* After rotation_finish(): begins the next file with all that its samples will need. */
+MUST_CHECK struct error *rotation_continue(struct rotation *files, const struct recording *live);
+void rotation_close(struct rotation *files);

@@ -1,0 +1,324 @@
+#include "session/callchain.h"
+
+#include "session/callers.h"
+
+/* What the kernel's sysctl allows unless it was raised, and the deepest that hardware records
+ * calls. */
+enum { KERNEL_MAX_FRAMES = 127, HARDWARE_MAX_FRAMES = 32 };
+
+struct reading {
+	struct walk_code code;
+	struct callchain_reader *reader;
+	const struct sample_context *context;
+	const struct event_attr *attr;
+	const struct sample *sample;
+	struct frame *next; /* there is room for all that the sample can give */
+	struct frame *user; /* the first that chain_add() gave in user space, or NULL */
+	bool failed;
+};
+
+/* Guests and hypervisors have no mappings. Lineage 0 is no space's. */
+static const struct address_space nowhere = { .lineage = 0, .version = 0 };
+
+static const struct location *locate(struct callchain_reader *reader,
+				     const struct address_space *space, uint64_t address,
+				     bool is_return, bool *failed)
+{
+	struct location_state *state = space->root ?
+					       address_cache_find(&reader->address_cache, space,
+								  address, is_return, failed) :
+					       NULL;
+
+	if (UNLIKELY(!state))
+		state = dso_locate(address == IP_UNSAMPLED ? reader->dsos->unsampled :
+							     reader->dsos->unknown,
+				   address, is_return);
+	*failed |= !state;
+	return state ? &state->location : NULL;
+}
+
+const struct location *callchain_reader_locate(struct callchain_reader *reader,
+					       const struct address_space *space, uint64_t address)
+{
+	bool failed = false;
+	const struct location *location = locate(reader, space, address, false, &failed);
+
+	return failed ? NULL : location;
+}
+
+static void frame_add(struct reading *reading, const struct address_space *space, uint64_t address,
+		      bool is_return)
+{
+	*reading->next++ = (struct frame){
+		locate(reading->reader, space, address, is_return, &reading->failed), address
+	};
+}
+
+static const struct address_space *space_of_mode(const struct sample_context *context,
+						 uint16_t misc)
+{
+	uint16_t mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		return &context->kernel;
+	return mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN ?
+		       &context->user :
+		       &nowhere;
+}
+
+static const struct address_space *space_of_context(const struct sample_context *context,
+						    uint64_t marker)
+{
+	if (marker == (uint64_t)PERF_CONTEXT_KERNEL)
+		return &context->kernel;
+	return marker == (uint64_t)PERF_CONTEXT_USER ? &context->user : &nowhere;
+}
+
+/* Adds the first `length` words of the sample's chain, and says how the chain ends there. */
+static enum stack_end chain_add(struct reading *reading, size_t length)
+{
+	const struct address_space *space = space_of_mode(reading->context, reading->sample->misc);
+	const struct frame *first = reading->next;
+	const uint64_t *chain = reading->sample->chain;
+	uint32_t max = reading->attr->sample_max_stack ? reading->attr->sample_max_stack :
+							 KERNEL_MAX_FRAMES;
+	size_t markers = 0;
+	bool is_return = false;
+
+	for (size_t i = 0; i < length; i++) {
+		if (LIKELY(chain[i] < (uint64_t)PERF_CONTEXT_MAX)) {
+			if (!reading->user && space == &reading->context->user)
+				reading->user = reading->next;
+			frame_add(reading, space, chain[i], is_return);
+			is_return = true;
+			markers = 0;
+		} else if (chain[i] == CHAIN_CONTEXT_DEFERRED) {
+			return STACK_CUT_NO_REGISTERS;
+		} else {
+			space = space_of_context(reading->context, chain[i]);
+			is_return = false;
+			markers += chain[i] == (uint64_t)PERF_CONTEXT_USER;
+		}
+	}
+	if (markers > 1)
+		return markers - 1 < STACK_END_COUNT ? (enum stack_end)(markers - 1) :
+						       STACK_CUT_NO_RULE;
+	return reading->next - first == max ? STACK_CUT_DEPTH : STACK_WHOLE;
+}
+
+/* simpleperf, like tacho, stores the stacks that it has unwound as chains. */
+bool chain_is_by_frame_pointers(const struct recording *recording, const struct event_attr *attr)
+{
+	return (attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_user &&
+	       attr->sample_max_stack != CHAIN_MAX_FRAMES && !recording->simpleperf_files.size &&
+	       !recording->simpleperf_messages.size;
+}
+
+/* A process with no known mappings has only addresses, which claim nothing. */
+static enum stack_end chain_add_checked(struct reading *reading)
+{
+	const struct dso_set *dsos = reading->reader->dsos;
+	enum stack_end end = chain_add(reading, reading->sample->chain_length);
+
+	if (!reading->user || reading->failed || !dsos->unwinds_for ||
+	    !reading->context->user.root || reading->sample->ip == IP_UNSAMPLED ||
+	    !chain_is_by_frame_pointers(dsos->recording, reading->attr))
+		return end;
+	size_t count = (size_t)(reading->next - reading->user);
+	end = callers_check_chain(reading->user, &count, end);
+	reading->next = reading->user + count;
+	return end;
+}
+
+/* The number of words before the chain's user part. */
+static size_t chain_kernel_length(const struct sample *sample)
+{
+	size_t length = 0;
+
+	while (length < sample->chain_length &&
+	       sample->chain[length] != (uint64_t)PERF_CONTEXT_USER)
+		length++;
+	return length;
+}
+
+/* Adds the kernel's frames, and the user's innermost if that is known. */
+static void chain_add_head(struct reading *reading)
+{
+	const struct sample *sample = reading->sample;
+	size_t kernel_length = chain_kernel_length(sample);
+
+	chain_add(reading, MIN(kernel_length + 2, sample->chain_length));
+	if (kernel_length + 2 > sample->chain_length &&
+	    space_of_mode(reading->context, sample->misc) == &reading->context->user)
+		frame_add(reading, &reading->context->user, sample->ip, false);
+}
+
+/* In call-stack mode, the hardware keeps one branch for each call that has not returned. */
+static enum stack_end branches_add(struct reading *reading)
+{
+	const struct sample *sample = reading->sample;
+
+	chain_add_head(reading);
+	for (size_t i = 0; i < sample->branch_count; i++)
+		frame_add(reading, &reading->context->user, sample->branches[i].from, false);
+	return sample->branch_count >= HARDWARE_MAX_FRAMES ? STACK_CUT_DEPTH : STACK_WHOLE;
+}
+
+static const struct unwind_rule *code_rule_at(struct walk_code *code, uint64_t address,
+					      bool is_return)
+{
+	struct reading *reading = CONTAINER_OF(code, struct reading, code);
+	const struct location_state *state =
+		address_cache_find(&reading->reader->address_cache, &reading->context->user,
+				   address, is_return, &reading->failed);
+
+	return state && state->location.dso->object ? &state->rule : NULL;
+}
+
+static struct bytes code_bytes_at(struct walk_code *code, uint64_t address, size_t size)
+{
+	const struct mapping *mapping = address_space_find(
+		&CONTAINER_OF(code, struct reading, code)->context->user, address);
+	const struct dso *dso = mapping ? &mapping->dso->dso : NULL;
+
+	if (!dso || !dso->object || dso->is_jit)
+		return (struct bytes){ 0 };
+	return object_code(dso->object, address - mapping->bias, size);
+}
+
+/* The registers of a precise sample have its ip, but the chain starts where the interrupt came. */
+static enum stack_end copy_check(struct reading *reading, const struct walk_input *input,
+				 struct frame *first, enum stack_end end)
+{
+	size_t count = (size_t)(reading->next - first);
+	const struct location *interrupted =
+		input->chain_length ? locate(reading->reader, &reading->context->user,
+					     input->chain[0], false, &reading->failed) :
+				      NULL;
+
+	if (reading->failed)
+		return end;
+	end = callers_check_copy(interrupted, first, &count, end);
+	reading->next = first + count;
+	return end;
+}
+
+static enum stack_end copy_unwind(struct reading *reading, const struct unwind_arch *arch)
+{
+	const struct sample *sample = reading->sample;
+	size_t kernel_length = chain_kernel_length(sample),
+	       user_start = MIN(kernel_length + 1, sample->chain_length);
+	struct registers registers = { 0 };
+	struct walk_input input = { arch, &reading->code, &registers, sample->stack };
+	struct walk_frame *walked = reading->reader->walked;
+	enum stack_end end;
+
+	if (!registers_load(&registers, arch, &sample->user_registers)) {
+		chain_add_head(reading);
+		return STACK_CUT_NO_REGISTERS;
+	}
+	if (user_start < sample->chain_length) {
+		input.chain = sample->chain + user_start;
+		input.chain_length = sample->chain_length - user_start;
+	}
+	chain_add(reading, kernel_length);
+	size_t count = walk_stack(
+		&input, walked, CHAIN_MAX_FRAMES - MIN(kernel_length, CHAIN_MAX_FRAMES / 2), &end);
+	for (size_t i = 0; i < count; i++)
+		*reading->next++ = (struct frame){
+			&CONTAINER_OF(walked[i].rule, struct location_state, rule)->location,
+			walked[i].address
+		};
+	if (count == 0)
+		frame_add(reading, &reading->context->user, registers.values[arch->pc], false);
+	else if (reading->attr->precise_ip && registers.values[arch->pc] == sample->ip)
+		end = copy_check(reading, &input, reading->next - count, end);
+	return end == STACK_CUT_COPY && (sample->misc & SAMPLE_MISC_SHORTENED) ?
+		       STACK_CUT_OVERLOAD :
+		       end;
+}
+
+/* A kernel thread has no user registers, and its chain is its whole stack. */
+static enum stack_end stack_add(struct reading *reading, bool *unwound)
+{
+	const struct unwind_arch *arch = reading->reader->dsos->unwinds_for;
+	const struct sample *sample = reading->sample;
+	bool has_copy = (reading->attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+			sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_NONE;
+
+	*unwound = has_copy && arch;
+	if (*unwound)
+		return copy_unwind(reading, arch);
+	if (sample->branch_count &&
+	    (reading->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return branches_add(reading);
+	if (!has_copy || chain_kernel_length(sample) + 2 < sample->chain_length)
+		return chain_add_checked(reading);
+	chain_add_head(reading);
+	return STACK_CUT_NO_REGISTERS;
+}
+
+struct error *callchain_reader_read(struct callchain_reader *reader,
+				    const struct sample_context *context,
+				    const struct event_attr *attr, const struct sample *sample,
+				    struct frames *frames, struct stack_summary *summary)
+{
+	size_t max = sample->chain_length + sample->branch_count +
+		     (sample->user_registers.abi ? CHAIN_MAX_FRAMES : 0) + 2;
+	uint32_t limit = reader->options->max_stack;
+
+	TRY(vector_reserve(&frames->list, frames->list.count + max));
+	struct frame *first = frames->list.items + frames->list.count;
+	struct reading reading = {
+		{ code_rule_at, code_bytes_at }, reader, context, attr, sample, first
+	};
+
+	*summary = (struct stack_summary){ locate(reader, space_of_mode(context, sample->misc),
+						  sample->ip, false, &reading.failed) };
+	if (!reader->options->skip_stacks)
+		summary->end = stack_add(&reading, &summary->unwound);
+	if (attr->precise_ip && reading.next > first && first->address != sample->ip &&
+	    !reading.failed) {
+		size_t count = (size_t)(reading.next - first);
+
+		summary->end = callers_check_skid((struct frame){ summary->location, sample->ip },
+						  first, &count, summary->end);
+		reading.next = first + count;
+	}
+	if (reading.next == first)
+		*reading.next++ = (struct frame){ summary->location, sample->ip };
+	if (limit && reading.next - first >= limit) {
+		reading.next = first + limit;
+		summary->end = STACK_WHOLE;
+	}
+	if (summary->end != STACK_WHOLE)
+		*reading.next++ = (struct frame){ &reader->dsos->cut_marks[summary->end].location };
+	summary->frame_count = (uint32_t)(reading.next - first);
+	frames->list.count += summary->frame_count;
+	return reading.failed ? error_no_memory() : NULL;
+}
+
+void item_write_chain(const struct item *item, struct output *output)
+{
+	/* A sample's ip and its chain can be in different contexts. */
+	bool in_kernel =
+		(item->sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL ||
+		(item->frame_count > 0 && item->frames[0].location->dso->in_kernel);
+
+	for (uint32_t i = 0; i < item->frame_count; i++) {
+		const struct frame *frame = &item->frames[i];
+		const struct location *location = frame->location;
+
+		/* An address that is in no dso is the kernel's if it is in the upper half. */
+		in_kernel = in_kernel && (location->dso->in_kernel || frame->address >> 63);
+		if (location->cut) {
+			for (unsigned marks = 0; marks <= location->cut; marks++)
+				output_u64(output, (uint64_t)PERF_CONTEXT_USER);
+			return;
+		}
+		if (!location->is_return)
+			output_u64(output,
+				   (uint64_t)(in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER));
+		output_u64(output, frame->address);
+	}
+}

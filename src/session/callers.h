@@ -1,0 +1,26 @@
+/*
+ * Takes from a sample's frames the callers that cannot be vouched for. Each function may lower
+ * *count, and gives how the stack then ends. Any thread.
+ */
+#pragma once
+
+#include "session/dso.h"
+
+/*
+ * For the user's part of a chain that the kernel walked by frame pointers. Past code that keeps
+ * none, that walk skips a caller or reads junk.
+ */
+enum stack_end callers_check_chain(const struct frame *frames, size_t *count, enum stack_end end);
+
+/*
+ * A precise sample's ip is from the event, but its stack is from the interrupt, some instructions
+ * later. Keeps the part of the stack that is the ip's.
+ */
+enum stack_end callers_check_skid(struct frame ip, struct frame *frames, size_t *count,
+				  enum stack_end end);
+/*
+ * For the user's frames that were unwound from a precise ip. `interrupted` is where the thread was
+ * when its stack was copied, or NULL if the sample does not say.
+ */
+enum stack_end callers_check_copy(const struct location *interrupted, const struct frame *frames,
+				  size_t *count, enum stack_end end);

@@ -1,0 +1,111 @@
+#include "session/dso.h"
+
+struct dso_state *dso_new(struct dso dso, const struct unwind_arch *unwinds_for)
+{
+	struct dso_state *state = calloc(1, sizeof(*state));
+
+	if (!state)
+		return NULL;
+	state->dso = dso;
+	state->dso.id = NO_ID;
+	state->unwinds_for = unwinds_for;
+	pthread_mutex_init(&state->lock, NULL);
+	return state;
+}
+
+static struct location_state *location_new(struct dso_state *dso, uint64_t offset, bool is_return)
+{
+	struct location_state *state = arena_new(&dso->arena, struct location_state);
+
+	if (state)
+		state->location =
+			(struct location){ NO_ID, is_return, .dso = &dso->dso, .offset = offset };
+	return state;
+}
+
+static struct location_state *location_add(struct dso_state *dso, uint64_t offset, bool is_return)
+{
+	struct location_state *state = location_new(dso, offset, is_return);
+	uint32_t index = (uint32_t)dso->locations.count;
+
+	if (!state || error_discard(vector_push(&dso->locations, state)) ||
+	    error_discard(id_map_set(&dso->by_offset[is_return], offset, index)))
+		return NULL;
+	if (dso->unwinds_for)
+		state->rule = dso_rule(dso, &state->location);
+	return state;
+}
+
+struct location_state *dso_locate(struct dso_state *dso, uint64_t offset, bool is_return)
+{
+	pthread_mutex_lock(&dso->lock);
+	uint32_t index = id_map_get(&dso->by_offset[is_return], offset);
+	struct location_state *state =
+		index == NO_ID ? location_add(dso, offset, is_return) : dso->locations.items[index];
+	pthread_mutex_unlock(&dso->lock);
+	return state;
+}
+
+struct location_state *location_at_time(struct location_state *state, uint64_t time)
+{
+	const struct location *location = &state->location;
+	struct dso_state *dso = dso_state_of(location->dso);
+	uint64_t epoch = object_epoch(location->dso->object, location_instruction(location), time);
+	uint64_t key[] = { location->offset, location->is_return, epoch };
+	uint32_t index;
+
+	if (epoch == 0)
+		return state;
+	if (error_discard(interner_add(&dso->timed_keys, key, sizeof(key), &index)) ||
+	    error_discard(vector_extend(&dso->timed_locations, index + 1)))
+		return NULL;
+	struct location_state **timed = &dso->timed_locations.items[index];
+	if (!*timed) {
+		pthread_mutex_lock(&dso->lock);
+		*timed = location_new(dso, location->offset, location->is_return);
+		pthread_mutex_unlock(&dso->lock);
+	}
+	if (*timed)
+		(*timed)->epoch = epoch;
+	return *timed;
+}
+
+void dso_load(const struct dso *dso, uint64_t offset, enum name_detail detail)
+{
+	struct source_line line;
+
+	object_symbol(dso->object, offset, 0);
+	if (detail == NAMES_SOURCE)
+		object_lines(dso->object, offset, &line, 1);
+}
+
+static void preload_run(struct job *job, UNUSED unsigned worker)
+{
+	struct dso_state *dso = CONTAINER_OF(job, struct dso_state, preload.job);
+
+	dso_load(&dso->dso, dso->preload.offset, dso->preload.detail);
+}
+
+void dso_preload(struct dso_state *dso, struct pool *pool, uint64_t offset, enum name_detail detail)
+{
+	if (detail == NAMES_NONE || dso->preload.job.run || !dso->dso.object ||
+	    pool_size(pool) == 1)
+		return;
+	dso->preload =
+		(struct preload){ .job.run = preload_run, .offset = offset, .detail = detail };
+	pool_submit_aside(pool, &dso->preload.job);
+}
+
+void dso_free(struct dso_state *dso)
+{
+	cfi_table_close(&dso->tables.eh_frame);
+	cfi_table_close(&dso->tables.debug_frame);
+	id_map_free(&dso->by_offset[false]);
+	id_map_free(&dso->by_offset[true]);
+	vector_free(&dso->locations);
+	interner_free(&dso->timed_keys);
+	vector_free(&dso->timed_locations);
+	arena_free(&dso->arena);
+	pthread_mutex_destroy(&dso->lock);
+	free(dso);
+}

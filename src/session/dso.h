@@ -1,0 +1,91 @@
+/* A dso's locations and unwind rules, which all workers share: each is worked out once. */
+#pragma once
+
+#include "base/interner.h"
+#include "session/symbolize.h"
+#include "unwind/rule.h"
+
+struct location_state {
+	struct location location; /* its id is NO_ID until an item refers to it */
+	struct unwind_rule rule; /* only in a session that unwinds or checks chains */
+	uint64_t role, function_start, callee_start; /* any thread's: see callers.c */
+	/* The owner's. */
+	uint64_t epoch;
+	const struct function *function;
+	struct source_frames source;
+};
+
+/* Unwind tables, opened on first use. */
+struct dso_tables {
+	bool opened, debug_frame_opened;
+	struct object_unwind_data data;
+	const struct unwind_arch
+		*arch; /* NULL if the binary is not at hand, or is for another one */
+	struct cfi_table eh_frame, debug_frame;
+};
+
+/* Reads a dso's symbols, and perhaps its lines, by asking for those of one offset. */
+struct preload {
+	struct job job; /* `run` is NULL if it was never submitted */
+	uint64_t offset;
+	enum name_detail detail;
+};
+
+struct dso_state {
+	struct dso dso; /* its id is NO_ID until an item refers to it */
+	const struct unwind_arch *unwinds_for; /* NULL if no location needs a rule */
+
+	pthread_mutex_t lock; /* for these four */
+	struct id_map by_offset[2]; /* [is_return] */
+	VECTOR(struct location_state *) locations;
+	struct arena arena;
+	struct dso_tables tables;
+
+	/* The owner's. */
+	struct preload preload;
+	struct interner timed_keys;
+	VECTOR(struct location_state *) timed_locations;
+	uint64_t timed_as_of; /* the number of polls when `is_timed` was last asked, plus one */
+	bool is_timed;
+	bool was_checked; /* against what a process has mapped: see remap_check.h */
+	uint64_t stacks_cut; /* for want of a rule in this dso */
+};
+
+static inline struct location_state *location_state_of(const struct location *location)
+{
+	return CONTAINER_OF(location, struct location_state, location);
+}
+
+static inline struct dso_state *dso_state_of(const struct dso *dso)
+{
+	return CONTAINER_OF(dso, struct dso_state, dso);
+}
+
+/* The offset of a byte of the instruction that the location stands for. */
+static inline uint64_t location_instruction(const struct location *location)
+{
+	return location->offset - location->is_return;
+}
+
+/* These give NULL when memory runs out. The dso's strings stay the caller's. */
+struct dso_state *dso_new(struct dso dso, const struct unwind_arch *unwinds_for);
+/* Any thread. */
+struct location_state *dso_locate(struct dso_state *dso, uint64_t offset, bool is_return);
+/* The location that stands for the code which a JIT had at that place at that time. */
+struct location_state *location_at_time(struct location_state *state, uint64_t time);
+
+/* Has the dso's object read what it needs to name `offset`, so that asking again is quick. */
+void dso_load(const struct dso *dso, uint64_t offset, enum name_detail detail);
+/*
+ * dso_load() on a worker. Only the first call counts. pool_wait() must have returned for the job
+ * before the dso is freed.
+ */
+void dso_preload(struct dso_state *dso, struct pool *pool, uint64_t offset,
+		 enum name_detail detail);
+
+/* With the dso's lock held. */
+struct unwind_rule dso_rule(struct dso_state *dso, const struct location *location);
+/* The bounds of the unwind entry around an offset, which are a function's. Any thread. */
+bool dso_range(struct dso_state *dso, uint64_t offset, uint64_t *start, uint64_t *size);
+
+void dso_free(struct dso_state *dso);

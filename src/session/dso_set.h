@@ -1,0 +1,32 @@
+/* Turns a recording's descriptions of mappings into dsos. The session's owner only. */
+#pragma once
+
+#include "session/address_space.h"
+#include "session/dso.h"
+
+struct dso_set {
+	const struct recording *recording;
+	struct object_set *objects;
+	const struct unwind_arch *unwinds_for;
+
+	struct dso_state *unknown;
+	struct dso_state *unsampled; /* of IP_UNSAMPLED */
+	struct location_state cut_marks[STACK_END_COUNT];
+
+	VECTOR(struct dso_state *) all;
+	struct id_map by_object; /* by its address; a data mapping has its path's instead */
+	struct interner data_paths;
+	struct interner build_id_paths;
+	VECTOR(uint32_t) build_id_of_path; /* an index in the recording's */
+	size_t build_ids_indexed;
+};
+
+/* With the first three members set, and the rest zero. */
+MUST_CHECK struct error *dso_set_open(struct dso_set *set);
+MUST_CHECK struct error *dso_set_map_code(struct dso_set *set, struct object_mapping described,
+					  struct mapping *mapping);
+/* A mapping that cannot be run has a dso with a name, and no object. */
+MUST_CHECK struct error *dso_set_map_data(struct dso_set *set,
+					  const struct object_mapping *described,
+					  struct mapping *mapping);
+void dso_set_close(struct dso_set *set);

@@ -1,0 +1,60 @@
+/* The whole of a session, for the files that implement it. */
+#pragma once
+
+#include "session/batch.h"
+#include "wire/group_history.h"
+
+struct function_table {
+	struct interner names, files;
+	struct interner keys; /* a function's id is its key's */
+	struct id_map name_by_symbol, file_by_pointer; /* by the address of the object's string */
+	struct output scratch;
+	struct arena arena;
+};
+
+struct pipeline {
+	struct session session;
+	struct session_options options;
+	struct source *source;
+	struct process_tracker tracker;
+	struct remap_check remap_check;
+	struct callchain_reader *readers; /* one for each thread of the pool */
+
+	/* A ring. The oldest batch is the one being handed out, once it has been waited for. */
+	struct batch *batches;
+	size_t batch_count, oldest, in_flight;
+	bool oldest_ready;
+	bool source_over; /* it has ended, or failed */
+	struct error *failure; /* the source's, until the records before it have been handed out */
+	bool has_kernel_sample;
+	uint64_t polled_at, polls;
+
+	size_t next_slot;
+	const struct slot *slot; /* the current item's */
+	uint64_t next_member; /* of its group, if it is a sample with values */
+	struct item item;
+	struct group_history groups;
+
+	struct function_table functions;
+	VECTOR(uint64_t) samples_at; /* by the id of the ip's location */
+};
+
+static inline struct pipeline *pipeline_of(struct session *session)
+{
+	return CONTAINER_OF(session, struct pipeline, session);
+}
+
+/* The batch of age 0 is the oldest. */
+static inline struct batch *batch_at(const struct pipeline *pipeline, size_t age)
+{
+	return &pipeline->batches[(pipeline->oldest + age) % pipeline->batch_count];
+}
+
+/* If `batch` has the first sample in the kernel, sets a worker to read the kernel's names. */
+void kernel_names_begin(struct pipeline *pipeline, const struct batch *batch);
+/* While a worker reads them, loads what the frames in flight will need. It may return sooner. */
+void kernel_names_await(struct pipeline *pipeline, const struct dso_state *kernel);
+
+/* Counts the current item in the session's quality. */
+MUST_CHECK struct error *quality_count(struct pipeline *pipeline);
+void function_table_free(struct function_table *table);

@@ -1,0 +1,225 @@
+#include "session/process_tracker.h"
+
+#include "base/text.h"
+#include "session/doubt.h"
+#include "session/object_mapping.h"
+
+struct error *process_tracker_open(struct process_tracker *tracker, struct session *session,
+				   const struct unwind_arch *unwinds_for)
+{
+	tracker->threads.session = session;
+	tracker->kernel.lineage = ++tracker->threads.lineages;
+	tracker->dsos = (struct dso_set){ session->recording, session->objects, unwinds_for };
+	return dso_set_open(&tracker->dsos);
+}
+
+/* The kernel gives 0 for an address that it hides, and so does the record that describes it. */
+static struct error *kernel_map(struct process_tracker *tracker, struct object_mapping described)
+{
+	bool has_place = described.start != 0;
+	struct mapping mapping;
+
+	described.in_kernel = true;
+	TRY(dso_set_map_code(&tracker->dsos, described, &mapping));
+	bool is_kernel = object_info(mapping.dso->dso.object)->kind == OBJECT_KERNEL;
+	if (!has_place && (!is_kernel || tracker->has_kernel))
+		return NULL;
+	tracker->has_kernel |= is_kernel;
+	if (has_place)
+		return address_space_map(&tracker->kernel, mapping, &tracker->threads.lineages);
+
+	/* Where its addresses were hidden from the recorder, the kernel is all that no dso is.
+	 */
+	for (mapping.start = 0; mapping.start < UINT64_MAX;) {
+		const struct mapping *next = address_space_next(&tracker->kernel, mapping.start);
+		uint64_t resume = next ? next->end : UINT64_MAX;
+
+		mapping.end = next ? next->start : UINT64_MAX;
+		TRY(address_space_map(&tracker->kernel, mapping, &tracker->threads.lineages));
+		mapping.start = resume;
+	}
+	return NULL;
+}
+
+/*
+ * After a fork, parent and child each go on filling the same area with their own code. The child
+ * gets its own dso only once it needs one, since most children exec at once.
+ */
+static struct error *jit_part_from_parent(struct process_tracker *tracker, struct process *process)
+{
+	struct dso_state *parents = process->jit;
+	struct object_mapping described = { .path = "//anon",
+					    .pid = process->pid,
+					    .tid = process->pid,
+					    .time = process->jit_time,
+					    .process_time = process->time,
+					    .forked_from = parents->dso.object };
+	struct mapping own;
+
+	TRY(dso_set_map_code(&tracker->dsos, described, &own));
+	process->jit = own.dso;
+	process->jit_is_parents = false;
+
+	CLEANUP(address_space_release)
+	struct address_space before = address_space_share(&process->space);
+
+	address_space_each(mapping, &before) {
+		struct mapping changed = *mapping;
+
+		changed.dso = own.dso;
+		if (mapping->dso == parents)
+			TRY(address_space_map(&process->space, changed,
+					      &tracker->threads.lineages));
+	}
+	return NULL;
+}
+
+static struct error *mappings_doubt(struct process_tracker *tracker, struct process *process)
+{
+	CLEANUP(doubted_free) struct doubted doubted = { 0 };
+
+	process->gaps_seen = tracker->losses;
+	TRY(doubt_by_habit(&tracker->threads, process, tracker->lost_until, &doubted));
+	vector_each(mapping, &doubted.list) {
+		struct mapping unknown = { mapping->start, mapping->end,
+					   .dso = tracker->dsos.unknown };
+
+		TRY(address_space_map(&process->space, unknown, &tracker->threads.lineages));
+	}
+	return NULL;
+}
+
+/* What a loss or a fork means for a process is worked out only once it is needed. */
+static inline struct error *process_catch_up(struct process_tracker *tracker,
+					     struct process *process)
+{
+	if (UNLIKELY(tracker->losses && process->gaps_seen != tracker->losses))
+		TRY(mappings_doubt(tracker, process));
+	return UNLIKELY(process->jit_is_parents) ? jit_part_from_parent(tracker, process) : NULL;
+}
+
+static struct error *apply_mmap(struct process_tracker *tracker, const struct source_record *source,
+				const struct mmap_record *mmap)
+{
+	uint16_t mode = source->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct object_mapping described = object_mapping_of(mmap, source->time);
+	struct mapping mapping;
+	struct thread *thread;
+
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+		return NULL;
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		return kernel_map(tracker, described);
+	TRY(threads_find(&tracker->threads, mmap->pid, mmap->tid, source->time, &thread));
+	struct process *process = thread->process;
+	if (process->jit_is_parents)
+		TRY(jit_part_from_parent(tracker, process));
+	described.process_time = process->time;
+	if (text_equal(mmap->path, UNKNOWN_PATH))
+		mapping = (struct mapping){ mmap->start, mmap->start + mmap->size,
+					    .dso = tracker->dsos.unknown };
+	else if (source->record->misc & PERF_RECORD_MISC_MMAP_DATA)
+		TRY(dso_set_map_data(&tracker->dsos, &described, &mapping));
+	else
+		TRY(dso_set_map_code(&tracker->dsos, described, &mapping));
+	mapping.time = source->time;
+	if (mapping.dso->dso.is_jit)
+		process->jit = mapping.dso;
+	if (text_ends_with(mmap->path, ".dump"))
+		mapping.dso->timed_as_of = 0;
+	doubt_see_mapping(process, &mapping);
+	return address_space_map(&process->space, mapping, &tracker->threads.lineages);
+}
+
+static struct error *apply_ksymbol(struct process_tracker *tracker,
+				   const struct ksymbol_record *ksymbol)
+{
+	struct object_mapping described = { .path = ksymbol->name,
+					    .is_ksymbol = true,
+					    .start = ksymbol->start,
+					    .size = ksymbol->size };
+	struct mapping gone = { ksymbol->start, ksymbol->start + ksymbol->size,
+				.dso = tracker->dsos.unknown };
+
+	if (ksymbol->start == 0)
+		return NULL;
+	if (ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		return address_space_map(&tracker->kernel, gone, &tracker->threads.lineages);
+	return kernel_map(tracker, described);
+}
+
+/* A record that describes a task is that task's, whoever its trailer says was running. */
+static struct error *apply_side_record(struct process_tracker *tracker,
+				       const struct source_record *source, struct sample_id *who,
+				       bool *sound)
+{
+	const struct record *record = source->record;
+	struct ksymbol_record ksymbol;
+	struct mmap_record mmap;
+	struct comm_record comm;
+	struct task_record task;
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		*sound = mmap_record_decode(record, &mmap);
+		return *sound ? apply_mmap(tracker, source, &mmap) : NULL;
+	case PERF_RECORD_LOST:
+		/* tacho's recorder has put records of its own in each gap: see gaps.h. */
+		tracker->losses += !tracker->dsos.recording->extras.present;
+		tracker->lost_until = source->time;
+		return NULL;
+	case PERF_RECORD_KSYMBOL:
+		*sound = ksymbol_record_decode(record, &ksymbol);
+		return *sound ? apply_ksymbol(tracker, &ksymbol) : NULL;
+	case PERF_RECORD_COMM:
+		*sound = comm_record_decode(record, &comm);
+		if (!*sound)
+			return NULL;
+		*who = (struct sample_id){ .pid = comm.pid, .tid = comm.tid };
+		return threads_rename(&tracker->threads, &comm, source->time);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		*sound = task_record_decode(record, &task);
+		if (!*sound)
+			return NULL;
+		*who = (struct sample_id){ .pid = task.pid, .tid = task.tid };
+		if (record->type == PERF_RECORD_FORK)
+			return threads_fork(&tracker->threads, &task, source->time,
+					    record->misc & PERF_RECORD_MISC_FORK_EXEC);
+		threads_exit(&tracker->threads, task.tid);
+		return NULL;
+	default:
+		return NULL;
+	}
+}
+
+struct error *process_tracker_apply(struct process_tracker *tracker,
+				    const struct source_record *source,
+				    struct sample_context *context)
+{
+	struct sample_id who;
+	struct thread *thread;
+	bool sound = true;
+
+	if (!source->event || !sample_id_decode(source->record, &source->event->attr, &who))
+		who = (struct sample_id){ .pid = -1, .tid = -1 };
+	if (source->record->type != PERF_RECORD_SAMPLE)
+		TRY(apply_side_record(tracker, source, &who, &sound));
+	else if (UNLIKELY(!tracker->has_kernel))
+		TRY(kernel_map(tracker, (struct object_mapping){ .path = "[kernel.kallsyms]" }));
+	TRY(threads_find(&tracker->threads, who.pid, who.tid, source->time, &thread));
+	if (source->record->type == PERF_RECORD_SAMPLE)
+		TRY(process_catch_up(tracker, thread->process));
+	*context = (struct sample_context){ .user = thread->process->space,
+					    .kernel = tracker->kernel,
+					    .malformed = !sound };
+	return threads_task(&tracker->threads, thread, &context->task);
+}
+
+void process_tracker_close(struct process_tracker *tracker)
+{
+	threads_free(&tracker->threads);
+	address_space_release(&tracker->kernel);
+	dso_set_close(&tracker->dsos);
+}

@@ -1,0 +1,30 @@
+/* The order stage: applies mmap, comm and fork, and stamps each record with the state of its time.
+ */
+#pragma once
+
+#include "session/dso_set.h"
+#include "session/threads.h"
+
+struct process_tracker {
+	struct threads threads;
+	struct dso_set dsos;
+	struct address_space kernel;
+	uint32_t losses; /* the PERF_RECORD_LOSTs of perf's recording so far */
+	uint64_t lost_until; /* the time of the last */
+	bool has_kernel; /* `kernel` has a mapping of the kernel itself */
+};
+
+/* The spaces are borrowed: they last until the next record is applied, unless they are shared. */
+struct sample_context {
+	const struct task *task;
+	struct address_space user, kernel;
+	bool malformed;
+};
+
+MUST_CHECK struct error *process_tracker_open(struct process_tracker *tracker,
+					      struct session *session,
+					      const struct unwind_arch *unwinds_for);
+MUST_CHECK struct error *process_tracker_apply(struct process_tracker *tracker,
+					       const struct source_record *record,
+					       struct sample_context *context);
+void process_tracker_close(struct process_tracker *tracker);

@@ -1,0 +1,250 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "session/event_kind.h"
+#include "session/pipeline.h"
+
+/* A few samples fall in the middle of every exec and exit; they are marked, but not worth a note.
+ */
+enum { NOTABLE_SAMPLES = 3, NOTABLE_PERCENT = 1 };
+
+static const struct {
+	const char *name;
+	const char *fix;
+} stack_ends[STACK_END_COUNT] = {
+	[STACK_WHOLE] = { "whole" },
+	[STACK_CUT_COPY] = { "stack copy ran out",
+			     "'tacho record -g' copies 64 KiB of stack, and follows frame pointers "
+			     "(-fno-omit-frame-pointer) beyond that, and off a signal stack" },
+	[STACK_CUT_NO_RULE] = { "no unwind rule", "build it with -fasynchronous-unwind-tables or "
+						  "-fno-omit-frame-pointer; for the JVM, add "
+						  "-XX:+PreserveFramePointer" },
+	[STACK_CUT_NO_BINARY] = { "binary not found",
+				  "point --symfs at the binaries that ran, or record with 'tacho "
+				  "record -g', which unwinds while they are there" },
+	[STACK_CUT_BAD_FRAME] = { "caller not in any code",
+				  "if mmap records were lost, record again with a larger -m" },
+	[STACK_CUT_DEPTH] = { "too many frames", "the kernel stops at kernel.perf_event_max_stack; "
+						 "'tacho record -g' goes on to 6000 frames" },
+	[STACK_CUT_OVERLOAD] = { "recorder overloaded", "sample less often with -F" },
+	[STACK_CUT_NO_REGISTERS] = { "no user registers",
+				     "only 64-bit x86 and Arm code is unwound; for other code, "
+				     "build with frame pointers and use --call-graph fp" },
+	[STACK_CUT_NOT_SAMPLED] = { "stack unknown" },
+	[STACK_CUT_NO_FRAME_POINTER] = { "no frame pointer",
+					 "record with 'tacho record -g', which needs none" },
+	[STACK_CUT_SKID] = { "stack taken after a precise sample",
+			     "leave :p and :P off the event" },
+};
+
+/* Whether the fault lies with the dso of the last frame. */
+static bool is_dsos_fault(unsigned end)
+{
+	return end == STACK_CUT_NO_RULE || end == STACK_CUT_NO_BINARY ||
+	       end == STACK_CUT_NO_FRAME_POINTER;
+}
+
+static const char *const gap_names[NAME_GAP_COUNT] = {
+	[NAME_NO_MAPPING] = "not in any mapping", [NAME_NO_FILE] = "file not found",
+	[NAME_FILE_CHANGED] = "file has changed", [NAME_FILE_DAMAGED] = "file is damaged",
+	[NAME_NO_SYMBOL] = "no symbol",		  [NAME_NO_JIT_MAP] = "no JIT map",
+	[NAME_AMBIGUOUS] = "ambiguous JIT map",	  [NAME_KERNEL_HIDDEN] = "kernel addresses hidden",
+};
+
+const char *stack_end_name(enum stack_end end)
+{
+	return stack_ends[end].name;
+}
+
+const char *unresolved_reason_name(enum unresolved_reason gap)
+{
+	return gap_names[gap] ? gap_names[gap] : "no name";
+}
+
+struct sample_quality sample_quality_of(const struct item *sample)
+{
+	struct sample_quality quality = { sample->location, sample->end };
+
+	if (is_dsos_fault(sample->end) && sample->frame_count > 1)
+		quality.cut_in = sample->frames[sample->frame_count - 2].location->dso;
+	return quality;
+}
+
+struct error *quality_add(struct session *session, const struct sample_quality *sample)
+{
+	struct pipeline *pipeline = pipeline_of(session);
+
+	session->quality.samples++;
+	session->quality.stack_ends[sample->end]++;
+	/* A sample with no ip has nothing to name. */
+	if (sample->location->offset == 0 && !sample->location->dso->object)
+		return NULL;
+	if (sample->cut_in)
+		dso_state_of(sample->cut_in)->stacks_cut++;
+	TRY(vector_extend(&pipeline->samples_at, (size_t)sample->location->id + 1));
+	pipeline->samples_at.items[sample->location->id]++;
+	return NULL;
+}
+
+struct error *quality_count_sample(struct session *session, const struct item *item)
+{
+	const struct pipeline *pipeline = pipeline_of(session);
+
+	/* The recorder has said why a wait has no stack. */
+	if ((pipeline->options.owner_counts_waits || item->sample->ip == 0) &&
+	    recorded_is_off_cpu(item->event))
+		return NULL;
+	struct sample_quality quality = sample_quality_of(item);
+	return quality_add(session, &quality);
+}
+
+struct error *quality_count(struct pipeline *pipeline)
+{
+	struct quality *quality = &pipeline->session.quality;
+	const struct slot *slot = pipeline->slot;
+	const struct record *record = slot->source.record;
+	uint64_t lost;
+
+	if (slot_is_sample(slot))
+		return pipeline->options.owner_counts_samples ?
+			       NULL :
+			       quality_count_sample(&pipeline->session, &pipeline->item);
+	quality->malformed += slot->context.malformed;
+	quality->throttles += record->type == PERF_RECORD_THROTTLE;
+	if (record->type == PERF_RECORD_LOST && lost_record_decode(record, &lost))
+		quality->lost_in_rings += lost;
+	if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &lost))
+		quality->lost_samples += lost;
+	return NULL;
+}
+
+static double percent_of(const struct quality *quality, uint64_t count)
+{
+	return 100.0 * (double)count / (double)MAX(quality->samples, 1);
+}
+
+static bool is_notable(const struct quality *quality, uint64_t count)
+{
+	return count >= NOTABLE_SAMPLES && percent_of(quality, count) >= NOTABLE_PERCENT;
+}
+
+static void losses_describe(const struct session *session, struct notes *notes)
+{
+	const struct quality *quality = &session->quality;
+	/* perf repeats at the end, for each event, what the rings have reported already. */
+	uint64_t lost = MAX(quality->lost_in_rings, quality->lost_samples);
+
+	/* tacho's recorder has stored a note on each loss, with its cause. */
+	if (lost && !session->recording->extras.present)
+		notes_add(notes, "record with a larger -m or a lower -F",
+			  "%" PRIu64 " records were lost; %" PRIu64 " samples were kept", lost,
+			  quality->samples);
+	if (quality->throttles)
+		notes_add(notes,
+			  "sample less often with -F or -c, or raise "
+			  "kernel.perf_event_max_sample_rate",
+			  "the kernel throttled sampling %" PRIu64
+			  " times, so busy stretches have too few samples",
+			  quality->throttles);
+	if (quality->malformed)
+		notes_add(notes, NULL,
+			  "%" PRIu64 " records do not fit their event's layout, and were left out",
+			  quality->malformed);
+}
+
+static const char *dso_most_cut(const struct session *session)
+{
+	const struct dso_state *most = NULL;
+
+	vector_each(dso, &session->dsos) {
+		if (!most || dso_state_of(*dso)->stacks_cut > most->stacks_cut)
+			most = dso_state_of(*dso);
+	}
+	return most ? most->dso.name : "";
+}
+
+static void cuts_describe(const struct session *session, struct notes *notes)
+{
+	const struct quality *quality = &session->quality;
+	uint64_t cut = quality->samples - quality->stack_ends[STACK_WHOLE] -
+		       quality->stack_ends[STACK_CUT_NOT_SAMPLED];
+	unsigned most = STACK_CUT_COPY;
+
+	for (unsigned end = most; end < STACK_END_COUNT; end++) {
+		if (end != STACK_CUT_NOT_SAMPLED &&
+		    quality->stack_ends[end] > quality->stack_ends[most])
+			most = end;
+	}
+	if (!is_notable(quality, cut))
+		return;
+	bool in_dso = is_dsos_fault(most);
+	notes_add(notes, stack_ends[most].fix,
+		  "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) are cut%s: %s%s%s", cut,
+		  quality->samples, percent_of(quality, cut),
+		  quality->stack_ends[most] == cut ? "" : ", most of them", stack_ends[most].name,
+		  in_dso ? " for " : "", in_dso ? dso_most_cut(session) : "");
+}
+
+/* `explained` of the unnamed samples have this gap in this dso. */
+static void gap_describe(const struct session *session, uint64_t unnamed, uint64_t explained,
+			 const struct dso *dso, enum unresolved_reason gap, struct notes *notes)
+{
+	const struct quality *quality = &session->quality;
+	AUTO_NOTES struct notes why = { 0 };
+
+	if (dso->object)
+		object_explain_gap(dso->object, gap, &why);
+	if (why.list.count == 0)
+		notes_add(&why, "if mmap records were lost, record again with a larger -m", "%s",
+			  unresolved_reason_name(gap));
+	char share[32] = "";
+	if (explained < unnamed)
+		snprintf(share, sizeof(share), " (%" PRIu64 " of them)", explained);
+	vector_each(note, &why.list)
+		notes_add(notes, note->hint,
+			  "%" PRIu64 " of %" PRIu64 " samples (%.1f%%) have no name: %s%s", unnamed,
+			  quality->samples, percent_of(quality, unnamed), note->message, share);
+}
+
+/* Explains the gap that costs the most samples. */
+static struct error *gaps_describe(struct session *session, struct notes *notes)
+{
+	const struct pipeline *pipeline = pipeline_of(session);
+	AUTO_FREE uint64_t *counts =
+		calloc(session->dsos.count * NAME_GAP_COUNT + 1, sizeof(*counts));
+	uint64_t unnamed = 0;
+	size_t most = 0;
+
+	TRY_ALLOCATE(counts);
+	for (size_t id = 0; id < pipeline->samples_at.count; id++) {
+		const struct function *function;
+
+		if (pipeline->samples_at.items[id] == 0)
+			continue;
+		TRY(names_function(session, session->locations.items[id], &function));
+		if (function->kind != FUNCTION_UNNAMED)
+			continue;
+		size_t at = (size_t)function->dso->id * NAME_GAP_COUNT + function->gap;
+		counts[at] += pipeline->samples_at.items[id];
+		unnamed += pipeline->samples_at.items[id];
+		most = counts[at] > counts[most] ? at : most;
+	}
+	if (is_notable(&session->quality, unnamed))
+		gap_describe(session, unnamed, counts[most],
+			     session->dsos.items[most / NAME_GAP_COUNT], most % NAME_GAP_COUNT,
+			     notes);
+	return NULL;
+}
+
+struct error *quality_describe(struct session *session, struct notes *notes)
+{
+	notes_add_all(notes, &session->recording->extras.notes);
+	if (session->recording->is_stat && session->quality.samples == 0)
+		notes_add(notes, "'tacho stat report' prints them",
+			  "the recording holds counts, and no samples");
+	losses_describe(session, notes);
+	cuts_describe(session, notes);
+	TRY(gaps_describe(session, notes));
+	object_set_add_notes(session->objects, notes);
+	return NULL;
+}

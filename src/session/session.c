@@ -1,0 +1,313 @@
+/* Keeps batches in flight, and hands out their records in order. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "session/pipeline.h"
+
+static unsigned threads_wanted(const struct session_options *options)
+{
+	const char *setting = getenv("TACHO_THREADS");
+	uint64_t threads;
+
+	if (options->threads || !setting || !text_to_u64(setting, &threads))
+		return options->threads;
+	return (unsigned)MIN(threads, UINT16_MAX);
+}
+
+static const struct unwind_arch *arch_to_unwind_for(const struct recording *recording,
+						    const struct session_options *options)
+{
+	vector_each(event, &recording->events) {
+		const struct event_attr *attr = &(*event)->attr;
+
+		if (!options->skip_stacks && ((attr->sample_type & PERF_SAMPLE_STACK_USER) ||
+					      chain_is_by_frame_pointers(recording, attr)))
+			return unwind_arch_of(recording->arch);
+	}
+	return NULL;
+}
+
+static struct error *objects_open(struct session *session, struct object_options *options)
+{
+	const struct recording *recording = session->recording;
+	const struct event_attr *attr =
+		recording->events.count ? &recording->events.items[0]->attr : NULL;
+
+	if (!options->kallsyms)
+		options->kallsyms = recording->kallsyms;
+	options->os_release = recording->os_release;
+	options->embedded_names = recording->extras.names;
+	options->simpleperf_files = recording->simpleperf_files;
+	options->simpleperf_messages = recording->simpleperf_messages;
+	options->monotonic = attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+	options->written_at = recording->written_at;
+	options->last_time = recording->last_sample_time;
+	options->hostname = recording->hostname;
+	options->created_at = recording->created_at;
+	options->owner = recording->owner;
+	if (recording->clock.wall_time)
+		options->wall_offset = recording->clock.wall_time - recording->clock.time;
+	TRY(object_set_open(options, &session->objects));
+	session->damage = object_set_take_damage(session->objects);
+	return NULL;
+}
+
+static struct error *workers_open(struct pipeline *pipeline)
+{
+	TRY(pool_open(threads_wanted(&pipeline->options), &pipeline->session.pool));
+	unsigned threads = pool_size(pipeline->session.pool);
+	TRY_ALLOCATE(pipeline->readers = calloc(threads, sizeof(*pipeline->readers)));
+	for (unsigned i = 0; i < threads; i++) {
+		pipeline->readers[i].dsos = &pipeline->tracker.dsos;
+		pipeline->readers[i].options = &pipeline->options;
+	}
+	TRY_ALLOCATE(pipeline->batches = calloc(2 * (size_t)threads, sizeof(*pipeline->batches)));
+	pipeline->batch_count = 2 * (size_t)threads;
+	for (size_t i = 0; i < pipeline->batch_count; i++)
+		pipeline->batches[i].readers = pipeline->readers;
+	return NULL;
+}
+
+struct error *session_open(struct source *source, const struct session_options *options,
+			   struct session **result)
+{
+	struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
+
+	TRY_ALLOCATE(pipeline);
+	AUTO(session_close) struct session *session = &pipeline->session;
+	session->recording = source->recording;
+	pipeline->source = source;
+	pipeline->options = *options;
+	pipeline->item.kind = ITEM_WAIT;
+	TRY(objects_open(session, &pipeline->options.objects));
+	TRY(process_tracker_open(&pipeline->tracker, session,
+				 arch_to_unwind_for(source->recording, options)));
+	TRY(workers_open(pipeline));
+	*result = TAKE(session);
+	return NULL;
+}
+
+/* A JIT announces code before it runs it, so one poll after a sample's time is enough to name it.
+ */
+static void objects_poll(struct pipeline *pipeline, const struct batch *batch)
+{
+	if (!pipeline->options.objects.live ||
+	    vector_last(&batch->slots)->source.time < pipeline->polled_at)
+		return;
+	pipeline->polled_at = clock_now();
+	pipeline->polls++;
+	object_set_poll(pipeline->session.objects);
+}
+
+static struct error *batches_start(struct pipeline *pipeline)
+{
+	while (!pipeline->source_over && pipeline->in_flight < pipeline->batch_count) {
+		struct batch *batch = batch_at(pipeline, pipeline->in_flight);
+		struct error *error = batch_fill(batch, pipeline->source, &pipeline->tracker,
+						 &pipeline->remap_check, &pipeline->failure);
+
+		pipeline->source_over = error || pipeline->failure || pipeline->source->ended;
+		if (error || batch->slots.count == 0)
+			return error;
+		objects_poll(pipeline, batch);
+		kernel_names_begin(pipeline, batch);
+		batch_submit(batch, pipeline->session.pool);
+		pipeline->in_flight++;
+	}
+	return NULL;
+}
+
+/* Leaves `oldest_ready` false if there are no more records for now. */
+static struct error *batches_turn(struct pipeline *pipeline)
+{
+	if (pipeline->oldest_ready) {
+		batch_empty(batch_at(pipeline, 0), pipeline->source);
+		pipeline->oldest++;
+		pipeline->in_flight--;
+		pipeline->oldest_ready = false;
+	}
+	TRY(batches_start(pipeline));
+	if (pipeline->in_flight == 0)
+		return NULL;
+	struct batch *batch = batch_at(pipeline, 0);
+	pool_wait(pipeline->session.pool, &batch->job);
+	pipeline->oldest_ready = true;
+	pipeline->next_slot = batch->error ? batch->slots.count : 0;
+	return TAKE(batch->error);
+}
+
+static bool dso_is_timed(const struct pipeline *pipeline, struct dso_state *dso)
+{
+	if (dso->timed_as_of != pipeline->polls + 1)
+		dso->is_timed = object_is_timed(dso->dso.object);
+	dso->timed_as_of = pipeline->polls + 1;
+	return dso->is_timed;
+}
+
+static struct error *location_settle(struct pipeline *pipeline, uint64_t time,
+				     const struct location **location)
+{
+	struct session *session = &pipeline->session;
+	struct location_state *state = location_state_of(*location);
+	struct dso_state *dso = dso_state_of((*location)->dso);
+
+	if (dso->dso.is_jit && dso_is_timed(pipeline, dso))
+		TRY_ALLOCATE(state = location_at_time(state, time));
+	*location = &state->location;
+	if (state->location.id != NO_ID)
+		return NULL;
+	if (dso->dso.id == NO_ID) {
+		TRY(vector_push(&session->dsos, &dso->dso));
+		dso->dso.id = (uint32_t)session->dsos.count - 1;
+		dso_preload(dso, session->pool, location_instruction(*location),
+			    pipeline->options.preload);
+	}
+	TRY(vector_push(&session->locations, &state->location));
+	state->location.id = (uint32_t)session->locations.count - 1;
+	return NULL;
+}
+
+/* Ids are given out here, in the order of the records, and not by the worker that came first. */
+static inline struct error *location_publish(struct pipeline *pipeline, uint64_t time,
+					     const struct location **location)
+{
+	if (LIKELY((*location)->id != NO_ID && !(*location)->dso->is_jit))
+		return NULL;
+	return location_settle(pipeline, time, location);
+}
+
+static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, struct slot *slot)
+{
+	struct item *item = &pipeline->item;
+
+	pipeline->slot = slot;
+	*item = (struct item){ ITEM_RECORD, slot->source.record, slot->source.event,
+			       slot->context.task, slot->source.time };
+	if (UNLIKELY(item->record->type == PERF_RECORD_CGROUP))
+		TRY(cgroups_add(&pipeline->session.cgroups, item->record));
+	if (!slot_is_sample(slot))
+		return quality_count(pipeline);
+
+	struct frame *frames = batch->frames.list.items + slot->first_frame;
+	TRY(location_publish(pipeline, item->time, &slot->stack.location));
+	for (uint32_t i = 0; i < slot->stack.frame_count; i++)
+		TRY(location_publish(pipeline, item->time, &frames[i].location));
+	item->kind = ITEM_SAMPLE;
+	item->sample = &slot->sample;
+	item->period = slot->sample.period;
+	item->location = slot->stack.location;
+	item->frames = frames;
+	item->frame_count = slot->stack.frame_count;
+	item->end = slot->stack.end;
+	item->unwound = slot->stack.unwound;
+	return quality_count(pipeline);
+}
+
+static bool item_has_members(const struct pipeline *pipeline)
+{
+	const struct item *item = &pipeline->item;
+
+	return item->kind == ITEM_SAMPLE && !pipeline->options.whole_groups &&
+	       sample_has_members(item->sample);
+}
+
+/* Makes the item that of the group's next member which has counted anything, if there is one. */
+static struct error *item_next_member(struct pipeline *pipeline, bool *found)
+{
+	struct item *item = &pipeline->item;
+	struct group_member member = { 0 };
+
+	while (!member.period && pipeline->next_member < item->sample->read.count)
+		TRY(group_history_advance(&pipeline->groups, pipeline->session.recording,
+					  item->sample, pipeline->next_member++, &member));
+	item->event = member.event;
+	item->period = member.period;
+	*found = member.period > 0;
+	return NULL;
+}
+
+static struct error *item_none(struct pipeline *pipeline)
+{
+	pipeline->item = (struct item){ .kind = pipeline->source_over ? ITEM_END : ITEM_WAIT };
+	if (pipeline->failure && pipeline->failure->kind == ERROR_DAMAGED)
+		pipeline->session.damage =
+			error_first(TAKE(pipeline->failure), pipeline->session.damage);
+	return TAKE(pipeline->failure);
+}
+
+struct error *session_next(struct session *session, const struct item **item)
+{
+	struct pipeline *pipeline = pipeline_of(session);
+
+	*item = &pipeline->item;
+	for (bool found = false; !found;) {
+		if (item_has_members(pipeline)) {
+			TRY(item_next_member(pipeline, &found));
+			if (found)
+				break;
+		}
+		pipeline->item.kind = ITEM_WAIT;
+		if (!pipeline->oldest_ready ||
+		    pipeline->next_slot == batch_at(pipeline, 0)->slots.count)
+			TRY(batches_turn(pipeline));
+		if (!pipeline->oldest_ready)
+			return item_none(pipeline);
+		struct batch *batch = batch_at(pipeline, 0);
+		TRY(item_begin(pipeline, batch, &batch->slots.items[pipeline->next_slot++]));
+		pipeline->next_member = 0;
+		found = !pipeline->slot->context.malformed && !item_has_members(pipeline);
+	}
+	return NULL;
+}
+
+struct error *session_locate(struct session *session, uint64_t address,
+			     const struct location **location)
+{
+	struct pipeline *pipeline = pipeline_of(session);
+	const struct sample_context *context = &pipeline->slot->context;
+
+	TRY_ALLOCATE(*location = callchain_reader_locate(
+			     &pipeline->readers[0],
+			     address >> 63 ? &context->kernel : &context->user, address));
+	return location_publish(pipeline, pipeline->item.time, location);
+}
+
+static void workers_close(struct pipeline *pipeline)
+{
+	for (size_t age = 0; age < pipeline->in_flight; age++)
+		pool_wait(pipeline->session.pool, &batch_at(pipeline, age)->job);
+	vector_each(dso, &pipeline->tracker.dsos.all) {
+		if ((*dso)->preload.job.run)
+			pool_wait(pipeline->session.pool, &(*dso)->preload.job);
+	}
+	for (size_t age = 0; age < pipeline->batch_count; age++) {
+		batch_empty(batch_at(pipeline, age), pipeline->source);
+		batch_free(batch_at(pipeline, age));
+	}
+	pool_close(pipeline->session.pool);
+	free(pipeline->batches);
+	free(pipeline->readers);
+}
+
+void session_close(struct session *session)
+{
+	if (!session)
+		return;
+	struct pipeline *pipeline = pipeline_of(session);
+
+	workers_close(pipeline);
+	process_tracker_close(&pipeline->tracker);
+	remap_check_free(&pipeline->remap_check);
+	if (session->objects)
+		object_set_close(session->objects);
+	function_table_free(&pipeline->functions);
+	group_history_free(&pipeline->groups);
+	vector_free(&pipeline->samples_at);
+	cgroups_free(&session->cgroups);
+	vector_free(&session->tasks);
+	vector_free(&session->dsos);
+	vector_free(&session->locations);
+	vector_free(&session->functions);
+	error_free(pipeline->failure);
+	error_free(session->damage);
+	free(pipeline);
+}

@@ -1,0 +1,125 @@
+/*
+ * The one pipeline from records to samples with their tasks and stacks, for files and live captures
+ * alike. Workers unwind ahead in batches; items come out in the source's order, and every id is
+ * given out in that order, so that nothing depends on the number of threads.
+ *
+ * One thread, the owner, calls everything in src/profile. Tasks, dsos, locations and functions
+ * never move, and last as long as the session.
+ */
+#pragma once
+
+#include "session/cgroups.h"
+#include "session/quality.h"
+#include "symbols/object_set.h"
+#include "wire/chain.h"
+#include "wire/sample.h"
+#include "wire/source.h"
+
+/* A thread, for as long as it keeps one name and one program. */
+struct task {
+	uint32_t id;
+	int32_t pid, tid;
+	const char *name; /* any bytes; ":TID" if the recording does not say */
+	const char *process_name; /* the name that the main thread had */
+	const char *command_line; /* or NULL */
+};
+
+/* An object, as the pipeline sees it. */
+struct dso {
+	uint32_t id;
+	struct object *object; /* NULL for "[unknown]", and for the dso of cut marks */
+	const char *path, *name; /* as in struct object_info */
+	bool in_kernel, is_jit;
+};
+
+/* One instruction of one dso, in whichever process it runs. */
+struct location {
+	uint32_t id;
+	bool is_return; /* a return address: it is named by the byte before it, which is in the call
+			 */
+	/* Not STACK_WHOLE: this is no instruction, but the mark that stands in for missing callers.
+	 */
+	uint8_t cut;
+	const struct dso *dso;
+	uint64_t offset; /* object.h's; the address itself in "[unknown]" */
+};
+
+struct frame {
+	const struct location *location;
+	uint64_t address; /* at run time */
+};
+
+enum item_kind {
+	ITEM_SAMPLE,
+	ITEM_RECORD, /* any other record, after the pipeline has acted on it */
+	ITEM_WAIT, /* a live source has nothing ready, and all that it gave has been handed out */
+	ITEM_END,
+};
+
+/* Valid until the next call of session_next(). */
+struct item {
+	enum item_kind kind;
+	const struct record *record;
+	const struct recorded_event *event; /* NULL for a record that only files hold */
+	const struct task *task; /* never NULL for a sample or record */
+	uint64_t time;
+
+	/* The rest is for samples. */
+	const struct sample *sample;
+	uint64_t period; /* the sample's, or what this member of a group counted since the last one
+			  */
+	const struct location *location; /* of the sample's ip */
+	/*
+	 * Innermost first, the kernel's and then the user's; just the ip if there is no stack. If
+	 * `end` is not STACK_WHOLE, the last frame is the cut mark.
+	 */
+	const struct frame *frames;
+	uint32_t frame_count;
+	enum stack_end end;
+	bool unwound; /* from a copy of the stack, here and now */
+};
+
+enum name_detail { NAMES_NONE, NAMES_FUNCTIONS, NAMES_SOURCE };
+
+struct session_options {
+	struct object_options objects; /* what the recording knows is filled in from it */
+	unsigned threads; /* 0: $TACHO_THREADS, or else one for each CPU */
+	bool skip_stacks; /* each sample has only its ip, which saves all unwinding */
+	uint32_t max_stack; /* keep this many frames, with no cut mark; 0 for all */
+	bool whole_groups; /* one item for a sample with group values, and not one for each member
+			    */
+	/* What will be asked of each dso that is sampled: idle workers read it in beforehand. */
+	enum name_detail preload;
+	bool mangled; /* do not demangle */
+	/* Not every switch becomes a wait, so the owner calls quality_add() for those that do. */
+	bool owner_counts_waits;
+	/* The notes are to be about some samples only: the owner calls quality_count_sample(). */
+	bool owner_counts_samples;
+};
+
+struct session {
+	const struct recording *recording;
+	struct object_set *objects;
+	struct pool *pool;
+	/* By id: all that items have referred to so far. */
+	VECTOR(const struct task *) tasks;
+	VECTOR(const struct dso *) dsos;
+	VECTOR(const struct location *) locations;
+	VECTOR(const struct function *) functions; /* see symbolize.h */
+	struct cgroups cgroups;
+	struct quality quality;
+	/* What was wrong with the file, as when it ended the items early; the owner may take it. */
+	struct error *damage;
+};
+
+/* The source must outlast the session. */
+MUST_CHECK struct error *session_open(struct source *source, const struct session_options *options,
+				      struct session **session);
+MUST_CHECK struct error *session_next(struct session *session, const struct item **item);
+/* Any other address in the current sample's process: a branch's end, or its data address. */
+MUST_CHECK struct error *session_locate(struct session *session, uint64_t address,
+					const struct location **location);
+/* Appends the current sample's frames as the words of a stored chain (wire/chain.h). */
+void item_write_chain(const struct item *item, struct output *output);
+void session_close(struct session *session);
+DEFINE_CLEANUP(struct session, session_close)

@@ -1,0 +1,76 @@
+/* The threads and processes of a recording, as of the last record applied. The owner only. */
+#pragma once
+
+#include "base/interner.h"
+#include "session/address_space.h"
+#include "session/command_index.h"
+#include "session/session.h"
+
+struct process {
+	int32_t pid;
+	struct address_space space;
+	uint64_t time; /* of its fork or last exec */
+	const char *name; /* of its main thread, or NULL */
+	const char *command_line;
+	/* The dso of its JIT code, or NULL. After a fork it is the parent's, as of `jit_time`.
+	 */
+	struct dso_state *jit;
+	bool jit_is_parents;
+	uint64_t jit_time;
+
+	/* For gaps in the sideband: see doubt.h and gaps.h. */
+	int32_t parent_pid;
+	bool is_forked; /* and has not been seen to exec */
+	bool has_child_that_execs;
+	bool unloads; /* it has put one file's code where another's was */
+	uint64_t unloads_since; /* when the oldest such code had been mapped */
+	uint32_t gaps_seen;
+	bool awaits_proc;
+	struct output found; /* records for what /proc showed at `found_at` */
+	uint64_t found_at;
+
+	size_t threads; /* that refer to it */
+};
+
+struct thread {
+	int32_t tid;
+	struct process *process;
+	const char *name; /* or NULL */
+	const struct task *task; /* the last one made for it */
+	bool has_exited;
+};
+
+/* A thread is sampled for a moment after its exit record, so this many of the dead are kept. */
+#define DEAD_THREADS_KEPT 1024
+
+/* Start as { .session = session }. */
+struct threads {
+	struct session *session;
+	uint32_t lineages; /* of address spaces */
+	struct id_map thread_by_tid, process_by_pid; /* indexes in `slots` */
+	VECTOR(void *) slots;
+	VECTOR(uint32_t) free_slots;
+	int32_t dead[DEAD_THREADS_KEPT];
+	uint64_t exits;
+	struct command_index commands;
+	struct interner names;
+	struct arena arena;
+};
+
+/* Makes the thread if it is new. The pointer lasts until the next fork or exit is applied. */
+MUST_CHECK struct error *threads_find(struct threads *threads, int32_t pid, int32_t tid,
+				      uint64_t time, struct thread **thread);
+MUST_CHECK struct error *threads_task(struct threads *threads, struct thread *thread,
+				      const struct task **task);
+
+/* NULL if the process is not known. */
+struct process *threads_process(const struct threads *threads, int32_t pid);
+
+MUST_CHECK struct error *threads_rename(struct threads *threads, const struct comm_record *comm,
+					uint64_t time);
+/* A fork that is `described` happened before the recording began: the child's mappings will follow.
+ */
+MUST_CHECK struct error *threads_fork(struct threads *threads, const struct task_record *fork,
+				      uint64_t time, bool described);
+void threads_exit(struct threads *threads, int32_t tid);
+void threads_free(struct threads *threads);

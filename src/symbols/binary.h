@@ -1,0 +1,40 @@
+/*
+ * What one ELF file says about its addresses, with all that belongs to it: a debug file, embedded
+ * symbols, Go's tables. Each part is read on first use. One thread.
+ */
+#pragma once
+
+#include "symbols/debug_search.h"
+#include "symbols/object.h"
+
+struct binary;
+
+/* Takes the file, also when it fails for lack of memory. The search's strings must outlast it. */
+struct binary *binary_open(struct elf *elf, const struct debug_search *search);
+void binary_close(struct binary *binary);
+DEFINE_CLEANUP(struct binary, binary_close)
+
+struct elf *binary_elf(struct binary *binary);
+
+/* How many bytes binary_preload() would read. */
+uint64_t binary_preload_size(struct binary *binary);
+/* Reads all that names and unwinding need, after which the file may go. */
+void binary_preload(struct binary *binary);
+/* If it is stripped, takes its debug file from under a root that may soon be gone. */
+void binary_preload_debug_file(struct binary *binary, const char *root);
+
+/* Its `start` is an address. */
+struct symbol binary_symbol(struct binary *binary, uint64_t address);
+/* Adds to a symbol that has a name whether it is overloaded or folded. */
+void binary_distinguish(struct binary *binary, struct symbol *symbol);
+size_t binary_lines(struct binary *binary, uint64_t address, struct source_line *lines,
+		    size_t capacity);
+struct elf_section *binary_debug_frame(struct binary *binary);
+bool binary_go_frame(struct binary *binary, uint64_t address, struct go_frame *frame);
+
+/* Whether the symbol is an indirect function's, whose address is only that of its resolver. */
+bool binary_is_resolver(struct binary *binary, const char *name, uint64_t address);
+/* Calls `visit` for the functions and labels, aliases too, until it gives false. */
+void binary_each_function(struct binary *binary,
+			  bool (*visit)(void *context, const char *name, uint64_t address),
+			  void *context);

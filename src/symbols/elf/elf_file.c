@@ -1,0 +1,328 @@
+#include "symbols/elf/elf_file.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "symbols/elf/elf_infer.h"
+
+enum {
+	ELF_COMPRESS_ZSTD = 2,
+	NOTES_LIMIT = 64 * 1024,
+};
+
+/* Where the file header says that the section or program headers are. */
+struct table {
+	uint64_t offset, count;
+	uint16_t entry_size;
+};
+
+struct section_reader elf_stretch(struct elf *elf, uint64_t offset, uint64_t size)
+{
+	return (struct section_reader){ .image = &elf->image,
+					.offset = offset,
+					.stored_size = size,
+					.size = size,
+					.swapped = elf->swapped };
+}
+
+static bool add_segment(struct elf *elf, struct cursor header)
+{
+	struct elf_segment segment = { .type = cursor_u32(&header) };
+
+	if (elf->is_64)
+		segment.flags = cursor_u32(&header);
+
+	uint64_t offset = elf_word(elf, &header);
+
+	segment.address = elf_word(elf, &header);
+	elf_word(elf, &header); /* the physical address */
+	segment.contents = elf_stretch(elf, offset, elf_word(elf, &header));
+	segment.memory_size = elf_word(elf, &header);
+	if (!elf->is_64)
+		segment.flags = cursor_u32(&header);
+	return !header.failed && !error_discard(vector_push(&elf->segments, segment));
+}
+
+static bool add_section(struct elf *elf, struct cursor header)
+{
+	struct elf_section section = { .name = "", .name_offset = cursor_u32(&header) };
+
+	section.type = cursor_u32(&header);
+	section.flags = elf_word(elf, &header);
+	section.address = elf_word(elf, &header);
+
+	uint64_t offset = elf_word(elf, &header);
+
+	section.size = elf_word(elf, &header);
+	section.link = cursor_u32(&header);
+	if (section.type != SHT_NOBITS && section.type != SHT_NULL) {
+		if (file_image_holds(&elf->image, offset, section.size))
+			section.contents = elf_stretch(elf, offset, section.size);
+		else
+			elf->damaged = true;
+	}
+	return !header.failed && !error_discard(vector_push(&elf->sections, section));
+}
+
+static bool read_table(struct elf *elf, struct table table,
+		       bool (*add)(struct elf *elf, struct cursor header))
+{
+	CLEANUP(section_reader_free)
+	struct section_reader headers =
+		elf_stretch(elf, table.offset, table.count * table.entry_size);
+	struct cursor cursor = section_cursor(&headers, 0, UINT64_MAX);
+
+	for (uint64_t i = 0; i < table.count; i++)
+		if (!add(elf, cursor_part(&cursor, table.entry_size)))
+			return false;
+	return true;
+}
+
+/* Narrows a compressed section to its stream, in the standard form or in GNU's older one. */
+static void read_compression(struct elf *elf, struct elf_section *section)
+{
+	struct section_reader *contents = &section->contents;
+	bool is_old = text_after(section->name, ".zdebug_");
+	uint8_t header[sizeof(Elf64_Chdr)];
+	size_t size = elf->is_64 && !is_old ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
+	struct cursor cursor = cursor_over(header, size);
+
+	if (!is_old && !(section->flags & SHF_COMPRESSED))
+		return;
+	if (contents->size <= size ||
+	    !file_image_read(&elf->image, contents->offset, size, header)) {
+		*contents = (struct section_reader){ 0 };
+		return;
+	}
+	cursor.swapped = elf->swapped;
+	contents->compression =
+		cursor_u32(&cursor) == ELF_COMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB;
+	if (is_old) {
+		cursor.swapped = BYTE_ORDER != BIG_ENDIAN;
+		contents->size = cursor_u64(&cursor);
+	} else {
+		cursor_take(&cursor, elf->is_64 ? sizeof(uint32_t) : 0);
+		contents->size = elf_word(elf, &cursor);
+	}
+	contents->offset += size;
+	contents->stored_size -= size;
+}
+
+static bool read_sections(struct elf *elf, struct table table, uint32_t names_index)
+{
+	if (table.offset == 0)
+		return true;
+	/* Numbers that are too large for the file header are kept in the first section's. */
+	if (table.count == 0 || names_index == SHN_XINDEX) {
+		if (!read_table(elf, (struct table){ table.offset, 1, table.entry_size },
+				add_section))
+			return false;
+		table.count = table.count ? table.count : (uint32_t)elf->sections.items[0].size;
+		names_index = names_index == SHN_XINDEX ? elf->sections.items[0].link : names_index;
+		elf->sections.count = 0;
+	}
+	if (!read_table(elf, table, add_section))
+		return false;
+
+	struct section_reader *names = elf_contents(elf_section_at(elf, names_index));
+
+	vector_each(section, &elf->sections) {
+		const char *name = section_text(names, section->name_offset);
+
+		section->name = name ? name : "";
+		if (&section->contents != names)
+			read_compression(elf, section);
+	}
+	return true;
+}
+
+struct build_id elf_notes_build_id(struct cursor notes)
+{
+	struct build_id id = { 0 };
+
+	while (cursor_left(&notes) > 0 && id.size == 0) {
+		uint64_t name_size = cursor_u32(&notes), size = cursor_u32(&notes);
+		uint32_t type = cursor_u32(&notes);
+		const char *name = cursor_take(&notes, ALIGN_UP(name_size, 4));
+		const void *bytes = cursor_take(&notes, size);
+
+		if (!notes.failed && type == NT_GNU_BUILD_ID && name_size == sizeof("GNU") &&
+		    memcmp(name, "GNU", name_size) == 0) {
+			id.size = (uint8_t)MIN(size, sizeof(id.bytes));
+			memcpy(id.bytes, bytes, id.size);
+		}
+		cursor_take(&notes, ALIGN_UP(size, 4) - size);
+	}
+	return id;
+}
+
+/* Only the start is read, and it is not kept: notes may be many, large and overlapping. */
+static void read_notes(struct elf *elf, const struct section_reader *notes)
+{
+	CLEANUP(section_reader_free)
+	struct section_reader start =
+		elf_stretch(elf, notes->offset, MIN(notes->size, NOTES_LIMIT));
+
+	if (elf->build_id.size == 0)
+		elf->build_id = elf_notes_build_id(section_cursor(&start, 0, UINT64_MAX));
+}
+
+static void read_build_id(struct elf *elf)
+{
+	vector_each(section, &elf->sections)
+		if (section->type == SHT_NOTE)
+			read_notes(elf, &section->contents);
+	vector_each(segment, &elf->segments)
+		if (segment->type == PT_NOTE)
+			read_notes(elf, &segment->contents);
+}
+
+static bool read_headers(struct elf *elf)
+{
+	uint8_t bytes[sizeof(Elf64_Ehdr)];
+	struct cursor header = cursor_over(bytes + EI_NIDENT, sizeof(bytes) - EI_NIDENT);
+	struct table segments, sections;
+
+	if (!file_image_read(&elf->image, 0, sizeof(bytes), bytes) ||
+	    memcmp(bytes, ELFMAG, SELFMAG) != 0)
+		return false;
+	elf->is_64 = bytes[EI_CLASS] == ELFCLASS64;
+	elf->swapped = (bytes[EI_DATA] == ELFDATA2MSB) != (BYTE_ORDER == BIG_ENDIAN);
+	header.swapped = elf->swapped;
+	elf->type = cursor_u16(&header);
+	elf->machine = cursor_u16(&header);
+	cursor_u32(&header); /* the version */
+	elf->entry = elf_word(elf, &header);
+	segments.offset = elf_word(elf, &header);
+	sections.offset = elf_word(elf, &header);
+	cursor_take(&header, 6); /* the flags, and this header's size */
+	segments.entry_size = cursor_u16(&header);
+	segments.count = cursor_u16(&header);
+	sections.entry_size = cursor_u16(&header);
+	sections.count = cursor_u16(&header);
+
+	if (!read_table(elf, segments, add_segment))
+		return false;
+	if (!read_sections(elf, sections, cursor_u16(&header))) {
+		elf->damaged = true;
+		elf->sections.count = 0;
+	}
+	if (elf->sections.count == 0)
+		elf_infer_sections(elf);
+	read_build_id(elf);
+	return true;
+}
+
+static struct elf *elf_from(struct file_image image)
+{
+	struct elf *elf = calloc(1, sizeof(*elf));
+
+	if (!elf) {
+		file_image_close(&image);
+		return NULL;
+	}
+	elf->image = image;
+	if (read_headers(elf))
+		return elf;
+	elf_close(elf);
+	errno = ENOEXEC;
+	return NULL;
+}
+
+struct elf *elf_open(const char *path)
+{
+	struct file_image image;
+
+	if (file_image_open(&image, path))
+		return elf_from(image);
+	file_image_close(&image);
+	return NULL;
+}
+
+struct elf *elf_open_memory(struct bytes bytes)
+{
+	return elf_from(file_image_over(bytes));
+}
+
+void elf_close(struct elf *elf)
+{
+	if (!elf)
+		return;
+	vector_each(section, &elf->sections)
+		section_reader_free(&section->contents);
+	vector_each(segment, &elf->segments)
+		section_reader_free(&segment->contents);
+	vector_free(&elf->sections);
+	vector_free(&elf->segments);
+	file_image_close(&elf->image);
+	free(elf->buffer);
+	free(elf);
+}
+
+/* ".zdebug_info" stands for ".debug_info". */
+static bool section_is_named(const struct elf_section *section, const char *name)
+{
+	return text_after(section->name, ".zdebug_") ? text_equal(section->name + 2, name + 1) :
+						       text_equal(section->name, name);
+}
+
+struct elf_section *elf_section(struct elf *elf, const char *name)
+{
+	if (elf)
+		vector_each(section, &elf->sections)
+			if (section->contents.size > 0 && section_is_named(section, name))
+				return section;
+	return NULL;
+}
+
+struct elf_section *elf_section_of_type(struct elf *elf, uint32_t type)
+{
+	if (elf)
+		vector_each(section, &elf->sections)
+			if (section->contents.size > 0 && section->type == type)
+				return section;
+	return NULL;
+}
+
+struct elf_section *elf_section_at(struct elf *elf, uint64_t index)
+{
+	return elf && index < elf->sections.count ? &elf->sections.items[index] : NULL;
+}
+
+bool elf_address_of(const struct elf *elf, uint64_t offset, uint64_t *address)
+{
+	vector_each(segment, &elf->segments) {
+		uint64_t skipped = offset - segment->contents.offset;
+
+		if (segment->type == PT_LOAD && skipped < segment->contents.size) {
+			*address = segment->address + skipped;
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct elf_segment *segment_at(const struct elf *elf, uint64_t address)
+{
+	vector_each(segment, &elf->segments)
+		if (segment->type == PT_LOAD && address - segment->address < segment->contents.size)
+			return segment;
+	return NULL;
+}
+
+bool elf_offset_of(const struct elf *elf, uint64_t address, uint64_t *offset)
+{
+	const struct elf_segment *segment = segment_at(elf, address);
+
+	if (segment)
+		*offset = address - segment->address + segment->contents.offset;
+	return segment != NULL;
+}
+
+struct cursor elf_loaded_at(struct elf *elf, uint64_t address, uint64_t size)
+{
+	struct elf_segment *segment = segment_at(elf, address);
+
+	return segment ? section_cursor(&segment->contents, address - segment->address, size) :
+			 section_cursor(NULL, 0, 0);
+}

@@ -1,0 +1,39 @@
+/*
+ * A stretch of an image, such as a section. Only the blocks that are asked for are read, so a look
+ * at one unit of a gigabyte of DWARF costs that unit. What is handed out never moves. One thread.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/output.h"
+#include "symbols/elf/file_image.h"
+
+enum compression { COMPRESSION_NONE, COMPRESSION_ZLIB, COMPRESSION_ZSTD };
+
+/* All zeros is empty. */
+struct section_reader {
+	struct file_image *image;
+	uint64_t offset, stored_size; /* in the image */
+	uint64_t size; /* once it is decompressed */
+	enum compression compression;
+	bool swapped; /* for the cursors */
+
+	uint8_t *data;
+	bool *block_is_read;
+	bool whole, failed;
+};
+
+/* Each accepts NULL for `contents`, and gives nothing if the range is not all there. */
+struct bytes section_range(struct section_reader *contents, uint64_t offset, uint64_t size);
+struct bytes section_whole(struct section_reader *contents);
+/* Over `size` bytes, or up to the end if that is nearer. It has failed if it cannot be read. */
+struct cursor section_cursor(struct section_reader *contents, uint64_t offset, uint64_t size);
+/* The same for bytes that are read once: they may be in `scratch`, and then are not kept. */
+struct cursor section_borrow(struct section_reader *contents, uint64_t offset, uint64_t size,
+			     struct output *scratch);
+/* The string at the offset, or NULL. */
+const char *section_text(struct section_reader *contents, uint64_t offset);
+void section_reader_free(struct section_reader *contents);
+
+/* An .xz stream, in memory for the caller to free; NULL if it is damaged or over the limit. */
+uint8_t *xz_decompress(struct bytes packed, size_t limit, size_t *size);

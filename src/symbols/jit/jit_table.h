@@ -1,0 +1,56 @@
+/*
+ * The code that a JIT has made in one process. It may put new code where old code was, so each
+ * entry says when it came, as closely as that is known. All zeros is empty. One thread.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "symbols/object.h"
+#include "symbols/ranges.h"
+
+#define TIME_UNKNOWN UINT64_MAX
+
+struct jit_line {
+	uint32_t offset; /* from the start of the code; the line lasts until the next one's */
+	uint32_t number;
+	const char *file;
+};
+
+struct jit_lines {
+	const struct jit_line *items; /* by offset */
+	uint64_t count;
+};
+
+struct jit_code {
+	const char *name; /* "" marks the time from which code that has moved is no longer there */
+	uint64_t start, size;
+	uint64_t after, by; /* it came between these times: 0 and TIME_UNKNOWN if nothing says */
+	struct jit_lines lines;
+};
+
+/* Valid until the next entry is added. */
+struct jit_choice {
+	const struct jit_code *code; /* NULL if no entry can have been there */
+	bool is_ambiguous; /* `code` is one of several, with different names */
+	bool is_certain; /* some entry had surely come by then */
+};
+
+struct jit_table {
+	VECTOR(struct jit_code) codes; /* in the order in which they came */
+	struct ranges ranges;
+	size_t indexed;
+	bool has_times;
+	struct arena names;
+};
+
+/* The name and lines must outlast the table, or be in its arena. */
+MUST_CHECK struct error *jit_table_add(struct jit_table *table, struct jit_code code);
+/* Of indexes into `codes`. */
+const struct ranges *jit_table_ranges(struct jit_table *table);
+/* The code that was there at that time; with TIME_UNKNOWN, the code that was always there. */
+struct jit_choice jit_table_at(struct jit_table *table, uint64_t address, uint64_t time);
+/* NULL if no line holds the offset. */
+const struct jit_line *jit_lines_find(struct jit_lines lines, uint64_t offset);
+/* Whether any address has had two entries. */
+bool jit_table_has_reuse(struct jit_table *table);
+void jit_table_free(struct jit_table *table);

@@ -1,0 +1,350 @@
+#include "symbols/private.h"
+#include "symbols/process.h"
+#include "symbols/vdso.h"
+
+const struct object_info *object_info(const struct object *object)
+{
+	return &object->info;
+}
+
+void object_adopt(struct object *object, struct lookup_result lookup_result)
+{
+	object->sought = true;
+	object->binary = lookup_result.elf ? binary_open(lookup_result.elf, &object->search) : NULL;
+	object->absence = lookup_result.elf && !object->binary ? NAME_NO_FILE : lookup_result.gap;
+	object->absence_number = lookup_result.number;
+}
+
+static struct lookup_result find_file(struct object *object)
+{
+	const struct build_match *identity = &object->identity;
+	const struct embedded_object *embedded = object->embedded;
+
+	if (object->info.kind == OBJECT_VDSO) {
+		struct elf *elf =
+			kernel_open_vdso(object->kernel, &object->mapping, &identity->build_id);
+
+		return (struct lookup_result){ elf, elf ? NAME_FOUND : NAME_NO_FILE };
+	}
+	if (object->info.kind != OBJECT_FILE)
+		return (struct lookup_result){ .gap = NAME_NO_FILE };
+	if (embedded && embedded->absence == NAME_FILE_CHANGED && identity->build_id.size == 0)
+		return (struct lookup_result){ .gap = NAME_FILE_CHANGED };
+
+	struct lookup_result lookup_result = build_match_search(identity, &object->search);
+
+	if (lookup_result.elf)
+		file_image_spare_fd(&lookup_result.elf->image);
+	return lookup_result;
+}
+
+static struct binary *binary_at_hand(struct object *object)
+{
+	if (!object->sought) {
+		object_adopt(object, find_file(object));
+		if (object->info.kind == OBJECT_KERNEL)
+			object->binary = kernel_open_image(object->kernel, &object->image_shift);
+	}
+	return object->binary;
+}
+
+static struct binary *binary_of(struct object *object)
+{
+	enum object_kind kind = object->info.kind;
+
+	if (binary_at_hand(object) || object->requested ||
+	    (kind != OBJECT_FILE && kind != OBJECT_VDSO))
+		return object->binary;
+	object->requested = true;
+
+	struct elf *elf = search_download_binary(&object->search, &object->identity.build_id);
+
+	if (elf) {
+		file_image_spare_fd(&elf->image);
+		object_adopt(object, (struct lookup_result){ .elf = elf });
+	}
+	return object->binary;
+}
+
+/* The binary, if it is at hand and has an address for the offset. */
+static struct binary *binary_at(struct object *object, uint64_t offset, uint64_t *address)
+{
+	struct binary *binary = binary_of(object);
+
+	*address = offset + object->image_shift;
+	if (!binary || object->info.kind == OBJECT_KERNEL)
+		return binary;
+	return elf_address_of(binary_elf(binary), offset, address) ? binary : NULL;
+}
+
+struct build_id object_build_id(struct object *object)
+{
+	LOCKED(object);
+	enum object_kind kind = object->info.kind;
+
+	if (object->identity.build_id.size > 0)
+		return object->identity.build_id;
+	if (object->identity.options->live &&
+	    (kind == OBJECT_KERNEL || kind == OBJECT_KERNEL_MODULE))
+		return kernel_running_build_id(kind == OBJECT_KERNEL ? NULL : object->info.name);
+	return binary_of(object) ? binary_elf(object->binary)->build_id : (struct build_id){ 0 };
+}
+
+static struct symbol file_symbol(struct object *object, uint64_t offset)
+{
+	uint64_t address;
+	struct binary *binary = binary_at(object, offset, &address);
+
+	if (!binary)
+		return (struct symbol){ .gap = object->binary ? NAME_NO_SYMBOL : object->absence };
+
+	struct symbol symbol = binary_symbol(binary, address);
+
+	if (!symbol.name && object->info.kind == OBJECT_VDSO)
+		symbol = vdso_inner_symbol(binary, address);
+	if (symbol.name && object->info.kind == OBJECT_FILE)
+		binary_distinguish(binary, &symbol);
+	symbol.start += symbol.size ? offset - address : 0;
+	return symbol;
+}
+
+/* An image that the user names comes first. Otherwise the list does, which is quicker to read. */
+static struct symbol kernel_text_symbol(struct object *object, uint64_t address)
+{
+	if (object->identity.options->vmlinux && binary_of(object))
+		return file_symbol(object, address);
+
+	struct symbol symbol = kernel_symbol(object->kernel, address);
+
+	return !symbol.name && binary_of(object) ? file_symbol(object, address) : symbol;
+}
+
+static struct symbol module_symbol(struct object *object, uint64_t address)
+{
+	if (!object->placed)
+		object->place =
+			kernel_place_module(object->kernel, &object->mapping, object->info.name);
+	object->placed = true;
+	return kernel_module_symbol(object->kernel, object->place, object->info.name, address);
+}
+
+static struct symbol source_symbol(struct object *object, uint64_t offset, uint64_t epoch)
+{
+	const struct object_mapping *mapping = &object->mapping;
+
+	switch (object->info.kind) {
+	case OBJECT_JIT:
+		return jit_object_symbol(object, offset, epoch);
+	case OBJECT_KERNEL:
+		return kernel_text_symbol(object, offset);
+	case OBJECT_KERNEL_MODULE:
+		return module_symbol(object, offset);
+	case OBJECT_KERNEL_JIT:
+		return (struct symbol){ mapping->path, mapping->start, mapping->size };
+	default:
+		return file_symbol(object, offset);
+	}
+}
+
+static struct error *index_embedded(struct object *object)
+{
+	vector_each(name, &object->embedded->names)
+		TRY(ranges_add(name->gap ? &object->embedded_gaps : &object->embedded_names,
+			       name->code.start, MAX(name->code.size, 1),
+			       (uint32_t)(name - object->embedded->names.items)));
+	TRY(ranges_index(&object->embedded_names));
+	return ranges_index(&object->embedded_gaps);
+}
+
+static const struct embedded_name *embedded_name_at(struct object *object, uint64_t offset)
+{
+	if (!object->embedded || object->jit)
+		return NULL;
+	if (!object->embedded_indexed && error_discard(index_embedded(object))) {
+		ranges_free(&object->embedded_names);
+		ranges_free(&object->embedded_gaps);
+	}
+	object->embedded_indexed = true;
+
+	const struct range *range = ranges_find(&object->embedded_names, offset);
+
+	if (!range)
+		range = ranges_find(&object->embedded_gaps, offset);
+	return range ? &object->embedded->names.items[range->value] : NULL;
+}
+
+/* A saved gap may since have been filled, by a debug package or a copy of the binary. */
+struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epoch)
+{
+	LOCKED(object);
+	const struct embedded_name *embedded = embedded_name_at(object, offset);
+
+	if (embedded && embedded->gap == NAME_FOUND)
+		return (struct symbol){ embedded->code.name,	 embedded->code.start,
+					embedded->code.size,	 NAME_FOUND,
+					embedded->is_overloaded, embedded->folded };
+
+	struct symbol symbol = { 0 };
+
+	if (object->simpleperf)
+		symbol = simpleperf_symbol(object->simpleperf, &object->mapping, offset);
+	if (!symbol.name)
+		symbol = source_symbol(object, offset, epoch);
+	if (embedded && !symbol.name)
+		return (struct symbol){ NULL, embedded->code.size ? embedded->code.start : 0,
+					embedded->code.size, embedded->gap };
+	return symbol;
+}
+
+size_t object_lines(struct object *object, uint64_t offset, struct source_line *lines,
+		    size_t capacity)
+{
+	LOCKED(object);
+	uint64_t address;
+	struct binary *binary = binary_at_hand(object) || search_wants_lines(&object->search) ?
+					binary_at(object, offset, &address) :
+					NULL;
+
+	return binary ? binary_lines(binary, address, lines, capacity) : 0;
+}
+
+bool object_address_of(struct object *object, uint64_t offset, uint64_t *address)
+{
+	LOCKED(object);
+
+	return binary_at(object, offset, address) != NULL;
+}
+
+bool object_offset_of(struct object *object, uint64_t address, uint64_t *offset)
+{
+	LOCKED(object);
+	struct binary *binary = binary_of(object);
+
+	*offset = address - object->image_shift;
+	return binary && (object->info.kind == OBJECT_KERNEL ||
+			  elf_offset_of(binary_elf(binary), address, offset));
+}
+
+/* Finding its symbol settles whether it is the running kernel's, and where it is now. */
+static struct bytes running_kernel_code(struct object *object, uint64_t address, size_t size)
+{
+	bool is_module = object->info.kind == OBJECT_KERNEL_MODULE;
+	struct symbol symbol =
+		is_module ? module_symbol(object, address) : kernel_symbol(object->kernel, address);
+
+	size = symbol.name ? MIN(size, symbol.start + symbol.size - address) : 0;
+
+	uint8_t *code = size ? arena_allocate(&object->code, size, 1) : NULL;
+	uint64_t shift = is_module ? object->place.shift : object->kernel->shift;
+
+	return code && kernel_read_code(object->kernel, address + shift, size, code) ?
+		       (struct bytes){ code, size } :
+		       (struct bytes){ 0 };
+}
+
+struct bytes object_code(struct object *object, uint64_t offset, size_t size)
+{
+	LOCKED(object);
+	uint64_t address;
+	struct binary *binary = binary_at(object, offset, &address);
+
+	if (!binary &&
+	    (object->info.kind == OBJECT_KERNEL || object->info.kind == OBJECT_KERNEL_MODULE))
+		return running_kernel_code(object, offset, size);
+	if (!binary)
+		return (struct bytes){ 0 };
+
+	struct cursor code = elf_loaded_at(binary_elf(binary), address, size);
+
+	return code.failed ? (struct bytes){ 0 } : (struct bytes){ code.at, cursor_left(&code) };
+}
+
+size_t object_copy_jit_code(struct object *object, uint64_t address, void *copy, size_t size)
+{
+	if (!object->jit || !object->identity.options->live)
+		return 0;
+	return process_read_memory(object->mapping.pid, address, copy, size);
+}
+
+bool object_is_copied(struct object *object, uint64_t offset, uint64_t size, int32_t pid,
+		      uint64_t address)
+{
+	enum { PROBES = 16, PROBE_SIZE = 1024 };
+	uint64_t stride = MAX(size / PROBES, PROBE_SIZE);
+	uint8_t copy[PROBE_SIZE];
+	bool has_matched = false;
+
+	for (uint64_t at = 0; at < size; at += stride) {
+		struct bytes code = object_code(object, offset + at, MIN(size - at, PROBE_SIZE));
+
+		if (code.size == 0)
+			continue;
+		if (process_read_memory(pid, address + at, copy, code.size) != code.size ||
+		    memcmp(copy, code.data, code.size) != 0)
+			return false;
+		has_matched = true;
+	}
+	return has_matched;
+}
+
+static struct object_section section_from(struct elf_section *section)
+{
+	return (struct object_section){ section_whole(elf_contents(section)),
+					section ? section->address : 0 };
+}
+
+struct object_unwind_data object_unwind_data(struct object *object)
+{
+	LOCKED(object);
+
+	if (!binary_of(object))
+		return (struct object_unwind_data){ .gap = object->absence };
+
+	struct elf *elf = binary_elf(object->binary);
+	struct elf_section *frames = elf_section(elf, ".eh_frame");
+	struct object_unwind_data data = {
+		.machine = elf->machine,
+		.entry = elf->entry,
+		.eh_frame = section_from(frames),
+		.eh_frame_hdr = section_from(elf_section(elf, ".eh_frame_hdr")),
+	};
+
+	vector_each(segment, &elf->segments) {
+		if (segment->type != PT_LOAD || !(segment->flags & PF_X) ||
+		    segment->contents.size < data.code_size)
+			continue;
+		data.code_offset = segment->contents.offset;
+		data.code_size = segment->contents.size;
+		data.code_address = segment->address;
+	}
+	if (frames && !data.eh_frame.bytes.data && elf->image.changed)
+		data.gap = NAME_FILE_CHANGED;
+	return data;
+}
+
+struct object_section object_debug_frame(struct object *object)
+{
+	LOCKED(object);
+
+	return section_from(binary_of(object) ? binary_debug_frame(object->binary) : NULL);
+}
+
+bool object_go_frame(struct object *object, uint64_t offset, struct go_frame *frame)
+{
+	LOCKED(object);
+	uint64_t address;
+	struct binary *binary = binary_at(object, offset, &address);
+
+	return binary && binary_go_frame(binary, address, frame);
+}
+
+void object_free(struct object *object)
+{
+	binary_close(object->binary);
+	jit_close(object->jit);
+	ranges_free(&object->embedded_names);
+	ranges_free(&object->embedded_gaps);
+	vector_free(&object->kept);
+	arena_free(&object->code);
+	pthread_mutex_destroy(&object->lock);
+}

@@ -1,0 +1,65 @@
+/* An object's fields, for the files of this folder. */
+#pragma once
+
+#include "symbols/embedded_format.h"
+#include "symbols/jit/jit.h"
+#include "symbols/kernel.h"
+#include "symbols/simpleperf.h"
+
+struct kept_offset {
+	uint64_t offset, start, size;
+};
+
+struct object {
+	/* These are set before the object is handed out, and never change. */
+	struct object_info info;
+	struct object_mapping mapping; /* the first */
+	struct bytes key;
+	struct build_match identity;
+	struct debug_search search;
+	struct kernel *kernel;
+	const struct embedded_object *embedded; /* or NULL */
+	const struct simpleperf_file *simpleperf; /* or NULL */
+	struct jit *jit; /* for OBJECT_JIT alone; what it points to is under the lock */
+
+	/* Only the set's thread uses these. */
+	struct object *earlier; /* with the same key: the file was rewritten, or the pid reused */
+	uint64_t last_mapped; /* the time of the last mapping that is known to be of this object */
+	VECTOR(struct kept_offset) kept;
+	uint32_t runtime;
+
+	pthread_mutex_t lock; /* guards the rest */
+	bool sought, requested; /* on this machine, and from debuginfod */
+	struct binary *binary;
+	enum unresolved_reason absence; /* why there is none */
+	int absence_number;
+	uint64_t image_shift; /* from the kernel's addresses to those of its image */
+	bool placed;
+	struct module_place place;
+	bool embedded_indexed;
+	struct ranges embedded_names, embedded_gaps;
+	struct arena code; /* copies of the running kernel's */
+};
+
+#define LOCKED(which) CLEANUP(object_unlock) UNUSED struct object *locked_ = object_lock(which)
+
+static inline struct object *object_lock(struct object *object)
+{
+	pthread_mutex_lock(&object->lock);
+	return object;
+}
+
+static inline void object_unlock(struct object **object)
+{
+	pthread_mutex_unlock(&(*object)->lock);
+}
+
+/* With the lock held: makes the file, or the lack of one, the object's own. */
+void object_adopt(struct object *object, struct lookup_result lookup_result);
+/* With the lock held, for OBJECT_JIT: its symbol, and the code that it had from its parent. */
+struct symbol jit_object_symbol(struct object *object, uint64_t address, uint64_t epoch);
+bool jit_object_inherited(struct object *object, uint64_t address, struct jit_code *code);
+/* Describes it and the names of its kept offsets. The caller frees `saved->names` either way. */
+MUST_CHECK struct error *object_save(struct object *object, struct embedded_object *embedded);
+/* Frees what it holds, but not the struct. */
+void object_free(struct object *object);

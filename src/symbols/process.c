@@ -1,0 +1,198 @@
+#include "symbols/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/uio.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+static void folder_close(DIR *folder)
+{
+	if (folder)
+		closedir(folder);
+}
+DEFINE_CLEANUP(DIR, folder_close)
+
+/* The next entry that is a number, or -1. */
+static int32_t folder_next_number(DIR *folder)
+{
+	uint64_t number;
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		if (text_to_u64(entry->d_name, &number))
+			return (int32_t)number;
+	return -1;
+}
+
+static bool is_shared_with_us(int32_t tid, const char *link)
+{
+	struct stat theirs, ours;
+	struct path path;
+
+	return stat(path_format(&path, "/proc/%d/%s", tid, link), &theirs) == 0 &&
+	       stat(path_format(&path, "/proc/self/%s", link), &ours) == 0 &&
+	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
+}
+
+static bool view_through(int32_t tid, struct process_view *view)
+{
+	struct stat root;
+
+	snprintf(view->root, sizeof(view->root), "/proc/%d/root", tid);
+	if (tid <= 0 || stat(view->root, &root) != 0)
+		return false;
+	view->tid = tid;
+	view->is_foreign = !is_shared_with_us(tid, "ns/mnt") || !is_shared_with_us(tid, "root");
+	return true;
+}
+
+struct process_view process_view_of(int32_t pid, int32_t tid)
+{
+	struct process_view view = { 0 };
+	struct path path;
+
+	if (view_through(pid, &view) || view_through(tid, &view))
+		return view;
+
+	AUTO(folder_close) DIR *threads = opendir(path_format(&path, "/proc/%d/task", pid));
+
+	while ((tid = folder_next_number(threads)) >= 0)
+		if (view_through(tid, &view))
+			return view;
+	return (struct process_view){ 0 };
+}
+
+int32_t process_inner_pid(int32_t pid)
+{
+	AUTO_OUTPUT struct output status = { 0 };
+	struct path path;
+
+	if (error_discard(file_read(path_format(&path, "/proc/%d/status", pid), 1 << 20, &status)))
+		return pid;
+
+	const char *line = strstr(output_string(&status), "\nNStgid:\t");
+
+	if (!line)
+		return pid;
+
+	const char *last = memrchr(line, '\t', strcspn(line + 1, "\n"));
+
+	return last ? (int32_t)strtol(last, NULL, 10) : pid;
+}
+
+uint64_t process_start_time(int32_t pid)
+{
+	enum { START_FIELD = 22, NAME_FIELD = 2 };
+	AUTO_OUTPUT struct output fields = { 0 };
+	struct path path;
+
+	if (error_discard(file_read(path_format(&path, "/proc/%d/stat", pid), 1 << 16, &fields)))
+		return 0;
+
+	const char *at = strrchr(output_string(&fields), ')');
+
+	for (int field = NAME_FIELD; at && field < START_FIELD; field++)
+		at = strchr(at + 1, ' ');
+	if (!at)
+		return 0;
+
+	uint64_t since_boot = strtoull(at, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+
+	return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + since_boot;
+}
+
+size_t process_read_memory(int32_t pid, uint64_t address, void *copy, size_t size)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's */
+	struct iovec ours = { copy, size }, theirs = { (void *)(uintptr_t)address, size };
+	ssize_t got = process_vm_readv(pid, &ours, 1, &theirs, 1, 0);
+
+	/* The main thread may have exited, and taken its hold on the memory with it. */
+	if (got < 0 && errno == ESRCH && (pid = process_view_of(pid, 0).tid))
+		got = process_vm_readv(pid, &ours, 1, &theirs, 1, 0);
+	return (size_t)MAX(got, 0);
+}
+
+void neighbours_add(struct neighbours *neighbours, int32_t pid)
+{
+	for (size_t i = 0; i < COUNT_OF(neighbours->pids); i++)
+		if (neighbours->pids[i] == pid)
+			return;
+	/* The first of a container tends to live longest, so only the dead make way. */
+	for (size_t i = 0; i < COUNT_OF(neighbours->pids); i++) {
+		struct process_view view;
+
+		if (!view_through(neighbours->pids[i], &view)) {
+			neighbours->pids[i] = pid;
+			return;
+		}
+	}
+}
+
+/* Without the privilege for map_files, this is the only way to a memfd or a deleted library. */
+static bool try_fds(const struct build_match *identity, int32_t tid,
+		    struct lookup_result *lookup_result)
+{
+	struct path path, target;
+	AUTO(folder_close) DIR *fds = opendir(path_format(&path, "/proc/%d/fd", tid));
+
+	for (int32_t number; (number = folder_next_number(fds)) >= 0;) {
+		ssize_t length = readlink(path_format(&path, "/proc/%d/fd/%d", tid, number),
+					  target.text, sizeof(target.text) - 1);
+
+		target.text[MAX(length, 0)] = '\0';
+		if (text_after(target.text, identity->path) &&
+		    build_match_try(identity, path.text, true, lookup_result))
+			return true;
+	}
+	return false;
+}
+
+/* These links may lead to any file by now, so they count only if the mapping can tell. */
+static bool try_held(const struct build_match *identity, int32_t tid,
+		     struct lookup_result *lookup_result)
+{
+	const struct object_mapping *mapping = identity->mapping;
+	struct lookup_result held = { .gap = NAME_NO_FILE };
+	struct path path;
+
+	if (mapping->inode == 0 && identity->build_id.size == 0)
+		return false;
+	path_format(&path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
+		    mapping->start + mapping->size);
+	if (!build_match_try(identity, path.text, true, &held) &&
+	    !build_match_try(identity, path_format(&path, "/proc/%d/exe", tid), true, &held) &&
+	    !try_fds(identity, tid, &held))
+		return false;
+	*lookup_result = held;
+	return true;
+}
+
+struct lookup_result process_find_file(const struct build_match *identity,
+				       const struct process_view *view,
+				       const struct neighbours *neighbours)
+{
+	struct lookup_result lookup_result = { .gap = NAME_NO_FILE };
+	struct path path;
+
+	if (identity->path[0] != '/')
+		return lookup_result;
+	if (view->is_foreign &&
+	    build_match_try(identity, path_format(&path, "%s%s", view->root, identity->path), false,
+			    &lookup_result))
+		return lookup_result;
+	if (build_match_try(identity, identity->path, false, &lookup_result) ||
+	    (view->tid && try_held(identity, view->tid, &lookup_result)))
+		return lookup_result;
+	for (size_t i = 0; i < COUNT_OF(neighbours->pids) && !lookup_result.elf; i++)
+		if (neighbours->pids[i] && (identity->mapping->inode || identity->build_id.size))
+			build_match_try(identity,
+					path_format(&path, "/proc/%d/root%s", neighbours->pids[i],
+						    identity->path),
+					false, &lookup_result);
+	return lookup_result;
+}

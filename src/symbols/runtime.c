@@ -1,0 +1,46 @@
+#include "symbols/runtime.h"
+
+#include "base/text.h"
+
+/* Recordings keep the index, so new rows go at the end. */
+static const struct runtime {
+	const char *files[3]; /* how the names of its program and library begin */
+	const char *hint;
+} runtimes[] = {
+	{ { NULL },
+	  "have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, python -X perf, "
+	  "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, DOTNET_PerfMapEnabled=1" },
+	{ { "node", "libnode" },
+	  "run node with --perf-basic-prof, or with --perf-prof for a jitdump; add "
+	  "--interpreted-frames-native-stack to see interpreted functions" },
+	{ { "java", "libjvm" },
+	  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+	  "-XX:+PreserveFramePointer, or run 'jcmd PID Compiler.perfmap' while it is recorded" },
+	{ { "python", "libpython" },
+	  "run Python 3.12 or later with -X perf, or set PYTHONPERFSUPPORT=1" },
+	{ { "dotnet", "libcoreclr" }, "set DOTNET_PerfMapEnabled=1" },
+	{ { "beam." }, "run erl with +JPperf true" },
+	{ { "ruby", "libruby" }, "run ruby with --yjit-perf" },
+	{ { "php" }, "run php with -d opcache.jit_debug=0x10" },
+	{ { "julia", "libjulia" }, "set ENABLE_JITPROFILING=1" },
+	{ { "wasmtime" }, "run wasmtime with --profile=perfmap" },
+	{ { "luajit", "libluajit" }, "build LuaJIT with -DLUAJIT_USE_PERFTOOLS" },
+	{ { "deno" }, "run deno with --v8-flags=--perf-basic-prof" },
+	{ { "chrom", "electron" }, "run it with --no-sandbox --js-flags=--perf-basic-prof" },
+	{ { "mono", "libmono" }, "run mono with --jitmap" },
+	{ { "qemu-" }, "run QEMU 8 or later with -perfmap" },
+};
+
+uint32_t runtime_of_file(const char *name)
+{
+	for (uint32_t i = 0; i < COUNT_OF(runtimes); i++)
+		for (const char *const *file = runtimes[i].files; *file; file++)
+			if (text_after(name, *file))
+				return i;
+	return 0;
+}
+
+const char *runtime_hint(uint32_t runtime)
+{
+	return runtimes[runtime < COUNT_OF(runtimes) ? runtime : 0].hint;
+}

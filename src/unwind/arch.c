@@ -1,0 +1,43 @@
+#include "unwind/arch.h"
+
+const struct unwind_arch *unwind_arch_of(enum arch arch)
+{
+	if (arch == ARCH_X86_64)
+		return &unwind_arch_x86_64;
+	return arch == ARCH_ARM64 ? &unwind_arch_arm64 : NULL;
+}
+
+/* Where instructions vary in length, the bytes may read both ways: an indirect call claims less. */
+struct instruction call_before(const struct unwind_arch *arch, const uint8_t *code)
+{
+	struct instruction call = { EFFECT_NONE };
+
+	for (size_t size = 1; size <= CALL_SITE_SIZE && call.effect != EFFECT_CALL_INDIRECT;
+	     size++) {
+		struct cursor cursor = cursor_over(code + CALL_SITE_SIZE - size, size);
+		struct instruction last = arch->decode(&cursor);
+
+		if (!cursor.failed && cursor_left(&cursor) == 0 &&
+		    (last.effect == EFFECT_CALL || last.effect == EFFECT_CALL_INDIRECT))
+			call = last;
+	}
+	return call;
+}
+
+bool registers_load(struct registers *registers, const struct unwind_arch *arch,
+		    const struct sample_registers *sampled)
+{
+	const uint64_t *value = sampled->values;
+
+	registers->known = 0;
+	if (sampled->abi != PERF_SAMPLE_REGS_ABI_64)
+		return false;
+	for (uint64_t mask = sampled->mask; mask; mask &= mask - 1, value++) {
+		size_t bit = (size_t)__builtin_ctzll(mask);
+
+		if (bit < arch->sampled_registers.size &&
+		    arch->sampled_registers.data[bit] != NO_REGISTER)
+			register_set(registers, arch->sampled_registers.data[bit], *value);
+	}
+	return register_known(registers, arch->pc) && register_known(registers, arch->sp);
+}

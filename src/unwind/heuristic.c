@@ -1,0 +1,138 @@
+/* Steps from frames that no table describes: JIT code, assembly, code built with no unwind tables.
+ */
+#include "unwind/walker.h"
+
+/* Further than this above the stack pointer, a frame pointer is more likely any other number. */
+#define LARGEST_FRAME (UINT64_C(8) << 20)
+
+enum evidence {
+	NOT_A_CALLER,
+	CALLS_ANOTHER, /* which may still have jumped here */
+	MAY_CALL_THIS,
+	CALLS_THIS,
+};
+
+static enum evidence caller_check(const struct walker *walker, const struct unwind_rule *rule,
+				  uint64_t address)
+{
+	const struct unwind_rule *caller = walker_find_caller(walker, &address);
+	struct walk_code *code = walker->input->code;
+
+	if (!caller || caller->kind == RULE_FAKE_RETURN)
+		return NOT_A_CALLER;
+	/* The kernel, and Go at the top of a stack, make return addresses that follow no call. */
+	if (caller->is_signal_frame || caller->kind == RULE_OUTERMOST)
+		return MAY_CALL_THIS;
+	struct bytes before = code->bytes_at(code, address - CALL_SITE_SIZE, CALL_SITE_SIZE);
+	if (before.size < CALL_SITE_SIZE)
+		return MAY_CALL_THIS;
+	struct instruction call = call_before(walker->arch, before.data);
+	if (call.effect == EFFECT_NONE)
+		return NOT_A_CALLER;
+	if (call.effect == EFFECT_CALL_INDIRECT || rule->depth == RULE_NO_DEPTH)
+		return MAY_CALL_THIS;
+	uint64_t entry = walker->registers.values[walker->arch->pc] - rule->depth;
+	return address + (uint64_t)call.amount == entry ? CALLS_THIS : CALLS_ANOTHER;
+}
+
+/* For a function that has not touched the frame pointer, and has taken `used` bytes of stack. */
+static bool step_without_record(struct walker *walker, const struct unwind_rule *rule,
+				uint64_t used, enum evidence needed)
+{
+	const struct unwind_arch *arch = walker->arch;
+	const struct registers *registers = &walker->registers;
+	bool pushed = arch->link == NO_REGISTER, has_fp = register_known(registers, arch->fp);
+	uint64_t sp = registers->values[arch->sp] + used, caller;
+
+	if (!register_known(registers, pushed ? arch->sp : arch->link))
+		return false;
+	if (!pushed)
+		caller = registers->values[arch->link];
+	else if (!stack_read(&walker->stack, sp, &caller))
+		return false;
+	if (caller_check(walker, rule, caller) < needed)
+		return false;
+	walker_move(walker, caller, sp + (pushed ? WORD_SIZE : 0), registers->values[arch->fp]);
+	if (!has_fp)
+		register_forget(&walker->registers, arch->fp);
+	return true;
+}
+
+static enum step step_through_record(struct walker *walker, const struct unwind_rule *rule)
+{
+	const struct unwind_arch *arch = walker->arch;
+	uint64_t fp = walker->registers.values[arch->fp], caller_fp, caller;
+
+	if (!register_known(&walker->registers, arch->fp))
+		return rule->kind == RULE_STACK_SWITCH ? STEP_NEEDS_MEMORY : STEP_NO_RULE;
+	if (fp == 0 || fp % WORD_SIZE != 0)
+		return STEP_NO_RULE;
+	if (!stack_read(&walker->stack, fp, &caller_fp) ||
+	    !stack_read(&walker->stack, fp + WORD_SIZE, &caller))
+		return fp - walker->stack.start < LARGEST_FRAME || rule->kind == RULE_STACK_SWITCH ?
+			       STEP_NEEDS_MEMORY :
+			       STEP_NO_RULE;
+	/* A function that made no record may have left the frame pointer at an ancestor's. */
+	if (fp < walker->registers.values[arch->sp] ||
+	    caller_check(walker, rule, caller) <
+		    (rule->kind == RULE_NO_FRAME_RECORD ? MAY_CALL_THIS : CALLS_ANOTHER))
+		return STEP_NO_RULE;
+	walker_move(walker, caller, fp + 2 * WORD_SIZE, caller_fp);
+	walker->sp_is_floor = true;
+	/* Where calls do not push, the record can be anywhere in the frame. */
+	if (arch->link != NO_REGISTER && rule->kind != RULE_THUNK)
+		register_forget(&walker->registers, arch->sp);
+	return STEP_TAKEN;
+}
+
+static bool step_as_scanned(struct walker *walker, const struct unwind_rule *rule)
+{
+	if (walker->sp_is_floor || !register_known(&walker->registers, walker->arch->sp))
+		return false;
+	struct walker trial = *walker;
+	if (walker_step_by_offsets(&trial, rule) != STEP_TAKEN ||
+	    caller_check(walker, rule, trial.registers.values[walker->arch->pc]) == NOT_A_CALLER)
+		return false;
+	*walker = trial;
+	return true;
+}
+
+/* What it takes to believe that the return address is still where the call left it. */
+static enum evidence evidence_for_leaf(const struct walker *walker, const struct unwind_rule *rule)
+{
+	const struct unwind_arch *arch = walker->arch;
+	const uint64_t *values = walker->registers.values;
+
+	if (arch->link == NO_REGISTER)
+		return rule->kind == RULE_FRAME_RECORD || rule->kind == RULE_STACK_SWITCH ?
+			       CALLS_THIS :
+			       MAY_CALL_THIS;
+	if (rule->kind != RULE_NO_FRAME_RECORD || !register_known(&walker->registers, arch->link))
+		return CALLS_THIS;
+	/* A link register that has gone stale points after a call which this same function made. */
+	uint64_t link = values[arch->link];
+	const struct unwind_rule *linked = walker_find_caller(walker, &link);
+	bool is_stale =
+		linked && !linked->table && link - linked->depth == values[arch->pc] - rule->depth;
+	return is_stale ? CALLS_THIS : CALLS_ANOTHER;
+}
+
+enum step walker_guess(struct walker *walker, const struct unwind_rule *rule)
+{
+	const struct unwind_arch *arch = walker->arch;
+	const uint64_t *values = walker->registers.values;
+	bool pushes = arch->link == NO_REGISTER;
+
+	if (rule->is_scanned && step_as_scanned(walker, rule))
+		return STEP_TAKEN;
+	if (walker->was_interrupted &&
+	    step_without_record(walker, rule, 0, evidence_for_leaf(walker, rule)))
+		return STEP_TAKEN;
+	if (rule->kind == RULE_STACK_SWITCH && register_known(&walker->registers, arch->fp) &&
+	    values[arch->fp] == 0)
+		return STEP_NO_CALLER;
+	if (rule->kind == RULE_THUNK && pushes && values[arch->fp] != values[arch->sp])
+		return step_without_record(walker, rule, WORD_SIZE, MAY_CALL_THIS) ? STEP_TAKEN :
+										     STEP_NO_RULE;
+	return step_through_record(walker, rule);
+}

@@ -54,7 +54,7 @@ cli_sources += files(
   'stat/settings.c',
   'stat/stopwatch.c',
   'top/command.c',
-  'top/era.c',
+  'top/generation.c',
   'top/print.c',
   'top/run.c',
   'tui/browser.c',

@@ -101,7 +101,7 @@ struct error *flame_capture_run(struct flame_capture *capture, struct invocation
 	TRY(words_parse(&words, &settings));
 	TRY(path_choose(capture, capture->options->kept_path));
 	settings.output = capture->path;
-	capture->cmdlines = settings.sampling.live.cmdlines;
+	capture->cmdlines = settings.sampling.tuning.cmdlines;
 	return record_run(&settings, invocation);
 }
 

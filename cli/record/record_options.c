@@ -58,7 +58,7 @@ const struct cli_option record_output_options[] = {
 	{ 0, "timestamp-filename", NULL, "add the time at which it was finished to the file's name",
 	  AT(FLAG, timestamp_name) },
 	{ 0, "no-buffering", NULL, "write samples every 2 ms and not every 100 ms",
-	  AT(CUSTOM, sampling.live.flush_period), .parse = parse_no_buffering },
+	  AT(CUSTOM, sampling.tuning.flush_period), .parse = parse_no_buffering },
 	{ 0 },
 };
 

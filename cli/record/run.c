@@ -141,7 +141,7 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 	const struct record_settings *settings = job->settings;
 	struct recorder_options options = {
 		.sampling = &settings->sampling.options,
-		.live = settings->sampling.live,
+		.tuning = settings->sampling.tuning,
 		.files = { .path = output_path(settings),
 			   .compression = (int)settings->compression,
 			   .interrupt = job->interrupt,
@@ -161,7 +161,7 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 	TRY(recorder_open(&job->plan, &job->events, &options, &job->recorder));
 	if (settings->capture.verbose && !settings->quiet)
 		events_report(&job->plan);
-	TRY(loop_watch_fd(job->run.loop, TAG_RECORDS, recorder_fd(job->recorder)));
+	TRY(loop_watch_fd(job->run.loop, TAG_RECORDS, recorder_profiler(job->recorder)->fd));
 	TRY(recorder_start(job->recorder));
 	return capture_run_release(&job->run);
 }
@@ -170,7 +170,7 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 static struct error *snapshot_take(struct record_job *job, bool by_signal)
 {
 	const struct record_settings *settings = job->settings;
-	bool overwrites = job->plan.events.items[0].attr.write_backward;
+	bool overwrites = job->plan.overwrites;
 
 	if ((by_signal && settings->switching.on_signal) ||
 	    (overwrites && switches_files(settings)))
@@ -186,14 +186,15 @@ static struct error *wake_handle(struct record_job *job, const struct wake *wake
 	case WAKE_READABLE:
 		return recorder_work(job->recorder);
 	case WAKE_CPU:
-		return recorder_follow_cpu(job->recorder, wake->cpu, wake->online);
+		return profiler_follow_cpu(recorder_profiler(job->recorder), wake->cpu,
+					   wake->online);
 	case WAKE_SIGNAL:
 		return snapshot_take(job, true);
 	case WAKE_CONTROL:
 		if (command->verb == CONTROL_SNAPSHOT)
 			return snapshot_take(job, false);
-		return recorder_switch_events(job->recorder, command->argument,
-					      command->verb == CONTROL_ENABLE);
+		return profiler_switch(recorder_profiler(job->recorder), command->argument,
+				       command->verb == CONTROL_ENABLE);
 	default:
 		return NULL;
 	}
@@ -242,7 +243,7 @@ struct error *record_run(struct record_settings *settings, struct invocation *in
 	if (settings->dry_run)
 		return NULL;
 	AUTO_FREE char **words =
-		invocation_stored_words(invocation, settings->sampling.live.cmdlines);
+		invocation_stored_words(invocation, settings->sampling.tuning.cmdlines);
 	TRY_ALLOCATE(words);
 	struct error *error = job_start(&job, words);
 	if (!error)

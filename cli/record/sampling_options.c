@@ -122,13 +122,13 @@ const struct cli_option sampling_rate_options[] = {
 	{ 0, "group", NULL, "make one group of all the events", AT(FLAG, group) },
 	{ 'm', "mmap-pages", "SIZE",
 	  "the size of each ring, in pages or with B, K, M or G; rounded up to a power of two",
-	  PARSED(live.ring_size, parse_ring_size) },
+	  PARSED(tuning.ring_size, parse_ring_size) },
 	{ 'r', "realtime", "PRIORITY", "drain the rings under SCHED_FIFO, at this priority",
-	  PARSED(live.realtime_priority, parse_priority) },
+	  PARSED(tuning.realtime_priority, parse_priority) },
 	{ 0, "cmdlines", "WHICH",
 	  "which arguments of each process to keep: files (those that name one; the default), all "
 	  "or none",
-	  PARSED(live.cmdlines, parse_cmdlines), .choices = "all|files|none" },
+	  PARSED(tuning.cmdlines, parse_cmdlines), .choices = "all|files|none" },
 	{ 0 },
 };
 
@@ -187,7 +187,7 @@ const struct cli_option sampling_content_options[] = {
 	{ 0, "synth", "KINDS",
 	  "what to describe of the tasks that exist at the start: all, no, or any of task, mmap "
 	  "and cgroup",
-	  PARSED(live.not_synthesized, parse_synthesis) },
+	  PARSED(tuning.not_synthesized, parse_synthesis) },
 	{ 0 },
 };
 

@@ -3,12 +3,12 @@
 
 #include "capture/sample/sampling.h"
 #include "cli/common/capture_options.h"
-#include "live/live.h"
+#include "live/profiler.h"
 
 /* What to sample. All zeros is the default. */
 struct sampling_settings {
 	struct sampling_options options;
-	struct live_options live;
+	struct capture_tuning tuning;
 	enum choice timestamps, periods, data_mappings, build_ids;
 	bool group;
 };

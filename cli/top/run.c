@@ -5,10 +5,9 @@
 #include "base/clock.h"
 #include "cli/common/capture_run.h"
 #include "cli/common/message.h"
-#include "cli/top/era.h"
+#include "cli/top/generation.h"
 #include "cli/top/print.h"
 #include "cli/tui/browser.h"
-#include "live/tracing_data.h"
 
 /* A screen is not left empty for a whole delay. */
 #define FIRST_REFRESH (300 * MILLISECOND)
@@ -21,9 +20,9 @@ struct top {
 	struct capture_run run;
 	struct event_list events;
 	struct plan plan;
-	struct live *live;
-	struct era *era;
-	struct era *retired; /* while its sheets are still the ones on the screen */
+	struct profiler *profiler;
+	struct generation *generation;
+	struct generation *retired; /* while its sheets are still the ones on the screen */
 
 	uint64_t samples; /* since the start */
 	uint64_t refreshed_at, samples_then;
@@ -39,9 +38,9 @@ static void top_free(struct top *top)
 {
 	terminal_close(top->browser.terminal);
 	browser_free(&top->browser);
-	era_close(top->retired);
-	era_close(top->era);
-	live_close(top->live);
+	generation_close(top->retired);
+	generation_close(top->generation);
+	profiler_close(top->profiler);
 	capture_run_close(&top->run);
 	plan_free(&top->plan);
 	event_list_free(&top->events);
@@ -65,9 +64,9 @@ static struct error *top_open(struct top *top, struct top_settings *settings, ch
 	TRY(capture_run_prepare(run));
 	TRY(capture_run_plan(run, &top->events, &top->plan));
 	TRY(sampling_configure(&settings->sampling.options, sampling_limits_read(), &top->plan));
-	TRY(live_open(&top->plan, &settings->sampling.live, &top->live));
-	TRY(tracing_data_gather(live_source(top->live)->recording, &top->events));
-	return era_open(settings, top->live, &top->era);
+	return profiler_open(&top->plan,
+			     &(struct profiler_options){ &top->events, settings->sampling.tuning },
+			     &top->profiler);
 }
 
 static void target_describe(const struct capture_run *run, struct output *output)
@@ -87,11 +86,11 @@ static void target_describe(const struct capture_run *run, struct output *output
 
 static void status_update(struct top *top, const struct losses *losses)
 {
-	uint64_t now = clock_now(), lost = 0;
+	uint64_t now = clock_now();
+	uint64_t lost = losses_of_samples(losses) + losses->of[LOSS_TASKS_IN_RING] +
+			losses->of[LOSS_TASKS_IN_QUEUE];
 	double seconds = (double)MAX(now - top->refreshed_at, 1) / SECOND;
 
-	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-		lost += losses->of[cause];
 	top->status.size = 0;
 	output_text(&top->status, top->run.end == RUN_GOING ? "" : "[ended] ");
 	output_format(&top->status, "%.0f samples/s, %" PRIu64 " in all, %" PRIu64 " lost: ",
@@ -104,42 +103,42 @@ static void status_update(struct top *top, const struct losses *losses)
 
 static struct error *status_collect(struct top *top)
 {
-	struct losses losses = live_losses(top->live);
-	struct session *session = top->era->session;
+	struct losses losses = profiler_losses(top->profiler);
+	struct session *session = top->generation->session;
 
 	status_update(top, &losses);
 	notes_free(&top->notes);
 	top->notes = (struct notes){ 0 };
-	losses_describe(&losses, top->samples, &top->notes);
 	notes_add_all(&top->notes, &top->run.notes);
-	report_plan_add_notes(&top->era->report->plan, session->recording, &top->notes);
+	report_plan_add_notes(&top->generation->report->plan, session->recording, &top->notes);
 	return quality_describe(session, &top->notes);
 }
 
 static struct error *records_take(struct top *top)
 {
-	live_collect(top->live);
-	return era_read(top->era, !top->switches.frozen, &top->samples);
+	profiler_collect(top->profiler);
+	return generation_read(top->generation, !top->switches.frozen, &top->samples);
 }
 
 static struct error *table_refresh(struct top *top)
 {
 	struct browser *browser = &top->browser;
-	struct era *era = top->era;
+	struct generation *generation = top->generation;
 	uint64_t usual_rows = browser->terminal ? UINT64_MAX : USUAL_TEXT_ROWS;
 
-	TRY(era_refresh(era, top->switches.zeroes,
-			(uint64_t)top->settings->max_rows ?: usual_rows));
+	TRY(generation_refresh(generation, top->switches.zeroes,
+			       (uint64_t)top->settings->max_rows ?: usual_rows));
 	if (!browser->terminal)
-		return top_print(era->report, browser->status, &top->notes, &top->output);
-	browser->profile = &era->shown;
-	TRY(outline_show(&browser->outline, era->report));
-	era_close(TAKE(top->retired));
+		return top_print(generation->report, browser->status, &top->notes, &top->output);
+	browser->profile = &generation->shown;
+	TRY(outline_show(&browser->outline, generation->report));
+	generation_close(TAKE(top->retired));
 	return NULL;
 }
 
 static struct error *top_refresh(struct top *top)
 {
+	TRY(profiler_flush(top->profiler));
 	TRY(records_take(top));
 	TRY(status_collect(top));
 	if (!top->switches.frozen)
@@ -147,17 +146,17 @@ static struct error *top_refresh(struct top *top)
 	return top->browser.terminal ? browser_draw(&top->browser) : NULL;
 }
 
-static struct error *era_renew(struct top *top)
+static struct error *generation_renew(struct top *top)
 {
-	struct era *old = top->era;
+	struct generation *old = top->generation;
 
-	if (!era_is_worn(old))
+	if (!generation_is_over_budget(old))
 		return NULL;
-	TRY(era_succeed(old, top->live, &top->era));
+	TRY(generation_open(top->settings, top->profiler, old, &top->generation));
 	if (top->browser.outline.report == old->report)
 		top->retired = old;
 	else
-		era_close(old);
+		generation_close(old);
 	return NULL;
 }
 
@@ -166,10 +165,10 @@ static struct error *top_start(struct top *top)
 	struct loop *loop = top->run.loop;
 	uint64_t delay = (uint64_t)(top->settings->delay * SECOND);
 
-	TRY(live_start(top->live, top->era->session->objects));
+	TRY(generation_open(top->settings, top->profiler, NULL, &top->generation));
 	TRY(capture_run_release(&top->run));
 	top->refreshed_at = top->run.started;
-	TRY(loop_watch_fd(loop, TAG_RECORDS, live_fd(top->live)));
+	TRY(loop_watch_fd(loop, TAG_RECORDS, top->profiler->fd));
 	TRY(loop_set_timer(loop, TAG_REFRESH, top->run.started + delay, delay));
 	if (!top->browser.terminal)
 		return NULL;
@@ -186,9 +185,9 @@ static struct error *wake_handle(struct top *top, const struct wake *wake)
 		return wake->tag == TAG_KEYS ? browser_work(&top->browser) : records_take(top);
 	case WAKE_TIMER:
 		TRY(top_refresh(top));
-		return era_renew(top);
+		return generation_renew(top);
 	case WAKE_CPU:
-		return live_follow_cpu(top->live, wake->cpu, wake->online);
+		return profiler_follow_cpu(top->profiler, wake->cpu, wake->online);
 	default:
 		return NULL;
 	}
@@ -203,7 +202,7 @@ static struct error *top_follow(struct top *top)
 		TRY(capture_run_next(&top->run, &wake));
 		TRY(wake_handle(top, &wake));
 	} while (wake.kind != WAKE_EXIT && !top->browser.is_done);
-	TRY(live_stop(top->live, capture_run_command_time(&top->run)));
+	TRY(profiler_stop(top->profiler, capture_run_command_time(&top->run)));
 	return top->browser.is_done ? NULL : top_refresh(top);
 }
 

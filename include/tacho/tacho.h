@@ -173,7 +173,15 @@ enum tacho_flag {
 	TACHO_STACKS = 1 << 0, /* for a sampler: record whole stacks, as `tacho record -g` does */
 	TACHO_LINES = 1 << 1, /* add source lines and inlined functions, from debug information */
 	TACHO_ANY_OWNER = 1 << 2, /* for a file: read it even if it belongs to another user */
-	TACHO_NO_DEBUGINFOD = 1 << 3 /* for a file: ask no server, whatever DEBUGINFOD_URLS says */
+	TACHO_NO_DEBUGINFOD = 1 << 3, /* for a file: ask no server, whatever DEBUGINFOD_URLS says */
+	/* For a sampler: add an "offcpu-time" sample for each wait, as `tacho record --off-cpu`
+	   does. */
+	TACHO_OFF_CPU = 1 << 4,
+	/*
+	 * For a sampler that runs for long: a sample's strings last only until the next call, so
+	 * that it can forget the programs that have exited, and its memory stays flat.
+	 */
+	TACHO_FORGET = 1 << 5
 };
 
 struct tacho_file_options {
@@ -212,9 +220,9 @@ struct tacho_sample {
 struct tacho_error *tacho_samples_open(const char *path, const struct tacho_file_options *options,
 				       struct tacho_samples **samples);
 /*
- * Gives the next sample by time, until the next call; its strings last as long as the iterator. It
- * gives NULL at the end, or when a sampler has nothing ready. A damaged file gives all its whole
- * samples, and then TACHO_DAMAGED.
+ * Gives the next sample by time, until the next call; its strings last as long as the iterator,
+ * but for TACHO_FORGET. It gives NULL at the end, or when a sampler has nothing ready. A damaged
+ * file gives all its whole samples, and then TACHO_DAMAGED.
  */
 struct tacho_error *tacho_samples_next(struct tacho_samples *samples,
 				       const struct tacho_sample **sample);
@@ -235,7 +243,7 @@ struct tacho_sampler_options {
 	enum tacho_scope scope; /* whom to sample */
 	int32_t pid; /* for TACHO_PROCESS; otherwise 0 */
 	const char *cpus; /* only on these, such as "0-3,8", whatever the scope; NULL for all */
-	uint64_t flags; /* TACHO_STACKS and TACHO_LINES */
+	uint64_t flags; /* TACHO_STACKS, TACHO_LINES, TACHO_OFF_CPU and TACHO_FORGET */
 	uint64_t frequency; /* samples a second; 0 for about 4,000, or 1,000 with stacks */
 	uint64_t period; /* or one sample for this many events */
 };

@@ -19,6 +19,7 @@ static void file_close(struct tacho_samples *samples)
 {
 	struct file_samples *file = CONTAINER_OF(samples, struct file_samples, samples);
 
+	session_close(samples->session);
 	samples_free(samples);
 	reader_close(file->reader);
 	notes_free(&file->notes);

@@ -3,14 +3,14 @@
 #include "api/samples.h"
 #include "capture/sample/sampling.h"
 #include "kernel/proc.h"
-#include "live/live.h"
+#include "live/profiler.h"
 
 struct tacho_sampler {
 	struct tacho_samples samples;
 	struct request request;
-	struct live *live;
+	struct profiler *profiler;
 	int32_t pid; /* whose exit ends it, or 0 */
-	bool stopped;
+	bool stopped, forgets;
 	struct tacho_losses losses;
 };
 
@@ -18,7 +18,7 @@ static struct error *sampler_stop(struct tacho_sampler *sampler)
 {
 	sampler->stopped = true;
 	sampler->samples.filled = false;
-	return live_stop(sampler->live, 0);
+	return profiler_stop(sampler->profiler, 0);
 }
 
 static struct error *sampler_refill(struct tacho_samples *samples)
@@ -29,20 +29,25 @@ static struct error *sampler_refill(struct tacho_samples *samples)
 		TRY(request_next_cpu_change(&sampler->request, &change));
 		if (change.cpu < 0)
 			break;
-		TRY(live_follow_cpu(sampler->live, change.cpu, change.online));
+		TRY(profiler_follow_cpu(sampler->profiler, change.cpu, change.online));
 	}
 	if (!sampler->stopped && sampler->pid && proc_has_exited(sampler->pid, false))
 		TRY(sampler_stop(sampler));
-	live_collect(sampler->live);
+	profiler_collect(sampler->profiler);
 	return NULL;
 }
 
-static void sampler_describe(struct tacho_samples *samples)
+static struct error *sampler_next(struct tacho_samples *samples, const struct item **item)
 {
-	struct losses losses =
-		live_losses(CONTAINER_OF(samples, struct tacho_sampler, samples)->live);
+	struct tacho_sampler *sampler = CONTAINER_OF(samples, struct tacho_sampler, samples);
 
-	losses_describe(&losses, samples->session->quality.samples, samples->notes);
+	TRY(profiler_next(sampler->profiler, item));
+	if (!sampler->forgets || ((*item)->kind != ITEM_PAUSE && (*item)->kind != ITEM_WAIT) ||
+	    !profiler_is_over_budget(sampler->profiler, 0))
+		return NULL;
+	struct error *error = profiler_rotate(sampler->profiler, NULL);
+	samples->session = sampler->profiler->session;
+	return error;
 }
 
 static struct error *sampler_plan(struct request *request, const char *events,
@@ -53,10 +58,11 @@ static struct error *sampler_plan(struct request *request, const char *events,
 		.period = options->period,
 		.call_graph.mode =
 			options->flags & TACHO_STACKS ? CALL_GRAPH_UNWIND : CALL_GRAPH_NONE,
+		.off_cpu = options->flags & TACHO_OFF_CPU,
 		.cpu = true,
 	};
 
-	TRY(flags_check(options->flags, TACHO_STACKS | TACHO_LINES));
+	TRY(flags_check(options->flags, TACHO_STACKS | TACHO_LINES | TACHO_OFF_CPU | TACHO_FORGET));
 	if (options->frequency && options->period)
 		return error_new(ERROR_USAGE,
 				 "a sampler takes a frequency or a period, but not both");
@@ -70,18 +76,21 @@ static struct error *sampler_start(struct tacho_sampler *sampler, const char *ev
 				   const struct tacho_sampler_options *given)
 {
 	/* A library should start few threads: the host's unwinds, when it asks for samples. */
-	const struct session_options reading = { .objects.live = true, .threads = 1 };
+	const struct session_options reading = { .threads = 1 };
 	struct tacho_sampler_options options = { 0 };
 
 	TRY(options_take(&options, sizeof(options), given));
 	TRY(sampler_plan(&sampler->request, events, &options));
 	sampler->pid = options.pid;
 	sampler->samples.with_lines = options.flags & TACHO_LINES;
-	TRY(live_open(&sampler->request.plan, &(struct live_options){ 0 }, &sampler->live));
-	TRY(session_open(live_source(sampler->live), &reading, &sampler->samples.session));
-	TRY(live_start(sampler->live, sampler->samples.session->objects));
+	sampler->forgets = options.flags & TACHO_FORGET;
+	TRY(profiler_open(&sampler->request.plan,
+			  &(struct profiler_options){ &sampler->request.events },
+			  &sampler->profiler));
+	TRY(profiler_start(sampler->profiler, &reading));
+	sampler->samples.session = sampler->profiler->session;
 	/* Only now, or a program that samples itself would see us read its binaries. */
-	return live_switch(sampler->live, NULL, true);
+	return profiler_switch(sampler->profiler, NULL, true);
 }
 
 struct tacho_error *tacho_sampler_open(const char *events,
@@ -89,7 +98,7 @@ struct tacho_error *tacho_sampler_open(const char *events,
 				       struct tacho_sampler **sampler)
 {
 	static const struct samples_origin origin = { .refill = sampler_refill,
-						      .describe = sampler_describe };
+						      .next = sampler_next };
 
 	*sampler = malloc(sizeof(**sampler));
 	if (!*sampler)
@@ -104,7 +113,7 @@ struct tacho_error *tacho_sampler_open(const char *events,
 
 int tacho_sampler_descriptor(const struct tacho_sampler *sampler)
 {
-	return live_fd(sampler->live);
+	return sampler->profiler->fd;
 }
 
 struct tacho_samples *tacho_sampler_samples(struct tacho_sampler *sampler)
@@ -114,12 +123,11 @@ struct tacho_samples *tacho_sampler_samples(struct tacho_sampler *sampler)
 
 const struct tacho_losses *tacho_sampler_losses(struct tacho_sampler *sampler)
 {
-	struct losses losses = live_losses(sampler->live);
+	struct losses losses = profiler_losses(sampler->profiler);
 	const uint64_t *of = losses.of;
 
 	sampler->losses = (struct tacho_losses){
-		.samples = of[LOSS_SAMPLES_IN_RING] + of[LOSS_SAMPLES_IN_QUEUE] +
-			   of[LOSS_SAMPLES_IN_HARDWARE] + of[LOSS_SAMPLES_IN_TIMER],
+		.samples = losses_of_samples(&losses),
 		.samples_in_ring = of[LOSS_SAMPLES_IN_RING],
 		.samples_in_queue = of[LOSS_SAMPLES_IN_QUEUE],
 		.task_records = of[LOSS_TASKS_IN_RING] + of[LOSS_TASKS_IN_QUEUE],
@@ -137,9 +145,9 @@ void tacho_sampler_close(struct tacho_sampler *sampler)
 	if (!sampler)
 		return;
 	if (sampler->samples.session)
-		error_free(live_stop(sampler->live, 0));
+		error_free(profiler_stop(sampler->profiler, 0));
 	samples_free(&sampler->samples);
-	live_close(sampler->live);
+	profiler_close(sampler->profiler);
 	request_free(&sampler->request);
 	free(sampler);
 }

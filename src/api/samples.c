@@ -54,7 +54,8 @@ static struct error *sample_publish(struct tacho_samples *samples, const struct 
 static struct error *samples_end(struct tacho_samples *samples)
 {
 	samples->ended = true;
-	samples->origin->describe(samples);
+	if (samples->origin->describe)
+		samples->origin->describe(samples);
 	TRY(quality_describe(samples->session, samples->notes));
 	return TAKE(samples->session->damage);
 }
@@ -66,8 +67,9 @@ static struct error *samples_next(struct tacho_samples *samples, const struct ta
 	if (!samples->filled && samples->origin->refill)
 		TRY(samples->origin->refill(samples));
 	do
-		TRY(session_next(samples->session, &item));
-	while (item->kind == ITEM_RECORD);
+		TRY(samples->origin->next ? samples->origin->next(samples, &item) :
+					    session_next(samples->session, &item));
+	while (item->kind == ITEM_RECORD || item->kind == ITEM_PAUSE);
 	samples->filled = item->kind == ITEM_SAMPLE;
 	if (item->kind != ITEM_SAMPLE)
 		return item->kind == ITEM_END ? samples_end(samples) : NULL;
@@ -103,7 +105,6 @@ void tacho_samples_close(struct tacho_samples *samples)
 
 void samples_free(struct tacho_samples *samples)
 {
-	session_close(samples->session);
 	vector_free(&samples->frames);
 	vector_free(&samples->pointers);
 }

@@ -7,7 +7,9 @@
 struct samples_origin {
 	/* Before the first item, and after each wait. May be NULL. */
 	struct error *(*refill)(struct tacho_samples *samples);
-	/* Adds the notes that only the origin has, at the end. */
+	/* In place of session_next(). May be NULL. */
+	struct error *(*next)(struct tacho_samples *samples, const struct item **item);
+	/* Adds the notes that only the origin has, at the end. May be NULL. */
 	void (*describe)(struct tacho_samples *samples);
 	/* Frees the handle that holds the iterator; NULL if that is not the iterator's to do. */
 	void (*close)(struct tacho_samples *samples);
@@ -26,5 +28,4 @@ struct tacho_samples {
 	VECTOR(const struct tacho_frame *) pointers;
 };
 
-/* Closes the session too. */
 void samples_free(struct tacho_samples *samples);

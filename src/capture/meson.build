@@ -27,7 +27,6 @@ core_sources += files(
   'sample/drain.c',
   'sample/fast_timer.c',
   'sample/id_remap.c',
-  'sample/losses.c',
   'sample/merge.c',
   'sample/overwrite.c',
   'sample/queue.c',

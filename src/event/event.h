@@ -73,6 +73,13 @@ struct retire_latency {
 	double minimum, mean, maximum;
 };
 
+/* Why an event is in a list. */
+enum event_role {
+	ROLE_CHOSEN, /* the user named it, or it is the default */
+	ROLE_OFF_CPU, /* its samples give the stacks of waits */
+	ROLE_SIDEBAND, /* a dummy that carries the mmap, comm and task records */
+};
+
 struct event {
 	const char *name; /* as perf prints it, with its modifiers: "cpu_core/cycles/u" */
 	/*
@@ -84,6 +91,8 @@ struct event {
 	bool is_generic;
 	uint32_t generic_type;
 	uint64_t generic_config;
+
+	enum event_role role;
 
 	/* A group's events are adjacent, leader first. */
 	uint32_t leader; /* its index in the list; an event outside any group leads itself */

@@ -4,7 +4,6 @@
 #include "base/number_set.h"
 #include "wire/record.h"
 
-#define COMM_SIZE 16
 #define ANY_USER UINT32_MAX
 
 struct task_status {

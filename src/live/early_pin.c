@@ -3,7 +3,7 @@
 #include "kernel/proc.h"
 #include "session/object_mapping.h"
 
-enum { MAX_BACKLOG = 4 << 20, BATCH = 64 };
+enum { BATCH = 64 };
 
 struct pending_exec {
 	int32_t pid;
@@ -16,22 +16,10 @@ struct error *early_pin_init(struct early_pin *early_pin, struct recording *reco
 	return queue_init(&early_pin->queue);
 }
 
-void early_pin_offer(struct early_pin *early_pin, const struct record *record, uint64_t time)
-{
-	bool is_exec =
-		record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
-	bool is_code =
-		record->type == PERF_RECORD_MMAP2 && !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
-
-	if ((is_exec || is_code) && queue_backlog(&early_pin->queue) < MAX_BACKLOG)
-		queue_add(&early_pin->queue,
-			  &(struct source_record){ .record = record, .time = time });
-}
-
 static struct error *command_add(struct early_pin *early_pin, int pid, uint64_t time,
 				 struct output *words)
 {
-	const char *text = arena_text(&early_pin->command_lines, output_string(words));
+	const char *text = arena_text(&early_pin->recording->extras.texts, output_string(words));
 
 	TRY_ALLOCATE(text);
 	return vector_push(&early_pin->recording->extras.commands,
@@ -115,9 +103,27 @@ bool early_pin_has_mapped_since(const struct early_pin *early_pin, int32_t pid, 
 	return early_pin->last_mapped[(uint32_t)pid % EARLY_PIN_PID_CLASSES] > time;
 }
 
+struct error *early_pin_forget(struct early_pin *early_pin, uint64_t time)
+{
+	struct recording_extras *extras = &early_pin->recording->extras;
+	CLEANUP(arena_free) struct arena old = extras->texts;
+	size_t count = extras->commands.count;
+
+	extras->texts = (struct arena){ 0 };
+	extras->commands.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct recorded_command command = extras->commands.items[i];
+
+		if (command.time <= time)
+			continue;
+		TRY_ALLOCATE(command.text = arena_text(&extras->texts, command.text));
+		extras->commands.items[extras->commands.count++] = command;
+	}
+	return NULL;
+}
+
 void early_pin_free(struct early_pin *early_pin)
 {
 	queue_free(&early_pin->queue);
 	vector_free(&early_pin->unread);
-	arena_free(&early_pin->command_lines);
 }

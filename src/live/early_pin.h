@@ -15,7 +15,6 @@ struct early_pin {
 	struct queue queue;
 	struct recording *recording; /* gets the command lines */
 	enum cmdline_policy cmdlines;
-	struct arena command_lines; /* their texts */
 	struct object_set *objects; /* pins the binaries; may be NULL */
 	VECTOR(struct pending_exec) unread; /* execs whose words were not in place yet */
 	uint64_t last_mapped[EARLY_PIN_PID_CLASSES]; /* a time, for the pids that leave that
@@ -23,12 +22,12 @@ struct early_pin {
 };
 
 MUST_CHECK struct error *early_pin_init(struct early_pin *early_pin, struct recording *recording);
-/* For the queue's producer, which then publishes it. Most records are of no interest. */
-void early_pin_offer(struct early_pin *early_pin, const struct record *record, uint64_t time);
-/* For the consumer, as are the rest. */
+/* Acts on all that the drain has put in `queue`. */
 MUST_CHECK struct error *early_pin_run(struct early_pin *early_pin);
 /* For a process that was there before the recording. */
 MUST_CHECK struct error *early_pin_add_process(struct early_pin *early_pin, int pid);
 /* Whether the process may have mapped code after that time, as far as the last run has seen. */
 bool early_pin_has_mapped_since(const struct early_pin *early_pin, int32_t pid, uint64_t time);
+/* Drops the command lines from up to that time, which the process tracker has taken. */
+MUST_CHECK struct error *early_pin_forget(struct early_pin *early_pin, uint64_t time);
 void early_pin_free(struct early_pin *early_pin);

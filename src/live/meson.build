@@ -1,6 +1,7 @@
 core_sources += files(
   'early_pin.c',
-  'live.c',
+  'live_source.c',
+  'profiler.c',
   'synthesize_cgroups.c',
   'synthesize_kernel.c',
   'synthesize_tasks.c',

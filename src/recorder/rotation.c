@@ -6,9 +6,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "live/tracing_data.h"
 #include "recorder/host_info.h"
-#include "recorder/off_cpu.h"
+#include "session/event_kind.h"
 #include "session/symbolize.h"
 
 static struct error *writer_renew(struct rotation *files)
@@ -54,7 +53,6 @@ static struct event_attr attr_as_stored(const struct sampling_options *sampling,
 /* perf's own off-CPU samples come from BPF, and readers know the event by that and its name. */
 static void event_make_off_cpu(struct recorded_event *event)
 {
-	event->name = OFF_CPU_EVENT_NAME;
 	event->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
 	event->attr.context_switch = false;
 	event->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
@@ -75,15 +73,14 @@ static struct error *events_derive(struct recording *stored, const struct record
 		event->group_name = (*from)->group_name;
 		vector_each(id, &(*from)->ids)
 			TRY(recording_add_id(stored, event, *id));
+		if (recorded_is_off_cpu(event))
+			event_make_off_cpu(event);
 	}
-	if (sampling->off_cpu)
-		event_make_off_cpu(*vector_last(&stored->events));
 	return NULL;
 }
 
 struct error *rotation_describe(struct rotation *files, const struct recording *live,
-				const struct sampling_options *sampling,
-				const struct event_list *events)
+				const struct sampling_options *sampling)
 {
 	struct recording *recording = &files->recording;
 
@@ -92,8 +89,8 @@ struct error *rotation_describe(struct rotation *files, const struct recording *
 		TRY(vector_push(&recording->command_line, *word));
 	files->no_build_ids = sampling->no_build_ids_at_all;
 	TRY(events_derive(recording, live, sampling));
-	TRY(host_info_describe(recording));
-	return tracing_data_gather(recording, events);
+	recording->tracing_data = live->tracing_data;
+	return host_info_describe(recording);
 }
 
 bool rotation_changes_layout(const struct rotation *files, const struct recorded_event *live)
@@ -111,8 +108,6 @@ struct error *rotation_add_record(struct rotation *files, const struct record *r
 		if (files->samples++ == 0)
 			recording->first_sample_time = time;
 		recording->last_sample_time = MAX(recording->last_sample_time, time);
-	} else if (files->options.is_series) {
-		TRY(task_table_add(&files->tasks, record, time));
 	}
 	return writer_add(files->writer, record);
 }
@@ -131,22 +126,32 @@ struct error *rotation_add_sample(struct rotation *files, uint32_t index,
 				   sample->sample_id.time);
 }
 
-static struct error *build_ids_gather(struct recording *recording, const struct session *session)
+struct error *rotation_keep(struct rotation *files, struct session *session)
 {
-	recording->build_ids.count = 0;
-	vector_each(dso, &session->dsos) {
-		if (!(*dso)->object)
+	struct recording_extras *extras = &files->recording.extras;
+
+	/* An exec that is still in the queue has its command line already, which comes next time.
+	 */
+	vector_each(command, &session->recording->extras.commands) {
+		struct recorded_command copy = *command;
+
+		if (command->time > session_time(session))
 			continue;
-		struct recorded_build_id entry = {
-			.path = (*dso)->path,
-			.id = object_build_id((*dso)->object),
-			.cpu_mode =
-				(*dso)->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-		};
-		if (entry.id.size)
-			TRY(vector_push(&recording->build_ids, entry));
+		TRY_ALLOCATE(copy.text = arena_text(&extras->texts, command->text));
+		TRY(vector_push(&extras->commands, copy));
 	}
-	return NULL;
+	if (!files->names)
+		TRY(name_store_open(&files->names));
+	return names_keep(session, files->names);
+}
+
+static struct error *build_id_add(void *recording, const char *path, struct build_id id,
+				  bool in_kernel)
+{
+	return vector_push(&((struct recording *)recording)->build_ids,
+			   (struct recorded_build_id){ path, id,
+						       in_kernel ? PERF_RECORD_MISC_KERNEL :
+								   PERF_RECORD_MISC_USER });
 }
 
 /* The names stay the caller's. */
@@ -154,15 +159,13 @@ static struct error *extras_gather(struct rotation *files, struct session *sessi
 				   const struct notes *notes, struct output *names)
 {
 	struct recording_extras *extras = &files->recording.extras;
-	const struct recording_extras *live = &session->recording->extras;
 
-	if (!files->no_build_ids)
-		TRY(build_ids_gather(&files->recording, session));
-	for (size_t i = files->commands_stored; i < live->commands.count; i++)
-		TRY(vector_push(&extras->commands, live->commands.items[i]));
 	notes_add_all(&extras->notes, notes);
 	extras->present = true;
-	TRY(names_save(session, names));
+	TRY(rotation_keep(files, session));
+	if (!files->no_build_ids)
+		TRY(name_store_each_build_id(files->names, build_id_add, &files->recording));
+	TRY(name_store_write(files->names, names));
 	TRY(output_flush(names));
 	extras->names = (struct bytes){ (const uint8_t *)names->data, names->size };
 	return NULL;
@@ -232,20 +235,7 @@ struct error *rotation_finish(struct rotation *files, struct session *session,
 	return NULL;
 }
 
-/* An exec that is still in the queue has its command line here already, and keeps it. */
-static struct error *commands_renew(struct rotation *files, const struct recording *live)
-{
-	const struct recorded_command *commands = live->extras.commands.items;
-	size_t stored = live->extras.commands.count;
-
-	while (stored > 0 && commands[stored - 1].time > files->tasks.time)
-		stored--;
-	files->commands_stored = stored;
-	files->recording.extras.commands.count = 0;
-	return task_table_copy_commands(&files->tasks, live, &files->recording);
-}
-
-struct error *rotation_continue(struct rotation *files, const struct recording *live)
+struct error *rotation_continue(struct rotation *files, struct session *session)
 {
 	struct recording *recording = &files->recording;
 	AUTO_OUTPUT struct output known = { 0 };
@@ -255,8 +245,10 @@ struct error *rotation_continue(struct rotation *files, const struct recording *
 	recording->build_ids.count = 0;
 	recording->extras.present = false;
 	notes_free(&recording->extras.notes);
-	TRY(commands_renew(files, live));
-	TRY(task_table_replay(&files->tasks, &recording->events.items[0]->attr, &known));
+	recording->extras.commands.count = 0;
+	arena_free(&recording->extras.texts);
+	name_store_close(TAKE(files->names));
+	TRY(session_replay(session, recording, &known));
 	TRY(writer_renew(files));
 	TRY(writer_add_all(files->writer, known.data, known.size));
 	TRY(writer_start(files->writer));
@@ -268,7 +260,7 @@ void rotation_close(struct rotation *files)
 {
 	writer_close(files->writer);
 	recording_free(&files->recording);
-	task_table_free(&files->tasks);
+	name_store_close(files->names);
 	vector_each(name, &files->finished)
 		free(*name);
 	vector_free(&files->finished);

@@ -6,8 +6,8 @@
 
 #include "capture/sample/sampling.h"
 #include "perfdata/write/writer.h"
-#include "recorder/task_table.h"
 #include "session/session.h"
+#include "symbols/name_store.h"
 
 struct rotation_options {
 	const char *path; /* "-" is standard output */
@@ -36,8 +36,7 @@ struct rotation {
 	uint64_t opening_size; /* of the records that rotation_continue() put at this file's head */
 	uint64_t earlier_size; /* of the files that are finished */
 
-	struct task_table tasks; /* kept only for a series */
-	size_t commands_stored; /* how many of the live recording's are in finished files */
+	struct name_store *names; /* of this file's samples, from earlier generations */
 	VECTOR(char *) finished; /* the names of a series, oldest first */
 	struct output encoded;
 };
@@ -47,8 +46,7 @@ MUST_CHECK struct error *rotation_open(struct rotation *files,
 				       const struct rotation_options *options);
 /* Derives the stored events from the live ones, and describes the machine. */
 MUST_CHECK struct error *rotation_describe(struct rotation *files, const struct recording *live,
-					   const struct sampling_options *sampling,
-					   const struct event_list *events);
+					   const struct sampling_options *sampling);
 
 /* Whether samples of the event must be given to rotation_add_sample() and not as they came. */
 bool rotation_changes_layout(const struct rotation *files, const struct recorded_event *live);
@@ -57,9 +55,11 @@ MUST_CHECK struct error *rotation_add_sample(struct rotation *files, uint32_t ev
 MUST_CHECK struct error *rotation_add_record(struct rotation *files, const struct record *record,
 					     uint64_t time);
 
-/* Adds the names, build ids and command lines that the session has met, and the notes. */
+/* Takes the names, build ids and command lines that a generation has met, before it ends. */
+MUST_CHECK struct error *rotation_keep(struct rotation *files, struct session *session);
+/* Does that for the file's last generation, and writes them with the notes. */
 MUST_CHECK struct error *rotation_finish(struct rotation *files, struct session *session,
 					 const struct notes *notes, struct stored_file *file);
 /* After rotation_finish(): begins the next file with all that its samples will need. */
-MUST_CHECK struct error *rotation_continue(struct rotation *files, const struct recording *live);
+MUST_CHECK struct error *rotation_continue(struct rotation *files, struct session *session);
 void rotation_close(struct rotation *files);

@@ -13,6 +13,7 @@ struct mapping {
 	uint64_t bias; /* an address less this is the dso's offset */
 	struct dso_state *dso;
 	uint64_t time; /* of its record */
+	const struct record *record; /* that made it, in a live session; otherwise NULL */
 };
 
 /* All zeros, with a lineage of its own, is an empty space. */

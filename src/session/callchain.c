@@ -38,10 +38,11 @@ static const struct location *locate(struct callchain_reader *reader,
 }
 
 const struct location *callchain_reader_locate(struct callchain_reader *reader,
-					       const struct address_space *space, uint64_t address)
+					       const struct address_space *space, uint64_t address,
+					       bool is_return)
 {
 	bool failed = false;
-	const struct location *location = locate(reader, space, address, false, &failed);
+	const struct location *location = locate(reader, space, address, is_return, &failed);
 
 	return failed ? NULL : location;
 }

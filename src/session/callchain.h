@@ -32,6 +32,7 @@ MUST_CHECK struct error *callchain_reader_read(struct callchain_reader *reader,
 					       struct stack_summary *summary);
 /* NULL when memory runs out. */
 const struct location *callchain_reader_locate(struct callchain_reader *reader,
-					       const struct address_space *space, uint64_t address);
+					       const struct address_space *space, uint64_t address,
+					       bool is_return);
 /* Whether the kernel walked the user's frames of the event's chains, so that they need checking. */
 bool chain_is_by_frame_pointers(const struct recording *recording, const struct event_attr *attr);

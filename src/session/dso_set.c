@@ -112,6 +112,24 @@ struct error *dso_set_map_data(struct dso_set *set, const struct object_mapping 
 			&mapping->dso);
 }
 
+struct error *dso_set_carry(struct dso_set *set, struct dso_state **dso)
+{
+	const struct dso_state *old = *dso;
+	struct mapping data;
+
+	if (old->dso.object) {
+		TRY(dso_find(set, old->dso.object, old->dso, dso));
+		(*dso)->was_checked = old->was_checked;
+	} else if (text_equal(old->dso.path, set->unknown->dso.path)) {
+		*dso = set->unknown;
+	} else {
+		TRY(dso_set_map_data(set, &(struct object_mapping){ .path = old->dso.path },
+				     &data));
+		*dso = data.dso;
+	}
+	return NULL;
+}
+
 void dso_set_close(struct dso_set *set)
 {
 	vector_each(dso, &set->all)

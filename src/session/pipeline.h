@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session/batch.h"
+#include "session/stage.h"
 #include "wire/group_history.h"
 
 struct function_table {
@@ -16,6 +17,9 @@ struct pipeline {
 	struct session session;
 	struct session_options options;
 	struct source *source;
+	struct stage *last_stage; /* or NULL */
+	bool is_retired; /* the objects and the pool are a later generation's */
+	uint64_t sideband_records;
 	struct process_tracker tracker;
 	struct remap_check remap_check;
 	struct callchain_reader *readers; /* one for each thread of the pool */
@@ -50,6 +54,14 @@ static inline struct batch *batch_at(const struct pipeline *pipeline, size_t age
 	return &pipeline->batches[(pipeline->oldest + age) % pipeline->batch_count];
 }
 
+/* Opens all but the objects and the pool, which are set. */
+MUST_CHECK struct error *pipeline_open(struct pipeline *pipeline);
+/* The next item, before any stage. */
+MUST_CHECK struct error *pipeline_next(struct pipeline *pipeline, const struct item **item);
+/* Gives the location its id, or replaces it by the one for a JIT's code of that time. */
+MUST_CHECK struct error *pipeline_publish(struct pipeline *pipeline, uint64_t time,
+					  const struct location **location);
+
 /* If `batch` has the first sample in the kernel, sets a worker to read the kernel's names. */
 void kernel_names_begin(struct pipeline *pipeline, const struct batch *batch);
 /* While a worker reads them, loads what the frames in flight will need. It may return sooner. */
@@ -57,4 +69,6 @@ void kernel_names_await(struct pipeline *pipeline, const struct dso_state *kerne
 
 /* Counts the current item in the session's quality. */
 MUST_CHECK struct error *quality_count(struct pipeline *pipeline);
+/* Sums up in the session's quality what it knows by location and by dso. */
+MUST_CHECK struct error *quality_summarize(struct session *session, struct quality *summary);
 void function_table_free(struct function_table *table);

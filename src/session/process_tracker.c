@@ -13,14 +13,25 @@ struct error *process_tracker_open(struct process_tracker *tracker, struct sessi
 	return dso_set_open(&tracker->dsos);
 }
 
+struct error *process_tracker_keep_record(struct process_tracker *tracker,
+					  const struct record *record, const struct record **copy)
+{
+	*copy = NULL;
+	if (record && tracker->keeps_records)
+		TRY_ALLOCATE(*copy = arena_copy(&tracker->threads.arena, record, record->size));
+	return NULL;
+}
+
 /* The kernel gives 0 for an address that it hides, and so does the record that describes it. */
-static struct error *kernel_map(struct process_tracker *tracker, struct object_mapping described)
+static struct error *kernel_map(struct process_tracker *tracker, struct object_mapping described,
+				const struct record *record)
 {
 	bool has_place = described.start != 0;
 	struct mapping mapping;
 
 	described.in_kernel = true;
 	TRY(dso_set_map_code(&tracker->dsos, described, &mapping));
+	TRY(process_tracker_keep_record(tracker, record, &mapping.record));
 	bool is_kernel = object_info(mapping.dso->dso.object)->kind == OBJECT_KERNEL;
 	if (!has_place && (!is_kernel || tracker->has_kernel))
 		return NULL;
@@ -109,7 +120,7 @@ static struct error *apply_mmap(struct process_tracker *tracker, const struct so
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return NULL;
 	if (mode == PERF_RECORD_MISC_KERNEL)
-		return kernel_map(tracker, described);
+		return kernel_map(tracker, described, source->record);
 	TRY(threads_find(&tracker->threads, mmap->pid, mmap->tid, source->time, &thread));
 	struct process *process = thread->process;
 	if (process->jit_is_parents)
@@ -123,6 +134,7 @@ static struct error *apply_mmap(struct process_tracker *tracker, const struct so
 	else
 		TRY(dso_set_map_code(&tracker->dsos, described, &mapping));
 	mapping.time = source->time;
+	TRY(process_tracker_keep_record(tracker, source->record, &mapping.record));
 	if (mapping.dso->dso.is_jit)
 		process->jit = mapping.dso;
 	if (text_ends_with(mmap->path, ".dump"))
@@ -132,7 +144,8 @@ static struct error *apply_mmap(struct process_tracker *tracker, const struct so
 }
 
 static struct error *apply_ksymbol(struct process_tracker *tracker,
-				   const struct ksymbol_record *ksymbol)
+				   const struct ksymbol_record *ksymbol,
+				   const struct record *record)
 {
 	struct object_mapping described = { .path = ksymbol->name,
 					    .is_ksymbol = true,
@@ -145,7 +158,7 @@ static struct error *apply_ksymbol(struct process_tracker *tracker,
 		return NULL;
 	if (ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
 		return address_space_map(&tracker->kernel, gone, &tracker->threads.lineages);
-	return kernel_map(tracker, described);
+	return kernel_map(tracker, described, record);
 }
 
 /* A record that describes a task is that task's, whoever its trailer says was running. */
@@ -171,7 +184,7 @@ static struct error *apply_side_record(struct process_tracker *tracker,
 		return NULL;
 	case PERF_RECORD_KSYMBOL:
 		*sound = ksymbol_record_decode(record, &ksymbol);
-		return *sound ? apply_ksymbol(tracker, &ksymbol) : NULL;
+		return *sound ? apply_ksymbol(tracker, &ksymbol, record) : NULL;
 	case PERF_RECORD_COMM:
 		*sound = comm_record_decode(record, &comm);
 		if (!*sound)
@@ -187,7 +200,7 @@ static struct error *apply_side_record(struct process_tracker *tracker,
 		if (record->type == PERF_RECORD_FORK)
 			return threads_fork(&tracker->threads, &task, source->time,
 					    record->misc & PERF_RECORD_MISC_FORK_EXEC);
-		threads_exit(&tracker->threads, task.tid);
+		threads_exit(&tracker->threads, task.tid, source->time);
 		return NULL;
 	default:
 		return NULL;
@@ -202,12 +215,14 @@ struct error *process_tracker_apply(struct process_tracker *tracker,
 	struct thread *thread;
 	bool sound = true;
 
+	tracker->time = MAX(tracker->time, source->time);
 	if (!source->event || !sample_id_decode(source->record, &source->event->attr, &who))
 		who = (struct sample_id){ .pid = -1, .tid = -1 };
 	if (source->record->type != PERF_RECORD_SAMPLE)
 		TRY(apply_side_record(tracker, source, &who, &sound));
 	else if (UNLIKELY(!tracker->has_kernel))
-		TRY(kernel_map(tracker, (struct object_mapping){ .path = "[kernel.kallsyms]" }));
+		TRY(kernel_map(tracker, (struct object_mapping){ .path = "[kernel.kallsyms]" },
+			       NULL));
 	TRY(threads_find(&tracker->threads, who.pid, who.tid, source->time, &thread));
 	if (source->record->type == PERF_RECORD_SAMPLE)
 		TRY(process_catch_up(tracker, thread->process));

@@ -11,6 +11,8 @@ struct process_tracker {
 	struct address_space kernel;
 	uint32_t losses; /* the PERF_RECORD_LOSTs of perf's recording so far */
 	uint64_t lost_until; /* the time of the last */
+	uint64_t time; /* of the newest record */
+	bool keeps_records; /* each mapping refers to the record that made it */
 	bool has_kernel; /* `kernel` has a mapping of the kernel itself */
 };
 
@@ -27,4 +29,8 @@ MUST_CHECK struct error *process_tracker_open(struct process_tracker *tracker,
 MUST_CHECK struct error *process_tracker_apply(struct process_tracker *tracker,
 					       const struct source_record *record,
 					       struct sample_context *context);
+/* A copy that lasts as long as the tracker; NULL for NULL, or unless it `keeps_records`. */
+MUST_CHECK struct error *process_tracker_keep_record(struct process_tracker *tracker,
+						     const struct record *record,
+						     const struct record **copy);
 void process_tracker_close(struct process_tracker *tracker);

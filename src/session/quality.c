@@ -61,41 +61,24 @@ const char *unresolved_reason_name(enum unresolved_reason gap)
 	return gap_names[gap] ? gap_names[gap] : "no name";
 }
 
-struct sample_quality sample_quality_of(const struct item *sample)
-{
-	struct sample_quality quality = { sample->location, sample->end };
-
-	if (is_dsos_fault(sample->end) && sample->frame_count > 1)
-		quality.cut_in = sample->frames[sample->frame_count - 2].location->dso;
-	return quality;
-}
-
-struct error *quality_add(struct session *session, const struct sample_quality *sample)
-{
-	struct pipeline *pipeline = pipeline_of(session);
-
-	session->quality.samples++;
-	session->quality.stack_ends[sample->end]++;
-	/* A sample with no ip has nothing to name. */
-	if (sample->location->offset == 0 && !sample->location->dso->object)
-		return NULL;
-	if (sample->cut_in)
-		dso_state_of(sample->cut_in)->stacks_cut++;
-	TRY(vector_extend(&pipeline->samples_at, (size_t)sample->location->id + 1));
-	pipeline->samples_at.items[sample->location->id]++;
-	return NULL;
-}
-
 struct error *quality_count_sample(struct session *session, const struct item *item)
 {
-	const struct pipeline *pipeline = pipeline_of(session);
+	struct pipeline *pipeline = pipeline_of(session);
+	const struct location *location = item->location;
 
-	/* The recorder has said why a wait has no stack. */
-	if ((pipeline->options.owner_counts_waits || item->sample->ip == 0) &&
-	    recorded_is_off_cpu(item->event))
+	/* The off-CPU stage has said why a wait has no stack. */
+	if (item->sample->ip == 0 && recorded_is_off_cpu(item->event))
 		return NULL;
-	struct sample_quality quality = sample_quality_of(item);
-	return quality_add(session, &quality);
+	session->quality.samples++;
+	session->quality.stack_ends[item->end]++;
+	/* A sample with no ip has nothing to name. */
+	if (location->offset == 0 && !location->dso->object)
+		return NULL;
+	if (is_dsos_fault(item->end) && item->frame_count > 1)
+		dso_state_of(item->frames[item->frame_count - 2].location->dso)->stacks_cut++;
+	TRY(vector_extend(&pipeline->samples_at, (size_t)location->id + 1));
+	pipeline->samples_at.items[location->id]++;
+	return NULL;
 }
 
 struct error *quality_count(struct pipeline *pipeline)
@@ -106,9 +89,11 @@ struct error *quality_count(struct pipeline *pipeline)
 	uint64_t lost;
 
 	if (slot_is_sample(slot))
-		return pipeline->options.owner_counts_samples ?
+		return pipeline->options.owner_counts_samples || pipeline->last_stage ?
 			       NULL :
 			       quality_count_sample(&pipeline->session, &pipeline->item);
+	pipeline->sideband_records +=
+		record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE;
 	quality->malformed += slot->context.malformed;
 	quality->throttles += record->type == PERF_RECORD_THROTTLE;
 	if (record->type == PERF_RECORD_LOST && lost_record_decode(record, &lost))
@@ -128,17 +113,21 @@ static bool is_notable(const struct quality *quality, uint64_t count)
 	return count >= NOTABLE_SAMPLES && percent_of(quality, count) >= NOTABLE_PERCENT;
 }
 
-static void losses_describe(const struct session *session, struct notes *notes)
+static void records_describe(struct session *session, struct notes *notes)
 {
+	struct source *source = pipeline_of(session)->source;
 	const struct quality *quality = &session->quality;
-	/* perf repeats at the end, for each event, what the rings have reported already. */
-	uint64_t lost = MAX(quality->lost_in_rings, quality->lost_samples);
+	struct losses losses = { 0 };
 
-	/* tacho's recorder has stored a note on each loss, with its cause. */
-	if (lost && !session->recording->extras.present)
-		notes_add(notes, "record with a larger -m or a lower -F",
-			  "%" PRIu64 " records were lost; %" PRIu64 " samples were kept", lost,
-			  quality->samples);
+	/*
+	 * tacho's recorder has stored a note on each loss, with its cause. perf repeats at the end,
+	 * for each event, what the rings have reported already.
+	 */
+	if (source->losses)
+		losses = source->losses(source);
+	else if (!session->recording->extras.present)
+		losses.of[LOSS_RECORDS] = MAX(quality->lost_in_rings, quality->lost_samples);
+	losses_describe(&losses, quality->samples, notes);
 	if (quality->throttles)
 		notes_add(notes,
 			  "sample less often with -F or -c, or raise "
@@ -152,20 +141,8 @@ static void losses_describe(const struct session *session, struct notes *notes)
 			  quality->malformed);
 }
 
-static const char *dso_most_cut(const struct session *session)
+static void cuts_describe(const struct quality *quality, struct notes *notes)
 {
-	const struct dso_state *most = NULL;
-
-	vector_each(dso, &session->dsos) {
-		if (!most || dso_state_of(*dso)->stacks_cut > most->stacks_cut)
-			most = dso_state_of(*dso);
-	}
-	return most ? most->dso.name : "";
-}
-
-static void cuts_describe(const struct session *session, struct notes *notes)
-{
-	const struct quality *quality = &session->quality;
 	uint64_t cut = quality->samples - quality->stack_ends[STACK_WHOLE] -
 		       quality->stack_ends[STACK_CUT_NOT_SAMPLED];
 	unsigned most = STACK_CUT_COPY;
@@ -182,38 +159,41 @@ static void cuts_describe(const struct session *session, struct notes *notes)
 		  "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) are cut%s: %s%s%s", cut,
 		  quality->samples, percent_of(quality, cut),
 		  quality->stack_ends[most] == cut ? "" : ", most of them", stack_ends[most].name,
-		  in_dso ? " for " : "", in_dso ? dso_most_cut(session) : "");
+		  in_dso ? " for " : "", in_dso ? quality->worst_cut.name : "");
 }
 
-/* `explained` of the unnamed samples have this gap in this dso. */
-static void gap_describe(const struct session *session, uint64_t unnamed, uint64_t explained,
-			 const struct dso *dso, enum unresolved_reason gap, struct notes *notes)
+static void unnamed_describe(const struct quality *quality, struct notes *notes)
 {
-	const struct quality *quality = &session->quality;
-	AUTO_NOTES struct notes why = { 0 };
-
-	if (dso->object)
-		object_explain_gap(dso->object, gap, &why);
-	if (why.list.count == 0)
-		notes_add(&why, "if mmap records were lost, record again with a larger -m", "%s",
-			  unresolved_reason_name(gap));
 	char share[32] = "";
-	if (explained < unnamed)
-		snprintf(share, sizeof(share), " (%" PRIu64 " of them)", explained);
-	vector_each(note, &why.list)
+
+	if (!is_notable(quality, quality->unnamed))
+		return;
+	if (quality->worst_unnamed.samples < quality->unnamed)
+		snprintf(share, sizeof(share), " (%" PRIu64 " of them)",
+			 quality->worst_unnamed.samples);
+	vector_each(note, &quality->worst_unnamed.why.list)
 		notes_add(notes, note->hint,
-			  "%" PRIu64 " of %" PRIu64 " samples (%.1f%%) have no name: %s%s", unnamed,
-			  quality->samples, percent_of(quality, unnamed), note->message, share);
+			  "%" PRIu64 " of %" PRIu64 " samples (%.1f%%) have no name: %s%s",
+			  quality->unnamed, quality->samples, percent_of(quality, quality->unnamed),
+			  note->message, share);
 }
 
-/* Explains the gap that costs the most samples. */
-static struct error *gaps_describe(struct session *session, struct notes *notes)
+static void unnamed_explain(const struct dso *dso, enum unresolved_reason reason, struct notes *why)
+{
+	if (dso->object)
+		object_explain_gap(dso->object, reason, why);
+	if (why->list.count == 0)
+		notes_add(why, "if mmap records were lost, record again with a larger -m", "%s",
+			  unresolved_reason_name(reason));
+}
+
+/* Explains the dso and reason that cost the most samples their names. */
+static struct error *unnamed_summarize(struct session *session, struct quality *summary)
 {
 	const struct pipeline *pipeline = pipeline_of(session);
 	AUTO_FREE uint64_t *counts =
 		calloc(session->dsos.count * NAME_GAP_COUNT + 1, sizeof(*counts));
-	uint64_t unnamed = 0;
-	size_t most = 0;
+	size_t worst = 0;
 
 	TRY_ALLOCATE(counts);
 	for (size_t id = 0; id < pipeline->samples_at.count; id++) {
@@ -226,25 +206,55 @@ static struct error *gaps_describe(struct session *session, struct notes *notes)
 			continue;
 		size_t at = (size_t)function->dso->id * NAME_GAP_COUNT + function->gap;
 		counts[at] += pipeline->samples_at.items[id];
-		unnamed += pipeline->samples_at.items[id];
-		most = counts[at] > counts[most] ? at : most;
+		summary->unnamed += pipeline->samples_at.items[id];
+		worst = counts[at] > counts[worst] ? at : worst;
 	}
-	if (is_notable(&session->quality, unnamed))
-		gap_describe(session, unnamed, counts[most],
-			     session->dsos.items[most / NAME_GAP_COUNT], most % NAME_GAP_COUNT,
-			     notes);
+	if (counts[worst] <= summary->worst_unnamed.samples) {
+		notes_add_all(&summary->worst_unnamed.why, &session->quality.worst_unnamed.why);
+		return NULL;
+	}
+	summary->worst_unnamed.samples = counts[worst];
+	unnamed_explain(session->dsos.items[worst / NAME_GAP_COUNT], worst % NAME_GAP_COUNT,
+			&summary->worst_unnamed.why);
 	return NULL;
+}
+
+struct error *quality_summarize(struct session *session, struct quality *summary)
+{
+	*summary = session->quality;
+	summary->worst_unnamed.why = (struct notes){ 0 };
+	vector_each(dso, &session->dsos) {
+		if (dso_state_of(*dso)->stacks_cut <= summary->worst_cut.stacks)
+			continue;
+		summary->worst_cut.stacks = dso_state_of(*dso)->stacks_cut;
+		snprintf(summary->worst_cut.name, sizeof(summary->worst_cut.name), "%s",
+			 (*dso)->name);
+	}
+	return unnamed_summarize(session, summary);
+}
+
+void quality_describe_stages(struct session *session, struct notes *notes)
+{
+	for (struct stage *stage = pipeline_of(session)->last_stage; stage; stage = stage->input) {
+		if (stage->describe)
+			stage->describe(stage, notes);
+	}
 }
 
 struct error *quality_describe(struct session *session, struct notes *notes)
 {
+	struct quality summary;
+	struct error *error = quality_summarize(session, &summary);
+
 	notes_add_all(notes, &session->recording->extras.notes);
-	if (session->recording->is_stat && session->quality.samples == 0)
+	if (session->recording->is_stat && summary.samples == 0)
 		notes_add(notes, "'tacho stat report' prints them",
 			  "the recording holds counts, and no samples");
-	losses_describe(session, notes);
-	cuts_describe(session, notes);
-	TRY(gaps_describe(session, notes));
+	records_describe(session, notes);
+	quality_describe_stages(session, notes);
+	cuts_describe(&summary, notes);
+	unnamed_describe(&summary, notes);
 	object_set_add_notes(session->objects, notes);
-	return NULL;
+	notes_free(&summary.worst_unnamed.why);
+	return error;
 }

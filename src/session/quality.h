@@ -1,13 +1,13 @@
 /* How far a recording can be trusted: what was lost, cut or left without a name. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/notes.h"
 #include "symbols/object.h"
 #include "wire/chain.h"
 
 struct item;
-struct location;
-struct dso;
 struct session;
 
 /* Counted by the session as items pass. */
@@ -18,24 +18,28 @@ struct quality {
 	uint64_t throttles;
 	uint64_t malformed; /* records that did not fit their event's layout */
 	uint64_t stack_ends[STACK_END_COUNT];
+
+	/* Of earlier generations, whose locations and dsos are gone. */
+	uint64_t unnamed;
+	struct {
+		uint64_t samples;
+		struct notes why;
+	} worst_unnamed;
+	struct {
+		uint64_t stacks;
+		char name[NAME_MAX + 1];
+	} worst_cut; /* the dso whose fault it is */
 };
 
-/* What one sample adds to those counts. It lasts as long as the session. */
-struct sample_quality {
-	const struct location *location;
-	enum stack_end end;
-	const struct dso *cut_in; /* if the cut is for want of its rules; else NULL */
-};
-
-struct sample_quality sample_quality_of(const struct item *sample);
-MUST_CHECK struct error *quality_add(struct session *session, const struct sample_quality *sample);
 MUST_CHECK struct error *quality_count_sample(struct session *session, const struct item *item);
 
 /*
- * Adds a note, with its fix, for each thing that is amiss so far, and the notes that the recorder
+ * Adds a note, with its fix, for each problem so far, and the notes that the recorder
  * stored; none when all is well. Names every sampled location that has no name yet.
  */
 MUST_CHECK struct error *quality_describe(struct session *session, struct notes *notes);
+/* Just the stages' part of that, which a file's reader could not work out again. */
+void quality_describe_stages(struct session *session, struct notes *notes);
 
 /* A few words, such as "stack copy ran out". */
 const char *stack_end_name(enum stack_end end);

@@ -51,10 +51,15 @@ static struct error *objects_open(struct session *session, struct object_options
 	return NULL;
 }
 
-static struct error *workers_open(struct pipeline *pipeline)
+struct error *pipeline_open(struct pipeline *pipeline)
 {
-	TRY(pool_open(threads_wanted(&pipeline->options), &pipeline->session.pool));
 	unsigned threads = pool_size(pipeline->session.pool);
+
+	pipeline->item.kind = ITEM_WAIT;
+	pipeline->tracker.keeps_records = pipeline->source->live;
+	TRY(process_tracker_open(
+		&pipeline->tracker, &pipeline->session,
+		arch_to_unwind_for(pipeline->source->recording, &pipeline->options)));
 	TRY_ALLOCATE(pipeline->readers = calloc(threads, sizeof(*pipeline->readers)));
 	for (unsigned i = 0; i < threads; i++) {
 		pipeline->readers[i].dsos = &pipeline->tracker.dsos;
@@ -77,11 +82,9 @@ struct error *session_open(struct source *source, const struct session_options *
 	session->recording = source->recording;
 	pipeline->source = source;
 	pipeline->options = *options;
-	pipeline->item.kind = ITEM_WAIT;
 	TRY(objects_open(session, &pipeline->options.objects));
-	TRY(process_tracker_open(&pipeline->tracker, session,
-				 arch_to_unwind_for(source->recording, options)));
-	TRY(workers_open(pipeline));
+	TRY(pool_open(threads_wanted(options), &session->pool));
+	TRY(pipeline_open(pipeline));
 	*result = TAKE(session);
 	return NULL;
 }
@@ -143,8 +146,8 @@ static bool dso_is_timed(const struct pipeline *pipeline, struct dso_state *dso)
 	return dso->is_timed;
 }
 
-static struct error *location_settle(struct pipeline *pipeline, uint64_t time,
-				     const struct location **location)
+struct error *pipeline_publish(struct pipeline *pipeline, uint64_t time,
+			       const struct location **location)
 {
 	struct session *session = &pipeline->session;
 	struct location_state *state = location_state_of(*location);
@@ -172,7 +175,7 @@ static inline struct error *location_publish(struct pipeline *pipeline, uint64_t
 {
 	if (LIKELY((*location)->id != NO_ID && !(*location)->dso->is_jit))
 		return NULL;
-	return location_settle(pipeline, time, location);
+	return pipeline_publish(pipeline, time, location);
 }
 
 static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, struct slot *slot)
@@ -234,10 +237,8 @@ static struct error *item_none(struct pipeline *pipeline)
 	return TAKE(pipeline->failure);
 }
 
-struct error *session_next(struct session *session, const struct item **item)
+struct error *pipeline_next(struct pipeline *pipeline, const struct item **item)
 {
-	struct pipeline *pipeline = pipeline_of(session);
-
 	*item = &pipeline->item;
 	for (bool found = false; !found;) {
 		if (item_has_members(pipeline)) {
@@ -259,15 +260,31 @@ struct error *session_next(struct session *session, const struct item **item)
 	return NULL;
 }
 
+struct error *session_next(struct session *session, const struct item **item)
+{
+	struct pipeline *pipeline = pipeline_of(session);
+	struct stage *stage = pipeline->last_stage;
+
+	if (!stage)
+		return pipeline_next(pipeline, item);
+	TRY(stage->next(stage, item));
+	if ((*item)->kind != ITEM_SAMPLE || pipeline->options.owner_counts_samples)
+		return NULL;
+	return quality_count_sample(session, *item);
+}
+
 struct error *session_locate(struct session *session, uint64_t address,
 			     const struct location **location)
 {
 	struct pipeline *pipeline = pipeline_of(session);
-	const struct sample_context *context = &pipeline->slot->context;
+	/* A stage's own sample comes while the pipeline is at some other record. */
+	static const struct sample_context nowhere;
+	const struct sample_context *context =
+		slot_is_sample(pipeline->slot) ? &pipeline->slot->context : &nowhere;
 
 	TRY_ALLOCATE(*location = callchain_reader_locate(
 			     &pipeline->readers[0],
-			     address >> 63 ? &context->kernel : &context->user, address));
+			     address >> 63 ? &context->kernel : &context->user, address, false));
 	return location_publish(pipeline, pipeline->item.time, location);
 }
 
@@ -283,7 +300,6 @@ static void workers_close(struct pipeline *pipeline)
 		batch_empty(batch_at(pipeline, age), pipeline->source);
 		batch_free(batch_at(pipeline, age));
 	}
-	pool_close(pipeline->session.pool);
 	free(pipeline->batches);
 	free(pipeline->readers);
 }
@@ -294,11 +310,18 @@ void session_close(struct session *session)
 		return;
 	struct pipeline *pipeline = pipeline_of(session);
 
+	for (struct stage *stage; (stage = pipeline->last_stage);) {
+		pipeline->last_stage = stage->input;
+		stage->close(stage);
+	}
 	workers_close(pipeline);
 	process_tracker_close(&pipeline->tracker);
 	remap_check_free(&pipeline->remap_check);
-	if (session->objects)
+	if (!pipeline->is_retired) {
+		pool_close(session->pool);
 		object_set_close(session->objects);
+	}
+	notes_free(&session->quality.worst_unnamed.why);
 	function_table_free(&pipeline->functions);
 	group_history_free(&pipeline->groups);
 	vector_free(&pipeline->samples_at);

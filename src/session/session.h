@@ -3,7 +3,7 @@
  * alike. Workers unwind ahead in batches; items come out in the source's order, and every id is
  * given out in that order, so that nothing depends on the number of threads.
  *
- * One thread, the owner, calls everything in src/profile. Tasks, dsos, locations and functions
+ * One thread, the owner, calls everything in src/session. Tasks, dsos, locations and functions
  * never move, and last as long as the session.
  */
 #pragma once
@@ -53,6 +53,7 @@ enum item_kind {
 	ITEM_SAMPLE,
 	ITEM_RECORD, /* any other record, after the pipeline has acted on it */
 	ITEM_WAIT, /* a live source has nothing ready, and all that it gave has been handed out */
+	ITEM_PAUSE, /* a profiler has more ready, but all that it has read has been handed out */
 	ITEM_END,
 };
 
@@ -91,8 +92,6 @@ struct session_options {
 	/* What will be asked of each dso that is sampled: idle workers read it in beforehand. */
 	enum name_detail preload;
 	bool mangled; /* do not demangle */
-	/* Not every switch becomes a wait, so the owner calls quality_add() for those that do. */
-	bool owner_counts_waits;
 	/* The notes are to be about some samples only: the owner calls quality_count_sample(). */
 	bool owner_counts_samples;
 };
@@ -121,5 +120,22 @@ MUST_CHECK struct error *session_locate(struct session *session, uint64_t addres
 					const struct location **location);
 /* Appends the current sample's frames as the words of a stored chain (wire/chain.h). */
 void item_write_chain(const struct item *item, struct output *output);
+
+/* Roughly the bytes that it holds, with its objects. */
+uint64_t session_size(struct session *session);
+/* The time up to which records have been applied. */
+uint64_t session_time(struct session *session);
+/*
+ * For a live session that has handed out all that it has read. The source and the stages go on in
+ * `next`, which knows only the living processes. The old session can still name its locations, and
+ * must be closed before the newest is.
+ */
+MUST_CHECK struct error *session_rotate(struct session *session, struct session **next);
+/*
+ * At the same moment: appends the records that a file which begins now must have first, and gives
+ * its recording the command lines of the living.
+ */
+MUST_CHECK struct error *session_replay(struct session *session, struct recording *into,
+					struct output *records);
 void session_close(struct session *session);
 DEFINE_CLEANUP(struct session, session_close)

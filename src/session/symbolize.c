@@ -290,7 +290,7 @@ struct error *names_prepare(struct session *session, enum name_detail detail)
 	return error;
 }
 
-struct error *names_save(struct session *session, struct output *output)
+struct error *names_keep(struct session *session, struct name_store *store)
 {
 	TRY(names_prepare(session, NAMES_FUNCTIONS));
 	vector_each(location, &session->locations) {
@@ -302,7 +302,7 @@ struct error *names_save(struct session *session, struct output *output)
 				    has_range ? function->start : 0,
 				    has_range ? function->size : 0);
 	}
-	return object_set_save_names(session->objects, session->pool, output);
+	return name_store_take(store, session->objects, session->pool);
 }
 
 void function_table_free(struct function_table *table)

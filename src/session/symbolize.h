@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session/session.h"
+#include "symbols/name_store.h"
 
 enum function_kind {
 	FUNCTION_NAMED,
@@ -52,5 +53,5 @@ MUST_CHECK struct error *names_source(struct session *session, const struct loca
 /* Looks up every location so far, dsos side by side on all threads, to make the above cheap. */
 MUST_CHECK struct error *names_prepare(struct session *session, enum name_detail detail);
 
-/* For a recorder: appends the names of every location so far, for its recording's own section. */
-MUST_CHECK struct error *names_save(struct session *session, struct output *output);
+/* For a recorder: gives the store the names of every location so far. */
+MUST_CHECK struct error *names_keep(struct session *session, struct name_store *store);

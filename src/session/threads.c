@@ -53,8 +53,32 @@ static void thread_forget(struct threads *threads, int32_t tid)
 	if (!thread)
 		return;
 	slot_clear(threads, &threads->thread_by_tid, tid);
+	thread->process->living_threads -= !thread->has_exited;
 	process_leave(threads, thread->process);
 	free(thread);
+}
+
+struct error *threads_intern(struct threads *threads, const char *text, const char **interned)
+{
+	uint32_t id;
+
+	*interned = NULL;
+	if (!text)
+		return NULL;
+	TRY(interner_add_text(&threads->names, text, &id));
+	*interned = interner_get(&threads->names, id);
+	return NULL;
+}
+
+/* Takes the process's command line if the recording has one from `since` on. */
+static struct error *command_find(struct threads *threads, struct process *process, uint64_t since)
+{
+	const char *text = NULL;
+
+	TRY(command_index_find(&threads->commands, threads->session->recording, process->pid, since,
+			       process->time, &text));
+	process->command_since = text ? 0 : since;
+	return threads_intern(threads, text, &process->command_line);
 }
 
 /* Counts one more thread of the process, which is made if it is new. */
@@ -70,8 +94,7 @@ static struct error *process_join(struct threads *threads, int32_t pid, uint64_t
 		*made = (struct process){ .pid = pid,
 					  .space.lineage = ++threads->lineages,
 					  .time = time };
-		TRY(command_index_find(&threads->commands, threads->session->recording, pid, 0,
-				       time, &made->command_line));
+		TRY(command_find(threads, made, 0));
 		TRY(slot_set(threads, &threads->process_by_pid, pid, made));
 		process = TAKE(made);
 	}
@@ -95,6 +118,7 @@ static struct error *thread_new(struct threads *threads, int32_t pid, int32_t ti
 		process_leave(threads, thread->process);
 		return error;
 	}
+	thread->process->living_threads++;
 	*result = TAKE(thread);
 	return NULL;
 }
@@ -114,29 +138,23 @@ struct process *threads_process(const struct threads *threads, int32_t pid)
 	return slot_get(threads, &threads->process_by_pid, pid);
 }
 
-static struct error *name_intern(struct threads *threads, const char *name, const char **interned)
-{
-	uint32_t id;
-
-	TRY(interner_add_text(&threads->names, name, &id));
-	*interned = interner_get(&threads->names, id);
-	return NULL;
-}
-
 static struct error *thread_name_by_number(struct threads *threads, struct thread *thread)
 {
 	char name[16];
 
 	snprintf(name, sizeof(name), ":%d", thread->tid);
-	return name_intern(threads, name, &thread->name);
+	return threads_intern(threads, name, &thread->name);
 }
 
 struct error *threads_task(struct threads *threads, struct thread *thread,
 			   const struct task **result)
 {
-	const struct process *process = thread->process;
+	struct process *process = thread->process;
 	const struct task *last = thread->task;
 
+	/* The kernel reports an exec before the new words can be read. */
+	if (UNLIKELY(process->command_since))
+		TRY(command_find(threads, process, process->command_since));
 	if (UNLIKELY(!thread->name))
 		TRY(thread_name_by_number(threads, thread));
 	const char *process_name = process->name ? process->name : thread->name;
@@ -170,11 +188,9 @@ static struct error *process_exec(struct threads *threads, struct process *proce
 	address_space_release(&process->space);
 	process->space = (struct address_space){ .lineage = ++threads->lineages };
 	process->time = time;
-	process->command_line = NULL;
 	process->jit = NULL;
 	process->jit_is_parents = false;
-	return command_index_find(&threads->commands, threads->session->recording, process->pid,
-				  since, time, &process->command_line);
+	return command_find(threads, process, since);
 }
 
 struct error *threads_rename(struct threads *threads, const struct comm_record *comm, uint64_t time)
@@ -182,12 +198,13 @@ struct error *threads_rename(struct threads *threads, const struct comm_record *
 	struct thread *thread;
 
 	TRY(threads_find(threads, comm->pid, comm->tid, time, &thread));
-	TRY(name_intern(threads, comm->name, &thread->name));
+	TRY(threads_intern(threads, comm->name, &thread->name));
 	if (comm->tid == comm->pid)
 		thread->process->name = thread->name;
 	if (!comm->is_exec)
 		return NULL;
 	/* When another thread execs, the main one exits and its tid lives on. */
+	thread->process->living_threads += thread->has_exited;
 	thread->has_exited = false;
 	return process_exec(threads, thread->process, time);
 }
@@ -235,13 +252,15 @@ struct error *threads_fork(struct threads *threads, const struct task_record *fo
 	return NULL;
 }
 
-void threads_exit(struct threads *threads, int32_t tid)
+void threads_exit(struct threads *threads, int32_t tid, uint64_t time)
 {
 	struct thread *thread = slot_get(threads, &threads->thread_by_tid, tid);
 
 	if (!thread || thread->has_exited)
 		return;
 	thread->has_exited = true;
+	thread->exit_time = time;
+	thread->process->living_threads--;
 	int32_t *place = &threads->dead[threads->exits++ % DEAD_THREADS_KEPT];
 	const struct thread *oldest = slot_get(threads, &threads->thread_by_tid, *place);
 	if (threads->exits > DEAD_THREADS_KEPT && oldest && oldest != thread && oldest->has_exited)
@@ -249,15 +268,25 @@ void threads_exit(struct threads *threads, int32_t tid)
 	*place = tid;
 }
 
+size_t threads_capacity(const struct threads *threads)
+{
+	return threads->thread_by_tid.slots ? threads->thread_by_tid.mask + 1 : 0;
+}
+
+struct thread *threads_at(const struct threads *threads, size_t index)
+{
+	uint32_t slot = threads->thread_by_tid.slots[index].id_plus_one;
+
+	return slot ? threads->slots.items[slot - 1] : NULL;
+}
+
 void threads_free(struct threads *threads)
 {
-	const struct id_map *map = &threads->thread_by_tid;
+	for (size_t i = 0; i < threads_capacity(threads); i++) {
+		struct thread *thread = threads_at(threads, i);
 
-	for (size_t i = 0; map->slots && i <= map->mask; i++) {
-		if (!map->slots[i].id_plus_one)
-			continue;
-		struct thread *thread = threads->slots.items[map->slots[i].id_plus_one - 1];
-		process_leave(threads, thread->process);
+		if (thread)
+			process_leave(threads, thread->process);
 		free(thread);
 	}
 	id_map_free(&threads->thread_by_tid);

@@ -1,6 +1,7 @@
 /* The threads and processes of a recording, as of the last record applied. The owner only. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/interner.h"
 #include "session/address_space.h"
 #include "session/command_index.h"
@@ -12,6 +13,7 @@ struct process {
 	uint64_t time; /* of its fork or last exec */
 	const char *name; /* of its main thread, or NULL */
 	const char *command_line;
+	uint64_t command_since; /* unless 0, its command line has not been read yet */
 	/* The dso of its JIT code, or NULL. After a fork it is the parent's, as of `jit_time`.
 	 */
 	struct dso_state *jit;
@@ -29,7 +31,7 @@ struct process {
 	struct output found; /* records for what /proc showed at `found_at` */
 	uint64_t found_at;
 
-	size_t threads; /* that refer to it */
+	size_t threads, living_threads; /* that refer to it */
 };
 
 struct thread {
@@ -38,10 +40,13 @@ struct thread {
 	const char *name; /* or NULL */
 	const struct task *task; /* the last one made for it */
 	bool has_exited;
+	uint64_t exit_time;
 };
 
 /* A thread is sampled for a moment after its exit record, so this many of the dead are kept. */
 #define DEAD_THREADS_KEPT 1024
+/* A new generation keeps those that exited within this time. */
+#define DEAD_THREAD_TIME (20 * MILLISECOND)
 
 /* Start as { .session = session }. */
 struct threads {
@@ -72,5 +77,12 @@ MUST_CHECK struct error *threads_rename(struct threads *threads, const struct co
  */
 MUST_CHECK struct error *threads_fork(struct threads *threads, const struct task_record *fork,
 				      uint64_t time, bool described);
-void threads_exit(struct threads *threads, int32_t tid);
+void threads_exit(struct threads *threads, int32_t tid, uint64_t time);
+
+/* The one copy of the text that lasts as long as the threads do. NULL gives NULL. */
+MUST_CHECK struct error *threads_intern(struct threads *threads, const char *text,
+					const char **interned);
+/* To visit every thread, in no order: each index below the capacity gives one, or NULL. */
+size_t threads_capacity(const struct threads *threads);
+struct thread *threads_at(const struct threads *threads, size_t index);
 void threads_free(struct threads *threads);

@@ -33,6 +33,7 @@ core_sources += files(
   'kallsyms.c',
   'kernel.c',
   'missing_symbol_hints.c',
+  'name_store.c',
   'needed.c',
   'object.c',
   'object_set.c',

@@ -296,6 +296,11 @@ void object_set_poll(struct object_set *set)
 	set->running_jits.count = running;
 }
 
+struct object *object_set_at(const struct object_set *set, size_t index)
+{
+	return index < set->objects.count ? set->objects.items[index] : NULL;
+}
+
 struct saving {
 	struct object **objects;
 	struct embedded_object *embedded;

@@ -72,6 +72,8 @@ MUST_CHECK struct error *object_set_find(struct object_set *set,
 					 struct object **object);
 /* Call it a few times a second on a live set: it takes in what JITs have written since. */
 void object_set_poll(struct object_set *set);
+/* NULL past the last. */
+struct object *object_set_at(const struct object_set *set, size_t index);
 /* Appends the name of everything that was given to object_keep(). */
 MUST_CHECK struct error *object_set_save_names(struct object_set *set, struct pool *pool,
 					       struct output *output);

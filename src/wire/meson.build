@@ -4,6 +4,7 @@ core_sources += files(
   'attr_text.c',
   'encode.c',
   'group_history.c',
+  'losses.c',
   'record.c',
   'recording.c',
   'sample.c',

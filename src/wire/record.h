@@ -16,6 +16,9 @@ struct record {
 	uint16_t size; /* including this header */
 };
 
+/* Of a thread's name, with its NUL. */
+#define COMM_SIZE 16
+
 /* The largest size that is a multiple of 8. */
 #define RECORD_MAX_BYTES 65528
 

@@ -70,6 +70,7 @@ void recording_free(struct recording *recording)
 	vector_free(&recording->command_line);
 	vector_free(&recording->build_ids);
 	vector_free(&recording->extras.commands);
+	arena_free(&recording->extras.texts);
 	notes_free(&recording->extras.notes);
 	vector_free(&recording->cpus);
 	vector_free(&recording->nodes);

@@ -70,6 +70,7 @@ struct recording_extras {
 	bool is_foreign; /* another tool did. Without either, the section is not written */
 	struct bytes names; /* of the sampled code, in src/object's encoding */
 	VECTOR(struct recorded_command) commands;
+	struct arena texts; /* of the commands of a live recording, which come and go */
 	struct notes notes; /* what only the recorder knew: a substituted event, a CPU that left */
 	uint64_t start_time, end_time; /* of the recording itself, on the events' clock */
 };

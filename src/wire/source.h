@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "wire/record.h"
+#include "wire/losses.h"
 #include "wire/recording.h"
 
 struct source_record {
@@ -13,11 +13,16 @@ struct source_record {
 	uint64_t time; /* 0 if it has none */
 };
 
-/*
- * A live source's own type of record, which is never stored: mmap, comm and fork records may be
- * missing from here on, until the time that its one word gives.
- */
-#define SOURCE_RECORD_GAP 0x7fff
+/* A live source's own types of record, which are never stored. */
+enum {
+	/* Sideband may be missing from here on, until the time that its one word gives. */
+	SOURCE_RECORD_GAP = 0x7fff,
+	SOURCE_RECORD_FLUSH, /* a stage gives out what it holds, up to the record's time */
+	SOURCE_RECORD_PAUSE, /* the same, and sampling is off from then on */
+};
+
+/* In the misc of a switch record: no switch was seen, but /proc shows the thread asleep. */
+#define SOURCE_MISC_ASLEEP (1 << 11)
 
 /* For describe_mapping(): all of the process's code, and a COMM record with its name. */
 #define SOURCE_ALL_CODE UINT64_MAX
@@ -46,4 +51,6 @@ struct source {
 	 */
 	struct error *(*describe_mapping)(struct source *source, const struct sample_id *sample_id,
 					  uint64_t address, struct output *record);
+	/* Only a live source has this too. What it has lost since its start, by cause. */
+	struct losses (*losses)(struct source *source);
 };

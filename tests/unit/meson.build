@@ -15,6 +15,7 @@ unit_tests = [
   'options',
   'recorder',
   'sampling',
+  'session',
   'space',
   'table',
   'time_spans',

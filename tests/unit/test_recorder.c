@@ -1,10 +1,10 @@
-/* The recorder's queue, its policy under pressure, and its sums of blocked time. */
+/* The recorder's queue, and its policy under pressure. */
 #include "capture/sample/merge.h"
 #include "capture/sample/overwrite.h"
-#include "recorder/off_cpu.h"
 #include "unit.h"
 #include "wire/chain.h"
 #include "wire/encode.h"
+#include "wire/sample.h"
 
 enum { SAMPLING_ID = 70, SIDEBAND_ID, LIMIT = 8 << 20, STACK_SIZE = 32768 };
 
@@ -272,62 +272,6 @@ TEST(rings_are_merged_by_time)
 	assert_int_equal(made[0].control.data_tail, made[0].control.data_head);
 }
 
-static struct error *wait_add(void *context, const struct sample *sample,
-			      UNUSED const struct sample_quality *quality)
-{
-	uint64_t *by_ip = context;
-
-	by_ip[sample->ip] += sample->period;
-	return NULL;
-}
-
-static void switch_at(struct off_cpu *off_cpu, int32_t tid, uint64_t time, uint16_t misc,
-		      uint64_t ip)
-{
-	struct sample_id sample_id = { .pid = 1, .tid = tid, .time = time };
-
-	if (ip)
-		assert_ok(off_cpu_add_stack(
-			off_cpu,
-			&(struct sample){
-				.sample_id = sample_id, .ip = ip, .chain = &ip, .chain_length = 1 },
-			(struct sample_quality){ 0 }));
-	assert_ok(off_cpu_add_record(off_cpu, &(struct record){ PERF_RECORD_SWITCH, misc },
-				     &sample_id));
-}
-
-TEST(blocked_time_goes_to_the_stack_at_the_switch)
-{
-	enum { IN = 0, OUT = PERF_RECORD_MISC_SWITCH_OUT };
-	uint64_t by_ip[4] = { 0 };
-	CLEANUP(off_cpu_free) struct off_cpu off_cpu = { .emit = wait_add, .context = by_ip };
-	AUTO_OUTPUT struct output exit = { 0 };
-
-	switch_at(&off_cpu, 1, 100, OUT, 1);
-	switch_at(&off_cpu, 1, 130, IN, 0);
-	switch_at(&off_cpu, 1, 200, OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, 2);
-	switch_at(&off_cpu, 1, 250, IN, 0);
-	/* This wait's sample was lost: it must not take the stack of an earlier one. */
-	switch_at(&off_cpu, 1, 300, OUT, 0);
-	switch_at(&off_cpu, 1, 307, IN, 0);
-	switch_at(&off_cpu, 1, 400, OUT, 3);
-	/* Neither the idle task nor one that has exited is waiting for anything. */
-	switch_at(&off_cpu, 0, 400, OUT, 2);
-	task_record_encode(&(struct task_record){ .pid = 1, .tid = 2 }, PERF_RECORD_EXIT, 0,
-			   &(struct event_attr){ 0 }, NULL, &exit);
-	assert_ok(off_cpu_add_record(&off_cpu, (const void *)exit.data, &(struct sample_id){ 0 }));
-	switch_at(&off_cpu, 2, 400, OUT, 2);
-	assert_ok(off_cpu_settle(&off_cpu, 450, true));
-	assert_ok(off_cpu_settle(&off_cpu, 500, false));
-	switch_at(&off_cpu, 1, 900, IN, 0);
-	/* Nor is one that is seen running, although the record of its wake-up never came. */
-	switch_at(&off_cpu, 1, 1000, OUT, 2);
-	off_cpu_see_running(&off_cpu, 1);
-	assert_ok(off_cpu_settle(&off_cpu, 2000, false));
-	assert_memory_equal(by_ip, ((uint64_t[]){ 7, 30, 0, 100 }), sizeof(by_ip));
-	assert_int_equal(off_cpu.time_without_stack, 7);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -336,7 +280,6 @@ int main(void)
 		cmocka_unit_test(a_reopened_event_keeps_its_id_and_its_count),
 		cmocka_unit_test(a_snapshot_leaves_out_samples_whose_mappings_have_gone_on),
 		cmocka_unit_test(rings_are_merged_by_time),
-		cmocka_unit_test(blocked_time_goes_to_the_stack_at_the_switch),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,7 +49,7 @@ TEST(the_default_is_cycles_with_a_sideband_beside_it)
 	FIXTURE(fixture);
 
 	assert_ok(CONFIGURE(NULL, 0));
-	uint32_t sideband = sampling_sideband_event(&fixture.plan);
+	uint32_t sideband = plan_find(&fixture.plan, ROLE_SIDEBAND);
 	assert_true(fixture.plan.events.items[0].clock_may_stand_in);
 	assert_true(ATTR(0).freq && !ATTR(0).mmap);
 	assert_in_range(ATTR(0).sample_freq, 3500, 4600);

@@ -1,5 +1,6 @@
 #include "capture/open/plan.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "kernel/cgroup.h"
 
@@ -120,6 +121,20 @@ bool planned_event_is_sideband(const struct planned_event *planned)
 
 	return event_is_software(planned->event, PERF_COUNT_SW_DUMMY) &&
 	       (attr->mmap || attr->comm || attr->task);
+}
+
+uint32_t plan_find(const struct plan *plan, enum event_role role)
+{
+	for (uint32_t i = 0; i < plan->events.count; i++) {
+		if (plan->events.items[i].event->role == role)
+			return i;
+	}
+	return NO_ID;
+}
+
+uint64_t plan_now(const struct plan *plan)
+{
+	return clock_read(plan->clock);
 }
 
 bool plan_has_event(const struct plan *plan, const char *name)

@@ -33,6 +33,7 @@ struct planned_event {
 	/* Its samples and switch records account for the CPU time of the target's threads. */
 	bool covers_cpu_time;
 	bool keeps_switches; /* the user asked for those records too */
+	uint64_t threshold; /* for ROLE_OFF_CPU: shorter waits are summed */
 	enum event_fate fate;
 	struct error *cause; /* of the last two fates; the plan's */
 };
@@ -54,7 +55,10 @@ struct plan {
 	VECTOR(struct planned_event) events;
 	const struct target *target;
 	struct plan_options options;
-	uint64_t max_frequency; /* that the kernel allows, in a plan for sampling */
+	/* In a plan for sampling. */
+	uint64_t max_frequency; /* that the kernel allows */
+	int32_t clock; /* of every record's time */
+	bool overwrites; /* the rings keep only the newest samples */
 	struct arena arena;
 };
 
@@ -70,5 +74,9 @@ MUST_CHECK struct error *plan_make(struct plan *plan, const struct event_list *e
 bool planned_event_is_named(const struct planned_event *planned, const char *name);
 /* Whether it is a dummy that is there for its mmap, comm and task records. */
 bool planned_event_is_sideband(const struct planned_event *planned);
+/* The index of the first event with that role, or NO_ID. */
+uint32_t plan_find(const struct plan *plan, enum event_role role);
+/* The time now, as the records of a plan for sampling give it. */
+uint64_t plan_now(const struct plan *plan);
 bool plan_has_event(const struct plan *plan, const char *name);
 void plan_free(struct plan *plan);

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "capture/sample/id_remap.h"
-#include "capture/sample/losses.h"
 #include "capture/sample/queue.h"
+#include "wire/losses.h"
 
 /* Start with all zeros but for the first three. */
 struct backpressure {

@@ -91,7 +91,7 @@ static void event_redraw(struct dither *dither, struct dithered_event *event,
 		return;
 	event->previous = event->period;
 	event->period = period;
-	event->drawn_at = clock_read(dither->plan->events.items[id->event].attr.clockid);
+	event->drawn_at = plan_now(dither->plan);
 }
 
 struct error *dither_follow(struct dither *dither, struct sampler_ids ids)

@@ -13,7 +13,7 @@
 #include "capture/sample/sampling.h"
 
 /* A long pass lets the consumer start on what it has so far. */
-enum { RECORDS_BETWEEN_PUBLISHING = 4096 };
+enum { RECORDS_BETWEEN_PUBLISHING = 4096, MAX_EXPRESS_BACKLOG = 4 << 20 };
 
 struct drain {
 	struct drain_options options;
@@ -27,7 +27,6 @@ struct drain {
 	struct backpressure backpressure;
 	struct coverage coverage;
 	struct overwrite overwrite;
-	bool overwrites;
 	size_t rings_known;
 	size_t unpublished;
 	uint64_t gap_end; /* of the last gap in the sideband */
@@ -39,7 +38,7 @@ static void drain_publish(struct drain *drain)
 	bool has_records = queue_publish(drain->options.queue);
 
 	drain->unpublished = 0;
-	if (queue_publish(&drain->options.early_pin->queue) || has_records)
+	if (queue_publish(drain->options.express) || has_records)
 		eventfd_write(drain->options.ready, 1);
 }
 
@@ -69,15 +68,22 @@ static void drops_report(struct drain *drain, uint64_t time)
 	gap_add(drain, time);
 }
 
+static bool is_express(const struct record *record)
+{
+	return (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
+	       (record->type == PERF_RECORD_MMAP2 && !(record->misc & PERF_RECORD_MISC_MMAP_DATA));
+}
+
 static void record_take(void *context, const struct record *record,
 			const struct sample_id *sample_id)
 {
 	struct drain *drain = context;
 
 	drops_report(drain, sample_id->time);
-	if (record->type != PERF_RECORD_SAMPLE)
-		early_pin_offer(drain->options.early_pin, record, sample_id->time);
-	if (drain->overwrites)
+	if (is_express(record) && queue_backlog(drain->options.express) < MAX_EXPRESS_BACKLOG)
+		queue_add(drain->options.express,
+			  &(struct source_record){ .record = record, .time = sample_id->time });
+	if (drain->options.plan->overwrites)
 		overwrite_hold(&drain->overwrite, record, sample_id);
 	else
 		coverage_add(&drain->coverage, record, sample_id);
@@ -103,7 +109,7 @@ static struct error *rings_follow(struct drain *drain)
 struct error *drain_open(const struct drain_options *options, struct drain **result)
 {
 	const struct planned_event *events = options->plan->events.items;
-	const struct event_attr *sideband = &events[sampling_sideband_event(options->plan)].attr;
+	const struct event_attr *sideband = &events[plan_find(options->plan, ROLE_SIDEBAND)].attr;
 	struct drain *drain = *result = malloc(sizeof(*drain));
 
 	TRY_ALLOCATE(drain);
@@ -117,7 +123,6 @@ struct error *drain_open(const struct drain_options *options, struct drain **res
 			   .context = drain },
 		.backpressure = { options->id_remap, options->queue, options->queue_limit },
 		.overwrite = { .attr = sideband, .backpressure = &drain->backpressure },
-		.overwrites = events[0].attr.write_backward,
 	};
 	coverage_init(&drain->coverage, options->plan, options->sampler, &drain->backpressure);
 	if (drain->stop < 0)
@@ -158,15 +163,10 @@ static struct error *thread_make_realtime(pthread_t thread, int priority)
 			  "it needs CAP_SYS_NICE, or a limit of at least that in 'ulimit -r'");
 }
 
-static uint64_t event_clock_now(const struct drain *drain)
-{
-	return clock_read(drain->merge.attr->clockid);
-}
-
 uint64_t drain_pass(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
-	uint64_t time = event_clock_now(drain);
+	uint64_t time = plan_now(drain->options.plan);
 
 	sampler_rearm(drain->options.sampler);
 	merge_pass(&drain->merge);
@@ -217,13 +217,27 @@ struct error *drain_start(struct drain *drain)
 struct error *drain_switch(struct drain *drain, const char *name, bool on)
 {
 	pthread_mutex_lock(&drain->lock);
-	uint64_t time = event_clock_now(drain);
+	uint64_t time = plan_now(drain->options.plan);
 	struct error *error = sampler_switch(drain->options.sampler, name, on);
 	if (!on)
 		merge_pass(&drain->merge);
 	coverage_switch(&drain->coverage, name, on, time);
 	pthread_mutex_unlock(&drain->lock);
 	return error;
+}
+
+void drain_insert(struct drain *drain, struct bytes records, const struct recorded_event *event,
+		  uint64_t time)
+{
+	struct source_record inserted = { .event = event, .time = time };
+
+	pthread_mutex_lock(&drain->lock);
+	for (size_t at = 0; at < records.size; at += inserted.record->size) {
+		inserted.record = (const struct record *)(records.data + at);
+		queue_add(drain->options.queue, &inserted);
+	}
+	drain_publish(drain);
+	pthread_mutex_unlock(&drain->lock);
 }
 
 struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online)
@@ -240,7 +254,7 @@ struct error *drain_snapshot(struct drain *drain)
 	struct error *error = NULL;
 
 	pthread_mutex_lock(&drain->lock);
-	if (drain->overwrites)
+	if (drain->options.plan->overwrites)
 		error = sampler_snapshot(drain->options.sampler, overwrite_add_sample,
 					 &drain->overwrite);
 	merge_pass(&drain->merge);
@@ -269,7 +283,7 @@ static bool rings_may_hide_loss(const struct drain *drain)
 static struct losses losses_read(const struct drain *drain)
 {
 	const struct plan *plan = drain->options.plan;
-	uint32_t sideband = sampling_sideband_event(plan);
+	uint32_t sideband = plan_find(plan, ROLE_SIDEBAND);
 	struct losses losses = drain->backpressure.losses;
 	uint64_t all = 0, timed = 0, lost;
 
@@ -309,7 +323,7 @@ struct losses drain_losses(struct drain *drain)
 /* As perf does, for the readers that look for a total for each event. */
 static void last_losses_report(struct drain *drain)
 {
-	uint32_t sideband = sampling_sideband_event(drain->options.plan);
+	uint32_t sideband = plan_find(drain->options.plan, ROLE_SIDEBAND);
 	uint64_t reported = drain->backpressure.losses.of[LOSS_TASKS_IN_RING], lost;
 
 	for (uint32_t event = 0; event < sideband; event++) {
@@ -335,7 +349,7 @@ static void thread_end(struct drain *drain)
 struct error *drain_stop(struct drain *drain, uint64_t command_time)
 {
 	pthread_mutex_lock(&drain->lock);
-	uint64_t time = event_clock_now(drain);
+	uint64_t time = plan_now(drain->options.plan);
 	struct error *error = sampler_stop(drain->options.sampler);
 	merge_pass(&drain->merge);
 	coverage_finish(&drain->coverage, time, command_time);

@@ -7,14 +7,13 @@
 
 #include "capture/sample/merge.h"
 #include "capture/sample/overwrite.h"
-#include "live/early_pin.h"
 
 struct drain_options {
 	struct sampler *sampler;
 	const struct plan *plan;
 	struct id_remap *id_remap;
 	struct queue *queue;
-	struct early_pin *early_pin;
+	struct queue *express; /* also gets each exec and mapping of code, ahead of any backlog */
 	size_t queue_limit;
 	uint64_t flush_period;
 	int realtime_priority; /* SCHED_FIFO's, or 0 */
@@ -33,6 +32,9 @@ MUST_CHECK struct error *drain_switch(struct drain *drain, const char *name, boo
 MUST_CHECK struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online);
 MUST_CHECK struct error *drain_snapshot(struct drain *drain);
 struct losses drain_losses(struct drain *drain);
+/* Queues records that are not the kernel's. `event` may be NULL. */
+void drain_insert(struct drain *drain, struct bytes records, const struct recorded_event *event,
+		  uint64_t time);
 /* Whether sideband from after that time may have been lost, as of the last pass. */
 bool drain_has_gap_since(struct drain *drain, uint64_t time);
 
@@ -42,6 +44,6 @@ bool drain_has_gap_since(struct drain *drain, uint64_t time);
  */
 uint64_t drain_pass(struct drain *drain);
 
-/* Ends sampling and the thread, and queues every record that is left. As live_stop(). */
+/* Ends sampling and the thread, and queues every record that is left. As profiler_stop(). */
 MUST_CHECK struct error *drain_stop(struct drain *drain, uint64_t command_time);
 void drain_close(struct drain *drain);

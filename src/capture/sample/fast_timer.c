@@ -258,7 +258,7 @@ static void timer_open(struct fast_timers *fast, struct thread_account *owner)
 	timer->serial = ++fast->serials;
 	if (!events_add(fast, timer))
 		timer_close(timer);
-	timer->opened_at = clock_read(fast->plan->events.items[0].attr.clockid);
+	timer->opened_at = plan_now(fast->plan);
 }
 
 static void timer_adapt(struct fast_timers *fast, struct fast_timer *timer, uint64_t now)

@@ -34,7 +34,7 @@ static void attr_take_sideband(struct event_attr *attr, const struct event_attr 
 
 static struct error *events_add(struct recording *recording, const struct plan *plan)
 {
-	uint32_t sideband = sampling_sideband_event(plan);
+	uint32_t sideband = plan_find(plan, ROLE_SIDEBAND);
 
 	for (uint32_t i = 0; i < sideband; i++) {
 		const struct planned_event *planned = &plan->events.items[i];
@@ -90,7 +90,7 @@ static struct error *id_remap_add(struct id_remap *id_remap, struct sampler_ids 
 
 	for (size_t i = id_remap->list.count; i < ids.count; i++) {
 		const struct sampler_id *id = &ids.items[i];
-		bool is_sideband = id->event == recording->events.count;
+		bool is_sideband = id->event == plan_find(id_remap->plan, ROLE_SIDEBAND);
 		struct origin origin = {
 			.event = recording->events.items[is_sideband ? 0 : id->event],
 			.index = (uint32_t)i,

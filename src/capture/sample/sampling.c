@@ -8,7 +8,6 @@
 #include "capture/sample/dither.h"
 #include "capture/sample/sampling_parse.h"
 #include "kernel/permissions.h"
-#include "recorder/off_cpu.h"
 #include "wire/arch.h"
 
 enum {
@@ -58,6 +57,14 @@ static struct call_graph call_graph_of_run(const struct sampling_options *option
 	return options->call_graph;
 }
 
+static struct error *role_add(struct event_list *events, struct catalogue *catalogue,
+			      const char *name, enum event_role role)
+{
+	TRY(event_list_parse(events, catalogue, name));
+	vector_last(&events->events)->role = role;
+	return NULL;
+}
+
 struct error *sampling_add_events(const struct sampling_options *options,
 				  struct catalogue *catalogue, struct event_list *events)
 {
@@ -76,8 +83,8 @@ struct error *sampling_add_events(const struct sampling_options *options,
 		}
 	}
 	if (options->off_cpu)
-		TRY(event_list_parse(events, catalogue, "context-switches"));
-	return event_list_parse(events, catalogue, "dummy:u");
+		TRY(role_add(events, catalogue, "context-switches", ROLE_OFF_CPU));
+	return role_add(events, catalogue, "dummy:u", ROLE_SIDEBAND);
 }
 
 struct sampling_limits sampling_limits_read(void)
@@ -138,8 +145,7 @@ static uint64_t frequency_choose(const struct configuration *configuration,
 
 	/* Overwritten rings are not read in time to follow the samples. */
 	planned->rate_is_free =
-		!switch_or(planned->event->terms.overwrite, configuration->options->overwrite) &&
-		2 * nominal <= configuration->limits.frequency;
+		!configuration->plan->overwrites && 2 * nominal <= configuration->limits.frequency;
 	return SECOND / dither_draw(&dice, SECOND / nominal);
 }
 
@@ -319,7 +325,7 @@ static struct error *event_configure(const struct configuration *configuration,
 	attr->read_format |= options->thread_counts ? TIMES_FORMAT : 0;
 	attr->write_backward = switch_or(event->terms.overwrite, options->overwrite);
 	planned->clock_may_stand_in = event->source == SOURCE_DEFAULT;
-	if (attr->write_backward != configuration->plan->events.items[0].attr.write_backward)
+	if (attr->write_backward != configuration->plan->overwrites)
 		return term_refused(event, "overwrite", "give it to every event or to none");
 	return NULL;
 }
@@ -339,9 +345,11 @@ static struct error *off_cpu_configure(const struct configuration *configuration
 	else if (graph.mode != CALL_GRAPH_FP)
 		graph.mode = CALL_GRAPH_UNWIND;
 	planned->name = OFF_CPU_EVENT_NAME;
+	planned->keeps_switches = configuration->options->switch_events;
+	planned->threshold = (uint64_t)configuration->options->off_cpu_threshold_ms * MILLISECOND;
 	attr->sample_period = 1;
 	attr->context_switch = true;
-	attr->write_backward = configuration->plan->events.items[0].attr.write_backward;
+	attr->write_backward = configuration->plan->overwrites;
 	attr->exclude_callchain_kernel =
 		attr->exclude_kernel || configuration->limits.user_space_only;
 	attr->exclude_kernel = configuration->limits.user_space_only;
@@ -361,14 +369,12 @@ static bool measures_cpu_time(const struct plan *plan, const struct planned_even
 }
 
 /* The first such name is chosen. It has an event for each kind of core. */
-static void coverage_configure(struct plan *plan, uint32_t count)
+static void coverage_configure(struct plan *plan)
 {
 	const struct event *first = NULL;
 
-	for (uint32_t i = 0; i < count && target_has_tasks(plan->target); i++) {
-		struct planned_event *planned = &plan->events.items[i];
-
-		if (!measures_cpu_time(plan, planned) ||
+	vector_each(planned, &plan->events) {
+		if (!target_has_tasks(plan->target) || !measures_cpu_time(plan, planned) ||
 		    (first && (first->source != planned->event->source ||
 			       first->attr.type != planned->attr.type ||
 			       first->attr.config >> 32 == planned->attr.config >> 32)))
@@ -412,7 +418,7 @@ static void common_configure(const struct sampling_options *options, struct plan
 		attr->read_format = PERF_FORMAT_ID | READ_FORMAT_LOST;
 		attr->sample_id_all = true;
 		attr->use_clockid = true;
-		attr->clockid = options->clock.chosen ? options->clock.id : CLOCK_MONOTONIC;
+		attr->clockid = plan->clock;
 	}
 }
 
@@ -420,25 +426,28 @@ struct error *sampling_configure(const struct sampling_options *options,
 				 struct sampling_limits limits, struct plan *plan)
 {
 	struct configuration configuration = { options, limits, plan };
-	struct planned_event *events = plan->events.items;
-	uint32_t sideband = sampling_sideband_event(plan),
-		 off_cpu = sampling_off_cpu_event(options, plan);
+	struct planned_event *first = &plan->events.items[plan_find(plan, ROLE_CHOSEN)];
 
 	if (options->frequency && options->period)
 		return error_new(ERROR_USAGE, "-F and -c exclude each other");
 	if (options->user_callchains && options->kernel_callchains)
 		return error_new(ERROR_USAGE,
 				 "--user-callchains and --kernel-callchains exclude each other");
-	common_configure(options, plan);
-	for (uint32_t i = 0; i < MIN(sideband, off_cpu); i++)
-		TRY(event_configure(&configuration, &events[i]));
-	if (options->off_cpu)
-		TRY(off_cpu_configure(&configuration, &events[off_cpu]));
-	else
-		events[0].attr.context_switch = options->switch_events;
-	events[0].keeps_switches = events[0].attr.context_switch;
-	coverage_configure(plan, MIN(sideband, off_cpu));
 	plan->max_frequency = limits.frequency;
-	sideband_configure(options, plan, &events[sideband].attr);
+	plan->clock = options->clock.chosen ? options->clock.id : CLOCK_MONOTONIC;
+	plan->overwrites = switch_or(first->event->terms.overwrite, options->overwrite);
+	common_configure(options, plan);
+	vector_each(planned, &plan->events) {
+		if (planned->event->role == ROLE_CHOSEN)
+			TRY(event_configure(&configuration, planned));
+		else if (planned->event->role == ROLE_OFF_CPU)
+			TRY(off_cpu_configure(&configuration, planned));
+	}
+	if (options->switch_events && !options->off_cpu) {
+		first->attr.context_switch = true;
+		first->keeps_switches = true;
+	}
+	coverage_configure(plan);
+	sideband_configure(options, plan, &plan->events.items[plan_find(plan, ROLE_SIDEBAND)].attr);
 	return NULL;
 }

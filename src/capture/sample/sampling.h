@@ -9,6 +9,7 @@
 #include "capture/open/plan.h"
 #include "event/parse.h"
 
+#define OFF_CPU_EVENT_NAME "offcpu-time"
 #define SAMPLING_FREQUENCY_MAX UINT64_MAX
 /* The most that the kernel copies: a record's size has 16 bits. */
 #define SAMPLING_STACK_MAX 65528
@@ -58,8 +59,7 @@ struct sampling_options {
 };
 
 /*
- * Appends the default event if the list is empty, then the event for `off_cpu`, and last the
- * tracker: a dummy event that carries the mmap, comm and task records.
+ * Appends the default event if the list is empty, and then the events for the other roles.
  */
 MUST_CHECK struct error *sampling_add_events(const struct sampling_options *options,
 					     struct catalogue *catalogue,
@@ -78,18 +78,6 @@ MUST_CHECK struct error *sampling_configure(const struct sampling_options *optio
 size_t sampling_ring_size(const struct plan *plan, size_t rings);
 /* Shortens the stack copies that are unwound, with a note, if a ring holds too few of them. */
 bool sampling_fit_stacks(struct plan *plan, size_t ring_size);
-
-static inline uint32_t sampling_sideband_event(const struct plan *plan)
-{
-	return (uint32_t)plan->events.count - 1;
-}
-
-/* NO_ID without `off_cpu`. */
-static inline uint32_t sampling_off_cpu_event(const struct sampling_options *options,
-					      const struct plan *plan)
-{
-	return options->off_cpu ? sampling_sideband_event(plan) - 1 : NO_ID;
-}
 
 /* CALL_GRAPH_DWARF copies the stack too, but does without the kernel's walk of the user's frames.
  */

@@ -1,4 +1,4 @@
-#include "capture/sample/losses.h"
+#include "wire/losses.h"
 
 #include <inttypes.h>
 
@@ -20,6 +20,7 @@ static const struct {
 	/* Any virtual machine misses a tick now and then. */
 	[LOSS_SAMPLES_IN_TIMER] = { true, "the kernel's timer could not keep up",
 				    "sample less often with -F or -c", 1 },
+	[LOSS_RECORDS] = { .fix = "record with a larger -m or a lower -F" },
 	[LOSS_TASKS_IN_RING] = { false, "the ring was full", "give a larger ring with -m" },
 	[LOSS_TASKS_IN_QUEUE] = { false, "they came faster than they could be written",
 				  "record fewer processes, or write to a faster disk" },
@@ -29,6 +30,15 @@ static const struct {
 				     "record with -a as root, or run a readable copy without those "
 				     "privileges" },
 };
+
+uint64_t losses_of_samples(const struct losses *losses)
+{
+	uint64_t lost = 0;
+
+	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++)
+		lost += causes[i].of_samples ? losses->of[i] : 0;
+	return lost;
+}
 
 struct losses losses_since(struct losses now, struct losses earlier)
 {
@@ -55,11 +65,9 @@ static void unsampled_describe(const struct losses *losses, struct notes *notes)
 
 void losses_describe(const struct losses *losses, uint64_t kept, struct notes *notes)
 {
-	uint64_t taken = kept;
+	uint64_t taken = kept + losses_of_samples(losses);
 
 	unsampled_describe(losses, notes);
-	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++)
-		taken += causes[i].of_samples ? losses->of[i] : 0;
 	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++) {
 		uint64_t lost = losses->of[i];
 
@@ -71,6 +79,10 @@ void losses_describe(const struct losses *losses, uint64_t kept, struct notes *n
 				"the recording is partial: '%s'%s could not be sampled, because %s",
 				losses->detached_program, lost > 1 ? " and others" : "",
 				causes[i].why);
+		else if (i == LOSS_RECORDS)
+			notes_add(notes, causes[i].fix,
+				  "%" PRIu64 " records were lost; %" PRIu64 " samples were kept",
+				  lost, kept);
 		else if (causes[i].of_samples)
 			notes_add(notes, causes[i].fix,
 				  "lost %" PRIu64 " samples of %" PRIu64 " because %s", lost, taken,

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/notes.h"
-#include "kernel/proc.h"
+#include "wire/record.h"
 
 enum loss_cause {
 	LOSS_SAMPLES_IN_RING,
 	LOSS_SAMPLES_IN_QUEUE,
 	LOSS_SAMPLES_IN_HARDWARE,
 	LOSS_SAMPLES_IN_TIMER,
+	LOSS_RECORDS, /* of any type, in a recording that gives no cause */
 	LOSS_TASKS_IN_RING, /* mmap, comm, fork and exit records */
 	LOSS_TASKS_IN_QUEUE,
 	LOSS_PROGRAMS_DETACHED, /* execs at which the kernel removed the task's events */
@@ -21,6 +22,7 @@ struct losses {
 	uint64_t cpu_time, unsampled_time; /* the target's, and the part that no sample covers */
 };
 
+uint64_t losses_of_samples(const struct losses *losses);
 struct losses losses_since(struct losses now, struct losses earlier);
 /* Adds a note for each cause, with its fix. `kept` is the number of samples that were not lost. */
 void losses_describe(const struct losses *losses, uint64_t kept, struct notes *notes);

@@ -1,0 +1,327 @@
+#include "live/profiler.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+
+#include "base/clock.h"
+#include "capture/sample/ring_sizes.h"
+#include "capture/sample/sampling.h"
+#include "kernel/proc.h"
+#include "kernel/topology.h"
+#include "live/live_source.h"
+#include "live/tracing_data.h"
+#include "session/stages/off_cpu.h"
+#include "wire/encode.h"
+
+#define FLUSH_PERIOD (100 * MILLISECOND)
+
+enum {
+	MIN_QUEUE = 128 << 20,
+	/* Bytes of records between two ITEM_PAUSEs, unless the consumer wants fewer. */
+	USUAL_ALLOWANCE = 4 << 20,
+	/* How far a generation may outgrow what it began with, besides a quarter of that. */
+	GENERATION_GROWTH = 8 << 20,
+};
+
+struct profiler_state {
+	struct profiler profiler;
+	const struct plan *plan;
+	const struct recorded_event *off_cpu; /* or NULL */
+	struct sampler *sampler;
+	struct id_remap id_remap;
+	struct live_source live;
+	int ready; /* an eventfd */
+	bool is_stopped;
+	bool is_reading; /* the last item was neither a pause nor a wait */
+	uint64_t generation_size; /* when it began, or 0 before that is known */
+};
+
+static struct profiler_state *state_of(const struct profiler *profiler)
+{
+	return CONTAINER_OF(profiler, struct profiler_state, profiler);
+}
+
+static size_t ring_size_enough(const struct plan *plan)
+{
+	vector_each(planned, &plan->events) {
+		if (planned->attr.sample_stack_user > RING_ENOUGH / 8)
+			return RING_ENOUGH_FOR_STACKS;
+	}
+	return RING_ENOUGH;
+}
+
+static struct error *sampler_open_sized(struct plan *plan, size_t chosen, struct sampler **sampler)
+{
+	AUTO_NUMBER_SET struct number_set places = { 0 };
+
+	TRY(plan->target->per_thread ? target_threads(plan->target, &places) :
+				       topology_online_cpus(&places));
+	struct sampler_options options = {
+		.ring_size = chosen ?: sampling_ring_size(plan, places.numbers.count),
+		.ring_size_enough = chosen ?: ring_size_enough(plan),
+		.sideband_ring_size = MAX(chosen / 4, SIDEBAND_RING_USUAL),
+	};
+	TRY(sampler_open(plan, &options, sampler));
+	/* Only mapping the rings tells how much locked memory is left for them. */
+	options.ring_size = sampler_ring_size(*sampler);
+	if (!sampling_fit_stacks(plan, options.ring_size))
+		return NULL;
+	sampler_close(TAKE(*sampler));
+	return sampler_open(plan, &options, sampler);
+}
+
+/* The queue must take in every ring at once with no sign of pressure. */
+static size_t queue_limit(const struct sampler *sampler)
+{
+	struct sampler_rings rings = sampler_rings(sampler);
+	size_t total = 0;
+
+	for (size_t i = 0; i < rings.count; i++)
+		total += rings.items[i]->ring.size;
+	return MAX(2 * total, MIN_QUEUE);
+}
+
+static struct error *capture_open(struct profiler_state *state, struct plan *plan,
+				  const struct capture_tuning *tuning)
+{
+	struct live_source *live = &state->live;
+
+	live->not_synthesized = tuning->not_synthesized;
+	live->early_pin.cmdlines = tuning->cmdlines;
+	TRY(sampler_open_sized(plan, tuning->ring_size, &state->sampler));
+	TRY(id_remap_open(&state->id_remap, plan, sampler_ids(state->sampler), &live->recording));
+	struct drain_options options = {
+		.sampler = state->sampler,
+		.plan = plan,
+		.id_remap = &state->id_remap,
+		.queue = &live->queue,
+		.express = &live->early_pin.queue,
+		.queue_limit = queue_limit(state->sampler),
+		.flush_period = tuning->flush_period ?: FLUSH_PERIOD,
+		.realtime_priority = tuning->realtime_priority,
+		.ready = state->ready,
+	};
+	return drain_open(&options, &live->drain);
+}
+
+/* Without stacks, handing a batch to a worker would cost more than the work in it. */
+static bool has_stacks(const struct plan *plan)
+{
+	vector_each(planned, &plan->events) {
+		if (planned->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+			return true;
+	}
+	return false;
+}
+
+struct error *profiler_open(struct plan *plan, const struct profiler_options *options,
+			    struct profiler **result)
+{
+	struct profiler_state *state = calloc(1, sizeof(*state));
+
+	TRY_ALLOCATE(state);
+	AUTO(profiler_close) struct profiler *profiler = &state->profiler;
+	state->plan = plan;
+	state->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (state->ready < 0)
+		return error_system(errno, "cannot make an eventfd");
+	TRY(live_source_init(&state->live));
+	TRY(capture_open(state, plan, &options->tuning));
+	profiler->recording = &state->live.recording;
+	profiler->fd = state->ready;
+	TRY(tracing_data_gather(&state->live.recording, options->events));
+	*result = TAKE(profiler);
+	return NULL;
+}
+
+static struct error *stages_add(struct profiler_state *state)
+{
+	uint32_t index = plan_find(state->plan, ROLE_OFF_CPU);
+
+	if (index == NO_ID)
+		return NULL;
+	const struct planned_event *planned = &state->plan->events.items[index];
+	state->off_cpu = state->live.recording.events.items[index];
+	return off_cpu_add_stage(state->profiler.session,
+				 &(struct off_cpu_options){ state->off_cpu, planned->threshold,
+							    planned->keeps_switches });
+}
+
+/* Of a whole machine, nearly every thread is asleep and of no interest, so those are left out. */
+static struct error *sleepers_add(struct profiler_state *state, uint64_t time)
+{
+	const struct target *target = state->plan->target;
+	AUTO_NUMBER_SET struct number_set tids = { 0 };
+	AUTO_OUTPUT struct output records = { 0 };
+
+	if (!state->off_cpu || !target_has_tasks(target))
+		return NULL;
+	TRY(target_threads(target, &tids));
+	vector_each(tid, &tids.numbers) {
+		struct task_status status;
+
+		if (!proc_status(*tid, &status) || (status.state != 'S' && status.state != 'D'))
+			continue;
+		size_t start =
+			record_begin(PERF_RECORD_SWITCH,
+				     PERF_RECORD_MISC_SWITCH_OUT | SOURCE_MISC_ASLEEP, &records);
+		sample_id_encode(&(struct sample_id){ status.pid, *tid, time },
+				 &state->off_cpu->attr, &records);
+		record_end(start, &records);
+	}
+	TRY(output_flush(&records));
+	drain_insert(state->live.drain, (struct bytes){ (uint8_t *)records.data, records.size },
+		     state->off_cpu, time);
+	return NULL;
+}
+
+static void mark_add(struct profiler_state *state, uint32_t type, uint64_t time)
+{
+	struct record mark = { type, .size = sizeof(mark) };
+
+	if (state->off_cpu)
+		drain_insert(state->live.drain, (struct bytes){ (uint8_t *)&mark, sizeof(mark) },
+			     NULL, time);
+}
+
+struct error *profiler_start(struct profiler *profiler, const struct session_options *wanted)
+{
+	struct profiler_state *state = state_of(profiler);
+	const struct plan *plan = state->plan;
+	struct session_options options = *wanted;
+
+	options.objects.live = true;
+	if (!has_stacks(plan) || options.skip_stacks)
+		options.threads = 1;
+	TRY(session_open(&state->live.source, &options, &profiler->session));
+	TRY(stages_add(state));
+	state->live.early_pin.objects = profiler->session->objects;
+	uint64_t time = plan_now(plan);
+	TRY(drain_start(state->live.drain));
+	TRY(live_source_synthesize(&state->live, plan));
+	eventfd_write(state->ready, 1);
+	if (plan->options.start_disabled || plan->target->kind == TARGET_COMMAND)
+		return NULL;
+	return sleepers_add(state, time);
+}
+
+void profiler_collect(struct profiler *profiler)
+{
+	struct profiler_state *state = state_of(profiler);
+	eventfd_t wakes;
+
+	eventfd_read(state->ready, &wakes);
+	queue_collect(&state->live.queue);
+	state->live.is_last_collection = state->is_stopped;
+}
+
+struct error *profiler_next(struct profiler *profiler, const struct item **item)
+{
+	/* Not the session's, so that they outlast it. */
+	static const struct item pause = { .kind = ITEM_PAUSE }, wait = { .kind = ITEM_WAIT };
+	struct profiler_state *state = state_of(profiler);
+
+	if (!state->is_reading)
+		state->live.allowance = (int64_t)MIN(profiler->max_bytes ?: USUAL_ALLOWANCE,
+						     (uint64_t)USUAL_ALLOWANCE);
+	TRY(session_next(profiler->session, item));
+	state->is_reading = (*item)->kind != ITEM_WAIT;
+	if (!state->is_reading)
+		*item = state->live.allowance <= 0 ? &pause : &wait;
+	return NULL;
+}
+
+bool profiler_is_over_budget(struct profiler *profiler, uint64_t extra)
+{
+	struct profiler_state *state = state_of(profiler);
+	uint64_t size = session_size(profiler->session) + extra;
+
+	/* The processes that exist at the start would be in the next generation too. */
+	state->generation_size = state->generation_size ?: size;
+	return size > state->generation_size + state->generation_size / 4 + GENERATION_GROWTH;
+}
+
+struct error *profiler_rotate(struct profiler *profiler, struct session **retired)
+{
+	struct profiler_state *state = state_of(profiler);
+	struct session *old = profiler->session;
+	struct error *error = session_rotate(old, &profiler->session);
+
+	if (profiler->session == old)
+		return error;
+	state->generation_size = 0;
+	error = error_first(error, early_pin_forget(&state->live.early_pin, session_time(old)));
+	if (retired)
+		*retired = old;
+	else
+		session_close(old);
+	return error;
+}
+
+struct error *profiler_flush(struct profiler *profiler)
+{
+	struct profiler_state *state = state_of(profiler);
+	uint64_t time = plan_now(state->plan);
+
+	if (state->is_stopped)
+		return NULL;
+	TRY(drain_snapshot(state->live.drain));
+	mark_add(state, SOURCE_RECORD_FLUSH, time);
+	return NULL;
+}
+
+struct error *profiler_switch(struct profiler *profiler, const char *name, bool on)
+{
+	struct profiler_state *state = state_of(profiler);
+	uint64_t time = plan_now(state->plan);
+
+	TRY(drain_switch(state->live.drain, name, on));
+	if (!state->off_cpu ||
+	    !planned_event_is_named(&state->plan->events.items[state->off_cpu->index], name))
+		return NULL;
+	/* Waits count only while measuring is on, so those in progress begin or end here. */
+	if (on)
+		return sleepers_add(state, time);
+	TRY(drain_snapshot(state->live.drain));
+	mark_add(state, SOURCE_RECORD_PAUSE, time);
+	return NULL;
+}
+
+struct error *profiler_follow_cpu(struct profiler *profiler, int cpu, bool online)
+{
+	return drain_follow_cpu(state_of(profiler)->live.drain, cpu, online);
+}
+
+struct losses profiler_losses(struct profiler *profiler)
+{
+	return drain_losses(state_of(profiler)->live.drain);
+}
+
+struct error *profiler_stop(struct profiler *profiler, uint64_t command_time)
+{
+	struct profiler_state *state = state_of(profiler);
+	uint64_t time = plan_now(state->plan);
+
+	if (state->is_stopped)
+		return NULL;
+	state->is_stopped = true;
+	struct error *error = drain_stop(state->live.drain, command_time);
+	mark_add(state, SOURCE_RECORD_PAUSE, time);
+	eventfd_write(state->ready, 1);
+	return error;
+}
+
+void profiler_close(struct profiler *profiler)
+{
+	if (!profiler)
+		return;
+	struct profiler_state *state = state_of(profiler);
+
+	session_close(profiler->session);
+	drain_close(state->live.drain);
+	sampler_close(state->sampler);
+	cleanup_close(&state->ready);
+	id_remap_free(&state->id_remap);
+	live_source_free(&state->live);
+	free(state);
+}

@@ -1,0 +1,28 @@
+/* A sample's task and stack, kept by a stage for after the next item. The session's owner only. */
+#pragma once
+
+#include "session/stage.h"
+
+/* All zeros is empty. */
+struct held_stack {
+	const struct task *task;
+	struct frame leaf; /* the sample's ip */
+	VECTOR(struct frame) frames;
+	enum stack_end end;
+	uint16_t misc;
+};
+
+/* Each of these replaces what the stack held. */
+MUST_CHECK struct error *held_stack_take(struct held_stack *stack, const struct item *sample);
+/* The stack of a thread of which only the task is known. */
+MUST_CHECK struct error *held_stack_unknown(struct held_stack *stack, struct session *session,
+					    const struct task *task);
+
+/* Moves the stack into a new generation. */
+MUST_CHECK struct error *held_stack_carry(struct held_stack *stack, struct session *session,
+					  uint64_t time);
+/* Fills in an item's task and stack, and `sample`'s ip. Both last until the stack changes. */
+void held_stack_give(const struct held_stack *stack, struct item *item, struct sample *sample);
+/* Equal for equal stacks of one generation. */
+uint64_t held_stack_hash(const struct held_stack *stack);
+void held_stack_free(struct held_stack *stack);

@@ -1,14 +1,16 @@
-"""Checks each file's includes against the table of layers in docs/architecture.md."""
+"""Checks includes against the table of layers in the architecture page, and for circles."""
 import os
 import re
 from pathlib import Path
 from typing import Iterator
 
+from . import circles
+
 TABLE = "docs/architecture.md"
 ROW = re.compile(r"^\| `((?:src/)?\w+)` \|.*\|(.*)\|$", re.MULTILINE)
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](.*)[">]')
 ELFUTILS = re.compile(r"elfutils/.*|(libelf|gelf|dwarf)\.h")
-ELFUTILS_USER = "object"
+ELFUTILS_USER = "symbols"
 
 
 def layer_of(path: str) -> str:
@@ -44,6 +46,7 @@ def find_faults(path: str, table: dict[str, set[str]]) -> Iterator[str]:
 def check(files: list[str]) -> bool:
     table = read_table()
     faults = [fault for path in files for fault in find_faults(path, table)]
+    faults += circles.find_faults()
     for fault in faults:
         print(fault)
     return not faults

@@ -204,6 +204,17 @@ static enum stack_end copy_check(struct reading *reading, const struct walk_inpu
 	return end;
 }
 
+static void walked_add(struct reading *reading, const struct walk_frame *walked, bool is_return)
+{
+	if (UNLIKELY(!walked->rule))
+		frame_add(reading, &reading->context->user, walked->address, is_return);
+	else
+		*reading->next++ = (struct frame){
+			&CONTAINER_OF(walked->rule, struct location_state, rule)->location,
+			walked->address
+		};
+}
+
 static enum stack_end copy_unwind(struct reading *reading, const struct unwind_arch *arch)
 {
 	const struct sample *sample = reading->sample;
@@ -226,10 +237,7 @@ static enum stack_end copy_unwind(struct reading *reading, const struct unwind_a
 	size_t count = walk_stack(
 		&input, walked, CHAIN_MAX_FRAMES - MIN(kernel_length, CHAIN_MAX_FRAMES / 2), &end);
 	for (size_t i = 0; i < count; i++)
-		*reading->next++ = (struct frame){
-			&CONTAINER_OF(walked[i].rule, struct location_state, rule)->location,
-			walked[i].address
-		};
+		walked_add(reading, &walked[i], i > 0);
 	if (count == 0)
 		frame_add(reading, &reading->context->user, registers.values[arch->pc], false);
 	else if (reading->attr->precise_ip && registers.values[arch->pc] == sample->ip)

@@ -75,19 +75,3 @@ static inline void register_forget(struct registers *registers, unsigned number)
 {
 	registers->known &= ~(UINT64_C(1) << number);
 }
-
-/* The copy of a thread's stack that came with a sample. */
-struct stack_copy {
-	uint64_t start;
-	struct bytes bytes;
-};
-
-static inline bool stack_read(const struct stack_copy *stack, uint64_t address, uint64_t *word)
-{
-	uint64_t at = address - stack->start;
-
-	if (at >= stack->bytes.size || stack->bytes.size - at < WORD_SIZE)
-		return false;
-	memcpy(word, stack->bytes.data + at, WORD_SIZE);
-	return true;
-}

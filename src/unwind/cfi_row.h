@@ -3,6 +3,7 @@
 
 #include "unwind/arch.h"
 #include "unwind/cfi_table.h"
+#include "unwind/stack.h"
 
 /* Where the caller's value of a register is. "CFA" is the stack pointer at the call. */
 struct cfi_place {
@@ -34,7 +35,7 @@ enum cfi_outcome { CFI_DONE, CFI_NEEDS_REGISTER, CFI_NEEDS_MEMORY, CFI_MALFORMED
 
 struct cfi_frame {
 	const struct registers *registers;
-	const struct stack_copy *stack;
+	const struct stack_view *stack;
 	uint64_t cfa;
 };
 

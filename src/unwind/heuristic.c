@@ -62,6 +62,7 @@ static enum step step_through_record(struct walker *walker, const struct unwind_
 {
 	const struct unwind_arch *arch = walker->arch;
 	uint64_t fp = walker->registers.values[arch->fp], caller_fp, caller;
+	uint64_t sp = walker->registers.values[arch->sp];
 
 	if (!register_known(&walker->registers, arch->fp))
 		return rule->kind == RULE_STACK_SWITCH ? STEP_NEEDS_MEMORY : STEP_NO_RULE;
@@ -69,11 +70,11 @@ static enum step step_through_record(struct walker *walker, const struct unwind_
 		return STEP_NO_RULE;
 	if (!stack_read(&walker->stack, fp, &caller_fp) ||
 	    !stack_read(&walker->stack, fp + WORD_SIZE, &caller))
-		return fp - walker->stack.start < LARGEST_FRAME || rule->kind == RULE_STACK_SWITCH ?
+		return fp - sp < LARGEST_FRAME || rule->kind == RULE_STACK_SWITCH ?
 			       STEP_NEEDS_MEMORY :
 			       STEP_NO_RULE;
 	/* A function that made no record may have left the frame pointer at an ancestor's. */
-	if (fp < walker->registers.values[arch->sp] ||
+	if ((fp < sp && rule->kind != RULE_STACK_SWITCH) ||
 	    caller_check(walker, rule, caller) <
 		    (rule->kind == RULE_NO_FRAME_RECORD ? MAY_CALL_THIS : CALLS_ANOTHER))
 		return STEP_NO_RULE;

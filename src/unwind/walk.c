@@ -1,5 +1,8 @@
 #include "unwind/walker.h"
 
+/* Code that switches stacks may step to a lower address, but a loop must not do so for ever. */
+enum { MAX_DESCENTS = 256 };
+
 struct frame_list {
 	struct walk_frame *frames;
 	size_t count, capacity;
@@ -12,12 +15,23 @@ const struct unwind_rule *walker_find_caller(const struct walker *walker, uint64
 	const struct unwind_rule *rule = widths.size ? NULL : code->rule_at(code, *address, true);
 
 	for (size_t i = 0; !rule && i < widths.size; i++) {
-		*address &= (UINT64_C(1) << widths.data[i]) - 1;
-		rule = code->rule_at(code, *address, true);
+		uint64_t stripped = *address & ((UINT64_C(1) << widths.data[i]) - 1);
+
+		rule = code->rule_at(code, stripped, true);
+		if (rule || i == 0)
+			*address = stripped;
 	}
 	/* A handler returns to the first instruction of the trampoline, with no call before it. */
 	return rule && UNLIKELY(rule->is_signal_frame) ? code->rule_at(code, *address, false) :
 							 rule;
+}
+
+/* After an epilogue has popped a register, tables still name its slot, now below the stack. */
+static bool slot_is_popped(const struct walker *walker, uint64_t cfa, uint64_t slot)
+{
+	uint64_t sp = walker->registers.values[walker->arch->sp];
+
+	return walker->was_interrupted && slot < sp && cfa >= sp;
 }
 
 static bool cfa_by_offsets(const struct walker *walker, const struct unwind_rule *rule,
@@ -50,10 +64,8 @@ enum step walker_step_by_offsets(struct walker *walker, const struct unwind_rule
 	} else if (!stack_read(&walker->stack, cfa + (uint64_t)rule->return_offset, &caller)) {
 		return STEP_NEEDS_MEMORY;
 	}
-	/* After an epilogue has popped a register, tables still name its slot, now below the stack.
-	 */
 	uint64_t slot = cfa + (uint64_t)rule->fp_offset;
-	if (rule->fp_offset != 0 && (slot >= walker->stack.start || rule->fp_is_under_sp))
+	if (rule->fp_offset != 0 && (!slot_is_popped(walker, cfa, slot) || rule->fp_is_under_sp))
 		has_fp = stack_read(&walker->stack, slot, &fp);
 	walker_move(walker, caller, cfa, fp);
 	if (!has_fp)
@@ -68,12 +80,12 @@ static enum step step_of_outcome(enum cfi_outcome outcome)
 	return outcome == CFI_NEEDS_REGISTER ? STEP_NEEDS_REGISTER : STEP_NO_RULE;
 }
 
-static enum cfi_outcome register_recover(const struct cfi_frame *frame,
+static enum cfi_outcome register_recover(const struct walker *walker, const struct cfi_frame *frame,
 					 const struct cfi_place *place, unsigned number,
 					 struct registers *caller)
 {
 	bool popped = place->kind == PLACE_AT_OFFSET &&
-		      frame->cfa + (uint64_t)place->offset < frame->stack->start;
+		      slot_is_popped(walker, frame->cfa, frame->cfa + (uint64_t)place->offset);
 	uint64_t value;
 
 	if (place->kind == PLACE_UNCHANGED || popped)
@@ -103,7 +115,7 @@ static enum step step_by_table(struct walker *walker, const struct unwind_rule *
 		return step_of_outcome(outcome);
 	register_set(&caller, walker->arch->sp, frame.cfa);
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-		outcome = register_recover(&frame, &row.registers[number], number, &caller);
+		outcome = register_recover(walker, &frame, &row.registers[number], number, &caller);
 		if (outcome != CFI_DONE && number == entry.return_register)
 			return step_of_outcome(outcome);
 	}
@@ -173,7 +185,8 @@ static size_t chain_position_by_records(const struct walker *walker)
 static size_t chain_position_by_frames(const struct walker *walker, const struct frame_list *list)
 {
 	const struct walk_input *input = walker->input;
-	size_t skipped = !list->frames[0].rule->has_frame_record, position = list->count - skipped;
+	const struct unwind_rule *leaf = list->frames[0].rule;
+	size_t skipped = !leaf || !leaf->has_frame_record, position = list->count - skipped;
 
 	if (position > input->chain_length)
 		return 0;
@@ -214,8 +227,50 @@ static enum stack_end planted_add(const struct walker *walker, struct frame_list
 
 	if (!rule)
 		return STACK_CUT_BAD_FRAME;
-	list->frames[list->count++] = (struct walk_frame){ rule, pc };
+	list->frames[list->count++] =
+		(struct walk_frame){ rule, pc, walker->registers.values[walker->arch->sp] };
 	return STACK_WHOLE;
+}
+
+static enum runtime_step step_by_runtime(struct walker *walker, struct frame_list *list,
+					 const struct unwind_rule *rule)
+{
+	const struct unwind_arch *arch = walker->arch;
+	const struct registers *registers = &walker->registers;
+	bool has_link = walker->was_interrupted && register_known(registers, arch->link);
+	struct runtime_frame frame = {
+		.pc = registers->values[arch->pc],
+		.sp = registers->values[arch->sp],
+		.fp = register_known(registers, arch->fp) ? registers->values[arch->fp] : 0,
+		.lr = has_link ? registers->values[arch->link] : 0,
+		.is_return = !walker->was_interrupted,
+		.index = list->count,
+		.registers = registers,
+		.stack = &walker->stack,
+	};
+	struct walk_frame walked = { rule, frame.pc, frame.sp };
+	enum runtime_step step = walker->input->runtime->step(walker->input->runtime, &frame);
+
+	if (step != RUNTIME_STEP_NOT_MINE)
+		list->frames[list->count++] = walked;
+	if (step == RUNTIME_STEP_DONE) {
+		walker_move(walker, frame.pc, frame.sp, frame.fp);
+		walker->was_interrupted = false;
+	}
+	return step;
+}
+
+/* A caller's frame is above its callee's, unless the callee has none or is on another stack. */
+static bool step_is_plausible(struct walker *walker, const struct unwind_rule *rule,
+			      uint64_t sp_before)
+{
+	uint64_t sp = walker->registers.values[walker->arch->sp];
+
+	if (LIKELY(sp > sp_before) || (sp == sp_before && walker->was_interrupted))
+		return true;
+	bool may_switch = rule->is_signal_frame || rule->kind == RULE_FROM_FP ||
+			  rule->kind == RULE_IN_TABLE || rule->kind == RULE_STACK_SWITCH;
+	return may_switch && sp != sp_before && walker->descents++ < MAX_DESCENTS;
 }
 
 /* Gives STACK_CUT_NO_REGISTERS if a rule wants a register that was not followed. */
@@ -224,13 +279,23 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 	struct walk_code *code = walker->input->code;
 	uint64_t *pc = &walker->registers.values[walker->arch->pc];
 	const uint64_t *sp = &walker->registers.values[walker->arch->sp];
+	const struct unwind_rule *rule = code->rule_at(code, *pc, false);
 
-	for (const struct unwind_rule *rule = code->rule_at(code, *pc, false); rule;) {
-		if (list->count == list->capacity)
-			return STACK_CUT_DEPTH;
+	while (list->count < list->capacity) {
+		enum runtime_step by_runtime = UNLIKELY(walker->input->runtime) ?
+						       step_by_runtime(walker, list, rule) :
+						       RUNTIME_STEP_NOT_MINE;
+		if (by_runtime == RUNTIME_STEP_FAILED)
+			return STACK_CUT_NO_RULE;
+		if (by_runtime == RUNTIME_STEP_DONE) {
+			rule = walker_find_caller(walker, pc);
+			continue;
+		}
+		if (!rule)
+			return STACK_CUT_BAD_FRAME;
 		if (UNLIKELY(rule->kind == RULE_FAKE_RETURN))
 			return planted_add(walker, list, *pc);
-		list->frames[list->count++] = (struct walk_frame){ rule, *pc };
+		list->frames[list->count++] = (struct walk_frame){ rule, *pc, *sp };
 		if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_NO_BINARY)
 			return rule->kind == RULE_OUTERMOST ? STACK_WHOLE : STACK_CUT_NO_BINARY;
 		uint64_t sp_before = *sp;
@@ -241,15 +306,13 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 			return STACK_WHOLE;
 		if (step != STEP_TAKEN)
 			return step == STEP_NO_RULE ? STACK_CUT_NO_RULE : STACK_CUT_NO_REGISTERS;
-		/* A caller's frame is above its callee's; a leaf may have none, and a signal
-		 * another stack. */
-		if (!rule->is_signal_frame && *sp < sp_before + !walker->was_interrupted)
-			break;
+		if (!step_is_plausible(walker, rule, sp_before))
+			return STACK_CUT_BAD_FRAME;
 		walker->was_interrupted = rule->is_signal_frame;
 		rule = rule->is_signal_frame ? code->rule_at(code, *pc, false) :
 					       walker_find_caller(walker, pc);
 	}
-	return STACK_CUT_BAD_FRAME;
+	return STACK_CUT_DEPTH;
 }
 
 size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, size_t capacity,
@@ -260,7 +323,8 @@ size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, siz
 		struct walker walker = {
 			.input = input,
 			.arch = input->arch,
-			.stack = { input->registers->values[input->arch->sp], input->stack },
+			.stack = { input->registers->values[input->arch->sp], input->stack,
+				   input->memory },
 			.registers = *input->registers,
 			.was_interrupted = true,
 			.thorough = thorough,

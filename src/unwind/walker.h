@@ -6,7 +6,7 @@
 struct walker {
 	const struct walk_input *input;
 	const struct unwind_arch *arch;
-	struct stack_copy stack;
+	struct stack_view stack;
 	struct registers registers; /* of the current frame */
 	bool was_interrupted; /* the current frame is at any instruction, and not at a call */
 	/* It was reached by a guessed frame record, and an interpreter puts locals above those. */
@@ -16,6 +16,7 @@ struct walker {
 	 * register, the walk starts again and follows them all.
 	 */
 	bool thorough;
+	unsigned descents; /* steps to a stack at a lower address */
 };
 
 enum step {

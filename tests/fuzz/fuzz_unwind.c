@@ -11,6 +11,7 @@ struct program {
 	struct cfi_table table;
 	struct unwind_rule rules[16 * MAX_FRAMES];
 	size_t rule_count;
+	struct walk_memory memory;
 };
 
 static struct bytes bytes_at(struct walk_code *code, uint64_t address, size_t size)
@@ -34,6 +35,25 @@ static const struct unwind_rule *rule_at(struct walk_code *code, uint64_t addres
 	*rule = address & 64 ? rule_from_frame_size(program->arch, (uint32_t)(address >> 8)) :
 			       rule_from_code(program->arch, bytes, address % 64, is_return);
 	return address & 128 ? NULL : rule;
+}
+
+static bool memory_read(struct walk_memory *memory, uint64_t address, void *into, size_t size)
+{
+	struct bytes bytes =
+		bytes_at(&CONTAINER_OF(memory, struct program, memory)->code, address, size);
+
+	memcpy(into, bytes.data, bytes.size);
+	return bytes.size == size;
+}
+
+static enum runtime_step runtime_step(struct walk_runtime *runtime, struct runtime_frame *frame)
+{
+	(void)runtime;
+	if (frame->pc % 8 != 7)
+		return RUNTIME_STEP_NOT_MINE;
+	frame->sp += 8;
+	return stack_read(frame->stack, frame->fp, &frame->pc) ? RUNTIME_STEP_DONE :
+								 RUNTIME_STEP_FAILED;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -61,6 +81,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			program.table.index.items[0].start + (choice >> 3);
 	struct walk_input input = { program.arch, &program.code,    &registers,
 				    bytes,	  registers.values, REGISTER_COUNT };
+	program.memory.read = memory_read;
+	input.memory = choice & 8 ? &program.memory : NULL;
+	input.runtime = choice & 16 ? &(struct walk_runtime){ runtime_step } : NULL;
 	if (walk_stack(&input, frames, MAX_FRAMES, &end) > MAX_FRAMES || end >= STACK_END_COUNT)
 		abort();
 	cfi_table_close(&program.table);

@@ -36,12 +36,17 @@ libraries = [
   cc.find_library('dl', required: false),
   cc.find_library('iberty', static: true),
   cc.find_library('m'),
+  dependency('jansson'),
+  cc.find_library('deflate'), # before 1.9 it has no pkg-config file
   dependency('libdw').partial_dependency(compile_args: true), # only for dwarf.h
   dependency('liblzma'),
   dependency('libzstd'),
   dependency('threads'),
   dependency('zlib'),
 ]
+
+# What the command needs beyond the library.
+command_libraries = libraries + [dependency('libtraceevent')]
 
 # Each folder adds its files to one of these.
 core_sources = []
@@ -71,13 +76,13 @@ core = static_library('core', core_sources,
 )
 commands = static_library('commands', render_sources + cli_sources,
   include_directories: includes,
-  dependencies: libraries,
+  dependencies: command_libraries,
   gnu_symbol_visibility: 'hidden',
 )
 internal = declare_dependency(
   link_with: [commands, core],
   include_directories: includes,
-  dependencies: libraries,
+  dependencies: command_libraries,
 )
 
 # Binding lazily in a fork would add the loader's pages to the peak memory of the launched command.

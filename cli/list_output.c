@@ -11,19 +11,26 @@ struct list_field {
 	const char *key, *value;
 };
 
+static void array_start(struct list_writer *writer)
+{
+	if (writer->json.output)
+		return;
+	writer->json.output = writer->output;
+	json_open(&writer->json, NULL, '[');
+}
+
 /* Fields without a value are left out. */
 static void object_write(struct list_writer *writer, const struct list_field *fields, size_t count)
 {
-	const char *separator = writer->written ? ",\n{\n" : "[\n{\n";
-
+	array_start(writer);
+	json_break(&writer->json, "\n");
+	json_open(&writer->json, NULL, '{');
 	for (size_t i = 0; i < count; i++) {
-		if (!fields[i].value)
-			continue;
-		output_format(writer->output, "%s\t\"%s\": ", separator, fields[i].key);
-		escape_json(writer->output, fields[i].value);
-		separator = ",\n";
+		json_break(&writer->json, "\n\t");
+		json_put_optional(&writer->json, fields[i].key, fields[i].value);
 	}
-	output_text(writer->output, "\n}");
+	json_break(&writer->json, "\n");
+	json_close(&writer->json, '}');
 }
 
 /* Writes the text in brackets, wrapped and indented. It is cut into words in place. */
@@ -175,8 +182,11 @@ void list_write_group(struct list_writer *writer, const char *name, const char *
 
 void list_finish(struct list_writer *writer)
 {
-	if (writer->style->json)
-		output_text(writer->output, writer->written ? "\n]\n" : "[\n]\n");
-	else if (writer->style->names_only)
+	if (writer->style->json) {
+		array_start(writer);
+		json_break(&writer->json, "\n");
+		json_close(&writer->json, ']');
+	}
+	if (writer->style->json || writer->style->names_only)
 		output_char(writer->output, '\n');
 }

@@ -1,6 +1,7 @@
 /* The layouts of `tacho list`, which are perf's. */
 #pragma once
 
+#include "base/json_writer.h"
 #include "cli/common/options.h"
 #include "event/listing.h"
 #include "metric/library.h"
@@ -15,6 +16,7 @@ struct list_style {
 struct list_writer {
 	struct output *output;
 	const struct list_style *style;
+	struct json_writer json;
 	size_t written;
 	const char *topic; /* of the latest entry */
 };

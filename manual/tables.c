@@ -1,13 +1,11 @@
 /* Writes the commands and their option tables as JSON, for the generators and their tests. */
-#include "base/escape.h"
+#include "base/json_writer.h"
 #include "cli/common/command.h"
 #include "cli/common/message.h"
 
-static void write_member(struct output *output, const char *name, const char *text)
+static void write_member(struct json_writer *json, const char *name, const char *text)
 {
-	output_format(output, "\"%s\": ", name);
-	escape_json(output, text ? text : "");
-	output_text(output, ", ");
+	json_put_text(json, name, text ? text : "");
 }
 
 static const char *option_effect(const struct cli_option *option)
@@ -26,40 +24,40 @@ static const char *option_value_form(const struct cli_option *option)
 	return option->implied ? "optional" : "required";
 }
 
-static void write_option(struct output *output, const struct cli_option *option)
+static void write_option(struct json_writer *json, const struct cli_option *option)
 {
 	AUTO_OUTPUT struct output synopsis = { 0 };
 
 	option_write_synopsis(option, &synopsis);
-	output_text(output, "\n{");
-	write_member(output, "letter", (char[]){ option->letter, '\0' });
-	write_member(output, "name", option->name);
-	write_member(output, "synopsis", output_string(&synopsis));
-	write_member(output, "help", option->help);
-	write_member(output, "effect", option_effect(option));
-	write_member(output, "value_name", option->value_name);
-	write_member(output, "value_form", option_value_form(option));
-	write_member(output, "choices", option->choices);
-	output_format(output, "\"shows_negation\": %s}",
-		      option_shows_negation(option) ? "true" : "false");
+	json_open(json, NULL, '{');
+	write_member(json, "letter", (char[]){ option->letter, '\0' });
+	write_member(json, "name", option->name);
+	write_member(json, "synopsis", output_string(&synopsis));
+	write_member(json, "help", option->help);
+	write_member(json, "effect", option_effect(option));
+	write_member(json, "value_name", option->value_name);
+	write_member(json, "value_form", option_value_form(option));
+	write_member(json, "choices", option->choices);
+	json_put_bool(json, "shows_negation", option_shows_negation(option));
+	json_close(json, '}');
 }
 
-static void write_table(struct output *output, const struct command *command,
+static void write_table(struct json_writer *json, const struct command *command,
 			const struct option_table *table)
 {
-	output_text(output, "\n{");
-	write_member(output, "title", table->title);
-	output_text(output, "\"options\": [");
+	json_open(json, NULL, '{');
+	write_member(json, "title", table->title);
+	json_open(json, "options", '[');
 	option_each(option, table) {
 		struct cli_option row = option_among(command->tables, option);
 
-		output_repeat(output, ',', option != table->options);
-		write_option(output, &row);
+		write_option(json, &row);
 	}
-	output_text(output, "]}");
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
-static void write_command(struct output *output, const struct command *command)
+static void write_command(struct json_writer *json, const struct command *command)
 {
 	static const char *const operand_uses[] = {
 		[OPERANDS_NONE] = "none",
@@ -67,30 +65,28 @@ static void write_command(struct output *output, const struct command *command)
 		[OPERANDS_COMMAND] = "command",
 	};
 
-	output_text(output, "\n{");
-	write_member(output, "name", command->name);
-	write_member(output, "summary", command->summary);
-	write_member(output, "usage", command->usage);
-	write_member(output, "description", command->description);
-	write_member(output, "operands", operand_uses[command->operands]);
-	output_text(output, "\"tables\": [");
-	option_table_each(table, command->tables) {
-		output_repeat(output, ',', table != command->tables);
-		write_table(output, command, table);
-	}
-	output_text(output, "]}");
+	json_open(json, NULL, '{');
+	write_member(json, "name", command->name);
+	write_member(json, "summary", command->summary);
+	write_member(json, "usage", command->usage);
+	write_member(json, "description", command->description);
+	write_member(json, "operands", operand_uses[command->operands]);
+	json_open(json, "tables", '[');
+	option_table_each(table, command->tables)
+		write_table(json, command, table);
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
 int main(void)
 {
 	AUTO_OUTPUT struct output output = output_to(STDOUT_FILENO, "stdout");
+	struct json_writer json = { &output };
 
-	output_char(&output, '[');
-	for (const struct command *const *command = commands; *command; command++) {
-		output_repeat(&output, ',', command != commands);
-		write_command(&output, *command);
-	}
-	output_text(&output, "]\n");
+	json_open(&json, NULL, '[');
+	for (const struct command *const *command = commands; *command; command++)
+		write_command(&json, *command);
+	json_close(&json, ']');
 	struct error *error = output_flush(&output);
 	int status = error ? EXIT_FAILED : EXIT_OK;
 

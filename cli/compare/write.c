@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "cli/compare/results.h"
 #include "render/stat/sheet.h"
@@ -162,48 +163,47 @@ struct error *results_write_table(const struct results *results, bool colour, st
 	return NULL;
 }
 
-static void json_line_write(struct output *output, const struct line *line)
+static void json_line_write(struct json_writer *json, const char *name, const struct line *line)
 {
-	const struct {
-		const char *key;
-		double value;
-	} members[] = {
-		{ "mean", line->summary.mean },	    { "stddev", line->summary.deviation },
-		{ "min", line->summary.minimum },   { "max", line->summary.maximum },
-		{ "ratio", line->ratio.value },	    { "ratio_low", line->ratio.low },
-		{ "ratio_high", line->ratio.high },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(members); i++) {
-		output_format(output, "%s\"%s\": ", i ? ", " : "{", members[i].key);
-		output_format(output, isfinite(members[i].value) ? "%.15g" : "null",
-			      members[i].value);
-	}
-	if (line->partial)
-		output_text(output, ", \"reason\": \"partial: " STAT_PARTIAL_CAUSE "\"");
-	output_char(output, '}');
+	json_break(json, "\n    ");
+	json_open(json, name, '{');
+	json_put_double(json, "mean", "%.15g", line->summary.mean);
+	json_put_double(json, "stddev", "%.15g", line->summary.deviation);
+	json_put_double(json, "min", "%.15g", line->summary.minimum);
+	json_put_double(json, "max", "%.15g", line->summary.maximum);
+	json_put_double(json, "ratio", "%.15g", line->ratio.value);
+	json_put_double(json, "ratio_low", "%.15g", line->ratio.low);
+	json_put_double(json, "ratio_high", "%.15g", line->ratio.high);
+	json_put_optional(json, "reason", line->partial ? "partial: " STAT_PARTIAL_CAUSE : NULL);
+	json_close(json, '}');
 }
 
 struct error *results_write_json(const struct results *results, struct output *output)
 {
-	output_text(output, "{\"commands\": [");
+	struct json_writer json = { output };
+
+	json_open(&json, NULL, '{');
+	json_open(&json, "commands", '[');
 	for (size_t command = 0; command < results->command_count; command++) {
-		output_format(output, "%s\n  {\"command\": ", command ? "," : "");
-		escape_json(output, results->commands[command]);
-		output_format(output, ", \"runs\": %zu, \"measures\": {", results->rounds);
+		json_break(&json, "\n  ");
+		json_open(&json, NULL, '{');
+		json_put_text(&json, "command", results->commands[command]);
+		json_put_u64(&json, "runs", results->rounds);
+		json_open(&json, "measures", '{');
 		for (size_t i = 0; i < results->measures.count; i++) {
 			struct line line;
 
 			if (results->measures.items[i].missing)
 				continue;
 			TRY(line_make(results, command, i, &line));
-			output_text(output, i == MEASURE_WALL_TIME ? "\n    " : ",\n    ");
-			escape_json(output, results->measures.items[i].name);
-			output_text(output, ": ");
-			json_line_write(output, &line);
+			json_line_write(&json, results->measures.items[i].name, &line);
 		}
-		output_text(output, "}}");
+		json_close(&json, '}');
+		json_close(&json, '}');
 	}
-	output_text(output, "\n]}\n");
+	json_break(&json, "\n");
+	json_close(&json, ']');
+	json_close(&json, '}');
+	output_char(output, '\n');
 	return NULL;
 }

@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "base/json_writer.h"
 #include "cli/common/command.h"
 #include "cli/doctor/checks.h"
 
@@ -34,24 +35,24 @@ static void write_text(const struct finding *finding, struct output *output)
 	write_detail(output, "fix:    ", finding->fix);
 }
 
-static void write_member(struct output *output, const char *opening, const char *text)
+static void write_json(const struct checkup *checkup, struct output *output)
 {
-	output_text(output, opening);
-	if (text)
-		escape_json(output, text);
-	else
-		output_text(output, "null");
-}
+	struct json_writer json = { output };
 
-static void write_json(const struct finding *finding, bool first, struct output *output)
-{
-	output_text(output, first ? "[\n" : ",\n");
-	write_member(output, "  {\"check\": ", finding->subject);
-	write_member(output, ", \"verdict\": ", verdict_names[finding->verdict]);
-	write_member(output, ", \"found\": ", finding->found);
-	write_member(output, ", \"blocks\": ", finding->blocks);
-	write_member(output, ", \"fix\": ", finding->fix);
-	output_char(output, '}');
+	json_open(&json, NULL, '[');
+	vector_each(finding, &checkup->findings) {
+		json_break(&json, "\n  ");
+		json_open(&json, NULL, '{');
+		json_put_text(&json, "check", finding->subject);
+		json_put_text(&json, "verdict", verdict_names[finding->verdict]);
+		json_put_text(&json, "found", finding->found);
+		json_put_text(&json, "blocks", finding->blocks);
+		json_put_text(&json, "fix", finding->fix);
+		json_close(&json, '}');
+	}
+	json_break(&json, "\n");
+	json_close(&json, ']');
+	output_char(output, '\n');
 }
 
 static struct error *run(void *given, struct invocation *invocation)
@@ -62,15 +63,13 @@ static struct error *run(void *given, struct invocation *invocation)
 
 	TRY(checkup_run(&checkup, settings->tables));
 	vector_each(finding, &checkup.findings) {
-		if (settings->json)
-			write_json(finding, finding == checkup.findings.items, &output);
-		else
+		if (!settings->json)
 			write_text(finding, &output);
 		if (finding->verdict == VERDICT_BLOCKED)
 			invocation->status = EXIT_FAILED;
 	}
 	if (settings->json)
-		output_text(&output, "\n]\n");
+		write_json(&checkup, &output);
 	return output_flush(&output);
 }
 

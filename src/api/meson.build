@@ -4,7 +4,7 @@ api = static_library('api',
     'counters.c',
     'file.c',
     'region_rows.c',
-  'region_summary.c',
+    'region_summary.c',
     'regions.c',
     'request.c',
     'sampler.c',
@@ -50,8 +50,8 @@ import('pkgconfig').generate(
   description: 'Count, sample and read profiles on Linux',
   version: meson.project_version(),
   libraries: ['-L${libdir}', '-ltacho'],
-  libraries_private: ['-ldl', '-lm', '-pthread'],
-  requires_private: ['liblzma', 'libzstd', 'zlib'],
+  libraries_private: ['-ldeflate', '-ldl', '-lm', '-pthread'],
+  requires_private: ['jansson', 'liblzma', 'libzstd', 'zlib'],
 )
 
 library_within_build = declare_dependency(

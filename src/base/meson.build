@@ -8,6 +8,7 @@ core_sources += files(
   'hash.c',
   'id_map.c',
   'interner.c',
+  'json_writer.c',
   'notes.c',
   'number_set.c',
   'output.c',

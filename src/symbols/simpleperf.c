@@ -1,6 +1,6 @@
 #include "symbols/simpleperf.h"
 
-#include "base/cursor.h"
+#include "base/protobuf.h"
 
 enum file_kind { FILE_KERNEL, FILE_MODULE, FILE_ELF, FILE_DEX };
 
@@ -16,36 +16,6 @@ struct entry {
 	struct arena *arena;
 };
 
-struct message_field {
-	uint64_t number, value;
-	struct cursor bytes;
-};
-
-/* False at the end. simpleperf's messages hold only variable-length numbers and bytes. */
-static bool message_next(struct cursor *message, struct message_field *field)
-{
-	enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
-
-	if (!cursor_left(message))
-		return false;
-	uint64_t tag = cursor_uleb(message);
-	*field = (struct message_field){ tag >> 3, cursor_uleb(message), cursor_over(NULL, 0) };
-	if ((tag & 7) == WIRE_BYTES)
-		field->bytes = cursor_part(message, field->value);
-	else if ((tag & 7) != WIRE_NUMBER)
-		cursor_fail(message);
-	return !message->failed;
-}
-
-/* A field that is left out is zero, or empty. */
-static struct message_field message_find(struct cursor message, uint64_t number)
-{
-	for (struct message_field field; message_next(&message, &field);)
-		if (field.number == number)
-			return field;
-	return (struct message_field){ .bytes = cursor_over(NULL, 0) };
-}
-
 static struct error *entry_add(struct entry *entry, uint64_t address, uint64_t size,
 			       const char *name)
 {
@@ -59,19 +29,19 @@ static struct error *entry_add(struct entry *entry, uint64_t address, uint64_t s
 
 static struct error *entry_add_message(struct entry *entry, struct cursor symbol)
 {
-	struct cursor name = message_find(symbol, SYMBOL_NAME).bytes;
+	struct cursor name = protobuf_find(symbol, SYMBOL_NAME).bytes;
 	const char *text = arena_text_span(entry->arena, (const char *)name.at, cursor_left(&name));
 
 	TRY_ALLOCATE(text);
-	return entry_add(entry, message_find(symbol, SYMBOL_ADDRESS).value,
-			 message_find(symbol, SYMBOL_SIZE).value, text);
+	return entry_add(entry, protobuf_find(symbol, SYMBOL_ADDRESS).value,
+			 protobuf_find(symbol, SYMBOL_SIZE).value, text);
 }
 
 static struct error *entry_read_message(struct entry *entry, struct cursor *message)
 {
 	struct simpleperf_file *file = &entry->file;
 
-	for (struct message_field field; message_next(message, &field);) {
+	for (struct protobuf_field field; protobuf_next(message, &field);) {
 		if (field.number == FILE_PATH) {
 			entry->path = field.bytes;
 		} else if (field.number == FILE_KIND) {
@@ -81,7 +51,7 @@ static struct error *entry_read_message(struct entry *entry, struct cursor *mess
 		} else if (field.number == FILE_SYMBOL) {
 			TRY(entry_add_message(entry, field.bytes));
 		} else if (field.number == FILE_OF_ELF || field.number == FILE_OF_MODULE) {
-			file->code_offset = message_find(field.bytes, PLACE_CODE_OFFSET).value;
+			file->code_offset = protobuf_find(field.bytes, PLACE_CODE_OFFSET).value;
 			file->has_code_offset = file->code_offset != UINT64_MAX;
 		}
 	}

@@ -5,8 +5,8 @@
 
 #include "base/escape.h"
 #include "base/interner.h"
+#include "base/protobuf.h"
 #include "render/export/gzip.h"
-#include "render/export/protobuf.h"
 #include "render/frame_name.h"
 
 /* The field numbers of profile.proto. */

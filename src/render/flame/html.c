@@ -1,7 +1,9 @@
 /* The page, with the flame as JSON in it. page/types.js describes that JSON. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/escape.h"
+#include "base/json_writer.h"
 #include "render/flame/flame.h"
 #include "render/flame/page.h"
 #include "symbols/demangle.h"
@@ -33,179 +35,171 @@ static void string_write(struct output *output, const char *text)
 	output_char(output, '"');
 }
 
-static void list_open(struct output *output, const char *key)
+/* Each of the main members begins a line. */
+static void member_open(struct json_writer *json, const char *key, char bracket)
 {
-	output_format(output, ",\n\"%s\":[", key);
-}
-
-static void list_separate(struct output *output, size_t index)
-{
-	if (index > 0)
-		output_char(output, ',');
+	json_break(json, "\n");
+	json_open(json, key, bracket);
 }
 
 /* Tables are flat lists of numbers, which a browser parses far faster than lists of objects. */
-static void table_row(struct output *output, size_t index, const uint64_t *cells, size_t count)
+static void table_row(struct json_writer *json, const uint64_t *cells, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		list_separate(output, index + i);
-		output_decimal(output, cells[i], 0);
-	}
+	for (size_t i = 0; i < count; i++)
+		json_put_u64(json, NULL, cells[i]);
 }
 
-#define TABLE_ROW(output, index, ...)                               \
-	table_row(output, index, (const uint64_t[]){ __VA_ARGS__ }, \
+#define TABLE_ROW(json, ...)                               \
+	table_row(json, (const uint64_t[]){ __VA_ARGS__ }, \
 		  sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t))
 
-static struct error *texts_write(const struct stack_tree *tree, struct output *output)
+static struct error *texts_write(const struct stack_tree *tree, struct json_writer *json)
 {
 	AUTO_OUTPUT struct output label = { 0 };
-	size_t count = 0;
 
-	list_open(output, "texts");
-	for (uint32_t id = 0; id < tree->texts.entries.count; id++) {
-		list_separate(output, id);
-		string_write(output, interner_get(&tree->texts, id));
-	}
-	output_text(output, "],\n\"shortNames\":{");
+	member_open(json, "texts", '[');
+	for (uint32_t id = 0; id < tree->texts.entries.count; id++)
+		string_write(json_put(json, NULL), interner_get(&tree->texts, id));
+	json_close(json, ']');
+	member_open(json, "shortNames", '{');
 	for (uint32_t frame = 0; frame < tree->frames.count; frame++) {
 		struct bytes name = stack_tree_name(tree, frame);
+		char key[16];
 
 		if (name.size <= LABEL_WIDTH)
 			continue;
 		label.size = 0;
 		demangle_shorten((const char *)name.data, LABEL_WIDTH, &label);
-		list_separate(output, count++);
-		output_format(output, "\"%u\":", frame);
-		string_write(output, output_string(&label));
+		snprintf(key, sizeof(key), "%u", frame);
+		string_write(json_put(json, key), output_string(&label));
 	}
-	output_char(output, '}');
+	json_close(json, '}');
 	return output_flush(&label);
 }
 
-static void tree_write(const struct stack_tree *tree, struct output *output)
+static void tree_write(const struct stack_tree *tree, struct json_writer *json)
 {
-	list_open(output, "frames");
+	member_open(json, "frames", '[');
 	for (size_t i = 0; i < tree->frames.count; i++)
-		TABLE_ROW(output, i, tree->frames.items[i].name, tree->frames.items[i].kind);
-	output_char(output, ']');
+		TABLE_ROW(json, tree->frames.items[i].name, tree->frames.items[i].kind);
+	json_close(json, ']');
 
-	list_open(output, "places");
+	member_open(json, "places", '[');
 	for (uint32_t i = 0; i < tree->places.entries.count; i++) {
 		const struct tree_place *place = interner_get(&tree->places, i);
 
-		TABLE_ROW(output, i, place->object, place->file, place->line);
+		TABLE_ROW(json, place->object, place->file, place->line);
 	}
-	output_char(output, ']');
+	json_close(json, ']');
 
-	list_open(output, "nodes");
-	TABLE_ROW(output, 0, 0, 0, 0);
+	member_open(json, "nodes", '[');
+	TABLE_ROW(json, 0, 0, 0);
 	for (uint32_t node = 1; node < stack_tree_size(tree); node++) {
 		bool has_place = node < tree->hottest.count && tree->hottest.items[node].weight > 0;
 
-		TABLE_ROW(output, node, node - trie_parent(&tree->trie, node),
+		TABLE_ROW(json, node - trie_parent(&tree->trie, node),
 			  trie_value(&tree->trie, node),
 			  has_place ? tree->hottest.items[node].place + 1 : 0);
 	}
-	output_char(output, ']');
+	json_close(json, ']');
 }
 
-static void side_write(const struct flame_side *side, const char *key, struct output *output)
+static void side_write(const struct flame_side *side, const char *key, struct json_writer *json)
 {
-	output_format(output, ",\n\"%s\":{\"title\":%u", key, side->title);
-	list_open(output, "rows");
+	member_open(json, key, '{');
+	json_put_u64(json, "title", side->title);
+	member_open(json, "rows", '[');
 	for (size_t i = 0; i < side->rows.count; i++) {
 		const struct flame_row *row = &side->rows.items[i];
 
-		TABLE_ROW(output, i, row->node, row->event, row->thread, row->slice,
-			  row->weight.samples, row->weight.period);
+		TABLE_ROW(json, row->node, row->event, row->thread, row->slice, row->weight.samples,
+			  row->weight.period);
 	}
-	output_char(output, ']');
+	json_close(json, ']');
 
-	list_open(output, "variances");
-	for (size_t i = 0; i < side->variances.count; i++) {
-		list_separate(output, i);
-		output_format(output, "%.0f", side->variances.items[i]);
-	}
-	output_char(output, ']');
+	member_open(json, "variances", '[');
+	for (size_t i = 0; i < side->variances.count; i++)
+		json_put_double(json, NULL, "%.0f", side->variances.items[i]);
+	json_close(json, ']');
 
-	list_open(output, "waits");
+	member_open(json, "waits", '[');
 	for (size_t i = 0; i < side->waits.count; i++) {
 		const struct flame_wait *wait = &side->waits.items[i];
 
-		TABLE_ROW(output, i, wait->node, wait->event, wait->thread, wait->from,
-			  wait->period);
+		TABLE_ROW(json, wait->node, wait->event, wait->thread, wait->from, wait->period);
 	}
-	output_text(output, "]}");
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
-static void measures_write(const struct flame *flame, struct output *output)
+static void measures_write(const struct flame *flame, struct json_writer *json)
 {
-	list_open(output, "isWait");
-	for (size_t i = 0; i < flame->event_is_wait.count; i++) {
-		list_separate(output, i);
-		output_text(output, flame->event_is_wait.items[i] ? "true" : "false");
-	}
-	output_char(output, ']');
+	member_open(json, "isWait", '[');
+	for (size_t i = 0; i < flame->event_is_wait.count; i++)
+		json_put_bool(json, NULL, flame->event_is_wait.items[i]);
+	json_close(json, ']');
 
-	list_open(output, "measures");
+	member_open(json, "measures", '[');
 	for (size_t i = 0; i < flame->measures.count; i++) {
 		const struct flame_measure *measure = &flame->measures.items[i];
 
-		list_separate(output, i);
-		output_format(output,
-			      "{\"name\":%u,\"countsTime\":%s,\"option\":\"%s\",\"events\":[",
-			      measure->name, measure->counts_time ? "true" : "false",
-			      measure->is_wall_time ? "--wall" : "");
+		json_open(json, NULL, '{');
+		json_put_u64(json, "name", measure->name);
+		json_put_bool(json, "countsTime", measure->counts_time);
+		json_put_text(json, "option", measure->is_wall_time ? "--wall" : "");
+		json_open(json, "events", '[');
 		for (size_t at = 0; at < measure->events.count; at++)
-			TABLE_ROW(output, at, measure->events.items[at]);
-		output_text(output, "]}");
+			TABLE_ROW(json, measure->events.items[at]);
+		json_close(json, ']');
+		json_close(json, '}');
 	}
-	output_char(output, ']');
+	json_close(json, ']');
 }
 
-static void threads_write(const struct flame *flame, struct output *output)
+static void threads_write(const struct flame *flame, struct json_writer *json)
 {
-	list_open(output, "threads");
+	member_open(json, "threads", '[');
 	for (uint32_t i = 0; i < flame->threads.entries.count; i++) {
 		const struct flame_thread *thread = interner_get(&flame->threads, i);
 
-		list_separate(output, i);
-		output_format(output, "{\"name\":%u,\"word\":%u,\"tid\":%d}", thread->name,
-			      thread->word, thread->tid);
+		json_open(json, NULL, '{');
+		json_put_u64(json, "name", thread->name);
+		json_put_u64(json, "word", thread->word);
+		output_format(json_put(json, "tid"), "%d", thread->tid);
+		json_close(json, '}');
 	}
-	output_char(output, ']');
+	json_close(json, ']');
 }
 
 /* A clock's times are strings, since a JavaScript number holds only 104 days of nanoseconds. */
-static void times_write(const struct flame *flame, struct output *output)
+static void times_write(const struct flame *flame, struct json_writer *json)
 {
 	const struct time_buckets *time_buckets = &flame->time_buckets;
 
-	output_format(output,
-		      ",\n\"slices\":{\"start\":\"%" PRId64 "\",\"length\":%" PRIu64
-		      ",\"count\":%u}",
-		      time_buckets_start(time_buckets), time_buckets_length(time_buckets),
-		      time_buckets_count(time_buckets));
-	list_open(output, "keptTimes");
+	member_open(json, "slices", '{');
+	output_format(json_put(json, "start"), "\"%" PRId64 "\"", time_buckets_start(time_buckets));
+	json_put_u64(json, "length", time_buckets_length(time_buckets));
+	json_put_u64(json, "count", time_buckets_count(time_buckets));
+	json_close(json, '}');
+	member_open(json, "keptTimes", '[');
 	for (size_t i = 0; i < flame->kept_times.list.count; i++) {
 		const struct time_span *span = &flame->kept_times.list.items[i];
 
-		list_separate(output, i);
-		output_format(output, "[\"%" PRIu64 "\",\"%" PRIu64 "\"]", span->first, span->last);
+		json_open(json, NULL, '[');
+		output_format(json_put(json, NULL), "\"%" PRIu64 "\"", span->first);
+		output_format(json_put(json, NULL), "\"%" PRIu64 "\"", span->last);
+		json_close(json, ']');
 	}
-	output_char(output, ']');
+	json_close(json, ']');
 }
 
-static void filters_write(const struct flame *flame, struct output *output)
+static void filters_write(const struct flame *flame, struct json_writer *json)
 {
-	output_text(output, ",\n\"filters\":{");
-	for (size_t i = 0; i < flame->filters.count; i++) {
-		list_separate(output, i);
-		output_format(output, "\"%s\":", flame->filters.items[i].option);
-		string_write(output, flame_text(flame, flame->filters.items[i].word));
-	}
-	output_char(output, '}');
+	member_open(json, "filters", '{');
+	for (size_t i = 0; i < flame->filters.count; i++)
+		string_write(json_put(json, flame->filters.items[i].option),
+			     flame_text(flame, flame->filters.items[i].word));
+	json_close(json, '}');
 }
 
 static void notes_write(const struct notes *notes, struct output *output)
@@ -221,17 +215,20 @@ static void notes_write(const struct notes *notes, struct output *output)
 
 static struct error *data_write(const struct flame *flame, struct output *output)
 {
-	output_format(output, "{\"inverted\":%s", flame->inverted ? "true" : "false");
-	TRY(texts_write(&flame->tree, output));
-	tree_write(&flame->tree, output);
-	measures_write(flame, output);
-	threads_write(flame, output);
-	times_write(flame, output);
-	filters_write(flame, output);
-	side_write(&flame->subject, "subject", output);
+	struct json_writer json = { output, .compact = true };
+
+	json_open(&json, NULL, '{');
+	json_put_bool(&json, "inverted", flame->inverted);
+	TRY(texts_write(&flame->tree, &json));
+	tree_write(&flame->tree, &json);
+	measures_write(flame, &json);
+	threads_write(flame, &json);
+	times_write(flame, &json);
+	filters_write(flame, &json);
+	side_write(&flame->subject, "subject", &json);
 	if (flame->compares)
-		side_write(&flame->base, "base", output);
-	output_char(output, '}');
+		side_write(&flame->base, "base", &json);
+	json_close(&json, '}');
 	return NULL;
 }
 

@@ -1,11 +1,12 @@
 /* A built report as one JSON object, which docs/reports.md describes. */
 #pragma once
 
+#include "base/json_writer.h"
 #include "render/report/report.h"
 
 /* Each sheet must have one column: its events are not a group. */
 MUST_CHECK struct error *report_write_json(const struct report *report, const struct notes *notes,
 					   struct output *output);
 
-/* An array of objects, each with a message and a hint. */
-void notes_write_json(const struct notes *notes, struct output *output);
+/* The member "notes": an array of objects, each with a message and a hint. */
+void notes_write_json(const struct notes *notes, struct json_writer *json);

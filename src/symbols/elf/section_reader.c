@@ -1,62 +1,27 @@
 #include "symbols/elf/section_reader.h"
 
+#include <libdeflate.h>
 #include <lzma.h>
 #include <sys/mman.h>
-#include <zlib.h>
 #include <zstd.h>
-
-#include "base/dynamic.h"
 
 enum {
 	BLOCK_SIZE = 4096,
 	HUGE_PAGE_SIZE = 2 * 1024 * 1024,
 	XZ_STEP = 64 * 1024,
-	FAST_INFLATE_MINIMUM =
-		256 * 1024, /* below this, loading a library costs more than it saves */
 	/* Above deflate's best, 1032 to 1: a header that claims more is not believed. */
 	COMPRESSION_RATIO_LIMIT = 4096,
 	USUAL_RATIO_LIMIT = 16,
 };
 
-/* Its three functions have not changed since version 1.0, so its header is not needed. */
-struct deflate {
-	void *(*libdeflate_alloc_decompressor)(void);
-	int (*libdeflate_zlib_decompress)(void *decompressor, const void *in, size_t in_size,
-					  void *out, size_t out_size, size_t *written);
-	void (*libdeflate_free_decompressor)(void *decompressor);
-};
-
-static const struct dynamic_function deflate_functions[] = {
-	DYNAMIC_FUNCTION(struct deflate, libdeflate_alloc_decompressor),
-	DYNAMIC_FUNCTION(struct deflate, libdeflate_zlib_decompress),
-	DYNAMIC_FUNCTION(struct deflate, libdeflate_free_decompressor),
-};
-
-static const struct dynamic_library deflate_library = {
-	.purpose = "fast decompression",
-	.sonames = { "libdeflate.so.0" },
-	.package = "libdeflate0",
-	.functions = deflate_functions,
-	.function_count = COUNT_OF(deflate_functions),
-};
-
-/* Inflating is most of the cost of a distribution's debug file, and libdeflate halves it. */
+/* Inflating is most of the cost of a distribution's debug file; zlib takes twice as long. */
 static bool inflate_exactly(struct bytes packed, uint8_t *into, size_t size)
 {
-	struct deflate library;
-	uLongf written = size;
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool done = inflater && libdeflate_zlib_decompress(inflater, packed.data, packed.size, into,
+							   size, NULL) == LIBDEFLATE_SUCCESS;
 
-	if (size < FAST_INFLATE_MINIMUM || error_discard(dynamic_load(&deflate_library, &library)))
-		return uncompress(into, &written, packed.data, packed.size) == Z_OK &&
-		       written == size;
-
-	void *decompressor = library.libdeflate_alloc_decompressor();
-	bool done = decompressor &&
-		    library.libdeflate_zlib_decompress(decompressor, packed.data, packed.size, into,
-						       size, NULL) == 0;
-
-	if (decompressor)
-		library.libdeflate_free_decompressor(decompressor);
+	libdeflate_free_decompressor(inflater);
 	return done;
 }
 

@@ -1,11 +1,9 @@
 """A library that is loaded on first use takes only its own feature with it when it is missing."""
 import os
-import platform
 import re
 
 import pytest
 
-import machines
 from recording import EVERY_FAULT
 from support import ROOT, run, tacho
 
@@ -37,8 +35,7 @@ def test_without_any_the_main_commands_are_unchanged(recorded):
     readers = [("report", "--stdio"), ("script",), ("export", "--format", "folded"),
                ("flame", "--format", "svg", "-o", "-"), ("diff", "perf.data", "perf.data")]
     before = [tacho(*words).stdout for words in readers]
-    hide("libcapstone", "libdebuginfod", "libdeflate", "libjansson", "libncursesw", "libpfm",
-         "libtraceevent")
+    hide("libcapstone", "libdebuginfod", "libncursesw", "libpfm")
     assert [tacho(*words).stdout for words in readers] == before
     assert "task-clock" in tacho("stat", "true").stderr
     assert "page-faults" in tacho("list").stdout
@@ -61,20 +58,3 @@ def test_without_libdebuginfod(build, scratch):
 def test_without_libpfm4():
     hide("libpfm")
     assert_names("libpfm4", tacho("stat", "--pfm-events", "cycles", "true", status=1))
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the tables are for x86")
-def test_without_jansson():
-    machine = machines.zen4("sys")
-    machines.write_tables("tables", machine, [{"EventName": "ex_ret_brn", "EventCode": "0xc2"}])
-    hide("libjansson")
-    words = ("stat", "--event-tables", "tables", "-e")
-    assert_names("libjansson4", tacho(*words, "ex_ret_brn", "true", env=machine.env, status=1))
-    assert "page-faults" in tacho(*words, "page-faults", "true", env=machine.env).stderr
-
-
-def test_without_libtraceevent(tracefs):
-    hide("libtraceevent")
-    tacho("record", "-e", "sched:sched_process_exit", "-o", "perf.data", "true")
-    assert_names("libtraceevent1", tacho("script", status=1))
-    assert "sched:sched_process_exit" in tacho("script", "-F", "comm,event").stdout

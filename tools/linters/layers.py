@@ -6,7 +6,7 @@ from typing import Iterator
 
 from . import circles
 
-TABLE = "docs/architecture.md"
+TABLE = "docs/dev/architecture.md"
 ROW = re.compile(r"^\| `((?:src/)?\w+)` \|.*\|(.*)\|$", re.MULTILINE)
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](.*)[">]')
 ELFUTILS = re.compile(r"elfutils/.*|(libelf|gelf|dwarf)\.h")

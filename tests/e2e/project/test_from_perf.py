@@ -1,4 +1,4 @@
-"""docs/from-perf.md, against perf's own help and against tacho's tables."""
+"""docs/reference/from-perf.md, against perf's own help and against tacho's tables."""
 import json
 import re
 
@@ -9,7 +9,7 @@ from support import BUILD, ROOT, peer, run, tacho
 pytestmark = pytest.mark.unsanitized
 EFFECTS = {"Same": "works", "Different": "works", "No effect": "ignored", "Absent": "refused"}
 
-_parts = re.split(r"(?m)^## (.*)\n", (ROOT / "docs/from-perf.md").read_text())
+_parts = re.split(r"(?m)^## (.*)\n", (ROOT / "docs/reference/from-perf.md").read_text())
 SECTIONS = dict(zip(_parts[1::2], _parts[2::2]))
 VERDICTS = dict(re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \|", SECTIONS["Commands"]))
 WITH_OPTIONS = [name for name in VERDICTS if name in SECTIONS]

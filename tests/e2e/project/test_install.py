@@ -31,7 +31,7 @@ def test_an_installation_works_and_leaves_nothing(scratch, build, tmp_path_facto
     installed.run_workflow(prefix, build("callers.c"), tmp_path_factory.mktemp("work"))
     assert {"include/tacho/tacho.h", "share/man/man1/tacho-stat.1", "share/man/man3/libtacho.3",
             "share/bash-completion/completions/tacho", "share/zsh/site-functions/_tacho",
-            "share/doc/tacho/docs/licences.md"} <= contents(prefix)
+            "share/doc/tacho/docs/reference/licences.md"} <= contents(prefix)
     assert all(path.stat().st_mode & 0o004 for path in scratch.rglob("*"))
     flags = run("pkg-config", "--cflags", "--with-path", next(prefix.rglob("pkgconfig")), "tacho")
     assert f"-I{scratch}/new\\ place/tacho/include" in flags.stdout
@@ -59,7 +59,7 @@ def test_the_package_has_the_programs_version():
 
 
 def test_the_licence_of_all_that_is_linked_is_listed():
-    listed = set(re.findall(r"`([^`]+)`", (ROOT / "docs/licences.md").read_text()))
+    listed = set(re.findall(r"`([^`]+)`", (ROOT / "docs/reference/licences.md").read_text()))
     sonames = re.findall(rb"(lib[a-z]+)\.so\.\d", (BUILD / "tacho").read_bytes())
     assert {name.decode() for name in sonames} <= listed
     link_map = run("gcc", "-r", "-nostdlib", "-o", "all.o", "-Wl,--print-map,--whole-archive",

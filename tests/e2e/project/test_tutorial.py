@@ -1,4 +1,4 @@
-"""Runs the commands of docs/tutorial.md, and checks that they show what it says they do."""
+"""Runs the commands of docs/guide/tutorial.md, and checks that they show what it says they do."""
 import os
 import re
 import shutil
@@ -12,7 +12,7 @@ from support import BUILD, ROOT, run
 @pytest.mark.unsanitized
 def test_the_tutorial_finds_and_fixes_the_slowdown(scratch):
     shutil.copy(ROOT / "demo/latency.c", scratch)
-    commands = re.findall(r"(?m)^    \$ ((?:.*\\\n)*.*)", (ROOT / "docs/tutorial.md").read_text())
+    commands = re.findall(r"(?m)^    \$ ((?:.*\\\n)*.*)", (ROOT / "docs/guide/tutorial.md").read_text())
     env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
     results = {command.split()[1]: run("sh", "-c", command, env=env) for command in commands}
 

@@ -88,7 +88,7 @@ static struct error *parse_synthesis(void *field, const char *value)
 	};
 	uint64_t wanted;
 
-	TRY(words_parse(parts, "kind of record to synthesize", value, &wanted));
+	TRY(word_bits_parse(parts, "kind of record to synthesize", value, &wanted));
 	*(unsigned *)field = ALL & ~(unsigned)wanted;
 	return NULL;
 }

@@ -35,7 +35,7 @@ struct error *early_pin_add_process(struct early_pin *early_pin, int pid)
 	return command_add(early_pin, pid, 0, &words);
 }
 
-/* An earlier exec of the same process is dropped: /proc now shows this one's words. */
+/* An earlier exec of the same process is dropped: /proc now shows this exec's command line. */
 static struct error *exec_add(struct early_pin *early_pin, const struct source_record *source)
 {
 	struct comm_record comm;
@@ -63,7 +63,7 @@ static struct error *mapping_add(struct early_pin *early_pin, const struct sourc
 	return early_pin->objects ? object_set_pin_early(early_pin->objects, &mapping) : NULL;
 }
 
-/* The kernel reports an exec before it has put the new words in place. */
+/* The kernel reports an exec before /proc shows the new command line. */
 static struct error *execs_read(struct early_pin *early_pin)
 {
 	AUTO_OUTPUT struct output words = { 0 };

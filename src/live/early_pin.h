@@ -1,6 +1,7 @@
 /*
  * Saves what dies with a process: its command line and its binaries. A compiler may live for less
- * time than its samples spend in the queue, so execs and mappings also come here, by a short cut.
+ * time than its samples spend in the queue, so execs and mappings also come here, ahead of the
+ * backlog.
  */
 #pragma once
 
@@ -16,9 +17,9 @@ struct early_pin {
 	struct recording *recording; /* gets the command lines */
 	enum cmdline_policy cmdlines;
 	struct object_set *objects; /* pins the binaries; may be NULL */
-	VECTOR(struct pending_exec) unread; /* execs whose words were not in place yet */
-	uint64_t last_mapped[EARLY_PIN_PID_CLASSES]; /* a time, for the pids that leave that
-						       remainder */
+	VECTOR(struct pending_exec) unread; /* execs whose command lines were not readable yet */
+	uint64_t last_mapped[EARLY_PIN_PID_CLASSES]; /* the time of the last mapping, by pid modulo
+							the size */
 };
 
 MUST_CHECK struct error *early_pin_init(struct early_pin *early_pin, struct recording *recording);

@@ -37,7 +37,8 @@ struct profiler {
 	/* Readable when there are records to collect, and at least once in each flush period. */
 	int fd;
 	struct session *session; /* the current generation, once it has started */
-	/* The consumer's to set: an ITEM_PAUSE comes within this many bytes of records. 0 for any.
+	/*
+	 * The consumer's to set: an ITEM_PAUSE comes within this many bytes of records. 0 for any.
 	 */
 	uint64_t max_bytes;
 };
@@ -54,7 +55,8 @@ void profiler_collect(struct profiler *profiler);
 /* As session_next(), with an ITEM_PAUSE now and then. */
 MUST_CHECK struct error *profiler_next(struct profiler *profiler, const struct item **item);
 
-/* Whether the generation has grown too much. `extra` is the bytes that the consumer keeps for it.
+/*
+ * Whether the generation has grown too much. `extra` is the bytes that the consumer keeps for it.
  */
 bool profiler_is_over_budget(struct profiler *profiler, uint64_t extra);
 /*

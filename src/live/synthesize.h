@@ -1,6 +1,6 @@
 /*
- * The kernel reports only what happens while it records. These make the records that it would have
- * written for what exists already.
+ * The kernel reports only what happens during a recording. These functions make the records that it
+ * would have written for what exists already.
  */
 #pragma once
 
@@ -15,21 +15,20 @@ enum synthesis_part {
 };
 
 struct synthesis {
-	/* Of the recording's first event: it gives the trailer, and says which records are wanted.
-	 */
+	/* Of the recording's first event: it lays out the sample id, and selects the records. */
 	const struct event_attr *attr;
 	struct output *output; /* in memory */
-	uint64_t time; /* that the records bear; 0 is before everything */
+	uint64_t time; /* of the records; 0 is before everything */
 	unsigned left_out; /* enum synthesis_part */
 	struct notes *notes; /* or NULL */
 };
 
-/* The trailer for a record of that thread. */
+/* The sample id for a record of that thread. */
 struct sample_id synthesis_sample_id(const struct synthesis *synthesis, int32_t pid, int32_t tid);
 /* A fork that hands down no mappings, and the thread's name. */
 void synthesize_thread(const struct synthesis *synthesis, int32_t pid, int32_t parent_pid,
 		       int32_t tid, const char *name);
-/* The target's threads and mappings. Their command lines and binaries are prefetched. */
+/* The target's threads and mappings. Their command lines and binaries are pinned. */
 MUST_CHECK struct error *synthesize_tasks(const struct synthesis *synthesis,
 					  const struct target *target, struct early_pin *early_pin);
 /* The process's code at that address, if it has any and may be looked at. */

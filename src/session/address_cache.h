@@ -1,4 +1,4 @@
-/* One worker's private cache from an address in a space to its location, and so to its rule. */
+/* One worker's private cache from an address to its location, and so to its unwind rule. */
 #pragma once
 
 #include "session/dso_set.h"
@@ -8,7 +8,7 @@
 struct address_cache_entry {
 	uint64_t address;
 	uint32_t tag; /* the space's lineage, and whether it is a return address */
-	uint32_t version; /* of the space, from which on the entry holds */
+	uint32_t version; /* the first version of the space for which the entry holds */
 	struct location_state *location;
 };
 

@@ -9,7 +9,9 @@ struct address_space_node {
 	uint32_t references;
 };
 
-/* The functions that take a tree consume one reference to it, and give one to what they return. */
+/*
+ * A function that takes a tree consumes one reference to it, and returns a tree with one reference.
+ */
 struct edit {
 	bool failed;
 };
@@ -49,7 +51,7 @@ static struct address_space_node *node_new(struct edit *edit, struct mapping map
 	return node;
 }
 
-/* A node that may be written: this one, if nothing else refers to it. */
+/* Returns a node that may be written: the same node, unless it is shared. */
 static struct address_space_node *node_own(struct edit *edit, struct address_space_node *node)
 {
 	if (!node || node->references == 1)
@@ -63,7 +65,7 @@ static struct address_space_node *node_own(struct edit *edit, struct address_spa
 	return copy;
 }
 
-/* By where the mappings start. */
+/* Splits the tree by the mappings' start addresses. */
 static struct halves tree_split(struct edit *edit, struct address_space_node *tree,
 				uint64_t address)
 {
@@ -101,7 +103,7 @@ static struct address_space_node *tree_join(struct edit *edit, struct address_sp
 	return top;
 }
 
-/* Whether the mapping would give some address that is mapped now another meaning. */
+/* Whether the mapping would change the meaning of an address that is already mapped. */
 static bool tree_contradicts(const struct address_space_node *node, const struct mapping *mapping)
 {
 	while (node && (node->mapping.end <= mapping->start || node->mapping.start >= mapping->end))
@@ -131,7 +133,7 @@ struct error *address_space_map(struct address_space *space, struct mapping mapp
 		space->lineage = ++*lineages;
 	space->version++;
 
-	/* Take out every mapping that it touches, and put back the parts that stick out. */
+	/* Remove every mapping that the new one overlaps, and put back the parts that stick out. */
 	struct halves outer = tree_split(&edit, space->root, before.start);
 	struct halves inner = tree_split(&edit, outer.high, mapping.end);
 	node_release(inner.low);

@@ -12,8 +12,8 @@ struct mapping {
 	uint64_t start, end;
 	uint64_t bias; /* an address less this is the dso's offset */
 	struct dso_state *dso;
-	uint64_t time; /* of its record */
-	const struct record *record; /* that made it, in a live session; otherwise NULL */
+	uint64_t time; /* when it was mapped */
+	const struct record *record; /* that made the mapping, in a live session; otherwise NULL */
 };
 
 /* All zeros, with a lineage of its own, is an empty space. */
@@ -28,7 +28,7 @@ struct address_space {
 	uint32_t version;
 };
 
-/* Replaces whatever it overlaps. `lineages` counts those that are in use. */
+/* The mapping replaces whatever it overlaps. `lineages` counts the lineages in use. */
 MUST_CHECK struct error *address_space_map(struct address_space *space, struct mapping mapping,
 					   uint32_t *lineages);
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address);
@@ -37,7 +37,7 @@ const struct mapping *address_space_next(const struct address_space *space, uint
 struct address_space address_space_share(const struct address_space *space);
 void address_space_release(struct address_space *space);
 
-/* Declares `mapping` as each in turn. The space must not change meanwhile. */
+/* Declares `mapping` as each mapping in turn. The space must not change meanwhile. */
 #define address_space_each(mapping_, space)                                               \
 	for (const struct mapping *(mapping_) = address_space_next(space, 0); (mapping_); \
 	     (mapping_) = address_space_next(space, (mapping_)->end))

@@ -1,6 +1,6 @@
 #include "session/batch.h"
 
-/* Enough work to be worth a thread's waking, and little enough to stay in its cache. */
+/* Enough work to be worth waking a worker, and little enough to stay in its cache. */
 enum { MAX_RECORDS = 512, MAX_BYTES = 1 << 20, RECORDS_A_READ = 32 };
 
 static struct error *space_hold(struct batch *batch, const struct address_space *space,
@@ -12,7 +12,7 @@ static struct error *space_hold(struct batch *batch, const struct address_space 
 	return vector_push(&batch->spaces, address_space_share(space));
 }
 
-/* There is room for it. `before` is the stamp of the batch's last sample, or NULL. */
+/* The batch has room for the record. `before` is the context of its last sample, or NULL. */
 static struct error *slot_add(struct batch *batch, struct process_tracker *tracker,
 			      struct source_record record, const struct sample_context **before)
 {
@@ -28,7 +28,7 @@ static struct error *slot_add(struct batch *batch, struct process_tracker *track
 	return NULL;
 }
 
-/* For records that the kernel left out before `next`. */
+/* Adds the records that the kernel left out before `next`. */
 static struct error *slots_add_missing(struct batch *batch, struct process_tracker *tracker,
 				       struct bytes records, const struct source_record *next)
 {

@@ -1,4 +1,7 @@
-/* The unit of work: the owner reads and stamps a run of records, and any one thread unwinds it. */
+/*
+ * The unit of work: the owner reads a run of records and gives each its sample context, and any one
+ * thread unwinds the samples.
+ */
 #pragma once
 
 #include "session/callchain.h"
@@ -18,11 +21,11 @@ struct batch {
 	struct job job;
 	struct callchain_reader *readers;
 	VECTOR(struct slot) slots;
-	size_t records_read; /* a live session adds and drops some: see remap_check.h */
+	size_t records_read; /* a live session adds and drops records: see remap_check.h */
 	struct arena added_records;
 	struct frames frames;
 	VECTOR(struct address_space)
-		spaces; /* shared, so that the slots' stamps stay as they were */
+	spaces; /* shared, so that the slots' contexts do not change */
 	struct error *error;
 };
 

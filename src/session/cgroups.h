@@ -14,7 +14,7 @@ MUST_CHECK struct error *cgroups_add(struct cgroups *cgroups, const struct recor
 /* For a sample's `cgroup`; "unknown" if no record has named it. */
 const char *cgroups_path(const struct cgroups *cgroups, uint64_t id);
 MUST_CHECK struct error *cgroups_copy(struct cgroups *empty, const struct cgroups *from);
-/* Appends a record for each, with the attr's trailer. */
+/* Appends a record for each cgroup, with the attr's sample id. */
 void cgroups_replay(const struct cgroups *cgroups, const struct event_attr *attr,
 		    struct output *records);
 void cgroups_free(struct cgroups *cgroups);

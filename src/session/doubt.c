@@ -26,7 +26,7 @@ void doubt_see_mapping(struct process *process, const struct mapping *mapping)
 }
 
 /*
- * A child's exec may be among what was lost. Libraries then come at new random addresses, but a
+ * A child's exec may be among the lost records. Libraries then come at new random addresses, but a
  * program that is not position-independent lies where its parent's did.
  */
 static bool exec_may_cover(const struct process *process, const struct mapping *mapping)
@@ -43,7 +43,10 @@ struct error *doubt_by_habit(const struct threads *threads, const struct process
 	if (!process->unloads && !may_exec)
 		return NULL;
 	address_space_each(mapping, &process->space) {
-		/* What came after a library that was unloaded is no start-up library either. */
+		/*
+		 * A library that was mapped after an unloaded one was not loaded at start-up
+		 * either.
+		 */
 		bool is_plugin = process->unloads && mapping->time > process->unloads_since;
 
 		if (file_of(mapping) && mapping->time <= until &&

@@ -1,6 +1,6 @@
 /*
- * After a gap in the sideband, the mappings of a process that may have been replaced unseen. They
- * give addresses until a new record describes them. The session's owner only.
+ * After a gap in the sideband, the mappings of a process that may have been replaced unseen. Their
+ * samples stay bare addresses until a new record describes them. The session's owner only.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ struct doubted {
 	VECTOR(struct mapping) list;
 };
 
-/* Notes what the new mapping shows of the process's habits. Call it before the mapping is made. */
+/* Notes whether the process replaces its mappings. Call it before the mapping is applied. */
 void doubt_see_mapping(struct process *process, const struct mapping *mapping);
 
 /*
@@ -23,7 +23,7 @@ void doubt_see_mapping(struct process *process, const struct mapping *mapping);
 MUST_CHECK struct error *doubt_by_habit(const struct threads *threads,
 					const struct process *process, uint64_t until,
 					struct doubted *doubted);
-/* For a live session, which knows that sideband was lost: all of them that can be unloaded. */
+/* For a live session, which knows that sideband was lost: every mapping that can be unloaded. */
 MUST_CHECK struct error *doubt_unloadable(const struct process *process, uint64_t until,
 					  struct doubted *doubted);
 

@@ -9,7 +9,7 @@ struct location_state {
 	struct location location; /* its id is NO_ID until an item refers to it */
 	struct unwind_rule rule; /* only in a session that unwinds or checks chains */
 	uint64_t role, function_start, callee_start; /* any thread's: see callers.c */
-	/* The owner's. */
+	/* For the session's owner only. */
 	uint64_t epoch;
 	const struct function *function;
 	struct source_frames source;
@@ -20,7 +20,7 @@ struct dso_tables {
 	bool opened, debug_frame_opened;
 	struct object_unwind_data data;
 	const struct unwind_arch
-		*arch; /* NULL if the binary is not at hand, or is for another one */
+		*arch; /* NULL if the binary is missing, or for another architecture */
 	struct cfi_table eh_frame, debug_frame;
 };
 
@@ -35,13 +35,13 @@ struct dso_state {
 	struct dso dso; /* its id is NO_ID until an item refers to it */
 	const struct unwind_arch *unwinds_for; /* NULL if no location needs a rule */
 
-	pthread_mutex_t lock; /* for these four */
+	pthread_mutex_t lock; /* guards the next four members */
 	struct id_map by_offset[2]; /* [is_return] */
 	VECTOR(struct location_state *) locations;
 	struct arena arena;
 	struct dso_tables tables;
 
-	/* The owner's. */
+	/* For the session's owner only. */
 	struct preload preload;
 	struct interner timed_keys;
 	VECTOR(struct location_state *) timed_locations;
@@ -67,7 +67,7 @@ static inline uint64_t location_instruction(const struct location *location)
 	return location->offset - location->is_return;
 }
 
-/* These give NULL when memory runs out. The dso's strings stay the caller's. */
+/* These return NULL when memory runs out. The dso's strings stay the caller's. */
 struct dso_state *dso_new(struct dso dso, const struct unwind_arch *unwinds_for);
 /* Any thread. */
 struct location_state *dso_locate(struct dso_state *dso, uint64_t offset, bool is_return);

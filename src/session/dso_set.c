@@ -53,8 +53,7 @@ static struct error *build_ids_index(struct dso_set *set)
 	return NULL;
 }
 
-/* The names that tacho saves are filed under the mapping as it was recorded, so those stay as they
- * are. */
+/* Embedded symbols are stored under the mapping as it was recorded, so leave that as it is. */
 static struct error *build_id_complete(struct dso_set *set, struct object_mapping *described)
 {
 	const char *path = text_after(described->path, KERNEL_PATH) ? KERNEL_PATH : described->path;

@@ -14,10 +14,10 @@ struct dso_set {
 	struct location_state cut_marks[STACK_END_COUNT];
 
 	VECTOR(struct dso_state *) all;
-	struct id_map by_object; /* by its address; a data mapping has its path's instead */
+	struct id_map by_object; /* by the object's address; a data mapping uses its path's */
 	struct interner data_paths;
 	struct interner build_id_paths;
-	VECTOR(uint32_t) build_id_of_path; /* an index in the recording's */
+	VECTOR(uint32_t) build_id_of_path; /* an index in the recording's list */
 	size_t build_ids_indexed;
 };
 

@@ -4,19 +4,19 @@
 #include "base/text.h"
 #include "wire/recording.h"
 
-/* Its periods are nanoseconds that a thread spent blocked. */
+/* Whether the event's periods are nanoseconds that a thread spent blocked. */
 static inline bool recorded_is_off_cpu(const struct recorded_event *event)
 {
 	return text_after(event->name, "offcpu-time") != NULL;
 }
 
-/* Its periods are nanoseconds on a CPU. */
+/* Whether the event's periods are nanoseconds on a CPU. */
 static inline bool recorded_is_clock(const struct recorded_event *event)
 {
 	return attr_is_clock(&event->attr) && !recorded_is_off_cpu(event);
 }
 
-/* It has no samples, and only carries other records. */
+/* Whether the event has no samples, and only carries sideband records. */
 static inline bool recorded_is_dummy(const struct recorded_event *event)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;

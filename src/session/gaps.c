@@ -28,7 +28,9 @@ bool gaps_see(struct gaps *gaps, struct process_tracker *tracker,
 		gaps->until = MAX(gaps->until, until);
 		return false;
 	}
-	/* Another CPU's ring may have room. What follows this mapping may still be lost. */
+	/*
+	 * This record came through a ring with room. Later records may still be lost in a full one.
+	 */
 	if (record->record->type == PERF_RECORD_MMAP2 && record->time <= gaps->until) {
 		struct process *process =
 			threads_process(&tracker->threads, (int32_t)cursor_u32(&body));
@@ -84,7 +86,8 @@ static struct error *proc_ask(const struct mending *mending)
 	return NULL;
 }
 
-/* A record since the gap has the last word. Memory with no file may be a copy: see remap_check.h.
+/*
+ * A record from after the gap wins over /proc. Anonymous memory may be a copy: see remap_check.h.
  */
 static bool is_news(const struct mending *mending, const struct mmap_record *found)
 {
@@ -147,7 +150,7 @@ struct error *gaps_mend(struct gaps *gaps, struct process_tracker *tracker, stru
 			 record->time, &thread));
 	struct process *process = mending.process = thread->process;
 	mending.sample_id.id = first->ids.items[0];
-	/* The records that take mappings back must be applied before /proc's are compared. */
+	/* The records that invalidate mappings must be applied before comparing with /proc. */
 	if (process->gaps_seen != gaps->count)
 		TRY(mappings_take_back(&mending));
 	if (gaps->records.size > 0 || record->time <= gaps->until)

@@ -1,5 +1,6 @@
-/* How a live session gives way to one that knows only what is still alive. */
+/* Replaces a live session by one that has only the living processes. */
 #include "session/pipeline.h"
+#include "session/stage.h"
 #include "session/survivors.h"
 
 uint64_t session_size(struct session *session)

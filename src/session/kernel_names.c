@@ -1,6 +1,6 @@
 /*
- * The kernel's names take the longest to read, and most recordings need them for their first
- * samples. They are begun early on a worker, and the owner reads other names until they are there.
+ * The kernel's symbols take the longest to read, and most recordings need them for their first
+ * samples. A worker starts on them early, and the owner reads other dsos' symbols meanwhile.
  */
 #include "session/pipeline.h"
 

@@ -1,4 +1,4 @@
-/* From a record's description of a mapping to src/object's. */
+/* Converts a record's description of a mapping to the one that src/symbols takes. */
 #pragma once
 
 #include "symbols/object_set.h"

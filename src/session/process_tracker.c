@@ -22,7 +22,7 @@ struct error *process_tracker_keep_record(struct process_tracker *tracker,
 	return NULL;
 }
 
-/* The kernel gives 0 for an address that it hides, and so does the record that describes it. */
+/* The kernel shows a hidden address as 0, and so does the synthesized record. */
 static struct error *kernel_map(struct process_tracker *tracker, struct object_mapping described,
 				const struct record *record)
 {
@@ -39,7 +39,9 @@ static struct error *kernel_map(struct process_tracker *tracker, struct object_m
 	if (has_place)
 		return address_space_map(&tracker->kernel, mapping, &tracker->threads.lineages);
 
-	/* Where its addresses were hidden from the recorder, the kernel is all that no dso is.
+	/*
+	 * If kernel addresses were hidden from the recorder, the kernel is whatever no module
+	 * covers.
 	 */
 	for (mapping.start = 0; mapping.start < UINT64_MAX;) {
 		const struct mapping *next = address_space_next(&tracker->kernel, mapping.start);
@@ -100,7 +102,7 @@ static struct error *mappings_doubt(struct process_tracker *tracker, struct proc
 	return NULL;
 }
 
-/* What a loss or a fork means for a process is worked out only once it is needed. */
+/* A loss or a fork is applied to a process lazily, when the process is next used. */
 static inline struct error *process_catch_up(struct process_tracker *tracker,
 					     struct process *process)
 {
@@ -161,7 +163,7 @@ static struct error *apply_ksymbol(struct process_tracker *tracker,
 	return kernel_map(tracker, described, record);
 }
 
-/* A record that describes a task is that task's, whoever its trailer says was running. */
+/* A record belongs to the task that it describes, not to the task in its sample id. */
 static struct error *apply_side_record(struct process_tracker *tracker,
 				       const struct source_record *source, struct sample_id *who,
 				       bool *sound)

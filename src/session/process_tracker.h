@@ -1,4 +1,6 @@
-/* The order stage: applies mmap, comm and fork, and stamps each record with the state of its time.
+/*
+ * Applies mmap, comm and fork records in order, and gives each record its sample context: the task
+ * and address spaces as of its time.
  */
 #pragma once
 
@@ -10,7 +12,7 @@ struct process_tracker {
 	struct dso_set dsos;
 	struct address_space kernel;
 	uint32_t losses; /* the PERF_RECORD_LOSTs of perf's recording so far */
-	uint64_t lost_until; /* the time of the last */
+	uint64_t lost_until; /* the time of the last loss */
 	uint64_t time; /* of the newest record */
 	bool keeps_records; /* each mapping refers to the record that made it */
 	bool has_kernel; /* `kernel` has a mapping of the kernel itself */

@@ -28,7 +28,7 @@ struct quality {
 	struct {
 		uint64_t stacks;
 		char name[NAME_MAX + 1];
-	} worst_cut; /* the dso whose fault it is */
+	} worst_cut; /* the dso that caused the most cuts */
 };
 
 MUST_CHECK struct error *quality_count_sample(struct session *session, const struct item *item);
@@ -38,9 +38,9 @@ MUST_CHECK struct error *quality_count_sample(struct session *session, const str
  * stored; none when all is well. Names every sampled location that has no name yet.
  */
 MUST_CHECK struct error *quality_describe(struct session *session, struct notes *notes);
-/* Just the stages' part of that, which a file's reader could not work out again. */
+/* Only the stages' notes, which a reader of the file could not compute again. */
 void quality_describe_stages(struct session *session, struct notes *notes);
 
 /* A few words, such as "stack copy ran out". */
 const char *stack_end_name(enum stack_end end);
-const char *unresolved_reason_name(enum unresolved_reason gap);
+const char *unresolved_reason_name(enum unresolved_reason reason);

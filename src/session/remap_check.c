@@ -6,7 +6,7 @@
 
 #define ROUTINE_CHECK_PERIOD (100 * MILLISECOND)
 
-/* A process with many mappings is slow to look at, so each look earns a rest in proportion. */
+/* Reading many mappings from /proc is slow, so each read is followed by a pause in proportion. */
 enum { REST_AFTER_ROUTINE_CHECK = 200, REST_AFTER_STRAY_CHECK = 20 };
 
 static const struct mapping *mapping_at(struct process_tracker *tracker, int32_t pid,
@@ -67,7 +67,7 @@ static bool contradicts(const struct object_mapping *found, const struct mapping
 		!text_equal(text_base_name(found->path), text_base_name(known->dso->dso.path)));
 }
 
-/* A sample that is in no mapping is a stray. A file is also checked when it first gets a sample. */
+/* A sample in no mapping triggers a check. A file is also checked at its first sample. */
 static bool check_is_due(const struct remap_check *remap_check, const struct mapping *known,
 			 uint64_t time)
 {

@@ -1,7 +1,7 @@
 /*
- * Keeps a live session's address spaces true where the kernel's records would mislead. It reports
- * no mremap(), and it reports a program that moves its own text to huge pages as it does a JIT.
- * The session's owner only.
+ * Keeps a live session's address spaces true where the kernel's records would mislead. The kernel
+ * reports no mremap(), and a program that moves its own text to huge pages looks like a JIT. The
+ * session's owner only.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct remap_check {
 	struct gaps gaps;
 };
 
-/* Whether the record maps anonymous memory over a file's code, and that holds the same code. */
+/* Whether the record maps anonymous memory over a file's code, as a copy of that code. */
 bool remap_is_copy(struct process_tracker *tracker, const struct source_record *source);
 
 /*

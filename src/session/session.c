@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "session/pipeline.h"
+#include "session/stage.h"
 
 static unsigned threads_wanted(const struct session_options *options)
 {
@@ -89,7 +90,8 @@ struct error *session_open(struct source *source, const struct session_options *
 	return NULL;
 }
 
-/* A JIT announces code before it runs it, so one poll after a sample's time is enough to name it.
+/*
+ * A JIT announces code before it runs it, so one poll after a sample's time is enough to name it.
  */
 static void objects_poll(struct pipeline *pipeline, const struct batch *batch)
 {
@@ -213,7 +215,7 @@ static bool item_has_members(const struct pipeline *pipeline)
 	       sample_has_members(item->sample);
 }
 
-/* Makes the item that of the group's next member which has counted anything, if there is one. */
+/* Sets the item to the group's next member that has counted anything, if there is one. */
 static struct error *item_next_member(struct pipeline *pipeline, bool *found)
 {
 	struct item *item = &pipeline->item;

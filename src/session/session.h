@@ -24,7 +24,7 @@ struct task {
 	const char *command_line; /* or NULL */
 };
 
-/* An object, as the pipeline sees it. */
+/* A binary, a kernel module or a JIT's code, as the pipeline sees it. */
 struct dso {
 	uint32_t id;
 	struct object *object; /* NULL for "[unknown]", and for the dso of cut marks */
@@ -35,9 +35,10 @@ struct dso {
 /* One instruction of one dso, in whichever process it runs. */
 struct location {
 	uint32_t id;
-	bool is_return; /* a return address: it is named by the byte before it, which is in the call
+	bool is_return; /* a return address, named by the byte before it: the call's
 			 */
-	/* Not STACK_WHOLE: this is no instruction, but the mark that stands in for missing callers.
+	/*
+	 * Not STACK_WHOLE: this is no instruction, but the mark that stands in for missing callers.
 	 */
 	uint8_t cut;
 	const struct dso *dso;
@@ -52,7 +53,7 @@ struct frame {
 enum item_kind {
 	ITEM_SAMPLE,
 	ITEM_RECORD, /* any other record, after the pipeline has acted on it */
-	ITEM_WAIT, /* a live source has nothing ready, and all that it gave has been handed out */
+	ITEM_WAIT, /* a live source has no more records for now */
 	ITEM_PAUSE, /* a profiler has more ready, but all that it has read has been handed out */
 	ITEM_END,
 };
@@ -67,7 +68,7 @@ struct item {
 
 	/* The rest is for samples. */
 	const struct sample *sample;
-	uint64_t period; /* the sample's, or what this member of a group counted since the last one
+	uint64_t period; /* the sample's, or a group member's count since its last sample
 			  */
 	const struct location *location; /* of the sample's ip */
 	/*
@@ -87,12 +88,12 @@ struct session_options {
 	unsigned threads; /* 0: $TACHO_THREADS, or else one for each CPU */
 	bool skip_stacks; /* each sample has only its ip, which saves all unwinding */
 	uint32_t max_stack; /* keep this many frames, with no cut mark; 0 for all */
-	bool whole_groups; /* one item for a sample with group values, and not one for each member
+	bool whole_groups; /* one item for a group's sample, not one for each member
 			    */
-	/* What will be asked of each dso that is sampled: idle workers read it in beforehand. */
+	/* What the view will ask of each sampled dso, so that idle workers can read it early. */
 	enum name_detail preload;
 	bool mangled; /* do not demangle */
-	/* The notes are to be about some samples only: the owner calls quality_count_sample(). */
+	/* The notes cover only the samples that the owner passes to quality_count_sample(). */
 	bool owner_counts_samples;
 };
 
@@ -100,7 +101,7 @@ struct session {
 	const struct recording *recording;
 	struct object_set *objects;
 	struct pool *pool;
-	/* By id: all that items have referred to so far. */
+	/* By id: everything that items have referred to so far. */
 	VECTOR(const struct task *) tasks;
 	VECTOR(const struct dso *) dsos;
 	VECTOR(const struct location *) locations;
@@ -121,7 +122,7 @@ MUST_CHECK struct error *session_locate(struct session *session, uint64_t addres
 /* Appends the current sample's frames as the words of a stored chain (wire/chain.h). */
 void item_write_chain(const struct item *item, struct output *output);
 
-/* Roughly the bytes that it holds, with its objects. */
+/* Roughly the bytes that the session holds, with its objects. */
 uint64_t session_size(struct session *session);
 /* The time up to which records have been applied. */
 uint64_t session_time(struct session *session);
@@ -132,8 +133,8 @@ uint64_t session_time(struct session *session);
  */
 MUST_CHECK struct error *session_rotate(struct session *session, struct session **next);
 /*
- * At the same moment: appends the records that a file which begins now must have first, and gives
- * its recording the command lines of the living.
+ * Under the same condition: appends the records that a file which begins now must have first, and
+ * gives the file's recording the command lines of the living processes.
  */
 MUST_CHECK struct error *session_replay(struct session *session, struct recording *into,
 					struct output *records);

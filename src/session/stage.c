@@ -1,3 +1,4 @@
+#include "session/stage.h"
 #include "session/pipeline.h"
 
 void session_add_stage(struct session *session, struct stage *stage)

@@ -42,7 +42,7 @@ static struct error *process_carry(struct process_tracker *tracker, struct proce
 	return space_carry(tracker, &process->space, &old->space);
 }
 
-/* The dead stay for one more generation, since samples follow an exit record for a moment. */
+/* Exited threads stay for one more generation, since samples follow an exit record for a moment. */
 static bool is_carried(const struct threads *threads, const struct thread *thread, uint64_t time)
 {
 	return survives(threads, thread) ||
@@ -112,7 +112,7 @@ static struct error *process_replay(const struct process *process, struct record
 	return vector_push(&into->extras.commands, command);
 }
 
-/* The kernel's own record comes first: where its addresses are hidden, it lies under the others. */
+/* The kernel's own mapping comes first: if its addresses are hidden, it lies under the modules. */
 static void kernel_replay(const struct address_space *kernel, struct output *records)
 {
 	for (int pass = 0; pass < 2; pass++) {

@@ -10,6 +10,9 @@
 /* `tracker` is open and empty. It refers to nothing of `old` afterwards. */
 MUST_CHECK struct error *survivors_carry(struct process_tracker *tracker,
 					 const struct process_tracker *old);
-/* Appends their records, with the trailer of `into`'s first event, and adds their command lines. */
+/*
+ * Appends the living processes' records, with the sample id of `into`'s first event, and adds their
+ * command lines.
+ */
 MUST_CHECK struct error *survivors_replay(const struct process_tracker *tracker,
 					  struct recording *into, struct output *records);

@@ -1,10 +1,10 @@
-/* The name stage. Objects are asked on any thread; their answers become ids on the owner's. */
+/* The name stage. Any thread looks up symbols; the owner turns the results into ids. */
 #include "session/pipeline.h"
 #include "symbols/symbol_name.h"
 
 enum { MAX_INLINED = 64 };
 
-/* What an object said about one location. */
+/* The result of looking up one location. */
 struct answer {
 	struct symbol symbol;
 	const struct source_line *lines;
@@ -212,7 +212,7 @@ struct error *names_source(struct session *session, const struct location *locat
 	return NULL;
 }
 
-/* The locations of one dso that have no name yet, and then the answers about them. */
+/* The locations of one dso that have no name yet, and then the results for them. */
 struct questions {
 	VECTOR(struct location_state *) locations;
 	enum name_detail detail;

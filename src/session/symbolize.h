@@ -20,14 +20,14 @@ struct function {
 	 * REASON]". */
 	const char *name;
 	const char *linkage_name; /* as the object has it, still mangled; NULL if there is none */
-	/* By which a user may also ask for it: see function_other_names_each(). Never NULL. */
+	/* Other names that a user may ask for: see function_other_names_each(). Never NULL. */
 	const char *other_names;
 	bool is_folded; /* several functions share this code, and `name` lists them */
 	const struct dso *dso;
 	uint64_t start, size; /* offsets, as in struct symbol; 0 for an inlined function */
 };
 
-/* Declares `name` as each of them: "scale" for "scale(int)", or each function that was folded. */
+/* Declares `name` as each other name: "scale" for "scale(int)", or each folded function. */
 #define function_other_names_each(name, function) \
 	for (const char *(name) = (function)->other_names; *(name); (name) += strlen(name) + 1)
 
@@ -50,7 +50,7 @@ MUST_CHECK struct error *names_function(struct session *session, const struct lo
 MUST_CHECK struct error *names_source(struct session *session, const struct location *location,
 				      struct source_frames *source);
 
-/* Looks up every location so far, dsos side by side on all threads, to make the above cheap. */
+/* Looks up every location so far, one dso to a thread, so that the calls above are cheap. */
 MUST_CHECK struct error *names_prepare(struct session *session, enum name_detail detail);
 
 /* For a recorder: gives the store the names of every location so far. */

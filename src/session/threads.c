@@ -13,7 +13,7 @@ static struct error *slot_set(struct threads *threads, struct id_map *map, int32
 			      void *value)
 {
 	if (threads->free_slots.count == 0) {
-		/* Room to give every slot back, so that slot_clear() cannot fail. */
+		/* Reserves room to free every slot, so that slot_clear() cannot fail. */
 		TRY(vector_reserve(&threads->free_slots, threads->slots.count + 1));
 		TRY(vector_push(&threads->slots, NULL));
 		threads->free_slots.items[threads->free_slots.count++] =
@@ -103,7 +103,7 @@ static struct error *process_join(struct threads *threads, int32_t pid, uint64_t
 	return NULL;
 }
 
-/* Takes the place of any thread that had the tid. */
+/* The new thread replaces any thread that had the tid. */
 static struct error *thread_new(struct threads *threads, int32_t pid, int32_t tid, uint64_t time,
 				struct thread **result)
 {
@@ -152,7 +152,7 @@ struct error *threads_task(struct threads *threads, struct thread *thread,
 	struct process *process = thread->process;
 	const struct task *last = thread->task;
 
-	/* The kernel reports an exec before the new words can be read. */
+	/* The kernel reports an exec before /proc shows the new command line. */
 	if (UNLIKELY(process->command_since))
 		TRY(command_find(threads, process, process->command_since));
 	if (UNLIKELY(!thread->name))
@@ -235,7 +235,7 @@ struct error *threads_fork(struct threads *threads, const struct task_record *fo
 	bool is_process = fork->pid == fork->tid && fork->pid != fork->parent_pid;
 	struct thread *child;
 
-	/* Old files do not flag the forks that they describe, but give them no time. */
+	/* Old files do not flag their synthesized forks, but give them no time. */
 	bool is_known = known && !known->has_exited && known->process->pid == fork->pid;
 	if (fork->tid == fork->parent_tid || (is_known && (described || time == 0)))
 		return NULL;
@@ -244,7 +244,7 @@ struct error *threads_fork(struct threads *threads, const struct task_record *fo
 	TRY(thread_new(threads, fork->pid, fork->tid, time, &child));
 	if (!parent || parent->process->pid != fork->parent_pid)
 		return NULL;
-	/* A name that is only the parent's number is not one to hand down. */
+	/* A child does not inherit a placeholder name, which is only the parent's tid. */
 	if (parent->name && parent->name[0] != ':')
 		child->name = parent->name;
 	if (is_process && !described)

@@ -14,8 +14,7 @@ struct process {
 	const char *name; /* of its main thread, or NULL */
 	const char *command_line;
 	uint64_t command_since; /* unless 0, its command line has not been read yet */
-	/* The dso of its JIT code, or NULL. After a fork it is the parent's, as of `jit_time`.
-	 */
+	/* The dso of its JIT code, or NULL. After a fork it is the parent's, as of `jit_time`. */
 	struct dso_state *jit;
 	bool jit_is_parents;
 	uint64_t jit_time;
@@ -31,21 +30,21 @@ struct process {
 	struct output found; /* records for what /proc showed at `found_at` */
 	uint64_t found_at;
 
-	size_t threads, living_threads; /* that refer to it */
+	size_t threads, living_threads; /* threads that refer to the process */
 };
 
 struct thread {
 	int32_t tid;
 	struct process *process;
 	const char *name; /* or NULL */
-	const struct task *task; /* the last one made for it */
+	const struct task *task; /* the thread's latest task */
 	bool has_exited;
 	uint64_t exit_time;
 };
 
-/* A thread is sampled for a moment after its exit record, so this many of the dead are kept. */
+/* A thread is sampled for a moment after its exit record, so this many exited threads are kept. */
 #define DEAD_THREADS_KEPT 1024
-/* A new generation keeps those that exited within this time. */
+/* A new generation keeps the threads that exited within this time. */
 #define DEAD_THREAD_TIME (20 * MILLISECOND)
 
 /* Start as { .session = session }. */
@@ -73,7 +72,9 @@ struct process *threads_process(const struct threads *threads, int32_t pid);
 
 MUST_CHECK struct error *threads_rename(struct threads *threads, const struct comm_record *comm,
 					uint64_t time);
-/* A fork that is `described` happened before the recording began: the child's mappings will follow.
+/*
+ * A fork that is `described` was synthesized for an existing task: the child's mappings will
+ * follow.
  */
 MUST_CHECK struct error *threads_fork(struct threads *threads, const struct task_record *fork,
 				      uint64_t time, bool described);

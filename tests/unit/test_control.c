@@ -81,9 +81,9 @@ TEST(a_verb_without_a_newline_is_taken_in_the_end)
 
 	for (const char *byte = "enable"; *byte; byte++)
 		assert_false(control_parser_feed(&control.parser, *byte, &command));
-	control.heard_at = clock_now() + 60 * SECOND;
+	control.last_input_at = clock_now() + 60 * SECOND;
 	assert_false(control_next(&control, &command));
-	control.heard_at = 1;
+	control.last_input_at = 1;
 	assert_true(control_next(&control, &command));
 	assert_int_equal(command.verb, CONTROL_ENABLE);
 	assert_int_equal(control_deadline(&control), 0);

@@ -82,12 +82,12 @@ static bool is_ready(int fd, short event)
 
 uint64_t control_deadline(const struct control *control)
 {
-	return control_parser_holds_verb(&control->parser) ? control->heard_at + NEWLINE_PATIENCE :
-							     0;
+	return control_parser_holds_verb(&control->parser) ?
+		       control->last_input_at + NEWLINE_PATIENCE :
+		       0;
 }
 
-/* A byte at a time, so that what follows a command stays in the fd and keeps it readable.
- */
+/* A byte at a time, so that what follows a command stays in the fd and keeps it readable. */
 bool control_next(struct control *control, struct control_command *command)
 {
 	for (int left = CONTROL_LINE_LIMIT; left > 0 && is_ready(control->commands, POLLIN);
@@ -99,7 +99,7 @@ bool control_next(struct control *control, struct control_command *command)
 			return false;
 		if (got <= 0)
 			control->commands = -1;
-		control->heard_at = clock_now();
+		control->last_input_at = clock_now();
 		if (control_parser_feed(&control->parser, byte, command))
 			return true;
 	}

@@ -12,13 +12,14 @@ struct control {
 	int acks; /* or -1 */
 	int owned[2]; /* those of the two that are to be closed, or -1 */
 	struct control_parser parser;
-	uint64_t heard_at; /* when the last byte came */
+	uint64_t last_input_at; /* when the last byte came */
 };
 
 /* A control that has no controller. */
 #define CONTROL_NONE ((struct control){ .commands = -1, .acks = -1, .owned = { -1, -1 } })
 
-/* "fd:COMMANDS[,ACKS]" or "fifo:COMMANDS[,ACKS]". The control must be closed even after an error.
+/*
+ * "fd:COMMANDS[,ACKS]" or "fifo:COMMANDS[,ACKS]". The control must be closed even after an error.
  */
 MUST_CHECK struct error *control_open(struct control *control, const char *text);
 /* False if no whole command is waiting. */

@@ -1,7 +1,7 @@
 /*
  * A control channel that needs no setting up: a launched program inherits one end of a socket, and
- * finds it through TACHO_CONTROL=DESCRIPTOR:INODE. The inode tells the socket from whatever has
- * taken its number, in a program that closes the fds it does not know.
+ * finds it through TACHO_CONTROL=FD:INODE. The inode shows whether the fd is still that socket, in
+ * a program that closes the fds it does not know.
  */
 #pragma once
 

@@ -33,7 +33,7 @@ struct watched {
 
 struct loop {
 	int epoll;
-	/* Deadlines queue behind this with the fds, so neither can starve the other. */
+	/* Deadlines wait in the epoll set with the fds, so neither can starve the other. */
 	int timer;
 	uint64_t timer_set_to;
 	VECTOR(struct watched) sources;

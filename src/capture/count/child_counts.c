@@ -30,11 +30,11 @@ struct feed {
 
 struct child_counts {
 	struct plan plan;
-	struct event_fds set;
+	struct event_fds fds;
 	struct notes *notes;
 	int epoll;
 	VECTOR(struct feed) feeds; /* those of counts come first */
-	VECTOR(struct child_event) news;
+	VECTOR(struct child_event) polled;
 };
 
 DEFINE_CLEANUP(struct child_counts, child_counts_close)
@@ -69,8 +69,8 @@ static struct error *feed_counts(void *owner, size_t first)
 {
 	struct child_counts *child_counts = owner;
 
-	for (size_t i = first; i < child_counts->set.fd_slots.count; i++) {
-		const struct fd_slot *fd_slot = &child_counts->set.fd_slots.items[i];
+	for (size_t i = first; i < child_counts->fds.fd_slots.count; i++) {
+		const struct fd_slot *fd_slot = &child_counts->fds.fd_slots.items[i];
 
 		for (uint32_t event = 0; fd_slot->events && event < child_counts->plan.events.count;
 		     event++) {
@@ -128,7 +128,7 @@ struct error *child_counts_open(const struct plan *plan, struct child_counts **c
 	if (made->epoll < 0)
 		return error_system(errno, "cannot follow the command's threads");
 	TRY(plan_copy_for_heirs(&made->plan, plan));
-	TRY(event_fds_open(&made->set, &made->plan,
+	TRY(event_fds_open(&made->fds, &made->plan,
 			   &(struct event_fds_options){
 				   .per_cpu = true, .adopt = feed_counts, .owner = made }));
 	TRY(feed_tasks(made));
@@ -138,7 +138,7 @@ struct error *child_counts_open(const struct plan *plan, struct child_counts **c
 
 struct event_fds *child_counts_events(struct child_counts *child_counts)
 {
-	return &child_counts->set;
+	return &child_counts->fds;
 }
 
 int child_counts_fd(const struct child_counts *child_counts)
@@ -146,47 +146,50 @@ int child_counts_fd(const struct child_counts *child_counts)
 	return child_counts->epoll;
 }
 
-static bool news_decode(const struct feed *feed, const struct record *record,
-			struct child_event *news)
+static bool child_event_decode(const struct feed *feed, const struct record *record,
+			       struct child_event *child)
 {
 	const struct read_record *read = (const struct read_record *)record;
 	struct task_record task;
 	struct comm_record comm;
 
 	if (record->type == PERF_RECORD_READ && record->size >= sizeof(*read)) {
-		*news = (struct child_event){ NEWS_COUNTED, read->tid, .event = feed->event,
-					      .count = read->count, .time = UINT64_MAX };
+		*child = (struct child_event){ CHILD_COUNTED, read->tid, .event = feed->event,
+					       .count = read->count, .time = UINT64_MAX };
 		return true;
 	}
 	if (record->type == PERF_RECORD_COMM && comm_record_decode(record, &comm)) {
-		*news = (struct child_event){ NEWS_RENAMED, comm.tid };
-		snprintf(news->comm, sizeof(news->comm), "%s", comm.name);
+		*child = (struct child_event){ CHILD_RENAMED, comm.tid };
+		snprintf(child->comm, sizeof(child->comm), "%s", comm.name);
 	} else if ((record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) &&
 		   task_record_decode(record, &task)) {
-		*news = (struct child_event){ record->type == PERF_RECORD_FORK ? NEWS_STARTED :
-										 NEWS_EXITED,
-					      task.tid, task.parent_tid };
+		*child = (struct child_event){ record->type == PERF_RECORD_FORK ? CHILD_STARTED :
+										  CHILD_EXITED,
+					       task.tid, task.parent_tid };
 	} else {
 		return false;
 	}
-	memcpy(&news->time, (const char *)record + record->size - sizeof(news->time),
-	       sizeof(news->time));
+	memcpy(&child->time, (const char *)record + record->size - sizeof(child->time),
+	       sizeof(child->time));
 	return true;
 }
 
-static int news_compare(const void *first, const void *second)
+static int child_event_compare(const void *first, const void *second)
 {
 	const struct child_event *a = first, *b = second;
 
 	return COMPARE(a->time, b->time) ?: COMPARE(a->arrival, b->arrival);
 }
 
-struct error *child_counts_poll(struct child_counts *child_counts, const struct child_event **news,
-				size_t *count)
+struct error *child_counts_poll(struct child_counts *child_counts,
+				const struct child_event **events, size_t *count)
 {
 	rings_rearm(child_counts->epoll);
-	child_counts->news.count = 0;
-	/* Counts are taken first, so the start of each thread that they name is taken as well. */
+	child_counts->polled.count = 0;
+	/*
+	 * Counts are read before task records, so the start of each thread that they name is read
+	 * too.
+	 */
 	vector_each(feed, &child_counts->feeds) {
 		ring_refresh(&feed->ring);
 		for (const struct record *record; (record = ring_next(&feed->ring));) {
@@ -198,15 +201,15 @@ struct error *child_counts_poll(struct child_counts *child_counts, const struct 
 					"count without --per-thread for the total",
 					"threads came and went faster than they could be followed: "
 					"some lack their counts or names");
-			if (!news_decode(feed, record, &item))
+			if (!child_event_decode(feed, record, &item))
 				continue;
-			item.arrival = child_counts->news.count;
-			TRY(vector_push(&child_counts->news, item));
+			item.arrival = child_counts->polled.count;
+			TRY(vector_push(&child_counts->polled, item));
 		}
 	}
-	vector_sort(&child_counts->news, news_compare);
-	*news = child_counts->news.items;
-	*count = child_counts->news.count;
+	vector_sort(&child_counts->polled, child_event_compare);
+	*events = child_counts->polled.items;
+	*count = child_counts->polled.count;
 	return NULL;
 }
 
@@ -214,7 +217,7 @@ void child_counts_close(struct child_counts *child_counts)
 {
 	if (!child_counts)
 		return;
-	event_fds_close(&child_counts->set);
+	event_fds_close(&child_counts->fds);
 	vector_each(feed, &child_counts->feeds) {
 		if (feed->sideband >= 0)
 			perf_close(feed->sideband);
@@ -222,7 +225,7 @@ void child_counts_close(struct child_counts *child_counts)
 	}
 	cleanup_close(&child_counts->epoll);
 	vector_free(&child_counts->feeds);
-	vector_free(&child_counts->news);
+	vector_free(&child_counts->polled);
 	plan_free(&child_counts->plan);
 	free(child_counts);
 }

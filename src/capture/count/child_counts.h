@@ -6,11 +6,11 @@
  */
 #pragma once
 
-#include "capture/count/counters.h"
+#include "capture/count/reading.h"
 #include "capture/open/event_fds.h"
 
 struct child_event {
-	enum { NEWS_STARTED, NEWS_RENAMED, NEWS_EXITED, NEWS_COUNTED } kind;
+	enum { CHILD_STARTED, CHILD_RENAMED, CHILD_EXITED, CHILD_COUNTED } kind;
 	int tid;
 	int parent; /* started */
 	char comm[COMM_SIZE]; /* renamed */
@@ -27,10 +27,10 @@ MUST_CHECK struct error *child_counts_open(const struct plan *plan,
 					   struct child_counts **child_counts);
 /* The inherited events, to be started and switched along with the others. */
 struct event_fds *child_counts_events(struct child_counts *child_counts);
-/* Readable when there is news. */
+/* Readable when there are child events to poll. */
 int child_counts_fd(const struct child_counts *child_counts);
 /* What has happened since the last call, in order. It lasts until the next. */
 MUST_CHECK struct error *child_counts_poll(struct child_counts *child_counts,
-					   const struct child_event **news, size_t *count);
+					   const struct child_event **events, size_t *count);
 /* Accepts NULL. */
 void child_counts_close(struct child_counts *child_counts);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "capture/count/counters.h"
+#include "capture/count/reading.h"
 
 struct counter_total {
 	struct count offset; /* what to add to the fd's count; it may wrap */
@@ -20,7 +20,8 @@ struct counter_totals {
 	struct id_map by_place;
 };
 
-/* The latest reading of an event on a thread, or on a CPU if `tid` is -1; NO_ID if there is none.
+/*
+ * The latest reading of an event on a thread, or on a CPU if `tid` is -1; NO_ID if there is none.
  */
 uint32_t counter_totals_find(const struct counter_totals *counter_totals, uint32_t event, int cpu,
 			     int tid);

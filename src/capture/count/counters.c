@@ -24,13 +24,13 @@ struct group_counts {
 
 struct counters {
 	struct plan *plan;
-	struct event_fds set;
+	struct event_fds fds;
 	struct counter_totals counter_totals;
 	struct group_counts *group; /* has room for the whole plan */
 	size_t group_size;
-	struct child_counts *child_counts; /* NULL unless a command's threads are told apart */
+	struct child_counts *child_counts; /* NULL unless a command's threads are counted apart */
 	struct residence *residence; /* NULL unless threads' hardware counters are bound to CPUs */
-	uint64_t resident; /* what that gave for the leader that is being read */
+	uint64_t resident; /* from `residence`, for the leader that is being read */
 	uint32_t first_open; /* an event that every thread has a reading of */
 	struct rdpmc_counters own;
 };
@@ -119,7 +119,7 @@ static struct error *read_fd_slot(struct counters *counters, const struct fd_slo
 
 static bool read_own(struct counters *counters)
 {
-	const struct fd_slot *fd_slot = vector_last(&counters->set.fd_slots);
+	const struct fd_slot *fd_slot = vector_last(&counters->fds.fd_slots);
 	struct count count;
 
 	for (uint32_t event = 0; event < counters->plan->events.count; event++) {
@@ -142,7 +142,7 @@ static void fd_slot_retire(void *owner, struct fd_slot *fd_slot)
 static struct error *fd_slot_adopt(struct counters *counters, struct fd_slot *fd_slot)
 {
 	struct reading reading = { .cpu = fd_slot->cpu, .tid = fd_slot->tid };
-	/* A CPU that returns, or a thread whose start was heard of, has its readings already. */
+	/* A CPU that returns, or a thread whose start was reported, has its readings already. */
 	bool may_exist = fd_slot->tid < 0 || (fd_slot->cpu < 0 && counters->child_counts);
 
 	if (fd_slot->tid >= 0 && counters->plan->target->per_thread)
@@ -166,8 +166,8 @@ static struct error *fd_slots_adopt(void *owner, size_t first)
 {
 	struct counters *counters = owner;
 
-	for (size_t i = first; i < counters->set.fd_slots.count; i++)
-		TRY(fd_slot_adopt(counters, &counters->set.fd_slots.items[i]));
+	for (size_t i = first; i < counters->fds.fd_slots.count; i++)
+		TRY(fd_slot_adopt(counters, &counters->fds.fd_slots.items[i]));
 	return NULL;
 }
 
@@ -203,19 +203,19 @@ struct error *counters_open(struct plan *plan, struct counters **counters)
 	TRY_ALLOCATE(made->group = malloc(made->group_size));
 	plan_for_counting(plan, follows_child_counts);
 	bool is_own = rdpmc_counters_request(plan);
-	TRY(event_fds_open(&made->set, plan,
+	TRY(event_fds_open(&made->fds, plan,
 			   &(struct event_fds_options){ .adopt = fd_slots_adopt,
 							.retire = fd_slot_retire,
 							.owner = made }));
 	open_errors_note_user_only(plan);
-	TRY(residence_open(&made->set, &made->residence));
+	TRY(residence_open(&made->fds, &made->residence));
 	while (made->first_open < plan->events.count &&
 	       !is_of_threads(&plan->events.items[made->first_open]))
 		made->first_open++;
 	if (follows_child_counts && made->first_open < plan->events.count)
 		TRY(child_counts_open(plan, &made->child_counts));
 	if (is_own)
-		rdpmc_counters_map(&made->own, &made->set);
+		rdpmc_counters_map(&made->own, &made->fds);
 	*counters = TAKE(made);
 	return NULL;
 }
@@ -223,11 +223,11 @@ struct error *counters_open(struct plan *plan, struct counters **counters)
 struct error *counters_start(struct counters *counters)
 {
 	/* Events that running threads inherit have been on since they were opened. */
-	if (counters->plan->target->kind != TARGET_COMMAND && event_fds_inherits(&counters->set))
+	if (counters->plan->target->kind != TARGET_COMMAND && event_fds_inherits(&counters->fds))
 		TRY(counters_reset(counters));
 	if (counters->child_counts)
 		TRY(event_fds_start(child_counts_events(counters->child_counts)));
-	TRY(event_fds_start(&counters->set));
+	TRY(event_fds_start(&counters->fds));
 	return counters->residence ? event_fds_start(residence_events(counters->residence)) : NULL;
 }
 
@@ -237,7 +237,7 @@ struct error *counters_switch(struct counters *counters, const char *name, bool 
 		TRY(event_fds_switch(child_counts_events(counters->child_counts), name, on));
 	if (counters->residence && !on)
 		TRY(event_fds_switch(residence_events(counters->residence), name, false));
-	TRY(event_fds_switch(&counters->set, name, on));
+	TRY(event_fds_switch(&counters->fds, name, on));
 	if (counters->residence && on)
 		TRY(event_fds_switch(residence_events(counters->residence), name, true));
 	return NULL;
@@ -249,7 +249,7 @@ struct error *counters_switch_event(struct counters *counters, uint32_t event, b
 		TRY(event_fds_switch_event(child_counts_events(counters->child_counts), event, on));
 	if (counters->residence && !on)
 		TRY(event_fds_switch_event(residence_events(counters->residence), event, false));
-	TRY(event_fds_switch_event(&counters->set, event, on));
+	TRY(event_fds_switch_event(&counters->fds, event, on));
 	if (counters->residence && on)
 		TRY(event_fds_switch_event(residence_events(counters->residence), event, true));
 	return NULL;
@@ -273,7 +273,7 @@ __attribute__((flatten)) struct error *counters_read_into(struct counters *count
 	if (counters->child_counts)
 		TRY(counters_follow_threads(counters));
 	if (!counters->own.pages || !read_own(counters)) {
-		vector_each(fd_slot, &counters->set.fd_slots)
+		vector_each(fd_slot, &counters->fds.fd_slots)
 			TRY(read_fd_slot(counters, fd_slot));
 	}
 	take(context, (struct readings){ counters->counter_totals.readings.items,
@@ -347,7 +347,7 @@ void counters_explain(const struct counters *counters, struct notes *notes)
 
 struct error *counters_follow_cpu(struct counters *counters, int cpu, bool online)
 {
-	return event_fds_follow_cpu(&counters->set, cpu, online);
+	return event_fds_follow_cpu(&counters->fds, cpu, online);
 }
 
 int counters_fd(const struct counters *counters)
@@ -389,29 +389,29 @@ void counters_reread_name(struct counters *counters, int tid)
 		thread_rename(counters, tid, comm);
 }
 
-static struct error *thread_take_news(struct counters *counters, const struct child_event *news)
+static struct error *child_event_apply(struct counters *counters, const struct child_event *child)
 {
 	uint32_t slot;
 
-	switch (news->kind) {
-	case NEWS_STARTED:
-		TRY(thread_add_readings(counters, news->tid, news->parent));
+	switch (child->kind) {
+	case CHILD_STARTED:
+		TRY(thread_add_readings(counters, child->tid, child->parent));
 		/* Without counters of its own, the thread has to exit before its counts show. */
-		error_free(event_fds_add_thread(&counters->set, news->tid));
+		error_free(event_fds_add_thread(&counters->fds, child->tid));
 		break;
-	case NEWS_RENAMED:
-		thread_rename(counters, news->tid, news->comm);
+	case CHILD_RENAMED:
+		thread_rename(counters, child->tid, child->comm);
 		break;
-	case NEWS_EXITED:
-		event_fds_remove_thread(&counters->set, news->tid);
+	case CHILD_EXITED:
+		event_fds_remove_thread(&counters->fds, child->tid);
 		break;
-	case NEWS_COUNTED:
-		event_fds_remove_thread(&counters->set, news->tid);
-		slot = counter_totals_find(&counters->counter_totals, news->event, -1, news->tid);
+	case CHILD_COUNTED:
+		event_fds_remove_thread(&counters->fds, child->tid);
+		slot = counter_totals_find(&counters->counter_totals, child->event, -1, child->tid);
 		if (slot != NO_ID)
 			counter_totals_settle(
-				&counters->counter_totals, slot, news->count,
-				counters->plan->events.items[news->event].event->pmu_kind ==
+				&counters->counter_totals, slot, child->count,
+				counters->plan->events.items[child->event].event->pmu_kind ==
 					PMU_CORE);
 		break;
 	}
@@ -420,13 +420,13 @@ static struct error *thread_take_news(struct counters *counters, const struct ch
 
 struct error *counters_follow_threads(struct counters *counters)
 {
-	const struct child_event *news = NULL;
+	const struct child_event *child = NULL;
 	size_t count = 0;
 
 	if (counters->child_counts)
-		TRY(child_counts_poll(counters->child_counts, &news, &count));
+		TRY(child_counts_poll(counters->child_counts, &child, &count));
 	for (size_t i = 0; i < count; i++)
-		TRY(thread_take_news(counters, &news[i]));
+		TRY(child_event_apply(counters, &child[i]));
 	return NULL;
 }
 
@@ -437,7 +437,7 @@ void counters_close(struct counters *counters)
 	rdpmc_counters_free(&counters->own);
 	child_counts_close(counters->child_counts);
 	residence_close(counters->residence);
-	event_fds_close(&counters->set);
+	event_fds_close(&counters->fds);
 	counter_totals_free(&counters->counter_totals);
 	free(counters->group);
 	free(counters);

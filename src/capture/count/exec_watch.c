@@ -20,8 +20,8 @@
 enum {
 	RING_SIZE = 64 * 1024,
 	/* Past this many dummies, one for each thread and CPU, only main threads are watched. */
-	MAX_TRACKERS = 512,
-	/* No program is loaded and ends this soon, so no lost mapping can lie in such a gap. */
+	MAX_DUMMIES = 512,
+	/* No program is loaded and ends this soon, so no lost mapping can lie in between. */
 	CERTAIN_GAP_NS = 50000,
 };
 
@@ -47,8 +47,8 @@ struct uncounted_task {
 struct exec_watch {
 	int epoll;
 	VECTOR(struct ring) rings;
-	VECTOR(int) trackers;
-	VECTOR(struct step) steps; /* those that cannot be judged yet */
+	VECTOR(int) dummies;
+	VECTOR(struct step) steps; /* the records that cannot be judged yet */
 	uint64_t newest; /* the time of the latest record */
 	uint64_t loss_time; /* a record from before it may be missing */
 	VECTOR(struct uncounted_task) tasks;
@@ -88,16 +88,16 @@ static struct error *ring_add(struct exec_watch *watch, const struct event_attr 
 static struct error *sideband_add(struct exec_watch *watch, struct event_attr attr, int tid,
 				  int cpu)
 {
-	TRY(vector_push(&watch->trackers, -1));
+	TRY(vector_push(&watch->dummies, -1));
 	int fd = perf_open(&attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	*vector_last(&watch->trackers) = fd;
+	*vector_last(&watch->dummies) = fd;
 	if (fd == -ESRCH || fd == -EACCES)
 		return NULL;
 	int failure = fd < 0 ? -fd : dummy_ring_connect(vector_last(&watch->rings), fd);
 	return failure ? error_system(failure, "cannot watch thread %d", tid) : NULL;
 }
 
-static struct error *trackers_open(struct exec_watch *watch, const struct target *target)
+static struct error *dummies_open(struct exec_watch *watch, const struct target *target)
 {
 	AUTO_NUMBER_SET struct number_set cpus = { 0 };
 	AUTO_NUMBER_SET struct number_set tids = { 0 };
@@ -107,7 +107,7 @@ static struct error *trackers_open(struct exec_watch *watch, const struct target
 		return error_system(errno, "cannot watch the rings");
 	TRY(topology_present_cpus(&cpus));
 	TRY(target_threads(target, &tids));
-	if (tids.numbers.count * cpus.numbers.count > MAX_TRACKERS &&
+	if (tids.numbers.count * cpus.numbers.count > MAX_DUMMIES &&
 	    target->kind != TARGET_THREADS) {
 		tids.numbers.count = 0;
 		TRY(target_processes(target, &tids));
@@ -126,7 +126,7 @@ struct error *exec_watch_open(const struct target *target, struct exec_watch **w
 		return NULL;
 	AUTO(exec_watch_close) struct exec_watch *made = calloc(1, sizeof(*made));
 	TRY_ALLOCATE(made);
-	struct error *error = trackers_open(made, target);
+	struct error *error = dummies_open(made, target);
 	if (error)
 		return error_prefix(error, "a setuid program would go uncounted with no warning");
 	*watch = TAKE(made);
@@ -278,7 +278,7 @@ void exec_watch_close(struct exec_watch *watch)
 {
 	if (!watch)
 		return;
-	vector_each(fd, &watch->trackers) {
+	vector_each(fd, &watch->dummies) {
 		if (*fd >= 0)
 			perf_close(*fd);
 	}
@@ -286,7 +286,7 @@ void exec_watch_close(struct exec_watch *watch)
 		dummy_ring_close(ring);
 	cleanup_close(&watch->epoll);
 	vector_free(&watch->rings);
-	vector_free(&watch->trackers);
+	vector_free(&watch->dummies);
 	vector_free(&watch->steps);
 	vector_free(&watch->tasks);
 	free(watch);

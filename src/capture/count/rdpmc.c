@@ -25,20 +25,20 @@ bool rdpmc_counters_request(struct plan *plan)
 	return true;
 }
 
-/* The sites that settled the attrs come first, and are closed. */
-static const struct fd_slot *only_open_fd_slot(const struct event_fds *set)
+/* The fd slots that settled the attrs come first, and are closed. */
+static const struct fd_slot *only_open_fd_slot(const struct event_fds *fds)
 {
-	vector_each(fd_slot, &set->fd_slots) {
+	vector_each(fd_slot, &fds->fd_slots) {
 		if (fd_slot->events)
-			return fd_slot == vector_last(&set->fd_slots) ? fd_slot : NULL;
+			return fd_slot == vector_last(&fds->fd_slots) ? fd_slot : NULL;
 	}
 	return NULL;
 }
 
-void rdpmc_counters_map(struct rdpmc_counters *own, const struct event_fds *set)
+void rdpmc_counters_map(struct rdpmc_counters *own, const struct event_fds *fds)
 {
-	const struct fd_slot *fd_slot = only_open_fd_slot(set);
-	size_t count = set->plan->events.count;
+	const struct fd_slot *fd_slot = only_open_fd_slot(fds);
+	size_t count = fds->plan->events.count;
 
 	if (fd_slot)
 		*own = (struct rdpmc_counters){ calloc(count, sizeof(void *)), count,

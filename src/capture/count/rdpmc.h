@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "capture/count/counters.h"
+#include "capture/count/reading.h"
 #include "capture/open/event_fds.h"
 
 /* All zeros reads nothing. */
@@ -14,11 +14,12 @@ struct rdpmc_counters {
 	pthread_t thread;
 };
 
-/* Before the plan is opened. Gives false if it counts anything but this thread's hardware events.
+/*
+ * Before the plan is opened. Returns false if it counts anything but this thread's hardware events.
  */
 bool rdpmc_counters_request(struct plan *plan);
 /* Where the kernel or memory does not allow it, `pages` stays NULL. */
-void rdpmc_counters_map(struct rdpmc_counters *own, const struct event_fds *set);
-/* The events are those of the set's last site. Gives false if it takes a system call after all. */
+void rdpmc_counters_map(struct rdpmc_counters *own, const struct event_fds *fds);
+/* Reads an event of the last fd slot. Returns false if that takes a system call after all. */
 bool rdpmc_counters_read(const struct rdpmc_counters *own, uint32_t event, struct count *count);
 void rdpmc_counters_free(struct rdpmc_counters *own);

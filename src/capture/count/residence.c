@@ -5,7 +5,7 @@
 
 struct residence {
 	struct plan plan;
-	struct event_fds set;
+	struct event_fds fds;
 	struct id_map fd_slot_by_place;
 };
 
@@ -61,9 +61,9 @@ static struct error *fd_slots_adopt(void *owner, size_t first)
 {
 	struct residence *residence = owner;
 
-	for (size_t i = first; i < residence->set.fd_slots.count; i++)
+	for (size_t i = first; i < residence->fds.fd_slots.count; i++)
 		TRY(id_map_set(&residence->fd_slot_by_place,
-			       place_key(&residence->set.fd_slots.items[i]), (uint32_t)i));
+			       place_key(&residence->fds.fd_slots.items[i]), (uint32_t)i));
 	return NULL;
 }
 
@@ -74,7 +74,7 @@ struct error *residence_open(const struct event_fds *counters, struct residence 
 	AUTO(residence_close) struct residence *made = calloc(1, sizeof(*made));
 	TRY_ALLOCATE(made);
 	TRY(plan_copy_as_dummies(&made->plan, counters->plan));
-	TRY(event_fds_open(&made->set, &made->plan,
+	TRY(event_fds_open(&made->fds, &made->plan,
 			   &(struct event_fds_options){ .adopt = fd_slots_adopt, .owner = made }));
 	*residence = TAKE(made);
 	return NULL;
@@ -82,7 +82,7 @@ struct error *residence_open(const struct event_fds *counters, struct residence 
 
 struct event_fds *residence_events(struct residence *residence)
 {
-	return &residence->set;
+	return &residence->fds;
 }
 
 uint64_t residence_read(const struct residence *residence, const struct fd_slot *fd_slot,
@@ -91,7 +91,7 @@ uint64_t residence_read(const struct residence *residence, const struct fd_slot 
 	uint32_t index =
 		residence ? id_map_get(&residence->fd_slot_by_place, place_key(fd_slot)) : NO_ID;
 	const struct fd_slot_event *dummies =
-		index == NO_ID ? NULL : residence->set.fd_slots.items[index].events;
+		index == NO_ID ? NULL : residence->fds.fd_slots.items[index].events;
 	struct {
 		uint64_t value, running;
 	} count;
@@ -106,7 +106,7 @@ void residence_close(struct residence *residence)
 {
 	if (!residence)
 		return;
-	event_fds_close(&residence->set);
+	event_fds_close(&residence->fds);
 	id_map_free(&residence->fd_slot_by_place);
 	plan_free(&residence->plan);
 	free(residence);

@@ -9,7 +9,7 @@
 
 struct residence;
 
-/* `residence` stays NULL if the set has no such counter. */
+/* `residence` stays NULL if no counter is bound in that way. */
 MUST_CHECK struct error *residence_open(const struct event_fds *counters,
 					struct residence **residence);
 /*

@@ -1,12 +1,12 @@
 /*
  * A thread that starts during an attach has inherited its creator's events or has not, and /proc
- * does not say which. Opening on it may count it twice; passing it over may lose it, and all that
- * it starts. So the attach goes in rounds of listing and opening, until a listing holds only
+ * does not say which. Opening events on it may count it twice; skipping it may lose it, and all
+ * that it starts. So the attach goes in rounds of listing and opening, until a listing holds only
  * threads that are known to be covered: roots, on which events were opened, and their heirs.
  *
  * Most processes start no thread meanwhile, and the roots are all there is. If one does, every root
- * that has run since is opened again with witnesses (capture/open/inherit_probe.h), which tell
- * heirs from strangers. Wherever doubt remains, the root is closed: that takes the events from all
+ * that has run since is opened again with probes (capture/open/inherit_probe.h), which show whether
+ * a thread is an heir. Wherever doubt remains, the root is closed: that takes the events from all
  * its heirs too, and the next round opens on them afresh.
  */
 #include "capture/open/attach.h"
@@ -33,12 +33,12 @@ enum {
 struct root {
 	int tid;
 	size_t first_fd_slot, end_fd_slot;
-	int sentinel; /* tells whether the thread has run, or -1 */
-	bool witnessed, closed;
+	int ran_probe; /* shows whether the thread has run, or -1 */
+	bool has_probes, closed;
 };
 
 struct attach {
-	struct event_fds *set;
+	struct event_fds *fds;
 	const struct attach_request *request;
 	VECTOR(struct root) roots;
 	/* From a tid to the root whose events it has: all of them, or possibly some. */
@@ -46,7 +46,7 @@ struct attach {
 	struct number_set unreachable; /* gone, or not this user's to measure */
 	struct number_set unsettled; /* threads that may be halfway through creating another */
 	struct inherit_probe *inherit_probe; /* NULL until it is needed */
-	bool with_sentinels;
+	bool with_ran_probes;
 	bool changed; /* in this round */
 	struct error *denial; /* the first thread that was refused */
 };
@@ -67,10 +67,10 @@ static void root_close(struct attach *attach, uint32_t index)
 {
 	struct root *root = &attach->roots.items[index];
 
-	fd_slot_close_range(attach->set, root->first_fd_slot, root->end_fd_slot);
+	fd_slot_close_range(attach->fds, root->first_fd_slot, root->end_fd_slot);
 	if (attach->inherit_probe)
 		inherit_probe_forget(attach->inherit_probe, index);
-	sentinel_close(&root->sentinel);
+	ran_probe_close(&root->ran_probe);
 	root->closed = attach->changed = true;
 }
 
@@ -80,53 +80,53 @@ static void roots_close(struct attach *attach)
 		root_close(attach, i);
 }
 
-/* A root without witnesses can be trusted only if it cannot have started a thread. */
+/* A root without inherit probes can be trusted only if it cannot have started a thread. */
 static void roots_close_unwatched(struct attach *attach)
 {
 	for (uint32_t i = 0; attach->inherit_probe && i < attach->roots.count; i++) {
 		const struct root *root = &attach->roots.items[i];
 
-		if (!root->closed && !root->witnessed && sentinel_has_run(root->sentinel))
+		if (!root->closed && !root->has_probes && ran_probe_has_run(root->ran_probe))
 			root_close(attach, i);
 	}
 }
 
-static void sentinels_close(struct attach *attach)
+static void ran_probes_close(struct attach *attach)
 {
-	attach->with_sentinels = false;
+	attach->with_ran_probes = false;
 	vector_each(root, &attach->roots)
-		sentinel_close(&root->sentinel);
+		ran_probe_close(&root->ran_probe);
 }
 
 /* Whether the attach can do without the thread that gave this error. */
 static bool is_dispensable(const struct attach *attach, const struct error *error)
 {
-	enum target_kind kind = attach->set->plan->target->kind;
+	enum target_kind kind = attach->fds->plan->target->kind;
 
 	return error->number == ESRCH || (error->kind == ERROR_PERMISSION &&
 					  (kind == TARGET_USER || kind == TARGET_ALL_THREADS));
 }
 
-/* Makes room for a root that the first listing did not count: its events and its witnesses. */
+/* Makes room for a root that the first listing did not count: its events and its probes. */
 static void root_make_room(const struct attach *attach)
 {
 	size_t cpus = attach->request->cpus->numbers.count;
 
-	fds_make_room((cpus + 1) * attach->set->plan->events.count + INHERIT_STATE_KINDS * cpus);
+	fds_make_room((cpus + 1) * attach->fds->plan->events.count + INHERIT_STATE_KINDS * cpus);
 }
 
 static struct error *root_open_events(struct attach *attach, uint32_t index, int tid)
 {
 	const struct attach_request *request = attach->request;
 
-	if (attach->inherit_probe || attach->set->started)
+	if (attach->inherit_probe || attach->fds->started)
 		root_make_room(attach);
 	if (attach->inherit_probe)
 		TRY(inherit_probe_mark(attach->inherit_probe, index, tid, INHERIT_STATE_FORKED));
-	else if (attach->with_sentinels)
-		attach->roots.items[index].sentinel = sentinel_open(tid);
-	TRY(fd_slot_open_thread(attach->set, tid, request->cpus, request->unbound, request->start));
-	attach->roots.items[index].end_fd_slot = attach->set->fd_slots.count;
+	else if (attach->with_ran_probes)
+		attach->roots.items[index].ran_probe = ran_probe_open(tid);
+	TRY(fd_slot_open_thread(attach->fds, tid, request->cpus, request->unbound, request->start));
+	attach->roots.items[index].end_fd_slot = attach->fds->fd_slots.count;
 	if (attach->inherit_probe)
 		TRY(inherit_probe_mark(attach->inherit_probe, index, tid, INHERIT_STATE_INHERITED));
 	TRY(id_map_set(&attach->covered, (uint64_t)tid, index));
@@ -135,7 +135,7 @@ static struct error *root_open_events(struct attach *attach, uint32_t index, int
 
 static struct error *root_open(struct attach *attach, int tid)
 {
-	size_t first = attach->set->fd_slots.count;
+	size_t first = attach->fds->fd_slots.count;
 	uint32_t index = (uint32_t)attach->roots.count;
 
 	attach->changed = true;
@@ -188,7 +188,7 @@ static struct error *poll_inherit_probe(struct attach *attach)
 
 /*
  * Waits until each thread has slept, exited or run for a while. By then it has finished any clone
- * that it was in, and has itself been seen by the witnesses that it carries.
+ * that it was in, and the probes that it inherited have reported it.
  */
 static struct error *threads_settle(struct attach *attach, struct number_set *tids)
 {
@@ -243,10 +243,10 @@ static struct error *suspects_resolve(struct attach *attach, const struct number
 /* When a CPU is added during the run, the target includes what it has started since. */
 static struct error *threads_list(const struct attach *attach, struct number_set *tids)
 {
-	const struct target *target = attach->set->plan->target;
+	const struct target *target = attach->fds->plan->target;
 	AUTO_NUMBER_SET struct number_set pids = { 0 };
 
-	if (!attach->set->started || !event_fds_inherits(attach->set) ||
+	if (!attach->fds->started || !event_fds_inherits(attach->fds) ||
 	    target->kind == TARGET_THREADS)
 		return target_threads(target, tids);
 	TRY(target_processes(target, &pids));
@@ -256,7 +256,7 @@ static struct error *threads_list(const struct attach *attach, struct number_set
 	return NULL;
 }
 
-/* Without `may_open`, a stranger only marks the round as changed. */
+/* Without `may_open`, a thread that is no heir only marks the round as changed. */
 static struct error *attach_round(struct attach *attach, bool may_open)
 {
 	AUTO_NUMBER_SET struct number_set tids = { 0 }, suspects = { 0 };
@@ -280,12 +280,12 @@ static struct error *attach_round(struct attach *attach, bool may_open)
 
 static struct error *attach_plainly(struct attach *attach, bool *exact)
 {
-	attach->with_sentinels = true;
+	attach->with_ran_probes = true;
 	struct error *error = attach_round(attach, true);
 	if (error ? error->number == EMFILE : !fds_are_left(1)) {
-		/* Sentinels only save time, so they make way for the events. */
+		/* Ran probes only save time, so they give up their fds to the events. */
 		error_free(error);
-		sentinels_close(attach);
+		ran_probes_close(attach);
 		error = attach_round(attach, true);
 	}
 	TRY(error);
@@ -318,12 +318,12 @@ static struct error *attach_with_inherit_probe(struct attach *attach)
 
 static struct error *attach_all(struct attach *attach)
 {
-	enum target_kind kind = attach->set->plan->target->kind;
+	enum target_kind kind = attach->fds->plan->target->kind;
 	bool exact;
 
 	/* With a fixed list of threads, or with nothing inherited, there is no race to win. */
-	if (kind == TARGET_THREADS || (kind == TARGET_COMMAND && !attach->set->started) ||
-	    !event_fds_inherits(attach->set))
+	if (kind == TARGET_THREADS || (kind == TARGET_COMMAND && !attach->fds->started) ||
+	    !event_fds_inherits(attach->fds))
 		return attach_round(attach, true);
 	TRY(attach_plainly(attach, &exact));
 	if (exact)
@@ -332,10 +332,10 @@ static struct error *attach_all(struct attach *attach)
 	if (!error)
 		return NULL;
 	notes_add_error(
-		attach->set->plan->options.notes,
+		attach->fds->plan->options.notes,
 		error_prefix(error, "threads that started during the attach may be missed"));
 	roots_close(attach);
-	sentinels_close(attach);
+	ran_probes_close(attach);
 	inherit_probe_free(TAKE(attach->inherit_probe));
 	return attach_round(attach, true);
 }
@@ -347,7 +347,7 @@ static struct error *attach_verdict(struct attach *attach)
 			continue;
 		if (attach->denial)
 			notes_add_error(
-				attach->set->plan->options.notes,
+				attach->fds->plan->options.notes,
 				error_prefix(TAKE(attach->denial), "some tasks are left out"));
 		return NULL;
 	}
@@ -356,14 +356,14 @@ static struct error *attach_verdict(struct attach *attach)
 	return error_new(ERROR_FAILED, "the target has no running thread");
 }
 
-struct error *attach_threads(struct event_fds *set, const struct attach_request *request)
+struct error *attach_threads(struct event_fds *fds, const struct attach_request *request)
 {
-	struct attach attach = { .set = set, .request = request };
+	struct attach attach = { .fds = fds, .request = request };
 	struct error *error = attach_all(&attach) ?: attach_verdict(&attach);
 
 	if (error)
 		roots_close(&attach);
-	sentinels_close(&attach);
+	ran_probes_close(&attach);
 	inherit_probe_free(attach.inherit_probe);
 	error_free(attach.denial);
 	vector_free(&attach.roots);

@@ -1,4 +1,4 @@
-/* Opening a set's events on threads that are running, so that each is measured exactly once. */
+/* Opens a plan's events on threads that are running, so that each is measured exactly once. */
 #pragma once
 
 #include "capture/open/fd_slot.h"
@@ -9,6 +9,6 @@ struct attach_request {
 	enum fd_slot_start start;
 };
 
-/* Appends sites to the set, some of which may be closed again by the time that it returns. */
-MUST_CHECK struct error *attach_threads(struct event_fds *set,
+/* Appends fd slots, some of which may be closed again by the time that it returns. */
+MUST_CHECK struct error *attach_threads(struct event_fds *fds,
 					const struct attach_request *request);

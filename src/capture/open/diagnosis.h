@@ -1,6 +1,7 @@
 /*
- * Why the kernel refused, and what the user can do. Failed opens and `tacho doctor` both ask here.
- * A message gives the cause alone, so that events which share one can be told together.
+ * Why the kernel refused an event, and what the user can do. Failed opens and `tacho doctor` both
+ * ask here. A message gives the cause alone, so that events which share one can be reported
+ * together.
  */
 #pragma once
 

@@ -24,7 +24,9 @@ int dummy_ring_open(struct ring *ring, const struct ring_request *request)
 		attr.clockid = request->like->clockid;
 		attr.write_backward = request->like->write_backward;
 	}
-	/* A CPU's ring hangs on the calling thread: that needs no privilege and survives hotplug.
+	/*
+	 * A CPU's ring belongs to an event of the calling thread: that needs no privilege and
+	 * survives hotplug.
 	 */
 	int fd = perf_open(&attr, MAX(request->tid, 0), request->cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)

@@ -57,7 +57,7 @@ static bool feature_is_used(const struct feature *feature, const struct event_at
 		(attr->read_format & feature->bits.read_format));
 }
 
-/* Asking with a dummy tells a feature that the kernel lacks from an event that it dislikes. */
+/* Opening a dummy separates a feature that the kernel lacks from an event that it rejects. */
 static bool feature_is_missing(const struct feature *feature)
 {
 	struct event_attr attr = dummy_attr();
@@ -188,8 +188,8 @@ static bool substitute_clock(const struct refusal *refusal)
 }
 
 /*
- * Trying them again and again ends: each changes the attr in one direction only, and exclude_guest,
- * which raises the precision again, applies once.
+ * The retries end: each fallback changes the attr in one direction only, and exclude_guest, which
+ * raises the precision again, applies once.
  */
 static const struct fallback {
 	int numbers[4];

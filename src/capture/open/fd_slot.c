@@ -11,15 +11,15 @@
 /* A thread that forks can hand its events to the child between a leader's open and a member's. */
 enum { THREAD_TRIES = 8 };
 
-/* A site while it is being opened. */
+/* An fd slot while it is being opened. */
 struct opening {
-	struct event_fds *set;
+	struct event_fds *fds;
 	struct plan *plan;
 	struct fd_slot *fd_slot;
 	enum fd_slot_start start;
 };
 
-/* A group goes where its hardware is: the first event that has any speaks for all. */
+/* A group is opened on the CPUs of its first hardware event's PMU. */
 static const struct event *group_anchor(const struct plan *plan, uint32_t index)
 {
 	const struct planned_event *events = plan->events.items;
@@ -37,11 +37,11 @@ static bool allows(const struct number_set *cpus, int cpu)
 	return !cpus->numbers.count || number_set_has(cpus, cpu);
 }
 
-bool fd_slot_wants(const struct event_fds *set, const struct fd_slot *fd_slot, uint32_t event)
+bool fd_slot_wants(const struct event_fds *fds, const struct fd_slot *fd_slot, uint32_t event)
 {
-	const struct planned_event *planned = &set->plan->events.items[event];
-	const struct event *anchor = group_anchor(set->plan, event);
-	const struct target *target = set->plan->target;
+	const struct planned_event *planned = &fds->plan->events.items[event];
+	const struct event *anchor = group_anchor(fds->plan, event);
+	const struct target *target = fds->plan->target;
 
 	if (planned->fate > FATE_OPEN || fd_slot->uncore != (anchor->pmu_kind == PMU_UNCORE))
 		return false;
@@ -49,9 +49,9 @@ bool fd_slot_wants(const struct event_fds *set, const struct fd_slot *fd_slot, u
 		return allows(&anchor->cpus, fd_slot->cpu) &&
 		       (allows(&target->cpus, fd_slot->cpu) ||
 			!number_set_overlaps(&anchor->cpus, &target->cpus));
-	bool bound = fd_slot->tid < 0 || target->cpus.numbers.count || set->options.per_cpu ||
+	bool bound = fd_slot->tid < 0 || target->cpus.numbers.count || fds->options.per_cpu ||
 		     (anchor->pmu_kind == PMU_OTHER && anchor->cpus.numbers.count &&
-		      !set->options.sampling);
+		      !fds->options.sampling);
 	if (fd_slot->cpu < 0 || !bound)
 		return fd_slot->cpu < 0 && !bound;
 	/* Code that runs on a chosen CPU may have been mapped on any other. */
@@ -64,7 +64,7 @@ static void attr_set_start(const struct opening *opening, uint32_t index)
 {
 	struct planned_event *planned = &opening->plan->events.items[index];
 	struct event_attr *attr = &planned->attr;
-	bool on = opening->set->on[index], leads = planned->leader == index;
+	bool on = opening->fds->on[index], leads = planned->leader == index;
 
 	attr->disabled = !on || (leads && opening->start != START_ON);
 	attr->enable_on_exec = on && leads && opening->start == START_AT_EXEC;
@@ -74,7 +74,7 @@ static void attr_set_start(const struct opening *opening, uint32_t index)
 		attr->enable_on_exec = true;
 }
 
-/* Gives an fd or a negative errno. */
+/* Returns an fd or a negative errno. */
 static int event_open(const struct opening *opening, const struct planned_event *planned, int group)
 {
 	const struct plan_options *options = &opening->plan->options;
@@ -92,6 +92,15 @@ static int event_open(const struct opening *opening, const struct planned_event 
 	if (options->trace)
 		options->trace(&planned->attr, pid, cpu, group, flags, &result);
 	return result;
+}
+
+bool event_fds_inherits(const struct event_fds *fds)
+{
+	vector_each(planned, &fds->plan->events) {
+		if (planned->fate <= FATE_OPEN && planned->attr.inherit)
+			return target_has_tasks(fds->plan->target);
+	}
+	return false;
 }
 
 bool cpu_is_offline(int cpu)
@@ -136,7 +145,7 @@ static int event_negotiate(const struct opening *opening, struct planned_event *
 		*judged = original.attr;
 		result = first;
 	}
-	if (opening->set->options.sampling || result == -EACCES || result == -EPERM ||
+	if (opening->fds->options.sampling || result == -EACCES || result == -EPERM ||
 	    fault_of_fd_slot(opening->fd_slot, -result))
 		*planned = original;
 	return result;
@@ -177,23 +186,23 @@ static void group_break_up(const struct opening *opening, uint32_t leader)
 			continue;
 		fd_slot_close_event(opening->fd_slot, i);
 		member->leader = i;
-		opening->set->on[i] = opening->set->on[leader];
+		opening->fds->on[i] = opening->fds->on[leader];
 	}
 }
 
 /* The next member leads what is left of the group. */
-static void group_lose_leader(struct event_fds *set, uint32_t leader)
+static void group_lose_leader(struct event_fds *fds, uint32_t leader)
 {
-	struct planned_event *events = set->plan->events.items;
+	struct planned_event *events = fds->plan->events.items;
 	uint32_t next = leader + 1;
 
-	if (next == set->plan->events.count || events[next].leader != leader)
+	if (next == fds->plan->events.count || events[next].leader != leader)
 		return;
-	set->on[next] = set->on[leader];
+	fds->on[next] = fds->on[leader];
 	events[next].attr.pinned = events[leader].attr.pinned;
 	events[next].attr.exclusive = events[leader].attr.exclusive;
 	events[next].attr.read_format = events[leader].attr.read_format;
-	for (uint32_t i = next; i < set->plan->events.count && events[i].leader == leader; i++)
+	for (uint32_t i = next; i < fds->plan->events.count && events[i].leader == leader; i++)
 		events[i].leader = next;
 }
 
@@ -214,10 +223,10 @@ static struct error *misfit(void)
 			  "split it, or make it weak with :W");
 }
 
-static struct error *event_failure(const struct event_fds *set, const char *name,
+static struct error *event_failure(const struct event_fds *fds, const char *name,
 				   struct error *cause)
 {
-	return error_prefix(cause, "cannot %s '%s'", set->options.sampling ? "sample" : "count",
+	return error_prefix(cause, "cannot %s '%s'", fds->options.sampling ? "sample" : "count",
 			    name);
 }
 
@@ -242,11 +251,11 @@ static struct error *event_settle(const struct opening *opening, uint32_t *index
 		return NULL;
 	}
 	struct error *cause = too_many ? misfit() : cause_of(opening, planned, &last, -result);
-	if (opening->set->options.sampling)
-		return event_failure(opening->set, planned->name, cause);
+	if (opening->fds->options.sampling)
+		return event_failure(opening->fds, planned->name, cause);
 	planned->cause = cause;
 	planned->fate = cause->kind == ERROR_UNSUPPORTED ? FATE_NOT_SUPPORTED : FATE_NOT_COUNTED;
-	group_lose_leader(opening->set, *index);
+	group_lose_leader(opening->fds, *index);
 	return NULL;
 }
 
@@ -261,12 +270,12 @@ static struct error *event_repeat(const struct opening *opening, uint32_t index,
 	}
 	/* A cgroup that has been removed has nothing more to count. */
 	if (planned->cgroup_path && access(planned->cgroup_path, F_OK) != 0 &&
-	    !opening->set->options.sampling)
+	    !opening->fds->options.sampling)
 		return NULL;
 	int fault = result == -ENODEV ? ENODEV : fault_of_fd_slot(opening->fd_slot, -result);
 	if (fault || (group >= 0 && result == -EINVAL))
 		return error_system(fault ?: EINVAL, "cannot open '%s'", planned->name);
-	return event_failure(opening->set, planned->name,
+	return event_failure(opening->fds, planned->name,
 			     cause_of(opening, planned, &planned->attr, -result));
 }
 
@@ -297,8 +306,8 @@ static struct error *fd_slot_open_events(const struct opening *opening)
 		int group = planned->leader == i ? -1 : fd_slot->events[planned->leader].fd;
 
 		if (planned->fate == FATE_NOT_KERNEL)
-			group_lose_leader(opening->set, i);
-		if (fd_slot->events[i].fd >= 0 || !fd_slot_wants(opening->set, fd_slot, i))
+			group_lose_leader(opening->fds, i);
+		if (fd_slot->events[i].fd >= 0 || !fd_slot_wants(opening->fds, fd_slot, i))
 			continue;
 		attr_set_start(opening, i);
 		TRY(planned->fate == FATE_PLANNED ? event_settle(opening, &i, group) :
@@ -307,41 +316,41 @@ static struct error *fd_slot_open_events(const struct opening *opening)
 	return fd_slot_set_filters(opening);
 }
 
-static bool fd_slot_is_wanted(const struct event_fds *set, const struct fd_slot *fd_slot)
+static bool fd_slot_is_wanted(const struct event_fds *fds, const struct fd_slot *fd_slot)
 {
-	for (uint32_t i = 0; i < set->plan->events.count; i++) {
-		if (fd_slot_wants(set, fd_slot, i))
+	for (uint32_t i = 0; i < fds->plan->events.count; i++) {
+		if (fd_slot_wants(fds, fd_slot, i))
 			return true;
 	}
 	return false;
 }
 
-struct error *fd_slot_open(struct event_fds *set, struct fd_slot fd_slot, enum fd_slot_start start)
+struct error *fd_slot_open(struct event_fds *fds, struct fd_slot fd_slot, enum fd_slot_start start)
 {
-	size_t count = set->plan->events.count;
+	size_t count = fds->plan->events.count;
 
-	if (!fd_slot_is_wanted(set, &fd_slot))
+	if (!fd_slot_is_wanted(fds, &fd_slot))
 		return NULL;
-	TRY(vector_reserve(&set->fd_slots, set->fd_slots.count + 1));
+	TRY(vector_reserve(&fds->fd_slots, fds->fd_slots.count + 1));
 	TRY_ALLOCATE(fd_slot.events = calloc(count, sizeof(*fd_slot.events)));
 	for (size_t i = 0; i < count; i++)
 		fd_slot.events[i] = (struct fd_slot_event){ .fd = -1, .slot = NO_ID };
-	set->fd_slots.items[set->fd_slots.count++] = fd_slot;
+	fds->fd_slots.items[fds->fd_slots.count++] = fd_slot;
 
 	struct error *error = fd_slot_open_events(
-		&(struct opening){ set, set->plan, vector_last(&set->fd_slots), start });
+		&(struct opening){ fds, fds->plan, vector_last(&fds->fd_slots), start });
 	if (error) {
-		fd_slot_close_range(set, set->fd_slots.count - 1, set->fd_slots.count);
-		set->fd_slots.count--;
+		fd_slot_close_range(fds, fds->fd_slots.count - 1, fds->fd_slots.count);
+		fds->fd_slots.count--;
 	}
 	return error;
 }
 
-static struct error *fd_slot_open_persistently(struct event_fds *set, struct fd_slot fd_slot,
+static struct error *fd_slot_open_persistently(struct event_fds *fds, struct fd_slot fd_slot,
 					       enum fd_slot_start start)
 {
 	for (int tries = 1;; tries++) {
-		struct error *error = fd_slot_open(set, fd_slot, start);
+		struct error *error = fd_slot_open(fds, fd_slot, start);
 
 		if (!error ||
 		    (error->number != ENODEV && (error->number != EINVAL || tries == THREAD_TRIES)))
@@ -349,36 +358,36 @@ static struct error *fd_slot_open_persistently(struct event_fds *set, struct fd_
 		bool cpu_absent = error->number == ENODEV;
 		error_free(error);
 		if (cpu_absent) {
-			number_set_remove(&set->thread_cpus, fd_slot.cpu);
+			number_set_remove(&fds->thread_cpus, fd_slot.cpu);
 			return NULL;
 		}
 	}
 }
 
-struct error *fd_slot_open_thread(struct event_fds *set, int tid, const struct number_set *cpus,
+struct error *fd_slot_open_thread(struct event_fds *fds, int tid, const struct number_set *cpus,
 				  bool unbound, enum fd_slot_start start)
 {
-	size_t first = set->fd_slots.count;
+	size_t first = fds->fd_slots.count;
 	struct error *error = NULL;
 
 	if (unbound)
-		error = fd_slot_open_persistently(set, (struct fd_slot){ .tid = tid, .cpu = -1 },
+		error = fd_slot_open_persistently(fds, (struct fd_slot){ .tid = tid, .cpu = -1 },
 						  start);
 	for (size_t i = 0; !error && i < cpus->numbers.count; i++)
 		error = fd_slot_open_persistently(
-			set, (struct fd_slot){ .tid = tid, .cpu = cpus->numbers.items[i] }, start);
+			fds, (struct fd_slot){ .tid = tid, .cpu = cpus->numbers.items[i] }, start);
 	if (error) {
-		fd_slot_close_range(set, first, set->fd_slots.count);
-		set->fd_slots.count = first;
+		fd_slot_close_range(fds, first, fds->fd_slots.count);
+		fds->fd_slots.count = first;
 	}
 	return error;
 }
 
-void fd_slot_close_range(struct event_fds *set, size_t first, size_t end)
+void fd_slot_close_range(struct event_fds *fds, size_t first, size_t end)
 {
-	for (struct fd_slot *fd_slot = set->fd_slots.items + first; first < end;
+	for (struct fd_slot *fd_slot = fds->fd_slots.items + first; first < end;
 	     first++, fd_slot++) {
-		for (size_t i = set->plan->events.count; fd_slot->events && i-- > 0;)
+		for (size_t i = fds->plan->events.count; fd_slot->events && i-- > 0;)
 			fd_slot_close_event(fd_slot, (uint32_t)i);
 		free(TAKE(fd_slot->events));
 	}

@@ -16,7 +16,7 @@ struct trailer {
 };
 
 /* A flood of switches must not crowd out a fork, so each kind has its own ring. */
-struct post {
+struct cpu_rings {
 	int cpu;
 	struct ring rings[INHERIT_STATE_KINDS];
 };
@@ -26,7 +26,7 @@ struct marks {
 };
 
 struct inherit_probe {
-	VECTOR(struct post) posts;
+	VECTOR(struct cpu_rings) cpu_rings;
 	VECTOR(struct marks) roots;
 	struct id_map root_by_id;
 };
@@ -44,10 +44,10 @@ struct error *inherit_probe_new(struct inherit_probe **inherit_probe)
 	vector_each(cpu, &online.numbers) {
 		struct ring_request request = { .cpu = *cpu, .tid = -1, .size = RING_SIZE };
 
-		TRY(vector_push(&made->posts, (struct post){ .cpu = *cpu }));
+		TRY(vector_push(&made->cpu_rings, (struct cpu_rings){ .cpu = *cpu }));
 		for (int kind = 0; kind < INHERIT_STATE_KINDS; kind++) {
-			int failure =
-				dummy_ring_open(&vector_last(&made->posts)->rings[kind], &request);
+			int failure = dummy_ring_open(&vector_last(&made->cpu_rings)->rings[kind],
+						      &request);
 
 			if (failure)
 				return error_hint(error_system(failure, "cannot map a ring"),
@@ -69,16 +69,16 @@ struct error *inherit_probe_mark(struct inherit_probe *inherit_probe, uint32_t r
 	attr.context_switch = inherit_state == INHERIT_STATE_INHERITED;
 	TRY(vector_extend(&inherit_probe->roots, (size_t)root + 1));
 	struct marks *marks = &inherit_probe->roots.items[root];
-	TRY(vector_reserve(&marks->fds, INHERIT_STATE_KINDS * inherit_probe->posts.count));
+	TRY(vector_reserve(&marks->fds, INHERIT_STATE_KINDS * inherit_probe->cpu_rings.count));
 
-	vector_each(post, &inherit_probe->posts) {
-		int fd = perf_open(&attr, tid, post->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	vector_each(each, &inherit_probe->cpu_rings) {
+		int fd = perf_open(&attr, tid, each->cpu, -1, PERF_FLAG_FD_CLOEXEC);
 		uint64_t id = 0;
 
 		if (fd < 0)
 			return error_system(-fd, "cannot watch thread %d", tid);
 		TRY(vector_push(&marks->fds, fd));
-		int failure = dummy_ring_connect(&post->rings[inherit_state], fd) ?:
+		int failure = dummy_ring_connect(&each->rings[inherit_state], fd) ?:
 				      -perf_ioctl(fd, PERF_EVENT_IOC_ID, (uintptr_t)&id);
 		if (failure)
 			return error_system(failure, "cannot watch thread %d", tid);
@@ -119,14 +119,14 @@ static struct error *poll_record(const struct inherit_probe *inherit_probe,
 struct error *inherit_probe_poll(struct inherit_probe *inherit_probe, inherit_state_visitor *visit,
 				 void *context, bool *complete)
 {
-	vector_each(post, &inherit_probe->posts) {
-		/* The kernel owns up to a loss only with the next record, which may never come. */
-		if (ring_refresh(&post->rings[INHERIT_STATE_FORKED]) + FORK_RECORD_ROOM >
-		    post->rings[INHERIT_STATE_FORKED].size)
+	vector_each(each, &inherit_probe->cpu_rings) {
+		/* The kernel reports a loss only with the next record, which may never come. */
+		if (ring_refresh(&each->rings[INHERIT_STATE_FORKED]) + FORK_RECORD_ROOM >
+		    each->rings[INHERIT_STATE_FORKED].size)
 			*complete = false;
-		ring_refresh(&post->rings[INHERIT_STATE_INHERITED]);
+		ring_refresh(&each->rings[INHERIT_STATE_INHERITED]);
 		for (int kind = 0; kind < INHERIT_STATE_KINDS; kind++) {
-			for (const struct record *record; (record = ring_next(&post->rings[kind]));)
+			for (const struct record *record; (record = ring_next(&each->rings[kind]));)
 				TRY(poll_record(inherit_probe, record, visit, context));
 		}
 	}
@@ -139,17 +139,17 @@ void inherit_probe_free(struct inherit_probe *inherit_probe)
 		return;
 	for (uint32_t root = 0; root < inherit_probe->roots.count; root++)
 		inherit_probe_forget(inherit_probe, root);
-	vector_each(post, &inherit_probe->posts) {
+	vector_each(each, &inherit_probe->cpu_rings) {
 		for (int kind = 0; kind < INHERIT_STATE_KINDS; kind++)
-			dummy_ring_close(&post->rings[kind]);
+			dummy_ring_close(&each->rings[kind]);
 	}
 	vector_free(&inherit_probe->roots);
-	vector_free(&inherit_probe->posts);
+	vector_free(&inherit_probe->cpu_rings);
 	id_map_free(&inherit_probe->root_by_id);
 	free(inherit_probe);
 }
 
-int sentinel_open(int tid)
+int ran_probe_open(int tid)
 {
 	struct event_attr attr = dummy_attr();
 
@@ -159,18 +159,18 @@ int sentinel_open(int tid)
 }
 
 /* A thread's event gains time only while the thread is on a CPU. */
-bool sentinel_has_run(int sentinel)
+bool ran_probe_has_run(int ran_probe)
 {
 	struct {
 		uint64_t value, enabled;
 	} count;
 
-	return sentinel < 0 || perf_read(sentinel, &count, sizeof(count)) != sizeof(count) ||
+	return ran_probe < 0 || perf_read(ran_probe, &count, sizeof(count)) != sizeof(count) ||
 	       count.enabled;
 }
 
-void sentinel_close(int *sentinel)
+void ran_probe_close(int *ran_probe)
 {
-	if (*sentinel >= 0)
-		perf_close(fd_take(sentinel));
+	if (*ran_probe >= 0)
+		perf_close(fd_take(ran_probe));
 }

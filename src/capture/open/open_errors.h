@@ -1,4 +1,4 @@
-/* Telling the user which events have no count: once for each cause, however many share it. */
+/* Reports which events have no count: once for each cause, however many events share it. */
 #pragma once
 
 #include "capture/open/plan.h"

@@ -39,13 +39,15 @@ struct planned_event {
 };
 
 struct plan_options {
-	/* Otherwise a command is measured from its exec, and any other target from the start call.
+	/*
+	 * Otherwise a command is measured from its exec, and any other target from the start call.
 	 */
 	bool start_disabled;
 	/* For the events that have no u, k or h of their own. */
 	bool all_user, all_kernel;
 	struct notes *notes; /* for fallbacks and for CPUs that come and go; may be NULL */
-	/* For -vv, or NULL. Called before each open with no `result`, then with its fd or -errno.
+	/*
+	 * For -vv, or NULL. Called before each open with no `result`, then with its fd or -errno.
 	 */
 	void (*trace)(const struct event_attr *attr, int pid, int cpu, int group,
 		      unsigned long flags, const int *result);

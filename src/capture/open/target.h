@@ -19,7 +19,7 @@ struct target {
 	/* Empty for every CPU, present or to come. With tasks: only while they run on these. */
 	struct number_set cpus;
 	bool no_inherit; /* leave out the threads and processes that start later */
-	/* Counters tell a command's threads apart; a sampler has a ring for each thread. */
+	/* Counters keep a command's threads apart; a sampler has a ring for each thread. */
 	bool per_thread;
 	/*
 	 * For TARGET_CPUS: the cgroup of each event in turn, "" for none; a single one applies to

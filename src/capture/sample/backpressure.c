@@ -29,8 +29,8 @@ static struct record *record_copy(struct queue *queue, const struct record *reco
 }
 
 /*
- * The stack is stored as its room, that many bytes, and how many of them are filled. Most of the
- * room is empty, so the copy gets only as much as it needs.
+ * A stack copy is stored as its capacity, that many bytes, and how many of them are filled. Most of
+ * it is usually empty, so only the filled part is queued.
  */
 static struct record *sample_copy(struct queue *queue, const struct record *record,
 				  const struct event_attr *attr, size_t max_stack)
@@ -89,19 +89,20 @@ static void kernel_loss_count(struct backpressure *backpressure, const struct re
 							       LOSS_SAMPLES_IN_HARDWARE] += count;
 }
 
-/* What is not the tracker's, such as a switch record, comes as fast as samples and goes with them.
+/*
+ * Records that are not sideband, such as switches, come as fast as samples and are dropped with
+ * them.
  */
 static struct record *other_take(struct backpressure *backpressure, const struct record *record,
 				 const struct origin *origin)
 {
 	enum pressure too_high = origin->is_sideband ? PRESSURE_DROP_ALL : PRESSURE_DROP_SAMPLES;
-	bool tells_loss =
-		record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES;
+	bool is_loss = record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES;
 	struct record *copy = pressure_of(backpressure) < too_high ?
 				      record_copy(backpressure->queue, record) :
 				      NULL;
 
-	if (tells_loss) {
+	if (is_loss) {
 		kernel_loss_count(backpressure, record, origin->is_sideband);
 	} else if (!copy) {
 		backpressure->losses

@@ -1,7 +1,7 @@
 /*
- * From the kernel's records to the queue, and what gives way when the queue fills: first the deep
- * end of each stack, then samples, and last the records that say which task runs which code.
- * Whatever gives way is counted. One thread at a time: the queue's producer.
+ * Moves the kernel's records to the queue, and decides what is dropped when the queue fills: first
+ * the deep end of each stack, then samples, and last the sideband. Every drop is counted. One
+ * thread at a time: the queue's producer.
  */
 #pragma once
 
@@ -15,20 +15,20 @@ struct backpressure {
 	struct queue *queue;
 	size_t limit; /* of the queue's backlog, in bytes */
 
-	struct losses losses; /* those in rings are as far as the kernel's records have told */
+	struct losses losses; /* in rings: only those that LOST records have reported */
 	uint64_t time; /* of the newest record */
-	/* Dropped here, and not yet told by a record in the queue. */
+	/* Records dropped here that no LOST record in the queue reports yet. */
 	uint64_t unreported_others;
 	VECTOR(uint64_t) unreported_samples; /* by event */
 };
 
 /*
- * The stamp is the record's, with the kernel's id. A `period` other than 0 replaces a sample's own.
- * Gives false if the record was dropped.
+ * `sample_id` is the record's, with the kernel's id. A `period` other than 0 replaces a sample's
+ * own. Returns false if the record was dropped.
  */
 bool backpressure_add(struct backpressure *backpressure, const struct record *record,
 		      const struct sample_id *sample_id, uint64_t period);
-/* Adds records that say how many were dropped, so that every reader of the recording learns it. */
+/* Adds LOST records for the drops, so that every reader of the recording sees them. */
 void backpressure_report_drops(struct backpressure *backpressure);
 /* Adds a PERF_RECORD_LOST or _LOST_SAMPLES for the event at `index`, unless the count is 0. */
 void backpressure_report_loss(struct backpressure *backpressure, uint32_t type, uint32_t index,

@@ -9,7 +9,8 @@
 #define SETTLE_PERIOD (100 * MILLISECOND)
 #define DETACHED_POLL_PERIOD (20 * MILLISECOND)
 
-/* Every thread ends in the middle of a period. Below this share of its time, that gets no sample.
+/*
+ * Every thread ends in the middle of a period. Below this share of its time, that gets no sample.
  */
 enum { NOTABLE_PERCENT = 2 };
 
@@ -53,7 +54,7 @@ struct error *coverage_follow(struct coverage *coverage)
 		if (&coverage->plan->events.items[id->event] != coverage->timer)
 			continue;
 		coverage->timer_id = id->id;
-		/* Its first switch record or sample gives the pid. */
+		/* The account's pid is set by the thread's first switch record or sample. */
 		ledger_open(&coverage->ledger, id->tid, id->tid);
 	}
 	return dither_follow(&coverage->dither, ids);
@@ -83,7 +84,7 @@ static void unsampled_add(struct coverage *coverage, struct thread_account *thre
 	coverage->backpressure->losses.unsampled_time += cpu_time;
 }
 
-/* A thread that has long been silent may run in the kernel, or its last records may be lost. */
+/* A thread with no recent record may be running in the kernel, or its records may be lost. */
 static void thread_catch_up(struct coverage *coverage, struct thread_account *thread, uint64_t time)
 {
 	if (thread->running_since && time > thread->running_since + SETTLE_PERIOD / 2 &&
@@ -101,7 +102,7 @@ static void thread_settle(struct coverage *coverage, struct thread_account *thre
 		unsampled_add(coverage, thread, time, unsampled);
 }
 
-/* A hardware timer's period says nothing exact of time, so its sample covers all before it. */
+/* A hardware event's period is no exact time, so its sample covers all the time before it. */
 static uint64_t time_covered(struct coverage *coverage, const struct thread_account *thread,
 			     uint64_t period)
 {
@@ -153,7 +154,7 @@ static void sample_add(struct coverage *coverage, const struct record *record,
 static void switch_add(struct coverage *coverage, const struct record *record,
 		       const struct sample_id *sample_id, int cpu)
 {
-	/* It opens no account, since a thread can still be switched after its exit record. */
+	/* A switch opens no account, since a thread can still be switched after its exit record. */
 	struct thread_account *thread = ledger_find(&coverage->ledger, sample_id->tid);
 
 	if (!thread)
@@ -307,7 +308,10 @@ static void detached_poll(struct coverage *coverage, uint64_t time)
 			ledger_charge(&coverage->ledger, &process->thread, taken);
 			unsampled_add(coverage, &process->thread, time, taken);
 		}
-		/* The last one stays, to be charged with what only the command's exit reveals. */
+		/*
+		 * The last account stays open, for the CPU time that only the command's exit
+		 * reveals.
+		 */
 		if (!process->has_exited || process == vector_last(&coverage->detached))
 			coverage->detached.items[kept++] = *process;
 	}

@@ -21,7 +21,7 @@ struct coverage {
 	uint64_t timer_id; /* the kernel's id for one of its fds */
 	bool is_on, was_ever_off;
 	uint64_t settled_at;
-	uint64_t sampled_units, sampled_time; /* of a hardware timer: they give its rate */
+	uint64_t sampled_units, sampled_time; /* of a hardware event, to compute its rate */
 	/* Processes whose events the kernel has removed, because they ran a privileged program. */
 	VECTOR(struct detached_process) detached;
 	struct output record;
@@ -31,12 +31,12 @@ void coverage_init(struct coverage *coverage, const struct plan *plan, struct sa
 		   struct backpressure *backpressure);
 /* Takes in the sampler's new ids. */
 MUST_CHECK struct error *coverage_follow(struct coverage *coverage);
-/* Takes each record of the rings, in the order of their times, and passes it on to admission. */
+/* Takes each record of the rings, in the order of their times, and passes it to backpressure. */
 void coverage_add(struct coverage *coverage, const struct record *record,
 		  const struct sample_id *sample_id);
 /*
- * Call it once all records up to `time`, by the events' clock, have been added. Gives the
- * nanoseconds until it should be called again, or 0 for no wish.
+ * Call it once all records up to `time`, by the events' clock, have been added. Returns the
+ * nanoseconds until it should be called again, or 0 for no limit.
  */
 uint64_t coverage_advance(struct coverage *coverage, uint64_t time);
 /* The events of that name (all for NULL) went on or off at `time`, up to which all was added. */

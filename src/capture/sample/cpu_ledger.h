@@ -14,16 +14,16 @@
 struct thread_account {
 	int32_t pid, tid;
 	int32_t parent; /* the thread that started it, or 0 if that was before the recording */
-	int32_t cpu; /* where it ran last */
+	int32_t cpu; /* where the thread ran last */
 	uint64_t running_since; /* 0 while it is off the CPU */
 	uint64_t cpu_time;
 	int64_t unsampled; /* negative if it was handed a timer that another thread had run down */
-	uint64_t cpus; /* those that it ran on, modulo 64: it has a timer on each */
+	uint64_t cpus; /* the CPUs that it ran on, modulo 64: it has a timer on each */
 	char exec_name[COMM_SIZE]; /* from an exec until the program is mapped; otherwise empty */
 
 	/* For fast_timer.c. */
-	uint32_t fast_timer; /* the one that it inherited, or 0 */
-	uint64_t fast_cpus; /* where that has sampled it, modulo 64 */
+	uint32_t fast_timer; /* the fast timer that the thread inherited, or 0 */
+	uint64_t fast_cpus; /* the CPUs where that timer has sampled it, modulo 64 */
 	uint64_t fast_period;
 	uint64_t short_children, short_time; /* of the short tasks that it started */
 };
@@ -44,7 +44,7 @@ struct thread_account *ledger_find(const struct cpu_ledger *ledger, int32_t tid)
 struct thread_account *ledger_open(struct cpu_ledger *ledger, int32_t pid, int32_t tid);
 void ledger_close(struct cpu_ledger *ledger, struct thread_account *thread);
 
-/* Charges a running thread up to `time`. Gives false if it was not known to be running. */
+/* Charges a running thread up to `time`. Returns false if it was not known to be running. */
 bool ledger_advance(struct cpu_ledger *ledger, struct thread_account *thread, uint64_t time);
 /* The thread is on that CPU from `time` on. */
 void ledger_run(struct thread_account *thread, int32_t cpu, uint64_t time);

@@ -17,8 +17,9 @@ enum {
 
 struct dithered_event {
 	/*
-	 * The period that it was opened with, or 0 if it is not dithered. The kernel goes on
-	 * putting that into the samples of this event, and of no thread that inherits it.
+	 * The period that the event was opened with, or 0 if it is not dithered. The kernel goes on
+	 * putting this value in the event's own samples, but not in those of threads that inherit
+	 * it.
 	 */
 	uint64_t opened_with;
 	uint64_t period, previous;

@@ -26,13 +26,14 @@ struct dither {
 	const struct plan *plan;
 	struct dice dice;
 	VECTOR(struct dithered_event) events; /* in the order of the sampler's ids */
-	VECTOR(uint32_t) due; /* those that have taken enough samples at one period */
+	VECTOR(uint32_t) due; /* the events that have taken enough samples at one period */
 	uint64_t wait; /* until the next is due, if all go on sampling; 0 if none is */
 };
 
 /* Takes in the sampler's new ids, and gives their events a first period. */
 MUST_CHECK struct error *dither_follow(struct dither *dither, struct sampler_ids ids);
-/* The true period of a sample of the sampler's id at `index`, for which the kernel gave `period`.
+/*
+ * The true period of a sample of the sampler's id at `index`, for which the kernel gave `period`.
  */
 uint64_t dither_sample(struct dither *dither, uint32_t index, uint64_t time, uint64_t period);
 /*

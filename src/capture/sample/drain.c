@@ -277,8 +277,8 @@ static bool rings_may_hide_loss(const struct drain *drain)
 }
 
 /*
- * The kernel tells of a loss only with the next record that finds room, so its own counts, where
- * it keeps them, also hold the last losses. New kernels add the ticks that a clock's timer missed.
+ * The kernel reports a loss only with the next record that fits, so only PERF_FORMAT_LOST counts
+ * the last losses. New kernels add the ticks that a clock's timer missed.
  */
 static struct losses losses_read(const struct drain *drain)
 {

@@ -1,7 +1,7 @@
 /*
- * The thread that empties the rings into the queue. It does nothing slow: it takes no page from a
- * file and waits for no one, so that a ring never fills because the rest of the work is behind.
- * One other thread, the owner, calls everything here.
+ * The thread that empties the rings into the queue: it merges them by time, renumbers ids and
+ * weighs samples. It reads no file and waits for no other thread, so that a ring never fills
+ * because the rest of the work is behind. One other thread, the owner, calls everything here.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ struct drain_options {
 	size_t queue_limit;
 	uint64_t flush_period;
 	int realtime_priority; /* SCHED_FIFO's, or 0 */
-	int ready; /* an eventfd: told of new records, and of each flush period that passes */
+	int ready; /* an eventfd: written for new records, and once in each flush period */
 };
 
 struct drain;
@@ -27,7 +27,7 @@ MUST_CHECK struct error *drain_open(const struct drain_options *options, struct 
 /* Starts the thread, and then the sampler. */
 MUST_CHECK struct error *drain_start(struct drain *drain);
 
-/* Each does as the sampler's function of that name, in step with the thread. */
+/* Each is the sampler's function of that name, under the drain's lock. */
 MUST_CHECK struct error *drain_switch(struct drain *drain, const char *name, bool on);
 MUST_CHECK struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online);
 MUST_CHECK struct error *drain_snapshot(struct drain *drain);
@@ -39,7 +39,7 @@ void drain_insert(struct drain *drain, struct bytes records, const struct record
 bool drain_has_gap_since(struct drain *drain, uint64_t time);
 
 /*
- * Queues what the rings hold now, as the thread does when it wakes. Gives the nanoseconds within
+ * Queues what the rings hold now, as the thread does when it wakes. Returns the nanoseconds within
  * which the next pass should come, or 0 for no limit.
  */
 uint64_t drain_pass(struct drain *drain);

@@ -217,7 +217,7 @@ static bool events_add(struct fast_timers *fast, struct fast_timer *timer)
 	return true;
 }
 
-/* The one that was opened longest ago, whose records have surely left the rings. */
+/* The timer that was opened longest ago, whose records have surely left the rings. */
 static struct fast_timer *timer_unused(struct fast_timers *fast)
 {
 	struct fast_timer *oldest = NULL;
@@ -233,7 +233,7 @@ static struct fast_timer *timer_unused(struct fast_timers *fast)
 	return fds < MAX_FDS ? oldest : NULL;
 }
 
-/* Without it, short tasks are still accounted for as unsampled, so a failure is not an error. */
+/* Without a fast timer, short tasks still count as unsampled, so a failure is not an error. */
 static void timer_open(struct fast_timers *fast, struct thread_account *owner)
 {
 	struct fast_timer *timer = timer_unused(fast);

@@ -22,7 +22,7 @@ struct fast_timer {
 	int unshare_fd;
 	VECTOR(struct fast_event) events; /* kept when it closes, for the records still in rings */
 	uint64_t task_length; /* a moving mean */
-	uint64_t short_time, other_time; /* that it has sampled since it was last judged */
+	uint64_t short_time, other_time; /* CPU time sampled since the timer was last judged */
 	bool has_forked; /* since its period was drawn */
 };
 
@@ -53,7 +53,7 @@ uint64_t fast_timers_weigh(struct fast_timers *fast, struct fast_timer *timer,
 			   struct thread_account *thread, uint64_t period);
 void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time);
 void fast_timers_see_exit(struct fast_timers *fast, const struct thread_account *thread);
-/* Opens, redraws and closes timers, as what was seen since the last call asks. */
+/* Opens, redraws and closes timers, going by the samples and exits since the last call. */
 void fast_timers_adapt(struct fast_timers *fast, uint64_t now);
 void fast_timers_close(struct fast_timers *fast);
 void fast_timers_free(struct fast_timers *fast);

@@ -1,8 +1,8 @@
 /*
- * The kernel numbers every fd, and a CPU that comes back brings new numbers. A recording's
- * ids are instead fixed from the start, so that a pipe can announce them and no reader meets one
- * that it does not know. This turns the first kind into the second. The tracker is left out of the
- * recording: its records become the first event's. One thread at a time.
+ * The kernel gives every fd an id, and a CPU that comes back brings new ids. A recording's ids are
+ * fixed from the start, so that a pipe can announce them and no reader meets an unknown one. This
+ * maps the kernel's ids to the recording's. The sideband event is left out of the recording: its
+ * records become the first event's. One thread at a time.
  */
 #pragma once
 
@@ -44,8 +44,7 @@ MUST_CHECK struct error *id_remap_open(struct id_remap *id_remap, const struct p
 MUST_CHECK struct error *id_remap_follow(struct id_remap *id_remap, struct sampler_ids ids);
 /* NULL if no fd has had that id. */
 const struct origin *id_remap_find(const struct id_remap *id_remap, uint64_t kernel_id);
-/* Replaces every id in a record from that origin. Call it on records in the order of their times.
- */
+/* Replaces every id in a record from that fd. Call it on records in the order of their times. */
 void id_remap_translate(struct id_remap *id_remap, const struct origin *origin,
 			struct record *record);
 void id_remap_free(struct id_remap *id_remap);

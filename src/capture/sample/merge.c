@@ -8,8 +8,8 @@ enum { MAX_SIDEBAND_SIZE = 4096 + 512 };
 struct merge_input {
 	struct ring *ring;
 	bool is_sideband;
-	uint64_t full_at; /* its head when it was last seen full, or 0 */
-	uint64_t gap_at; /* the position of the last gap that was told */
+	uint64_t full_at; /* the ring's head when it was last seen full, or 0 */
+	uint64_t gap_at; /* the position of the last gap that was reported */
 	uint64_t due; /* this pass must get this far */
 	const struct record *record; /* the ring's oldest, or NULL */
 	struct sample_id sample_id;
@@ -32,8 +32,8 @@ static void input_refresh(struct merge_input *input)
 }
 
 /*
- * The kernel tells of a loss only once it is over, and the samples of that time are in other rings.
- * So a gap is told where it begins: right after the last record that found room.
+ * The kernel reports a loss only once it is over, and the samples of that time are in other rings.
+ * So a gap is reported where it begins: right after the last record that fitted.
  */
 static void gap_report(struct merge *merge, struct merge_input *input)
 {
@@ -78,7 +78,7 @@ static void heap_sift_down(struct merge *merge, size_t at)
 	heap[at] = sinking;
 }
 
-/* Gives how many inputs have a record that is due. */
+/* Returns how many inputs have a record that is due. */
 static size_t heap_fill(struct merge *merge)
 {
 	size_t due = 0;

@@ -1,10 +1,9 @@
 /*
  * Reads several rings as one, in the order of the records' times, without copying or waiting.
  *
- * A pass first notes where every ring ends, then looks again, and merges all that it saw the second
- * time until it has passed what it saw the first. Whatever caused one of those records, such as the
- * mmap before a sample, was written before it, and so is in sight and comes first. One thread at a
- * time.
+ * A pass reads every ring's head twice, and merges the records up to the second heads until it has
+ * passed the first. Whatever caused a record before a first head, such as the mmap before a sample,
+ * was written earlier, and so is visible and comes first. One thread at a time.
  */
 #pragma once
 
@@ -16,7 +15,7 @@ struct merge {
 	const struct event_attr *attr; /* gives the time and id of any ring's records */
 	/* The record is valid for the call only. */
 	void (*take)(void *context, const struct record *record, const struct sample_id *sample_id);
-	/* A ring of sideband may have refused records after the last that was taken, until then. */
+	/* A sideband ring may have lost records between the last one taken and `until`. */
 	void (*gap)(void *context, uint64_t until);
 	void *context;
 

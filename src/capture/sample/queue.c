@@ -158,7 +158,10 @@ size_t queue_read(struct queue *queue, struct source_record *records, size_t cap
 			continue;
 		}
 		const struct entry *entry = entry_at(*read);
-		/* Each entry says where the next is, so cache misses would not overlap. */
+		/*
+		 * Each entry's size locates the next, so without a prefetch the cache misses would
+		 * be serial.
+		 */
 		if (read->offset + READ_AHEAD < BLOCK_SIZE)
 			__builtin_prefetch((const char *)entry + READ_AHEAD);
 		records[count++] =

@@ -33,16 +33,16 @@ void queue_free(struct queue *queue);
 struct record *queue_reserve(struct queue *queue, size_t size);
 /* Adds the record that was written there. Its header gives its size. */
 void queue_commit(struct queue *queue, const struct recorded_event *event, uint64_t time);
-/* Both steps, for a record that is complete already. False when memory runs out. */
+/* queue_reserve() and queue_commit(), for a complete record. False when memory runs out. */
 bool queue_add(struct queue *queue, const struct source_record *record);
-/* Offers the consumer all that was added. Gives whether any of it is new. */
+/* Offers the consumer all that was added. Returns whether any of it is new. */
 bool queue_publish(struct queue *queue);
 /* The memory that records take up, in bytes. Either thread. */
 size_t queue_backlog(const struct queue *queue);
 
 /* Lets queue_read() go on to the end of what has been published. */
 void queue_collect(struct queue *queue);
-/* Gives how many it filled. They stay valid until they are released. */
+/* Returns how many records it read. They stay valid until they are released. */
 size_t queue_read(struct queue *queue, struct source_record *records, size_t capacity);
 /* The oldest `count` records that were read are no longer needed. */
 void queue_release(struct queue *queue, size_t count);

@@ -3,7 +3,7 @@
 #include "capture/open/dummy.h"
 
 /*
- * A tracking ring wakes its reader at each record, so it can be small: this holds about a hundred
+ * A sideband ring wakes its reader at each record, so it can be small: this holds about a hundred
  * mmap records, and leaves room for 512 KiB of samples on 400 CPUs under 'ulimit -l 8192'.
  */
 enum { SIDEBAND_RING_MIN = 16 << 10 };
@@ -20,7 +20,7 @@ bool ring_sizes_shrink(struct ring_sizes *sizes)
 	}
 	if (sizes->samples <= page)
 		return false;
-	/* Giving way was in vain, and half of the samples' ring is more than it freed. */
+	/* Shrinking the sideband ring was not enough, and halving the sample ring frees more. */
 	if (sizes->samples == sizes->enough)
 		sizes->sideband = MIN(sizes->sideband_wanted, MAX(sizes->samples / 4, page));
 	sizes->samples /= 2;

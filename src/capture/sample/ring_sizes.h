@@ -6,7 +6,7 @@
 enum {
 	/* Hardware starts with a burst of up to eight samples, each with a stack copy of 64 KiB. */
 	RING_ENOUGH_FOR_STACKS = 512 << 10,
-	/* Any user may lock 516 KiB for each CPU, which holds this and the usual tracking ring. */
+	/* Any user may lock 516 KiB for each CPU, which holds this and the usual sideband ring. */
 	RING_ENOUGH = 256 << 10,
 	SIDEBAND_RING_USUAL = 128 << 10,
 };
@@ -14,9 +14,9 @@ enum {
 /* In bytes, and powers of two. */
 struct ring_sizes {
 	size_t samples;
-	size_t sideband; /* 0 if tracking records share the samples' ring */
-	size_t sideband_wanted; /* what `tracking` began as */
-	size_t enough; /* the tracking ring gives way to keep `samples` at this size */
+	size_t sideband; /* 0 if the sideband shares the sample ring */
+	size_t sideband_wanted; /* what `sideband` began as */
+	size_t enough; /* the sideband ring shrinks to keep `samples` at this size */
 };
 
 /* Moves to the next best sizes, which take less memory. False if there are none. */

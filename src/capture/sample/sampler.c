@@ -15,7 +15,7 @@ enum { DEFAULT_RING_SIZE = 512 * 1024 };
 
 struct sampler {
 	struct plan *plan;
-	struct event_fds set;
+	struct event_fds fds;
 	int epoll;
 	struct ring_sizes sizes;
 	VECTOR(struct sampler_ring *) rings;
@@ -124,8 +124,8 @@ static struct error *ring_add(struct sampler *sampler, const struct fd_slot *fd_
 
 static struct error *rings_add(struct sampler *sampler, size_t first_fd_slot)
 {
-	for (size_t i = first_fd_slot; i < sampler->set.fd_slots.count; i++) {
-		const struct fd_slot *fd_slot = &sampler->set.fd_slots.items[i];
+	for (size_t i = first_fd_slot; i < sampler->fds.fd_slots.count; i++) {
+		const struct fd_slot *fd_slot = &sampler->fds.fd_slots.items[i];
 
 		for (size_t event = 0; fd_slot->events && event < sampler->plan->events.count;
 		     event++) {
@@ -168,7 +168,7 @@ static struct error *event_connect(struct sampler *sampler, const struct fd_slot
 	uint32_t ring = ring_find(sampler, fd_slot, planned);
 	int fd = fd_slot->events[event].fd;
 
-	/* A thread that has exited has no ring, and no more to say. */
+	/* A thread that has exited has no ring, and writes no more records. */
 	if (fd < 0 || ring == NO_ID)
 		return NULL;
 	int failure = -perf_ioctl(fd, PERF_EVENT_IOC_ID, (uintptr_t)&id.id) ?:
@@ -191,8 +191,8 @@ static struct error *fd_slots_adopt(void *owner, size_t first)
 	struct sampler *sampler = owner;
 
 	TRY(rings_add_as_large_as_fit(sampler, first));
-	for (size_t i = first; i < sampler->set.fd_slots.count; i++) {
-		const struct fd_slot *fd_slot = &sampler->set.fd_slots.items[i];
+	for (size_t i = first; i < sampler->fds.fd_slots.count; i++) {
+		const struct fd_slot *fd_slot = &sampler->fds.fd_slots.items[i];
 
 		for (uint32_t event = 0; fd_slot->events && event < sampler->plan->events.count;
 		     event++)
@@ -243,7 +243,8 @@ static struct error *plan_for_sampling(struct plan *plan)
 			return error_hint(
 				error_new(ERROR_USAGE, "'%s' cannot be sampled", planned->name),
 				"only 'tacho stat' can show it");
-		/* Threads on several CPUs would write to one ring, which the kernel does not lock.
+		/*
+		 * Threads on several CPUs would write to one ring, which the kernel does not lock.
 		 */
 		planned->attr.inherit &= !plan->target->per_thread;
 	}
@@ -276,7 +277,7 @@ struct error *sampler_open(struct plan *plan, const struct sampler_options *opti
 		return error_system(errno, "cannot watch the rings");
 	TRY_ALLOCATE(made->lost_when_closed = calloc(plan->events.count + 1, sizeof(uint64_t)));
 	TRY(plan_for_sampling(plan));
-	TRY(event_fds_open(&made->set, plan,
+	TRY(event_fds_open(&made->fds, plan,
 			   &(struct event_fds_options){ .sampling = true,
 							.per_cpu = !plan->target->per_thread,
 							.adopt = fd_slots_adopt,
@@ -298,24 +299,24 @@ size_t sampler_ring_size(const struct sampler *sampler)
 
 struct error *sampler_start(struct sampler *sampler)
 {
-	return event_fds_start(&sampler->set);
+	return event_fds_start(&sampler->fds);
 }
 
 struct error *sampler_switch(struct sampler *sampler, const char *name, bool on)
 {
-	return event_fds_switch(&sampler->set, name, on);
+	return event_fds_switch(&sampler->fds, name, on);
 }
 
 struct error *sampler_switch_event(struct sampler *sampler, uint32_t event, bool on)
 {
-	return event_fds_switch_event(&sampler->set, event, on);
+	return event_fds_switch_event(&sampler->fds, event, on);
 }
 
 struct error *sampler_stop(struct sampler *sampler)
 {
 	for (uint32_t event = 0; event < sampler->plan->events.count; event++) {
 		if (sampler->plan->events.items[event].leader == event)
-			TRY(event_fds_switch_event(&sampler->set, event, false));
+			TRY(event_fds_switch_event(&sampler->fds, event, false));
 	}
 	return NULL;
 }
@@ -370,21 +371,21 @@ struct error *sampler_snapshot(struct sampler *sampler, record_visitor *visit, v
 bool sampler_lost(struct sampler *sampler, uint32_t event, uint64_t *lost)
 {
 	*lost = sampler->lost_when_closed[event];
-	vector_each(fd_slot, &sampler->set.fd_slots)
+	vector_each(fd_slot, &sampler->fds.fd_slots)
 		*lost += event_lost(sampler, fd_slot, event);
 	return sampler->plan->events.items[event].attr.read_format & READ_FORMAT_LOST;
 }
 
 struct error *sampler_follow_cpu(struct sampler *sampler, int cpu, bool online)
 {
-	return event_fds_follow_cpu(&sampler->set, cpu, online);
+	return event_fds_follow_cpu(&sampler->fds, cpu, online);
 }
 
 void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	event_fds_close(&sampler->set);
+	event_fds_close(&sampler->fds);
 	rings_close_from(sampler, 0);
 	cleanup_close(&sampler->epoll);
 	vector_free(&sampler->rings);

@@ -9,8 +9,7 @@
 #include "capture/open/plan.h"
 #include "kernel/ring.h"
 
-/* One fd that was opened. Its records, and those of the tasks that inherit it, bear `id`.
- */
+/* One fd that was opened. Its records, and those of the tasks that inherit it, bear `id`. */
 struct sampler_id {
 	uint64_t id;
 	uint32_t event; /* in the plan */
@@ -30,8 +29,7 @@ struct sampler_options {
 	size_t ring_size;
 	/* The size was only a wish: no note is added unless the rings end up smaller than this. */
 	size_t ring_size_enough;
-	/* If not 0, tracking events get rings of their own, which wake the reader at each record.
-	 */
+	/* If not 0, the sideband gets rings of its own, which wake the reader at each record. */
 	size_t sideband_ring_size;
 };
 

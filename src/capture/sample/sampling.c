@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/sample/dither.h"
-#include "capture/sample/sampling_parse.h"
 #include "kernel/permissions.h"
 #include "wire/arch.h"
 
@@ -14,12 +13,13 @@ enum {
 	PLAIN_FREQUENCY = 4000,
 	UNWINDING_FREQUENCY = 1000,
 	DWARF_STACK_SIZE = 8192,
-	/* The kernel fits the copy of the stack around the fields before it, but not those after.
+	/*
+	 * The kernel fits the copy of the stack around the fields before it, but not those after.
 	 */
 	ROOM_AFTER_STACK = 4096,
 };
 
-/* Every sample begins with these, and every other record ends with their trailer. */
+/* Every sample begins with these fields, and they are every other record's sample id. */
 #define COMMON_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 #define TIMES_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 /* Only x86 splits the weight into latencies. */
@@ -356,7 +356,7 @@ static struct error *off_cpu_configure(const struct configuration *configuration
 	return call_graph_configure(configuration->options, graph, attr);
 }
 
-/* Whether its samples are meant to be spread over all of a thread's time on the CPU. */
+/* Whether the event's samples are meant to be spread over all of a thread's CPU time. */
 static bool measures_cpu_time(const struct plan *plan, const struct planned_event *planned)
 {
 	const struct event_attr *attr = &planned->attr;

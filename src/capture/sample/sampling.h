@@ -7,31 +7,10 @@
 #pragma once
 
 #include "capture/open/plan.h"
+#include "capture/sample/sampling_parse.h"
 #include "event/parse.h"
 
 #define OFF_CPU_EVENT_NAME "offcpu-time"
-#define SAMPLING_FREQUENCY_MAX UINT64_MAX
-/* The most that the kernel copies: a record's size has 16 bits. */
-#define SAMPLING_STACK_MAX 65528
-
-enum call_graph_mode {
-	CALL_GRAPH_NONE,
-	CALL_GRAPH_UNWIND, /* copy the stack, unwind it at once, and keep only the chain */
-	CALL_GRAPH_FP, /* the kernel follows frame pointers */
-	CALL_GRAPH_DWARF, /* copy the stack and keep the copy */
-	CALL_GRAPH_LBR,
-};
-
-struct call_graph {
-	enum call_graph_mode mode;
-	uint32_t stack_size; /* of the copy; 0 for the mode's own */
-	uint16_t max_stack; /* frames that the kernel walks; 0 for its limit */
-};
-
-struct sampling_clock {
-	bool chosen; /* otherwise CLOCK_MONOTONIC */
-	int32_t id;
-};
 
 /* All zeros samples the instruction pointer 4,000 times a second. */
 struct sampling_options {
@@ -79,7 +58,8 @@ size_t sampling_ring_size(const struct plan *plan, size_t rings);
 /* Shortens the stack copies that are unwound, with a note, if a ring holds too few of them. */
 bool sampling_fit_stacks(struct plan *plan, size_t ring_size);
 
-/* CALL_GRAPH_DWARF copies the stack too, but does without the kernel's walk of the user's frames.
+/*
+ * CALL_GRAPH_DWARF copies the stack too, but does without the kernel's walk of the user's frames.
  */
 static inline bool sampling_unwinds(const struct event_attr *attr)
 {

@@ -5,8 +5,10 @@
 #include <strings.h>
 #include <time.h>
 
+#include "base/output.h"
 #include "base/text.h"
 #include "wire/arch.h"
+#include "wire/attr.h"
 
 #define LARGEST_RING (UINT64_C(1) << 32)
 
@@ -76,8 +78,8 @@ static bool words_have(const struct word *words, uint64_t value)
 	return words->name;
 }
 
-struct error *words_parse(const struct word *words, const char *what, const char *text,
-			  uint64_t *bits)
+struct error *word_bits_parse(const struct word *words, const char *what, const char *text,
+			      uint64_t *bits)
 {
 	*bits = 0;
 	do {
@@ -145,7 +147,7 @@ struct error *call_graph_parse(const char *text, struct call_graph *call_graph)
 
 struct error *branch_filter_parse(const char *text, uint64_t *branches)
 {
-	TRY(words_parse(branch_words, "branch filter", text, branches));
+	TRY(word_bits_parse(branch_words, "branch filter", text, branches));
 	if (!(*branches & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL))
 		*branches |= PERF_SAMPLE_BRANCH_ANY;
 	return NULL;
@@ -163,7 +165,7 @@ struct error *registers_parse(const char *text, uint64_t *mask)
 		if (name && *mask >> index & 1)
 			words[count++] = (struct word){ name, UINT64_C(1) << index };
 	}
-	return text ? words_parse(words, "register", text, mask) : NULL;
+	return text ? word_bits_parse(words, "register", text, mask) : NULL;
 }
 
 struct error *sampling_clock_parse(const char *text, struct sampling_clock *clock)

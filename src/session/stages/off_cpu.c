@@ -36,7 +36,7 @@ struct off_cpu {
 	uint64_t time; /* of the last item */
 	uint64_t blocked_time, time_without_stack;
 
-	/* What the last input has caused: these waits, and then that input itself unless NULL. */
+	/* The pending output: these waits, and then the last input item unless NULL. */
 	VECTOR(struct wait) ready;
 	size_t given;
 	const struct item *input;
@@ -52,7 +52,7 @@ static struct waiter *waiter_find(const struct off_cpu *off_cpu, int32_t tid)
 	return index == NO_ID ? NULL : &off_cpu->waiters.items[index];
 }
 
-/* Gives NULL for the idle task, for one that has no id here, and for one that has exited. */
+/* Returns NULL for the idle task, a task outside our pid namespace, and one that has exited. */
 static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct waiter **waiter)
 {
 	*waiter = waiter_find(off_cpu, tid);
@@ -108,7 +108,7 @@ static struct error *sums_give(struct off_cpu *off_cpu, struct waiter *waiter, u
 	return NULL;
 }
 
-/* Gives the part of a blocked thread's wait up to `time`. */
+/* Emits the part of a blocked thread's wait up to `time`. */
 static struct error *wait_give(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
 {
 	struct wait wait = { waiter->stack, waiter->since, time - waiter->since.time };
@@ -154,7 +154,8 @@ static struct error *switch_take(struct off_cpu *off_cpu, const struct item *ite
 	if (!sample_id_decode(item->record, &item->event->attr, &sample_id))
 		return NULL;
 	TRY(waiter_get(off_cpu, sample_id.tid, &waiter));
-	/* /proc is read after sampling starts, so the kernel's own records may have overtaken it.
+	/*
+	 * /proc is read after sampling starts, so the kernel's own records may have overtaken it.
 	 */
 	if (!waiter || (misc & SOURCE_MISC_ASLEEP &&
 			(waiter->state == BLOCKED || waiter->since.time >= sample_id.time)))
@@ -170,7 +171,7 @@ static struct error *switch_take(struct off_cpu *off_cpu, const struct item *ite
 	return NULL;
 }
 
-/* A file's reader names a sum by its time, so it is given before its names or mappings change. */
+/* A reader resolves a sum of waits by its time, so emit it before names or mappings change. */
 static struct error *sums_give_before(struct off_cpu *off_cpu, const struct item *item)
 {
 	const struct record *record = item->record;

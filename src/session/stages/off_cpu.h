@@ -10,7 +10,7 @@
 #include "session/session.h"
 
 struct off_cpu_options {
-	const struct recorded_event *event; /* its samples go in, and its waits come out */
+	const struct recorded_event *event; /* the event of both the switch samples and the waits */
 	uint64_t threshold; /* shorter waits are summed by thread and stack; may be 0 */
 	bool keeps_switches; /* pass the switch records on */
 };

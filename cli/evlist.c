@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/escape.h"
@@ -6,7 +7,7 @@
 #include "cli/common/pager.h"
 #include "cli/describe.h"
 #include "wire/attr_text.h"
-#include "wire/tracing.h"
+#include "wire/tracepoint.h"
 
 struct settings {
 	struct input_options input;
@@ -27,22 +28,23 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static void write_trace_fields(const struct recording *recording, const struct event_attr *attr,
-			       struct output *output)
+static void write_trace_fields(const struct recording *recording,
+			       const struct recorded_event *event, struct output *output)
 {
 	const char *separator = "trace_fields: ";
-	struct tracepoint_format format;
+	AUTO_TRACEPOINT struct tracepoint tracepoint = { 0 };
 
-	if (attr->type != PERF_TYPE_TRACEPOINT) {
+	if (event->attr.type != PERF_TYPE_TRACEPOINT) {
 		output_text(output, "(not a tracepoint)");
 		return;
 	}
-	struct cursor fields = tracing_find(recording->tracing_data, attr->config, &format) ?
-				       tracepoint_fields(&format) :
-				       cursor_over(NULL, 0);
-	for (struct bytes name; tracepoint_field_next(&fields, &name); separator = ",") {
-		output_text(output, separator);
-		output_bytes(output, name.data, name.size);
+	if (error_discard(tracepoint_parse(recording, event, &tracepoint)))
+		output->failure = ENOMEM;
+	vector_each(field, &tracepoint.fields) {
+		if (field->is_common)
+			continue;
+		output_format(output, "%s%s", separator, field->name);
+		separator = ",";
 	}
 	if (*separator != ',')
 		output_text(output, "(no trace field)");
@@ -63,7 +65,7 @@ static void write_event(const struct settings *settings, const struct recording 
 			      attr->sample_period);
 	if (settings->trace_fields) {
 		output_text(output, has_details ? ", " : ": ");
-		write_trace_fields(recording, attr, output);
+		write_trace_fields(recording, event, output);
 	}
 	output_char(output, '\n');
 }

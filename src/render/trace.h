@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session/session.h"
+#include "wire/tracepoint.h"
 
 struct trace_printer;
 
@@ -16,9 +17,3 @@ MUST_CHECK struct error *trace_write_field(struct trace_printer **printer, struc
 					   const struct item *item, const char *name,
 					   struct output *output, bool *found);
 void trace_printer_close(struct trace_printer *printer);
-
-/* Probes that were opened through their own PMU have no format, and so no text. */
-static inline bool event_has_trace(const struct event_attr *attr)
-{
-	return attr->type == PERF_TYPE_TRACEPOINT && (attr->sample_type & PERF_SAMPLE_RAW);
-}

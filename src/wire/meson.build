@@ -9,5 +9,6 @@ core_sources += files(
   'recording.c',
   'sample.c',
   'stat.c',
+  'tracepoint.c',
   'tracing.c',
 )

@@ -1,7 +1,5 @@
 #include "wire/tracing.h"
 
-#include <ctype.h>
-
 static struct bytes take_bytes(struct cursor *cursor, uint64_t size)
 {
 	const uint8_t *data = cursor_take(cursor, size);
@@ -80,31 +78,4 @@ bool tracing_find(struct bytes data, uint64_t id, struct tracepoint_format *form
 		if (format->id == id)
 			return true;
 	return false;
-}
-
-/* The common fields come first, and end with an empty line. */
-struct cursor tracepoint_fields(const struct tracepoint_format *format)
-{
-	struct cursor text = cursor_over(format->text.data, format->text.size);
-	const uint8_t *gap = memmem(text.at, cursor_left(&text), "\n\n", 2);
-
-	text.at = gap ? gap + 2 : text.end;
-	return text;
-}
-
-/* A line is like "\tfield:char comm[16 + 1];..." or "\tfield:__data_loc char[] path;...". */
-bool tracepoint_field_next(struct cursor *fields, struct bytes *name)
-{
-	struct bytes line = take_line(fields, "\tfield:");
-	const uint8_t *end = line.size ? memchr(line.data, ';', line.size) : NULL;
-
-	while (end && end > line.data && end[-1] == ']')
-		end = memrchr(line.data, '[', (size_t)(end - line.data));
-	if (!end)
-		return false;
-	const uint8_t *start = end;
-	while (start > line.data && (isalnum(start[-1]) || start[-1] == '_'))
-		start--;
-	*name = (struct bytes){ start, (size_t)(end - start) };
-	return true;
 }

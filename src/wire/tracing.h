@@ -29,8 +29,3 @@ struct tracing_walk tracing_walk_begin(struct bytes data);
 bool tracing_walk_next(struct tracing_walk *walk, struct tracepoint_format *format);
 /* False if the data has no format with that id. */
 bool tracing_find(struct bytes data, uint64_t id, struct tracepoint_format *format);
-
-/* For tracepoint_field_next(): the format's fields, less those that all tracepoints have. */
-struct cursor tracepoint_fields(const struct tracepoint_format *format);
-/* Gives false after the last. */
-bool tracepoint_field_next(struct cursor *fields, struct bytes *name);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/histogram.h"
+#include "wire/tracepoint.h"
 
 struct report;
 
@@ -42,7 +43,7 @@ struct cell {
 };
 
 enum key_kind {
-	KEY_TEXT, /* sorted by its text */
+	KEY_TEXT, /* sorted by its text, or by its number if it has that function */
 	KEY_RISING, /* sorted by its number */
 	KEY_FALLING,
 	MEASURE_SHARE, /* of the event's period */
@@ -95,6 +96,7 @@ MUST_CHECK struct error *key_find(const char *name, bool as_field, const struct 
 /* The keys that were made for tracepoints' fields. All zeros is empty. */
 struct trace_keys {
 	VECTOR(const struct key *) made;
+	VECTOR(struct tracepoint) tracepoints; /* by event */
 	struct arena arena;
 };
 

@@ -2,56 +2,56 @@
 #include "base/text.h"
 #include "render/report/report.h"
 #include "render/trace.h"
-#include "wire/tracing.h"
 
-/* The name is "FIELD", "NAME.FIELD" or "SYSTEM:NAME.FIELD". Gives the field, or NULL. */
-static const char *field_for_event(const char *name, const struct recorded_event *event)
-{
-	const char *dot = strrchr(name, '.'), *colon = strchr(event->name, ':');
+struct trace_key {
+	struct key key;
+	const struct tracepoint_field **fields; /* by event; NULL for one that lacks it */
+	size_t event_count;
+};
 
-	if (!event_has_trace(&event->attr))
-		return NULL;
-	if (!dot)
-		return name;
-	const char *own = colon && !strchr(name, ':') ? colon + 1 : event->name;
-	return text_after(name, own) == dot ? dot + 1 : NULL;
-}
-
+/* The text is the format's own, which may be hex or a flag's name. An integer follows its NUL. */
 static struct error *field_take(struct report *report, const struct subject *subject,
 				struct output *text)
 {
-	const char *field = field_for_event(subject->key->name, subject->item->event);
+	const struct trace_key *key = CONTAINER_OF(subject->key, struct trace_key, key);
+	const struct item *item = subject->item;
+	const struct tracepoint_field *field =
+		item->event->index < key->event_count ? key->fields[item->event->index] : NULL;
 	bool found = false;
 
 	if (field)
-		TRY(trace_write_field(&report->traces, report->session, subject->item, field, text,
+		TRY(trace_write_field(&report->traces, report->session, item, field->name, text,
 				      &found));
 	output_text(text, found ? "" : "N/A");
+	if (!key->key.number)
+		return NULL;
+	/* Flipping the sign bit puts negative values first. */
+	uint64_t sign = found && field->is_signed ? UINT64_C(1) << 63 : 0;
+	output_char(text, '\0');
+	output_u64(text, found ? field_integer(field, item->sample->raw) ^ sign : UINT64_MAX);
 	return NULL;
 }
 
-static bool event_has_field(const struct recording *recording, const struct recorded_event *event,
-			    const char *field)
+static uint64_t field_rank(const struct cell *cell)
 {
-	struct tracepoint_format format;
+	const char *text = interner_get(&cell->report->texts, (uint32_t)cell->value);
+	uint64_t rank;
 
-	if (!field || !tracing_find(recording->tracing_data, event->attr.config, &format))
-		return false;
-	struct cursor fields = tracepoint_fields(&format);
-	for (struct bytes name; tracepoint_field_next(&fields, &name);) {
-		if (name.size == strlen(field) && memcmp(name.data, field, name.size) == 0)
-			return true;
-	}
-	return false;
+	memcpy(&rank, text + strlen(text) + 1, sizeof(rank));
+	return rank;
 }
 
-static bool recording_has_field(const struct recording *recording, const char *name)
+static struct error *tracepoints_parse(struct trace_keys *keys, const struct recording *recording)
 {
-	vector_each(event, &recording->events) {
-		if (event_has_field(recording, *event, field_for_event(name, *event)))
-			return true;
+	size_t parsed = keys->tracepoints.count;
+
+	TRY(vector_extend(&keys->tracepoints, recording->events.count));
+	for (size_t i = parsed; i < recording->events.count; i++) {
+		if (event_has_trace(&recording->events.items[i]->attr))
+			TRY(tracepoint_parse(recording, recording->events.items[i],
+					     &keys->tracepoints.items[i]));
 	}
-	return false;
+	return NULL;
 }
 
 struct error *trace_key_find(struct trace_keys *keys, const struct recording *recording,
@@ -63,18 +63,36 @@ struct error *trace_key_find(struct trace_keys *keys, const struct recording *re
 			return NULL;
 	}
 	*key = NULL;
-	if (!recording_has_field(recording, name))
+	TRY(tracepoints_parse(keys, recording));
+	struct trace_key wanted = {
+		.key = { .flags = KEY_RIGHT, .take_text = field_take, .number = field_rank },
+		.event_count = recording->events.count
+	};
+	TRY_ALLOCATE(wanted.fields =
+			     arena_allocate(&keys->arena, wanted.event_count + 1, sizeof(void *)));
+	for (size_t i = 0; i < wanted.event_count; i++) {
+		const struct tracepoint_field *field = tracepoint_field_qualified(
+			&keys->tracepoints.items[i], recording->events.items[i]->name, name);
+
+		if (!field || field->is_common)
+			continue;
+		wanted.fields[i] = field;
+		wanted.key.title = field->name;
+		if (field->kind != FIELD_INTEGER)
+			wanted.key.number = NULL;
+	}
+	if (!wanted.key.title)
 		return NULL;
-	TRY_ALLOCATE(name = arena_text(&keys->arena, name));
-	const char *dot = strrchr(name, '.');
-	struct key wanted = { name, dot ? dot + 1 : name, .flags = KEY_RIGHT,
-			      .take_text = field_take };
+	TRY_ALLOCATE(wanted.key.name = arena_text(&keys->arena, name));
 	TRY_ALLOCATE(*key = arena_copy(&keys->arena, &wanted, sizeof(wanted)));
 	return vector_push(&keys->made, *key);
 }
 
 void trace_keys_free(struct trace_keys *keys)
 {
+	vector_each(tracepoint, &keys->tracepoints)
+		tracepoint_free(tracepoint);
+	vector_free(&keys->tracepoints);
 	vector_free(&keys->made);
 	arena_free(&keys->arena);
 }

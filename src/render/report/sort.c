@@ -61,8 +61,8 @@ static uint64_t row_rank(struct sorter *sorter, const struct criterion *criterio
 	}
 	struct cell cell = report_cell(sorter->report, sorter->sheet, entry, criterion->column,
 				       criterion->member);
-	if (cell.key->kind != KEY_TEXT)
-		return cell.key->kind == KEY_RISING ? cell_number(&cell) : ~cell_number(&cell);
+	if (cell.key->kind != KEY_TEXT || cell.key->number)
+		return cell.key->kind <= KEY_RISING ? cell_number(&cell) : ~cell_number(&cell);
 	size_t start = sorter->texts.size + (cell.key->flags & KEY_MARKED ? MARK_LENGTH : 0);
 	cell_write(&cell, &sorter->texts);
 	output_char(&sorter->texts, '\0');

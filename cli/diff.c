@@ -217,6 +217,7 @@ const struct command diff_command = {
 			{ "Comparison", diff_options },
 			{ "Filters", input_filter_options, offsetof(struct diff_settings, input) },
 			{ "Names", input_name_options, offsetof(struct diff_settings, input) },
+			{ "Weight", input_weight_options, offsetof(struct diff_settings, input) },
 			{ 0 },
 		},
 	.operands = OPERANDS_WORDS,

@@ -43,8 +43,9 @@ static const struct cli_option export_options[] = {
 	{ 'o', "output", "FILE", "write to this file (default: standard output)",
 	  AT(TEXT, output) },
 	{ 0, "weight", "WHAT",
-	  "what ends a folded line: samples or period (default: the period if it varies)",
-	  AT(TEXT, weight), .choices = "samples|period" },
+	  "what ends a folded line: samples or period (default: the period if it varies); or an "
+	  "integer field of the tracepoints, which also weighs a pprof profile",
+	  AT(TEXT, weight) },
 	{ 'e', "event", "NAME", "only the samples of this event, in folded and pprof",
 	  AT(TEXT, event) },
 	{ 0 },
@@ -80,7 +81,7 @@ static struct error *write_folded(struct digest *digest, const struct export_set
 	struct folded_options options = {
 		.events = &digest->sums,
 		.inlines = choice_or(settings->input.inlines, true),
-		.by_period = settings->weight ? text_equal(settings->weight, "period") :
+		.by_period = settings->weight ? !text_equal(settings->weight, "samples") :
 						periods_vary(digest),
 	};
 
@@ -246,7 +247,8 @@ static struct error *export_records(struct input *input, const struct export_set
 static const char *option_unused(const struct export_settings *settings,
 				 const struct export_format *format)
 {
-	if (settings->weight && !format->has_one_weight)
+	if (settings->weight && !format->has_one_weight &&
+	    !(settings->input.weight && format->write))
 		return "--weight";
 	if (format->write)
 		return NULL;
@@ -279,10 +281,13 @@ static struct error *format_choose(const struct export_settings *settings,
 
 static struct error *export_run(void *data, UNUSED struct invocation *invocation)
 {
-	const struct export_settings *settings = data;
+	struct export_settings *settings = data;
 	AUTO(input_close) struct input *input = NULL;
 	const struct export_format *format;
 
+	if (settings->weight && !text_equal(settings->weight, "samples") &&
+	    !text_equal(settings->weight, "period"))
+		settings->input.weight = settings->weight;
 	TRY(format_choose(settings, &format));
 	TRY(input_open_file(&settings->input, &input));
 	TRY(result_file_check(settings->output, input->name));

@@ -8,6 +8,7 @@
 #include "perfdata/read/reader.h"
 #include "render/events.h"
 #include "session/redaction.h"
+#include "session/stages/weight.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct input_options, member)
 
@@ -61,6 +62,13 @@ const struct cli_option input_stack_options[] = {
 	  AT(INTEGER, max_stack), .minimum = 1, .maximum = INT32_MAX },
 	{ 0, "inline", NULL, "show inlined functions as frames of their own (the default)",
 	  AT(CHOICE, inlines) },
+	{ 0 },
+};
+
+const struct cli_option input_weight_options[] = {
+	{ 0, "weight", "FIELD",
+	  "weigh each sample by this integer field of its tracepoint or probe, such as a size",
+	  AT(TEXT, weight) },
 	{ 0 },
 };
 
@@ -210,6 +218,8 @@ struct error *input_start(struct input *input, struct input_needs needs)
 	if (!needs.streams)
 		input->progress = progress_start(text_base_name(input->name));
 	TRY(session_open(input->source, &session, &input->session));
+	if (options->weight)
+		TRY(weight_add_stage(input->session, options->weight));
 	return input_open_filter(input);
 }
 

@@ -20,6 +20,7 @@ struct input_options {
 	bool force;
 	struct filter_options filter;
 	const char *symfs, *kallsyms, *vmlinux;
+	const char *weight; /* a field of the tracepoints */
 	int64_t max_stack;
 	enum choice inlines, demangle, debuginfod;
 };
@@ -30,6 +31,7 @@ extern const struct cli_option input_filter_options[]; /* -c -d -S -C --pid --ti
 extern const struct cli_option
 	input_name_options[]; /* --symfs --kallsyms -k --demangle --debuginfod */
 extern const struct cli_option input_stack_options[]; /* --max-stack --inline */
+extern const struct cli_option input_weight_options[]; /* --weight */
 
 /* All four, for a command's list of tables. */
 /* clang-format off */

@@ -329,6 +329,7 @@ static const struct option_table flame_tables[] = {
 	{ "Graph", picture_options },
 	{ "Recording", recording_options },
 	INPUT_OPTION_TABLES(struct flame_settings, input),
+	{ "Weight", input_weight_options, offsetof(struct flame_settings, input) },
 	{ 0 },
 };
 

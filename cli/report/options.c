@@ -185,6 +185,7 @@ static const struct cli_option other_options[] = {
 
 const struct option_table report_option_tables[] = {
 	INPUT_OPTION_TABLES(struct report_settings, input),
+	{ "Weight", input_weight_options, offsetof(struct report_settings, input) },
 	{ "Columns", column_options },
 	{ "Rows", row_options },
 	{ "Call graphs", graph_options },

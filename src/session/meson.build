@@ -21,6 +21,7 @@ core_sources += files(
   'stage.c',
   'stages/held_stack.c',
   'stages/off_cpu.c',
+  'stages/weight.c',
   'survivors.c',
   'symbolize.c',
   'threads.c',

@@ -14,6 +14,7 @@ struct reading {
 	const struct sample *sample;
 	struct frame *next; /* there is room for all that the sample can give */
 	struct frame *user; /* the first that chain_add() gave in user space, or NULL */
+	bool has_gap; /* a cut mark stands for skipped callers, and outer frames follow it */
 	bool failed;
 };
 
@@ -75,6 +76,16 @@ static const struct address_space *space_of_context(const struct sample_context 
 	return marker == (uint64_t)PERF_CONTEXT_USER ? &context->user : &nowhere;
 }
 
+/* Marks that callers are missing before the frame `at`, which may be the next. */
+static void gap_insert(struct reading *reading, struct frame *at)
+{
+	memmove(at + 1, at, (size_t)(reading->next++ - at) * sizeof(*at));
+	*at = (struct frame){
+		&reading->reader->dsos->cut_marks[STACK_CUT_NO_FRAME_POINTER].location
+	};
+	reading->has_gap = true;
+}
+
 /* Adds the first `length` words of the sample's chain, and says how the chain ends there. */
 static enum stack_end chain_add(struct reading *reading, size_t length)
 {
@@ -90,6 +101,10 @@ static enum stack_end chain_add(struct reading *reading, size_t length)
 		if (LIKELY(chain[i] < (uint64_t)PERF_CONTEXT_MAX)) {
 			if (!reading->user && space == &reading->context->user)
 				reading->user = reading->next;
+			if (UNLIKELY(markers == STACK_CUT_NO_FRAME_POINTER + 1)) {
+				gap_insert(reading, reading->next);
+				is_return = true;
+			}
 			frame_add(reading, space, chain[i], is_return);
 			is_return = true;
 			markers = 0;
@@ -121,13 +136,20 @@ static enum stack_end chain_add_checked(struct reading *reading)
 	const struct dso_set *dsos = reading->reader->dsos;
 	enum stack_end end = chain_add(reading, reading->sample->chain_length);
 
-	if (!reading->user || reading->failed || !dsos->unwinds_for ||
+	if (!reading->user || reading->failed || reading->has_gap || !dsos->unwinds_for ||
 	    !reading->context->user.root || reading->sample->ip == IP_UNSAMPLED ||
 	    !chain_is_by_frame_pointers(dsos->recording, reading->attr))
 		return end;
-	size_t count = (size_t)(reading->next - reading->user);
-	end = callers_check_chain(reading->user, &count, end);
+	size_t count = (size_t)(reading->next - reading->user), kept = count;
+	enum stack_end cut = callers_check_chain(reading->user, &kept, end);
+
+	if (cut != STACK_CUT_NO_FRAME_POINTER || end == cut ||
+	    !callers_resume(reading->user, kept, &count, end)) {
+		reading->next = reading->user + kept;
+		return cut;
+	}
 	reading->next = reading->user + count;
+	gap_insert(reading, reading->user + kept);
 	return end;
 }
 
@@ -215,6 +237,19 @@ static void walked_add(struct reading *reading, const struct walk_frame *walked,
 		};
 }
 
+/*
+ * Once an exec has dropped the old program, the task has no user frames, but its registers are
+ * still the old program's: they point at no code and at no stack.
+ */
+static bool is_between_programs(const struct reading *reading, uint64_t pc)
+{
+	const struct sample *sample = reading->sample;
+
+	return sample->stack.size == 0 && !(sample->misc & SAMPLE_MISC_SHORTENED) &&
+	       space_of_mode(reading->context, sample->misc) == &reading->context->kernel &&
+	       !address_space_find(&reading->context->user, pc);
+}
+
 static enum stack_end copy_unwind(struct reading *reading, const struct unwind_arch *arch)
 {
 	const struct sample *sample = reading->sample;
@@ -234,6 +269,8 @@ static enum stack_end copy_unwind(struct reading *reading, const struct unwind_a
 		input.chain_length = sample->chain_length - user_start;
 	}
 	chain_add(reading, kernel_length);
+	if (is_between_programs(reading, registers.values[arch->pc]))
+		return STACK_WHOLE;
 	size_t count = walk_stack(
 		&input, walked, CHAIN_MAX_FRAMES - MIN(kernel_length, CHAIN_MAX_FRAMES / 2), &end);
 	for (size_t i = 0; i < count; i++)
@@ -302,6 +339,8 @@ struct error *callchain_reader_read(struct callchain_reader *reader,
 	}
 	if (summary->end != STACK_WHOLE)
 		*reading.next++ = (struct frame){ &reader->dsos->cut_marks[summary->end].location };
+	else if (reading.has_gap)
+		summary->end = STACK_CUT_NO_FRAME_POINTER;
 	summary->frame_count = (uint32_t)(reading.next - first);
 	frames->list.count += summary->frame_count;
 	return reading.failed ? error_no_memory() : NULL;
@@ -323,7 +362,7 @@ void item_write_chain(const struct item *item, struct output *output)
 		if (location->cut) {
 			for (unsigned marks = 0; marks <= location->cut; marks++)
 				output_u64(output, (uint64_t)PERF_CONTEXT_USER);
-			return;
+			continue;
 		}
 		if (!location->is_return)
 			output_u64(output,

@@ -86,6 +86,18 @@ enum stack_end callers_check_chain(const struct frame *frames, size_t *count, en
 	return end;
 }
 
+bool callers_resume(const struct frame *frames, size_t kept, size_t *count, enum stack_end end)
+{
+	const struct unwind_rule *rule = rule_of(frames[kept - 1].location);
+	size_t rest = *count - kept;
+
+	if (rest == 0 || rule->kind != RULE_FROM_SP || rule->fp_offset != 0 ||
+	    callers_check_chain(frames + kept, &rest, end) != end)
+		return false;
+	*count = kept + rest;
+	return true;
+}
+
 static uint64_t function_find(const struct location *location)
 {
 	uint64_t offset = location_instruction(location), start, size;

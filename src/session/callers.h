@@ -11,6 +11,12 @@
  * none, that walk skips a caller or reads junk.
  */
 enum stack_end callers_check_chain(const struct frame *frames, size_t *count, enum stack_end end);
+/*
+ * For a chain whose first `kept` frames end in code that keeps no frame pointer. If that code
+ * leaves the register alone, the walk went on from an outer frame, and only skipped some callers.
+ * The rest of the chain is believed if it is sound to its `end`; *count then includes it.
+ */
+bool callers_resume(const struct frame *frames, size_t kept, size_t *count, enum stack_end end);
 
 /*
  * A precise sample's ip is from the event, but its stack is from the interrupt, some instructions

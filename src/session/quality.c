@@ -74,8 +74,10 @@ struct error *quality_count_sample(struct session *session, const struct item *i
 	/* A sample with no ip has nothing to name. */
 	if (location->offset == 0 && !location->dso->object)
 		return NULL;
-	if (is_dsos_fault(item->end) && item->frame_count > 1)
-		dso_state_of(item->frames[item->frame_count - 2].location->dso)->stacks_cut++;
+	for (uint32_t i = 1; is_dsos_fault(item->end) && i < item->frame_count; i++) {
+		if (item->frames[i].location->cut == item->end)
+			dso_state_of(item->frames[i - 1].location->dso)->stacks_cut++;
+	}
 	TRY(vector_extend(&pipeline->samples_at, (size_t)location->id + 1));
 	pipeline->samples_at.items[location->id]++;
 	return NULL;

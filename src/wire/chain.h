@@ -5,6 +5,7 @@
  * others are return addresses; so a frame that a signal interrupted follows a PERF_CONTEXT_USER of
  * its own. A chain that was cut for reason N ends in N + 1 such markers. The kernel never writes
  * two in a row, and readers pass over them. The reasons' numbers are part of the file format.
+ * Outer return addresses may follow the markers of STACK_CUT_NO_FRAME_POINTER.
  */
 #pragma once
 

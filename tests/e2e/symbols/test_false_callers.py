@@ -18,16 +18,18 @@ CUT, SKID = r"\[cut: no frame pointer\]", "[cut: stack taken after a precise sam
 X86 = pytest.mark.skipif(os.uname().machine != "x86_64", reason="the registers are x86-64's")
 
 
-@pytest.mark.parametrize("flags", [("-fomit-frame-pointer",), NO_LEAF_FRAME], ids=["none", "leaf"])
+@pytest.mark.parametrize("flags, outer", [(("-fomit-frame-pointer",), r"(__libc\S+;)*"),
+                                          (NO_LEAF_FRAME, r"(?!\[cut).*;main;")],
+                         ids=["none", "leaf"])
 @pytest.mark.parametrize("by_perf", [False, True], ids=["tacho", "perf"])
-def test_a_chain_is_cut_at_code_that_keeps_no_frame_pointer(build, flags, by_perf):
+def test_a_chain_is_cut_at_code_that_keeps_no_frame_pointer(build, flags, outer, by_perf):
     shutil.copy(build("callers.c", *flags), "program")
     if by_perf:
         support.run(support.peer("perf"), *RECORD, "-N", "--no-bpf-event", "./program", 4)
     else:
         support.tacho(*RECORD, "./program", 4)
         os.unlink("program")
-    assert stacks.share(stacks.read(), rf"^{CUT};leaf$", among="leaf$") == 1
+    assert stacks.share(stacks.read(), rf"^{outer}{CUT};leaf$", among="leaf$") == 1
     assert "no frame pointer for program" in recording.quality()
 
 
@@ -48,6 +50,26 @@ def test_junk_after_a_frame_with_no_pointer_is_left_out(build):
     leaf = program.start("leaf")
     made.sample(leaf, [IN_USER, leaf, program.after_call("render", "main"), 0x1234])
     assert stacks.parse(made.script()) == ["[cut: no frame pointer];leaf"]
+
+
+@X86
+def test_frames_past_a_leaf_with_no_pointer_are_left_out_unless_they_are_sound_to_the_end(build):
+    program, made = made_of(build, *NO_LEAF_FRAME)
+    leaf = program.start("leaf")
+    made.sample(leaf, [IN_USER, leaf, program.after_call("leaf", "parse"), 0x1234])
+    assert stacks.parse(made.script()) == ["[cut: no frame pointer];leaf"]
+
+
+@X86
+def test_a_task_in_the_middle_of_an_exec_has_only_kernel_frames(build):
+    _, made = made_of(build, copies=True)
+    old_ip = 0x7f0000001000
+    chain = [IN_KERNEL, 0xffffffff81000100]
+    made.sample(old_ip, chain, misc=made_up_user.KERNEL_MODE)
+    made.sample(old_ip, chain, stack=[0], misc=made_up_user.KERNEL_MODE)
+    in_exec, in_unknown_code = stacks.parse(made.script())
+    assert ";" not in in_exec
+    assert in_unknown_code.startswith("[cut: caller not in any code];")
 
 
 @X86

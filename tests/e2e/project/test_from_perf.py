@@ -52,10 +52,9 @@ def test_every_command_of_perfs_is_there():
     assert set(run(peer("perf-new"), "--list-cmds").stdout.split()) == VERDICTS.keys()
 
 
-@pytest.mark.parametrize("command", WITH_OPTIONS)
-def test_each_verdict_is_that_of_the_tables(command):
+def assert_verdicts(command, verdicts):
     rows = tables()[command]
-    for option, verdict in claims(command).items():
+    for option, verdict in verdicts.items():
         effects = [rows.get(spelling, {}).get("effect") for spelling in option.split()]
         assert set(effects) == {EFFECTS[verdict]}, option
         first, last = option.split()[0], option.split()[-1]
@@ -63,8 +62,15 @@ def test_each_verdict_is_that_of_the_tables(command):
 
 
 @pytest.mark.parametrize("command", WITH_OPTIONS)
-def test_every_option_of_perfs_is_there(command):
-    assert claims(command).keys() == listed_by(peer("perf-new"), command)
+def test_each_verdict_is_that_of_the_tables(command):
+    assert_verdicts(command, claims(command))
+
+
+@pytest.mark.parametrize("command", WITH_OPTIONS)
+def test_every_other_option_of_perfs_works(command):
+    listed, claimed = listed_by(peer("perf-new"), command), claims(command).keys()
+    assert claimed <= listed
+    assert_verdicts(command, dict.fromkeys(listed - claimed, "Same"))
 
 
 @pytest.mark.parametrize("command", WITH_OPTIONS)

@@ -19,6 +19,7 @@ unit_tests = [
   'space',
   'table',
   'time_spans',
+  'tracing',
   'event',
   'sheet',
   'statistics',

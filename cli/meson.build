@@ -6,6 +6,7 @@ cli_sources += files(
   'common/capture_run.c',
   'common/capture_text.c',
   'common/command.c',
+  'common/feed.c',
   'common/input.c',
   'common/message.c',
   'common/options.c',

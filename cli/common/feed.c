@@ -1,0 +1,321 @@
+#include "cli/common/feed.h"
+
+#include "capture/sample/sampling_parse.h"
+#include "cli/common/capture_run.h"
+#include "cli/common/message.h"
+#include "kernel/permissions.h"
+
+#define AT(kind, member) OPTION_AT(kind, struct feed_options, member)
+
+enum { TAG_RECORDS };
+
+struct feed_state {
+	struct feed feed;
+	struct feed_needs needs;
+	struct invocation *invocation;
+	struct input *input;
+
+	struct capture_run run;
+	struct event_list events;
+	struct plan plan;
+	struct profiler *profiler;
+	bool is_released, is_idle, is_stopped, is_finished;
+};
+
+static struct error *parse_ring_size(void *field, const char *value)
+{
+	return ring_size_parse(value, field);
+}
+
+const struct cli_option feed_source_options[] = {
+	{ 'i', "input", "FILE", "read this recording, or standard input for '-'",
+	  AT(TEXT, input.path) },
+	{ 'f', "force", NULL, "also read a file that belongs to another user",
+	  AT(FLAG, input.force) },
+	{ 'm', "mmap-pages", "SIZE", "live, the size of each ring, in pages or with B, K, M or G",
+	  AT(CUSTOM, tuning.ring_size), .parse = parse_ring_size },
+	{ 0, "symfs", "DIRECTORY", "look for binaries and debug files below this directory",
+	  AT(TEXT, input.symfs) },
+	{ 0, "kallsyms", "FILE", "take the kernel's names from this copy of /proc/kallsyms",
+	  AT(TEXT, input.kallsyms) },
+	{ 'k', "vmlinux", "FILE", "take the kernel's names from this image",
+	  AT(TEXT, input.vmlinux) },
+	{ 0 },
+};
+
+const struct cli_option feed_target_options[] = {
+	{ 'a', "all-cpus", NULL, "trace every CPU, live", AT(FLAG, capture.all_cpus) },
+	{ 'C', "cpu", "CPUS", "only these CPUs, as in 0-3,8", AT(TEXT, capture.cpus) },
+	{ 'p', "pid", "PID,...", "only these processes", AT(TEXT, capture.pids) },
+	{ 't', "tid", "TID,...", "only these threads", AT(TEXT, capture.tids) },
+	{ 'G', "cgroup", "NAME", "only the tasks of this cgroup, live",
+	  AT(LIST, capture.events.cgroups) },
+	{ 0 },
+};
+
+static struct feed_state *state_of(struct feed *feed)
+{
+	return CONTAINER_OF(feed, struct feed_state, feed);
+}
+
+/* Without this check the events would fall back to user space, where no tracepoint is ever hit. */
+static struct error *privilege_check(const struct feed_needs *needs, bool is_own_tasks)
+{
+	struct permissions permissions = permissions_read();
+	int allowed = needs->open_to_owner && is_own_tasks ? 1 : -1;
+
+	if (permissions.perfmon || permissions.paranoid <= allowed)
+		return NULL;
+	return error_hint(error_new(ERROR_PERMISSION,
+				    "'tacho %s' needs the kernel's tracepoints, which "
+				    "kernel.perf_event_paranoid = %d closes to this user",
+				    needs->command, permissions.paranoid),
+			  "run it as root or with CAP_PERFMON, or: sudo sysctl "
+			  "kernel.perf_event_paranoid=%d",
+			  allowed);
+}
+
+struct error *feed_prepare_capture(const struct feed_needs *needs, bool has_command,
+				   struct capture_options *capture,
+				   struct sampling_options *sampling)
+{
+	struct event_options *events = &capture->events;
+	bool has_tasks = capture->pids || capture->tids;
+
+	capture->all_cpus |= needs->whole_machine && !has_tasks;
+	TRY(privilege_check(needs, has_tasks || (has_command && !capture->all_cpus &&
+						 !capture->cpus && !events->cgroups.texts.count)));
+	if (needs->events)
+		TRY(vector_push(&events->list,
+				(struct event_option){ EVENT_OPTION_NAMES, needs->events }));
+	if (needs->events && needs->excludes_self)
+		TRY(vector_push(&events->list, (struct event_option){ EVENT_OPTION_NOT_SELF }));
+	events->sources_before_cgroups = 0; /* so that a cgroup applies to every event */
+	if (needs->stacks && sampling->call_graph.mode == CALL_GRAPH_NONE)
+		sampling->call_graph.mode = CALL_GRAPH_UNWIND;
+	return NULL;
+}
+
+static struct error *events_parse(struct feed_state *state, const struct feed_options *options)
+{
+	AUTO(catalogue_free) struct catalogue *catalogue = NULL;
+
+	TRY(capture_options_catalogue(&options->capture, &state->run.notes, &catalogue));
+	TRY(capture_options_events(&options->capture, catalogue, &state->events));
+	return sampling_add_events(&options->sampling, catalogue, &state->events);
+}
+
+static struct error *live_open(struct feed_state *state, struct feed_options *options)
+{
+	const struct operands *operands = &state->invocation->operands;
+	const struct input_options *input = &options->input;
+	struct capture_run *run = &state->run;
+
+	TRY(feed_prepare_capture(&state->needs, operands->count > 0, &options->capture,
+				 &options->sampling));
+	TRY(capture_run_open(run, &options->capture, operands->words));
+	run->launching.output_to_error = state->needs.stdout_is_taken;
+	TRY(events_parse(state, options));
+	TRY(capture_run_prepare(run));
+	TRY(capture_run_plan(run, &state->events, &state->plan));
+	TRY(sampling_configure(&options->sampling, sampling_limits_read(), &state->plan));
+	TRY(profiler_open(
+		&state->plan,
+		&(struct profiler_options){ .events = &state->events, .tuning = options->tuning },
+		&state->profiler));
+	TRY(profiler_start(state->profiler, &(struct session_options){
+						    .objects = { .symfs = input->symfs,
+								 .kallsyms = input->kallsyms,
+								 .vmlinux = input->vmlinux },
+						    .skip_stacks = !state->needs.stacks,
+						    .max_stack = (uint32_t)input->max_stack,
+					    }));
+	state->feed = (struct feed){ state->profiler->recording, state->profiler->session, true };
+	return loop_watch_fd(run->loop, TAG_RECORDS, state->profiler->fd);
+}
+
+static struct error *recording_open(struct feed_state *state, struct feed_options *options)
+{
+	struct filter_options *filter = &options->input.filter;
+
+	filter->cpus = filter->cpus ?: options->capture.cpus;
+	filter->pids = filter->pids ?: options->capture.pids;
+	filter->tids = filter->tids ?: options->capture.tids;
+	TRY(input_open_file(&options->input, &state->input));
+	TRY(input_start(state->input, (struct input_needs){ .skip_stacks = !state->needs.stacks,
+							    .streams = state->needs.streams,
+							    .skip_lines = true }));
+	state->feed = (struct feed){ state->input->source->recording, state->input->session };
+	return NULL;
+}
+
+/* What only a live run can mean, or NULL. */
+static const char *live_request(const struct feed_options *options,
+				const struct invocation *invocation)
+{
+	if (invocation->operands.count > 0)
+		return "a command";
+	if (options->capture.events.cgroups.texts.count)
+		return "--cgroup";
+	return options->capture.all_cpus ? "--all-cpus" : NULL;
+}
+
+struct error *feed_open(struct feed_options *options, const struct feed_needs *needs,
+			struct invocation *invocation, struct feed **result)
+{
+	const struct capture_options *capture = &options->capture;
+	const char *request = live_request(options, invocation);
+	bool is_live = !options->input.path && (request || capture->pids || capture->tids ||
+						capture->cpus || !needs->reads_by_default);
+
+	if (request && !is_live)
+		return error_hint(error_new(ERROR_USAGE, "%s does not go with --input", request),
+				  "either trace live, or read a recording");
+	if (options->tuning.ring_size && !is_live)
+		return error_new(ERROR_USAGE, "--mmap-pages is only for tracing live");
+	struct feed_state *state = calloc(1, sizeof(*state));
+	TRY_ALLOCATE(state);
+	AUTO(feed_close) struct feed *feed = &state->feed;
+	state->needs = *needs;
+	state->invocation = invocation;
+	TRY(is_live ? live_open(state, options) : recording_open(state, options));
+	*result = TAKE(feed);
+	return NULL;
+}
+
+static struct error *generation_renew(struct feed_state *state)
+{
+	AUTO(session_close) struct session *old = NULL;
+
+	if (!profiler_is_over_budget(state->profiler, state->feed.query_size))
+		return NULL;
+	struct error *error = profiler_rotate(state->profiler, &old);
+	state->feed.session = state->profiler->session;
+	state->feed.query_size = 0;
+	if (error || !state->needs.rotated)
+		return error;
+	return state->needs.rotated(state->needs.context, old);
+}
+
+/* Sleeps until there are records, or the run is over. */
+static struct error *records_await(struct feed_state *state)
+{
+	struct wake wake = { .kind = WAKE_EXIT };
+
+	while (!state->is_stopped && wake.kind != WAKE_READABLE) {
+		TRY(capture_run_next(&state->run, &wake));
+		if (wake.kind == WAKE_CPU)
+			TRY(profiler_follow_cpu(state->profiler, wake.cpu, wake.online));
+		if (wake.kind == WAKE_CONTROL && wake.command.verb != CONTROL_SNAPSHOT)
+			TRY(profiler_switch(state->profiler, wake.command.argument,
+					    wake.command.verb == CONTROL_ENABLE));
+		state->is_stopped = wake.kind == WAKE_EXIT;
+	}
+	if (state->is_stopped)
+		TRY(profiler_stop(state->profiler, capture_run_command_time(&state->run)));
+	profiler_collect(state->profiler);
+	state->is_idle = false;
+	return NULL;
+}
+
+static void run_finish(struct feed_state *state)
+{
+	if (!state->is_released || state->is_finished)
+		return;
+	state->is_finished = true;
+	capture_run_finish(&state->run);
+	state->invocation->status = state->run.result.status;
+}
+
+static struct error *live_next(struct feed_state *state, const struct item **item)
+{
+	if (!state->is_released) {
+		state->is_released = true;
+		TRY(capture_run_release(&state->run));
+	}
+	do {
+		if (state->is_idle)
+			TRY(records_await(state));
+		TRY(profiler_next(state->profiler, item));
+		state->is_idle = (*item)->kind == ITEM_WAIT;
+		if (state->is_idle || (*item)->kind == ITEM_PAUSE)
+			TRY(generation_renew(state));
+	} while ((*item)->kind == ITEM_PAUSE);
+	if ((*item)->kind == ITEM_END) {
+		*item = NULL;
+		run_finish(state);
+	}
+	return NULL;
+}
+
+/* A loss or an exit matters to a query whichever task and CPU its record is stamped with. */
+static struct error *recording_next(struct input *input, const struct item **item)
+{
+	for (;;) {
+		TRY(session_next(input->session, item));
+		if ((*item)->kind == ITEM_RECORD)
+			return NULL;
+		if ((*item)->kind == ITEM_END)
+			break;
+		if ((*item)->kind != ITEM_SAMPLE)
+			continue;
+		if (++input->items_passed % 4096 == 0)
+			progress_update(&input->progress, input->source->position,
+					input->source->size);
+		TRY(filter_judge(input->filter, *item, &input->verdict));
+		if (input->verdict == FILTER_KEPT)
+			return NULL;
+	}
+	progress_clear(&input->progress);
+	*item = NULL;
+	return NULL;
+}
+
+struct error *feed_next(struct feed *feed, const struct item **item)
+{
+	struct feed_state *state = state_of(feed);
+
+	return state->input ? recording_next(state->input, item) : live_next(state, item);
+}
+
+struct error *feed_describe(struct feed *feed, struct notes *notes)
+{
+	struct input *input = state_of(feed)->input;
+
+	return input ? input_describe(input, notes) : quality_describe(feed->session, notes);
+}
+
+struct error *feed_finish(struct feed *feed)
+{
+	struct input *input = state_of(feed)->input;
+	AUTO_NOTES struct notes notes = { 0 };
+
+	TRY(feed_describe(feed, &notes));
+	message_notes(&notes);
+	return input ? input_damage(input) : NULL;
+}
+
+void feed_close(struct feed *feed)
+{
+	if (!feed)
+		return;
+	struct feed_state *state = state_of(feed);
+	bool has_ended = state->is_finished;
+
+	run_finish(state);
+	/* A failure of tacho's outranks the status of a command that was ended because of it. */
+	int *status = &state->invocation->status;
+	if (!has_ended && *status != EXIT_CANNOT_RUN && *status != EXIT_NOT_FOUND)
+		*status = EXIT_OK;
+	input_close(state->input);
+	profiler_close(state->profiler);
+	capture_run_close(&state->run);
+	plan_free(&state->plan);
+	event_list_free(&state->events);
+	free(state);
+}
+
+void feed_options_free(struct feed_options *options)
+{
+	capture_options_free(&options->capture);
+}

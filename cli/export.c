@@ -290,8 +290,7 @@ static struct error *export_run(void *data, UNUSED struct invocation *invocation
 		settings->input.weight = settings->weight;
 	TRY(format_choose(settings, &format));
 	TRY(input_open_file(&settings->input, &input));
-	TRY(result_file_check(settings->output, input->name));
-	TRY(result_file_check(settings->output, settings->input.kallsyms));
+	TRY(input_check_result(input, settings->output));
 	return format->write ? export_digest(input, format, settings) :
 			       export_records(input, settings);
 }

@@ -5,6 +5,7 @@
 #include "analysis/wait.h"
 #include "base/text.h"
 #include "cli/common/message.h"
+#include "cli/common/result_file.h"
 #include "perfdata/read/reader.h"
 #include "render/events.h"
 #include "session/redaction.h"
@@ -188,6 +189,22 @@ static void filters_note(const struct input *input, struct notes *notes)
 	filters_write(input, &filters);
 	notes_add(notes, NULL, "this is a part of the recording, filtered by %s",
 		  output_string(&filters));
+}
+
+struct error *input_check_result(const struct input *input, const char *path)
+{
+	const struct filter_options *filter = &input->options->filter;
+	const char *lists[] = { filter->comms, filter->dsos, filter->symbols };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		AUTO_FREE char *copy = strdup(lists[i] ?: "");
+
+		TRY_ALLOCATE(copy);
+		for (char *rest = copy; rest;)
+			TRY(result_file_check(path, text_after(strsep(&rest, ","), "file://")));
+	}
+	TRY(result_file_check(path, input->options->kallsyms));
+	return result_file_check(path, input->name);
 }
 
 struct error *input_start(struct input *input, struct input_needs needs)

@@ -81,6 +81,8 @@ MUST_CHECK struct error *input_open(const struct input_options *options, struct 
 /* The same in two steps, for needs that depend on `source->recording`. */
 MUST_CHECK struct error *input_open_file(const struct input_options *options, struct input **input);
 MUST_CHECK struct error *input_start(struct input *input, struct input_needs needs);
+/* Refuses a result's path that is the recording, or any other file that the options name. */
+MUST_CHECK struct error *input_check_result(const struct input *input, const char *path);
 
 /*
  * The next item that the filter keeps, or NULL after the last. Of a wait that --time cuts, each

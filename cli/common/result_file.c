@@ -100,6 +100,20 @@ struct error *result_file_check(const char *path, const char *input)
 			  OUTPUT_ANOTHER_PLACE);
 }
 
+struct error *result_file_check_command(const char *path, char *const *words)
+{
+	struct stat status;
+
+	if (!words[0])
+		return NULL;
+	TRY(result_file_check(path, program_path(words[0])));
+	for (char *const *word = words + 1; *word && !path_is_standard(path); word++) {
+		if (stat(*word, &status) == 0 && S_ISREG(status.st_mode))
+			TRY(result_file_check(path, *word));
+	}
+	return NULL;
+}
+
 /* NULL if no file will move. */
 static char *old_path(const char *recording)
 {

@@ -42,7 +42,9 @@ static inline const char *program_path(const char *word)
 
 /* Refuses to write over an input, which may be a directory of perf's, or NULL. */
 MUST_CHECK struct error *result_file_check(const char *path, const char *input);
-/* The same for a recording, whose previous file will move onto PATH.old. */
+/* Refuses to write over a command's program or a file that it is given. `words` ends in NULL. */
+MUST_CHECK struct error *result_file_check_command(const char *path, char *const *words);
+/* The same as result_file_check() for a recording, whose previous file will move onto PATH.old. */
 MUST_CHECK struct error *result_file_check_recording(const char *path, const char *input);
 /* Refuses two results in one file. The first may be a recording; either may be NULL. */
 MUST_CHECK struct error *result_file_check_apart(const char *first, bool is_recording,

@@ -149,8 +149,7 @@ static struct error *reading_open(struct reading *reading, const struct drawing 
 	reading->options = drawing->settings->input;
 	reading->options.path = path;
 	TRY(input_open_file(&reading->options, &reading->input));
-	TRY(result_file_check(drawing->path, reading->options.kallsyms));
-	return result_file_check(drawing->path, reading->input->name);
+	return input_check_result(reading->input, drawing->path);
 }
 
 /* What keeps apart the rows of a flame's profile. */
@@ -230,8 +229,8 @@ static struct error *drawing_fill(struct drawing *drawing, const char *event, co
 	if (!flame->compares)
 		return subject_take(drawing, event, title);
 	TRY(reading_fill(&drawing->base, NULL, flame));
-	flame->tree.compared[SIDE_BEFORE] = drawing->base.profile.session;
-	flame->tree.compared[SIDE_AFTER] = drawing->subject.profile.session;
+	TRY(stack_tree_compare(&flame->tree, SIDE_BEFORE, drawing->base.profile.session));
+	TRY(stack_tree_compare(&flame->tree, SIDE_AFTER, drawing->subject.profile.session));
 	TRY(subject_take(drawing, event, title));
 	return base_take(drawing);
 }
@@ -288,7 +287,7 @@ static struct error *target_draw(struct drawing *drawing, struct invocation *inv
 					 .needs_stdout = path_is_standard(drawing->path) };
 	AUTO_OUTPUT struct output title = { 0 };
 
-	TRY(result_file_check(drawing->path, program_path(invocation->operands.words[0])));
+	TRY(result_file_check_command(drawing->path, invocation->operands.words));
 	TRY(result_file_check_apart(settings->capture.kept_path, true, drawing->path));
 	TRY(flame_capture_run(&capture, invocation));
 	target_write(&capture, &invocation->operands, &title);

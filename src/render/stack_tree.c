@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "render/frame_name.h"
+#include "symbols/demangle.h"
 
 /* One frame of a location. */
 struct step {
@@ -87,6 +88,7 @@ void stack_tree_free(struct stack_tree *tree)
 	vector_free(&tree->frames);
 	trie_free(&tree->trie);
 	interner_free(&tree->places);
+	interner_free(&tree->overloads);
 	vector_free(&tree->hottest);
 	id_map_free(&tree->frame_by_key);
 	output_free(&tree->scratch);
@@ -105,6 +107,21 @@ static enum frame_kind kind_of(const struct function *function)
 	return function->dso->is_jit ? FRAME_JIT : FRAME_USER;
 }
 
+/* An overload that only one build has changes "scale" into "scale(int)", the same function. */
+static void compared_name_write(struct stack_tree *tree, struct function function)
+{
+	AUTO_OUTPUT struct output signature = { 0 };
+
+	if (tree->overloads.entries.count && function.linkage_name && !function.is_folded &&
+	    demangle_has_parameters(function.linkage_name)) {
+		demangle_signature(function.linkage_name, &signature);
+		const char *text = output_string(&signature);
+		if (interner_find(&tree->overloads, text, signature.size) != NO_ID)
+			function.name = text;
+	}
+	frame_lasting_name_write(&function, tree->compared, &tree->scratch);
+}
+
 static struct error *frame_of(struct tree_merge *tree_merge, const struct function *function,
 			      uint32_t *frame)
 {
@@ -114,7 +131,7 @@ static struct error *frame_of(struct tree_merge *tree_merge, const struct functi
 		struct stack_tree *tree = tree_merge->tree;
 
 		if (tree->compared[SIDE_BEFORE])
-			frame_lasting_name_write(function, tree->compared, &tree->scratch);
+			compared_name_write(tree, *function);
 		else
 			frame_name_write(function, &tree->scratch);
 		TRY(frame_intern(tree, kind_of(function), frame));
@@ -153,6 +170,19 @@ static struct error *step_add(struct tree_merge *tree_merge, const struct source
 static bool tree_needs_source(const struct stack_tree *tree)
 {
 	return tree->inlines || tree->has_places;
+}
+
+struct error *stack_tree_compare(struct stack_tree *tree, enum side side, struct session *session)
+{
+	uint32_t id;
+
+	tree->compared[side] = session;
+	TRY(names_prepare(session, tree_needs_source(tree) ? NAMES_SOURCE : NAMES_FUNCTIONS));
+	vector_each(function, &session->functions) {
+		if (*(*function)->other_names)
+			TRY(interner_add_text(&tree->overloads, (*function)->name, &id));
+	}
+	return NULL;
 }
 
 /* The tree is written out whole, so it takes no name until a grafted stack needs that name. */

@@ -40,9 +40,9 @@ struct stack_tree {
 	bool inlines; /* inlined functions are frames of their own */
 	bool folded; /* only names tell frames apart, and none holds a ';' */
 	bool has_places;
-	/* If set, frames get names that last from one to the other. Only grafts read them. */
-	const struct session *compared[SIDE_COUNT];
 
+	const struct session *compared[SIDE_COUNT]; /* only grafts read them */
+	struct interner overloads; /* the names that either of those shows with their parameters */
 	struct interner texts; /* printable */
 	VECTOR(struct tree_frame) frames;
 	struct trie trie; /* of frames, outermost first */
@@ -53,6 +53,9 @@ struct stack_tree {
 	struct output scratch;
 };
 
+/* Before any graft, for each side: frames then get names that last from one to the other. */
+MUST_CHECK struct error *stack_tree_compare(struct stack_tree *tree, enum side side,
+					    struct session *session);
 /* Interns any bytes as printable text. */
 MUST_CHECK struct error *stack_tree_text(struct stack_tree *tree, const char *text, uint32_t *id);
 /* The FRAME_HEADING of that name below the parent. */

@@ -106,6 +106,9 @@ def test_diff_follows_a_function_that_gains_an_overload(build):
     record("./overloads", 10, output="a.data")
     assert functions("-i", "a.data")["scale"]
     assert set(re.findall(r"scale\S*", tacho("diff", "a.data", "b.data").stdout)) == {"scale(int)"}
+    for before, after in ("a.data", "b.data"), ("b.data", "a.data"):
+        picture = tacho("flame", "--diff", before, "-i", after, "--format", "svg", "-o", "-").stdout
+        assert set(re.findall(r"<title>(scale\S*)", picture)) == {"scale(int)"}
 
 
 @pytest.mark.parametrize("debug", ["-g", "-g0"])

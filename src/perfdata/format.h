@@ -1,4 +1,4 @@
-/* The layout of perf.data around its records, and the limits on it. See docs/file-format.md. */
+/* The layout of perf.data around its records, and its limits: docs/reference/file-format.md. */
 #pragma once
 
 #include "wire/recording.h"

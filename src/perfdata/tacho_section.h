@@ -1,4 +1,4 @@
-/* tacho's own section, which holds struct recording_extras. See docs/file-format.md. */
+/* tacho's own section, which holds struct recording_extras. See docs/reference/file-format.md. */
 #pragma once
 
 #include "wire/recording.h"

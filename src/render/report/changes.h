@@ -1,4 +1,4 @@
-/* A comparison of two recordings, as a table or as the JSON that docs/reports.md describes. */
+/* A comparison of two recordings, as a table or as the JSON of docs/reference/formats.md. */
 #pragma once
 
 #include "analysis/comparison.h"

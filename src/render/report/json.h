@@ -1,4 +1,4 @@
-/* A built report as one JSON object, which docs/reports.md describes. */
+/* A built report as one JSON object, which docs/reference/formats.md describes. */
 #pragma once
 
 #include "base/json_writer.h"

@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 FUZZ_SECONDS = 60
 
-.PHONY: all install uninstall deb demo test check-release lint bench arm64 fuzz clean
+.PHONY: all install uninstall deb demo check test check-release lint bench arm64 fuzz clean
 .NOTPARALLEL:
 
 all:
@@ -24,6 +24,10 @@ demo:
 	@tools/install-packages build
 	@tools/build plain
 	@demo/run
+
+check:
+	@tools/install-packages build test
+	@tools/test quick
 
 # make test STAGES='plain guest' runs only those.
 test:

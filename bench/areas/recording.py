@@ -1,12 +1,14 @@
 """Recording under load, and what it costs the program"""
 import os
+import platform
 import re
 import statistics
 import subprocess
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from harness.lab import CASES, PROGRAMS, TACHO, Command, Failed, Lab, Missing, each_tool, tools
+from harness.lab import (CASES, PROGRAMS, ROOT, TACHO, Command, Failed, Lab, Missing, each_tool,
+                         need, tools)
 from harness.table import (Row, Target, megabytes, number, percent, ratio_at_least, ratio_at_most,
                            wall_row)
 
@@ -119,4 +121,19 @@ def overhead(lab: Lab) -> Iterator[Row]:
     yield Row(f"{name}: both at 1 kHz", percent, time_taken(lab, stack_recorders("-F", "1000")))
 
 
-BENCHMARKS = [loss, tracepoints, attach, memory, overhead]
+def feedback(lab: Lab) -> Iterator[Row]:
+    """In the guest, where nothing else runs and a whole machine may be recorded."""
+    if platform.machine() != "x86_64":
+        raise Missing("the guest runs the host's tacho only on x86-64")
+    need("qemu-system-x86_64")
+    counts = {}
+    for label, tool in (TACHO, "./tacho"), ("perf", "perf"):
+        lab.run("env", f"HOME={Path.home()}", ROOT / "tools" / "guest-run", "--arch", "amd64",
+                "--with-perf", "--add", tools()[TACHO], "--out", label, "--",
+                f"{tool} record -a -g -e minor-faults -c 1 -o $OUT/perf.data sleep 1")
+        counts[label] = lab.sample_count(tools()[TACHO], f"{label}/perf.data")
+    yield Row("`record -a -g -e minor-faults -c 1 sleep 1` in an idle guest: samples", number,
+              counts, Target(high=600), compared=False)
+
+
+BENCHMARKS = [feedback, loss, tracepoints, attach, memory, overhead]

@@ -1,4 +1,5 @@
 """The tools under comparison, and the folder in which one benchmark runs them."""
+import contextlib
 import functools
 import os
 import re
@@ -6,6 +7,7 @@ import shlex
 import shutil
 import statistics
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Mapping, NamedTuple, Sequence
 
@@ -19,6 +21,8 @@ TACHO = "tacho"
 RACE_BUDGET = 8
 # One that runs for this long is stopped; its costs so far are a floor on the true ones.
 TIME_LIMIT = 60
+# What makes a program succeed at once, where that is not --version.
+TRIALS = {"go": "version", "java": "-version", "javac": "-version", "pprof": "-help", "tmux": "-V"}
 
 Word = str | int | Path
 Command = Sequence[Word]
@@ -38,8 +42,19 @@ class Cost(NamedTuple):
     memory: float  # peak RSS in bytes
 
 
+@functools.cache
 def find(name: str) -> str | None:
-    return shutil.which(name, path=f"{PEERS}/bin:{PEERS}/conda/bin:{os.environ['PATH']}")
+    """The first program of that name that runs with an empty home, as a dead shim does not."""
+    trial = TRIALS.get(name, "--version")
+    for folder in [f"{PEERS}/bin", f"{PEERS}/conda/bin", *os.get_exec_path()]:
+        if not (path := shutil.which(name, path=folder)):
+            continue
+        with (tempfile.TemporaryDirectory() as home,
+              contextlib.suppress(OSError, subprocess.SubprocessError)):
+            subprocess.run([path, trial], cwd=home, env={**os.environ, "HOME": home}, check=True,
+                           stdin=subprocess.DEVNULL, capture_output=True, timeout=TIME_LIMIT)
+            return path
+    return None
 
 
 def need(name: str) -> str:

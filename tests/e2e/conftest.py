@@ -1,4 +1,5 @@
 """Fixtures shared by the end-to-end tests. The helpers they are made of are in support.py."""
+import collections
 import contextlib
 import functools
 import os
@@ -14,6 +15,10 @@ import support
 
 USER_SETTINGS = ("DEBUGINFOD_URLS", "TACHO_EVENT_TABLES", "TACHO_THREADS", "SYSFS_PATH",
                  "PERF_CPUID", "NO_COLOR", "XDG_")
+# `make check` takes this many tests from the top of each file, where its central ones are.
+QUICK_TESTS_A_FILE = 5
+# Even the first tests of these files build or install a whole tree, or run a long program.
+SLOW_FILES = {"test_demo", "test_install", "test_portability", "test_tutorial"}
 
 
 @contextlib.contextmanager
@@ -35,6 +40,18 @@ def pytest_runtest_setup(item):
 def pytest_addoption(parser):
     parser.addoption("--list-skipped", metavar="FILE", type=pathlib.Path,
                      help="write the tests that skipped to FILE, one argument for pytest a line")
+    parser.addoption("--quick", action="store_true",
+                     help="run only the first tests of each file, each with its first parameters")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("quick"):
+        return
+    chosen = collections.defaultdict(dict)
+    for item in items:
+        if item.path.stem not in SLOW_FILES and len(chosen[item.path]) < QUICK_TESTS_A_FILE:
+            chosen[item.path].setdefault(item.originalname, item)
+    items[:] = [item for of_file in chosen.values() for item in of_file.values()]
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -156,6 +156,28 @@ TEST(an_overdue_timer_does_not_starve_a_fd)
 	assert_true(seen[0] > 10 && seen[1] > 10);
 }
 
+TEST(a_late_wake_leaves_the_next_where_it_was_due)
+{
+	enum { TAG_PERIODIC, TAG_GIVE_UP };
+	const uint64_t period = SECOND;
+	AUTO(loop_free) struct loop *loop = NULL;
+	struct wake wake;
+	uint64_t due;
+
+	assert_ok(loop_new(&loop));
+	/* The first wake is nearly a period late. A stall can make it a whole one: then try again.
+	 */
+	do {
+		due = clock_now() + 20 * MILLISECOND;
+		assert_ok(loop_set_timer(loop, TAG_PERIODIC, due - period, period));
+		assert_ok(loop_wait(loop, &wake));
+	} while (clock_now() >= due);
+	assert_ok(loop_set_timer(loop, TAG_GIVE_UP, due + period / 2, 0));
+	assert_ok(loop_wait(loop, &wake));
+	assert_int_equal(wake.tag, TAG_PERIODIC);
+	assert_true(clock_now() >= due);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -164,6 +186,7 @@ int main(void)
 		cmocka_unit_test(a_verb_without_a_newline_is_taken_in_the_end),
 		cmocka_unit_test(a_wrong_channel_is_named),
 		cmocka_unit_test(a_program_steers_through_its_environment),
+		cmocka_unit_test(a_late_wake_leaves_the_next_where_it_was_due),
 		cmocka_unit_test(an_overdue_timer_does_not_starve_a_fd),
 	};
 

@@ -37,7 +37,10 @@ def test_waits_are_charged_to_their_stacks(build):
     found = blocked()
     assert found["wait_db"] >= 595 and found["wait_lock"] >= 250
     assert found["wait_db"] + found["wait_lock"] <= found["main"] <= elapsed
-    assert found["compute"] < 5
+    waits = [names for event, _, names in stacks() if event == "offcpu-time"]
+    assert sum("wait_db" in names for names in waits) == 10
+    # Computing blocks only if its code has to be read from disk, which happens once.
+    assert sum("compute" in names for names in waits) <= 1
     assert record_counts()["SWITCH"] == 0
     for perf in "perf", "perf-new":
         assert blocked(tool=support.peer(perf))["wait_db"] == found["wait_db"]

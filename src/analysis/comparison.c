@@ -24,6 +24,8 @@ enum { SAMPLE_CLASS_BITS = 3, WAIT_CLASS_BITS = 7 };
 /* The waits with one stack and one thread name, in one recording. */
 struct wait_site {
 	uint32_t change;
+	enum side side;
+	bool has_stack;
 	struct weight weight;
 	double squares; /* the sum of the squares of their lengths */
 };
@@ -106,9 +108,11 @@ double waits_variance(struct weight weight, double squares)
 }
 
 static struct error *waits_add(struct event_changes *event, struct tally_index *index,
-			       struct change *change, enum side side, const struct task *task,
+			       struct change *change, enum side side, const struct session *session,
 			       const struct profile_row *row)
 {
+	const struct task *task = session->tasks.items[row->task];
+	const struct location *location = session->locations.items[row->location];
 	uint64_t key[] = { id_pair(change->id, side), row->stack, (uintptr_t)task->name };
 	uint32_t id;
 
@@ -116,6 +120,8 @@ static struct error *waits_add(struct event_changes *event, struct tally_index *
 	TRY(vector_extend(&index->sites, (size_t)id + 1));
 	struct wait_site *site = &index->sites.items[id];
 	site->change = change->id;
+	site->side = side;
+	site->has_stack = location->offset != 0 || location->dso->object;
 	site->squares += weight_squares(row->weight);
 	weight_add(&site->weight, row->weight);
 	weight_add(&change->weights[side], row->weight);
@@ -162,7 +168,7 @@ static struct error *row_add(struct comparison *comparison, struct tally_index *
 	if (comparison->group_keys & GROUP_KEY_FUNCTION)
 		change->name = interner_get(&diff_match->texts, key.name);
 	if (recorded_is_off_cpu(event->events[side]))
-		return waits_add(event, index, change, side, session->tasks.items[row->task], row);
+		return waits_add(event, index, change, side, session, row);
 	change_add(change, side, row->weight);
 	change_add(&event->total, side, row->weight);
 	return NULL;
@@ -176,6 +182,37 @@ static int change_compare(const void *left, const void *right)
 	if (!order)
 		order = COMPARE(b->weights[SIDE_AFTER].period, a->weights[SIDE_AFTER].period);
 	return order ? order : COMPARE(a->id, b->id);
+}
+
+/*
+ * Waits with no stack are from many places, so one of them that grows widens their spread by as
+ * much, and would hide itself. They are judged by the recording in which they spread less.
+ */
+static struct error *sites_judge(struct event_changes *event, const struct tally_index *index)
+{
+	AUTO_FREE double *pooled = calloc(event->changes.count * SIDE_COUNT + 1, sizeof(*pooled));
+
+	TRY_ALLOCATE(pooled);
+	vector_each(site, &index->sites) {
+		double variance = waits_variance(site->weight, site->squares);
+
+		if (site->has_stack) {
+			event->changes.items[site->change].variance += variance;
+			event->total.variance += variance;
+		} else {
+			pooled[site->change * SIDE_COUNT + site->side] += variance;
+		}
+	}
+	vector_each(change, &event->changes) {
+		double before = pooled[change->id * SIDE_COUNT + SIDE_BEFORE];
+		double after = pooled[change->id * SIDE_COUNT + SIDE_AFTER];
+		double variance =
+			before > 0 && after > 0 ? 2 * fmin(before, after) : before + after;
+
+		change->variance += variance;
+		event->total.variance += variance;
+	}
+	return NULL;
 }
 
 static struct error *event_compare(struct comparison *comparison,
@@ -193,12 +230,7 @@ static struct error *event_compare(struct comparison *comparison,
 				TRY(row_add(comparison, &index, side, &profiles[side], row));
 		}
 	}
-	vector_each(site, &index.sites) {
-		double variance = waits_variance(site->weight, site->squares);
-
-		event->changes.items[site->change].variance += variance;
-		event->total.variance += variance;
-	}
+	TRY(sites_judge(event, &index));
 	vector_sort(&event->changes, change_compare);
 	if (event->changes.count == 0)
 		comparison->events.count--;

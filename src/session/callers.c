@@ -67,6 +67,8 @@ static bool is_outermost(const struct frame *frames, size_t at)
 
 enum stack_end callers_check_chain(const struct frame *frames, size_t *count, enum stack_end end)
 {
+	if (end == STACK_CUT_NOT_SAMPLED)
+		return end;
 	for (size_t i = 0; i < *count; i++) {
 		const struct unwind_rule *rule = rule_of(frames[i].location);
 

@@ -1,10 +1,12 @@
 """`tacho diff`."""
 import json
+import os
 import random
 import shutil
 
 import pytest
 
+import host
 import made_up
 from made_up import Recording
 from support import tacho
@@ -148,3 +150,33 @@ def test_recorded_waits_five_times_as_long_are_a_change(build):
         tacho("record", "--off-cpu", "-o", name, build("waits.c", f"-DDB_WAIT={length}"))
     waits = tacho("diff", "short", "long").stdout.partition("offcpu-time")[2]
     assert "beyond the waits' own spread" in waits and " more " in waits
+
+
+def stackless_waits_change(before, after):
+    for path, lengths in ("a.data", before), ("b.data", after):
+        made = Recording(path, events=(("offcpu-time", made_up.BPF_OUTPUT),))
+        made.address = lambda _: 0
+        for length in lengths:
+            made.add("unknown", period=int(length * 1_000_000))
+        made.save()
+    return "beyond the waits' own spread" in tacho("diff", "a.data", "b.data").stdout
+
+
+def test_a_wait_with_no_stack_does_not_hide_in_the_spread_that_it_adds():
+    chance = random.Random(1)
+
+    def waits():
+        return [chance.expovariate(1 / 20) for _ in range(60)]
+
+    assert stackless_waits_change([300] + [60] * 10, [1500] + [60] * 10)
+    assert stackless_waits_change([1500] + [60] * 10, [300] + [60] * 10)
+    assert not any(stackless_waits_change(waits(), waits()) for _ in range(10))
+
+
+def test_an_ordinary_users_waits_under_g_are_marked_as_having_no_stack(user):
+    if host.paranoid_level() < 2:
+        pytest.skip("any user may sample context switches here")
+    user.tacho("record", "--off-cpu", "-g", "-o", "perf.data", "sleep", "0.05")
+    os.chown("perf.data", os.geteuid(), -1)
+    folded = tacho("export", "--format", "folded", "-e", "offcpu-time").stdout
+    assert folded.startswith("sleep;[cut: stack unknown];")

@@ -50,11 +50,15 @@ static struct error *task_place(struct intake *intake, const struct task *task)
 		       stack_tree_heading(&flame->tree, TRIE_ROOT, task->name, &place->root);
 }
 
+static uint64_t row_key(const struct flame *flame, const struct flame_row *row)
+{
+	return id_pair(row->node, row->thread * (uint32_t)flame->event_is_wait.count + row->event);
+}
+
 /* Rows come in order of time, so only those of one slice need be remembered. */
 static struct error *row_merge(struct intake *intake, struct flame_row row)
 {
-	uint32_t context = row.thread * (uint32_t)intake->flame->event_is_wait.count + row.event;
-	uint64_t key = id_pair(row.node, context);
+	uint64_t key = row_key(intake->flame, &row);
 	struct flame_side *side = intake->side;
 
 	if (row.slice != intake->slice)
@@ -133,6 +137,33 @@ struct error *flame_set_subject(struct flame *flame, const struct profile *profi
 	return rows_take(&intake, title);
 }
 
+static bool is_pooled_wait(const struct flame *flame, const struct flame_row *row)
+{
+	const struct stack_tree *tree = &flame->tree;
+	uint32_t caller = row->node == TRIE_ROOT ? TRIE_ROOT : trie_parent(&tree->trie, row->node);
+
+	return flame->event_is_wait.items[row->event] && caller != TRIE_ROOT &&
+	       trie_parent(&tree->trie, caller) == TRIE_ROOT &&
+	       tree->frames.items[trie_value(&tree->trie, caller)].kind == FRAME_CUT;
+}
+
+/* As in a comparison, waits with no callers are judged by the side on which they spread less. */
+static void pooled_waits_judge(const struct intake *base)
+{
+	struct flame *flame = base->flame;
+
+	for (size_t i = 0; i < flame->subject.variances.count; i++) {
+		const struct flame_row *row = &flame->subject.rows.items[i];
+		uint32_t index = id_map_get(&base->row_by_key, row_key(flame, row));
+
+		if (index == NO_ID || !is_pooled_wait(flame, row))
+			continue;
+		double *after = &flame->subject.variances.items[i];
+		double *before = &flame->base.variances.items[index];
+		*before = *after = MIN(*before, *after);
+	}
+}
+
 struct error *flame_set_base(struct flame *flame, const struct profile *profile, const char *title)
 {
 	const struct recording *subject = flame->tree.compared[SIDE_AFTER]->recording;
@@ -153,7 +184,9 @@ struct error *flame_set_base(struct flame *flame, const struct profile *profile,
 			intake.events_plus_one[partners[*event] - 1] = *event + 1;
 		}
 	}
-	return rows_take(&intake, title);
+	TRY(rows_take(&intake, title));
+	pooled_waits_judge(&intake);
+	return NULL;
 }
 
 void flame_free(struct flame *flame)

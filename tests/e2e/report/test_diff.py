@@ -9,6 +9,7 @@ import pytest
 import host
 import made_up
 from made_up import Recording
+from made_up_user import IN_USER
 from support import tacho
 
 
@@ -155,11 +156,15 @@ def test_recorded_waits_five_times_as_long_are_a_change(build):
 def stackless_waits_change(before, after):
     for path, lengths in ("a.data", before), ("b.data", after):
         made = Recording(path, events=(("offcpu-time", made_up.BPF_OUTPUT),))
-        made.address = lambda _: 0
+        made.address = lambda word: word
         for length in lengths:
-            made.add("unknown", period=int(length * 1_000_000))
+            made.add([*[IN_USER] * 9, 0], period=int(length * 1_000_000))
         made.save()
-    return "beyond the waits' own spread" in tacho("diff", "a.data", "b.data").stdout
+    changed = "beyond the waits' own spread" in tacho("diff", "a.data", "b.data").stdout
+    picture = tacho("flame", "--diff", "a.data", "-i", "b.data", "--format", "svg", "-o", "-").stdout
+    frame, = (line for line in picture.splitlines() if "<title>[cut: stack unknown]" in line)
+    assert changed == ('fill="#e3e3e3"' not in frame)
+    return changed
 
 
 def test_a_wait_with_no_stack_does_not_hide_in_the_spread_that_it_adds():

@@ -142,7 +142,8 @@ static struct error *side_read(struct diff *diff, const struct diff_settings *se
 	if (profile->rows.count == 0)
 		emptiness_note(input->session, side, &notes);
 	vector_each(note, &notes.list)
-		notes_add(&diff->notes, note->hint, "%s: %s", input->name, note->message);
+		notes_add_as(&diff->notes, note->kind, note->hint, "%s: %s", input->name,
+			     note->message);
 	return NULL;
 }
 

@@ -161,9 +161,9 @@ static struct error *list_run(void *data, struct invocation *invocation)
 	TRY(metrics_find(&metrics, catalogue, settings, kinds));
 	TRY(listing_show(&listing, &metrics, settings));
 	if (listing.unavailable && (!listing.events.count || isatty(STDOUT_FILENO)))
-		notes_add(&notes, "--all lists them, and 'tacho doctor' says why",
-			  "%zu events are left out, since this user cannot open them here",
-			  listing.unavailable);
+		notes_add_as(&notes, NOTE_INFO, "--all lists them, and 'tacho doctor' says why",
+			     "%zu events are left out, since this user cannot open them here",
+			     listing.unavailable);
 	message_notes(&notes);
 	return NULL;
 }

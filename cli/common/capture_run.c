@@ -43,8 +43,8 @@ static struct error *target_remark(struct capture_run *run)
 
 	if (run->target.kind != TARGET_CPUS && run->target.kind != TARGET_ALL_THREADS &&
 	    (options->all_cpus || options->cpus))
-		notes_add(&run->notes, NULL, "%s has no effect beside -p, -t or -u",
-			  options->cpus ? "-C" : "-a");
+		notes_add_as(&run->notes, NOTE_INFO, NULL, "%s has no effect beside -p, -t or -u",
+			     options->cpus ? "-C" : "-a");
 	if (run->target.cpus.numbers.count)
 		TRY(topology_online_cpus(&online));
 	vector_each(cpu, &run->target.cpus.numbers) {
@@ -53,7 +53,8 @@ static struct error *target_remark(struct capture_run *run)
 	}
 	number_set_write(&offline, &list);
 	if (offline.numbers.count)
-		notes_add(&run->notes, NULL, "offline at the start: CPU %s", output_string(&list));
+		notes_add_as(&run->notes, NOTE_INFO, NULL, "offline at the start: CPU %s",
+			     output_string(&list));
 	return NULL;
 }
 

@@ -38,6 +38,7 @@ void message_error(struct error *error)
 
 void message_notes(struct notes *notes)
 {
+	notes_sort(notes);
 	for (; notes->reported < notes->list.count; notes->reported++)
 		report("tacho: ", notes->list.items[notes->reported].message,
 		       notes->list.items[notes->reported].hint);

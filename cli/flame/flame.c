@@ -194,7 +194,8 @@ static struct error *reading_describe(struct reading *reading, const char *event
 	TRY(events_choose(&reading->profile, event, &events));
 	events_note_none(&reading->profile, &events, &notes);
 	vector_each(note, &notes.list)
-		notes_add(all_notes, note->hint, "%s%s", reading->role, note->message);
+		notes_add_as(all_notes, note->kind, note->hint, "%s%s", reading->role,
+			     note->message);
 	return NULL;
 }
 

@@ -222,10 +222,10 @@ static struct error *job_finish(struct record_job *job, struct error *error)
 	error = error_first(error,
 			    recorder_stop(job->recorder, capture_run_command_time(&job->run)));
 	if (!error && recorder_is_full(job->recorder))
-		notes_add(&job->run.notes, NULL,
-			  "the recording stopped early: it reached the %" PRIu64
-			  " bytes of --max-size",
-			  settings->max_size);
+		notes_add_as(&job->run.notes, NOTE_LOSS, NULL,
+			     "the recording stopped early: it reached the %" PRIu64
+			     " bytes of --max-size",
+			     settings->max_size);
 	capture_run_finish(&job->run);
 	error = error_first(error, recorder_finish(job->recorder, &file, &quality));
 	if (error || settings->quiet)

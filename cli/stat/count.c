@@ -202,15 +202,17 @@ static void failures_explain(struct stat_session *session)
 	if (session->settings->run.repeat < 2 || session->runs < 2)
 		return;
 	if (left_out)
-		notes_add(&session->capture.notes, NULL,
-			  "%" PRId64 " of %" PRId64 " runs failed%s, and %s left out of the means",
-			  left_out, session->runs,
-			  session->kept_outcome == OUTCOME_SUCCEEDED ? "" : " by a signal",
-			  left_out == 1 ? "is" : "are");
+		notes_add_as(&session->capture.notes, NOTE_LOSS, NULL,
+			     "%" PRId64 " of %" PRId64
+			     " runs failed%s, and %s left out of the means",
+			     left_out, session->runs,
+			     session->kept_outcome == OUTCOME_SUCCEEDED ? "" : " by a signal",
+			     left_out == 1 ? "is" : "are");
 	if (session->kept_outcome != OUTCOME_SUCCEEDED)
-		notes_add(&session->capture.notes, NULL,
-			  "%" PRId64 " of %" PRId64 " runs failed, so the means are of failed runs",
-			  session->runs, session->runs);
+		notes_add_as(&session->capture.notes, NOTE_LOSS, NULL,
+			     "%" PRId64 " of %" PRId64
+			     " runs failed, so the means are of failed runs",
+			     session->runs, session->runs);
 }
 
 static struct error *run_once(struct stat_session *session, int64_t run, int *status)

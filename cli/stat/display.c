@@ -124,9 +124,10 @@ bool display_feeds_parser(const struct display *display)
 void display_notes(struct display *display, struct notes *notes)
 {
 	if (display->options->quiet)
-		notes->reported = notes->list.count;
+		notes_filter(notes, LEVEL_SILENT);
 	if (notes->reported == notes->list.count)
 		return;
+	notes_sort(notes);
 	if (!display_feeds_parser(display))
 		message_notes(notes);
 	for (; notes->reported < notes->list.count; notes->reported++)

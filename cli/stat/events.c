@@ -210,9 +210,9 @@ void stat_events_explain(const struct stat_events *events, struct notes *notes)
 	vector_each(event, &events->shown) {
 		if (event->is_latency && !event->hidden && isnan(event->default_latency) &&
 		    !events->metric_options.record_latency)
-			notes_add(notes, "--record-tpebs measures it",
-				  "'%s' is unavailable: no table has a default for it",
-				  event->name);
+			notes_add_as(notes, NOTE_UNCOUNTED, "--record-tpebs measures it",
+				     "'%s' is unavailable: no table has a default for it",
+				     event->name);
 	}
 }
 

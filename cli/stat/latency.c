@@ -18,8 +18,9 @@ struct error *stat_latencies_open(struct stat_session *session, const struct pla
 	if (error)
 		return error_prefix(error, "--record-tpebs");
 	if (!*latencies)
-		notes_add(&session->capture.notes, NULL,
-			  "--record-tpebs has no effect: no event or metric has a retire latency");
+		notes_add_as(
+			&session->capture.notes, NOTE_INFO, NULL,
+			"--record-tpebs has no effect: no event or metric has a retire latency");
 	display_notes(&session->display, &session->capture.notes);
 	return NULL;
 }

@@ -140,8 +140,9 @@ static void thresholds_explain(const struct metric_set *set, struct notes *notes
 {
 	vector_each(metric, &set->metrics) {
 		if (metric->threshold_missing && metric->definition->origin == METRIC_FROM_FILE)
-			notes_add(notes, NULL, "the threshold of %s is unavailable: %s",
-				  metric->name, metric->threshold_missing);
+			notes_add_as(notes, NOTE_UNCOUNTED, NULL,
+				     "the threshold of %s is unavailable: %s", metric->name,
+				     metric->threshold_missing);
 	}
 }
 

@@ -198,9 +198,9 @@ static struct stat_record record_locate(const struct stat_recorder *recorder,
 
 	if ((!has_cpu && reading->cpu >= 0 && first_cpu >= 0) ||
 	    (thread == NO_ID && reading->thread.tid >= 0))
-		notes_add(notes, NULL,
-			  "the recording has no room to name more CPUs or threads: "
-			  "their counts are added to those of the first one");
+		notes_add_as(notes, NOTE_LOSS, NULL,
+			     "the recording has no room to name more CPUs or threads: "
+			     "their counts are added to those of the first one");
 	return (struct stat_record){ event_id(reading->event),
 				     (uint32_t)(has_cpu ? reading->cpu : first_cpu),
 				     thread == NO_ID ? 0 : thread };

@@ -109,13 +109,13 @@ static struct error *counters_try(struct run *run)
 	return NULL;
 }
 
-/* For notes on events that were not counted. Their rows say as much, so a parser is spared them. */
+/* The rows show which events were not counted, so a parser gets only warnings and losses. */
 static void event_notes_report(struct stat_session *session)
 {
 	struct notes *notes = &session->capture.notes;
 
 	if (display_feeds_parser(&session->display) && !session->settings->capture.verbose)
-		notes->reported = notes->list.count;
+		notes_filter(notes, LEVEL_WARNING);
 	display_notes(&session->display, notes);
 }
 
@@ -382,7 +382,7 @@ static struct error *run_end(struct run *run)
 				    stat_latencies_end(run->session, &run->plan, run->latencies));
 	display_notes(&run->session->display, &capture->notes);
 	exec_watch_explain(run->execs, &capture->notes);
-	/* Figures alone have no row to give the cause, so a parser is told it too. */
+	/* Figures alone have no row to give the cause, so a parser gets the note. */
 	if (run->session->display.writer.style.figures_only)
 		display_notes(&run->session->display, &capture->notes);
 	if (run->counters)

@@ -111,7 +111,9 @@ static struct error *status_collect(struct top *top)
 	top->notes = (struct notes){ 0 };
 	notes_add_all(&top->notes, &top->run.notes);
 	report_plan_add_notes(&top->generation->report->plan, session->recording, &top->notes);
-	return quality_describe(session, &top->notes);
+	TRY(quality_describe(session, &top->notes));
+	notes_sort(&top->notes);
+	return NULL;
 }
 
 static struct error *records_take(struct top *top)

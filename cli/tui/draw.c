@@ -184,7 +184,7 @@ static void footer_draw(struct canvas *canvas)
 		output_text(text, "? keys  q back  / search");
 	else if (notes->list.count > 0)
 		output_format(text, "? keys  n notes (%zu): %s", notes->list.count,
-			      notes->list.items[0].message);
+			      notes_most_serious(notes)->message);
 	else
 		output_text(text, "? keys  q quit  Enter open  a annotate  / search  t d zoom");
 	line_end(canvas, (struct stroke){ .tone = TONE_BAR });

@@ -9,6 +9,11 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <term.h>
+/* term.h makes a macro of every capability's name. */
+#undef columns
+#undef lines
+#undef tone
 
 #include "base/dynamic.h"
 #include "base/escape.h"
@@ -29,12 +34,6 @@ enum { ESCAPE_DELAY_MS = 50 };
 /* clang-format on */
 #define POINTER(name) __typeof__(name) *(name);
 #define FUNCTION(name) DYNAMIC_FUNCTION(struct curses, name),
-
-/* From term.h, which makes macros of such words as `lines` and `columns`. */
-struct term;
-int setupterm(const char *type, int fd, int *status);
-struct term *set_curterm(struct term *description);
-int del_curterm(struct term *description);
 
 struct curses {
 	CURSES_FUNCTIONS(POINTER)

@@ -1,6 +1,9 @@
 #include "base/escape.h"
 
 #include <limits.h>
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
 
 #define NOT_A_CHARACTER UINT32_MAX
 
@@ -35,24 +38,23 @@ static bool is_printable(uint32_t character)
 	       character != 0xffff && character != NOT_A_CHARACTER;
 }
 
-/* Close to wcwidth(), which would depend on the locale. */
+static locale_t utf8_locale;
+
+static void utf8_locale_load(void)
+{
+	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* The text is UTF-8 whatever the user's locale is. An unassigned character takes one column. */
 static int printable_width(uint32_t character)
 {
-	static const struct {
-		uint32_t first, last;
-		int width;
-	} ranges[] = {
-		{ 0x300, 0x36f, 0 },	 { 0x1100, 0x115f, 2 }, { 0x200b, 0x200f, 0 },
-		{ 0x2e80, 0xa4cf, 2 },	 { 0xac00, 0xd7a3, 2 }, { 0xf900, 0xfaff, 2 },
-		{ 0xfe00, 0xfe0f, 0 },	 { 0xff00, 0xff60, 2 }, { 0x1f300, 0x1faff, 2 },
-		{ 0x20000, 0x3fffd, 2 },
-	};
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	for (size_t i = 0; i < COUNT_OF(ranges) && character >= ranges[i].first; i++) {
-		if (character <= ranges[i].last)
-			return ranges[i].width;
-	}
-	return 1;
+	pthread_once(&once, utf8_locale_load);
+	locale_t locale = uselocale(utf8_locale);
+	int width = wcwidth((wchar_t)character);
+	uselocale(locale);
+	return width < 0 ? 1 : width;
 }
 
 /* The letter after the backslash, or 0. */
@@ -73,7 +75,7 @@ static char short_escape(uint32_t character)
 static int character_width(uint32_t character, size_t length)
 {
 	if (is_printable(character))
-		return printable_width(character);
+		return character < 0x80 ? 1 : printable_width(character);
 	return short_escape(character) ? 2 : 4 * (int)length;
 }
 

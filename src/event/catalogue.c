@@ -102,7 +102,7 @@ struct error *catalogue_find_event(struct catalogue *catalogue, struct pmu *pmu,
 	TRY(catalogue_tables(catalogue, &tables));
 	TRY(tables_load_event(tables, name));
 	vector_each(entry, &tables->events.list) {
-		if (strcasecmp((*entry)->name, name) == 0 && histogram_entry_is_for(*entry, pmu))
+		if (strcasecmp((*entry)->name, name) == 0 && table_entry_is_for(*entry, pmu))
 			return table_event_describe(tables, *entry, arena, event);
 	}
 	return pmu_find_event(pmu, name, arena, event);

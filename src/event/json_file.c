@@ -1,149 +1,71 @@
 #include "event/json_file.h"
 
-#include <jansson.h>
+#include <errno.h>
+#include <iconv.h>
 
-#include "base/dynamic.h"
 #include "base/file.h"
 #include "base/text.h"
 
-#define LARGEST_FILE (256u << 20)
+#define MAX_FILE_SIZE (256u << 20)
 
-struct jansson {
-	__typeof__(json_loadb) *json_loadb;
-	__typeof__(json_delete) *json_delete;
-	__typeof__(json_array_size) *json_array_size;
-	__typeof__(json_array_get) *json_array_get;
-	__typeof__(json_object_size) *json_object_size;
-	__typeof__(json_object_iter) *json_object_iter;
-	__typeof__(json_object_iter_next) *json_object_iter_next;
-	__typeof__(json_object_iter_key) *json_object_iter_key;
-	__typeof__(json_object_iter_value) *json_object_iter_value;
-	__typeof__(json_string_value) *json_string_value;
-	__typeof__(json_number_value) *json_number_value;
-};
-
-static const struct dynamic_function jansson_functions[] = {
-	DYNAMIC_FUNCTION(struct jansson, json_loadb),
-	DYNAMIC_FUNCTION(struct jansson, json_delete),
-	DYNAMIC_FUNCTION(struct jansson, json_array_size),
-	DYNAMIC_FUNCTION(struct jansson, json_array_get),
-	DYNAMIC_FUNCTION(struct jansson, json_object_size),
-	DYNAMIC_FUNCTION(struct jansson, json_object_iter),
-	DYNAMIC_FUNCTION(struct jansson, json_object_iter_next),
-	DYNAMIC_FUNCTION(struct jansson, json_object_iter_key),
-	DYNAMIC_FUNCTION(struct jansson, json_object_iter_value),
-	DYNAMIC_FUNCTION(struct jansson, json_string_value),
-	DYNAMIC_FUNCTION(struct jansson, json_number_value),
-};
-
-static const struct dynamic_library jansson_library = {
-	.purpose = "reading JSON",
-	.sonames = { "libjansson.so.4" },
-	.package = "libjansson4",
-	.functions = jansson_functions,
-	.function_count = COUNT_OF(jansson_functions),
-};
-
-static void utf8_write(struct output *text, uint32_t point)
+static struct error *utf16_convert(const char *path, const char *encoding, struct output *text)
 {
-	static const uint8_t leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+	AUTO_OUTPUT struct output raw = *text;
+	char *from = raw.data;
+	size_t room = 2 * raw.size;
 
-	output_char(text, (char)(leads[more] | point >> 6 * more));
-	while (more--)
-		output_char(text, (char)(0x80 | (point >> 6 * more & 0x3f)));
-}
-
-/* A lone surrogate comes out as invalid UTF-8, which the parser reports with its place. */
-static void utf16_decode(struct bytes raw, bool big_endian, struct output *text)
-{
-	uint32_t high = 0;
-
-	for (size_t at = 0; at + 1 < raw.size; at += 2) {
-		uint32_t unit =
-			(uint32_t)raw.data[at + !big_endian] << 8 | raw.data[at + big_endian];
-
-		if (high && (unit & 0xfc00) == 0xdc00) {
-			unit = 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff));
-		} else if (high) {
-			utf8_write(text, high);
-		}
-		high = unit >> 10 == 0xd800 >> 10 ? unit : 0;
-		if (!high)
-			utf8_write(text, unit);
-	}
+	*text = (struct output){ 0 };
+	char *to = output_claim(text, room);
+	TRY_ALLOCATE(to);
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	if ((intptr_t)converter == -1)
+		return error_system(errno, "%s: cannot convert from %s", path, encoding);
+	iconv(converter, &from, &raw.size, &to, &room);
+	iconv_close(converter);
+	text->size -= room;
+	if (raw.size)
+		return error_hint(error_new(ERROR_DAMAGED, "%s: byte %td is not valid %s", path,
+					    from - raw.data + 1, encoding),
+				  "save the file as UTF-8");
+	return NULL;
 }
 
 struct error *json_file_decode(const char *path, struct output *text)
 {
-	TRY(file_read(path, LARGEST_FILE, text));
+	TRY(file_read(path, MAX_FILE_SIZE, text));
 
 	const uint8_t *start = (const uint8_t *)text->data;
 
-	/* JSON begins in ASCII, so even without a mark a zero byte gives UTF-16 away. */
-	if (text->size >= 2 && (start[0] >= 0xfe || !start[0] || !start[1])) {
-		AUTO_OUTPUT struct output raw = *text;
-
-		*text = (struct output){ 0 };
-		utf16_decode((struct bytes){ start, raw.size }, start[0] == 0xfe || !start[0],
-			     text);
-	}
+	/* JSON begins in ASCII, so without a byte-order mark a zero byte means UTF-16. */
+	if (text->size >= 2 && (start[0] >= 0xfe || !start[0] || !start[1]))
+		TRY(utf16_convert(path, start[0] == 0xfe || !start[0] ? "UTF-16BE" : "UTF-16LE",
+				  text));
 	if (text_after(output_string(text), "\xef\xbb\xbf"))
 		memmove(text->data, text->data + 3, text->size -= 3);
 	return output_flush(text);
 }
 
-struct copier {
-	struct jansson api;
-	struct arena *arena;
-};
-
-static struct error *node_copy(struct copier *copier, json_t *from, struct json *to);
-
 /* The recursion is as deep as the file's nesting, which the parser limits. */
-static struct error *items_copy(struct copier *copier, json_t *from, struct json *to)
+static struct error *scalars_to_strings(json_t *parent)
 {
-	const struct jansson *api = &copier->api;
-	void *member = api->json_object_iter(from);
-	struct json *items;
+	const char *key;
+	json_t *value;
 
-	to->kind = json_is_object(from) ? JSON_KIND_OBJECT : JSON_KIND_ARRAY;
-	to->count = member ? api->json_object_size(from) : api->json_array_size(from);
-	if (!to->count)
-		return NULL;
-	TRY_ALLOCATE(to->items = items = arena_allocate(copier->arena, to->count, sizeof(*items)));
-	for (size_t i = 0; i < to->count; i++) {
-		json_t *item =
-			member ? api->json_object_iter_value(member) : api->json_array_get(from, i);
+	for (size_t i = 0; i < json_array_size(parent); i++)
+		TRY(scalars_to_strings(json_array_get(parent, i)));
+	json_object_foreach(parent, key, value)
+	{
+		AUTO_OUTPUT struct output text = { 0 };
 
-		TRY(node_copy(copier, item, &items[i]));
-		if (member) {
-			items[i].key = arena_text(copier->arena, api->json_object_iter_key(member));
-			TRY_ALLOCATE(items[i].key);
-			member = api->json_object_iter_next(from, member);
-		}
+		TRY(scalars_to_strings(value));
+		if (!json_is_number(value) && !json_is_boolean(value))
+			continue;
+		output_format(&text, "%.17g", json_is_true(value) ? 1 : json_number_value(value));
+		TRY(output_flush(&text));
+		if (json_object_set_new(parent, key, json_string(output_string(&text))) < 0)
+			return error_no_memory();
 	}
 	return NULL;
-}
-
-static struct error *node_copy(struct copier *copier, json_t *from, struct json *to)
-{
-	AUTO_OUTPUT struct output number = { 0 };
-
-	if (json_is_object(from) || json_is_array(from))
-		return items_copy(copier, from, to);
-	if (json_is_null(from))
-		return NULL;
-	if (json_is_string(from)) {
-		to->text = arena_text(copier->arena, copier->api.json_string_value(from));
-	} else if (json_is_boolean(from)) {
-		to->text = json_is_true(from) ? "1" : "0";
-	} else {
-		output_format(&number, "%.17g", copier->api.json_number_value(from));
-		TRY(output_flush(&number));
-		to->text = arena_text(copier->arena, output_string(&number));
-	}
-	return to->text ? NULL : error_no_memory();
 }
 
 static struct error *fault_explain(const char *path, const json_error_t *fault)
@@ -167,44 +89,18 @@ static struct error *fault_explain(const char *path, const json_error_t *fault)
 			  "no comma after a last item");
 }
 
-struct error *json_file_parse(const char *path, const struct output *text, enum json_keys keys,
-			      struct arena *arena, const struct json **root)
+struct error *json_file_parse(const char *path, const struct output *text, size_t flags,
+			      json_t **root)
 {
-	struct copier copier = { .arena = arena };
 	json_error_t fault;
-	struct json *copy;
-
-	TRY(dynamic_load(&jansson_library, &copier.api));
-	TRY_ALLOCATE(*root = copy = arena_new(arena, struct json));
-
-	json_t *parsed = copier.api.json_loadb(
-		text->size ? text->data : "", text->size,
-		keys == JSON_KEYS_UNIQUE ? JSON_REJECT_DUPLICATES : 0, &fault);
+	json_auto_t *parsed = json_loadb(text->size ? text->data : "", text->size, flags, &fault);
 
 	/* Jansson gives no reason for some of its failures to allocate. */
 	if (!parsed && (!fault.text[0] || json_error_code(&fault) == json_error_out_of_memory))
 		return error_no_memory();
 	if (!parsed)
 		return fault_explain(path, &fault);
-
-	struct error *error = node_copy(&copier, parsed, copy);
-
-	copier.api.json_delete(parsed);
-	return error;
-}
-
-const struct json *json_member(const struct json *object, const char *key)
-{
-	json_each(member, object) {
-		if (member->key && text_equal(member->key, key))
-			return member;
-	}
+	TRY(scalars_to_strings(parsed));
+	*root = TAKE(parsed);
 	return NULL;
-}
-
-const char *json_text(const struct json *object, const char *key)
-{
-	const struct json *member = json_member(object, key);
-
-	return member ? member->text : NULL;
 }

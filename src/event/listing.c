@@ -148,14 +148,14 @@ static const char *lower_copy(struct arena *arena, const char *text, size_t leng
 }
 
 /* Linux's tables have a file for each topic. In perfmon, the start of a name has to do. */
-static const char *topic_of(struct arena *arena, const struct histogram_entry *entry)
+static const char *topic_of(struct arena *arena, const struct table_entry *entry)
 {
 	const char *text = entry->role == TABLE_LINUX ? text_base_name(entry->path) : entry->name;
 
 	return lower_copy(arena, text, strcspn(text, "."), true);
 }
 
-static struct error *vendor_event_list(struct lister *lister, const struct histogram_entry *entry,
+static struct error *vendor_event_list(struct lister *lister, const struct table_entry *entry,
 				       const char *shown, struct family *family)
 {
 	const char *deprecated = table_entry_text(entry, "Deprecated");
@@ -194,7 +194,7 @@ static struct error *pmu_list(struct lister *lister, struct pmu *pmu)
 		return NULL;
 	TRY(sysfs_events_list(lister, pmu, shown, &family));
 	vector_each(entry, &lister->catalogue->tables.events.list) {
-		if (pmu->kind != PMU_OTHER && histogram_entry_is_for(*entry, pmu))
+		if (pmu->kind != PMU_OTHER && table_entry_is_for(*entry, pmu))
 			TRY(vendor_event_list(lister, *entry, shown, &family));
 	}
 	return NULL;
@@ -207,8 +207,7 @@ static struct error *homeless_list(struct lister *lister, const struct tables *t
 		bool has_home = false;
 
 		vector_each(pmu, &lister->catalogue->pmus.all) {
-			if ((has_home =
-				     pmu->kind != PMU_OTHER && histogram_entry_is_for(*entry, pmu)))
+			if ((has_home = pmu->kind != PMU_OTHER && table_entry_is_for(*entry, pmu)))
 				break;
 		}
 		if (!has_home)
@@ -226,8 +225,9 @@ static struct error *pmus_list(struct lister *lister)
 	TRY(catalogue_tables(catalogue, &tables));
 	TRY(tables_load_all(tables));
 	if (tables->folder && !tables->files.list.count)
-		notes_add(catalogue->options.notes, NULL, "%s has no table for this processor (%s)",
-			  tables->folder, tables->cpuid);
+		notes_add_as(catalogue->options.notes, NOTE_INFO, NULL,
+			     "%s has no table for this processor (%s)", tables->folder,
+			     tables->cpuid);
 	TRY(pmu_set_list(&catalogue->pmus));
 	vector_each(pmu, &catalogue->pmus.all) {
 		TRY(pmu_load(pmu));

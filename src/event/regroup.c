@@ -88,10 +88,10 @@ static void group_split(struct resolver *resolver, uint32_t first, uint32_t end)
 	}
 	/* Nothing is lost if every PMU got the whole group. */
 	if (subgroups > 1 && members != names * subgroups)
-		notes_add(resolver->catalogue->options.notes,
-			  "write a group for each PMU, or add the modifier X to keep it whole",
-			  "the group of '%s' spans several PMUs, so it was split",
-			  drafts[first].event.name);
+		notes_add_as(resolver->catalogue->options.notes, NOTE_FALLBACK,
+			     "write a group for each PMU, or add the modifier X to keep it whole",
+			     "the group of '%s' spans several PMUs, so it was split",
+			     drafts[first].event.name);
 }
 
 static void groups_split(struct resolver *resolver)

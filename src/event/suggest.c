@@ -60,7 +60,7 @@ static const char *tables_advice(struct arena *arena, const struct tables *table
 		tables->folder, tables->cpuid);
 }
 
-static struct error *pmu_absent(const struct histogram_entry *entry)
+static struct error *pmu_absent(const struct table_entry *entry)
 {
 	return error_hint(error_new(ERROR_UNSUPPORTED,
 				    "%s needs the %s PMU, which is not available", entry->name,

@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 struct encoder {
-	const struct histogram_entry *entry;
+	const struct table_entry *entry;
 	struct output terms;
 	const char *bad_key; /* the latest whose value was not a number */
 };
@@ -30,7 +30,7 @@ static uint64_t number_of(struct encoder *encoder, const char *key)
 	return 0;
 }
 
-static bool key_is(const struct histogram_entry *entry, const char *key, const char *value)
+static bool key_is(const struct table_entry *entry, const char *key, const char *value)
 {
 	const char *text = table_entry_text(entry, key);
 
@@ -47,7 +47,7 @@ static void term_write(struct encoder *encoder, const char *name, uint64_t value
  * Intel gives the events of its fixed counters codes that no counter takes. The kernel knows these
  * by the codes of the programmable events that count the same.
  */
-static const char *fixed_terms(const struct histogram_entry *entry)
+static const char *fixed_terms(const struct table_entry *entry)
 {
 	static const char *const fixed[][2] = {
 		{ "INST_RETIRED.ANY", "event=0xc0" },
@@ -143,7 +143,7 @@ static void scale_read(const char *text, struct named_event *event)
 	event->unit = unit;
 }
 
-struct error *table_event_describe(const struct tables *tables, const struct histogram_entry *entry,
+struct error *table_event_describe(const struct tables *tables, const struct table_entry *entry,
 				   struct arena *arena, struct named_event *event)
 {
 	const char *scale = table_entry_text(entry, "ScaleUnit");

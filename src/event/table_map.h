@@ -21,7 +21,7 @@ struct table_file {
 
 	/* For the reader. */
 	struct output text;
-	const struct json *root;
+	struct json_t *root;
 };
 
 struct table_files {

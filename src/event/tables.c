@@ -65,14 +65,14 @@ struct error *tables_open(struct tables *tables, const char *folder, struct pmu_
 	return NULL;
 }
 
-const char *table_entry_text(const struct histogram_entry *entry, const char *key)
+const char *table_entry_text(const struct table_entry *entry, const char *key)
 {
 	const char *text = json_text(entry->own, key);
 
 	return text ? text : json_text(entry->standard, key);
 }
 
-bool histogram_entry_is_for(const struct histogram_entry *entry, struct pmu *pmu)
+bool table_entry_is_for(const struct table_entry *entry, struct pmu *pmu)
 {
 	return entry->pmu ? pmu_matches(pmu, entry->pmu) : pmu->kind == PMU_CORE;
 }
@@ -108,21 +108,17 @@ static struct error *file_decode(struct table_file *file)
 	return error;
 }
 
-static struct error *file_parse(struct tables *tables, struct table_file *file)
+static struct error *file_parse(struct table_file *file)
 {
-	const struct json *root;
-
 	if (file->root)
 		return NULL;
 	TRY(file_decode(file));
-	TRY(json_file_parse(file->path, &file->text, JSON_KEYS_MAY_REPEAT, &tables->files.arena,
-			    &root));
+	TRY(json_file_parse(file->path, &file->text, 0, &file->root));
 	output_free(&file->text);
-	file->root = root;
 	return NULL;
 }
 
-static const char *object_name(const struct json *object)
+static const char *object_name(const json_t *object)
 {
 	const char *name = json_text(object, "EventName");
 
@@ -130,13 +126,14 @@ static const char *object_name(const struct json *object)
 }
 
 static struct error *standard_find(struct tables *tables, const char *name,
-				   struct histogram_entry *entry)
+				   struct table_entry *entry)
 {
 	vector_each(file, &tables->files.list) {
 		if (file->role != TABLE_STANDARD)
 			continue;
-		TRY(file_parse(tables, file));
-		json_each(object, file->root) {
+		TRY(file_parse(file));
+		for (size_t i = 0; i < json_array_size(file->root); i++) {
+			const json_t *object = json_array_get(file->root, i);
 			const char *candidate = object_name(object);
 
 			if (candidate && strcasecmp(candidate, name) == 0) {
@@ -150,13 +147,13 @@ static struct error *standard_find(struct tables *tables, const char *name,
 }
 
 static struct error *entry_add(struct tables *tables, const struct table_file *file,
-			       const struct json *object)
+			       const json_t *object)
 {
 	const char *reference = json_text(object, "ArchStdEvent");
-	struct histogram_entry *entry;
+	struct table_entry *entry;
 
-	TRY_ALLOCATE(entry = arena_new(&tables->files.arena, struct histogram_entry));
-	*entry = (struct histogram_entry){
+	TRY_ALLOCATE(entry = arena_new(&tables->files.arena, struct table_entry));
+	*entry = (struct table_entry){
 		.own = object, .path = file->path, .role = file->role, .pmu = file->pmu
 	};
 	if (reference)
@@ -173,14 +170,13 @@ static struct error *file_load(struct tables *tables, struct table_file *file)
 {
 	if (file->root || file->role == TABLE_STANDARD)
 		return NULL;
-	TRY(file_parse(tables, file));
+	TRY(file_parse(file));
 
-	const struct json *objects = file->root->kind == JSON_KIND_ARRAY ?
-					     file->root :
-					     json_member(file->root, "Events");
+	const json_t *objects =
+		json_is_array(file->root) ? file->root : json_object_get(file->root, "Events");
 
-	json_each(object, objects)
-		TRY(entry_add(tables, file, object));
+	for (size_t i = 0; i < json_array_size(objects); i++)
+		TRY(entry_add(tables, file, json_array_get(objects, i)));
 	return NULL;
 }
 
@@ -220,7 +216,7 @@ const char *tables_group_description(const struct tables *tables, const char *gr
 	return NULL;
 }
 
-static struct retire_latency latency_read(const struct json *object, const char *minimum_key,
+static struct retire_latency latency_read(const json_t *object, const char *minimum_key,
 					  const char *mean_key, const char *maximum_key)
 {
 	const char *minimum = json_text(object, minimum_key), *mean = json_text(object, mean_key),
@@ -234,15 +230,15 @@ static struct retire_latency latency_read(const struct json *object, const char 
 }
 
 struct retire_latency tables_retire_latency(const struct tables *tables,
-					    const struct histogram_entry *event)
+					    const struct table_entry *event)
 {
 	vector_each(file, &tables->files.list) {
-		const struct json *figures;
+		const json_t *figures;
 
 		if (file->role != TABLE_LATENCIES ||
 		    (file->pmu && event->pmu && !text_equal(file->pmu, event->pmu)))
 			continue;
-		if ((figures = json_member(json_member(file->root, "Data"), event->name)))
+		if ((figures = json_object_get(json_object_get(file->root, "Data"), event->name)))
 			return latency_read(figures, "MIN", "MEAN", "MAX");
 	}
 	return latency_read(event->own, "RetirementLatencyMin", "RetirementLatencyMean",
@@ -251,8 +247,10 @@ struct retire_latency tables_retire_latency(const struct tables *tables,
 
 void tables_free(struct tables *tables)
 {
-	vector_each(file, &tables->files.list)
+	vector_each(file, &tables->files.list) {
 		output_free(&file->text);
+		json_decref(file->root);
+	}
 	vector_free(&tables->files.list);
 	vector_free(&tables->events.list);
 	vector_free(&tables->metrics.list);

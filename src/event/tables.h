@@ -9,17 +9,17 @@
 #include "event/table_map.h"
 
 /* An object of a table that has an EventName or a MetricName. */
-struct histogram_entry {
+struct table_entry {
 	const char *name;
-	const struct json *own;
-	const struct json *standard; /* what its ArchStdEvent refers to, or NULL */
+	const json_t *own;
+	const json_t *standard; /* what its ArchStdEvent refers to, or NULL */
 	const char *path; /* of its file */
 	enum table_role role;
 	const char *pmu; /* a pattern for pmu_name_matches(); NULL for any core PMU */
 };
 
 struct histogram_entries {
-	VECTOR(const struct histogram_entry *) list;
+	VECTOR(const struct table_entry *) list;
 };
 
 struct tables {
@@ -40,12 +40,12 @@ MUST_CHECK struct error *tables_load_event(struct tables *tables, const char *na
 void tables_free(struct tables *tables);
 
 /* The entry's own value for a key, or else the standard one's; NULL if neither has it. */
-const char *table_entry_text(const struct histogram_entry *entry, const char *key);
+const char *table_entry_text(const struct table_entry *entry, const char *key);
 /* The PMU must be loaded. */
-bool histogram_entry_is_for(const struct histogram_entry *entry, struct pmu *pmu);
+bool table_entry_is_for(const struct table_entry *entry, struct pmu *pmu);
 
 /* After tables_load_all(): what metricgroups.json says of a group, or NULL. */
 const char *tables_group_description(const struct tables *tables, const char *group);
 /* After loading the event: its default retire latency. */
 struct retire_latency tables_retire_latency(const struct tables *tables,
-					    const struct histogram_entry *event);
+					    const struct table_entry *event);

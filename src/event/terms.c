@@ -156,7 +156,7 @@ struct error *term_unknown(struct resolver *resolver, struct pmu *pmu, const str
 		vector_each(name, &pmu->events.names)
 			nearest_offer(&nearest, *name);
 		vector_each(entry, &resolver->catalogue->tables.events.list) {
-			if (histogram_entry_is_for(*entry, pmu))
+			if (table_entry_is_for(*entry, pmu))
 				nearest_offer(&nearest, (*entry)->name);
 		}
 	}

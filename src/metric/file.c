@@ -31,7 +31,7 @@ static void field_set(struct metric_definition *definition, const struct key *ke
 		*(const char **)((char *)definition + key->offset) = text;
 }
 
-struct metric_definition metric_definition_from(const struct histogram_entry *entry)
+struct metric_definition metric_definition_from(const struct table_entry *entry)
 {
 	struct metric_definition definition = { .path = entry->path, .origin = METRIC_FROM_TABLES };
 
@@ -59,25 +59,28 @@ static const char *trimmed(struct arena *arena, const char *text)
 }
 
 /* Vendors have keys of their own, so only one that is nearly ours is taken for a mistake. */
-static struct error *member_read(const struct json *member, struct arena *arena,
+static struct error *member_read(const char *name, const json_t *member, struct arena *arena,
 				 struct metric_definition *definition)
 {
-	struct nearest nearest = { .typed = trimmed(arena, member->key) };
+	struct nearest nearest = { .typed = trimmed(arena, name) };
 
 	TRY_ALLOCATE(nearest.typed);
 	for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
 		nearest_offer(&nearest, key->name);
 		if (strcasecmp(nearest.typed, key->name) != 0)
 			continue;
-		if (member->kind != JSON_KIND_SCALAR)
+		if (!json_is_string(member) && !json_is_null(member))
 			return error_new(ERROR_DAMAGED, "%s must be a string", key->name);
-		field_set(definition, key, member->text);
+		const char *text =
+			arena_text(arena, json_is_null(member) ? "" : json_string_value(member));
+		TRY_ALLOCATE(text);
+		field_set(definition, key, text);
 		return NULL;
 	}
 	if (!nearest.best || nearest.distance > 2)
 		return NULL;
-	return error_hint(error_new(ERROR_DAMAGED, "unknown key '%s'", member->key),
-			  "did you mean '%s'?", nearest.best);
+	return error_hint(error_new(ERROR_DAMAGED, "unknown key '%s'", name), "did you mean '%s'?",
+			  nearest.best);
 }
 
 static struct error *values_check(const struct metric_definition *definition)
@@ -100,13 +103,15 @@ static struct error *values_check(const struct metric_definition *definition)
 	return NULL;
 }
 
-static struct error *object_read(const struct json *object, struct arena *arena,
+static struct error *object_read(json_t *object, struct arena *arena,
 				 struct metric_definition *definition)
 {
-	if (object->kind != JSON_KIND_OBJECT)
+	const char *name;
+	json_t *member;
+
+	if (!json_is_object(object))
 		return error_hint(error_new(ERROR_DAMAGED, "it is not an object"), FORM_HINT);
-	json_each(member, object)
-		TRY(member_read(member, arena, definition));
+	json_object_foreach(object, name, member) TRY(member_read(name, member, arena, definition));
 	if (!definition->name || !definition->expression)
 		return error_hint(error_new(ERROR_DAMAGED, "it has no %s",
 					    definition->name ? "MetricExpr" : "MetricName"),
@@ -177,7 +182,7 @@ static struct error *syntax_check(const char *source, const char *metric, const 
 				    key, text, fault);
 }
 
-static struct error *entry_read(const struct json *object, size_t index, const char *source,
+static struct error *entry_read(json_t *object, size_t index, const char *source,
 				struct arena *arena, struct metric_definition *definition)
 {
 	struct error *error = object_read(object, arena, definition);
@@ -194,12 +199,11 @@ struct error *metric_file_read(const char *path, struct arena *arena,
 			       struct metric_definition **definitions, size_t *count)
 {
 	AUTO_OUTPUT struct output source = { 0 };
-	const struct json *root;
+	json_auto_t *root = NULL;
 
 	TRY(json_file_decode(path, &source));
-	TRY(json_file_parse(path, &source, JSON_KEYS_UNIQUE, arena, &root));
-	const struct json *objects = root->kind == JSON_KIND_ARRAY ? root->items : root;
-	*count = root->kind == JSON_KIND_ARRAY ? root->count : 1;
+	TRY(json_file_parse(path, &source, JSON_REJECT_DUPLICATES, &root));
+	*count = json_is_array(root) ? json_array_size(root) : 1;
 	if (!*count)
 		return error_hint(error_new(ERROR_DAMAGED, "%s defines no metric", path),
 				  FORM_HINT);
@@ -207,7 +211,8 @@ struct error *metric_file_read(const char *path, struct arena *arena,
 	for (size_t i = 0; i < *count; i++) {
 		struct metric_definition *definition = &(*definitions)[i];
 		struct error *error =
-			entry_read(&objects[i], i, output_string(&source), arena, definition);
+			entry_read(json_is_array(root) ? json_array_get(root, i) : root, i,
+				   output_string(&source), arena, definition);
 
 		if (error)
 			return error_prefix(error, "%s", path);

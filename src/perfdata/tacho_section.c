@@ -33,9 +33,10 @@ void extras_encode(const struct recording_extras *extras, struct output *output)
 	vector_each(note, &extras->notes.list) {
 		const char *hint = note->hint ? note->hint : "";
 
-		part_begin(PART_NOTE, strlen(note->message) + strlen(hint) + 2, output);
+		part_begin(PART_NOTE, strlen(note->message) + strlen(hint) + 3, output);
 		output_bytes(output, note->message, strlen(note->message) + 1);
 		output_bytes(output, hint, strlen(hint) + 1);
+		output_char(output, (char)note->kind);
 	}
 }
 
@@ -53,9 +54,11 @@ static void note_decode(struct cursor *part, struct recording_extras *extras)
 	enum { MAX_NOTES = 1000 };
 	const char *message = cursor_text(part);
 	const char *hint = cursor_text(part);
+	unsigned kind = cursor_left(part) ? cursor_u8(part) : NOTE_INCOMPLETE;
 
 	if (!part->failed && extras->notes.list.count < MAX_NOTES)
-		notes_add(&extras->notes, *hint ? hint : NULL, "%s", message);
+		notes_add_as(&extras->notes, kind < NOTE_KIND_COUNT ? kind : NOTE_INCOMPLETE,
+			     *hint ? hint : NULL, "%s", message);
 }
 
 static void times_decode(struct cursor *part, struct recording_extras *extras)

@@ -57,10 +57,10 @@ static void unsampled_describe(const struct losses *losses, struct notes *notes)
 	if (time * 100 < losses->cpu_time * NOTABLE_PERCENT ||
 	    time < NOTABLE_MILLISECONDS * MILLISECOND || losses->of[LOSS_PROGRAMS_DETACHED])
 		return;
-	notes_add(notes,
-		  "leave out -F to sample short tasks; to sample the kernel, see 'tacho doctor'",
-		  "no sample covers %.0f%% of the CPU time, which is shown as " UNSAMPLED_NAME,
-		  100.0 * (double)time / (double)losses->cpu_time);
+	notes_add_as(notes, NOTE_LOSS,
+		     "leave out -F to sample short tasks; to sample the kernel, see 'tacho doctor'",
+		     "no sample covers %.0f%% of the CPU time, which is shown as " UNSAMPLED_NAME,
+		     100.0 * (double)time / (double)losses->cpu_time);
 }
 
 void losses_describe(const struct losses *losses, uint64_t kept, struct notes *notes)
@@ -74,8 +74,8 @@ void losses_describe(const struct losses *losses, uint64_t kept, struct notes *n
 		if (!lost || lost < taken / 100 * causes[i].harmless_percent)
 			continue;
 		if (i == LOSS_PROGRAMS_DETACHED)
-			notes_add(
-				notes, causes[i].fix,
+			notes_add_as(
+				notes, NOTE_LOSS, causes[i].fix,
 				"the recording is partial: '%s'%s could not be sampled, because %s",
 				losses->detached_program, lost > 1 ? " and others" : "",
 				causes[i].why);
@@ -84,13 +84,14 @@ void losses_describe(const struct losses *losses, uint64_t kept, struct notes *n
 				  "%" PRIu64 " records were lost; %" PRIu64 " samples were kept",
 				  lost, kept);
 		else if (causes[i].of_samples)
-			notes_add(notes, causes[i].fix,
-				  "lost %" PRIu64 " samples of %" PRIu64 " because %s", lost, taken,
-				  causes[i].why);
+			notes_add_as(notes, NOTE_LOSS, causes[i].fix,
+				     "lost %" PRIu64 " samples of %" PRIu64 " because %s", lost,
+				     taken, causes[i].why);
 		else
-			notes_add(notes, causes[i].fix,
-				  "lost %" PRIu64 " task records (mmap, comm, fork, exit) because "
-				  "%s, so some samples may lack names",
-				  lost, causes[i].why);
+			notes_add_as(notes, NOTE_LOSS, causes[i].fix,
+				     "lost %" PRIu64
+				     " task records (mmap, comm, fork, exit) because "
+				     "%s, so some samples may lack names",
+				     lost, causes[i].why);
 	}
 }

@@ -3,11 +3,29 @@
 #include "base/cursor.h"
 #include "base/escape.h"
 #include "base/interner.h"
+#include "base/notes.h"
 #include "base/number_set.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "base/trie.h"
 #include "unit.h"
+
+TEST(notes_are_ordered_and_filtered_by_level)
+{
+	AUTO_NOTES struct notes notes = { .reported = 1 };
+
+	notes_add_as(&notes, NOTE_INFO, NULL, "shown");
+	notes_add_as(&notes, NOTE_FALLBACK, NULL, "fallback");
+	notes_add(&notes, NULL, "cut");
+	notes_add(&notes, NULL, "unnamed");
+	notes_add_as(&notes, NOTE_LOSS, "hint", "lost");
+	assert_string_equal(notes_most_serious(&notes)->message, "lost");
+	notes_filter(&notes, LEVEL_WARNING);
+	assert_int_equal(notes.list.count, 4);
+	for (size_t i = 0; i < 4; i++)
+		assert_string_equal(notes.list.items[i].message,
+				    ((const char *[]){ "shown", "lost", "cut", "unnamed" })[i]);
+}
 
 TEST(errors_keep_their_cause_and_hint)
 {
@@ -191,6 +209,7 @@ TEST(pool_runs_every_job_once_and_gives_the_first_error)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(notes_are_ordered_and_filtered_by_level),
 		cmocka_unit_test(errors_keep_their_cause_and_hint),
 		cmocka_unit_test(id_map_agrees_with_an_array),
 		cmocka_unit_test(interner_and_trie_number_in_order_of_first_sight),

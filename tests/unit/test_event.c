@@ -397,12 +397,12 @@ TEST(a_damaged_list_parses_or_changes_nothing)
 	assert_in_range(refused, 100, 499);
 }
 
-static struct error *json_file_read(const char *path, struct arena *arena, const struct json **json)
+static struct error *json_file_read(const char *path, json_t **json)
 {
 	AUTO_OUTPUT struct output text = { 0 };
 
 	TRY(json_file_decode(path, &text));
-	return json_file_parse(path, &text, JSON_KEYS_MAY_REPEAT, arena, json);
+	return json_file_parse(path, &text, 0, json);
 }
 
 TEST(json_is_read_in_any_encoding)
@@ -410,9 +410,8 @@ TEST(json_is_read_in_any_encoding)
 	static const uint16_t wide[] = u"\ufeff{\"a\":\r\n\"\u00e9\U0001F600\"}";
 	static const char narrow[] = "\xef\xbb\xbf{\"a\":\r\n\"\xc3\xa9\xf0\x9f\x98\x80\"}";
 	static const char *const files[] = { "8", "16le", "16be", "16bare" };
-	CLEANUP(arena_free) struct arena arena = { 0 };
 	char swapped[sizeof(wide)];
-	const struct json *json;
+	json_t *json;
 
 	swab(wide, swapped, sizeof(wide));
 	file_make("8", narrow, sizeof(narrow) - 1);
@@ -420,11 +419,14 @@ TEST(json_is_read_in_any_encoding)
 	file_make("16be", swapped, sizeof(wide) - 2);
 	file_make("16bare", wide + 1, sizeof(wide) - 4);
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
-		assert_ok(json_file_read(files[i], &arena, &json));
+		assert_ok(json_file_read(files[i], &json));
 		assert_string_equal(json_text(json, "a"), "\xc3\xa9\xf0\x9f\x98\x80");
+		json_decref(json);
 	}
+	file_make("lone", u"[\"\xd800\"]", 10);
+	assert_fails(json_file_read("lone", &json), ERROR_DAMAGED, "byte 5 is not valid UTF-16");
 	file_make("bad", "[1,\n 2 3]", 9);
-	assert_fails(json_file_read("bad", &arena, &json), ERROR_DAMAGED, "line 2, column 4");
+	assert_fails(json_file_read("bad", &json), ERROR_DAMAGED, "line 2, column 4");
 }
 
 TEST(processor_ids_match_their_patterns)

@@ -196,8 +196,8 @@ struct error *child_counts_poll(struct child_counts *child_counts,
 			struct child_event item;
 
 			if (record->type == PERF_RECORD_LOST)
-				notes_add(
-					child_counts->notes,
+				notes_add_as(
+					child_counts->notes, NOTE_LOSS,
 					"count without --per-thread for the total",
 					"threads came and went faster than they could be followed: "
 					"some lack their counts or names");

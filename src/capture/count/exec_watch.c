@@ -264,8 +264,8 @@ void exec_watch_lap(struct exec_watch *watch)
 void exec_watch_explain(const struct exec_watch *watch, struct notes *notes)
 {
 	if (watch && watch->has_missed)
-		notes_add(
-			notes,
+		notes_add_as(
+			notes, NOTE_UNCOUNTED,
 			"run tacho as the user that the program runs as (root, for sudo), or count "
 			"whole CPUs with 'tacho stat -a'",
 			"'%s' and all that it starts are not counted: the kernel removes a task's "

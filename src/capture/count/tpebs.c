@@ -195,9 +195,9 @@ struct error *latencies_release(struct latencies *latencies, uint32_t event)
 		return NULL;
 	sampler_close(TAKE(latencies->sampler));
 	if (latencies->lost)
-		notes_add(latencies->plan.options.notes,
-			  "sample less often, as with EVENT/period=1000000/R",
-			  "%" PRIu64 " samples of retire latency were lost", latencies->lost);
+		notes_add_as(latencies->plan.options.notes, NOTE_LOSS,
+			     "sample less often, as with EVENT/period=1000000/R",
+			     "%" PRIu64 " samples of retire latency were lost", latencies->lost);
 	return NULL;
 }
 

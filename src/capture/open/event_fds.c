@@ -115,8 +115,8 @@ static struct error *cpus_await(struct event_fds *fds, const struct number_set *
 	TRY(fd_slot_open(fds, fd_slot, START_TRIAL));
 	fd_slot_close_range(fds, 0, fds->fd_slots.count);
 	if (fds->options.sampling)
-		notes_add(fds->plan->options.notes, "'lscpu -e' lists the CPUs",
-			  "none of the chosen CPUs was online at the start");
+		notes_add_as(fds->plan->options.notes, NOTE_INFO, "'lscpu -e' lists the CPUs",
+			     "none of the chosen CPUs was online at the start");
 	return NULL;
 }
 

@@ -81,8 +81,8 @@ static bool drop_missing_feature(const struct refusal *refusal)
 			(attr->sample_type & ~feature->bits.sample_type) | feature->instead;
 		attr->read_format &= ~feature->bits.read_format;
 		if (feature->loss)
-			notes_add(refusal->notes, NULL, "%s: that needs Linux %s", feature->loss,
-				  feature->since);
+			notes_add_as(refusal->notes, NOTE_FALLBACK, NULL, "%s: that needs Linux %s",
+				     feature->loss, feature->since);
 		return true;
 	}
 	return false;
@@ -95,9 +95,10 @@ static bool lower_frequency(const struct refusal *refusal)
 
 	if (max <= 0 || attr->sample_freq <= (uint64_t)max)
 		return false;
-	notes_add(refusal->notes, "raise the sysctl kernel.perf_event_max_sample_rate",
-		  "sampling at %" PRId64 " Hz, the most that the kernel allows, not %" PRIu64 " Hz",
-		  max, attr->sample_freq);
+	notes_add_as(
+		refusal->notes, NOTE_FALLBACK, "raise the sysctl kernel.perf_event_max_sample_rate",
+		"sampling at %" PRId64 " Hz, the most that the kernel allows, not %" PRIu64 " Hz",
+		max, attr->sample_freq);
 	attr->sample_freq = (uint64_t)max;
 	return true;
 }
@@ -154,8 +155,9 @@ static bool exclude_kernel(const struct refusal *refusal)
 	attr->exclude_kernel = attr->exclude_hv = true;
 	attr->branch_sample_type &= ~(uint64_t)(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV);
 	if (attr->sample_period && !planned_event_is_sideband(planned))
-		notes_add(refusal->notes, HINT_SEE_KERNEL,
-			  "time in the kernel is not sampled: this user may see user space only");
+		notes_add_as(
+			refusal->notes, NOTE_FALLBACK, HINT_SEE_KERNEL,
+			"time in the kernel is not sampled: this user may see user space only");
 	return true;
 }
 
@@ -178,8 +180,9 @@ static bool substitute_clock(const struct refusal *refusal)
 
 	if (!planned->clock_may_stand_in || attr->type == PERF_TYPE_SOFTWARE)
 		return false;
-	notes_add(refusal->notes, NULL, "sampling 'cpu-clock' instead of 'cycles': %s",
-		  diagnosis_missing_pmu() ?: "this machine's PMU cannot sample");
+	notes_add_as(refusal->notes, NOTE_FALLBACK, NULL,
+		     "sampling 'cpu-clock' instead of 'cycles': %s",
+		     diagnosis_missing_pmu() ?: "this machine's PMU cannot sample");
 	planned->name = attr->exclude_kernel ? "cpu-clock:u" : "cpu-clock";
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;

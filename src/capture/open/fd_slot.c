@@ -176,9 +176,9 @@ static void group_break_up(const struct opening *opening, uint32_t leader)
 {
 	struct plan *plan = opening->plan;
 
-	notes_add(plan->options.notes, NULL,
-		  "the weak group of '%s' does not fit the PMU, so its events take turns",
-		  plan->events.items[leader].name);
+	notes_add_as(plan->options.notes, NOTE_FALLBACK, NULL,
+		     "the weak group of '%s' does not fit the PMU, so its events take turns",
+		     plan->events.items[leader].name);
 	for (uint32_t i = leader + 1; i < plan->events.count; i++) {
 		struct planned_event *member = &plan->events.items[i];
 

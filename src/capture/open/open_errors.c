@@ -43,8 +43,11 @@ void open_errors_add_notes(const struct plan *plan, struct error *const *causes,
 			   struct notes *notes)
 {
 	for (size_t i = 0; i < plan->events.count; i++) {
-		if (causes[i])
-			notes_add_error(notes, cause_with_names(plan, causes, i));
+		struct error *error = causes[i] ? cause_with_names(plan, causes, i) : NULL;
+
+		if (error)
+			notes_add_as(notes, NOTE_UNCOUNTED, error->hint, "%s", error->message);
+		error_free(error);
 	}
 }
 
@@ -54,9 +57,11 @@ void open_errors_note_user_only(const struct plan *plan)
 		if (planned->fate == FATE_OPEN && planned->attr.exclude_kernel &&
 		    planned->attr.type == PERF_TYPE_SOFTWARE &&
 		    event_is_kernel_only(planned->event))
-			notes_add(plan->options.notes, "count it without :u or --all-user",
-				  "'%s' happens only in the kernel, so in user mode it is always 0",
-				  planned->name);
+			notes_add_as(
+				plan->options.notes, NOTE_UNCOUNTED,
+				"count it without :u or --all-user",
+				"'%s' happens only in the kernel, so in user mode it is always 0",
+				planned->name);
 	}
 }
 

@@ -154,9 +154,9 @@ static struct error *rings_add_as_large_as_fit(struct sampler *sampler, size_t f
 		error_free(error);
 	}
 	if (sampler->sizes.samples < MIN(size_before, sampler->sizes.enough))
-		notes_add(sampler->plan->options.notes, HINT_LOCK_MORE,
-			  "locked memory is short: each ring has %zu KiB instead of %zu",
-			  sampler->sizes.samples / 1024, size_before / 1024);
+		notes_add_as(sampler->plan->options.notes, NOTE_FALLBACK, HINT_LOCK_MORE,
+			     "locked memory is short: each ring has %zu KiB instead of %zu",
+			     sampler->sizes.samples / 1024, size_before / 1024);
 	return NULL;
 }
 

@@ -121,9 +121,9 @@ static struct error *frequency_set(const struct configuration *configuration, ui
 						    " Hz: the kernel allows %" PRIu64,
 						    wanted, max),
 					  hint);
-		notes_add(configuration->plan->options.notes, hint,
-			  "sampling at %" PRIu64 " Hz, the kernel's limit, and not at %" PRIu64,
-			  max, wanted);
+		notes_add_as(configuration->plan->options.notes, NOTE_FALLBACK, hint,
+			     "sampling at %" PRIu64 " Hz, the kernel's limit, and not at %" PRIu64,
+			     max, wanted);
 	}
 	attr->freq = true;
 	attr->sample_freq = MIN(wanted, max);

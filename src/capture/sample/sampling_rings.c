@@ -43,9 +43,10 @@ bool sampling_fit_stacks(struct plan *plan, size_t ring_size)
 		shortened = true;
 	}
 	if (shortened)
-		notes_add(plan->options.notes,
-			  "give rings of 256K or more with -m, and room for them with 'ulimit -l'",
-			  "only %zu KiB of each stack is copied, to fit rings of %zu KiB",
-			  max / 1024, ring_size / 1024);
+		notes_add_as(
+			plan->options.notes, NOTE_FALLBACK,
+			"give rings of 256K or more with -m, and room for them with 'ulimit -l'",
+			"only %zu KiB of each stack is copied, to fit rings of %zu KiB", max / 1024,
+			ring_size / 1024);
 	return shortened;
 }

@@ -334,26 +334,28 @@ void reader_add_notes(const struct reader *reader, struct notes *notes)
 	const struct reader_counts *counts = &reader->counts;
 
 	if (reader->unfinished && (reader->form != READER_PIPE || state->scanned))
-		notes_add(notes,
-			  "its last moments and its saved names are missing; stop tacho with "
-			  "SIGINT or SIGTERM",
-			  "%s is unfinished: its recorder is still running, was killed, or could "
-			  "not write",
-			  state->quoted_name);
+		notes_add_as(
+			notes, NOTE_LOSS,
+			"its last moments and its saved names are missing; stop tacho with "
+			"SIGINT or SIGTERM",
+			"%s is unfinished: its recorder is still running, was killed, or could "
+			"not write",
+			state->quoted_name);
 	if (counts->unknown_type)
-		notes_add(notes, NULL, "skipped %" PRIu64 " record%s of unknown type",
-			  counts->unknown_type, counts->unknown_type == 1 ? "" : "s");
+		notes_add_as(notes, NOTE_LOSS, NULL, "skipped %" PRIu64 " record%s of unknown type",
+			     counts->unknown_type, counts->unknown_type == 1 ? "" : "s");
 	if (counts->unknown_event)
-		notes_add(notes, NULL, "skipped %" PRIu64 " record%s of no known event",
-			  counts->unknown_event, counts->unknown_event == 1 ? "" : "s");
+		notes_add_as(notes, NOTE_LOSS, NULL,
+			     "skipped %" PRIu64 " record%s of no known event",
+			     counts->unknown_event, counts->unknown_event == 1 ? "" : "s");
 	if (counts->aux_bytes)
-		notes_add(notes, "'perf inject --itrace' turns them into samples",
-			  "skipped %" PRIu64 " bytes of hardware trace (AUX data)",
-			  counts->aux_bytes);
+		notes_add_as(notes, NOTE_LOSS, "'perf inject --itrace' turns them into samples",
+			     "skipped %" PRIu64 " bytes of hardware trace (AUX data)",
+			     counts->aux_bytes);
 	if (state->stream.trailing_text)
-		notes_add(notes, "keep the recorder's standard error out of the file",
-			  "skipped %" PRIu64 " bytes of text after the last record",
-			  state->stream.trailing_text);
+		notes_add_as(notes, NOTE_LOSS, "keep the recorder's standard error out of the file",
+			     "skipped %" PRIu64 " bytes of text after the last record",
+			     state->stream.trailing_text);
 }
 
 void reader_close(struct reader *reader)

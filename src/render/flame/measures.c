@@ -99,11 +99,13 @@ static struct error *totals_join(struct profile *joined, const struct profile *s
 static void measures_keep_first(struct flame *flame, size_t sum_count)
 {
 	if (sum_count > 1 && !flame->measures.items[0].is_wall_time)
-		notes_add(&flame->notes, "choose with -e, or write .html, which has them all",
-			  "only the first of %zu events is drawn", sum_count);
+		notes_add_as(&flame->notes, NOTE_INFO,
+			     "choose with -e, or write .html, which has them all",
+			     "only the first of %zu events is drawn", sum_count);
 	else if (sum_count > 2)
-		notes_add(&flame->notes, "choose with -e, or write .html, which has them all",
-			  "only wall time is drawn, which is 2 of %zu events", sum_count);
+		notes_add_as(&flame->notes, NOTE_INFO,
+			     "choose with -e, or write .html, which has them all",
+			     "only wall time is drawn, which is 2 of %zu events", sum_count);
 	for (; flame->measures.count > 1; flame->measures.count--)
 		vector_free(&vector_last(&flame->measures)->events);
 }

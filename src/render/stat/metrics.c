@@ -167,14 +167,14 @@ void stat_explain_metrics(const struct stat_sheet *sheet, struct notes *notes)
 		figured |= (*row)->figures != NULL;
 		for (const struct stat_figure *at = (*row)->figures; at; at = at->next) {
 			if (at->unavailable && !at->unasked)
-				notes_add(notes, NULL, "%s is unavailable: %s", at->name,
-					  at->unavailable);
+				notes_add_as(notes, NOTE_UNCOUNTED, NULL, "%s is unavailable: %s",
+					     at->name, at->unavailable);
 			if (at->is_default)
-				notes_add(notes, NULL, "%s rests on a default retire latency",
-					  at->name);
+				notes_add_as(notes, NOTE_UNCOUNTED, NULL,
+					     "%s rests on a default retire latency", at->name);
 		}
 	}
 	if (counted && !figured)
-		notes_add(notes, "name metrics with -M",
-			  "--metric-only has nothing to show: these events give no ratio");
+		notes_add_as(notes, NOTE_UNCOUNTED, "name metrics with -M",
+			     "--metric-only has nothing to show: these events give no ratio");
 }

@@ -317,11 +317,12 @@ static void off_cpu_describe(const struct stage *stage, struct notes *notes)
 			  "the times off the CPU are whole, but their stacks are unknown: this "
 			  "user may not sample context switches");
 	else
-		notes_add(notes, "launch the program with tacho, or record for longer",
-			  "the stacks of %.0f%% of the time off the CPU are unknown: those waits "
-			  "began before the recording, or their samples were lost",
-			  100.0 * (double)off_cpu->time_without_stack /
-				  (double)off_cpu->blocked_time);
+		notes_add_as(
+			notes, NOTE_LOSS, "launch the program with tacho, or record for longer",
+			"the stacks of %.0f%% of the time off the CPU are unknown: those waits "
+			"began before the recording, or their samples were lost",
+			100.0 * (double)off_cpu->time_without_stack /
+				(double)off_cpu->blocked_time);
 }
 
 static void off_cpu_close(struct stage *stage)

@@ -124,8 +124,8 @@ def test_faults_in_tables_are_named():
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("events, unread", [
-    ("task-clock,page-faults", "event_source|tables|jansson|libpfm"),
-    ("cs,cycles,r1a8,cpu/event=1/,msr/tsc/", "tables|jansson|libpfm")])
+    ("task-clock,page-faults", "event_source|tables|libpfm"),
+    ("cs,cycles,r1a8,cpu/event=1/,msr/tsc/", "tables|libpfm")])
 def test_nothing_is_read_that_the_events_do_not_need(events, unread):
     machine = machines.granite_rapids("sys")
     machines.write_tables("tables", machine, [])

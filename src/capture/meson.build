@@ -29,6 +29,8 @@ core_sources += files(
   'sample/id_remap.c',
   'sample/merge.c',
   'sample/overwrite.c',
+  'sample/prompt.c',
+  'sample/prompt_reader.c',
   'sample/queue.c',
   'sample/ring_sizes.c',
   'sample/sampler.c',

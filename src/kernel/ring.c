@@ -61,16 +61,15 @@ static const struct record *ring_header_at(const struct ring *ring, uint64_t pos
 	return (const struct record *)(ring->data + (position & (ring->size - 1)));
 }
 
-static const struct record *ring_record_at(struct ring *ring, uint64_t position)
+static const struct record *ring_record_at(const struct ring *ring, uint64_t position, void *spare)
 {
 	const struct record *record = ring_header_at(ring, position);
-	size_t to_end = ring->size - (position & (ring->size - 1));
+	size_t size = record->size, to_end = ring->size - (position & (ring->size - 1));
 
-	if (LIKELY(record->size <= to_end))
+	if (LIKELY(size <= to_end))
 		return record;
-	memcpy(ring->spare, record, to_end);
-	memcpy(ring->spare + to_end, ring->data, record->size - to_end);
-	return (const struct record *)ring->spare;
+	memcpy(mempcpy(spare, record, to_end), ring->data, size - to_end);
+	return spare;
 }
 
 static bool ring_has_whole_record(const struct ring *ring, uint64_t position, uint64_t room)
@@ -93,7 +92,7 @@ size_t ring_refresh(struct ring *ring)
 const struct record *ring_peek(struct ring *ring)
 {
 	if (LIKELY(ring_has_whole_record(ring, ring->read, ring->head - ring->read)))
-		return ring_record_at(ring, ring->read);
+		return ring_record_at(ring, ring->read, ring->spare);
 	/* Nothing after a malformed header can be found, but the head is always a boundary. */
 	ring->read = ring->head;
 	ring_give_back(ring);
@@ -117,6 +116,35 @@ const struct record *ring_next(struct ring *ring)
 	return record;
 }
 
+static uint64_t ring_tail(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_tail, __ATOMIC_SEQ_CST);
+}
+
+const struct record *ring_look_ahead(const struct ring *ring, uint64_t *position, void *spare)
+{
+	uint64_t tail = ring_tail(ring), head = ring_head(ring), start = MAX(*position, tail);
+
+	*position = head;
+	if (start >= head || !ring_has_whole_record(ring, start, head - start))
+		return NULL;
+	const struct record *record = ring_record_at(ring, start, spare);
+	*position = start + record->size;
+	return record;
+}
+
+bool ring_has_given_back(const struct ring *ring, uint64_t position)
+{
+	return ring_tail(ring) > position;
+}
+
+bool ring_is_half_full(const struct ring *ring)
+{
+	uint64_t tail = ring_tail(ring);
+
+	return ring_head(ring) - tail >= ring->size / 2;
+}
+
 /*
  * A backward ring's head falls from 0, and is where the newest record begins. The oldest record may
  * have lost its end to it.
@@ -130,7 +158,7 @@ static struct error *ring_copy_backward(struct ring *ring, struct output *into)
 	char *space = output_claim(into, whole);
 	TRY_ALLOCATE(space);
 	for (uint64_t done = 0; done < whole;) {
-		const struct record *record = ring_record_at(ring, head + done);
+		const struct record *record = ring_record_at(ring, head + done, ring->spare);
 
 		done += record->size;
 		memcpy(space + whole - done, record, record->size);

@@ -33,5 +33,15 @@ const struct record *ring_next(struct ring *ring);
 const struct record *ring_peek(struct ring *ring);
 void ring_advance(struct ring *ring, const struct record *record);
 
+/*
+ * For one other thread, which looks at records before the ring's reader is done with them. It gives
+ * the record at *position, or the oldest that is still there, and moves *position past it. A record
+ * that wraps is put in `spare`. Its bytes hold unless ring_has_given_back() its position
+ * afterwards.
+ */
+const struct record *ring_look_ahead(const struct ring *ring, uint64_t *position, void *spare);
+bool ring_has_given_back(const struct ring *ring, uint64_t position);
+bool ring_is_half_full(const struct ring *ring);
+
 /* Appends the whole records of a backward ring that no earlier call gave, oldest first. */
 MUST_CHECK struct error *ring_snapshot(struct ring *ring, struct output *into);

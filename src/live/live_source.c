@@ -80,12 +80,17 @@ static struct losses live_losses(struct source *source)
 	return drain_losses(CONTAINER_OF(source, struct live_source, source)->drain);
 }
 
+static void live_read_promptly(struct source *source)
+{
+	drain_read_promptly(CONTAINER_OF(source, struct live_source, source)->drain);
+}
+
 struct error *live_source_init(struct live_source *live)
 {
 	*live = (struct live_source){
 		.source = { &live->recording, .live = true, .read = live_read,
 			    .release = live_release, .describe_mapping = live_describe_mapping,
-			    .losses = live_losses },
+			    .read_promptly = live_read_promptly, .losses = live_losses },
 		.recording = { .arch = ARCH_HOST, .extras.present = true },
 	};
 	TRY(queue_init(&live->queue));

@@ -2,6 +2,7 @@ core_sources += files(
   'early_pin.c',
   'live_source.c',
   'profiler.c',
+  'prompt_walk.c',
   'synthesize_cgroups.c',
   'synthesize_kernel.c',
   'synthesize_tasks.c',

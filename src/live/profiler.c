@@ -4,11 +4,13 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
+#include "capture/sample/prompt.h"
 #include "capture/sample/ring_sizes.h"
 #include "capture/sample/sampling.h"
 #include "kernel/proc.h"
 #include "kernel/topology.h"
 #include "live/live_source.h"
+#include "live/prompt_walk.h"
 #include "live/tracing_data.h"
 #include "session/stages/off_cpu.h"
 #include "wire/encode.h"
@@ -30,6 +32,7 @@ struct profiler_state {
 	struct sampler *sampler;
 	struct id_remap id_remap;
 	struct live_source live;
+	struct prompt_walk walk;
 	int ready; /* an eventfd */
 	bool is_stopped;
 	bool is_reading; /* the last item was neither a pause nor a wait */
@@ -85,6 +88,7 @@ static struct error *capture_open(struct profiler_state *state, struct plan *pla
 				  const struct capture_tuning *tuning)
 {
 	struct live_source *live = &state->live;
+	bool reads_promptly = prompt_configure(plan);
 
 	live->not_synthesized = tuning->not_synthesized;
 	live->early_pin.cmdlines = tuning->cmdlines;
@@ -96,6 +100,7 @@ static struct error *capture_open(struct profiler_state *state, struct plan *pla
 		.id_remap = &state->id_remap,
 		.queue = &live->queue,
 		.express = &live->early_pin.queue,
+		.prompt_work = reads_promptly ? &state->walk.work : NULL,
 		.queue_limit = queue_limit(state->sampler),
 		.flush_period = tuning->flush_period ?: FLUSH_PERIOD,
 		.realtime_priority = tuning->realtime_priority,
@@ -122,6 +127,7 @@ struct error *profiler_open(struct plan *plan, const struct profiler_options *op
 	TRY_ALLOCATE(state);
 	AUTO(profiler_close) struct profiler *profiler = &state->profiler;
 	state->plan = plan;
+	state->walk = prompt_walk_make();
 	state->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (state->ready < 0)
 		return error_system(errno, "cannot make an eventfd");
@@ -195,6 +201,7 @@ struct error *profiler_start(struct profiler *profiler, const struct session_opt
 		options.threads = 1;
 	TRY(session_open(&state->live.source, &options, &profiler->session));
 	TRY(stages_add(state));
+	state->walk.watch = profiler->session->watch;
 	state->live.early_pin.objects = profiler->session->objects;
 	uint64_t time = plan_now(plan);
 	TRY(drain_start(state->live.drain));
@@ -317,8 +324,8 @@ void profiler_close(struct profiler *profiler)
 		return;
 	struct profiler_state *state = state_of(profiler);
 
-	session_close(profiler->session);
 	drain_close(state->live.drain);
+	session_close(profiler->session);
 	sampler_close(state->sampler);
 	cleanup_close(&state->ready);
 	id_remap_free(&state->id_remap);

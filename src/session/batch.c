@@ -100,6 +100,15 @@ struct error *batch_fill(struct batch *batch, struct source *source,
 	return NULL;
 }
 
+/* In a file, that bit of the header means nothing. */
+static const struct prompt_chain *prompt_of(const struct callchain_reader *reader,
+					    const struct record *sample)
+{
+	bool has_chain = reader->options->objects.live && sample->misc & SOURCE_MISC_PROMPT;
+
+	return has_chain ? prompt_chain_after(sample) : NULL;
+}
+
 static struct error *batch_unwind(struct batch *batch, struct callchain_reader *reader)
 {
 	vector_each(slot, &batch->slots) {
@@ -110,9 +119,12 @@ static struct error *batch_unwind(struct batch *batch, struct callchain_reader *
 		slot->context.malformed =
 			!event || !sample_decode(slot->source.record, &event->attr, &slot->sample);
 		slot->first_frame = batch->frames.list.count;
+		slot->sample.misc &= ~SOURCE_MISC_PROMPT;
 		if (!slot->context.malformed)
 			TRY(callchain_reader_read(reader, &slot->context, &event->attr,
-						  &slot->sample, &batch->frames, &slot->stack));
+						  &slot->sample,
+						  prompt_of(reader, slot->source.record),
+						  &batch->frames, &slot->stack));
 	}
 	return NULL;
 }

@@ -1,13 +1,13 @@
 #include "session/callchain.h"
 
 #include "session/callers.h"
+#include "session/code_view.h"
 
 /* What the kernel's sysctl allows unless it was raised, and the deepest that hardware records
  * calls. */
 enum { KERNEL_MAX_FRAMES = 127, HARDWARE_MAX_FRAMES = 32 };
 
 struct reading {
-	struct walk_code code;
 	struct callchain_reader *reader;
 	const struct sample_context *context;
 	const struct event_attr *attr;
@@ -15,6 +15,7 @@ struct reading {
 	struct frame *next; /* there is room for all that the sample can give */
 	struct frame *user; /* the first that chain_add() gave in user space, or NULL */
 	bool has_gap; /* a cut mark stands for skipped callers, and outer frames follow it */
+	const struct prompt_chain *prompt; /* or NULL */
 	bool failed;
 };
 
@@ -187,28 +188,6 @@ static enum stack_end branches_add(struct reading *reading)
 	return sample->branch_count >= HARDWARE_MAX_FRAMES ? STACK_CUT_DEPTH : STACK_WHOLE;
 }
 
-static const struct unwind_rule *code_rule_at(struct walk_code *code, uint64_t address,
-					      bool is_return)
-{
-	struct reading *reading = CONTAINER_OF(code, struct reading, code);
-	const struct location_state *state =
-		address_cache_find(&reading->reader->address_cache, &reading->context->user,
-				   address, is_return, &reading->failed);
-
-	return state && state->location.dso->object ? &state->rule : NULL;
-}
-
-static struct bytes code_bytes_at(struct walk_code *code, uint64_t address, size_t size)
-{
-	const struct mapping *mapping = address_space_find(
-		&CONTAINER_OF(code, struct reading, code)->context->user, address);
-	const struct dso *dso = mapping ? &mapping->dso->dso : NULL;
-
-	if (!dso || !dso->object || dso->is_jit)
-		return (struct bytes){ 0 };
-	return object_code(dso->object, address - mapping->bias, size);
-}
-
 /* The registers of a precise sample have its ip, but the chain starts where the interrupt came. */
 static enum stack_end copy_check(struct reading *reading, const struct walk_input *input,
 				 struct frame *first, enum stack_end end)
@@ -231,10 +210,7 @@ static void walked_add(struct reading *reading, const struct walk_frame *walked,
 	if (UNLIKELY(!walked->rule))
 		frame_add(reading, &reading->context->user, walked->address, is_return);
 	else
-		*reading->next++ = (struct frame){
-			&CONTAINER_OF(walked->rule, struct location_state, rule)->location,
-			walked->address
-		};
+		*reading->next++ = (struct frame){ walk_frame_location(walked), walked->address };
 }
 
 /*
@@ -250,13 +226,23 @@ static bool is_between_programs(const struct reading *reading, uint64_t pc)
 	       !address_space_find(&reading->context->user, pc);
 }
 
+static enum stack_end copy_end_reason(const struct reading *reading)
+{
+	if (reading->prompt)
+		return reading->prompt->state == PROMPT_FORBIDDEN ? STACK_CUT_FORBIDDEN :
+								    STACK_CUT_TOO_LATE;
+	return reading->sample->misc & SAMPLE_MISC_SHORTENED ? STACK_CUT_OVERLOAD : STACK_CUT_COPY;
+}
+
 static enum stack_end copy_unwind(struct reading *reading, const struct unwind_arch *arch)
 {
 	const struct sample *sample = reading->sample;
 	size_t kernel_length = chain_kernel_length(sample),
 	       user_start = MIN(kernel_length + 1, sample->chain_length);
 	struct registers registers = { 0 };
-	struct walk_input input = { arch, &reading->code, &registers, sample->stack };
+	struct code_view code =
+		code_view_of(&reading->reader->address_cache, &reading->context->user);
+	struct walk_input input = { arch, &code.code, &registers, sample->stack };
 	struct walk_frame *walked = reading->reader->walked;
 	enum stack_end end;
 
@@ -273,15 +259,36 @@ static enum stack_end copy_unwind(struct reading *reading, const struct unwind_a
 		return STACK_WHOLE;
 	size_t count = walk_stack(
 		&input, walked, CHAIN_MAX_FRAMES - MIN(kernel_length, CHAIN_MAX_FRAMES / 2), &end);
+	reading->failed |= code.failed;
 	for (size_t i = 0; i < count; i++)
 		walked_add(reading, &walked[i], i > 0);
 	if (count == 0)
 		frame_add(reading, &reading->context->user, registers.values[arch->pc], false);
 	else if (reading->attr->precise_ip && registers.values[arch->pc] == sample->ip)
 		end = copy_check(reading, &input, reading->next - count, end);
-	return end == STACK_CUT_COPY && (sample->misc & SAMPLE_MISC_SHORTENED) ?
-		       STACK_CUT_OVERLOAD :
-		       end;
+	return end == STACK_CUT_COPY ? copy_end_reason(reading) : end;
+}
+
+/* The walk was made with the mappings that were known then, which may have been out of date. */
+static bool prompt_holds(const struct reading *reading)
+{
+	const struct prompt_chain *prompt = reading->prompt;
+
+	return prompt && prompt->state == PROMPT_READ && prompt->layout == reading->context->layout;
+}
+
+static enum stack_end prompt_add(struct reading *reading)
+{
+	const struct prompt_chain *prompt = reading->prompt;
+
+	chain_add(reading, chain_kernel_length(reading->sample));
+	for (size_t i = 1; i < prompt->length; i++) {
+		if (prompt->words[i] != (uint64_t)PERF_CONTEXT_USER)
+			frame_add(reading, &reading->context->user, prompt->words[i],
+				  prompt->words[i - 1] != (uint64_t)PERF_CONTEXT_USER);
+	}
+	/* With all of the memory to read, what cannot be read is no stack. */
+	return prompt->end == STACK_CUT_COPY ? STACK_CUT_BAD_FRAME : prompt->end;
 }
 
 /* A kernel thread has no user registers, and its chain is its whole stack. */
@@ -294,7 +301,7 @@ static enum stack_end stack_add(struct reading *reading, bool *unwound)
 
 	*unwound = has_copy && arch;
 	if (*unwound)
-		return copy_unwind(reading, arch);
+		return prompt_holds(reading) ? prompt_add(reading) : copy_unwind(reading, arch);
 	if (sample->branch_count &&
 	    (reading->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		return branches_add(reading);
@@ -307,17 +314,16 @@ static enum stack_end stack_add(struct reading *reading, bool *unwound)
 struct error *callchain_reader_read(struct callchain_reader *reader,
 				    const struct sample_context *context,
 				    const struct event_attr *attr, const struct sample *sample,
-				    struct frames *frames, struct stack_summary *summary)
+				    const struct prompt_chain *prompt, struct frames *frames,
+				    struct stack_summary *summary)
 {
-	size_t max = sample->chain_length + sample->branch_count +
+	size_t max = sample->chain_length + sample->branch_count + (prompt ? prompt->length : 0) +
 		     (sample->user_registers.abi ? CHAIN_MAX_FRAMES : 0) + 2;
 	uint32_t limit = reader->options->max_stack;
 
 	TRY(vector_reserve(&frames->list, frames->list.count + max));
 	struct frame *first = frames->list.items + frames->list.count;
-	struct reading reading = {
-		{ code_rule_at, code_bytes_at }, reader, context, attr, sample, first
-	};
+	struct reading reading = { reader, context, attr, sample, first, .prompt = prompt };
 
 	*summary = (struct stack_summary){ locate(reader, space_of_mode(context, sample->misc),
 						  sample->ip, false, &reading.failed) };
@@ -331,6 +337,7 @@ struct error *callchain_reader_read(struct callchain_reader *reader,
 						  first, &count, summary->end);
 		reading.next = first + count;
 	}
+	summary->needs_memory = summary->unwound && summary->end == STACK_CUT_COPY;
 	if (reading.next == first)
 		*reading.next++ = (struct frame){ summary->location, sample->ip };
 	if (limit && reading.next - first >= limit) {

@@ -22,14 +22,14 @@ struct stack_summary {
 	uint32_t frame_count;
 	enum stack_end end;
 	bool unwound;
+	bool needs_memory; /* the copy was not enough, and nothing was read promptly */
 };
 
-/* Appends the sample's frames, as struct item describes them. */
-MUST_CHECK struct error *callchain_reader_read(struct callchain_reader *reader,
-					       const struct sample_context *context,
-					       const struct event_attr *attr,
-					       const struct sample *sample, struct frames *frames,
-					       struct stack_summary *summary);
+/* Appends the sample's frames, as struct item describes them. `prompt` may be NULL. */
+MUST_CHECK struct error *callchain_reader_read(
+	struct callchain_reader *reader, const struct sample_context *context,
+	const struct event_attr *attr, const struct sample *sample,
+	const struct prompt_chain *prompt, struct frames *frames, struct stack_summary *summary);
 /* NULL when memory runs out. */
 const struct location *callchain_reader_locate(struct callchain_reader *reader,
 					       const struct address_space *space, uint64_t address,

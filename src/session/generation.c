@@ -39,10 +39,13 @@ struct error *session_rotate(struct session *session, struct session **next)
 
 	MOVE(new->remap_check, old->remap_check);
 	MOVE(new->groups, old->groups);
+	MOVE(made->watch, session->watch);
 	MOVE(new->last_stage, old->last_stage);
 	new->is_retired = false;
 	old->is_retired = true;
 	*next = TAKE(made);
+	if ((*next)->watch)
+		TRY(watch_rotate((*next)->watch, &new->tracker));
 	for (struct stage *stage = new->last_stage; stage; stage = stage->input)
 		stage->session = *next;
 	for (struct stage *stage = new->last_stage; stage; stage = stage->input)

@@ -5,6 +5,7 @@ core_sources += files(
   'callchain.c',
   'callers.c',
   'cgroups.c',
+  'code_view.c',
   'command_index.c',
   'doubt.c',
   'dso.c',
@@ -25,4 +26,5 @@ core_sources += files(
   'survivors.c',
   'symbolize.c',
   'threads.c',
+  'watch.c',
 )

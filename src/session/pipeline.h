@@ -3,6 +3,7 @@
 
 #include "session/batch.h"
 #include "session/stage.h"
+#include "session/watch.h"
 #include "wire/group_history.h"
 
 struct function_table {
@@ -20,6 +21,7 @@ struct pipeline {
 	struct stage *last_stage; /* or NULL */
 	bool is_retired; /* the objects and the pool are a later generation's */
 	uint64_t sideband_records;
+	uint64_t prompt_asked_at; /* the time of the sample that last asked for prompt reading */
 	struct process_tracker tracker;
 	struct remap_check remap_check;
 	struct callchain_reader *readers; /* one for each thread of the pool */

@@ -111,6 +111,17 @@ static inline struct error *process_catch_up(struct process_tracker *tracker,
 	return UNLIKELY(process->jit_is_parents) ? jit_part_from_parent(tracker, process) : NULL;
 }
 
+/* A JIT reports its code anew whenever it changes the protection. */
+static bool replaces_code(const struct address_space *space, const struct mapping *new)
+{
+	for (const struct mapping *old = address_space_next(space, new->start);
+	     old && old->start < new->end; old = address_space_next(space, old->end)) {
+		if (old->dso != new->dso || old->bias != new->bias)
+			return true;
+	}
+	return false;
+}
+
 static struct error *apply_mmap(struct process_tracker *tracker, const struct source_record *source,
 				const struct mmap_record *mmap)
 {
@@ -142,6 +153,8 @@ static struct error *apply_mmap(struct process_tracker *tracker, const struct so
 	if (text_ends_with(mmap->path, ".dump"))
 		mapping.dso->timed_as_of = 0;
 	doubt_see_mapping(process, &mapping);
+	if (replaces_code(&process->space, &mapping))
+		process->layout = ++tracker->threads.layouts;
 	return address_space_map(&process->space, mapping, &tracker->threads.lineages);
 }
 
@@ -230,6 +243,7 @@ struct error *process_tracker_apply(struct process_tracker *tracker,
 		TRY(process_catch_up(tracker, thread->process));
 	*context = (struct sample_context){ .user = thread->process->space,
 					    .kernel = tracker->kernel,
+					    .layout = thread->process->layout,
 					    .malformed = !sound };
 	return threads_task(&tracker->threads, thread, &context->task);
 }

@@ -22,6 +22,7 @@ struct process_tracker {
 struct sample_context {
 	const struct task *task;
 	struct address_space user, kernel;
+	uint32_t layout; /* of `user` */
 	bool malformed;
 };
 

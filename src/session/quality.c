@@ -13,9 +13,12 @@ static const struct {
 	const char *fix;
 } stack_ends[STACK_END_COUNT] = {
 	[STACK_WHOLE] = { "whole" },
-	[STACK_CUT_COPY] = { "stack copy ran out",
-			     "'tacho record -g' copies 64 KiB of stack, and follows frame pointers "
-			     "(-fno-omit-frame-pointer) beyond that, and off a signal stack" },
+	[STACK_CUT_COPY] = { "stack copy ran out", "'tacho record -g' reads the rest from the "
+						   "thread's memory, except with "
+						   "--overwrite or --per-thread" },
+	[STACK_CUT_TOO_LATE] = { "thread ran on before it was read",
+				 "record on a less busy machine, or with CAP_SYS_NICE" },
+	[STACK_CUT_FORBIDDEN] = { "memory may not be read", "'tacho doctor' says how to allow it" },
 	[STACK_CUT_NO_RULE] = { "no unwind rule", "build it with -fasynchronous-unwind-tables or "
 						  "-fno-omit-frame-pointer; for the JVM, add "
 						  "-XX:+PreserveFramePointer" },

@@ -86,6 +86,8 @@ struct error *session_open(struct source *source, const struct session_options *
 	TRY(objects_open(session, &pipeline->options.objects));
 	TRY(pool_open(threads_wanted(options), &session->pool));
 	TRY(pipeline_open(pipeline));
+	if (source->read_promptly && pipeline->tracker.dsos.unwinds_for)
+		TRY_ALLOCATE(session->watch = watch_new(pipeline->tracker.dsos.unwinds_for));
 	*result = TAKE(session);
 	return NULL;
 }
@@ -113,6 +115,8 @@ static struct error *batches_start(struct pipeline *pipeline)
 		pipeline->source_over = error || pipeline->failure || pipeline->source->ended;
 		if (error || batch->slots.count == 0)
 			return error;
+		if (pipeline->session.watch)
+			TRY(watch_update(pipeline->session.watch, &pipeline->tracker));
 		objects_poll(pipeline, batch);
 		kernel_names_begin(pipeline, batch);
 		batch_submit(batch, pipeline->session.pool);
@@ -180,6 +184,21 @@ static inline struct error *location_publish(struct pipeline *pipeline, uint64_t
 	return pipeline_publish(pipeline, time, location);
 }
 
+/* The samples that are still in the queue are cut all the same, so they need not each ask again. */
+static struct error *memory_ask(struct pipeline *pipeline, const struct item *item)
+{
+	const struct process *process =
+		threads_process(&pipeline->tracker.threads, item->task->pid);
+
+	if (process && process->living_threads)
+		TRY(watch_add(pipeline->session.watch, process));
+	if (item->time > pipeline->prompt_asked_at + MILLISECOND) {
+		pipeline->prompt_asked_at = item->time;
+		pipeline->source->read_promptly(pipeline->source);
+	}
+	return NULL;
+}
+
 static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, struct slot *slot)
 {
 	struct item *item = &pipeline->item;
@@ -204,6 +223,8 @@ static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, 
 	item->frame_count = slot->stack.frame_count;
 	item->end = slot->stack.end;
 	item->unwound = slot->stack.unwound;
+	if (UNLIKELY(slot->stack.needs_memory) && pipeline->session.watch)
+		TRY(memory_ask(pipeline, item));
 	return quality_count(pipeline);
 }
 
@@ -317,6 +338,7 @@ void session_close(struct session *session)
 		stage->close(stage);
 	}
 	workers_close(pipeline);
+	watch_free(session->watch);
 	process_tracker_close(&pipeline->tracker);
 	remap_check_free(&pipeline->remap_check);
 	if (!pipeline->is_retired) {

@@ -101,6 +101,7 @@ struct session {
 	const struct recording *recording;
 	struct object_set *objects;
 	struct pool *pool;
+	struct watch *watch; /* of a live session that unwinds; otherwise NULL */
 	/* By id: everything that items have referred to so far. */
 	VECTOR(const struct task *) tasks;
 	VECTOR(const struct dso *) dsos;

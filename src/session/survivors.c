@@ -54,6 +54,7 @@ struct error *survivors_carry(struct process_tracker *tracker, const struct proc
 {
 	tracker->has_kernel = old->has_kernel;
 	tracker->time = old->time;
+	tracker->threads.layouts = old->threads.layouts;
 	TRY(space_carry(tracker, &tracker->kernel, &old->kernel));
 	for (size_t at = 0; at < threads_capacity(&old->threads); at++) {
 		const struct thread *from = threads_at(&old->threads, at);

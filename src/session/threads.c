@@ -93,6 +93,7 @@ static struct error *process_join(struct threads *threads, int32_t pid, uint64_t
 		TRY_ALLOCATE(made);
 		*made = (struct process){ .pid = pid,
 					  .space.lineage = ++threads->lineages,
+					  .layout = ++threads->layouts,
 					  .time = time };
 		TRY(command_find(threads, made, 0));
 		TRY(slot_set(threads, &threads->process_by_pid, pid, made));
@@ -187,6 +188,7 @@ static struct error *process_exec(struct threads *threads, struct process *proce
 	process->found.size = 0;
 	address_space_release(&process->space);
 	process->space = (struct address_space){ .lineage = ++threads->lineages };
+	process->layout = ++threads->layouts;
 	process->time = time;
 	process->jit = NULL;
 	process->jit_is_parents = false;

@@ -10,6 +10,7 @@
 struct process {
 	int32_t pid;
 	struct address_space space;
+	uint32_t layout; /* changes whenever an address comes to mean other code than it did */
 	uint64_t time; /* of its fork or last exec */
 	const char *name; /* of its main thread, or NULL */
 	const char *command_line;
@@ -50,7 +51,7 @@ struct thread {
 /* Start as { .session = session }. */
 struct threads {
 	struct session *session;
-	uint32_t lineages; /* of address spaces */
+	uint32_t lineages, layouts; /* the last that were given out */
 	struct id_map thread_by_tid, process_by_pid; /* indexes in `slots` */
 	VECTOR(void *) slots;
 	VECTOR(uint32_t) free_slots;

@@ -23,6 +23,9 @@ enum stack_end {
 	STACK_CUT_NOT_SAMPLED = 8, /* a wait whose length is known, but not where it was */
 	STACK_CUT_NO_FRAME_POINTER = 9, /* the kernel's walk met code that keeps none */
 	STACK_CUT_SKID = 10, /* a precise ip, and a stack from a later moment that is not its own */
+	STACK_CUT_TOO_LATE =
+		11, /* the copy ran out, and the thread ran on before the rest was read */
+	STACK_CUT_FORBIDDEN = 12, /* the copy ran out, and this user may not read the rest */
 	STACK_END_COUNT,
 };
 

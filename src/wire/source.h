@@ -24,6 +24,34 @@ enum {
 /* In the misc of a switch record: no switch was seen, but /proc shows the thread asleep. */
 #define SOURCE_MISC_ASLEEP (1 << 11)
 
+/* In the misc of a live sample: a struct prompt_chain follows the record. */
+#define SOURCE_MISC_PROMPT (1 << 10)
+
+enum prompt_state {
+	PROMPT_READ,
+	PROMPT_TOO_LATE, /* the thread may have run before the reading ended */
+	PROMPT_FORBIDDEN, /* this user may not read its memory */
+};
+
+/* A sample's frames in user space, walked through the process's memory right after the sample. */
+struct prompt_chain {
+	uint32_t layout; /* of the address space that the walk believed in */
+	uint16_t length;
+	uint8_t state; /* enum prompt_state */
+	uint8_t end; /* enum stack_end */
+	uint64_t words[]; /* as in a stored chain, without the marks of a cut */
+};
+
+static inline struct prompt_chain *prompt_chain_after(const struct record *record)
+{
+	return (struct prompt_chain *)((const char *)record + record->size);
+}
+
+static inline size_t prompt_chain_size(const struct prompt_chain *chain)
+{
+	return sizeof(*chain) + chain->length * sizeof(*chain->words);
+}
+
 /* For describe_mapping(): all of the process's code, and a COMM record with its name. */
 #define SOURCE_ALL_CODE UINT64_MAX
 
@@ -51,6 +79,8 @@ struct source {
 	 */
 	struct error *(*describe_mapping)(struct source *source, const struct sample_id *sample_id,
 					  uint64_t address, struct output *record);
+	/* Only a live source has this. From now on it tries to add a prompt chain to samples. */
+	void (*read_promptly)(struct source *source);
 	/* Only a live source has this too. What it has lost since its start, by cause. */
 	struct losses (*losses)(struct source *source);
 };

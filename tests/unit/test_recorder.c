@@ -13,6 +13,7 @@ enum { SAMPLING_ID = 70, SIDEBAND_ID, LIMIT = 8 << 20, STACK_SIZE = 32768 };
 /* One event and the tracker, on one CPU. */
 struct fixture {
 	struct event event;
+	struct event sideband;
 	struct planned_event planned[2];
 	struct plan plan;
 	struct sampler_id ids[3];
@@ -31,7 +32,8 @@ static void fixture_open(struct fixture *fixture, struct event_attr attr)
 	attr.sample_id_all = true;
 	*fixture = (struct fixture){
 		.planned = { { &fixture->event, .name = "event", .attr = attr },
-			     { &fixture->event, .name = "tracker", .attr = sideband } },
+			     { &fixture->sideband, .name = "sideband", .attr = sideband } },
+		.sideband.role = ROLE_SIDEBAND,
 		.plan.events = { fixture->planned, 2 },
 		.ids = { { SAMPLING_ID, 0, 0, -1 }, { SIDEBAND_ID, 1, 0, -1 }, { 99, 0, 0, -1 } },
 		.backpressure = { &fixture->id_remap, &fixture->queue, LIMIT },

@@ -21,9 +21,9 @@ static enum pressure pressure_of(const struct backpressure *backpressure)
 	return backlog < backpressure->limit ? PRESSURE_DROP_SAMPLES : PRESSURE_DROP_ALL;
 }
 
-static struct record *record_copy(struct queue *queue, const struct record *record)
+static struct record *record_copy(struct queue *queue, const struct record *record, size_t extra)
 {
-	struct record *copy = queue_reserve(queue, record->size);
+	struct record *copy = queue_reserve(queue, record->size + extra);
 
 	return copy ? memcpy(copy, record, record->size) : NULL;
 }
@@ -33,12 +33,12 @@ static struct record *record_copy(struct queue *queue, const struct record *reco
  * it is usually empty, so only the filled part is queued.
  */
 static struct record *sample_copy(struct queue *queue, const struct record *record,
-				  const struct event_attr *attr, size_t max_stack)
+				  const struct event_attr *attr, size_t max_stack, size_t extra)
 {
 	struct sample sample;
 
 	if (!attr->sample_stack_user || !sample_decode(record, attr, &sample) || !sample.stack.size)
-		return record_copy(queue, record);
+		return record_copy(queue, record, extra);
 	const uint8_t *start = (const uint8_t *)record, *stack = sample.stack.data;
 	const uint8_t *rest = stack + ((const uint64_t *)stack)[-1] + sizeof(uint64_t);
 	uint64_t filled = MIN(sample.stack.size, max_stack);
@@ -46,7 +46,7 @@ static struct record *sample_copy(struct queue *queue, const struct record *reco
 	size_t head_size = (size_t)(stack - start),
 	       rest_size = (size_t)(start + record->size - rest);
 	size_t size = head_size + room + sizeof(filled) + rest_size;
-	struct record *copy = queue_reserve(queue, size);
+	struct record *copy = queue_reserve(queue, size + extra);
 
 	if (!copy)
 		return NULL;
@@ -68,7 +68,13 @@ static struct record *sample_take(struct backpressure *backpressure, const struc
 
 	if (pressure < PRESSURE_DROP_SAMPLES)
 		copy = sample_copy(backpressure->queue, record, &event->attr,
-				   shorten ? SHORTENED_STACK : SIZE_MAX);
+				   shorten ? SHORTENED_STACK : SIZE_MAX, backpressure->chain.size);
+	if (copy && backpressure->chain.size) {
+		copy->misc |= SOURCE_MISC_PROMPT;
+		backpressure->chain_copy =
+			memcpy(prompt_chain_after(copy), backpressure->chain.data,
+			       backpressure->chain.size);
+	}
 	if (copy)
 		return copy;
 	backpressure->losses.of[LOSS_SAMPLES_IN_QUEUE]++;
@@ -99,7 +105,7 @@ static struct record *other_take(struct backpressure *backpressure, const struct
 	enum pressure too_high = origin->is_sideband ? PRESSURE_DROP_ALL : PRESSURE_DROP_SAMPLES;
 	bool is_loss = record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES;
 	struct record *copy = pressure_of(backpressure) < too_high ?
-				      record_copy(backpressure->queue, record) :
+				      record_copy(backpressure->queue, record, 0) :
 				      NULL;
 
 	if (is_loss) {

@@ -15,6 +15,11 @@ struct backpressure {
 	struct queue *queue;
 	size_t limit; /* of the queue's backlog, in bytes */
 
+	/* If set, it follows the next sample in the queue, and `chain_copy` is then set to its
+	 * copy. */
+	struct bytes chain;
+	struct prompt_chain *chain_copy;
+
 	struct losses losses; /* in rings: only those that LOST records have reported */
 	uint64_t time; /* of the newest record */
 	/* Records dropped here that no LOST record in the queue reports yet. */

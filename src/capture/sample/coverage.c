@@ -283,9 +283,10 @@ void coverage_add(struct coverage *coverage, const struct record *record,
 		return;
 	}
 	const struct planned_event *planned = &coverage->plan->events.items[origin->event->index];
-	if (record->type == PERF_RECORD_SWITCH && planned->covers_cpu_time) {
-		switch_add(coverage, record, &sample_id, origin->cpu);
-		if (!planned->keeps_switches)
+	if (record->type == PERF_RECORD_SWITCH) {
+		if (planned->covers_cpu_time)
+			switch_add(coverage, record, &sample_id, origin->cpu);
+		if (!planned->keeps_switches && planned->event->role != ROLE_OFF_CPU)
 			return;
 	} else if (target_has_tasks(coverage->plan->target)) {
 		sideband_add(coverage, record, &sample_id, origin);

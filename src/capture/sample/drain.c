@@ -4,13 +4,15 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/pool.h"
 #include "capture/sample/coverage.h"
 #include "capture/sample/sampling.h"
+#include "kernel/scheduling.h"
+
+#define FIRST_WAIT (500 * MICROSECOND)
+#define ARMED_WAIT (25 * MILLISECOND)
 
 /* A long pass lets the consumer start on what it has so far. */
 enum { RECORDS_BETWEEN_PUBLISHING = 4096, MAX_EXPRESS_BACKLOG = 4 << 20 };
@@ -19,14 +21,16 @@ struct drain {
 	struct drain_options options;
 	pthread_t thread;
 	bool is_running;
-	int stop; /* an eventfd */
+	int stop, wake; /* eventfds */
 
 	/* Guards the rest, the sampler, and the producing end of both queues. */
 	pthread_mutex_t lock;
 	struct merge merge;
 	struct backpressure backpressure;
 	struct coverage coverage;
+	struct prompt prompt;
 	struct overwrite overwrite;
+	uint64_t program_started; /* the time of the last exec, or of the start */
 	size_t rings_known;
 	size_t unpublished;
 	uint64_t gap_end; /* of the last gap in the sideband */
@@ -74,6 +78,22 @@ static bool is_express(const struct record *record)
 	       (record->type == PERF_RECORD_MMAP2 && !(record->misc & PERF_RECORD_MISC_MMAP_DATA));
 }
 
+static void record_take_promptly(struct drain *drain, const struct record *record,
+				 const struct sample_id *sample_id)
+{
+	struct backpressure *backpressure = &drain->backpressure;
+	struct prompt_result result;
+
+	if (record->type != PERF_RECORD_SAMPLE)
+		prompt_see_record(&drain->prompt, record, sample_id);
+	else if (prompt_result_of(&drain->prompt, drain->merge.ring, record, sample_id, &result))
+		backpressure->chain = result.chain;
+	coverage_add(&drain->coverage, record, sample_id);
+	backpressure->chain.size = 0;
+	if (backpressure->chain_copy)
+		prompt_await_verdict(&drain->prompt, &result, TAKE(backpressure->chain_copy));
+}
+
 static void record_take(void *context, const struct record *record,
 			const struct sample_id *sample_id)
 {
@@ -85,9 +105,13 @@ static void record_take(void *context, const struct record *record,
 			  &(struct source_record){ .record = record, .time = sample_id->time });
 	if (drain->options.plan->overwrites)
 		overwrite_hold(&drain->overwrite, record, sample_id);
+	else if (UNLIKELY(drain->prompt.armed))
+		record_take_promptly(drain, record, sample_id);
 	else
 		coverage_add(&drain->coverage, record, sample_id);
-	if (++drain->unpublished == RECORDS_BETWEEN_PUBLISHING)
+	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		drain->program_started = sample_id->time;
+	if (++drain->unpublished >= RECORDS_BETWEEN_PUBLISHING && !drain->prompt.pending.count)
 		drain_publish(drain);
 }
 
@@ -116,6 +140,8 @@ struct error *drain_open(const struct drain_options *options, struct drain **res
 	*drain = (struct drain){
 		.options = *options,
 		.stop = eventfd(0, EFD_CLOEXEC),
+		.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.program_started = plan_now(options->plan),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.merge = { .attr = sideband,
 			   .take = record_take,
@@ -125,32 +151,12 @@ struct error *drain_open(const struct drain_options *options, struct drain **res
 		.overwrite = { .attr = sideband, .backpressure = &drain->backpressure },
 	};
 	coverage_init(&drain->coverage, options->plan, options->sampler, &drain->backpressure);
-	if (drain->stop < 0)
+	drain->prompt = (struct prompt){ options->plan, options->sampler, options->id_remap,
+					 options->prompt_work, drain->wake };
+	drain->coverage.fast.prompt = &drain->prompt;
+	if (drain->stop < 0 || drain->wake < 0)
 		return error_system(errno, "cannot make an eventfd");
 	return rings_follow(drain);
-}
-
-/*
- * The rings fill while this thread waits for a CPU. Any user may ask for a short time slice, which
- * since Linux 6.12 lets a thread that wakes run first; a privileged one gets a better priority too.
- */
-static void thread_raise_priority(void)
-{
-	enum { NICE = -10 };
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t slice, deadline, period;
-	} request = { .size = sizeof(request), .policy = SCHED_OTHER, .slice = 500 * MICROSECOND };
-
-	if (sched_getscheduler(0) != SCHED_OTHER)
-		return;
-	if (getpriority(PRIO_PROCESS, 0) > NICE)
-		setpriority(PRIO_PROCESS, 0, NICE);
-	request.nice = getpriority(PRIO_PROCESS, 0);
-	syscall(SYS_sched_setattr, 0, &request, 0);
 }
 
 static struct error *thread_make_realtime(pthread_t thread, int priority)
@@ -163,29 +169,65 @@ static struct error *thread_make_realtime(pthread_t thread, int priority)
 			  "it needs CAP_SYS_NICE, or a limit of at least that in 'ulimit -r'");
 }
 
+/* A reading may have ended after the pass began. The switches up to its end are then in the next.
+ */
+static void rings_merge(struct drain *drain)
+{
+	enum { MAX_PASSES = 4 };
+	uint64_t time;
+	int passes = 0;
+
+	do {
+		time = plan_now(drain->options.plan);
+		merge_pass(&drain->merge);
+	} while (prompt_judge(&drain->prompt, time, ++passes == MAX_PASSES));
+}
+
+/*
+ * A stack that is too deep for its copy is cut until the consumer has seen one, so the first
+ * samples of a program are passed on at once. A ring that has a reader does not wake this thread.
+ */
+static uint64_t prompt_wait(struct drain *drain, uint64_t time)
+{
+	size_t armed = drain->prompt.armed;
+
+	prompt_disarm(&drain->prompt, false);
+	if (drain->prompt.armed != armed)
+		fast_timers_follow_prompt(&drain->coverage.fast);
+	if (drain->prompt.armed)
+		return ARMED_WAIT;
+	if (!drain->prompt.work)
+		return UINT64_MAX;
+	return MAX((time - MIN(time, drain->program_started)) / 4, FIRST_WAIT);
+}
+
 uint64_t drain_pass(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
 	uint64_t time = plan_now(drain->options.plan);
 
 	sampler_rearm(drain->options.sampler);
-	merge_pass(&drain->merge);
-	uint64_t wait = coverage_advance(&drain->coverage, time);
+	rings_merge(drain);
+	uint64_t wait = coverage_advance(&drain->coverage, time) ?: UINT64_MAX;
+	uint64_t prompt = prompt_wait(drain, time);
 	overwrite_trim(&drain->overwrite);
 	if (queue_backlog(drain->options.queue) < drain->backpressure.limit)
 		backpressure_report_drops(&drain->backpressure);
 	drain_publish(drain);
 	pthread_mutex_unlock(&drain->lock);
-	return wait;
+	return MIN(wait, prompt);
 }
 
 static void *drain_run(void *argument)
 {
 	struct drain *drain = argument;
 	struct pollfd watched[] = { { drain->stop, POLLIN },
+				    { drain->wake, POLLIN },
 				    { sampler_fd(drain->options.sampler), POLLIN } };
-	uint64_t period = drain->options.flush_period, flush_due = clock_now() + period, wait = 0;
+	uint64_t period = drain->options.flush_period, flush_due = clock_now() + period,
+		 wait = FIRST_WAIT;
 
+	/* The rings fill while this thread waits for a CPU. */
 	if (!drain->options.realtime_priority)
 		thread_raise_priority();
 	while (!watched[0].revents) {
@@ -195,8 +237,10 @@ static void *drain_run(void *argument)
 			eventfd_write(drain->options.ready, 1);
 			flush_due = now + period;
 		}
-		struct timespec left = time_to_timespec(MIN(flush_due - now, wait ?: period));
+		struct timespec left = time_to_timespec(MIN(flush_due - now, wait));
 		ppoll(watched, COUNT_OF(watched), &left, NULL);
+		if (watched[1].revents)
+			eventfd_read(drain->wake, &(eventfd_t){ 0 });
 		wait = drain_pass(drain);
 	}
 	return NULL;
@@ -220,10 +264,23 @@ struct error *drain_switch(struct drain *drain, const char *name, bool on)
 	uint64_t time = plan_now(drain->options.plan);
 	struct error *error = sampler_switch(drain->options.sampler, name, on);
 	if (!on)
-		merge_pass(&drain->merge);
+		rings_merge(drain);
 	coverage_switch(&drain->coverage, name, on, time);
 	pthread_mutex_unlock(&drain->lock);
 	return error;
+}
+
+void drain_read_promptly(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	size_t armed = drain->prompt.armed;
+
+	prompt_arm(&drain->prompt);
+	if (drain->prompt.armed != armed) {
+		fast_timers_follow_prompt(&drain->coverage.fast);
+		eventfd_write(drain->wake, 1);
+	}
+	pthread_mutex_unlock(&drain->lock);
 }
 
 void drain_insert(struct drain *drain, struct bytes records, const struct recorded_event *event,
@@ -243,6 +300,9 @@ void drain_insert(struct drain *drain, struct bytes records, const struct record
 struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online)
 {
 	pthread_mutex_lock(&drain->lock);
+	/* A whole CPU's events die with it. The next deep stack arms their successors. */
+	prompt_disarm(&drain->prompt, true);
+	fast_timers_follow_prompt(&drain->coverage.fast);
 	struct error *error = sampler_follow_cpu(drain->options.sampler, cpu, online);
 	error = error_first(error, rings_follow(drain));
 	pthread_mutex_unlock(&drain->lock);
@@ -257,7 +317,7 @@ struct error *drain_snapshot(struct drain *drain)
 	if (drain->options.plan->overwrites)
 		error = sampler_snapshot(drain->options.sampler, overwrite_add_sample,
 					 &drain->overwrite);
-	merge_pass(&drain->merge);
+	rings_merge(drain);
 	overwrite_release(&drain->overwrite);
 	backpressure_report_drops(&drain->backpressure);
 	drain_publish(drain);
@@ -351,7 +411,7 @@ struct error *drain_stop(struct drain *drain, uint64_t command_time)
 	pthread_mutex_lock(&drain->lock);
 	uint64_t time = plan_now(drain->options.plan);
 	struct error *error = sampler_stop(drain->options.sampler);
-	merge_pass(&drain->merge);
+	rings_merge(drain);
 	coverage_finish(&drain->coverage, time, command_time);
 	pthread_mutex_unlock(&drain->lock);
 	thread_end(drain);
@@ -365,7 +425,9 @@ void drain_close(struct drain *drain)
 	if (!drain)
 		return;
 	thread_end(drain);
+	prompt_free(&drain->prompt);
 	cleanup_close(&drain->stop);
+	cleanup_close(&drain->wake);
 	merge_free(&drain->merge);
 	coverage_free(&drain->coverage);
 	backpressure_free(&drain->backpressure);

@@ -7,6 +7,7 @@
 
 #include "capture/sample/merge.h"
 #include "capture/sample/overwrite.h"
+#include "capture/sample/prompt_reader.h"
 
 struct drain_options {
 	struct sampler *sampler;
@@ -14,6 +15,7 @@ struct drain_options {
 	struct id_remap *id_remap;
 	struct queue *queue;
 	struct queue *express; /* also gets each exec and mapping of code, ahead of any backlog */
+	struct prompt_work *prompt_work; /* or NULL */
 	size_t queue_limit;
 	uint64_t flush_period;
 	int realtime_priority; /* SCHED_FIFO's, or 0 */
@@ -32,6 +34,8 @@ MUST_CHECK struct error *drain_switch(struct drain *drain, const char *name, boo
 MUST_CHECK struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online);
 MUST_CHECK struct error *drain_snapshot(struct drain *drain);
 struct losses drain_losses(struct drain *drain);
+/* Has `prompt_work` done for each sample, until no sample has needed it for long. */
+void drain_read_promptly(struct drain *drain);
 /* Queues records that are not the kernel's. `event` may be NULL. */
 void drain_insert(struct drain *drain, struct bytes records, const struct recorded_event *event,
 		  uint64_t time);
@@ -40,7 +44,7 @@ bool drain_has_gap_since(struct drain *drain, uint64_t time);
 
 /*
  * Queues what the rings hold now, as the thread does when it wakes. Returns the nanoseconds within
- * which the next pass should come, or 0 for no limit.
+ * which the next pass should come.
  */
 uint64_t drain_pass(struct drain *drain);
 

@@ -28,6 +28,8 @@ enum {
 struct fast_event {
 	int fd;
 	uint64_t id, main_id;
+	int cpu;
+	uint32_t index; /* of the main timer, in the plan */
 };
 
 static struct fast_timer *timer_of_serial(struct fast_timers *fast, uint32_t serial)
@@ -184,7 +186,7 @@ static bool event_add(struct fast_timers *fast, struct fast_timer *timer,
 	struct event_attr attr =
 		attr_of_timer(fast, timer, fast->plan->events.items[main->event].attr, ring->size);
 	uint32_t place = (uint32_t)(timer->events.count * MAX_FAST_TIMERS + (timer - fast->timers));
-	struct fast_event event = { .main_id = main->id };
+	struct fast_event event = { .main_id = main->id, .cpu = main->cpu, .index = main->event };
 
 	if (error_discard(vector_reserve(&timer->events, timer->events.count + 1)))
 		return false;
@@ -193,6 +195,7 @@ static bool event_add(struct fast_timers *fast, struct fast_timer *timer,
 		return false;
 	bool is_open = perf_ioctl(event.fd, PERF_EVENT_IOC_ID, (uintptr_t)&event.id) == 0;
 	timer->events.items[timer->events.count++] = event;
+	prompt_follow_copy(fast->prompt, event.cpu, event.fd, event.id, event.index, true);
 	return is_open && !error_discard(id_map_set(&fast->by_kernel_id, event.id, place)) &&
 	       dummy_ring_connect(ring, event.fd) == 0;
 }
@@ -243,8 +246,10 @@ static void timer_open(struct fast_timers *fast, struct thread_account *owner)
 	owner->short_children = owner->short_time = 0;
 	if (!timer || timer_of_owner(fast, owner->tid))
 		return;
-	vector_each(event, &timer->events)
+	vector_each(event, &timer->events) {
 		id_map_remove(&fast->by_kernel_id, event->id);
+		prompt_follow_copy(fast->prompt, event->cpu, -1, event->id, event->index, false);
+	}
 	vector_free(&timer->events);
 	fds_make_room(sampler_rings(fast->sampler).count + MAX_FAST_TIMERS);
 	unshare.disabled = true;
@@ -292,6 +297,17 @@ void fast_timers_adapt(struct fast_timers *fast, uint64_t now)
 	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
 		if (fast->timers[i].serial)
 			timer_adapt(fast, &fast->timers[i], now);
+	}
+}
+
+void fast_timers_follow_prompt(struct fast_timers *fast)
+{
+	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
+		if (!fast->timers[i].serial)
+			continue;
+		vector_each(event, &fast->timers[i].events)
+			prompt_follow_copy(fast->prompt, event->cpu, event->fd, event->id,
+					   event->index, true);
 	}
 }
 

@@ -11,6 +11,7 @@
 
 #include "capture/sample/cpu_ledger.h"
 #include "capture/sample/dither.h"
+#include "capture/sample/prompt.h"
 
 enum { MAX_FAST_TIMERS = 16 };
 
@@ -34,6 +35,7 @@ struct fast_timers {
 	struct dice dice;
 	uint64_t main_period; /* in nanoseconds; 0 if the rate is not to adapt */
 
+	struct prompt *prompt; /* the caller sets it too: the timers wake its readers */
 	double units_a_nanosecond; /* of the event's period; the caller keeps it up to date */
 	struct fast_timer timers[MAX_FAST_TIMERS];
 	struct id_map by_kernel_id;
@@ -55,5 +57,7 @@ void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child
 void fast_timers_see_exit(struct fast_timers *fast, const struct thread_account *thread);
 /* Opens, redraws and closes timers, going by the samples and exits since the last call. */
 void fast_timers_adapt(struct fast_timers *fast, uint64_t now);
+/* Call it when the prompt has been armed or disarmed on any CPU. */
+void fast_timers_follow_prompt(struct fast_timers *fast);
 void fast_timers_close(struct fast_timers *fast);
 void fast_timers_free(struct fast_timers *fast);

@@ -104,6 +104,7 @@ void merge_pass(struct merge *merge)
 	for (size_t due = heap_fill(merge); due > 0;) {
 		struct merge_input *oldest = merge->heap.items[0];
 
+		merge->ring = oldest->ring;
 		merge->take(merge->context, oldest->record, &oldest->sample_id);
 		due -= input_is_due(oldest);
 		ring_advance(oldest->ring, oldest->record);

@@ -21,6 +21,15 @@ static size_t entry_size(size_t record_size)
 	return offsetof(struct entry, record) + ALIGN_UP(record_size, _Alignof(struct entry));
 }
 
+static size_t entry_size_of(const struct entry *entry)
+{
+	const struct record *record = &entry->record;
+	bool has_chain = record->type == PERF_RECORD_SAMPLE && record->misc & SOURCE_MISC_PROMPT;
+
+	return entry_size(record->size +
+			  (has_chain ? prompt_chain_size(prompt_chain_after(record)) : 0));
+}
+
 static struct entry *entry_at(struct queue_place place)
 {
 	return (struct entry *)(place.block->data + place.offset);
@@ -104,7 +113,7 @@ void queue_commit(struct queue *queue, const struct recorded_event *event, uint6
 
 	entry->event = event;
 	entry->time = time;
-	queue->write.offset += entry_size(entry->record.size);
+	queue->write.offset += entry_size_of(entry);
 }
 
 bool queue_add(struct queue *queue, const struct source_record *record)
@@ -166,7 +175,7 @@ size_t queue_read(struct queue *queue, struct source_record *records, size_t cap
 			__builtin_prefetch((const char *)entry + READ_AHEAD);
 		records[count++] =
 			(struct source_record){ &entry->record, entry->event, entry->time };
-		read->offset += entry_size(entry->record.size);
+		read->offset += entry_size_of(entry);
 	}
 	return count;
 }
@@ -182,6 +191,6 @@ void queue_release(struct queue *queue, size_t count)
 			*released = (struct queue_place){ .block = done->next };
 			block_give_back(queue, done);
 		}
-		released->offset += entry_size(entry_at(*released)->record.size);
+		released->offset += entry_size_of(entry_at(*released));
 	}
 }

@@ -1,0 +1,186 @@
+#include "kernel/remote_memory.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "base/id_map.h"
+#include "base/vector.h"
+
+enum {
+	BLOCK = 256,
+	/* The kernel pins each piece's page anew, which costs about as much as copying this. */
+	MAX_BRIDGED_GAP = 1024,
+	MIN_READ_AHEAD = 1024,
+	MAX_READ_AHEAD = 64 << 10,
+	MAX_LOOK_SIZE = 64 << 20,
+	/* A larger buffer is given back after its look. */
+	KEPT_BUFFER_SIZE = 4 << 20,
+	PIECES_A_CALL = 1024,
+	THREADS_REMEMBERED = 64,
+};
+
+struct piece {
+	uint64_t start, end;
+};
+
+/* What the last look at a thread used, in the order of first use. */
+struct habit {
+	int32_t tid;
+	VECTOR(struct piece) pieces;
+};
+
+struct remote_memory {
+	int32_t tid;
+	bool was_used, is_forbidden;
+	VECTOR(uint8_t) buffer;
+	struct id_map offset_by_block; /* the lowest bit says that this look has used the block */
+	struct habit *habit;
+	uint64_t last_miss_end, read_ahead;
+	struct habit habits[THREADS_REMEMBERED];
+};
+
+struct remote_memory *remote_memory_new(void)
+{
+	return calloc(1, sizeof(struct remote_memory));
+}
+
+void remote_memory_begin(struct remote_memory *memory, int32_t tid)
+{
+	if (memory->buffer.capacity > KEPT_BUFFER_SIZE) {
+		vector_free(&memory->buffer);
+		id_map_free(&memory->offset_by_block);
+		memory->offset_by_block = (struct id_map){ 0 };
+	}
+	if (memory->was_used)
+		id_map_clear(&memory->offset_by_block);
+	memory->tid = tid;
+	memory->was_used = memory->is_forbidden = false;
+	memory->buffer.count = memory->last_miss_end = 0;
+	memory->habit = &memory->habits[(uint32_t)tid % THREADS_REMEMBERED];
+}
+
+/* The kernel stops at the first page that it cannot read, so later pieces may be left out. */
+static void pieces_fetch(struct remote_memory *memory, const struct piece *pieces, size_t count)
+{
+	struct iovec remote[PIECES_A_CALL];
+	size_t offset = memory->buffer.count, size = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		remote[i] =
+			(struct iovec){ (void *)pieces[i].start, pieces[i].end - pieces[i].start };
+		size += remote[i].iov_len;
+	}
+	if (memory->is_forbidden || offset + size > MAX_LOOK_SIZE ||
+	    error_discard(vector_reserve(&memory->buffer, offset + size)))
+		return;
+	ssize_t got = process_vm_readv(memory->tid,
+				       &(struct iovec){ memory->buffer.items + offset, size }, 1,
+				       remote, count, 0);
+	memory->is_forbidden = got < 0 && (errno == EPERM || errno == ENOSYS);
+	memory->buffer.count += got > 0 ? (size_t)got / BLOCK * BLOCK : 0;
+	for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
+		for (uint64_t block = piece->start; block < piece->end;
+		     block += BLOCK, offset += BLOCK) {
+			if (offset == memory->buffer.count ||
+			    error_discard(
+				    id_map_set(&memory->offset_by_block, block, (uint32_t)offset)))
+				return;
+		}
+	}
+}
+
+static void habit_fetch(struct remote_memory *memory)
+{
+	struct habit *habit = memory->habit;
+
+	for (size_t at = 0; habit->tid == memory->tid && at < habit->pieces.count;
+	     at += PIECES_A_CALL)
+		pieces_fetch(memory, habit->pieces.items + at,
+			     MIN(habit->pieces.count - at, (size_t)PIECES_A_CALL));
+	habit->tid = memory->tid;
+	habit->pieces.count = 0;
+}
+
+static void habit_add(struct habit *habit, uint64_t block)
+{
+	/* A walk takes turns between a few places, such as a stack and the objects that it names.
+	 */
+	enum { PIECES_TRIED = 4 };
+
+	for (size_t i = habit->pieces.count; i > 0 && i + PIECES_TRIED > habit->pieces.count; i--) {
+		struct piece *piece = &habit->pieces.items[i - 1];
+
+		if (block + BLOCK + MAX_BRIDGED_GAP >= piece->start &&
+		    block <= piece->end + MAX_BRIDGED_GAP) {
+			*piece = (struct piece){ MIN(piece->start, block),
+						 MAX(piece->end, block + BLOCK) };
+			return;
+		}
+	}
+	error_discard(vector_push(&habit->pieces, (struct piece){ block, block + BLOCK }));
+}
+
+/* Misses that follow each other closely are a walk up a stack of small frames. */
+static void miss_fetch(struct remote_memory *memory, uint64_t block)
+{
+	bool is_next = block - memory->last_miss_end < 4 * MIN_READ_AHEAD;
+
+	memory->read_ahead = is_next ? MIN(4 * memory->read_ahead, MAX_READ_AHEAD) : MIN_READ_AHEAD;
+	memory->last_miss_end = block + MIN(memory->read_ahead, UINT64_MAX - block) / BLOCK * BLOCK;
+	pieces_fetch(memory, &(struct piece){ block, memory->last_miss_end }, 1);
+}
+
+static const uint8_t *block_get(struct remote_memory *memory, uint64_t block)
+{
+	if (!memory->was_used)
+		habit_fetch(memory);
+	memory->was_used = true;
+	if (id_map_get(&memory->offset_by_block, block) == NO_ID) {
+		miss_fetch(memory, block);
+		if (id_map_get(&memory->offset_by_block, block) == NO_ID)
+			return NULL;
+	}
+	struct id_slot *slot = id_map_probe(&memory->offset_by_block, block);
+	uint32_t offset = slot->id_plus_one - 1;
+	if (!(offset & 1)) {
+		slot->id_plus_one++;
+		habit_add(memory->habit, block);
+	}
+	return memory->buffer.items + (offset & ~1U);
+}
+
+bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *into, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		size_t skipped = (address + done) % BLOCK, part = MIN(size - done, BLOCK - skipped);
+		const uint8_t *block = block_get(memory, address + done - skipped);
+
+		if (!block)
+			return false;
+		memcpy((uint8_t *)into + done, block + skipped, part);
+		done += part;
+	}
+	return true;
+}
+
+bool remote_memory_was_used(const struct remote_memory *memory)
+{
+	return memory->was_used;
+}
+
+bool remote_memory_is_forbidden(const struct remote_memory *memory)
+{
+	return memory->is_forbidden;
+}
+
+void remote_memory_free(struct remote_memory *memory)
+{
+	if (!memory)
+		return;
+	for (size_t i = 0; i < THREADS_REMEMBERED; i++)
+		vector_free(&memory->habits[i].pieces);
+	vector_free(&memory->buffer);
+	id_map_free(&memory->offset_by_block);
+	free(memory);
+}

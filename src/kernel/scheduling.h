@@ -1,0 +1,11 @@
+/* How soon the calling thread runs when it wakes, and where. Each asks for as much as it may. */
+#pragma once
+
+#include "base/common.h"
+
+/* Ahead of ordinary threads that have been running for a while. */
+void thread_raise_priority(void);
+/* At once, if possible. Gives whether that is certain, as with real-time priority. */
+bool thread_preempt_at_wake(void);
+/* False if it may not run on that CPU. */
+bool thread_bind(int cpu);

@@ -1,29 +1,32 @@
 /* Finds the unwind rule for a location in the best thing that its object has to offer. */
 #include "base/text.h"
 #include "session/dso.h"
+#include "unwind/code_rule.h"
 
 enum {
-	/* The loader's entry code has no unwind entry, and is shorter than this. */
+	/* Start-up code with no unwind entry, such as the loader's, is shorter than this. */
 	ENTRY_CODE_SIZE = 128,
+	/* How much code is read on each side of an address that no symbol covers. */
+	FILE_CODE_AROUND = 256 * 1024,
+	LARGEST_FUNCTION = 256 * 1024,
+	PLANTED_CODE_SIZE = 32,
+	JIT_CODE_SIZE = 16384,
 	/* How far back a JIT's loop may jump, and still be followed. */
 	JIT_CODE_BEFORE = 4096,
 	SMALLEST_PAGE = 4096,
 };
 
-/* All that is known of code with no symbol, or with no bytes to look at. */
-static const struct unwind_rule frame_pointer_rule = { .kind = RULE_FRAME_RECORD,
-						       .has_frame_record = true,
-						       .depth = RULE_NO_DEPTH };
-
-static struct cfi_section section_of(struct object_section section)
+static struct cfi_section section_of(const struct dso_tables *tables, struct object_section section)
 {
-	return (struct cfi_section){ section.bytes, section.address };
+	return (struct cfi_section){ section.bytes, section.address, tables->arch->word_size == 4 };
 }
 
 static const struct unwind_arch *unwind_arch_of_elf(uint16_t elf_machine)
 {
 	if (elf_machine == unwind_arch_x86_64.elf_machine)
 		return &unwind_arch_x86_64;
+	if (elf_machine == unwind_arch_i386.elf_machine)
+		return &unwind_arch_i386;
 	return elf_machine == unwind_arch_arm64.elf_machine ? &unwind_arch_arm64 : NULL;
 }
 
@@ -39,14 +42,13 @@ static struct dso_tables *tables_open(struct dso_state *dso)
 	if (tables->data.gap == NAME_FOUND)
 		tables->arch = unwind_arch_of_elf(tables->data.machine);
 	if (tables->arch && error_discard(cfi_table_open_eh_frame(
-				    &tables->eh_frame, section_of(tables->data.eh_frame),
-				    section_of(tables->data.eh_frame_hdr))))
+				    &tables->eh_frame, section_of(tables, tables->data.eh_frame),
+				    section_of(tables, tables->data.eh_frame_hdr))))
 		cfi_table_close(&tables->eh_frame);
 	return tables;
 }
 
-/* Mostly without the object's lock, which another thread may hold while it reads debug information.
- */
+/* Avoids the object's lock if it can: another thread may hold that while it reads DWARF. */
 static bool address_of(const struct dso_state *dso, uint64_t offset, uint64_t *address)
 {
 	const struct object_unwind_data *data = &dso->tables.data;
@@ -61,27 +63,28 @@ static const struct cfi_table *debug_frame_open(struct dso_state *dso)
 	struct dso_tables *tables = &dso->tables;
 
 	if (!tables->debug_frame_opened &&
-	    error_discard(cfi_table_open_debug_frame(&tables->debug_frame,
-						     object_debug_frame(dso->dso.object).bytes)))
+	    error_discard(cfi_table_open_debug_frame(
+		    &tables->debug_frame, section_of(tables, object_debug_frame(dso->dso.object)))))
 		cfi_table_close(&tables->debug_frame);
 	tables->debug_frame_opened = true;
 	return &tables->debug_frame;
 }
 
-/* Its functions' bounds may not be known until the process ends, so this takes what is around. */
+/* A JIT's map may come only when the process ends, so this scans the code around the address. */
 static void jit_scan_epilogue(const struct dso_state *dso, const struct location *location,
 			      struct unwind_rule *rule)
 {
 	uint64_t page = location->offset / SMALLEST_PAGE * SMALLEST_PAGE;
-	uint8_t copy[EPILOGUE_SCAN_SIZE];
+	uint8_t copy[JIT_CODE_SIZE];
 
 	for (uint64_t start = page - JIT_CODE_BEFORE; start <= page; start += SMALLEST_PAGE) {
 		struct bytes code = { copy, object_copy_jit_code(dso->dso.object, start, copy,
 								 sizeof(copy)) };
 
 		if (code.size > location->offset - start) {
-			rule_from_epilogue(rule, dso->unwinds_for, code, location->offset - start,
-					   location->is_return);
+			*rule = rule_from_code(&(struct code_site){
+				dso->unwinds_for, code, location->offset - start,
+				location->is_return, CODE_JIT });
 			return;
 		}
 	}
@@ -91,7 +94,7 @@ static void jit_scan_epilogue(const struct dso_state *dso, const struct location
 static struct unwind_rule rule_for_jit(const struct dso_state *dso, const struct location *location)
 {
 	struct symbol symbol = object_symbol(dso->dso.object, location_instruction(location), 0);
-	struct unwind_rule rule = frame_pointer_rule;
+	struct unwind_rule rule = rule_frame_pointer;
 
 	if (symbol.name && text_after(symbol.name, "py::")) {
 		rule.kind = RULE_THUNK;
@@ -113,7 +116,7 @@ static bool rule_for_go(const struct dso_state *dso, uint64_t offset, struct unw
 	if (frame.is_top) {
 		*rule = (struct unwind_rule){ .kind = RULE_OUTERMOST };
 	} else if (frame.switches_stack) {
-		*rule = frame_pointer_rule;
+		*rule = rule_frame_pointer;
 		rule->kind = RULE_STACK_SWITCH;
 	} else {
 		*rule = rule_from_frame_size(dso->unwinds_for, frame.size);
@@ -121,78 +124,140 @@ static bool rule_for_go(const struct dso_state *dso, uint64_t offset, struct unw
 	return true;
 }
 
-static struct unwind_rule rule_for_bare_code(const struct dso_state *dso,
-					     const struct location *location)
+/* The location's function or, if no symbol gives its bounds, the code around the location. */
+static struct code_site site_of(const struct dso_state *dso, const struct location *location)
 {
+	const struct object_unwind_data *data = &dso->tables.data;
 	struct object *object = dso->dso.object;
 	struct symbol symbol = object_symbol(object, location_instruction(location), 0);
-	uint64_t depth = location->offset - symbol.start;
+	struct code_site site = { dso->tables.arch, .is_return = location->is_return };
 
-	if (!symbol.name)
-		return frame_pointer_rule;
-	struct bytes code = object_code(object, symbol.start, MIN(symbol.size, EPILOGUE_SCAN_SIZE));
-	return rule_from_code(dso->unwinds_for, code, depth, location->is_return);
+	if (symbol.name) {
+		site.kind = CODE_FUNCTION;
+		site.at = location->offset - symbol.start;
+		site.code = object_code(object, symbol.start, MIN(symbol.size, LARGEST_FUNCTION));
+	} else if (location_instruction(location) - data->code_offset < data->code_size) {
+		site.at = MIN(location->offset - data->code_offset, FILE_CODE_AROUND);
+		site.code =
+			object_code(object, location->offset - site.at, site.at + FILE_CODE_AROUND);
+	}
+	return site;
+}
+
+static bool rule_for_plt(const struct dso_state *dso, const struct location *location,
+			 struct unwind_rule *rule)
+{
+	struct code_site site = { dso->tables.arch, .at = MIN(location->offset, PLT_CODE_AROUND) };
+
+	site.code =
+		object_code(dso->dso.object, location->offset - site.at, site.at + PLT_CODE_AROUND);
+	return !location->is_return && rule_from_lazy_plt(&site, rule);
 }
 
 static bool rule_for_signal_return(const struct dso_state *dso, const struct location *location,
 				   struct unwind_rule *rule)
 {
-	const struct unwind_arch *arch = dso->unwinds_for;
+	const struct unwind_arch *arch = dso->tables.arch;
 
 	return rule_from_signal_code(
 		arch, object_code(dso->dso.object, location->offset, arch->signal_return.size),
 		rule);
 }
 
-static bool is_entry_code(const struct dso_tables *tables, uint64_t address)
+static bool is_entry_code(const struct dso_state *dso, uint64_t offset, uint64_t address)
 {
+	const struct dso_tables *tables = &dso->tables;
+	uint64_t depth = address - tables->data.entry;
 	struct cfi_entry entry;
 
-	return tables->data.entry != 0 && address - tables->data.entry < ENTRY_CODE_SIZE &&
+	return tables->data.entry != 0 && depth < ENTRY_CODE_SIZE &&
 	       !cfi_table_find(&tables->eh_frame, tables->data.entry, &entry) &&
-	       tables->eh_frame.linker_index.bytes.size != 0;
+	       depth < code_dead_end(tables->arch,
+				     object_code(dso->dso.object, offset - depth, ENTRY_CODE_SIZE));
 }
 
-/* A call that never returns may be the last thing before the next function, so look for one. */
-static bool is_fake_return(const struct dso_state *dso, const struct location *location,
-			   uint64_t address)
+/* Whether the location is taken for a return address, and yet no call comes before it. */
+static bool follows_no_call(const struct dso_state *dso, const struct location *location)
 {
-	struct cfi_entry entry;
-
-	if (!location->is_return || !cfi_table_find(&dso->tables.eh_frame, address + 1, &entry) ||
-	    entry.start != address + 1)
+	if (!location->is_return)
 		return false;
 	struct bytes before =
 		object_code(dso->dso.object, location->offset - CALL_SITE_SIZE, CALL_SITE_SIZE);
 	return before.size == CALL_SITE_SIZE &&
-	       call_before(dso->unwinds_for, before.data).effect == EFFECT_NONE;
+	       call_before(dso->tables.arch, before.data).effect == EFFECT_NONE;
+}
+
+/*
+ * Coroutines return into code that has no caller, and so cannot return in turn. Any other code
+ * there is a function pointer or a landing pad, which an inexact rule took for a return address.
+ */
+static bool is_planted(const struct dso_state *dso, const struct location *location,
+		       uint64_t address)
+{
+	const struct dso_tables *tables = &dso->tables;
+	struct cfi_entry entry;
+
+	if (!cfi_table_find(&tables->eh_frame, address + 1, &entry))
+		return code_calls_and_stops(
+			tables->arch,
+			object_code(dso->dso.object, location->offset, PLANTED_CODE_SIZE));
+	struct bytes code =
+		object_code(dso->dso.object, location->offset, MIN(entry.size, LARGEST_FUNCTION));
+	return entry.start == address + 1 && !code_has_effect(tables->arch, code, EFFECT_RETURN);
+}
+
+/* Some kernels give the vDSO's signal trampoline a table entry that skips the interrupted frame. */
+static bool rule_for_eh_frame(const struct dso_state *dso, const struct location *location,
+			      uint64_t address, struct unwind_rule *rule)
+{
+	bool in_vdso = object_info(dso->dso.object)->kind == OBJECT_VDSO;
+
+	return (in_vdso && rule_for_signal_return(dso, location, rule)) ||
+	       rule_from_table(dso->tables.arch, &dso->tables.eh_frame, address, rule);
+}
+
+static struct unwind_rule rule_for_file(struct dso_state *dso, const struct location *location,
+					uint64_t address)
+{
+	uint64_t offset = location_instruction(location);
+	struct unwind_rule rule;
+	bool in_eh_frame = rule_for_eh_frame(dso, location, address, &rule);
+
+	if (in_eh_frame && (rule.is_signal_frame || rule.kind == RULE_OUTERMOST ||
+			    !follows_no_call(dso, location)))
+		return rule;
+	/* Go, and GHC with its .debug_frame, make return addresses that follow no call. */
+	if (rule_for_signal_return(dso, location, &rule) ||
+	    (!in_eh_frame &&
+	     (rule_for_go(dso, offset, &rule) ||
+	      rule_from_table(dso->tables.arch, debug_frame_open(dso), address, &rule))))
+		return rule;
+	if (follows_no_call(dso, location) && is_planted(dso, location, address))
+		return (struct unwind_rule){ .kind = RULE_FAKE_RETURN };
+	if (in_eh_frame)
+		return (struct unwind_rule){ .kind = RULE_NOT_A_RETURN };
+	if (is_entry_code(dso, offset, address))
+		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
+	if (rule_for_plt(dso, location, &rule))
+		return rule;
+	struct code_site site = site_of(dso, location);
+	return rule_from_code(&site);
 }
 
 struct unwind_rule dso_rule(struct dso_state *dso, const struct location *location)
 {
 	const struct unwind_arch *arch = dso->unwinds_for;
-	uint64_t offset = location_instruction(location), address;
-	struct unwind_rule rule;
+	uint64_t address;
 
 	if (dso->dso.is_jit)
 		return rule_for_jit(dso, location);
 	const struct dso_tables *tables = tables_open(dso);
-	if (!tables->arch || tables->arch != arch || !address_of(dso, offset, &address))
+	if (!tables->arch || (tables->arch != arch && tables->arch != arch->compat) ||
+	    !address_of(dso, location_instruction(location), &address))
 		return (struct unwind_rule){ .kind = RULE_NO_BINARY };
-	if (is_fake_return(dso, location, address) && !rule_for_signal_return(dso, location, &rule))
-		return (struct unwind_rule){ .kind = RULE_FAKE_RETURN };
-	/* Some kernels give the vDSO's trampoline a table entry that skips the interrupted frame.
-	 */
-	bool in_vdso = object_info(dso->dso.object)->kind == OBJECT_VDSO;
-	if ((!in_vdso && rule_from_table(arch, &tables->eh_frame, address, &rule)) ||
-	    rule_for_signal_return(dso, location, &rule) ||
-	    (in_vdso && rule_from_table(arch, &tables->eh_frame, address, &rule)) ||
-	    rule_for_go(dso, offset, &rule) ||
-	    rule_from_table(arch, debug_frame_open(dso), address, &rule))
-		return rule;
-	if (is_entry_code(tables, address))
-		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
-	return rule_for_bare_code(dso, location);
+	struct unwind_rule rule = rule_for_file(dso, location, address);
+	rule.is_32_bit = tables->arch->word_size == 4;
+	return rule;
 }
 
 bool dso_range(struct dso_state *dso, uint64_t offset, uint64_t *start, uint64_t *size)

@@ -7,7 +7,14 @@ const struct unwind_arch *unwind_arch_of(enum arch arch)
 	return arch == ARCH_ARM64 ? &unwind_arch_arm64 : NULL;
 }
 
-/* Where instructions vary in length, the bytes may read both ways: an indirect call claims less. */
+const struct unwind_arch *unwind_arch_for_abi(const struct unwind_arch *arch, uint64_t abi)
+{
+	if (abi == PERF_SAMPLE_REGS_ABI_32)
+		return arch->word_size == 4 ? arch : arch->compat;
+	return abi == PERF_SAMPLE_REGS_ABI_64 && arch->word_size == 8 ? arch : NULL;
+}
+
+/* x86 bytes may decode as both kinds of call. The indirect one wins, since it names no callee. */
 struct instruction call_before(const struct unwind_arch *arch, const uint8_t *code)
 {
 	struct instruction call = { EFFECT_NONE };
@@ -30,7 +37,7 @@ bool registers_load(struct registers *registers, const struct unwind_arch *arch,
 	const uint64_t *value = sampled->values;
 
 	registers->known = 0;
-	if (sampled->abi != PERF_SAMPLE_REGS_ABI_64)
+	if (unwind_arch_for_abi(arch, sampled->abi) != arch)
 		return false;
 	for (uint64_t mask = sampled->mask; mask; mask &= mask - 1, value++) {
 		size_t bit = (size_t)__builtin_ctzll(mask);

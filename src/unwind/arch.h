@@ -8,7 +8,6 @@
 /* DWARF's numbers for the general registers, and one more for arm64's program counter. */
 #define REGISTER_COUNT 33
 #define NO_REGISTER 0xff
-#define WORD_SIZE 8
 
 struct registers {
 	uint64_t values[REGISTER_COUNT];
@@ -22,13 +21,14 @@ struct registers {
 enum frame_state {
 	FRAME_ABSENT, /* nothing sets one up on the way here */
 	FRAME_NOT_BEGUN, /* the stack is as the call left it, as at the first or last instruction */
-	FRAME_HALF_MADE, /* the record is on top of the stack, but the frame pointer is the caller's
-			  */
+	FRAME_HALF_MADE, /* the record is pushed, but the frame pointer is still the caller's */
 	FRAME_MADE,
 };
 
 struct unwind_arch {
 	uint16_t elf_machine;
+	uint8_t word_size;
+	const struct unwind_arch *compat; /* the 32-bit code that its kernel also runs, or NULL */
 	uint8_t sp, fp, pc;
 	uint8_t link; /* where a call leaves the return address; NO_REGISTER if it is pushed */
 	/* The DWARF number of each bit in a sample's register mask. */
@@ -37,10 +37,12 @@ struct unwind_arch {
 	/* The code that a signal handler returns to, and what the kernel saved above its stack. */
 	struct bytes signal_return;
 	uint32_t signal_context_offset;
-	struct bytes signal_registers;
+	struct bytes signal_registers; /* a DWARF number, or NO_REGISTER, for each word */
 
-	/* The widths that an address may have under a signature, widest first; none if never
-	 * signed. */
+	/* How start-up code clears the frame pointer, as the ABI asks of the outermost frame. */
+	struct bytes clear_fp;
+
+	/* The address widths to try when stripping pointer authentication, widest first. */
 	struct bytes address_bits;
 
 	struct instruction (*decode)(struct cursor *code);
@@ -48,7 +50,7 @@ struct unwind_arch {
 	enum frame_state (*frame_state)(struct bytes code, size_t at);
 };
 
-extern const struct unwind_arch unwind_arch_x86_64, unwind_arch_arm64;
+extern const struct unwind_arch unwind_arch_x86_64, unwind_arch_i386, unwind_arch_arm64;
 
 /* NULL if its stacks cannot be unwound. */
 const struct unwind_arch *unwind_arch_of(enum arch arch);
@@ -56,7 +58,16 @@ const struct unwind_arch *unwind_arch_of(enum arch arch);
 /* The call that ends where the CALL_SITE_SIZE bytes do, or EFFECT_NONE. */
 struct instruction call_before(const struct unwind_arch *arch, const uint8_t *code);
 
-/* Gives false if the sample has no 64-bit program counter and stack pointer. */
+/* The one of `arch` and its compat that a sample's registers belong to; NULL if neither. */
+const struct unwind_arch *unwind_arch_for_abi(const struct unwind_arch *arch, uint64_t abi);
+
+/* The bytes that a call pushes. */
+static inline int32_t pushed_by_call(const struct unwind_arch *arch)
+{
+	return arch->link == NO_REGISTER ? arch->word_size : 0;
+}
+
+/* Gives false if the sample has no program counter and stack pointer of this architecture. */
 bool registers_load(struct registers *registers, const struct unwind_arch *arch,
 		    const struct sample_registers *sampled);
 

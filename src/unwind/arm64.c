@@ -12,6 +12,7 @@ static const uint8_t in_order[] = {
 };
 /* mov x8, #SYS_rt_sigreturn; svc #0. The vDSO has no unwind rules for it. */
 static const uint8_t signal_return[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 };
+static const uint8_t clear_fp[] = { 0x1d, 0x00, 0x80, 0xd2 }; /* mov x29, #0 */
 /* The sizes of user space that a kernel can be built for. */
 static const uint8_t address_bits[] = { 48, 47, 42, 39 };
 
@@ -33,6 +34,7 @@ static enum frame_state frame_state(struct bytes code, size_t at)
 
 const struct unwind_arch unwind_arch_arm64 = {
 	.elf_machine = EM_AARCH64,
+	.word_size = 8,
 	.sp = SP,
 	.fp = FP,
 	.pc = PC,
@@ -41,6 +43,7 @@ const struct unwind_arch unwind_arch_arm64 = {
 	.signal_return = { signal_return, sizeof(signal_return) },
 	.signal_context_offset = 128 + 176 + 8, /* siginfo_t, uc_mcontext, and its fault address */
 	.signal_registers = { in_order, sizeof(in_order) },
+	.clear_fp = { clear_fp, sizeof(clear_fp) },
 	.address_bits = { address_bits, sizeof(address_bits) },
 	.decode = arm64_decode,
 	.frame_state = frame_state,

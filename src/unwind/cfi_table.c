@@ -34,10 +34,11 @@ struct entry_layout {
 	bool has_augmentation;
 };
 
-static uint64_t number_read(struct cursor *cursor, uint8_t encoding)
+static uint64_t number_read(const struct cfi_table *table, struct cursor *cursor, uint8_t encoding)
 {
 	switch (encoding & POINTER_FORMAT) {
 	case POINTER_ABSOLUTE:
+		return table->section.is_32_bit ? cursor_u32(cursor) : cursor_u64(cursor);
 	case POINTER_U64:
 	case POINTER_S64:
 		return cursor_u64(cursor);
@@ -71,7 +72,7 @@ static uint64_t pointer_read(const struct cfi_table *table, struct cursor *curso
 
 	if (base != POINTER_ABSOLUTE && base != POINTER_FROM_HERE)
 		cursor_fail(cursor);
-	return number_read(cursor, encoding) + (base == POINTER_FROM_HERE ? here : 0);
+	return number_read(table, cursor, encoding) + (base == POINTER_FROM_HERE ? here : 0);
 }
 
 /* Gives false at the end of the section. */
@@ -94,7 +95,8 @@ static bool raw_entry_read(const struct cfi_table *table, uint64_t offset, struc
 	return true;
 }
 
-static bool augmentation_read(struct cursor *body, const char *letters, struct cfi_entry *entry,
+static bool augmentation_read(const struct cfi_table *table, struct cursor *body,
+			      const char *letters, struct cfi_entry *entry,
 			      struct entry_layout *layout)
 {
 	*layout = (struct entry_layout){ .has_augmentation = letters[0] == 'z' };
@@ -105,7 +107,7 @@ static bool augmentation_read(struct cursor *body, const char *letters, struct c
 		if (*letter == 'R')
 			layout->pointer_encoding = cursor_u8(&data);
 		else if (*letter == 'P')
-			number_read(&data, cursor_u8(&data));
+			number_read(table, &data, cursor_u8(&data));
 		else if (*letter == 'L')
 			cursor_u8(&data);
 		else if (*letter == 'S')
@@ -127,12 +129,12 @@ static bool common_entry_read(const struct cfi_table *table, uint64_t offset,
 	uint8_t version = cursor_u8(body);
 	const char *letters = cursor_text(body);
 	/* From version 4 on come the sizes of an address and of a segment selector. */
-	if (version >= 4 && cursor_u16(body) != sizeof(uint64_t))
+	if (version >= 4 && cursor_u16(body) != (table->section.is_32_bit ? 4 : 8))
 		return false;
 	entry->code_factor = cursor_uleb(body);
 	entry->data_factor = cursor_sleb(body);
 	entry->return_register = version == 1 ? cursor_u8(body) : cursor_uleb(body);
-	if (!augmentation_read(body, letters, entry, layout))
+	if (!augmentation_read(table, body, letters, entry, layout))
 		return false;
 	entry->common_program = (struct bytes){ body->at, cursor_left(body) };
 	return !body->failed;
@@ -148,7 +150,7 @@ static bool entry_read(const struct cfi_table *table, struct raw_entry *raw,
 	if (raw->is_common || !common_entry_read(table, raw->common_offset, entry, &layout))
 		return false;
 	entry->start = pointer_read(table, body, layout.pointer_encoding);
-	entry->size = number_read(body, layout.pointer_encoding);
+	entry->size = number_read(table, body, layout.pointer_encoding);
 	if (layout.has_augmentation)
 		cursor_take(body, cursor_uleb(body));
 	entry->program = (struct bytes){ body->at, cursor_left(body) };
@@ -184,8 +186,8 @@ static bool linker_index_use(struct cfi_table *table, struct cfi_section header)
 	uint8_t version = cursor_u8(&cursor), section_encoding = cursor_u8(&cursor);
 	uint8_t count_encoding = cursor_u8(&cursor), row_encoding = cursor_u8(&cursor);
 
-	number_read(&cursor, section_encoding);
-	uint64_t count = number_read(&cursor, count_encoding);
+	number_read(table, &cursor, section_encoding);
+	uint64_t count = number_read(table, &cursor, count_encoding);
 	const uint8_t *rows = cursor_take_array(&cursor, count, sizeof(struct linker_row));
 	if (cursor.failed || version != 1 || row_encoding != (POINTER_FROM_HEADER | POINTER_S32))
 		return false;
@@ -201,9 +203,9 @@ struct error *cfi_table_open_eh_frame(struct cfi_table *table, struct cfi_sectio
 	return linker_index_use(table, header) ? NULL : index_build(table);
 }
 
-struct error *cfi_table_open_debug_frame(struct cfi_table *table, struct bytes section)
+struct error *cfi_table_open_debug_frame(struct cfi_table *table, struct cfi_section section)
 {
-	*table = (struct cfi_table){ .section.bytes = section, .is_debug_frame = true };
+	*table = (struct cfi_table){ .section = section, .is_debug_frame = true };
 	return index_build(table);
 }
 

@@ -1,5 +1,5 @@
 /*
- * One section of call frame information, .eh_frame or .debug_frame, of a 64-bit little-endian
+ * One section of call frame information, .eh_frame or .debug_frame, of a little-endian
  * binary. Addresses are the ELF file's own. The bytes are not trusted, and must outlast the table.
  * Once it is open, any number of threads may use it.
  */
@@ -11,6 +11,7 @@
 struct cfi_section {
 	struct bytes bytes;
 	uint64_t address;
+	bool is_32_bit;
 };
 
 struct cfi_index_entry {
@@ -41,7 +42,8 @@ struct cfi_entry {
 MUST_CHECK struct error *cfi_table_open_eh_frame(struct cfi_table *table,
 						 struct cfi_section section,
 						 struct cfi_section header);
-MUST_CHECK struct error *cfi_table_open_debug_frame(struct cfi_table *table, struct bytes section);
+MUST_CHECK struct error *cfi_table_open_debug_frame(struct cfi_table *table,
+						    struct cfi_section section);
 /* Gives false if no sound entry covers the address. */
 bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry);
 void cfi_table_close(struct cfi_table *table);

@@ -2,36 +2,34 @@
  * Finds the layout of a frame that no table describes by following its code to a return, and
  * counting what is taken off the stack on the way. Every path must agree, so the first will do.
  */
-#include "unwind/rule.h"
+#include "unwind/scan.h"
 
-enum { MAX_INSTRUCTIONS = 2048, MAX_PATHS = 32, LARGEST_FRAME = 1 << 24, IN_REGISTER = -1 };
+enum { MAX_PATHS = 128, LARGEST_FRAME = 1 << 24, IN_REGISTER = -1 };
 
 /* Heights and slots are from the stack pointer at the start. */
 struct path {
 	size_t at;
 	int64_t height;
 	bool has_called;
-	int64_t height_at_call;
+	int64_t height_at_call; /* the greatest */
 	int64_t fp_slot, link_slot; /* below 0 if they were not saved until after the start */
 };
 
 struct search {
 	const struct unwind_arch *arch;
 	struct bytes code;
-	uint8_t visited[EPILOGUE_SCAN_SIZE / 8];
+	enum code_kind kind;
+	struct visits visits;
 	struct path waiting[MAX_PATHS];
 	size_t waiting_count;
-	unsigned instructions;
 	bool is_frameless; /* it is a whole function, and only its calls move the stack pointer */
-	bool leaves_untouched; /* a path jumps through a register with the stack as it was */
+	/* What to go by if no path returns. */
+	bool has_record, has_exit;
+	struct path record; /* one that makes a frame record */
+	struct path exit; /* the highest that jumps through a register */
 };
 
 enum outcome { PATH_GOES_ON, PATH_ENDS, PATH_TELLS, PATH_LOSES_SP };
-
-static int64_t pushed_by_call(const struct unwind_arch *arch)
-{
-	return arch->link == NO_REGISTER ? WORD_SIZE : 0;
-}
 
 /* After a call that never returns comes other code, which has no frame to give up. */
 static bool path_can_return(const struct search *search, const struct path *path)
@@ -49,8 +47,23 @@ static void path_move_sp(struct path *path, const struct instruction *instructio
 	if (instruction->loads_fp)
 		path->fp_slot = slot;
 	if (instruction->loads_link)
-		path->link_slot = slot + (instruction->loads_fp ? WORD_SIZE : 0);
+		path->link_slot = slot + (instruction->loads_fp ? (int64_t)sizeof(uint64_t) : 0);
 	path->height += instruction->amount;
+}
+
+/* On x86, compiled code with no frame pointer makes the same move to point at a local variable. */
+static enum outcome path_make_record(struct search *search, struct path *path, int64_t distance)
+{
+	if (search->kind == CODE_JIT || search->arch->link != NO_REGISTER) {
+		path->height += distance;
+		return path->has_called ? PATH_ENDS : PATH_TELLS;
+	}
+	if (!path->has_called && !search->has_record) {
+		search->has_record = true;
+		search->record = *path;
+		search->record.height += distance;
+	}
+	return PATH_GOES_ON;
 }
 
 /* With PATH_TELLS, the path's height is the CFA's. */
@@ -66,8 +79,7 @@ static enum outcome path_take(struct search *search, struct path *path,
 	case EFFECT_SET_SP:
 		return PATH_LOSES_SP;
 	case EFFECT_MAKE_RECORD:
-		path->height += instruction->amount;
-		return path->has_called ? PATH_ENDS : PATH_TELLS;
+		return path_make_record(search, path, instruction->amount);
 	case EFFECT_RETURN:
 		if (!path_can_return(search, path))
 			return PATH_ENDS;
@@ -75,8 +87,9 @@ static enum outcome path_take(struct search *search, struct path *path,
 		return PATH_TELLS;
 	case EFFECT_CALL:
 	case EFFECT_CALL_INDIRECT:
+		if (!path->has_called || path->height > path->height_at_call)
+			path->height_at_call = path->height;
 		path->has_called = true;
-		path->height_at_call = path->height;
 		return PATH_GOES_ON;
 	case EFFECT_BRANCH:
 		if (search->waiting_count < MAX_PATHS) {
@@ -88,7 +101,12 @@ static enum outcome path_take(struct search *search, struct path *path,
 		path->at += (size_t)instruction->amount;
 		return PATH_GOES_ON;
 	case EFFECT_JUMP_INDIRECT:
-		search->leaves_untouched |= !path->has_called && path->height == 0;
+		if (path->height >= 0 &&
+		    (!path->has_called || path->height > path->height_at_call) &&
+		    (!search->has_exit || path->height > search->exit.height)) {
+			search->has_exit = true;
+			search->exit = *path;
+		}
 		return PATH_ENDS;
 	default:
 		return PATH_ENDS;
@@ -99,10 +117,8 @@ static enum outcome path_step(struct search *search, struct path *path)
 {
 	size_t at = path->at;
 
-	if (at >= search->code.size || (search->visited[at / 8] >> at % 8 & 1) ||
-	    search->instructions++ >= MAX_INSTRUCTIONS)
+	if (at >= search->code.size || !visits_add(&search->visits, at))
 		return PATH_ENDS;
-	search->visited[at / 8] |= (uint8_t)(1 << at % 8);
 	struct cursor code = cursor_over(search->code.data + at, search->code.size - at);
 	struct instruction instruction = search->arch->decode(&code);
 	path->at = search->code.size - cursor_left(&code);
@@ -122,29 +138,42 @@ static void rule_take_layout(struct unwind_rule *rule, const struct unwind_arch 
 	rule->fp_offset = (int32_t)(path->fp_slot < 0 ? 0 : path->fp_slot - cfa);
 }
 
-static bool moves_sp(const struct unwind_arch *arch, struct bytes function)
+/*
+ * A tail call through a register leaves the stack as a return would. A jump table's or an
+ * interpreter's jump does not, and is told apart only by the word on top of the stack.
+ */
+static bool exit_tells(const struct search *search, const struct code_site *site, struct path *path)
 {
-	for (struct cursor code = cursor_over(function.data, function.size);
-	     cursor_left(&code) > 0;) {
-		enum effect effect = arch->decode(&code).effect;
+	bool pushes = search->arch->link == NO_REGISTER;
+	bool is_stub = search->exit.height == 0 && !search->exit.has_called;
 
-		if (effect == EFFECT_MOVE_SP || effect == EFFECT_SET_SP)
-			return true;
-	}
-	return false;
+	*path = search->exit;
+	if (!search->has_exit || !pushes)
+		return false;
+	/* A context switch has set the stack pointer, and its jump is its return. */
+	if (site->kind == CODE_FUNCTION &&
+	    code_has_effect(site->arch,
+			    (struct bytes){ site->code.data, MIN(site->at, site->code.size) },
+			    EFFECT_SET_SP))
+		return !is_stub;
+	path->height += pushed_by_call(search->arch);
+	return is_stub ? site->kind != CODE_FUNCTION : site->kind != CODE_JIT;
 }
 
-void rule_from_epilogue(struct unwind_rule *rule, const struct unwind_arch *arch, struct bytes code,
-			size_t at, bool is_return)
+enum scan_result epilogue_scan(const struct code_site *site, struct unwind_rule *rule)
 {
-	bool is_function = rule->depth != RULE_NO_DEPTH;
-	const struct path start = { at, .has_called = is_return, .fp_slot = IN_REGISTER,
-				    .link_slot = IN_REGISTER };
-	struct search search = { arch,
-				 { code.data, MIN(code.size, EPILOGUE_SCAN_SIZE) },
-				 .is_frameless = is_function && !moves_sp(arch, code),
-				 .waiting = { start },
-				 .waiting_count = 1 };
+	const struct unwind_arch *arch = site->arch;
+	struct search search = {
+		arch,
+		site->code,
+		site->kind,
+		.is_frameless = site->kind == CODE_FUNCTION &&
+				!code_has_effect(arch, site->code, EFFECT_MOVE_SP) &&
+				!code_has_effect(arch, site->code, EFFECT_SET_SP),
+		.waiting = { { site->at, .has_called = site->is_return, .fp_slot = IN_REGISTER,
+			       .link_slot = IN_REGISTER } },
+		.waiting_count = 1,
+	};
 	enum outcome outcome = PATH_ENDS;
 	struct path path;
 
@@ -153,16 +182,12 @@ void rule_from_epilogue(struct unwind_rule *rule, const struct unwind_arch *arch
 		while ((outcome = path_step(&search, &path)) == PATH_GOES_ON)
 			continue;
 	}
-	/*
-	 * A stub that only passes the call on has no return of its own. Nor has an interpreter's
-	 * handler: that is told apart only by the word on top of the stack, which is no address.
-	 */
-	bool is_stub = outcome == PATH_ENDS && search.leaves_untouched && !is_function &&
-		       arch->link == NO_REGISTER;
-	if (is_stub) {
-		path = start;
-		path.height = pushed_by_call(arch);
-	}
-	if (is_stub || outcome == PATH_TELLS)
-		rule_take_layout(rule, arch, &path);
+	if (outcome != PATH_TELLS && search.has_record)
+		path = search.record;
+	else if (outcome == PATH_LOSES_SP)
+		return SCAN_LOSES_SP;
+	else if (outcome == PATH_ENDS && !exit_tells(&search, site, &path))
+		return SCAN_NO_WAY;
+	rule_take_layout(rule, arch, &path);
+	return rule->is_scanned ? SCAN_TELLS : SCAN_NO_WAY;
 }

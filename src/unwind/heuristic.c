@@ -1,5 +1,4 @@
-/* Steps from frames that no table describes: JIT code, assembly, code built with no unwind tables.
- */
+/* Steps from frames that no table describes: JIT code, assembly, code built with no tables. */
 #include "unwind/walker.h"
 
 /* Further than this above the stack pointer, a frame pointer is more likely any other number. */
@@ -52,7 +51,8 @@ static bool step_without_record(struct walker *walker, const struct unwind_rule 
 		return false;
 	if (caller_check(walker, rule, caller) < needed)
 		return false;
-	walker_move(walker, caller, sp + (pushed ? WORD_SIZE : 0), registers->values[arch->fp]);
+	walker_move(walker, caller, sp + (pushed ? arch->word_size : 0),
+		    registers->values[arch->fp]);
 	if (!has_fp)
 		register_forget(&walker->registers, arch->fp);
 	return true;
@@ -66,10 +66,10 @@ static enum step step_through_record(struct walker *walker, const struct unwind_
 
 	if (!register_known(&walker->registers, arch->fp))
 		return rule->kind == RULE_STACK_SWITCH ? STEP_NEEDS_MEMORY : STEP_NO_RULE;
-	if (fp == 0 || fp % WORD_SIZE != 0)
+	if (fp == 0 || fp % arch->word_size != 0)
 		return STEP_NO_RULE;
 	if (!stack_read(&walker->stack, fp, &caller_fp) ||
-	    !stack_read(&walker->stack, fp + WORD_SIZE, &caller))
+	    !stack_read(&walker->stack, fp + arch->word_size, &caller))
 		return fp - sp < LARGEST_FRAME || rule->kind == RULE_STACK_SWITCH ?
 			       STEP_NEEDS_MEMORY :
 			       STEP_NO_RULE;
@@ -78,7 +78,7 @@ static enum step step_through_record(struct walker *walker, const struct unwind_
 	    caller_check(walker, rule, caller) <
 		    (rule->kind == RULE_NO_FRAME_RECORD ? MAY_CALL_THIS : CALLS_ANOTHER))
 		return STEP_NO_RULE;
-	walker_move(walker, caller, fp + 2 * WORD_SIZE, caller_fp);
+	walker_move(walker, caller, fp + 2 * arch->word_size, caller_fp);
 	walker->sp_is_floor = true;
 	/* Where calls do not push, the record can be anywhere in the frame. */
 	if (arch->link != NO_REGISTER && rule->kind != RULE_THUNK)
@@ -86,16 +86,20 @@ static enum step step_through_record(struct walker *walker, const struct unwind_
 	return STEP_TAKEN;
 }
 
-static bool step_as_scanned(struct walker *walker, const struct unwind_rule *rule)
+static enum step step_as_scanned(struct walker *walker, const struct unwind_rule *rule)
 {
-	if (walker->sp_is_floor || !register_known(&walker->registers, walker->arch->sp))
-		return false;
+	if ((walker->sp_is_floor && rule->has_frame_record) ||
+	    !register_known(&walker->registers, walker->arch->sp))
+		return STEP_NO_RULE;
 	struct walker trial = *walker;
-	if (walker_step_by_offsets(&trial, rule) != STEP_TAKEN ||
+	enum step step = walker_step_by_offsets(&trial, rule);
+	if (step == STEP_NEEDS_MEMORY && !rule->has_frame_record)
+		return step;
+	if (step != STEP_TAKEN ||
 	    caller_check(walker, rule, trial.registers.values[walker->arch->pc]) == NOT_A_CALLER)
-		return false;
+		return STEP_NO_RULE;
 	*walker = trial;
-	return true;
+	return STEP_TAKEN;
 }
 
 /* What it takes to believe that the return address is still where the call left it. */
@@ -123,9 +127,10 @@ enum step walker_guess(struct walker *walker, const struct unwind_rule *rule)
 	const struct unwind_arch *arch = walker->arch;
 	const uint64_t *values = walker->registers.values;
 	bool pushes = arch->link == NO_REGISTER;
+	enum step scanned = rule->is_scanned ? step_as_scanned(walker, rule) : STEP_NO_RULE;
 
-	if (rule->is_scanned && step_as_scanned(walker, rule))
-		return STEP_TAKEN;
+	if (scanned != STEP_NO_RULE)
+		return scanned;
 	if (walker->was_interrupted &&
 	    step_without_record(walker, rule, 0, evidence_for_leaf(walker, rule)))
 		return STEP_TAKEN;
@@ -133,7 +138,8 @@ enum step walker_guess(struct walker *walker, const struct unwind_rule *rule)
 	    values[arch->fp] == 0)
 		return STEP_NO_CALLER;
 	if (rule->kind == RULE_THUNK && pushes && values[arch->fp] != values[arch->sp])
-		return step_without_record(walker, rule, WORD_SIZE, MAY_CALL_THIS) ? STEP_TAKEN :
-										     STEP_NO_RULE;
+		return step_without_record(walker, rule, arch->word_size, MAY_CALL_THIS) ?
+			       STEP_TAKEN :
+			       STEP_NO_RULE;
 	return step_through_record(walker, rule);
 }

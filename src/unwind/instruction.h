@@ -22,12 +22,13 @@ enum effect {
 struct instruction {
 	enum effect effect;
 	int64_t amount;
-	/* With EFFECT_MOVE_SP: it loads these, in this order, from `slot` above the stack pointer.
-	 */
+	/* With EFFECT_MOVE_SP: what it loads, in this order, from the stack pointer plus `slot`. */
 	bool loads_fp, loads_link;
 	int64_t slot;
+	bool pushes_fp; /* with EFFECT_MOVE_SP, on x86 */
 };
 
 /* Each takes one instruction from the cursor, which fails if that is cut short. */
 struct instruction x86_64_decode(struct cursor *code);
+struct instruction i386_decode(struct cursor *code);
 struct instruction arm64_decode(struct cursor *code);

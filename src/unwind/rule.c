@@ -1,5 +1,9 @@
 #include "unwind/rule.h"
 
+const struct unwind_rule rule_frame_pointer = { .kind = RULE_FRAME_RECORD,
+						.has_frame_record = true,
+						.depth = RULE_NO_DEPTH };
+
 /* Whether the place is the register itself, or a slot that a rule can hold. */
 static bool offset_from_place(const struct cfi_place *place, int32_t *offset)
 {
@@ -26,8 +30,8 @@ static bool rule_from_row(const struct unwind_arch *arch, const struct cfi_entry
 	rule->cfa_offset = (int32_t)cfa->offset;
 
 	/* On arm64, gcc describes the frame by the stack pointer even though it sets x29. */
-	bool saves_pair =
-		rule->fp_offset != 0 && rule->return_offset == (int64_t)rule->fp_offset + WORD_SIZE;
+	bool saves_pair = rule->fp_offset != 0 &&
+			  rule->return_offset == (int64_t)rule->fp_offset + arch->word_size;
 	bool points_at_pair = rule->kind == RULE_FROM_FP && cfa->offset + rule->fp_offset == 0;
 	rule->has_frame_record = saves_pair && (points_at_pair || arch->link != NO_REGISTER);
 	return true;
@@ -61,10 +65,9 @@ bool rule_from_signal_code(const struct unwind_arch *arch, struct bytes code,
 	return true;
 }
 
-/* The frame as a call leaves it, after `size` more bytes have been taken from the stack. */
-static struct unwind_rule rule_after_call(const struct unwind_arch *arch, int32_t size)
+struct unwind_rule rule_after_call(const struct unwind_arch *arch, int32_t size)
 {
-	int32_t pushed = arch->link == NO_REGISTER ? WORD_SIZE : 0;
+	int32_t pushed = pushed_by_call(arch);
 
 	return (struct unwind_rule){ .kind = RULE_FROM_SP,
 				     .cfa_offset = size + pushed,
@@ -79,31 +82,12 @@ struct unwind_rule rule_from_frame_size(const struct unwind_arch *arch, uint32_t
 		return rule;
 	rule.has_frame_record = true;
 	if (arch->link == NO_REGISTER) {
-		rule.fp_offset = -2 * WORD_SIZE;
+		rule.fp_offset = -2 * arch->word_size;
 	} else {
-		/* The link register is saved at the stack pointer, and the frame pointer below it.
-		 */
+		/* Go saves the link register at sp, and the frame pointer below that. */
 		rule.return_offset = -rule.cfa_offset;
-		rule.fp_offset = rule.return_offset - WORD_SIZE;
+		rule.fp_offset = rule.return_offset - arch->word_size;
 		rule.fp_is_under_sp = true;
 	}
-	return rule;
-}
-
-struct unwind_rule rule_from_code(const struct unwind_arch *arch, struct bytes code, uint64_t depth,
-				  bool is_return)
-{
-	/* Whatever follows a call, the frame was as it is before it. */
-	struct bytes so_far = { code.data, is_return ? MIN(code.size, depth) : code.size };
-	enum frame_state state = arch->frame_state(so_far, depth);
-
-	if (state == FRAME_NOT_BEGUN || state == FRAME_HALF_MADE)
-		return rule_after_call(arch, state == FRAME_HALF_MADE ? WORD_SIZE : 0);
-	struct unwind_rule rule = {
-		.kind = state == FRAME_MADE ? RULE_FRAME_RECORD : RULE_NO_FRAME_RECORD,
-		.has_frame_record = state == FRAME_MADE,
-		.depth = depth,
-	};
-	rule_from_epilogue(&rule, arch, code, depth, is_return);
 	return rule;
 }

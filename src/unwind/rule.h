@@ -10,7 +10,8 @@
 enum rule_kind {
 	RULE_NO_BINARY, /* the code is not at hand, so nothing is known */
 	RULE_OUTERMOST, /* nothing called this frame */
-	RULE_FAKE_RETURN, /* no call left this return address: it is the entry of a function */
+	RULE_FAKE_RETURN, /* a return address that was planted to catch the end of a coroutine */
+	RULE_NOT_A_RETURN, /* no call comes before it, so the step that found it went wrong */
 	RULE_FROM_SP, /* the CFA is the stack pointer plus an offset */
 	RULE_FROM_FP,
 	RULE_IN_TABLE, /* the table's row must be evaluated in full */
@@ -26,20 +27,24 @@ struct unwind_rule {
 	uint8_t kind;
 	bool is_signal_frame : 1; /* what comes next was interrupted, and did not call this */
 	bool has_frame_record : 1; /* the frame pointer leads to the caller's, and to its address */
-	bool fp_is_under_sp : 1; /* so that its slot is in the copy only if a callee is */
+	bool fp_is_under_sp : 1; /* Go on arm64: the saved frame pointer is below sp, yet valid */
 	bool is_scanned : 1; /* a guess that has the three offsets, from reading the code */
+	bool is_32_bit : 1; /* it was made from a 32-bit binary */
 	int32_t cfa_offset;
 	/* From the CFA; 0 means that the value is still in its register. */
 	int32_t return_offset, fp_offset;
 	const struct cfi_table *table; /* or NULL */
 	union {
 		uint64_t address; /* with a table: the instruction's, in the table's terms */
-		uint64_t depth; /* without: how far it is past its function's entry, or
-				   RULE_NO_DEPTH */
+		uint64_t
+			depth; /* without: the bytes since the function's entry, or RULE_NO_DEPTH */
 	};
 };
 
 #define RULE_NO_DEPTH UINT64_MAX
+
+/* The guess for code of which nothing is known. */
+extern const struct unwind_rule rule_frame_pointer;
 
 /* Each gives false if it has no answer for the address. */
 bool rule_from_table(const struct unwind_arch *arch, const struct cfi_table *table,
@@ -50,16 +55,5 @@ bool rule_from_signal_code(const struct unwind_arch *arch, struct bytes code,
 
 /* For Go, which knows how far the stack pointer has moved since the function's entry. */
 struct unwind_rule rule_from_frame_size(const struct unwind_arch *arch, uint32_t size);
-/* `code` is the function's, or the start of it. The instruction is `depth` bytes in. */
-struct unwind_rule rule_from_code(const struct unwind_arch *arch, struct bytes code, uint64_t depth,
-				  bool is_return);
-
-/* The most code that rule_from_epilogue() looks at. */
-#define EPILOGUE_SCAN_SIZE 16384
-
-/*
- * Adds to a guess what can be read from the code that would run from `at` on, if anything. If the
- * rule has a depth, `code` is that one function.
- */
-void rule_from_epilogue(struct unwind_rule *rule, const struct unwind_arch *arch, struct bytes code,
-			size_t at, bool is_return);
+/* The frame as a call leaves it, after `size` more bytes have been taken from the stack. */
+struct unwind_rule rule_after_call(const struct unwind_arch *arch, int32_t size);

@@ -22,8 +22,9 @@ const struct unwind_rule *walker_find_caller(const struct walker *walker, uint64
 			*address = stripped;
 	}
 	/* A handler returns to the first instruction of the trampoline, with no call before it. */
-	return rule && UNLIKELY(rule->is_signal_frame) ? code->rule_at(code, *address, false) :
-							 rule;
+	if (rule && UNLIKELY(rule->is_signal_frame))
+		return code->rule_at(code, *address, false);
+	return rule && UNLIKELY(rule->kind == RULE_NOT_A_RETURN) ? NULL : rule;
 }
 
 /* After an epilogue has popped a register, tables still name its slot, now below the stack. */
@@ -132,12 +133,13 @@ static enum step step_out_of_signal(struct walker *walker)
 
 	if (!register_known(&walker->registers, arch->sp))
 		return STEP_NO_RULE;
-	for (size_t i = 0; i < arch->signal_registers.size; i++, slot += WORD_SIZE) {
+	for (size_t i = 0; i < arch->signal_registers.size; i++, slot += arch->word_size) {
 		uint64_t value;
 
 		if (!stack_read(&walker->stack, slot, &value))
 			return STEP_NEEDS_MEMORY;
-		register_set(&saved, arch->signal_registers.data[i], value);
+		if (arch->signal_registers.data[i] != NO_REGISTER)
+			register_set(&saved, arch->signal_registers.data[i], value);
 	}
 	walker->registers = saved;
 	walker->sp_is_floor = false;
@@ -146,6 +148,9 @@ static enum step step_out_of_signal(struct walker *walker)
 
 static enum step step_take(struct walker *walker, const struct unwind_rule *rule)
 {
+	/* JIT code has no header to tell its word size, so its rules are made for 64 bits. */
+	if (UNLIKELY(walker->stack.is_32_bit != rule->is_32_bit))
+		return walker_guess(walker, &rule_frame_pointer);
 	switch (rule->kind) {
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:
@@ -180,8 +185,7 @@ static size_t chain_position_by_records(const struct walker *walker)
 	return 0;
 }
 
-/* The same, if the chain has just the frames that were walked. Go's records can be under the copy.
- */
+/* The same by matching the walked frames, for Go, whose records can lie below the copy. */
 static size_t chain_position_by_frames(const struct walker *walker, const struct frame_list *list)
 {
 	const struct walk_input *input = walker->input;
@@ -273,6 +277,19 @@ static bool step_is_plausible(struct walker *walker, const struct unwind_rule *r
 	return may_switch && sp != sp_before && walker->descents++ < MAX_DESCENTS;
 }
 
+/*
+ * Whether a return address of 0 is the mark that some coroutines put at the top of their stack. A
+ * wrong rule finds zeros too, but tables are exact at calls; and a frame pointer, which a callee
+ * may have spoiled, counts only if its chain ends there as well.
+ */
+static bool ends_in_null(const struct walker *walker, const struct unwind_rule *rule)
+{
+	if (!rule->table || walker->was_interrupted)
+		return false;
+	return rule->kind == RULE_FROM_SP ||
+	       (rule->kind == RULE_FROM_FP && walker->registers.values[walker->arch->fp] == 0);
+}
+
 /* Gives STACK_CUT_NO_REGISTERS if a rule wants a register that was not followed. */
 static enum stack_end walk_frames(struct walker *walker, struct frame_list *list)
 {
@@ -302,7 +319,8 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 		enum step step = step_take(walker, rule);
 		if (step == STEP_NEEDS_MEMORY)
 			return chain_join(walker, list);
-		if (step == STEP_NO_CALLER || (step == STEP_TAKEN && *pc == 0 && rule->table))
+		if (step == STEP_NO_CALLER ||
+		    (step == STEP_TAKEN && *pc == 0 && ends_in_null(walker, rule)))
 			return STACK_WHOLE;
 		if (step != STEP_TAKEN)
 			return step == STEP_NO_RULE ? STACK_CUT_NO_RULE : STACK_CUT_NO_REGISTERS;
@@ -324,7 +342,7 @@ size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, siz
 			.input = input,
 			.arch = input->arch,
 			.stack = { input->registers->values[input->arch->sp], input->stack,
-				   input->memory },
+				   input->memory, input->arch->word_size == 4 },
 			.registers = *input->registers,
 			.was_interrupted = true,
 			.thorough = thorough,

@@ -9,7 +9,8 @@ struct walker {
 	struct stack_view stack;
 	struct registers registers; /* of the current frame */
 	bool was_interrupted; /* the current frame is at any instruction, and not at a call */
-	/* It was reached by a guessed frame record, and an interpreter puts locals above those. */
+	/* sp is only a lower bound: an interpreter may keep locals above a callee's frame record.
+	 */
 	bool sp_is_floor;
 	/*
 	 * A quick walk follows only the stack and frame pointers. If a rule then wants another

@@ -1,7 +1,7 @@
 /* The layout of an instruction is in volume 2 of Intel's manual: chapter 2 and appendix A. */
 #include "unwind/instruction.h"
 
-enum { RSP = 4, RBP = 5, WORD = 8, NOT_A_REGISTER = -1 };
+enum { RSP = 4, RBP = 5, NOT_A_REGISTER = -1 };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 
 /*
@@ -46,6 +46,7 @@ static const char two_byte_forms[] = "MMMMx.xxxxxxxMxx"
 enum opcode_map { MAP_ONE_BYTE, MAP_0F, MAP_0F_38, MAP_0F_3A };
 
 struct fields {
+	int64_t word; /* 8, or 4 for i386 */
 	uint8_t rex;
 	bool has_short_operand;
 	unsigned map;
@@ -65,11 +66,23 @@ static int64_t signed_read(struct cursor *code, size_t size)
 	return 0;
 }
 
+/* What x86-64 takes for a REX prefix is inc or dec on i386, where an address is also shorter. */
+static char one_byte_form(const struct fields *fields, uint8_t opcode)
+{
+	char form = one_byte_forms[opcode];
+
+	if (fields->word == 8)
+		return form;
+	if (opcode >> 4 == 4)
+		return '.';
+	return (char)(form == 'q' ? 'd' : form);
+}
+
 static void opcode_read(struct cursor *code, struct fields *fields)
 {
 	uint8_t byte = cursor_u8(code);
 
-	for (; one_byte_forms[byte] == 'p'; byte = cursor_u8(code)) {
+	for (; one_byte_form(fields, byte) == 'p'; byte = cursor_u8(code)) {
 		fields->rex = byte >> 4 == 4 ? byte : 0;
 		fields->has_short_operand |= byte == 0x66;
 	}
@@ -114,7 +127,9 @@ static char form_of(const struct fields *fields)
 {
 	if (fields->map > MAP_0F)
 		return fields->map == MAP_0F_3A ? 'B' : 'M';
-	return (fields->map == MAP_0F ? two_byte_forms : one_byte_forms)[fields->opcode];
+	if (fields->map == MAP_0F)
+		return two_byte_forms[fields->opcode];
+	return one_byte_form(fields, fields->opcode);
 }
 
 static size_t immediate_size(const struct fields *fields, char form)
@@ -144,14 +159,14 @@ static size_t immediate_size(const struct fields *fields, char form)
 }
 
 /* HotSpot may copy the stack pointer first, and then add the distance to the record. */
-static struct instruction record_making(struct cursor rest)
+static struct instruction record_making(const struct fields *fields, struct cursor rest)
 {
 	bool adds = cursor_u8(&rest) == (0x40 | REX_W);
 	uint8_t opcode = cursor_u8(&rest);
 
 	adds = adds && (opcode | 2) == 0x83 && cursor_u8(&rest) == (0xc0 | RBP);
 	int64_t distance = adds ? signed_read(&rest, opcode == 0x83 ? 1 : 4) : 0;
-	return (struct instruction){ EFFECT_MAKE_RECORD, distance + 2 * (int64_t)WORD };
+	return (struct instruction){ EFFECT_MAKE_RECORD, distance + 2 * fields->word };
 }
 
 /* An instruction with a ModRM byte that is no call, jump, push or pop. */
@@ -166,9 +181,12 @@ static struct instruction arithmetic_effect(const struct fields *fields, struct 
 	int source = writes_reg ? fields->operand : fields->reg;
 
 	if (is_move && target == RBP && source == RSP)
-		return record_making(rest);
+		return record_making(fields, rest);
 	if (opcode == 0x87 && (target == RSP || source == RSP)) /* xchg */
 		return (struct instruction){ EFFECT_SET_SP };
+	if (opcode == 0x8b && target == RBP && fields->base == RSP)
+		return (struct instruction){ EFFECT_MOVE_SP, .loads_fp = true,
+					     .slot = fields->displacement };
 	if (target != RSP)
 		return (struct instruction){ EFFECT_NONE };
 	if (opcode == 0x8d && fields->base == RSP) /* lea */
@@ -182,10 +200,10 @@ static struct instruction arithmetic_effect(const struct fields *fields, struct 
 
 static struct instruction one_byte_effect(const struct fields *fields, struct cursor rest)
 {
-	static const struct instruction group_5[8] = {
-		[2] = { EFFECT_CALL_INDIRECT },	 [3] = { EFFECT_STOP },
-		[4] = { EFFECT_JUMP_INDIRECT },	 [5] = { EFFECT_STOP },
-		[6] = { EFFECT_MOVE_SP, -WORD }, [7] = { EFFECT_STOP },
+	const struct instruction group_5[8] = {
+		[2] = { EFFECT_CALL_INDIRECT },		 [3] = { EFFECT_STOP },
+		[4] = { EFFECT_JUMP_INDIRECT },		 [5] = { EFFECT_STOP },
+		[6] = { EFFECT_MOVE_SP, -fields->word }, [7] = { EFFECT_STOP },
 	};
 
 	switch (fields->opcode) {
@@ -193,13 +211,15 @@ static struct instruction one_byte_effect(const struct fields *fields, struct cu
 	case 0x68:
 	case 0x6a:
 	case 0x9c:
-		return (struct instruction){ EFFECT_MOVE_SP, -WORD };
+		return (struct instruction){ EFFECT_MOVE_SP, -fields->word,
+					     .pushes_fp = fields->opcode == 0x50 + RBP &&
+							  !(fields->rex & REX_B) };
 	case 0x58 ... 0x5f: /* pop */
 	case 0x8f:
 	case 0x9d:
-		return (struct instruction){
-			EFFECT_MOVE_SP, WORD, fields->opcode == 0x58 + RBP && !(fields->rex & REX_B)
-		};
+		return (struct instruction){ EFFECT_MOVE_SP, fields->word,
+					     fields->opcode == 0x58 + RBP &&
+						     !(fields->rex & REX_B) };
 	case 0x70 ... 0x7f:
 	case 0xe0 ... 0xe3:
 		return (struct instruction){ EFFECT_BRANCH, fields->immediate };
@@ -220,9 +240,10 @@ static struct instruction one_byte_effect(const struct fields *fields, struct cu
 	}
 }
 
-struct instruction x86_64_decode(struct cursor *code)
+static struct instruction decode(struct cursor *code, int64_t word)
 {
-	struct fields fields = { .reg = NOT_A_REGISTER,
+	struct fields fields = { .word = word,
+				 .reg = NOT_A_REGISTER,
 				 .operand = NOT_A_REGISTER,
 				 .base = NOT_A_REGISTER };
 
@@ -236,4 +257,14 @@ struct instruction x86_64_decode(struct cursor *code)
 	if (fields.map == MAP_ONE_BYTE)
 		return one_byte_effect(&fields, *code);
 	return (struct instruction){ form == 'd' ? EFFECT_BRANCH : EFFECT_NONE, fields.immediate };
+}
+
+struct instruction x86_64_decode(struct cursor *code)
+{
+	return decode(code, 8);
+}
+
+struct instruction i386_decode(struct cursor *code)
+{
+	return decode(code, 4);
 }

@@ -1,8 +1,9 @@
 /* The input is at once the call frame information, the code, the registers and the stack. */
 #include "fuzz.h"
+#include "unwind/code_rule.h"
 #include "unwind/walk.h"
 
-enum { MAX_FRAMES = 64, REGISTER_BYTES = REGISTER_COUNT * WORD_SIZE };
+enum { MAX_FRAMES = 64, REGISTER_BYTES = REGISTER_COUNT * sizeof(uint64_t) };
 
 struct program {
 	struct walk_code code;
@@ -30,10 +31,13 @@ static const struct unwind_rule *rule_at(struct walk_code *code, uint64_t addres
 	struct bytes bytes = bytes_at(code, address, 256);
 
 	if (rule_from_table(program->arch, &program->table, address - is_return, rule) ||
-	    rule_from_signal_code(program->arch, bytes, rule))
+	    rule_from_signal_code(program->arch, bytes, rule) ||
+	    rule_from_lazy_plt(&(struct code_site){ program->arch, bytes, address % 64 }, rule))
 		return rule;
 	*rule = address & 64 ? rule_from_frame_size(program->arch, (uint32_t)(address >> 8)) :
-			       rule_from_code(program->arch, bytes, address % 64, is_return);
+			       rule_from_code(&(struct code_site){
+				       program->arch, bytes, address % 64, is_return,
+				       address & 256 ? CODE_FUNCTION : CODE_FILE });
 	return address & 128 ? NULL : rule;
 }
 
@@ -67,13 +71,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	struct bytes bytes = { data, size - REGISTER_BYTES - 1 };
 	uint8_t choice = data[size - 1];
-	struct cfi_section section = { bytes, 0x1000 }, none = { 0 };
+	struct cfi_section section = { bytes, 0x1000, choice & 32 }, none = { 0 };
 
 	memcpy(registers.values, data + bytes.size, REGISTER_BYTES);
 	program = (struct program){ { rule_at, bytes_at },
-				    choice & 1 ? &unwind_arch_arm64 : &unwind_arch_x86_64,
+				    choice & 1	? &unwind_arch_arm64 :
+				    choice & 32 ? &unwind_arch_i386 :
+						  &unwind_arch_x86_64,
 				    { data, size } };
-	error_free(choice & 2 ? cfi_table_open_debug_frame(&program.table, bytes) :
+	error_free(choice & 2 ? cfi_table_open_debug_frame(&program.table, section) :
 				cfi_table_open_eh_frame(&program.table, section,
 							choice & 4 ? section : none));
 	if (program.table.index.count)

@@ -2,11 +2,12 @@
 #include <link.h>
 
 #include "unit.h"
-#include "unwind/rule.h"
+#include "unwind/scan.h"
 
 struct tally {
+	void (*scan)(const struct code_site *site, struct unwind_rule *rule);
 	size_t functions, misread; /* those whose last instruction does not end where they do */
-	size_t asked, foreseen, wrong;
+	size_t asked, scanned, wrong;
 };
 
 static const uint8_t *memory_at(uint64_t address)
@@ -48,14 +49,17 @@ static void instruction_compare(const struct cfi_table *table, const struct cfi_
 	if (!rule_from_table(arch, table, function->start + at - is_return, &truth) ||
 	    truth.kind != RULE_FROM_SP)
 		return;
-	rule_from_epilogue(&guess, arch,
-			   (struct bytes){ memory_at(function->start), function->size }, at,
-			   is_return);
+	tally->scan(&(struct code_site){ arch,
+					 { memory_at(function->start), function->size },
+					 at,
+					 is_return,
+					 CODE_FUNCTION },
+		    &guess);
 	/* In an epilogue on arm64, tables still name the slot that the link register came from. */
 	if (!is_return && guess.return_offset == 0)
 		guess.return_offset = truth.return_offset;
 	tally->asked++;
-	tally->foreseen += guess.is_scanned;
+	tally->scanned += guess.is_scanned;
 	tally->wrong += guess.is_scanned && (guess.cfa_offset != truth.cfa_offset ||
 					     guess.return_offset != truth.return_offset);
 }
@@ -79,10 +83,10 @@ static void function_compare(const struct cfi_table *table, const struct cfi_ent
 	tally->misread += code.failed;
 }
 
-TEST(the_code_of_libc_tells_what_its_tables_do)
+static void libc_compare(void (*scan)(const struct code_site *site, struct unwind_rule *rule))
 {
 	struct cfi_table table = { 0 };
-	struct tally tally = { 0 };
+	struct tally tally = { scan };
 	struct cfi_entry function;
 
 	assert_int_equal(dl_iterate_phdr(libc_table_open, &table), 1);
@@ -94,17 +98,37 @@ TEST(the_code_of_libc_tells_what_its_tables_do)
 		address = (function.start + function.size - 1) / 16 * 16;
 	}
 	assert_true(tally.functions > 1000 && tally.misread < tally.functions / 500);
-	assert_true(tally.foreseen > tally.asked * 3 / 4);
-	assert_true(tally.wrong < tally.foreseen / 200);
+	assert_true(tally.scanned > tally.asked * 3 / 4);
+	assert_true(tally.wrong < tally.scanned / 200);
 	cfi_table_close(&table);
 }
 
-static struct unwind_rule foreseen_x86_64(struct bytes code, size_t at, bool is_return)
+static void scan_to_return(const struct code_site *site, struct unwind_rule *rule)
 {
-	struct unwind_rule rule = { .depth = RULE_NO_DEPTH };
+	epilogue_scan(site, rule);
+}
 
-	rule_from_epilogue(&rule, &unwind_arch_x86_64, code, at, is_return);
-	return rule;
+TEST(the_epilogues_of_libc_tell_what_its_tables_do)
+{
+	libc_compare(scan_to_return);
+}
+
+static void scan_from_entry(const struct code_site *site, struct unwind_rule *rule)
+{
+	prologue_scan(site, rule);
+}
+
+TEST(the_prologues_of_libc_tell_what_its_tables_do)
+{
+	if (ARCH_HOST != ARCH_X86_64)
+		skip();
+	libc_compare(scan_from_entry);
+}
+
+static struct unwind_rule jit_rule(struct bytes code, size_t at, bool is_return)
+{
+	return rule_from_code(
+		&(struct code_site){ &unwind_arch_x86_64, code, at, is_return, CODE_JIT });
 }
 
 #define CODE(...)                                          \
@@ -117,10 +141,10 @@ TEST(a_jit_frame_is_known_before_it_is_made_and_after_it_is_left)
 	struct bytes code = CODE(0x48, 0x83, 0xec, 24, 0x48, 0x89, 0x6c, 0x24, 16, 0x48, 0x8b, 0xec,
 				 0x48, 0x83, 0xc5, 16, 0xc9, 0xc3);
 
-	assert_int_equal(foreseen_x86_64(code, 0, false).cfa_offset, 8);
-	assert_int_equal(foreseen_x86_64(code, 4, false).cfa_offset, 32);
-	assert_false(foreseen_x86_64(code, 16, false).is_scanned);
-	assert_int_equal(foreseen_x86_64(code, 17, false).cfa_offset, 8);
+	assert_int_equal(jit_rule(code, 0, false).cfa_offset, 8);
+	assert_int_equal(jit_rule(code, 4, false).cfa_offset, 32);
+	assert_false(jit_rule(code, 16, false).is_scanned);
+	assert_int_equal(jit_rule(code, 17, false).cfa_offset, 8);
 }
 
 TEST(a_stub_that_jumps_on_has_no_frame)
@@ -128,8 +152,8 @@ TEST(a_stub_that_jumps_on_has_no_frame)
 	struct bytes code =
 		CODE(0x48, 0x8b, 0x18, 0xff, 0x63, 0x40); /* mov (%rax), %rbx; jmp *64(%rbx) */
 
-	assert_int_equal(foreseen_x86_64(code, 0, false).cfa_offset, 8);
-	assert_false(foreseen_x86_64(code, 0, true).is_scanned);
+	assert_int_equal(jit_rule(code, 0, false).cfa_offset, 8);
+	assert_false(jit_rule(code, 0, true).is_scanned);
 }
 
 TEST(the_function_after_a_call_that_never_returns_is_not_believed)
@@ -137,14 +161,46 @@ TEST(the_function_after_a_call_that_never_returns_is_not_believed)
 	struct bytes code =
 		CODE(0xff, 0xd0, 0x53, 0x5b, 0xc3); /* call *%rax; push %rbx; pop %rbx; ret */
 
-	assert_false(foreseen_x86_64(code, 0, false).is_scanned);
-	assert_false(foreseen_x86_64(code, 2, true).is_scanned);
+	assert_false(jit_rule(code, 0, false).is_scanned);
+	assert_false(jit_rule(code, 2, true).is_scanned);
+}
+
+TEST(a_function_that_never_returns_is_found_with_no_symbol)
+{
+	/* ret; push %rbp; push %rbx; sub $8, %rsp; call *%rax; call *%rax; hlt */
+	struct bytes code =
+		CODE(0xc3, 0x55, 0x53, 0x48, 0x83, 0xec, 8, 0xff, 0xd0, 0xff, 0xd0, 0xf4);
+	struct unwind_rule rule = rule_from_code(
+		&(struct code_site){ &unwind_arch_x86_64, code, 9, true, CODE_FILE });
+
+	assert_int_equal(rule.cfa_offset, 32);
+	assert_int_equal(rule.fp_offset, -16);
+}
+
+TEST(a_lazy_plt_has_pushed_up_to_two_words)
+{
+	/* push GOT; jmp *GOT; nop; and a stub: jmp *GOT; push $0; jmp header */
+	struct bytes code =
+		CODE(0xff, 0x35, 1, 1, 0, 0, 0xff, 0x25, 1, 1, 0, 0, 0x0f, 0x1f, 0x40, 0, 0xff,
+		     0x25, 1, 1, 0, 0, 0x68, 0, 0, 0, 0, 0xe9, 0xe0, 0xff, 0xff, 0xff);
+	const int cfa_at[][2] = { { 0, 16 }, { 6, 24 }, { 22, 8 }, { 27, 16 } };
+	struct unwind_rule rule;
+
+	for (size_t i = 0; i < COUNT_OF(cfa_at); i++) {
+		assert_true(rule_from_lazy_plt(
+			&(struct code_site){ &unwind_arch_x86_64, code, (size_t)cfa_at[i][0] },
+			&rule));
+		assert_int_equal(rule.cfa_offset, cfa_at[i][1]);
+	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_code_of_libc_tells_what_its_tables_do),
+		cmocka_unit_test(the_epilogues_of_libc_tell_what_its_tables_do),
+		cmocka_unit_test(the_prologues_of_libc_tell_what_its_tables_do),
+		cmocka_unit_test(a_function_that_never_returns_is_found_with_no_symbol),
+		cmocka_unit_test(a_lazy_plt_has_pushed_up_to_two_words),
 		cmocka_unit_test(a_jit_frame_is_known_before_it_is_made_and_after_it_is_left),
 		cmocka_unit_test(a_stub_that_jumps_on_has_no_frame),
 		cmocka_unit_test(the_function_after_a_call_that_never_returns_is_not_believed),

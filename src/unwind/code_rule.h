@@ -1,0 +1,34 @@
+/* Unwind rules for code that no table describes, made by reading the code. */
+#pragma once
+
+#include "unwind/rule.h"
+
+enum code_kind {
+	CODE_FILE, /* a stretch of a binary, with no known function bounds */
+	CODE_FUNCTION, /* one function, from its entry */
+	CODE_JIT, /* a stretch of generated code, which may follow no ABI */
+};
+
+/* An instruction, and the code around it. */
+struct code_site {
+	const struct unwind_arch *arch;
+	struct bytes code;
+	size_t at; /* may be past the end of `code` */
+	bool is_return; /* `at` follows a call that is under way */
+	enum code_kind kind;
+};
+
+struct unwind_rule rule_from_code(const struct code_site *site);
+
+/* The bytes that rule_from_lazy_plt() needs on each side of the instruction. */
+#define PLT_CODE_AROUND 16
+
+/* For the part of an x86 PLT that binds a symbol, to which lld gives no unwind entry. */
+bool rule_from_lazy_plt(const struct code_site *site, struct unwind_rule *rule);
+
+/* These decode the code from its start, and follow no branch. */
+bool code_has_effect(const struct unwind_arch *arch, struct bytes code, enum effect effect);
+/* Where the first jump or trap ends; 0 if there is none, or a return comes first. */
+size_t code_dead_end(const struct unwind_arch *arch, struct bytes code);
+/* Whether it only makes a direct call that must not return, as to _exit(). */
+bool code_calls_and_stops(const struct unwind_arch *arch, struct bytes code);

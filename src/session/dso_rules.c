@@ -124,24 +124,32 @@ static bool rule_for_go(const struct dso_state *dso, uint64_t offset, struct unw
 	return true;
 }
 
+static struct code_site site_around(const struct dso_state *dso, const struct location *location)
+{
+	const struct object_unwind_data *data = &dso->tables.data;
+	struct code_site site = { dso->tables.arch, .is_return = location->is_return };
+
+	if (location_instruction(location) - data->code_offset < data->code_size) {
+		site.at = MIN(location->offset - data->code_offset, FILE_CODE_AROUND);
+		site.code = object_code(dso->dso.object, location->offset - site.at,
+					site.at + FILE_CODE_AROUND);
+	}
+	return site;
+}
+
 /* The location's function or, if no symbol gives its bounds, the code around the location. */
 static struct code_site site_of(const struct dso_state *dso, const struct location *location)
 {
-	const struct object_unwind_data *data = &dso->tables.data;
 	struct object *object = dso->dso.object;
 	struct symbol symbol = object_symbol(object, location_instruction(location), 0);
-	struct code_site site = { dso->tables.arch, .is_return = location->is_return };
 
-	if (symbol.name) {
-		site.kind = CODE_FUNCTION;
-		site.at = location->offset - symbol.start;
-		site.code = object_code(object, symbol.start, MIN(symbol.size, LARGEST_FUNCTION));
-	} else if (location_instruction(location) - data->code_offset < data->code_size) {
-		site.at = MIN(location->offset - data->code_offset, FILE_CODE_AROUND);
-		site.code =
-			object_code(object, location->offset - site.at, site.at + FILE_CODE_AROUND);
-	}
-	return site;
+	if (!symbol.name)
+		return site_around(dso, location);
+	return (struct code_site){
+		dso->tables.arch,
+		object_code(object, symbol.start, MIN(symbol.size, LARGEST_FUNCTION)),
+		location->offset - symbol.start, location->is_return, CODE_FUNCTION
+	};
 }
 
 static bool rule_for_plt(const struct dso_state *dso, const struct location *location,
@@ -206,6 +214,18 @@ static bool is_planted(const struct dso_state *dso, const struct location *locat
 	return entry.start == address + 1 && !code_has_effect(tables->arch, code, EFFECT_RETURN);
 }
 
+static bool is_landing(const struct dso_state *dso, const struct location *location,
+		       uint64_t address)
+{
+	struct code_site site = site_around(dso, location);
+	struct cfi_entry function;
+
+	if (!cfi_table_find(&dso->tables.eh_frame, address, &function))
+		return false;
+	uint64_t depth = address + location->is_return - function.start;
+	return depth <= site.at && code_is_landing(&site, site.at - depth, function.size);
+}
+
 /* Some kernels give the vDSO's signal trampoline a table entry that skips the interrupted frame. */
 static bool rule_for_eh_frame(const struct dso_state *dso, const struct location *location,
 			      uint64_t address, struct unwind_rule *rule)
@@ -223,6 +243,8 @@ static struct unwind_rule rule_for_file(struct dso_state *dso, const struct loca
 	struct unwind_rule rule;
 	bool in_eh_frame = rule_for_eh_frame(dso, location, address, &rule);
 
+	if (in_eh_frame && rule.may_land && is_landing(dso, location, address))
+		return (struct unwind_rule){ .kind = RULE_LANDING };
 	if (in_eh_frame && (rule.is_signal_frame || rule.kind == RULE_OUTERMOST ||
 			    !follows_no_call(dso, location)))
 		return rule;
@@ -232,10 +254,10 @@ static struct unwind_rule rule_for_file(struct dso_state *dso, const struct loca
 	     (rule_for_go(dso, offset, &rule) ||
 	      rule_from_table(dso->tables.arch, debug_frame_open(dso), address, &rule))))
 		return rule;
-	if (follows_no_call(dso, location) && is_planted(dso, location, address))
-		return (struct unwind_rule){ .kind = RULE_FAKE_RETURN };
-	if (in_eh_frame)
-		return (struct unwind_rule){ .kind = RULE_NOT_A_RETURN };
+	if (follows_no_call(dso, location))
+		return (struct unwind_rule){ .kind = is_planted(dso, location, address) ?
+							     RULE_FAKE_RETURN :
+							     RULE_NOT_A_RETURN };
 	if (is_entry_code(dso, offset, address))
 		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
 	if (rule_for_plt(dso, location, &rule))

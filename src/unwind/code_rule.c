@@ -41,6 +41,49 @@ bool code_calls_and_stops(const struct unwind_arch *arch, struct bytes code)
 	       (arch->decode(&cursor).effect == EFFECT_STOP && !cursor.failed);
 }
 
+static bool is_empty_function(const struct code_site *site, size_t at)
+{
+	enum { MAX_SIZE = 16 }; /* for a landing mark and a probe's nop */
+	struct cursor code = cursor_over(site->code.data, site->code.size);
+	enum effect effect;
+
+	cursor_take(&code, at);
+	code = cursor_part(&code, MAX_SIZE);
+	do
+		effect = site->arch->decode(&code).effect;
+	while (effect == EFFECT_NONE && !code.failed);
+	return effect == EFFECT_RETURN && !code.failed;
+}
+
+/*
+ * libgcc calls one function to overwrite the saved registers, then an empty one for debuggers to
+ * break on, and then leaves for the handler.
+ */
+bool code_is_landing(const struct code_site *site, size_t entry, size_t size)
+{
+	struct cursor code = cursor_over(site->code.data, MIN(site->code.size, entry + size));
+	size_t last_return = entry, start = SIZE_MAX;
+
+	for (cursor_take(&code, entry); cursor_left(&code) > 0;) {
+		struct instruction instruction = site->arch->decode(&code);
+		size_t next = (size_t)(code.at - site->code.data);
+		enum effect effect = instruction.effect;
+
+		if (effect == EFFECT_CALL &&
+		    is_empty_function(site, next + (size_t)instruction.amount))
+			start = last_return;
+		if (effect == EFFECT_CALL)
+			last_return = next;
+		if (effect != EFFECT_RETURN && effect != EFFECT_JUMP &&
+		    effect != EFFECT_JUMP_INDIRECT)
+			continue;
+		if (site->at >= start && site->at < next)
+			return true;
+		start = SIZE_MAX;
+	}
+	return false;
+}
+
 /* Whether the opcode is at `distance` from the site. x86-64 and i386 with no PIC share the first.
  */
 static bool has_opcode(const struct code_site *site, int distance, const uint8_t forms[2][2])
@@ -111,6 +154,12 @@ static struct unwind_rule rule_from_scans(const struct code_site *site, struct u
 	/* A function that sets the stack pointer has a frame pointer, unless it switches stacks. */
 	if ((result == SCAN_LOSES_SP && rule.has_frame_record) || prologue_scan(site, &rule))
 		return rule;
+	if (result == SCAN_MAYBE_FRAMELESS && site->kind == CODE_FILE &&
+	    site->arch->link == NO_REGISTER) {
+		rule.is_scanned = true;
+		rule.cfa_offset = site->arch->word_size;
+		rule.return_offset = -site->arch->word_size;
+	}
 	/* It never returns and was never called, as in clone() and _start. */
 	return result == SCAN_NO_WAY && clears_fp(site) ?
 		       (struct unwind_rule){ .kind = RULE_OUTERMOST } :

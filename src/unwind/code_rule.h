@@ -26,6 +26,12 @@ struct unwind_rule rule_from_code(const struct code_site *site);
 /* For the part of an x86 PLT that binds a symbol, to which lld gives no unwind entry. */
 bool rule_from_lazy_plt(const struct code_site *site, struct unwind_rule *rule);
 
+/*
+ * For a function whose rule `may_land`, and which is `size` bytes at `entry` in the site's code:
+ * whether an exception's handler has by now replaced the caller in its frame.
+ */
+bool code_is_landing(const struct code_site *site, size_t entry, size_t size);
+
 /* These decode the code from its start, and follow no branch. */
 bool code_has_effect(const struct unwind_arch *arch, struct bytes code, enum effect effect);
 /* Where the first jump or trap ends; 0 if there is none, or a return comes first. */

@@ -10,7 +10,7 @@ enum { MAX_PATHS = 128, LARGEST_FRAME = 1 << 24, IN_REGISTER = -1 };
 struct path {
 	size_t at;
 	int64_t height;
-	bool has_called;
+	bool has_called, has_moved_sp;
 	int64_t height_at_call; /* the greatest */
 	int64_t fp_slot, link_slot; /* below 0 if they were not saved until after the start */
 };
@@ -24,7 +24,7 @@ struct search {
 	size_t waiting_count;
 	bool is_frameless; /* it is a whole function, and only its calls move the stack pointer */
 	/* What to go by if no path returns. */
-	bool has_record, has_exit;
+	bool has_record, has_exit, returns_unmoved;
 	struct path record; /* one that makes a frame record */
 	struct path exit; /* the highest that jumps through a register */
 };
@@ -49,6 +49,7 @@ static void path_move_sp(struct path *path, const struct instruction *instructio
 	if (instruction->loads_link)
 		path->link_slot = slot + (instruction->loads_fp ? (int64_t)sizeof(uint64_t) : 0);
 	path->height += instruction->amount;
+	path->has_moved_sp = true;
 }
 
 /* On x86, compiled code with no frame pointer makes the same move to point at a local variable. */
@@ -81,6 +82,7 @@ static enum outcome path_take(struct search *search, struct path *path,
 	case EFFECT_MAKE_RECORD:
 		return path_make_record(search, path, instruction->amount);
 	case EFFECT_RETURN:
+		search->returns_unmoved |= !path->has_moved_sp;
 		if (!path_can_return(search, path))
 			return PATH_ENDS;
 		path->height += pushed_by_call(search->arch);
@@ -187,7 +189,7 @@ enum scan_result epilogue_scan(const struct code_site *site, struct unwind_rule 
 	else if (outcome == PATH_LOSES_SP)
 		return SCAN_LOSES_SP;
 	else if (outcome == PATH_ENDS && !exit_tells(&search, site, &path))
-		return SCAN_NO_WAY;
+		return search.returns_unmoved ? SCAN_MAYBE_FRAMELESS : SCAN_NO_WAY;
 	rule_take_layout(rule, arch, &path);
 	return rule->is_scanned ? SCAN_TELLS : SCAN_NO_WAY;
 }

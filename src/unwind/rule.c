@@ -46,6 +46,7 @@ bool rule_from_table(const struct unwind_arch *arch, const struct cfi_table *tab
 	if (!cfi_table_find(table, address, &entry) || !cfi_row_at(&entry, address, &row))
 		return false;
 	*rule = (struct unwind_rule){ .is_signal_frame = entry.is_signal_frame,
+				      .may_land = row.registers[0].kind == PLACE_AT_OFFSET,
 				      .table = table,
 				      .address = address };
 	if (row.registers[entry.return_register].kind == PLACE_UNDEFINED)

@@ -12,6 +12,8 @@ enum rule_kind {
 	RULE_OUTERMOST, /* nothing called this frame */
 	RULE_FAKE_RETURN, /* a return address that was planted to catch the end of a coroutine */
 	RULE_NOT_A_RETURN, /* no call comes before it, so the step that found it went wrong */
+	RULE_LANDING, /* an exception is landing, and has overwritten the way to the caller */
+	/* The kinds above end a walk. */
 	RULE_FROM_SP, /* the CFA is the stack pointer plus an offset */
 	RULE_FROM_FP,
 	RULE_IN_TABLE, /* the table's row must be evaluated in full */
@@ -29,6 +31,7 @@ struct unwind_rule {
 	bool has_frame_record : 1; /* the frame pointer leads to the caller's, and to its address */
 	bool fp_is_under_sp : 1; /* Go on arm64: the saved frame pointer is below sp, yet valid */
 	bool is_scanned : 1; /* a guess that has the three offsets, from reading the code */
+	bool may_land : 1; /* it saves register 0, which carries an exception to its handler */
 	bool is_32_bit : 1; /* it was made from a 32-bit binary */
 	int32_t cfa_offset;
 	/* From the CFA; 0 means that the value is still in its register. */

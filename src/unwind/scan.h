@@ -6,6 +6,8 @@
 enum scan_result {
 	SCAN_TELLS, /* the rule has its offsets, and `is_scanned` */
 	SCAN_LOSES_SP, /* the code sets the stack pointer from another register */
+	/* It returns without moving sp: it has no frame, or ran past a call that never returns. */
+	SCAN_MAYBE_FRAMELESS,
 	SCAN_NO_WAY,
 };
 

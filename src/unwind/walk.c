@@ -290,6 +290,13 @@ static bool ends_in_null(const struct walker *walker, const struct unwind_rule *
 	       (rule->kind == RULE_FROM_FP && walker->registers.values[walker->arch->fp] == 0);
 }
 
+static enum stack_end end_at(const struct unwind_rule *rule)
+{
+	if (rule->kind == RULE_OUTERMOST)
+		return STACK_WHOLE;
+	return rule->kind == RULE_NO_BINARY ? STACK_CUT_NO_BINARY : STACK_CUT_BAD_FRAME;
+}
+
 /* Gives STACK_CUT_NO_REGISTERS if a rule wants a register that was not followed. */
 static enum stack_end walk_frames(struct walker *walker, struct frame_list *list)
 {
@@ -313,8 +320,8 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 		if (UNLIKELY(rule->kind == RULE_FAKE_RETURN))
 			return planted_add(walker, list, *pc);
 		list->frames[list->count++] = (struct walk_frame){ rule, *pc, *sp };
-		if (rule->kind == RULE_OUTERMOST || rule->kind == RULE_NO_BINARY)
-			return rule->kind == RULE_OUTERMOST ? STACK_WHOLE : STACK_CUT_NO_BINARY;
+		if (rule->kind < RULE_FROM_SP)
+			return end_at(rule);
 		uint64_t sp_before = *sp;
 		enum step step = step_take(walker, rule);
 		if (step == STEP_NEEDS_MEMORY)

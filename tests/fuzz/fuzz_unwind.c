@@ -90,6 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	program.memory.read = memory_read;
 	input.memory = choice & 8 ? &program.memory : NULL;
 	input.runtime = choice & 16 ? &(struct walk_runtime){ runtime_step } : NULL;
+	code_is_landing(&(struct code_site){ program.arch, bytes, choice }, data[0], data[1]);
 	if (walk_stack(&input, frames, MAX_FRAMES, &end) > MAX_FRAMES || end >= STACK_END_COUNT)
 		abort();
 	cfi_table_close(&program.table);

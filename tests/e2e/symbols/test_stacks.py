@@ -38,11 +38,11 @@ def test_callers_are_found_however_they_were_built(build, compiler, flags):
     assert 0.6 < share(found, "parse", among="leaf") < 0.9
 
 
-def test_a_stack_with_nothing_to_go_by_is_cut_and_not_invented(build):
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="arm64 code keeps its frame records")
+def test_stripped_code_with_no_tables_and_no_frame_pointers_is_read(build):
     found = record(build("callers.c", "-s", "-fomit-frame-pointer", *NO_TABLES), 4)
-    assert_true(found, r"^\[cut: no unwind rule\];\[unknown\]$", among=r"\[unknown\]$")
-    note = tacho("script").stderr
-    assert "are cut" in note and "-fno-omit-frame-pointer" in note
+    assert_true(found, r"^\[unknown\];__libc_start_main[^;]*;[^;]+(;\[unknown\]){3}$",
+                among=r"\[unknown\]$")
 
 
 @pytest.mark.threads

@@ -1,4 +1,4 @@
-/* From the text of -e to events. docs/events.md gives the grammar. */
+/* From the text of -e to events. docs/reference/events.md gives the grammar. */
 #pragma once
 
 #include "event/catalogue.h"

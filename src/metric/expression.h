@@ -1,5 +1,5 @@
 /*
- * The language of MetricExpr and MetricThreshold; docs/metrics.md gives its grammar. An expression
+ * The language of MetricExpr and MetricThreshold; see docs/reference/metrics.md. An expression
  * is a flat list in which every node follows its inputs, so only the parser needs recursion.
  */
 #pragma once

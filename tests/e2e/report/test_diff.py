@@ -161,8 +161,8 @@ def stackless_waits_change(before, after):
             made.add([*[IN_USER] * 9, 0], period=int(length * 1_000_000))
         made.save()
     changed = "beyond the waits' own spread" in tacho("diff", "a.data", "b.data").stdout
-    picture = tacho("flame", "--diff", "a.data", "-i", "b.data", "--format", "svg", "-o", "-").stdout
-    frame, = (line for line in picture.splitlines() if "<title>[cut: stack unknown]" in line)
+    svg = tacho("flame", "--diff", "a.data", "-i", "b.data", "--format", "svg", "-o", "-").stdout
+    frame, = (line for line in svg.splitlines() if "<title>[cut: stack unknown]" in line)
     assert changed == ('fill="#e3e3e3"' not in frame)
     return changed
 

@@ -74,7 +74,8 @@ static struct error *names_choose(struct excerpt *excerpt)
 		const struct location *location = session->locations.items[id];
 
 		if (excerpt->locations.items[id] && location->dso->object)
-			object_keep(location->dso->object, location_instruction(location), 0, 0);
+			object_keep(location->dso->object,
+				    (struct kept_offset){ location_instruction(location) });
 	}
 	vector_each(dso, &session->dsos) {
 		if ((*dso)->object)

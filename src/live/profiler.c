@@ -22,7 +22,7 @@ enum {
 	/* Bytes of records between two ITEM_PAUSEs, unless the consumer wants fewer. */
 	USUAL_ALLOWANCE = 4 << 20,
 	/* How far a generation may outgrow what it began with, besides a quarter of that. */
-	GENERATION_GROWTH = 8 << 20,
+	GENERATION_GROWTH = 6 << 20,
 };
 
 struct profiler_state {
@@ -36,6 +36,7 @@ struct profiler_state {
 	int ready; /* an eventfd */
 	bool is_stopped;
 	bool is_reading; /* the last item was neither a pause nor a wait */
+	uint64_t polled_at;
 	uint64_t generation_size; /* when it began, or 0 before that is known */
 };
 
@@ -219,6 +220,11 @@ void profiler_collect(struct profiler *profiler)
 
 	eventfd_read(state->ready, &wakes);
 	queue_collect(&state->live.queue);
+	/* Also when no record comes, the files of a process that has exited must be closed. */
+	if (profiler->session && clock_now() - state->polled_at >= FLUSH_PERIOD) {
+		state->polled_at = clock_now();
+		object_set_poll(profiler->session->objects);
+	}
 	state->live.is_last_collection = state->is_stopped;
 }
 
@@ -243,8 +249,9 @@ bool profiler_is_over_budget(struct profiler *profiler, uint64_t extra)
 	struct profiler_state *state = state_of(profiler);
 	uint64_t size = session_size(profiler->session) + extra;
 
-	/* The processes that exist at the start would be in the next generation too. */
-	state->generation_size = state->generation_size ?: size;
+	/* The processes that exist at the start would be in the next generation too. The size falls
+	 * when a retired generation is closed. */
+	state->generation_size = MIN(state->generation_size ?: size, size);
 	return size > state->generation_size + state->generation_size / 4 + GENERATION_GROWTH;
 }
 

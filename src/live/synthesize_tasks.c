@@ -86,6 +86,7 @@ static struct error *mapping_identify(struct mmap_record *mmap, struct object_se
 
 	if (!objects || mmap->path[0] != '/' || mmap->path[1] == '/')
 		return NULL;
+	mapping.is_probe = true;
 	TRY(object_set_find(objects, &mapping, &object));
 	mmap->build_id = object_build_id(object);
 	return NULL;

@@ -14,6 +14,8 @@ struct recorder {
 	struct rotation files;
 	struct output chain;
 
+	uint64_t extra_size; /* of the file besides its records, as of the last pause */
+	bool is_full;
 	bool has_new_records; /* since the last checkpoint */
 	uint64_t checkpoint_due, switch_due;
 	struct losses earlier_losses; /* as of the last file that was finished */
@@ -50,7 +52,7 @@ struct error *recorder_start(struct recorder *recorder)
 struct error *recorder_commit(struct recorder *recorder)
 {
 	recorder->switch_due = clock_now() + recorder->options.switch_period;
-	return writer_start(recorder->files.writer);
+	return rotation_start(&recorder->files);
 }
 
 struct profiler *recorder_profiler(const struct recorder *recorder)
@@ -58,12 +60,30 @@ struct profiler *recorder_profiler(const struct recorder *recorder)
 	return recorder->profiler;
 }
 
-bool recorder_is_full(const struct recorder *recorder)
+static uint64_t file_size(const struct recorder *recorder)
 {
-	const struct rotation *files = &recorder->files;
+	return writer_size(recorder->files.writer) + recorder->extra_size;
+}
+
+/* The size at which the file ends the recording; UINT64_MAX if there is none. */
+static uint64_t full_size(const struct recorder *recorder)
+{
 	uint64_t max = recorder->options.max_size;
 
-	return max && files->earlier_size + writer_size(files->writer) >= max;
+	return max ? max - MIN(max, recorder->files.earlier_size) : UINT64_MAX;
+}
+
+/* The same for a switch. A file that opens with many mappings still gets room for samples. */
+static uint64_t switch_size(const struct recorder *recorder)
+{
+	uint64_t size = recorder->options.switch_size;
+
+	return size ? MAX(size, recorder->files.opening_size + size / 2) : UINT64_MAX;
+}
+
+bool recorder_is_full(const struct recorder *recorder)
+{
+	return recorder->is_full;
 }
 
 static struct error *sample_store(struct recorder *recorder, const struct item *item)
@@ -89,7 +109,8 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 
 static struct error *item_store(struct recorder *recorder, const struct item *item)
 {
-	if (recorder_is_full(recorder))
+	recorder->is_full |= file_size(recorder) >= full_size(recorder);
+	if (recorder->is_full)
 		return NULL;
 	recorder->has_new_records = true;
 	return item->kind == ITEM_SAMPLE ?
@@ -122,6 +143,7 @@ static struct error *file_switch(struct recorder *recorder)
 	extras->start_time = extras->end_time;
 	TRY(profiler_rotate(recorder->profiler, NULL));
 	TRY(rotation_continue(&recorder->files, recorder->profiler->session));
+	recorder->extra_size = recorder->files.header_size;
 	if (recorder->options.file_switched)
 		recorder->options.file_switched(recorder->options.context, &file);
 	return NULL;
@@ -145,20 +167,33 @@ static struct error *checkpoint_if_due(struct recorder *recorder)
 	return clock_now() >= recorder->checkpoint_due ? checkpoint(recorder) : NULL;
 }
 
-/* The bytes that the file can take before it is switched; UINT64_MAX if size does not decide. */
-static uint64_t file_room(const struct recorder *recorder)
+static uint64_t size_limit(const struct recorder *recorder)
 {
-	uint64_t limit = recorder->options.switch_size + recorder->files.opening_size;
+	return MIN(full_size(recorder), switch_size(recorder));
+}
 
-	if (!recorder->options.switch_size)
-		return UINT64_MAX;
-	return limit - MIN(limit, writer_size(recorder->files.writer));
+/* Names count toward a limit, so with one they are taken as the samples come. */
+static struct error *size_update(struct recorder *recorder)
+{
+	struct rotation *files = &recorder->files;
+	struct session *session = recorder->profiler->session;
+
+	if (size_limit(recorder) == UINT64_MAX || recorder->is_full)
+		return NULL;
+	TRY(rotation_keep_names(files, session));
+	if (rotation_size(files, session) >= size_limit(recorder))
+		TRY(name_store_merge(files->names));
+	recorder->extra_size = rotation_size(files, session) - writer_size(files->writer);
+	recorder->is_full = file_size(recorder) >= full_size(recorder);
+	return NULL;
 }
 
 /* Only while the pipeline is empty does the process tracker agree with what has been written. */
 static struct error *pause_use(struct recorder *recorder)
 {
-	if (!file_room(recorder) && recorder->files.samples && !recorder_is_full(recorder))
+	TRY(size_update(recorder));
+	if (file_size(recorder) >= switch_size(recorder) && recorder->files.samples &&
+	    !recorder->is_full)
 		return file_switch(recorder);
 	if (!profiler_is_over_budget(recorder->profiler, 0))
 		return NULL;
@@ -171,8 +206,11 @@ static struct error *queue_process(struct recorder *recorder)
 	profiler_collect(recorder->profiler);
 	for (size_t count = 1;; count++) {
 		const struct item *item;
+		uint64_t limit = size_limit(recorder);
 
-		recorder->profiler->max_bytes = MAX(file_room(recorder), 1);
+		/* A sample may bring several times its own size in names. */
+		recorder->profiler->max_bytes =
+			recorder->is_full ? 0 : (limit - MIN(limit, file_size(recorder))) / 4 + 1;
 		TRY(profiler_next(recorder->profiler, &item));
 		if (item->kind == ITEM_END)
 			return NULL;

@@ -20,7 +20,7 @@ struct recorder_options {
 	const char *vmlinux; /* or NULL */
 
 	/* Each is 0 for never. The last two need a set of files that is a series. */
-	uint64_t max_size; /* records past this many bytes are not written */
+	uint64_t max_size; /* records are written until the files take this many bytes on disk */
 	uint64_t switch_size, switch_period;
 
 	/* Called for each file that is finished before the last. May be NULL. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -93,6 +94,43 @@ struct error *rotation_describe(struct rotation *files, const struct recording *
 	return host_info_describe(recording);
 }
 
+/* Of a pipe, only the records are known. */
+static uint64_t size_on_disk(const struct rotation *files)
+{
+	const char *path = writer_path(files->writer);
+	struct stat status;
+
+	return path && fstatat(writer_folder(files->writer), text_base_name(path), &status, 0) ==
+				       0 ?
+		       MAX((uint64_t)status.st_size, writer_size(files->writer)) :
+		       writer_size(files->writer) + files->recording.extras.names.size;
+}
+
+struct error *rotation_start(struct rotation *files)
+{
+	TRY(writer_start(files->writer));
+	files->opening_size = size_on_disk(files);
+	files->header_size = files->opening_size - writer_size(files->writer);
+	return NULL;
+}
+
+static uint64_t commands_size(const struct recording_extras *extras)
+{
+	enum { PID_AND_TIME = 20 };
+	uint64_t size = 0;
+
+	vector_each(command, &extras->commands)
+		size += PID_AND_TIME + strlen(command->text);
+	return size;
+}
+
+uint64_t rotation_size(const struct rotation *files, const struct session *session)
+{
+	return files->header_size + writer_size(files->writer) + files->commands_size +
+	       commands_size(&session->recording->extras) +
+	       (files->names ? name_store_size(files->names) : 0);
+}
+
 bool rotation_changes_layout(const struct rotation *files, const struct recorded_event *live)
 {
 	return files->recording.events.items[live->index]->attr.sample_type !=
@@ -126,6 +164,13 @@ struct error *rotation_add_sample(struct rotation *files, uint32_t index,
 				   sample->sample_id.time);
 }
 
+struct error *rotation_keep_names(struct rotation *files, struct session *session)
+{
+	if (!files->names)
+		TRY(name_store_open(session->objects, &files->names));
+	return names_keep(session, files->names);
+}
+
 struct error *rotation_keep(struct rotation *files, struct session *session)
 {
 	struct recording_extras *extras = &files->recording.extras;
@@ -140,9 +185,8 @@ struct error *rotation_keep(struct rotation *files, struct session *session)
 		TRY_ALLOCATE(copy.text = arena_text(&extras->texts, command->text));
 		TRY(vector_push(&extras->commands, copy));
 	}
-	if (!files->names)
-		TRY(name_store_open(&files->names));
-	return names_keep(session, files->names);
+	files->commands_size = commands_size(extras);
+	return rotation_keep_names(files, session);
 }
 
 static struct error *build_id_add(void *recording, const char *path, struct build_id id,
@@ -154,9 +198,8 @@ static struct error *build_id_add(void *recording, const char *path, struct buil
 								   PERF_RECORD_MISC_USER });
 }
 
-/* The names stay the caller's. */
 static struct error *extras_gather(struct rotation *files, struct session *session,
-				   const struct notes *notes, struct output *names)
+				   const struct notes *notes)
 {
 	struct recording_extras *extras = &files->recording.extras;
 
@@ -165,10 +208,7 @@ static struct error *extras_gather(struct rotation *files, struct session *sessi
 	TRY(rotation_keep(files, session));
 	if (!files->no_build_ids)
 		TRY(name_store_each_build_id(files->names, build_id_add, &files->recording));
-	TRY(name_store_write(files->names, names));
-	TRY(output_flush(names));
-	extras->names = (struct bytes){ (const uint8_t *)names->data, names->size };
-	return NULL;
+	return name_store_finish(files->names, &extras->names);
 }
 
 static char *name_with_time(const char *path, uint64_t wall_time)
@@ -218,15 +258,17 @@ static void series_trim(struct rotation *files)
 struct error *rotation_finish(struct rotation *files, struct session *session,
 			      const struct notes *notes, struct stored_file *file)
 {
-	AUTO_OUTPUT struct output names = { 0 };
 	/* Without its names the file is still worth finishing. */
-	struct error *error = extras_gather(files, session, notes, &names);
+	struct error *error = extras_gather(files, session, notes);
 
 	error = error_first(error, writer_finish(files->writer));
+	uint64_t size = size_on_disk(files);
+
 	files->recording.extras.names = (struct bytes){ 0 };
-	*file = (struct stored_file){ files->options.path, files->samples,
-				      writer_size(files->writer),
-				      writer_plain_size(files->writer) };
+	files->earlier_size += size;
+	*file = (struct stored_file){ files->options.path, files->samples, size,
+				      size - writer_size(files->writer) +
+					      writer_plain_size(files->writer) };
 	if (error || !files->options.timestamp_name)
 		return error;
 	TRY(file_rename(files));
@@ -240,20 +282,18 @@ struct error *rotation_continue(struct rotation *files, struct session *session)
 	struct recording *recording = &files->recording;
 	AUTO_OUTPUT struct output known = { 0 };
 
-	files->earlier_size += writer_size(files->writer);
 	files->samples = recording->first_sample_time = recording->last_sample_time = 0;
 	recording->build_ids.count = 0;
 	recording->extras.present = false;
 	notes_free(&recording->extras.notes);
-	recording->extras.commands.count = 0;
+	files->commands_size = recording->extras.commands.count = 0;
 	arena_free(&recording->extras.texts);
 	name_store_close(TAKE(files->names));
 	TRY(session_replay(session, recording, &known));
 	TRY(writer_renew(files));
 	TRY(writer_add_all(files->writer, known.data, known.size));
-	TRY(writer_start(files->writer));
-	files->opening_size = writer_size(files->writer);
-	return NULL;
+	files->commands_size = commands_size(&recording->extras);
+	return rotation_start(files);
 }
 
 void rotation_close(struct rotation *files)

@@ -23,7 +23,7 @@ struct rotation_options {
 struct stored_file {
 	const char *path; /* until the set is closed or the next file is finished */
 	uint64_t samples;
-	uint64_t size, plain_size; /* of its records, after and before compression */
+	uint64_t size, plain_size; /* on disk, and as it would be without compression */
 };
 
 /* All zeros can be closed. It must not move. */
@@ -33,7 +33,9 @@ struct rotation {
 	struct writer *writer;
 	bool no_build_ids;
 	uint64_t samples; /* in this file */
-	uint64_t opening_size; /* of the records that rotation_continue() put at this file's head */
+	uint64_t header_size; /* of all that is not records, when the file was started */
+	uint64_t commands_size; /* of the command lines in `recording` */
+	uint64_t opening_size; /* of the file before its first record of its own */
 	uint64_t earlier_size; /* of the files that are finished */
 
 	struct name_store *names; /* of this file's samples, from earlier generations */
@@ -48,6 +50,11 @@ MUST_CHECK struct error *rotation_open(struct rotation *files,
 MUST_CHECK struct error *rotation_describe(struct rotation *files, const struct recording *live,
 					   const struct sampling_options *sampling);
 
+/* Puts the file in its place. */
+MUST_CHECK struct error *rotation_start(struct rotation *files);
+/* What the file would take on disk if it were finished, with the names that it has taken so far. */
+uint64_t rotation_size(const struct rotation *files, const struct session *session);
+
 /* Whether samples of the event must be given to rotation_add_sample() and not as they came. */
 bool rotation_changes_layout(const struct rotation *files, const struct recorded_event *live);
 MUST_CHECK struct error *rotation_add_sample(struct rotation *files, uint32_t event,
@@ -55,7 +62,9 @@ MUST_CHECK struct error *rotation_add_sample(struct rotation *files, uint32_t ev
 MUST_CHECK struct error *rotation_add_record(struct rotation *files, const struct record *record,
 					     uint64_t time);
 
-/* Takes the names, build ids and command lines that a generation has met, before it ends. */
+/* Takes the names and build ids that the generation has met so far. */
+MUST_CHECK struct error *rotation_keep_names(struct rotation *files, struct session *session);
+/* Takes those and the command lines that a generation has met, before it ends. */
 MUST_CHECK struct error *rotation_keep(struct rotation *files, struct session *session);
 /* Does that for the file's last generation, and writes them with the notes. */
 MUST_CHECK struct error *rotation_finish(struct rotation *files, struct session *session,

@@ -10,6 +10,8 @@ struct dso_state *dso_new(struct dso dso, const struct unwind_arch *unwinds_for)
 	state->dso.id = NO_ID;
 	state->unwinds_for = unwinds_for;
 	pthread_mutex_init(&state->lock, NULL);
+	if (dso.object)
+		object_hold(dso.object);
 	return state;
 }
 
@@ -107,5 +109,7 @@ void dso_free(struct dso_state *dso)
 	vector_free(&dso->timed_locations);
 	arena_free(&dso->arena);
 	pthread_mutex_destroy(&dso->lock);
+	if (dso->dso.object)
+		object_release(dso->dso.object);
 	free(dso);
 }

@@ -111,13 +111,18 @@ struct error *dso_set_map_data(struct dso_set *set, const struct object_mapping 
 			&mapping->dso);
 }
 
-struct error *dso_set_carry(struct dso_set *set, struct dso_state **dso)
+struct error *dso_set_carry(struct dso_set *set, bool keeps_past, struct dso_state **dso)
 {
 	const struct dso_state *old = *dso;
 	struct mapping data;
 
 	if (old->dso.object) {
-		TRY(dso_find(set, old->dso.object, old->dso, dso));
+		struct dso carried = old->dso;
+
+		carried.object = keeps_past ? carried.object : object_successor(carried.object);
+		carried.path = object_info(carried.object)->path;
+		carried.name = object_info(carried.object)->name;
+		TRY(dso_find(set, carried.object, carried, dso));
 		(*dso)->was_checked = old->was_checked;
 	} else if (text_equal(old->dso.path, set->unknown->dso.path)) {
 		*dso = set->unknown;

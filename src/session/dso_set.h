@@ -30,5 +30,7 @@ MUST_CHECK struct error *dso_set_map_data(struct dso_set *set,
 					  const struct object_mapping *described,
 					  struct mapping *mapping);
 /* Replaces a dso of an earlier generation by this set's for the same code. */
-MUST_CHECK struct error *dso_set_carry(struct dso_set *set, struct dso_state **dso);
+/* `keeps_past` is for a child that has its parent's JIT code as of the fork. */
+MUST_CHECK struct error *dso_set_carry(struct dso_set *set, bool keeps_past,
+				       struct dso_state **dso);
 void dso_set_close(struct dso_set *set);

@@ -10,7 +10,7 @@ uint64_t session_size(struct session *session)
 	enum { RECORD_BYTES = 256, LOCATION_BYTES = 64 };
 
 	return pipeline_of(session)->sideband_records * RECORD_BYTES +
-	       session->locations.count * LOCATION_BYTES;
+	       session->locations.count * LOCATION_BYTES + object_set_size(session->objects);
 }
 
 uint64_t session_time(struct session *session)
@@ -33,6 +33,7 @@ struct error *session_rotate(struct session *session, struct session **next)
 	};
 	AUTO(session_close) struct session *made = &new->session;
 	TRY(pipeline_open(new));
+	TRY(object_set_renew(session->objects, session_time(session)));
 	TRY(survivors_carry(&new->tracker, &old->tracker));
 	TRY(quality_summarize(session, &made->quality));
 	TRY(cgroups_copy(&made->cgroups, &session->cgroups));

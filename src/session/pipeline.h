@@ -22,6 +22,7 @@ struct pipeline {
 	bool is_retired; /* the objects and the pool are a later generation's */
 	uint64_t sideband_records;
 	uint64_t prompt_asked_at; /* the time of the sample that last asked for prompt reading */
+	size_t locations_kept; /* how many names_keep() has dealt with */
 	struct process_tracker tracker;
 	struct remap_check remap_check;
 	struct callchain_reader *readers; /* one for each thread of the pool */

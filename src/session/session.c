@@ -344,6 +344,8 @@ void session_close(struct session *session)
 	if (!pipeline->is_retired) {
 		pool_close(session->pool);
 		object_set_close(session->objects);
+	} else {
+		object_set_sweep(session->objects, pipeline->tracker.time);
 	}
 	notes_free(&session->quality.worst_unnamed.why);
 	function_table_free(&pipeline->functions);

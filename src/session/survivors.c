@@ -1,5 +1,8 @@
 #include "session/survivors.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "wire/encode.h"
 
 /* A process keeps its exited main thread, which names it, for as long as another thread lives. */
@@ -12,12 +15,12 @@ static bool survives(const struct threads *threads, const struct thread *thread)
 }
 
 static struct error *space_carry(struct process_tracker *tracker, struct address_space *space,
-				 const struct address_space *old)
+				 const struct address_space *old, bool keeps_past)
 {
 	address_space_each(old_mapping, old) {
 		struct mapping mapping = *old_mapping;
 
-		TRY(dso_set_carry(&tracker->dsos, &mapping.dso));
+		TRY(dso_set_carry(&tracker->dsos, keeps_past, &mapping.dso));
 		TRY(process_tracker_keep_record(tracker, mapping.record, &mapping.record));
 		TRY(address_space_map(space, mapping, &tracker->threads.lineages));
 	}
@@ -38,8 +41,8 @@ static struct error *process_carry(struct process_tracker *tracker, struct proce
 	TRY(threads_intern(&tracker->threads, old->name, &process->name));
 	TRY(threads_intern(&tracker->threads, old->command_line, &process->command_line));
 	if (process->jit)
-		TRY(dso_set_carry(&tracker->dsos, &process->jit));
-	return space_carry(tracker, &process->space, &old->space);
+		TRY(dso_set_carry(&tracker->dsos, old->jit_is_parents, &process->jit));
+	return space_carry(tracker, &process->space, &old->space, old->jit_is_parents);
 }
 
 /* Exited threads stay for one more generation, since samples follow an exit record for a moment. */
@@ -50,12 +53,26 @@ static bool is_carried(const struct threads *threads, const struct thread *threa
 		threads_process(threads, thread->process->pid) == thread->process);
 }
 
+/*
+ * An exit record may be lost, or be on a CPU that is not recorded. Samples from before the thread
+ * was found missing may still be in the queue, so it counts as exited only once they are through.
+ */
+static uint64_t missing_since(const struct process_tracker *tracker, const struct thread *thread)
+{
+	const struct event_attr *attr = &tracker->dsos.recording->events.items[0]->attr;
+
+	if (thread->missing_since || thread->tid <= 0 || thread->has_exited ||
+	    kill(thread->tid, 0) == 0 || errno != ESRCH)
+		return thread->missing_since;
+	return clock_read(attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC);
+}
+
 struct error *survivors_carry(struct process_tracker *tracker, const struct process_tracker *old)
 {
 	tracker->has_kernel = old->has_kernel;
 	tracker->time = old->time;
 	tracker->threads.layouts = old->threads.layouts;
-	TRY(space_carry(tracker, &tracker->kernel, &old->kernel));
+	TRY(space_carry(tracker, &tracker->kernel, &old->kernel, false));
 	for (size_t at = 0; at < threads_capacity(&old->threads); at++) {
 		const struct thread *from = threads_at(&old->threads, at);
 		struct thread *thread;
@@ -68,6 +85,9 @@ struct error *survivors_carry(struct process_tracker *tracker, const struct proc
 			TRY(process_carry(tracker, thread->process, from->process));
 		if (from->has_exited)
 			threads_exit(&tracker->threads, from->tid, from->exit_time);
+		else if ((thread->missing_since = missing_since(old, from)) &&
+			 thread->missing_since < old->time)
+			threads_exit(&tracker->threads, from->tid, old->time);
 	}
 	return NULL;
 }

@@ -292,17 +292,23 @@ struct error *names_prepare(struct session *session, enum name_detail detail)
 
 struct error *names_keep(struct session *session, struct name_store *store)
 {
-	TRY(names_prepare(session, NAMES_FUNCTIONS));
-	vector_each(location, &session->locations) {
-		const struct function *function = location_state_of(*location)->function;
-		bool has_range = function->kind == FUNCTION_UNNAMED && function->size > 0;
+	size_t *done = &pipeline_of(session)->locations_kept;
 
-		if ((*location)->dso->object)
-			object_keep((*location)->dso->object, location_instruction(*location),
-				    has_range ? function->start : 0,
-				    has_range ? function->size : 0);
+	if (*done < session->locations.count)
+		TRY(names_prepare(session, NAMES_FUNCTIONS));
+	for (; *done < session->locations.count; ++*done) {
+		const struct location *location = session->locations.items[*done];
+		const struct location_state *state = location_state_of(location);
+		struct kept_offset kept = { location_instruction(location), .epoch = state->epoch };
+
+		if (state->function->kind == FUNCTION_UNNAMED) {
+			kept.start = state->function->start;
+			kept.size = state->function->size;
+		}
+		if (location->dso->object)
+			object_keep(location->dso->object, kept);
 	}
-	return name_store_take(store, session->objects, session->pool);
+	return name_store_take(store, session->pool);
 }
 
 void function_table_free(struct function_table *table)

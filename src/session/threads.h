@@ -41,6 +41,7 @@ struct thread {
 	const struct task *task; /* the thread's latest task */
 	bool has_exited;
 	uint64_t exit_time;
+	uint64_t missing_since; /* unless 0, when it was found gone with no exit record */
 };
 
 /* A thread is sampled for a moment after its exit record, so this many exited threads are kept. */

@@ -57,13 +57,36 @@ struct elf *binary_elf(struct binary *binary)
 	return binary->elf;
 }
 
+static bool is_preloaded(const struct elf_section *section)
+{
+	static const char *const prefixes[] = { ".eh_frame", ".gnu_debug",   ".rela.plt",
+						".rel.plt",  ".debug_frame", ".zdebug_frame",
+						".comment",  ".dynamic" };
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (text_after(section->name, prefixes[i]))
+			return true;
+	if (section->type == SHT_RELA || section->type == SHT_REL)
+		return section->size <= GENERAL_RELOCATIONS_PRELOAD_LIMIT;
+	return section->type == SHT_SYMTAB || section->type == SHT_DYNSYM ||
+	       section->type == SHT_STRTAB || plt_is_section(section) ||
+	       go_table_is_section(section);
+}
+
+static void preload(struct elf *elf)
+{
+	vector_each(section, &elf->sections)
+		if (is_preloaded(section))
+			section_whole(&section->contents);
+}
+
 static struct elf *debug_file(struct binary *binary)
 {
 	if (!binary->debug_sought) {
 		binary->debug_sought = true;
 		binary->debug = search_debug_file(&binary->search, binary->elf);
 		if (binary->debug)
-			file_image_spare_fd(&binary->debug->image);
+			search_spare_fd(&binary->search, binary->debug);
 	}
 	return binary->debug;
 }
@@ -78,7 +101,7 @@ static bool debug_file_download(struct binary *binary)
 	binary->debug = search_download_debug_file(&binary->search, binary->elf);
 	if (!binary->debug)
 		return false;
-	file_image_spare_fd(&binary->debug->image);
+	search_spare_fd(&binary->search, binary->debug);
 	distinctions_forget(&binary->distinctions);
 	elf_symbols_free(&binary->symbols);
 	binary->symbols.has_local_functions = binary->symbols_read = binary->dwarf_read = false;
@@ -94,21 +117,6 @@ static const struct go_table *go_table(struct binary *binary)
 	return &binary->go;
 }
 
-static bool is_preloaded(const struct elf_section *section)
-{
-	static const char *const prefixes[] = { ".eh_frame", ".gnu_debug", ".rela.plt",
-						".rel.plt" };
-
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (text_after(section->name, prefixes[i]))
-			return true;
-	if (section->type == SHT_RELA || section->type == SHT_REL)
-		return section->size <= GENERAL_RELOCATIONS_PRELOAD_LIMIT;
-	return section->type == SHT_SYMTAB || section->type == SHT_DYNSYM ||
-	       section->type == SHT_STRTAB || plt_is_section(section) ||
-	       go_table_is_section(section);
-}
-
 uint64_t binary_preload_size(struct binary *binary)
 {
 	uint64_t size = 0;
@@ -119,17 +127,25 @@ uint64_t binary_preload_size(struct binary *binary)
 	return size;
 }
 
-static void preload(struct elf *elf)
-{
-	vector_each(section, &elf->sections)
-		if (is_preloaded(section))
-			section_whole(&section->contents);
-}
-
 void binary_preload(struct binary *binary)
 {
 	preload(binary->elf);
 	go_table(binary);
+}
+
+uint64_t binary_preload_rest(struct binary *binary, uint64_t max_size)
+{
+	uint64_t size = 0;
+
+	vector_each(segment, &binary->elf->segments)
+		if (segment->type == PT_LOAD && (segment->flags & PF_X) &&
+		    segment->contents.size <= max_size - size)
+			size += section_whole(&segment->contents).size;
+	vector_each(section, &binary->elf->sections)
+		if (!(section->flags & SHF_ALLOC) && !section->contents.whole &&
+		    section->contents.size <= max_size - size)
+			size += section_whole(&section->contents).size;
+	return size;
 }
 
 void binary_preload_debug_file(struct binary *binary, const char *root)
@@ -142,7 +158,7 @@ void binary_preload_debug_file(struct binary *binary, const char *root)
 	if (binary->debug) {
 		binary->debug_sought = true;
 		preload(binary->debug);
-		file_image_spare_fd(&binary->debug->image);
+		search_spare_fd(&binary->search, binary->debug);
 	}
 }
 

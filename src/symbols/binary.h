@@ -20,6 +20,8 @@ struct elf *binary_elf(struct binary *binary);
 uint64_t binary_preload_size(struct binary *binary);
 /* Reads all that names and unwinding need, after which the file may go. */
 void binary_preload(struct binary *binary);
+/* Reads the code and then the DWARF, as far as they fit. Gives the bytes that it read. */
+uint64_t binary_preload_rest(struct binary *binary, uint64_t max_size);
 /* If it is stripped, takes its debug file from under a root that may soon be gone. */
 void binary_preload_debug_file(struct binary *binary, const char *root);
 

@@ -73,6 +73,11 @@ void mapping_write_key(const struct object_mapping *mapping, enum object_kind ki
 		output_text(key, mapping->path);
 }
 
+bool key_has_build_id(struct bytes key)
+{
+	return key.size > 1 && key.data[0] == OBJECT_FILE && key.data[1] == 0;
+}
+
 /* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]", as the kernel has it. */
 static const char *module_name(const char *path, struct arena *arena)
 {

@@ -18,3 +18,5 @@ MUST_CHECK struct error *mapping_describe(const struct object_mapping *mapping,
 					  struct object_info *info);
 /* Without the kernel's " (deleted)". NULL when memory runs out. */
 const char *mapping_file_path(const struct object_mapping *mapping, struct arena *arena);
+/* Whether all objects with this key are one build, whenever they were mapped. */
+bool key_has_build_id(struct bytes key);

@@ -68,6 +68,13 @@ void search_note(const struct debug_search *search, struct error *error)
 	pthread_mutex_unlock(&search->shared->lock);
 }
 
+void search_spare_fd(const struct debug_search *search, struct elf *elf)
+{
+	if (search->shared && search->shared->live)
+		cleanup_close(&elf->image.fd);
+	file_image_spare_fd(&elf->image);
+}
+
 bool search_can_download(const struct debug_search *search)
 {
 	return search->shared && search->shared->may_download && download_has_servers();
@@ -97,8 +104,7 @@ struct elf *search_download_binary(const struct debug_search *search, const stru
 
 struct elf *search_binary(const struct debug_search *search, const struct build_id *id)
 {
-	/* Old versions of perf kept the file itself where the folder is now. */
-	static const char *const cached[] = { "elf", "vdso", "" };
+	static const char *const cached[] = { "elf", "vdso" };
 	struct elf *elf = NULL;
 	struct path path;
 

@@ -10,6 +10,7 @@
 
 /* What the searches for the objects of one set share. Start with both locks initialized. */
 struct searches {
+	bool live; /* as in struct object_options */
 	bool may_download;
 	atomic_bool wants_lines; /* they are worth a download */
 	struct downloads downloads;
@@ -50,6 +51,8 @@ struct elf *search_download_debug_file(const struct debug_search *search, struct
 /* The file into which dwz moved what several debug files have in common. */
 struct elf *search_shared_debug_file(const struct debug_search *search, struct elf *debug);
 
+/* Closes the fd of a file that was found, if fds are short or a program may want the file gone. */
+void search_spare_fd(const struct debug_search *search, struct elf *elf);
 bool search_can_download(const struct debug_search *search);
 bool search_wants_lines(const struct debug_search *search);
 /* Keeps the error as a note for the user, and frees it. Accepts NULL. */

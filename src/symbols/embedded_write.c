@@ -1,9 +1,9 @@
 /* Chooses what a recording keeps of an object: the names of the offsets that were sampled. */
 #include "symbols/private.h"
 
-void object_keep(struct object *object, uint64_t offset, uint64_t start, uint64_t size)
+void object_keep(struct object *object, struct kept_offset kept)
 {
-	error_discard(vector_push(&object->kept, (struct kept_offset){ offset, start, size }));
+	error_discard(vector_push(&object->kept, kept));
 }
 
 static int compare_kept(const void *left, const void *right)
@@ -46,24 +46,38 @@ static struct error *save_symbols(struct object *object, struct embedded_object 
 	return NULL;
 }
 
-/* Every entry that ever held a kept address, in their own order: the time chooses among them. */
-static struct error *save_jit_table(struct object *object, struct jit_table *table,
-				    struct embedded_object *embedded)
+/* In their own order: the time of a sample chooses among them. */
+static struct error *save_sampled(struct jit *jit, struct jit_table *table,
+				  struct embedded_object *embedded)
 {
-	AUTO_FREE bool *is_kept = calloc(table->codes.count + 1, sizeof(bool));
-	bool is_dump = table == &object->jit->dumped;
-
-	TRY_ALLOCATE(is_kept);
-	vector_each(kept, &object->kept)
-		if (jit_table_for(object->jit, kept->offset) == table)
-			ranges_each_at(range, jit_table_ranges(table), kept->offset)
-				is_kept[range->value] = true;
-	for (size_t i = 0; i < table->codes.count; i++)
-		if (is_kept[i])
+	table->has_marks = false;
+	vector_each(code, &table->codes) {
+		if (code->is_sampled)
 			TRY(vector_push(&embedded->names,
-					(struct embedded_name){ table->codes.items[i],
-								.is_dumped = is_dump }));
+					(struct embedded_name){
+						*code, .is_dumped = table == &jit->dumped }));
+		code->is_sampled = false;
+	}
 	return NULL;
+}
+
+/* A map's line may come long after its code ran: the JVM writes them all as it exits. */
+static void mark_late_lines(struct object *object)
+{
+	struct jit *jit = object->jit;
+	struct kept_offset *items = object->kept.items;
+	size_t open = 0;
+
+	vector_each(kept, &object->kept) {
+		if ((kept->epoch != 0 && !jit->map_is_late) ||
+		    (open > 0 && items[open - 1].offset == kept->offset) ||
+		    jit_table_for(jit, kept->offset) != &jit->mapped)
+			continue;
+		jit_table_mark(&jit->mapped, kept->offset,
+			       jit_table_at(&jit->mapped, kept->offset, TIME_UNKNOWN));
+		items[open++] = *kept;
+	}
+	object->kept.count = jit->finished ? 0 : open;
 }
 
 /* A file of a series may hold the child and not its parent, so the child gets copies. */
@@ -91,8 +105,9 @@ static struct error *save_jit(struct object *object, struct embedded_object *emb
 	embedded->absence = jit_is_empty(object->jit) ? NAME_NO_JIT_MAP : NAME_FOUND;
 	embedded->has_cycle_times = object->jit->has_cycle_times;
 	TRY(save_inherited(object, embedded));
-	TRY(save_jit_table(object, &object->jit->dumped, embedded));
-	return save_jit_table(object, &object->jit->mapped, embedded);
+	mark_late_lines(object);
+	TRY(save_sampled(object->jit, &object->jit->dumped, embedded));
+	return save_sampled(object->jit, &object->jit->mapped, embedded);
 }
 
 static void save_identity(struct object *object, struct embedded_object *embedded)
@@ -104,7 +119,7 @@ static void save_identity(struct object *object, struct embedded_object *embedde
 	struct file_image *image = object->binary ? &binary_elf(object->binary)->image : NULL;
 
 	embedded->absence = object->absence;
-	if (!image || embedded->build_id.size > 0 || object->kept.count == 0)
+	if (!image || embedded->build_id.size > 0)
 		return;
 	if (file_image_checksum(image, &embedded->fingerprint.checksum))
 		embedded->fingerprint.size = image->size;
@@ -121,5 +136,6 @@ struct error *object_save(struct object *object, struct embedded_object *embedde
 		return save_jit(object, embedded);
 	TRY(save_symbols(object, embedded));
 	save_identity(object, embedded);
+	vector_free(&object->kept);
 	return NULL;
 }

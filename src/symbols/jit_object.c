@@ -24,7 +24,7 @@ static struct jit_answer answer_of(struct jit_choice choice)
 
 	if (!code)
 		return (struct jit_answer){ .gap = NAME_NO_SYMBOL };
-	if (choice.is_ambiguous)
+	if (choice.rival)
 		return (struct jit_answer){ NULL, code->start, code->size, .gap = NAME_AMBIGUOUS };
 	return (struct jit_answer){ code->name, code->start, code->size, code->lines };
 }
@@ -49,17 +49,21 @@ static struct jit_answer inherited_at(struct object *object, uint64_t address, u
 static struct jit_answer answer_at(struct object *object, uint64_t address, uint64_t time,
 				   unsigned depth)
 {
-	struct jit_choice own = jit_table_at(jit_table_for(jit_of(object), address), address, time);
+	struct jit_table *table = jit_table_for(jit_of(object), address);
+	struct jit_choice own = jit_table_at(table, address, time);
 
-	if (own.is_certain || own.is_ambiguous)
+	if (depth == 0 && time != TIME_UNKNOWN)
+		jit_table_mark(table, address, own);
+	if (own.latest || own.rival)
 		return answer_of(own);
 
 	struct jit_answer inherited = inherited_at(object, address, depth);
 
 	if (!own.code)
 		return inherited;
-	own.is_ambiguous = inherited.gap == NAME_AMBIGUOUS ||
-			   (inherited.name && strcmp(inherited.name, own.code->name) != 0);
+	if (inherited.gap == NAME_AMBIGUOUS ||
+	    (inherited.name && strcmp(inherited.name, own.code->name) != 0))
+		own.rival = own.code;
 	return answer_of(own);
 }
 

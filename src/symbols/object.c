@@ -7,6 +7,21 @@ const struct object_info *object_info(const struct object *object)
 	return &object->info;
 }
 
+void object_hold(struct object *object)
+{
+	object->holders++;
+}
+
+void object_release(struct object *object)
+{
+	object->holders--;
+}
+
+struct object *object_successor(struct object *object)
+{
+	return object->successor ? object->successor : object;
+}
+
 void object_adopt(struct object *object, struct lookup_result lookup_result)
 {
 	object->sought = true;
@@ -234,7 +249,7 @@ static struct bytes running_kernel_code(struct object *object, uint64_t address,
 
 	size = symbol.name ? MIN(size, symbol.start + symbol.size - address) : 0;
 
-	uint8_t *code = size ? arena_allocate(&object->code, size, 1) : NULL;
+	uint8_t *code = size ? arena_allocate(&object->arena, size, 1) : NULL;
 	uint64_t shift = is_module ? object->place.shift : object->kernel->shift;
 
 	return code && kernel_read_code(object->kernel, address + shift, size, code) ?
@@ -345,6 +360,7 @@ void object_free(struct object *object)
 	ranges_free(&object->embedded_names);
 	ranges_free(&object->embedded_gaps);
 	vector_free(&object->kept);
-	arena_free(&object->code);
+	arena_free(&object->arena);
 	pthread_mutex_destroy(&object->lock);
+	free(object);
 }

@@ -4,7 +4,7 @@
  *
  * An "offset" is a position in the file for OBJECT_FILE and OBJECT_VDSO, and the run-time address
  * for every other kind. Objects read what they need on first use. Any thread may call these
- * functions, and all that they hand out lasts until the object's set is closed. None of them
+ * functions, and all that they hand out lasts as long as the object. None of them
  * fails: a damaged file, or a lack of memory, costs only that object's answers.
  */
 #pragma once
@@ -28,6 +28,12 @@ struct object_info {
 	const char *path; /* as perf shows it in full: "/usr/lib/libc.so.6", "/tmp/perf-12.map" */
 	const char *name; /* as perf shows it in a table: "libc.so.6", "[JIT] tid 12" */
 };
+
+/* Only the set's thread. An object that nobody holds lasts until the next object_set_sweep(). */
+void object_hold(struct object *object);
+void object_release(struct object *object);
+/* Whichever object stands for the same code after the last object_set_renew(). */
+struct object *object_successor(struct object *object);
 
 const struct object_info *object_info(const struct object *object);
 /* The recorded one, or else that of the file once it is known to be the one that ran. */
@@ -130,8 +136,11 @@ struct go_frame {
 
 bool object_go_frame(struct object *object, uint64_t offset, struct go_frame *frame);
 
-/*
- * Has the name at this offset saved with the recording. `start` and `size` are the bounds of its
- * unwind range, or 0, and are saved if it turns out to have no symbol. Only the set's thread.
- */
-void object_keep(struct object *object, uint64_t offset, uint64_t start, uint64_t size);
+struct kept_offset {
+	uint64_t offset;
+	uint64_t start, size; /* of its unwind range, or 0: stored if it has no symbol */
+	uint64_t epoch; /* as for object_symbol() */
+};
+
+/* Has the name at the offset stored with the recording. Only the set's thread. */
+void object_keep(struct object *object, struct kept_offset kept);

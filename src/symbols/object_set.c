@@ -6,6 +6,8 @@
 #include "symbols/pin.h"
 #include "symbols/runtime.h"
 
+enum { MAX_CACHED_FILES = 64, MAX_CACHED_SIZE = 32 << 20, OBJECT_OVERHEAD = 16 << 10 };
+
 struct object_set {
 	struct object_options options;
 	struct kernel kernel;
@@ -15,7 +17,6 @@ struct object_set {
 	struct simpleperf_symbols simpleperf;
 	struct searches searches;
 
-	struct arena arena;
 	VECTOR(struct object *) objects;
 	VECTOR(struct object *) running_jits;
 	VECTOR(struct jit *) early_jits; /* at most one for a pid */
@@ -44,6 +45,7 @@ struct error *object_set_open(const struct object_options *options, struct objec
 	TRY_ALLOCATE(set = calloc(1, sizeof(*set)));
 	set->options = *options;
 	set->searches = (struct searches){
+		.live = options->live,
 		.may_download = !options->live && !options->no_debuginfod,
 		.wants_lines = options->wants_lines,
 		.downloads = { options->watch_download, PTHREAD_MUTEX_INITIALIZER },
@@ -134,6 +136,7 @@ static struct error *start_jit(struct object_set *set, struct object *object)
 	if (set->options.monotonic && mapping->process_time != 0)
 		object->jit->fresh_after = wall_time_of(&set->options, mapping->process_time);
 	jit_update(object->jit, false);
+	object->size = jit_size(object->jit);
 	return vector_push(&set->running_jits, object);
 }
 
@@ -143,8 +146,10 @@ static struct error *object_describe(struct object_set *set, struct object *obje
 	struct object_mapping *mapping = &object->mapping;
 	const struct embedded_object *embedded = object->embedded;
 
-	TRY_ALLOCATE(mapping->path = arena_text(&set->arena, mapping->path));
-	TRY(mapping_describe(mapping, kind, &set->arena, &object->info));
+	TRY_ALLOCATE(object->key.data =
+			     arena_copy(&object->arena, object->key.data, object->key.size));
+	TRY_ALLOCATE(mapping->path = arena_text(&object->arena, mapping->path));
+	TRY(mapping_describe(mapping, kind, &object->arena, &object->info));
 	object->simpleperf = simpleperf_symbols_of(&set->simpleperf, object->info.path);
 	if (embedded && embedded->build_id.size > 0)
 		mapping->build_id = embedded->build_id;
@@ -156,16 +161,18 @@ static struct error *object_describe(struct object_set *set, struct object *obje
 		.build_id = mapping->build_id,
 		.fingerprint = embedded ? embedded->fingerprint : (struct fingerprint){ 0 },
 	};
-	TRY_ALLOCATE(object->identity.path = mapping_file_path(mapping, &set->arena));
+	TRY_ALLOCATE(object->identity.path = mapping_file_path(mapping, &object->arena));
 	object->search = set->kernel.search;
 	object->search.path = object->identity.path;
 	return NULL;
 }
 
-static struct error *add_object(struct object_set *set, const struct object_mapping *mapping,
+static struct error *new_object(struct object_set *set, const struct object_mapping *mapping,
 				enum object_kind kind, uint32_t key, struct object **added)
 {
-	struct object *object = arena_new(&set->arena, struct object);
+	TRY(vector_reserve(&set->objects, set->objects.count + 1));
+
+	struct object *object = malloc(sizeof(*object));
 
 	TRY_ALLOCATE(object);
 	*object = (struct object){ .mapping = *mapping,
@@ -173,10 +180,28 @@ static struct error *add_object(struct object_set *set, const struct object_mapp
 				   .kernel = &set->kernel,
 				   .earlier = set->latest_by_key.items[key],
 				   .last_mapped = mapping->time,
+				   .last_used = mapping->time,
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
 	object->embedded = embedded_names_find(&set->embedded, object->key, mapping->time);
-	TRY(object_describe(set, object, kind));
-	TRY(vector_push(&set->objects, object));
+
+	struct error *error = object_describe(set, object, kind);
+
+	if (error) {
+		object_free(object);
+		return error;
+	}
+	if (mapping->forked_from)
+		object_hold(mapping->forked_from);
+	*added = set->objects.items[set->objects.count++] = object;
+	return NULL;
+}
+
+static struct error *add_object(struct object_set *set, const struct object_mapping *mapping,
+				enum object_kind kind, uint32_t key, struct object **added)
+{
+	struct object *object;
+
+	TRY(new_object(set, mapping, kind, key, &object));
 	if (kind == OBJECT_JIT)
 		TRY(start_jit(set, object));
 	else if (kind == OBJECT_KERNEL)
@@ -206,12 +231,12 @@ static bool is_same(struct object_set *set, struct object *object,
 	if (object->jit)
 		return object->mapping.process_time == mapping->process_time;
 	if (!set->options.live || object->info.kind != OBJECT_FILE || mapping->path[0] != '/' ||
-	    (mapping->time == object->mapping.time && mapping->pid == object->mapping.pid))
+	    (mapping->time == object->mapping.time && mapping->pid == object->mapping.pid &&
+	     mapping->is_probe == object->mapping.is_probe))
 		return true;
-	if (mapping->build_id.size == 0)
-		return object->binary && pin_is_current(object, mapping);
-	if (!object->binary)
-		pins_take(&set->pins, object, mapping); /* this process may still be there */
+	if (mapping->build_id.size == 0 && (!object->binary || !pin_is_current(object, mapping)))
+		return false;
+	pins_renew(&set->pins, object, mapping);
 	return true;
 }
 
@@ -226,9 +251,10 @@ static struct error *find_of_kind(struct object_set *set, const struct object_ma
 	TRY(interner_add(&set->keys, set->key.data, set->key.size, &key));
 	TRY(vector_extend(&set->latest_by_key, (size_t)key + 1));
 	*object = nearest_version(set->latest_by_key.items[key], mapping->time);
-	if (*object && is_same(set, *object, mapping))
-		return NULL;
-	return add_object(set, mapping, kind, key, object);
+	if (!*object || !is_same(set, *object, mapping))
+		return add_object(set, mapping, kind, key, object);
+	(*object)->last_used = MAX((*object)->last_used, mapping->time);
+	return NULL;
 }
 
 static bool is_elf_file(const struct object *object)
@@ -278,6 +304,7 @@ struct error *object_set_pin_early(struct object_set *set, const struct object_m
 
 	if (!jit)
 		TRY_ALLOCATE(jit = jit_open(&set->options, mapping));
+	jit->last_mapped = mapping->time;
 	set->early_jits.items[set->early_jits.count++] = jit;
 	return mapping_is_jitdump(mapping) ? jit_add_dump(jit, mapping) : NULL;
 }
@@ -290,10 +317,12 @@ void object_set_poll(struct object_set *set)
 		LOCKED(*object);
 
 		jit_update((*object)->jit, false);
+		(*object)->size = jit_size((*object)->jit);
 		if (!(*object)->jit->finished)
 			set->running_jits.items[running++] = *object;
 	}
 	set->running_jits.count = running;
+	pins_poll(&set->pins);
 }
 
 struct object *object_set_at(const struct object_set *set, size_t index)
@@ -301,34 +330,155 @@ struct object *object_set_at(const struct object_set *set, size_t index)
 	return index < set->objects.count ? set->objects.items[index] : NULL;
 }
 
-struct saving {
-	struct object **objects;
-	struct embedded_object *embedded;
-};
-
-static struct error *save_one(void *context, size_t index)
+uint64_t object_set_size(const struct object_set *set)
 {
-	struct saving *saving = context;
+	uint64_t size = 0;
 
-	return object_save(saving->objects[index], &saving->embedded[index]);
+	vector_each(object, &set->objects)
+		size += OBJECT_OVERHEAD + (*object)->size;
+	return size;
 }
 
-struct error *object_set_save_names(struct object_set *set, struct pool *pool,
-				    struct output *output)
+/* The old object keeps its entries, for the old generation and for children that it forked. */
+static struct error *jit_renew(struct object_set *set, struct object **running, uint64_t time)
 {
-	size_t count = set->objects.count;
-	AUTO_FREE struct embedded_object *embedded = calloc(count + 1, sizeof(*embedded));
+	struct object *old = *running, *new;
+	uint32_t key = interner_find(&set->keys, old->key.data, old->key.size);
+	LOCKED(old);
 
-	TRY_ALLOCATE(embedded);
+	if (key == NO_ID || !jit_has_grown(old->jit))
+		return NULL;
+	TRY(new_object(set, &old->mapping, OBJECT_JIT, key, &new));
+	TRY(jit_continue(old->jit, time, &new->jit));
+	new->runtime = old->runtime;
+	new->size = jit_size(new->jit);
+	new->kept = old->kept;
+	memset(&old->kept, 0, sizeof(old->kept));
+	if (set->latest_by_key.items[key] == old)
+		set->latest_by_key.items[key] = new;
+	*running = old->successor = new;
+	return NULL;
+}
 
-	struct error *error = pool_for_each(pool, count, save_one,
-					    &(struct saving){ set->objects.items, embedded });
+struct error *object_set_renew(struct object_set *set, uint64_t time)
+{
+	vector_each(object, &set->objects)
+		(*object)->successor = NULL;
+	vector_each(running, &set->running_jits)
+		TRY(jit_renew(set, running, time));
+	return NULL;
+}
 
-	if (!error)
-		error = embedded_names_write(embedded, count, output);
-	for (size_t i = 0; i < count; i++)
-		vector_free(&embedded[i].names);
-	return error;
+static bool is_needed(const struct object *object, uint64_t time)
+{
+	return object->holders > 0 || object->kept.count > 0 || object->last_used >= time ||
+	       object->info.kind == OBJECT_KERNEL;
+}
+
+static int compare_recency(const void *left, const void *right)
+{
+	const struct object *const *a = left, *const *b = right;
+
+	return COMPARE((*b)->last_used, (*a)->last_used);
+}
+
+struct object_list {
+	VECTOR(struct object *) list;
+};
+
+/* A build runs one compiler again and again, so the files that ran last are held too. */
+static void cache_hold(struct object_set *set, uint64_t time, struct object_list *cache)
+{
+	size_t count = 0;
+	uint64_t size = 0;
+
+	vector_each(object, &set->objects)
+		if (!is_needed(*object, time) && (*object)->is_pinned)
+			error_discard(vector_push(&cache->list, *object));
+	vector_sort(&cache->list, compare_recency);
+	vector_each(object, &cache->list) {
+		if (count == MAX_CACHED_FILES || size + (*object)->size > MAX_CACHED_SIZE ||
+		    !pin_is_in_place(*object))
+			continue;
+		size += (*object)->size;
+		object_hold(cache->list.items[count++] = *object);
+	}
+	cache->list.count = count;
+}
+
+static struct error *key_add(struct object_set *set, struct object *object)
+{
+	uint32_t key;
+
+	object->earlier = NULL;
+	TRY(vector_reserve(&set->latest_by_key, set->latest_by_key.count + 1));
+	TRY(interner_add(&set->keys, object->key.data, object->key.size, &key));
+	TRY(vector_extend(&set->latest_by_key, (size_t)key + 1));
+	object->earlier = set->latest_by_key.items[key];
+	set->latest_by_key.items[key] = object;
+	return NULL;
+}
+
+static void objects_sweep(struct object_set *set, uint64_t time)
+{
+	size_t count = 0;
+
+	vector_each(object, &set->running_jits)
+		if (is_needed(*object, time))
+			set->running_jits.items[count++] = *object;
+	set->running_jits.count = count;
+	interner_free(&set->keys);
+	vector_free(&set->latest_by_key);
+	count = set->objects.count;
+	set->objects.count = 0;
+	for (struct object **at = set->objects.items; count > 0; at++, count--) {
+		struct object *object = *at;
+
+		if (is_needed(object, time)) {
+			set->objects.items[set->objects.count++] = object;
+			/* Without its key, the object is only read a second time. */
+			error_discard(key_add(set, object));
+			continue;
+		}
+		if (object->mapping.forked_from)
+			object_release(object->mapping.forked_from);
+		set->pins.copied -= object->is_pinned ? object->size : 0;
+		object_free(object);
+	}
+}
+
+static void processes_sweep(struct object_set *set, uint64_t time)
+{
+	CLEANUP(id_map_free) struct id_map runtimes = set->runtime_by_pid;
+	size_t count = 0;
+
+	vector_each(jit, &set->early_jits) {
+		if ((*jit)->last_mapped >= time)
+			set->early_jits.items[count++] = *jit;
+		else
+			jit_close(*jit);
+	}
+	set->early_jits.count = count;
+	set->runtime_by_pid = (struct id_map){ 0 };
+	for (size_t i = 0; runtimes.slots && i <= runtimes.mask; i++) {
+		struct id_slot slot = runtimes.slots[i];
+
+		if (slot.id_plus_one && !process_is_gone((int32_t)slot.key))
+			error_discard(
+				id_map_set(&set->runtime_by_pid, slot.key, slot.id_plus_one - 1));
+	}
+}
+
+void object_set_sweep(struct object_set *set, uint64_t time)
+{
+	struct object_list cache = { 0 };
+
+	cache_hold(set, time, &cache);
+	objects_sweep(set, time);
+	processes_sweep(set, time);
+	vector_each(object, &cache.list)
+		object_release(*object);
+	vector_free(&cache.list);
 }
 
 void object_set_close(struct object_set *set)
@@ -351,6 +501,6 @@ void object_set_close(struct object_set *set)
 	simpleperf_symbols_free(&set->simpleperf);
 	kernel_free(&set->kernel);
 	notes_free(&set->searches.notes);
-	arena_free(&set->arena);
+	vector_free(&set->pins.open);
 	free(set);
 }

@@ -32,8 +32,7 @@ struct object_options {
 	uint64_t created_at; /* when the recording's file was made */
 	uint32_t owner; /* of that file */
 	uint64_t wall_offset; /* CLOCK_REALTIME less the recording's clock */
-	struct bytes
-		embedded_names; /* what object_set_save_names() wrote, if the recording has it */
+	struct bytes embedded_names; /* what name_store_finish() gave, if the recording has it */
 	/* simpleperf's sections of symbols: the older, and the one of protocol buffers. */
 	struct bytes simpleperf_files, simpleperf_messages;
 };
@@ -42,6 +41,7 @@ struct object_options {
 struct object_mapping {
 	const char *path;
 	bool in_kernel;
+	bool is_probe; /* only the file's build id is wanted, so nothing is copied yet */
 	bool is_ksymbol; /* then `path` is the name of the code */
 	uint64_t start, size, offset;
 	struct build_id build_id;
@@ -70,13 +70,23 @@ MUST_CHECK struct error *object_set_pin_early(struct object_set *set,
 MUST_CHECK struct error *object_set_find(struct object_set *set,
 					 const struct object_mapping *mapping,
 					 struct object **object);
-/* Call it a few times a second on a live set: it takes in what JITs have written since. */
+/* Call it a few times a second on a live set: it takes in what JITs have written since, and closes
+ * the files of processes that have exited. */
 void object_set_poll(struct object_set *set);
 /* NULL past the last. */
 struct object *object_set_at(const struct object_set *set, size_t index);
-/* Appends the name of everything that was given to object_keep(). */
-MUST_CHECK struct error *object_set_save_names(struct object_set *set, struct pool *pool,
-					       struct output *output);
+/* About how many bytes the objects of a live set take. */
+uint64_t object_set_size(const struct object_set *set);
+/*
+ * Begins a generation, in which no sample is older than `time`. Each running JIT that has grown
+ * gets a successor with only the entries that such samples can need.
+ */
+MUST_CHECK struct error *object_set_renew(struct object_set *set, uint64_t time);
+/*
+ * Frees the objects that nobody holds, except for a few recent files. Mappings from `time` on may
+ * not have been applied yet, so their objects stay too.
+ */
+void object_set_sweep(struct object_set *set, uint64_t time);
 /* The user has asked for source lines, so they are worth a download. Names always are. */
 void object_set_want_lines(struct object_set *set);
 /* Adds what went wrong, or could not be checked, in the search for files. */

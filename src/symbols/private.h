@@ -6,10 +6,6 @@
 #include "symbols/kernel.h"
 #include "symbols/simpleperf.h"
 
-struct kept_offset {
-	uint64_t offset, start, size;
-};
-
 struct object {
 	/* These are set before the object is handed out, and never change. */
 	struct object_info info;
@@ -25,6 +21,11 @@ struct object {
 	/* Only the set's thread uses these. */
 	struct object *earlier; /* with the same key: the file was rewritten, or the pid reused */
 	uint64_t last_mapped; /* the time of the last mapping that is known to be of this object */
+	uint64_t last_used; /* the time of the last mapping that was given this object */
+	uint32_t holders;
+	uint64_t size; /* bytes of a file's tables that were copied, or of a JIT's entries */
+	bool is_pinned;
+	struct object *successor; /* see object_set_renew() */
 	VECTOR(struct kept_offset) kept;
 	uint32_t runtime;
 
@@ -38,7 +39,7 @@ struct object {
 	struct module_place place;
 	bool embedded_indexed;
 	struct ranges embedded_names, embedded_gaps;
-	struct arena code; /* copies of the running kernel's */
+	struct arena arena; /* its key and paths, and copies of the running kernel's code */
 };
 
 #define LOCKED(which) CLEANUP(object_unlock) UNUSED struct object *locked_ = object_lock(which)
@@ -59,7 +60,9 @@ void object_adopt(struct object *object, struct lookup_result lookup_result);
 /* With the lock held, for OBJECT_JIT: its symbol, and the code that it had from its parent. */
 struct symbol jit_object_symbol(struct object *object, uint64_t address, uint64_t epoch);
 bool jit_object_inherited(struct object *object, uint64_t address, struct jit_code *code);
-/* Describes it and the names of its kept offsets. The caller frees `saved->names` either way. */
+/*
+ * Describes the object and the names of its kept offsets. Only offsets that a JIT may yet name stay
+ * kept. The caller frees `embedded->names` either way.
+ */
 MUST_CHECK struct error *object_save(struct object *object, struct embedded_object *embedded);
-/* Frees what it holds, but not the struct. */
 void object_free(struct object *object);

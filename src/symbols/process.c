@@ -3,12 +3,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "kernel/proc.h"
 
 static void folder_close(DIR *folder)
 {
@@ -64,6 +66,14 @@ struct process_view process_view_of(int32_t pid, int32_t tid)
 		if (view_through(tid, &view))
 			return view;
 	return (struct process_view){ 0 };
+}
+
+/* /proc may hide other users' processes, which kill() does not. */
+bool process_is_gone(int32_t pid)
+{
+	if (kill(pid, 0) != 0)
+		return errno == ESRCH;
+	return proc_state(pid) == 'Z' && proc_has_exited(pid, false);
 }
 
 int32_t process_inner_pid(int32_t pid)

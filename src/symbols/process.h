@@ -11,6 +11,8 @@ struct process_view {
 };
 
 struct process_view process_view_of(int32_t pid, int32_t tid);
+/* Whether every thread has exited. The process need not be reaped. */
+bool process_is_gone(int32_t pid);
 /* The pid that the process has in its own namespace. */
 int32_t process_inner_pid(int32_t pid);
 

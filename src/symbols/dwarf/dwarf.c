@@ -65,7 +65,7 @@ struct dwarf *dwarf_open(struct elf *elf, const struct debug_search *search)
 		return NULL;
 	dwarf->shared_elf = search_shared_debug_file(search, elf);
 	if (dwarf->shared_elf)
-		file_image_spare_fd(&dwarf->shared_elf->image);
+		search_spare_fd(search, dwarf->shared_elf);
 	dwarf->shared = dwarf_file_of(dwarf->shared_elf, "");
 	dwarf->file = dwarf_file_of(elf, "");
 	dwarf->file.shared = &dwarf->shared;

@@ -114,7 +114,7 @@ static struct unit *take_unit(struct split_files *files, struct elf *elf, const 
 		return NULL;
 	*file = (struct split_file){ TAKE(owned), dwarf_file_of(elf, ".dwo") };
 	file->dwarf.info = last_info(elf, file->dwarf.info);
-	file_image_spare_fd(&elf->image);
+	search_spare_fd(files->search, elf);
 
 	struct unit *unit = find_unit(&file->dwarf, parts, skeleton, root);
 

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <zlib.h>
@@ -36,6 +38,23 @@ bool file_is_same_version(const struct stat *a, const struct stat *b)
 	       time_from_timespec(a->st_mtim) == time_from_timespec(b->st_mtim);
 }
 
+static int mount_of(int directory, const char *path)
+{
+	struct file_handle handle = { 0 };
+	int mount = -1;
+
+	/* The call fails for want of room for a handle, but gives the mount first. */
+	name_to_handle_at(directory, path, &handle, &mount, AT_EMPTY_PATH);
+	return mount;
+}
+
+bool file_is_on_root_mount(int fd)
+{
+	int mount = mount_of(fd, "");
+
+	return mount >= 0 && mount == mount_of(AT_FDCWD, "/");
+}
+
 bool file_image_open(struct file_image *image, const char *path)
 {
 	*image = (struct file_image){ .fd = -1, .path = strdup(path) };
@@ -59,6 +78,28 @@ static bool read_all(int fd, uint64_t offset, size_t size, char *into)
 	return true;
 }
 
+static int open_version(const struct file_image *image, const char *path)
+{
+	struct stat now;
+	AUTO_CLOSE int fd = regular_file_open(AT_FDCWD, path, &now);
+
+	return fd >= 0 && file_is_same_version(&image->status, &now) ? fd_take(&fd) : -1;
+}
+
+int file_image_reopen(const struct file_image *image)
+{
+	int fd = open_version(image, image->path);
+	char link[80];
+
+	if (fd >= 0 || !image->mapped_by)
+		return fd;
+	snprintf(link, sizeof(link), "/proc/%d/exe", image->mapped_by);
+	fd = open_version(image, link);
+	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, image->mapped_by,
+		 image->mapped_start, image->mapped_end);
+	return fd >= 0 ? fd : open_version(image, link);
+}
+
 bool file_image_read(struct file_image *image, uint64_t offset, size_t size, void *into)
 {
 	AUTO_CLOSE int reopened = -1;
@@ -73,22 +114,28 @@ bool file_image_read(struct file_image *image, uint64_t offset, size_t size, voi
 		return true;
 	}
 	if (fd < 0)
-		fd = reopened = regular_file_open(AT_FDCWD, image->path, &now);
+		fd = reopened = file_image_reopen(image);
+	if (fd < 0) {
+		/* The tables of a mapped file were copied, so its going costs no names. */
+		image->changed = !image->mapped_by && errno != EMFILE && errno != ENFILE;
+		return false;
+	}
 
-	bool complete = fd >= 0 && read_all(fd, offset, size, into);
+	bool complete = read_all(fd, offset, size, into);
 
 	/* A write sets the time before it changes the bytes, so the check comes after the read. */
-	image->changed =
-		fd < 0 ? errno == ENOENT :
-			 fstat(fd, &now) != 0 || !file_is_same_version(&image->status, &now);
+	image->changed = fstat(fd, &now) != 0 || !file_is_same_version(&image->status, &now);
 	return complete && !image->changed;
 }
 
 bool file_image_checksum(struct file_image *image, uint32_t *checksum)
 {
+	*checksum = image->checksum;
+	if (image->has_checksum)
+		return true;
+
 	AUTO_FREE uint8_t *buffer = malloc(CHECKSUM_STEP);
 
-	*checksum = 0;
 	for (uint64_t at = 0; at < image->size; at += CHECKSUM_STEP) {
 		size_t size = MIN(image->size - at, CHECKSUM_STEP);
 
@@ -96,10 +143,12 @@ bool file_image_checksum(struct file_image *image, uint32_t *checksum)
 			return false;
 		*checksum = (uint32_t)crc32_z(*checksum, buffer, size);
 	}
+	image->checksum = *checksum;
+	image->has_checksum = true;
 	return true;
 }
 
-/* Descriptors are given out from the lowest, so images only ever keep the first quarter of them. */
+/* The kernel gives out the lowest free fd, so images keep only fds of the first quarter. */
 bool file_image_fd_over_budget(const struct file_image *image)
 {
 	struct rlimit limit = { 0 };

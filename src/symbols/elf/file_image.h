@@ -13,14 +13,23 @@ struct file_image {
 	const uint8_t *memory; /* NULL for a file */
 	char *path;
 	int fd; /* -1 once it is given up: then each read opens the path again */
+	/* A process that maps the file, or 0. /proc leads to the file there once the path does not.
+	 */
+	int32_t mapped_by;
+	uint64_t mapped_start, mapped_end;
+	bool has_checksum;
+	uint32_t checksum;
 	struct stat status; /* when it was first opened */
-	bool changed; /* a read found that this version is gone */
+	bool changed; /* a read found another version of the file */
 };
 
 /* For reading, from `directory` or AT_FDCWD. Never opens a device or FIFO. -1 and errno if not. */
 int regular_file_open(int directory, const char *path, struct stat *status);
 /* Whether both describe one file with the same contents, as far as its times and size can tell. */
 bool file_is_same_version(const struct stat *a, const struct stat *b);
+
+/* Whether the file is on the mount of our root, which nobody can be waiting to unmount. */
+bool file_is_on_root_mount(int fd);
 
 /* On failure gives false with errno set. The image must be closed either way. */
 bool file_image_open(struct file_image *image, const char *path);
@@ -34,6 +43,8 @@ static inline bool file_image_holds(const struct file_image *image, uint64_t off
 	return offset <= image->size && size <= image->size - offset;
 }
 
+/* A new fd of the same version of the file, or -1. */
+int file_image_reopen(const struct file_image *image);
 bool file_image_read(struct file_image *image, uint64_t offset, size_t size, void *into);
 /* The CRC-32 of it all, as a debug link has it. */
 bool file_image_checksum(struct file_image *image, uint32_t *checksum);

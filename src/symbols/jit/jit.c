@@ -1,15 +1,13 @@
 #include "symbols/jit/jit.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "symbols/jit_origin.h"
 #include "symbols/process.h"
 
-enum { READ_STEP = 256 * 1024, ENTRY_SIZE_LIMIT = 256 * 1024 * 1024 };
+enum { READ_STEP = 256 * 1024, MIN_GROWTH = 256 * 1024, ENTRY_SIZE_LIMIT = 256 * 1024 * 1024 };
 
 /* A file's time is that of the kernel's last tick, so it can be this much early. */
 #define TICK_LIMIT (20 * MILLISECOND)
@@ -118,6 +116,10 @@ struct error *jit_add_dump(struct jit *jit, const struct object_mapping *mapping
 	dump.file.fd = open_named(jit, view.is_foreign ? view.root : root_of(jit), dump.path, true);
 	if (dump.file.fd < 0)
 		return NULL;
+	dump.is_reopened =
+		jit->options->live && !view.is_foreign && !file_is_on_root_mount(dump.file.fd);
+	if (dump.is_reopened)
+		cleanup_close(&dump.file.fd);
 	jit->finished = false;
 	return vector_push(&jit->dumps, dump);
 }
@@ -173,9 +175,12 @@ static void date_new_lines(struct jit *jit, size_t first, uint64_t looked_at)
 
 	if (age > TICK_LIMIT && age < by - looked_at)
 		by -= age - TICK_LIMIT;
+	/* Each line gets a time of its own, so that any choice of lines keeps their order. */
+	if (first > 0)
+		by = MAX(by, jit->mapped.codes.items[first - 1].by + 1);
 	for (size_t i = first; i < jit->mapped.codes.count; i++) {
 		jit->mapped.codes.items[i].after = jit->map_is_late ? 0 : looked_at;
-		jit->mapped.codes.items[i].by = by;
+		jit->mapped.codes.items[i].by = by++;
 	}
 	jit->mapped.has_times = true;
 }
@@ -268,10 +273,15 @@ void jit_update(struct jit *jit, bool is_last)
 {
 	if (jit->finished)
 		return;
-	jit->finished = is_last || (kill(jit->pid, 0) != 0 && errno == ESRCH);
+	jit->finished = is_last || process_is_gone(jit->pid);
 	error_discard(update_map(jit));
-	vector_each(dump, &jit->dumps)
+	vector_each(dump, &jit->dumps) {
+		if (dump->is_reopened)
+			dump->file.fd = open_fresh(jit, AT_FDCWD, dump->path);
 		error_discard(update_dump(jit, dump));
+		if (dump->is_reopened)
+			cleanup_close(&dump->file.fd);
+	}
 	if (jit->finished)
 		release_files(jit);
 }
@@ -279,6 +289,82 @@ void jit_update(struct jit *jit, bool is_last)
 struct jit_table *jit_table_for(struct jit *jit, uint64_t address)
 {
 	return ranges_find(jit_table_ranges(&jit->dumped), address) ? &jit->dumped : &jit->mapped;
+}
+
+uint64_t jit_size(const struct jit *jit)
+{
+	return jit->dumped.size + jit->mapped.size;
+}
+
+bool jit_has_grown(const struct jit *jit)
+{
+	return !jit->finished && jit_size(jit) > jit->first_size + jit->first_size / 4 + MIN_GROWTH;
+}
+
+/* The dump refers to entries by index, and has text in the arena of its table. */
+static struct error *dump_carry(struct jit *jit, const struct jit_dump *old,
+				const uint32_t *moved_to)
+{
+	const struct id_map *numbers = &old->state.code_by_number;
+
+	TRY(vector_push(&jit->dumps, *old));
+
+	struct jit_dump *dump = vector_last(&jit->dumps);
+
+	dump->file = (struct jit_file){ .fd = -1 };
+	dump->state.code_by_number = (struct id_map){ 0 };
+	TRY_ALLOCATE(dump->path = arena_text(&jit->dumped.names, old->path));
+	for (size_t i = 0; numbers->slots && i <= numbers->mask; i++) {
+		struct id_slot slot = numbers->slots[i];
+
+		if (slot.id_plus_one && moved_to[slot.id_plus_one - 1] != NO_ID)
+			TRY(id_map_set(&dump->state.code_by_number, slot.key,
+				       moved_to[slot.id_plus_one - 1]));
+	}
+	return jit_lines_copy(&dump->state.lines, &jit->dumped.names);
+}
+
+static struct jit_file file_take(struct jit_file *file)
+{
+	struct jit_file taken = *file;
+
+	*file = (struct jit_file){ .fd = -1 };
+	return taken;
+}
+
+struct error *jit_continue(struct jit *old, uint64_t time, struct jit **next)
+{
+	AUTO_FREE uint32_t *moved_to = calloc(
+		MAX(old->mapped.codes.count, old->dumped.codes.count) + 1, sizeof(*moved_to));
+
+	TRY_ALLOCATE(moved_to);
+
+	AUTO(jit_close) struct jit *jit = malloc(sizeof(*jit));
+
+	TRY_ALLOCATE(jit);
+	*jit = (struct jit){ .options = old->options,
+			     .pid = old->pid,
+			     .inner_pid = old->inner_pid,
+			     .process_time = old->process_time,
+			     .fresh_after = old->fresh_after,
+			     .folder = -1,
+			     .has_cycle_times = old->has_cycle_times,
+			     .map.fd = -1,
+			     .map_read_at = old->map_read_at,
+			     .map_tail = old->map_tail,
+			     .map_is_late = old->map_is_late };
+	TRY(jit_table_carry(&jit->mapped, &old->mapped, time, moved_to));
+	TRY(jit_table_carry(&jit->dumped, &old->dumped, time, moved_to));
+	vector_each(dump, &old->dumps)
+		TRY(dump_carry(jit, dump, moved_to));
+	for (size_t i = 0; i < old->dumps.count; i++)
+		jit->dumps.items[i].file = file_take(&old->dumps.items[i].file);
+	jit->map = file_take(&old->map);
+	jit->folder = fd_take(&old->folder);
+	jit->first_size = jit_size(jit);
+	old->finished = true;
+	*next = TAKE(jit);
+	return NULL;
 }
 
 bool jit_is_empty(const struct jit *jit)

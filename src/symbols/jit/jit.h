@@ -16,6 +16,7 @@ struct jit_file {
 struct jit_dump {
 	const char *path; /* as it was mapped */
 	struct jit_file file;
+	bool is_reopened; /* for each read, so that its file system can be unmounted */
 	struct jitdump state;
 };
 
@@ -25,6 +26,8 @@ struct jit {
 	uint64_t process_time; /* as in struct object_mapping */
 	uint64_t fresh_after; /* by CLOCK_REALTIME: an older map is that of an earlier process */
 	int folder; /* the process's own /tmp, held so that it outlasts a container; or -1 */
+	uint64_t last_mapped; /* for one that no object has taken yet */
+	uint64_t first_size; /* what it took over from the generation before */
 	bool finished; /* nothing more will be written */
 
 	/* The last file that was found and not believed, and why: see symbols/jit_origin.h. Or
@@ -50,5 +53,11 @@ MUST_CHECK struct error *jit_add_dump(struct jit *jit, const struct object_mappi
 void jit_update(struct jit *jit, bool is_last);
 /* The table that knows of the address. */
 struct jit_table *jit_table_for(struct jit *jit, uint64_t address);
+uint64_t jit_size(const struct jit *jit);
+/* Whether jit_continue() would be worth its cost. */
+bool jit_has_grown(const struct jit *jit);
+/* Hands the files over to a new jit with the entries that can matter from `time` on. */
+MUST_CHECK struct error *jit_continue(struct jit *old, uint64_t time, struct jit **next);
 bool jit_is_empty(const struct jit *jit);
 void jit_close(struct jit *jit);
+DEFINE_CLEANUP(struct jit, jit_close)

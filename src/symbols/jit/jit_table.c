@@ -5,6 +5,8 @@
 struct error *jit_table_add(struct jit_table *table, struct jit_code code)
 {
 	table->has_times |= code.by != TIME_UNKNOWN;
+	table->size += sizeof(code) + sizeof(struct range) + strlen(code.name) +
+		       code.lines.count * sizeof(struct jit_line);
 	return code.size > 0 ? vector_push(&table->codes, code) : NULL;
 }
 
@@ -53,8 +55,7 @@ struct jit_choice jit_table_at(struct jit_table *table, uint64_t address, uint64
 {
 	const struct jit_code *latest =
 		time == TIME_UNKNOWN ? NULL : latest_by(table, address, time);
-	struct jit_choice choice = { latest && *latest->name ? latest : NULL,
-				     .is_certain = latest != NULL };
+	struct jit_choice choice = { latest && *latest->name ? latest : NULL, .latest = latest };
 
 	ranges_each_at(range, jit_table_ranges(table), address) {
 		const struct jit_code *code = &table->codes.items[range->value];
@@ -62,11 +63,86 @@ struct jit_choice jit_table_at(struct jit_table *table, uint64_t address, uint64
 		if (code->after > time || !*code->name || is_replaced(code, latest))
 			continue;
 		choice.code = choice.code ? choice.code : code;
-		choice.is_ambiguous = !text_equal(choice.code->name, code->name);
-		if (choice.is_ambiguous)
+		if (!text_equal(choice.code->name, code->name)) {
+			choice.rival = code;
 			break;
+		}
 	}
 	return choice;
+}
+
+void jit_table_mark(struct jit_table *table, uint64_t address, struct jit_choice choice)
+{
+	const struct jit_code *deciders[] = { choice.code, choice.rival, choice.latest };
+
+	table->has_marks = true;
+	for (size_t i = 0; i < COUNT_OF(deciders); i++)
+		if (deciders[i])
+			table->codes.items[deciders[i] - table->codes.items].is_sampled = true;
+
+	/* An entry that came later still tells a reader which table knows of the address. */
+	const struct range *any =
+		choice.code || choice.latest ? NULL : ranges_find(jit_table_ranges(table), address);
+
+	if (any)
+		table->codes.items[any->value].is_sampled = true;
+}
+
+/* Where some entry ends that had replaced `code` at the address by that time; 0 if none had. */
+static uint64_t replaced_until(struct jit_table *table, const struct jit_code *code,
+			       uint64_t address, uint64_t time)
+{
+	ranges_each_at(range, jit_table_ranges(table), address) {
+		const struct jit_code *other = &table->codes.items[range->value];
+
+		if (other->by <= time && other->by != TIME_UNKNOWN &&
+		    (other->by > code->by || (other->by == code->by && other > code)))
+			return range->end;
+	}
+	return 0;
+}
+
+static bool is_gone_by(struct jit_table *table, const struct jit_code *code, uint64_t time)
+{
+	uint64_t address = code->start;
+
+	while (address - code->start < code->size)
+		if (!(address = replaced_until(table, code, address, time)))
+			return false;
+	return true;
+}
+
+struct error *jit_lines_copy(struct jit_lines *lines, struct arena *arena)
+{
+	const struct jit_line *old = lines->items;
+	struct jit_line *copy;
+
+	if (lines->count == 0)
+		return NULL;
+	TRY_ALLOCATE(lines->items = copy = arena_copy(arena, old, lines->count * sizeof(*old)));
+	for (size_t i = 0; i < lines->count; i++)
+		TRY_ALLOCATE(copy[i].file = i > 0 && old[i].file == old[i - 1].file ?
+						    copy[i - 1].file :
+						    arena_text(arena, old[i].file));
+	return NULL;
+}
+
+struct error *jit_table_carry(struct jit_table *table, struct jit_table *old, uint64_t time,
+			      uint32_t *moved_to)
+{
+	for (size_t i = 0; i < old->codes.count; i++) {
+		struct jit_code code = old->codes.items[i];
+		bool is_gone = is_gone_by(old, &old->codes.items[i], time);
+
+		moved_to[i] = is_gone ? NO_ID : (uint32_t)table->codes.count;
+		if (is_gone)
+			continue;
+		TRY_ALLOCATE(code.name = arena_text(&table->names, code.name));
+		code.is_sampled = false;
+		TRY(jit_lines_copy(&code.lines, &table->names));
+		TRY(jit_table_add(table, code));
+	}
+	return NULL;
 }
 
 const struct jit_line *jit_lines_find(struct jit_lines lines, uint64_t offset)

@@ -26,13 +26,15 @@ struct jit_code {
 	uint64_t start, size;
 	uint64_t after, by; /* it came between these times: 0 and TIME_UNKNOWN if nothing says */
 	struct jit_lines lines;
+	bool is_sampled; /* it has decided the name of a sample, so the recording needs it */
 };
 
 /* Valid until the next entry is added. */
 struct jit_choice {
 	const struct jit_code *code; /* NULL if no entry can have been there */
-	bool is_ambiguous; /* `code` is one of several, with different names */
-	bool is_certain; /* some entry had surely come by then */
+	const struct jit_code
+		*rival; /* or NULL: one with another name that can have been there too */
+	const struct jit_code *latest; /* or NULL: the last that had surely come by then */
 };
 
 struct jit_table {
@@ -40,6 +42,8 @@ struct jit_table {
 	struct ranges ranges;
 	size_t indexed;
 	bool has_times;
+	bool has_marks; /* some entry may be `is_sampled` */
+	uint64_t size; /* about how many bytes it takes */
 	struct arena names;
 };
 
@@ -49,6 +53,16 @@ MUST_CHECK struct error *jit_table_add(struct jit_table *table, struct jit_code 
 const struct ranges *jit_table_ranges(struct jit_table *table);
 /* The code that was there at that time; with TIME_UNKNOWN, the code that was always there. */
 struct jit_choice jit_table_at(struct jit_table *table, uint64_t address, uint64_t time);
+/* Marks the entries that are enough to give the same choice at that time. */
+void jit_table_mark(struct jit_table *table, uint64_t address, struct jit_choice choice);
+/*
+ * Copies the entries that can still be in place at `time` or later. `moved_to` gets the new index
+ * of each entry, or NO_ID.
+ */
+MUST_CHECK struct error *jit_table_carry(struct jit_table *table, struct jit_table *old,
+					 uint64_t time, uint32_t *moved_to);
+/* Makes the lines and their files the arena's. */
+MUST_CHECK struct error *jit_lines_copy(struct jit_lines *lines, struct arena *arena);
 /* NULL if no line holds the offset. */
 const struct jit_line *jit_lines_find(struct jit_lines lines, uint64_t offset);
 /* Whether any address has had two entries. */

@@ -208,9 +208,9 @@ static struct error *queue_process(struct recorder *recorder)
 		const struct item *item;
 		uint64_t limit = size_limit(recorder);
 
-		/* A sample may bring several times its own size in names. */
+		/* A sample may bring many times its own size in names. */
 		recorder->profiler->max_bytes =
-			recorder->is_full ? 0 : (limit - MIN(limit, file_size(recorder))) / 4 + 1;
+			recorder->is_full ? 0 : (limit - MIN(limit, file_size(recorder))) / 32 + 1;
 		TRY(profiler_next(recorder->profiler, &item));
 		if (item->kind == ITEM_END)
 			return NULL;

@@ -153,7 +153,7 @@ static struct symbol code_at(struct jit_table *table, uint64_t address, uint64_t
 {
 	struct jit_choice choice = jit_table_at(table, address, time);
 
-	if (!choice.code || choice.is_ambiguous)
+	if (!choice.code || choice.rival)
 		return (struct symbol){ .gap = choice.code ? NAME_AMBIGUOUS : NAME_NO_SYMBOL };
 	return (struct symbol){ .name = choice.code->name };
 }

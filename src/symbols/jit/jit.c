@@ -1,5 +1,6 @@
 #include "symbols/jit/jit.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "base/clock.h"
@@ -165,8 +166,9 @@ static void date_new_lines(struct jit *jit, size_t first, uint64_t looked_at)
 	struct stat status;
 	uint64_t by = clock_now();
 
-	jit->map_is_late |=
-		jit->map.offset > 0 && jit->map.offset % 4096 == 0 && jit->map.pending.size > 0;
+	/* A write in progress stops at a block too, but SEEK_HOLE waits for it. */
+	jit->map_is_late |= jit->map.offset % 4096 == 0 && jit->map.pending.size > 0 &&
+			    lseek(jit->map.fd, 0, SEEK_HOLE) % 4096 == 0;
 	if (first == jit->mapped.codes.count || fstat(jit->map.fd, &status) != 0)
 		return;
 

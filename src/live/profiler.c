@@ -221,7 +221,7 @@ void profiler_collect(struct profiler *profiler)
 	eventfd_read(state->ready, &wakes);
 	queue_collect(&state->live.queue);
 	/* Also when no record comes, the files of a process that has exited must be closed. */
-	if (profiler->session && clock_now() - state->polled_at >= FLUSH_PERIOD) {
+	if (profiler->session && clock_now() - state->polled_at >= FLUSH_PERIOD / 2) {
 		state->polled_at = clock_now();
 		object_set_poll(profiler->session->objects);
 	}

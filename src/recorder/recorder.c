@@ -178,7 +178,7 @@ static struct error *size_update(struct recorder *recorder)
 	struct rotation *files = &recorder->files;
 	struct session *session = recorder->profiler->session;
 
-	if (size_limit(recorder) == UINT64_MAX || recorder->is_full)
+	if (size_limit(recorder) == UINT64_MAX)
 		return NULL;
 	TRY(rotation_keep_names(files, session));
 	if (rotation_size(files, session) >= size_limit(recorder))
@@ -204,13 +204,13 @@ static struct error *pause_use(struct recorder *recorder)
 static struct error *queue_process(struct recorder *recorder)
 {
 	profiler_collect(recorder->profiler);
-	for (size_t count = 1;; count++) {
+	/* Samples that are not written must not bring names either. */
+	for (size_t count = 1; !recorder->is_full; count++) {
 		const struct item *item;
 		uint64_t limit = size_limit(recorder);
 
 		/* A sample may bring many times its own size in names. */
-		recorder->profiler->max_bytes =
-			recorder->is_full ? 0 : (limit - MIN(limit, file_size(recorder))) / 32 + 1;
+		recorder->profiler->max_bytes = (limit - MIN(limit, file_size(recorder))) / 32 + 1;
 		TRY(profiler_next(recorder->profiler, &item));
 		if (item->kind == ITEM_END)
 			return NULL;
@@ -220,6 +220,7 @@ static struct error *queue_process(struct recorder *recorder)
 		if (count % ITEMS_BETWEEN_CHECKS == 0)
 			TRY(checkpoint_if_due(recorder));
 	}
+	return NULL;
 }
 
 struct error *recorder_work(struct recorder *recorder)
@@ -244,7 +245,7 @@ struct error *recorder_snapshot(struct recorder *recorder)
 struct error *recorder_switch_file(struct recorder *recorder)
 {
 	TRY(recorder_snapshot(recorder));
-	return file_switch(recorder);
+	return recorder->is_full ? NULL : file_switch(recorder);
 }
 
 struct error *recorder_stop(struct recorder *recorder, uint64_t command_time)

@@ -1,7 +1,7 @@
 /*
  * jit_churn N [FAULT_EVERY]: compiles N functions into 100 reused slots, lists each in a perf map,
  * and runs it once. With FAULT_EVERY, only each function whose number is a multiple of that runs:
- * it takes one page fault, and has a slot and a time to itself.
+ * it takes one page fault, and is in a slot that only such functions use.
  */
 #include <stdio.h>
 #include <stdlib.h>

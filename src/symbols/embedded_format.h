@@ -1,4 +1,4 @@
-/* The encoding of the names that a recording keeps. docs/symbols.md gives the layout. */
+/* The encoding of the names that a recording keeps. See docs/reference/file-format.md. */
 #pragma once
 
 #include "base/interner.h"

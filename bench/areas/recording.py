@@ -102,9 +102,11 @@ def memory(lab: Lab) -> Iterator[Row]:
               Target(high=peaks[1][TACHO] * 1.2))
 
 
-def time_taken(lab: Lab, recorders: dict[str, Command]) -> dict[str, float]:
+def time_taken(lab: Lab, recorders: dict[str, Command], frames: int = 40,
+               frame_size: int = 1024) -> dict[str, float]:
     """The share of a program's time that each takes, beyond what the machine takes anyway."""
-    workload: Command = [lab.build(PROGRAMS / "stolen.c"), str(2 * lab.scale)]
+    program = lab.build(PROGRAMS / "stolen.c", f"-DFRAME_SIZE={frame_size}")
+    workload: Command = [program, str(2 * lab.scale), str(frames)]
     commands: dict[str, Command] = {"alone": [], **recorders}
     shares: dict[str, list[float]] = {label: [] for label in commands}
     for _ in range(5):
@@ -119,6 +121,16 @@ def overhead(lab: Lab) -> Iterator[Row]:
     yield Row(f"{name}: at each tool's defaults", percent, time_taken(lab, stack_recorders()),
               ratio_at_most(0.75))
     yield Row(f"{name}: both at 1 kHz", percent, time_taken(lab, stack_recorders("-F", "1000")))
+
+
+def depth(lab: Lab) -> Iterator[Row]:
+    """The bare timer takes the same samples with no stacks."""
+    record: Command = [tools()[TACHO], "record", "-o", "perf.data", "-e", "cpu-clock", "-F", "1000"]
+    recorders: dict[str, Command] = {TACHO: [*record, "-g"], "the bare timer": record}
+    for frames, size, target in [(40, 1, ratio_at_most(1.2)), (128, 2, ratio_at_most(3.5)),
+                                 (128, 32, Target()), (512, 2, Target())]:
+        yield Row(f"Time taken from a program under {frames} frames of {size} KiB, at 1 kHz",
+                  percent, time_taken(lab, recorders, frames, size * 1024), target)
 
 
 def feedback(lab: Lab) -> Iterator[Row]:
@@ -136,4 +148,4 @@ def feedback(lab: Lab) -> Iterator[Row]:
               counts, Target(high=600), compared=False)
 
 
-BENCHMARKS = [feedback, loss, tracepoints, attach, memory, overhead]
+BENCHMARKS = [feedback, loss, tracepoints, attach, memory, overhead, depth]

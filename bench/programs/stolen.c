@@ -1,12 +1,17 @@
 /*
- * stolen SECONDS: reads the clock without pause, under 40 KiB of stack, and prints the share of its
- * time that passed in gaps: what interrupts and other tasks took from it.
+ * stolen SECONDS [FRAMES]: reads the clock without pause, under 40 frames of FRAME_SIZE bytes
+ * unless FRAMES says otherwise, and prints the share of its time that passed in gaps: what
+ * interrupts and other tasks took from it.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { FRAMES = 40, FRAME_SIZE = 1024 };
+#ifndef FRAME_SIZE
+#define FRAME_SIZE 1024
+#endif
+
+enum { FRAMES = 40 };
 
 #define SHORTEST_GAP 1e-6
 
@@ -41,8 +46,8 @@ static __attribute__((noinline)) double descend(int frames, double seconds)
 
 int main(int argc, char **argv)
 {
-	if (argc != 2)
+	if (argc < 2)
 		return 2;
-	printf("%f\n", descend(FRAMES, strtod(argv[1], NULL)));
+	printf("%f\n", descend(argc > 2 ? atoi(argv[2]) : FRAMES, strtod(argv[1], NULL)));
 	return 0;
 }

@@ -287,6 +287,32 @@ static void check_tables(struct examination *exam)
 	}
 }
 
+/* Yama restricts process_vm_readv() as it does ptrace(). */
+static void check_process_memory(struct examination *exam)
+{
+	enum { OWN_PROCESSES, DESCENDANTS, WITH_CAPABILITY, NOBODY };
+	static const char blocked[] =
+		"stacks deeper than 64 KiB, and the frames of Python, Java and "
+		"JavaScript";
+	int64_t scope = kernel_setting("yama/ptrace_scope", OWN_PROCESSES);
+
+	if (scope >= NOBODY) {
+		exam->finding->found = "none may be read: kernel.yama.ptrace_scope is 3";
+		limit(exam, blocked, "boot with kernel.yama.ptrace_scope at 2 or lower");
+	} else if (exam->permissions.ptrace) {
+		exam->finding->found = "any may be read";
+	} else if (scope == OWN_PROCESSES) {
+		exam->finding->found =
+			"this user's may be read, unless they are setuid or not dumpable; "
+			"the rest need root or CAP_SYS_PTRACE";
+	} else {
+		exam->finding->found = scope == DESCENDANTS ?
+					       "only a launched command's may be read" :
+					       "none may be read without CAP_SYS_PTRACE";
+		limit(exam, blocked, "sudo sysctl kernel.yama.ptrace_scope=0");
+	}
+}
+
 static const struct check {
 	const char *subject;
 	void (*run)(struct examination *exam);
@@ -298,6 +324,7 @@ static const struct check {
 	{ "seccomp", check_seccomp },
 	{ "tracefs", check_tracefs },
 	{ "kptr_restrict", check_kptr_restrict },
+	{ "process memory", check_process_memory },
 	{ "locked memory", check_locked_memory },
 	{ "descriptors", check_fds },
 	{ "event tables", check_tables },

@@ -6,6 +6,7 @@ import re
 import pytest
 
 import stacks
+import support
 import stubs
 from stacks import MAIN, assert_true, share
 from support import CASES, peer, run, tacho
@@ -57,8 +58,9 @@ def test_a_stack_larger_than_the_copy_joins_the_frame_pointers(build):
 
 
 def test_a_stack_past_both_the_copy_and_the_frame_pointers_says_so(build):
-    found = record(build("deep.c", BRIEF), 400, 2048, rate=1000)
-    assert_true(found, r"^\[cut: stack copy ran out\];(down;){100,}bottom", among="bottom")
+    support.tacho("record", "-o", "perf.data", "-e", "cpu-clock:u", "--per-thread", "-g",
+                  build("deep.c", BRIEF), 400, 2048)
+    assert_true(stacks.read(), r"^\[cut: stack copy ran out\];(down;){100,}bottom", among="bottom")
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"]])

@@ -144,10 +144,75 @@ static void own_samples(void)
 			const char *function = sample->frames[i]->function;
 
 			in_fault += function && strcmp(function, "fault") == 0;
-			in_start += function && strcmp(function, "live_start") == 0;
+			in_start += function && strcmp(function, "profiler_start") == 0;
 		}
 	}
 	printf("fault %d\nstart %d\n", in_fault, in_start);
+	tacho_sampler_close(sampler);
+}
+
+static bool has_frame(const struct tacho_sample *sample, const char *function)
+{
+	for (size_t i = 0; i < sample->frame_count; i++)
+		if (sample->frames[i]->function &&
+		    strcmp(sample->frames[i]->function, function) == 0)
+			return true;
+	return false;
+}
+
+__attribute__((noinline)) static void nap(void)
+{
+	usleep(100000);
+	fault(1);
+}
+
+static void off_cpu(void)
+{
+	struct tacho_sampler_options options = { sizeof(options),
+						 .flags = TACHO_STACKS | TACHO_OFF_CPU };
+	struct tacho_sampler *sampler;
+	const struct tacho_sample *sample;
+	uint64_t asleep = 0;
+
+	check(tacho_sampler_open("cpu-clock", &options, &sampler));
+	nap();
+	check(tacho_sampler_stop(sampler));
+	while (check(tacho_samples_next(tacho_sampler_samples(sampler), &sample)), sample)
+		if (strcmp(sample->event, "offcpu-time") == 0 && has_frame(sample, "nap"))
+			asleep += sample->period;
+	printf("asleep %" PRIu64 "\n", asleep);
+	tacho_sampler_close(sampler);
+}
+
+/* Samples a shell command, and counts the samples in functions named "first". */
+static void forgetting(const char *command)
+{
+	struct tacho_sampler *sampler;
+	const struct tacho_sample *sample;
+	size_t named = 0, peak = 0;
+	int cue[2];
+	char byte;
+
+	if (pipe2(cue, O_CLOEXEC) < 0)
+		exit(1);
+	pid_t child = fork();
+	if (child == 0)
+		_exit(read(cue[0], &byte, 1) != 1 || execlp("sh", "sh", "-c", command, NULL));
+	struct tacho_sampler_options options = { sizeof(options), TACHO_PROCESS, child,
+						 .flags = TACHO_FORGET, .period = 1 };
+	check(tacho_sampler_open("page-faults:u", &options, &sampler));
+	if (write(cue[1], "", 1) < 0)
+		exit(1);
+	struct tacho_samples *samples = tacho_sampler_samples(sampler);
+	while (!tacho_samples_ended(samples)) {
+		poll(&(struct pollfd){ tacho_sampler_descriptor(sampler), POLLIN }, 1, -1);
+		while (check(tacho_samples_next(samples, &sample)), sample)
+			named += has_frame(sample, "first");
+		struct mallinfo2 heap = mallinfo2();
+		peak = heap.uordblks + heap.hblkhd > peak ? heap.uordblks + heap.hblkhd : peak;
+	}
+	waitpid(child, NULL, 0);
+	printf("named %zu\npeak %zu\n", named, peak);
 	tacho_sampler_close(sampler);
 }
 
@@ -434,6 +499,8 @@ int main(int argc, char **argv)
 		{ "on-one-cpu", NULL, on_one_cpu },
 		{ "handed-over", handed_over },
 		{ "own-samples", own_samples },
+		{ "off-cpu", off_cpu },
+		{ "forgetting", NULL, forgetting },
 		{ "descriptors", short_of_descriptors },
 		{ "requests", thread_for_each_request },
 		{ "losses", falling_behind },

@@ -1,6 +1,7 @@
 """libtacho as its users get it: installed, found by pkg-config, and linked to small programs."""
 import os
 import re
+import sys
 
 import pytest
 
@@ -123,6 +124,19 @@ def test_a_threads_cpu_time_is_its_own_whoever_reads_it(library):
 def test_a_sampler_leaves_out_its_own_start(library):
     seen = library.check("own-samples")
     assert int(seen["fault"]) >= 10 and seen["start"] == "0"
+
+
+@pytest.mark.root
+def test_a_sampler_gives_time_off_the_cpu(library):
+    assert int(library.check("off-cpu")["asleep"]) > 50e6
+
+
+def test_a_sampler_that_forgets_names_everything_in_flat_memory(library, build):
+    program = build("puppet.c", "-O2", "-static", "-Wl,--build-id=sha1")
+    few, many = (library.check("forgetting", f"{sys.executable} -S {ROOT}/tests/cases/distinct.py "
+                               f"{count} {program} first 7 sleep 50") for count in (15, 60))
+    assert (few["named"], many["named"]) == (str(15 * 7), str(60 * 7))
+    assert support.sanitizer() or int(many["peak"]) < int(few["peak"]) + 15e6
 
 
 def test_another_process_is_counted_and_sampled_until_it_exits(library):

@@ -234,9 +234,10 @@ static enum stack_end copy_end_reason(const struct reading *reading)
 	return reading->sample->misc & SAMPLE_MISC_SHORTENED ? STACK_CUT_OVERLOAD : STACK_CUT_COPY;
 }
 
-static enum stack_end copy_unwind(struct reading *reading, const struct unwind_arch *arch)
+static enum stack_end copy_unwind(struct reading *reading, const struct unwind_arch *native)
 {
 	const struct sample *sample = reading->sample;
+	const struct unwind_arch *arch = unwind_arch_for_abi(native, sample->user_registers.abi);
 	size_t kernel_length = chain_kernel_length(sample),
 	       user_start = MIN(kernel_length + 1, sample->chain_length);
 	struct registers registers = { 0 };
@@ -246,7 +247,7 @@ static enum stack_end copy_unwind(struct reading *reading, const struct unwind_a
 	struct walk_frame *walked = reading->reader->walked;
 	enum stack_end end;
 
-	if (!registers_load(&registers, arch, &sample->user_registers)) {
+	if (!arch || !registers_load(&registers, arch, &sample->user_registers)) {
 		chain_add_head(reading);
 		return STACK_CUT_NO_REGISTERS;
 	}

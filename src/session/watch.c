@@ -118,11 +118,12 @@ static void process_walk(const struct watch *watch, const struct watched *watche
 {
 	struct code_view code = code_view_of(&walker->cache, &watched->space);
 	struct registers registers = { 0 };
-	struct walk_input input = { watch->arch, &code.code, &registers, sample->stack,
-				    .memory = memory };
+	const struct unwind_arch *arch =
+		unwind_arch_for_abi(watch->arch, sample->user_registers.abi);
+	struct walk_input input = { arch, &code.code, &registers, sample->stack, .memory = memory };
 	enum stack_end end;
 
-	if (!registers_load(&registers, watch->arch, &sample->user_registers))
+	if (!arch || !registers_load(&registers, arch, &sample->user_registers))
 		return;
 	size_t count = walk_stack(&input, walker->frames, COUNT_OF(walker->frames), &end);
 	if (!count || code.failed)

@@ -168,6 +168,8 @@ bool build_match_try(const struct build_match *identity, const char *path, bool 
 {
 	AUTO(elf_close) struct elf *elf = elf_open(path);
 
+	if (!elf && errno == ENOEXEC)
+		elf = elf_open_member(path, identity->mapping->offset);
 	if (elf && identity_matches(identity, elf, is_held))
 		*lookup_result = (struct lookup_result){ .elf = TAKE(elf) };
 	else if (elf)

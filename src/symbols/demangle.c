@@ -122,9 +122,35 @@ static bool demangle_with(const char *symbol, int options, struct output *output
 	return true;
 }
 
+/* OCaml writes "caml", a module's name and its parts, and $XX for each character of an operator. */
+static bool demangle_ocaml(const char *symbol, struct output *output)
+{
+	const char *at = text_after(symbol, "caml");
+
+	if (!at || !isupper((uint8_t)*at))
+		return false;
+	while (*at) {
+		bool is_escape =
+			at[0] == '$' && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2]);
+		char shown = is_escape ? (char)strtol((char[]){ at[1], at[2], 0 }, NULL, 16) : *at;
+		size_t length = is_escape ? 3 : 1;
+
+		if (text_after(at, "__")) {
+			shown = '.';
+			length = 2;
+		} else if (is_escape && !ispunct((uint8_t)shown)) {
+			shown = '$';
+			length = 1;
+		}
+		output_bytes(output, &shown, 1);
+		at += length;
+	}
+	return true;
+}
+
 void demangle(const char *symbol, struct output *output)
 {
-	if (!demangle_with(symbol, DMGL_NO_OPTS, output))
+	if (!demangle_with(symbol, DMGL_NO_OPTS, output) && !demangle_ocaml(symbol, output))
 		output_text(output, symbol);
 }
 

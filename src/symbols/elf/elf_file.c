@@ -8,6 +8,8 @@
 enum {
 	ELF_COMPRESS_ZSTD = 2,
 	NOTES_LIMIT = 64 * 1024,
+	MEMBER_ALIGNMENT = 4096,
+	MEMBER_DISTANCE_LIMIT = 128 * 1024 * 1024, /* from a member's header to its code */
 };
 
 /* Where the file header says that the section or program headers are. */
@@ -32,7 +34,7 @@ static bool add_segment(struct elf *elf, struct cursor header)
 	if (elf->is_64)
 		segment.flags = cursor_u32(&header);
 
-	uint64_t offset = elf_word(elf, &header);
+	uint64_t offset = elf->base + elf_word(elf, &header);
 
 	segment.address = elf_word(elf, &header);
 	elf_word(elf, &header); /* the physical address */
@@ -51,7 +53,7 @@ static bool add_section(struct elf *elf, struct cursor header)
 	section.flags = elf_word(elf, &header);
 	section.address = elf_word(elf, &header);
 
-	uint64_t offset = elf_word(elf, &header);
+	uint64_t offset = elf->base + elf_word(elf, &header);
 
 	section.size = elf_word(elf, &header);
 	section.link = cursor_u32(&header);
@@ -69,7 +71,7 @@ static bool read_table(struct elf *elf, struct table table,
 {
 	CLEANUP(section_reader_free)
 	struct section_reader headers =
-		elf_stretch(elf, table.offset, table.count * table.entry_size);
+		elf_stretch(elf, elf->base + table.offset, table.count * table.entry_size);
 	struct cursor cursor = section_cursor(&headers, 0, UINT64_MAX);
 
 	for (uint64_t i = 0; i < table.count; i++)
@@ -183,7 +185,7 @@ static bool read_headers(struct elf *elf)
 	struct cursor header = cursor_over(bytes + EI_NIDENT, sizeof(bytes) - EI_NIDENT);
 	struct table segments, sections;
 
-	if (!file_image_read(&elf->image, 0, sizeof(bytes), bytes) ||
+	if (!file_image_read(&elf->image, elf->base, sizeof(bytes), bytes) ||
 	    memcmp(bytes, ELFMAG, SELFMAG) != 0)
 		return false;
 	elf->is_64 = bytes[EI_CLASS] == ELFCLASS64;
@@ -213,7 +215,7 @@ static bool read_headers(struct elf *elf)
 	return true;
 }
 
-static struct elf *elf_from(struct file_image image)
+static struct elf *elf_from(struct file_image image, uint64_t base)
 {
 	struct elf *elf = calloc(1, sizeof(*elf));
 
@@ -222,6 +224,7 @@ static struct elf *elf_from(struct file_image image)
 		return NULL;
 	}
 	elf->image = image;
+	elf->base = base;
 	if (read_headers(elf))
 		return elf;
 	elf_close(elf);
@@ -234,14 +237,41 @@ struct elf *elf_open(const char *path)
 	struct file_image image;
 
 	if (file_image_open(&image, path))
-		return elf_from(image);
+		return elf_from(image, 0);
+	file_image_close(&image);
+	return NULL;
+}
+
+/* A member that can be mapped is aligned in any kind of archive, so no directory need be read. */
+static bool member_find(struct file_image *image, uint64_t offset, uint64_t *base)
+{
+	char magic[SELFMAG];
+
+	for (*base = offset - offset % MEMBER_ALIGNMENT;
+	     *base > 0 && offset - *base < MEMBER_DISTANCE_LIMIT &&
+	     file_image_read(image, *base, SELFMAG, magic);
+	     *base -= MEMBER_ALIGNMENT) {
+		if (memcmp(magic, ELFMAG, SELFMAG) == 0)
+			return true;
+	}
+	errno = ENOEXEC;
+	return false;
+}
+
+struct elf *elf_open_member(const char *path, uint64_t offset)
+{
+	struct file_image image;
+	uint64_t base;
+
+	if (file_image_open(&image, path) && member_find(&image, offset, &base))
+		return elf_from(image, base);
 	file_image_close(&image);
 	return NULL;
 }
 
 struct elf *elf_open_memory(struct bytes bytes)
 {
-	return elf_from(file_image_over(bytes));
+	return elf_from(file_image_over(bytes), 0);
 }
 
 void elf_close(struct elf *elf)

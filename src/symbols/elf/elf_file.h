@@ -28,6 +28,7 @@ struct elf {
 	bool sections_are_inferred; /* it has no headers for them, so no indexes either */
 	uint16_t type, machine;
 	uint64_t entry;
+	uint64_t base; /* where it begins in an archive. The readers' offsets include this. */
 	struct build_id build_id;
 	VECTOR(struct elf_section) sections;
 	VECTOR(struct elf_segment) segments;
@@ -36,6 +37,8 @@ struct elf {
 
 /* These give NULL with errno set; ENOEXEC means that it is not ELF. */
 struct elf *elf_open(const char *path);
+/* The ELF file that is stored whole and page-aligned in an archive, at or before `offset`. */
+struct elf *elf_open_member(const char *path, uint64_t offset);
 /* The bytes must outlast it. */
 struct elf *elf_open_memory(struct bytes bytes);
 void elf_close(struct elf *elf);

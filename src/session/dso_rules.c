@@ -21,15 +21,6 @@ static struct cfi_section section_of(const struct dso_tables *tables, struct obj
 	return (struct cfi_section){ section.bytes, section.address, tables->arch->word_size == 4 };
 }
 
-static const struct unwind_arch *unwind_arch_of_elf(uint16_t elf_machine)
-{
-	if (elf_machine == unwind_arch_x86_64.elf_machine)
-		return &unwind_arch_x86_64;
-	if (elf_machine == unwind_arch_i386.elf_machine)
-		return &unwind_arch_i386;
-	return elf_machine == unwind_arch_arm64.elf_machine ? &unwind_arch_arm64 : NULL;
-}
-
 /* A table that cannot be indexed is left empty, and so costs only this dso's rules. */
 static struct dso_tables *tables_open(struct dso_state *dso)
 {

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "session/cut_hints.h"
 #include "session/event_kind.h"
 #include "session/pipeline.h"
 
@@ -8,36 +9,20 @@
  */
 enum { NOTABLE_SAMPLES = 3, NOTABLE_PERCENT = 1 };
 
-static const struct {
-	const char *name;
-	const char *fix;
-} stack_ends[STACK_END_COUNT] = {
-	[STACK_WHOLE] = { "whole" },
-	[STACK_CUT_COPY] = { "stack copy ran out", "'tacho record -g' reads the rest from the "
-						   "thread's memory, except with "
-						   "--overwrite or --per-thread" },
-	[STACK_CUT_TOO_LATE] = { "thread ran on before it was read",
-				 "record on a less busy machine, or with CAP_SYS_NICE" },
-	[STACK_CUT_FORBIDDEN] = { "memory may not be read", "'tacho doctor' says how to allow it" },
-	[STACK_CUT_NO_RULE] = { "no unwind rule", "build it with -fasynchronous-unwind-tables or "
-						  "-fno-omit-frame-pointer; for the JVM, add "
-						  "-XX:+PreserveFramePointer" },
-	[STACK_CUT_NO_BINARY] = { "binary not found",
-				  "point --symfs at the binaries that ran, or record with 'tacho "
-				  "record -g', which unwinds while they are there" },
-	[STACK_CUT_BAD_FRAME] = { "caller not in any code",
-				  "if mmap records were lost, record again with a larger -m" },
-	[STACK_CUT_DEPTH] = { "too many frames", "the kernel stops at kernel.perf_event_max_stack; "
-						 "'tacho record -g' goes on to 6000 frames" },
-	[STACK_CUT_OVERLOAD] = { "recorder overloaded", "sample less often with -F" },
-	[STACK_CUT_NO_REGISTERS] = { "no user registers",
-				     "only 64-bit x86 and Arm code is unwound; for other code, "
-				     "build with frame pointers and use --call-graph fp" },
-	[STACK_CUT_NOT_SAMPLED] = { "stack unknown" },
-	[STACK_CUT_NO_FRAME_POINTER] = { "no frame pointer",
-					 "record with 'tacho record -g', which needs none" },
-	[STACK_CUT_SKID] = { "stack taken after a precise sample",
-			     "leave :p and :P off the event" },
+static const char *const stack_ends[STACK_END_COUNT] = {
+	[STACK_WHOLE] = "whole",
+	[STACK_CUT_COPY] = "stack copy ran out",
+	[STACK_CUT_TOO_LATE] = "thread ran on before it was read",
+	[STACK_CUT_FORBIDDEN] = "memory may not be read",
+	[STACK_CUT_NO_RULE] = "no unwind rule",
+	[STACK_CUT_NO_BINARY] = "binary not found",
+	[STACK_CUT_BAD_FRAME] = "caller not in any code",
+	[STACK_CUT_DEPTH] = "too many frames",
+	[STACK_CUT_OVERLOAD] = "recorder overloaded",
+	[STACK_CUT_NO_REGISTERS] = "no user registers",
+	[STACK_CUT_NOT_SAMPLED] = "stack unknown",
+	[STACK_CUT_NO_FRAME_POINTER] = "no frame pointer",
+	[STACK_CUT_SKID] = "stack taken after a precise sample",
 };
 
 /* Whether the fault lies with the dso of the last frame. */
@@ -56,7 +41,7 @@ static const char *const gap_names[NAME_GAP_COUNT] = {
 
 const char *stack_end_name(enum stack_end end)
 {
-	return stack_ends[end].name;
+	return stack_ends[end];
 }
 
 const char *unresolved_reason_name(enum unresolved_reason gap)
@@ -146,7 +131,8 @@ static void records_describe(struct session *session, struct notes *notes)
 			  quality->malformed);
 }
 
-static void cuts_describe(const struct quality *quality, struct notes *notes)
+static void cuts_describe(const struct recording *recording, const struct quality *quality,
+			  struct notes *notes)
 {
 	uint64_t cut = quality->samples - quality->stack_ends[STACK_WHOLE] -
 		       quality->stack_ends[STACK_CUT_NOT_SAMPLED];
@@ -160,10 +146,10 @@ static void cuts_describe(const struct quality *quality, struct notes *notes)
 	if (!is_notable(quality, cut))
 		return;
 	bool in_dso = is_dsos_fault(most);
-	notes_add(notes, stack_ends[most].fix,
+	notes_add(notes, cut_hint(recording, quality, most),
 		  "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) are cut%s: %s%s%s", cut,
 		  quality->samples, percent_of(quality, cut),
-		  quality->stack_ends[most] == cut ? "" : ", most of them", stack_ends[most].name,
+		  quality->stack_ends[most] == cut ? "" : ", most of them", stack_ends[most],
 		  in_dso ? " for " : "", in_dso ? quality->worst_cut.name : "");
 }
 
@@ -257,7 +243,7 @@ struct error *quality_describe(struct session *session, struct notes *notes)
 			  "the recording holds counts, and no samples");
 	records_describe(session, notes);
 	quality_describe_stages(session, notes);
-	cuts_describe(&summary, notes);
+	cuts_describe(session->recording, &summary, notes);
 	unnamed_describe(&summary, notes);
 	object_set_add_notes(session->objects, notes);
 	notes_free(&summary.worst_unnamed.why);

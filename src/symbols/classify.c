@@ -44,6 +44,18 @@ enum object_kind mapping_kind(const struct object_mapping *mapping)
 	return is_anonymous(path) || mapping_is_jitdump(mapping) ? OBJECT_JIT : OBJECT_FILE;
 }
 
+/* Each library that is mapped from one is an object of its own. */
+static bool is_archive(const char *path)
+{
+	static const char *const suffixes[] = { ".zip", ".apk", ".jar", ".whl",
+						".pyz", ".par", ".tar" };
+
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+		if (text_ends_with(path, suffixes[i]))
+			return true;
+	return false;
+}
+
 /* A reader may add a build id to a mapping that was recorded with an inode, so that one wins. */
 static void write_file_key(const struct object_mapping *mapping, struct output *key)
 {
@@ -55,6 +67,8 @@ static void write_file_key(const struct object_mapping *mapping, struct output *
 	output_uleb(key, mapping->major);
 	output_uleb(key, mapping->minor);
 	output_uleb(key, mapping->generation);
+	if (is_archive(mapping->path))
+		output_uleb(key, mapping->offset);
 }
 
 void mapping_write_key(const struct object_mapping *mapping, enum object_kind kind,

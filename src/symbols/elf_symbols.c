@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "unwind/code_rule.h"
 
 static size_t entry_size(const struct elf *elf)
 {
@@ -166,9 +167,20 @@ struct unwind_bounds elf_unwind_bounds(struct elf *elf, uint64_t address)
 	return bounds;
 }
 
+static uint64_t size_by_code(struct elf *binary, uint64_t address)
+{
+	enum { MAX_SIZE = 4096 };
+	const struct unwind_arch *arch = unwind_arch_of_elf(binary->machine);
+	struct cursor code = elf_loaded_at(binary, address, MAX_SIZE);
+
+	return arch && !code.failed ?
+		       code_leaf_size(arch, (struct bytes){ code.at, cursor_left(&code) }) :
+		       0;
+}
+
 /*
  * A symbol with no size runs up to whatever comes next, but only in a full table: a stripped file
- * has functions after it that no symbol tells of.
+ * has functions after it that no symbol tells of, so there the code itself must show its end.
  */
 static uint64_t sizeless_end(const struct elf_symbols *symbols, const struct range *range,
 			     struct elf *binary)
@@ -181,7 +193,8 @@ static uint64_t sizeless_end(const struct elf_symbols *symbols, const struct ran
 	if (bounds.size > 0)
 		return range->start + bounds.size;
 	if (!section || !symbols->has_local_functions)
-		return range->start + 1;
+		return range->start +
+		       MAX(symbol.type == STT_FUNC ? size_by_code(binary, range->start) : 0, 1);
 	return MIN(bounds.next, section->address + section->size);
 }
 

@@ -102,7 +102,11 @@ struct build_id object_build_id(struct object *object)
 	if (object->identity.options->live &&
 	    (kind == OBJECT_KERNEL || kind == OBJECT_KERNEL_MODULE))
 		return kernel_running_build_id(kind == OBJECT_KERNEL ? NULL : object->info.name);
-	return binary_of(object) ? binary_elf(object->binary)->build_id : (struct build_id){ 0 };
+	/* A member's id would lead to a file of its own, in which the archive's offsets are wrong.
+	 */
+	if (!binary_of(object) || binary_elf(object->binary)->base != 0)
+		return (struct build_id){ 0 };
+	return binary_elf(object->binary)->build_id;
 }
 
 static struct symbol file_symbol(struct object *object, uint64_t offset)

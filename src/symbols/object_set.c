@@ -273,6 +273,8 @@ struct error *object_set_find(struct object_set *set, const struct object_mappin
 	enum object_kind kind = mapping_kind(mapping);
 
 	TRY(find_of_kind(set, mapping, kind, object));
+	if (kind == OBJECT_VDSO && set->options.live)
+		pin_compat_vdso(*object, mapping);
 	if (kind == OBJECT_FILE && mapping_is_memfd(mapping) && !is_elf_file(*object))
 		return find_of_kind(set, mapping, OBJECT_JIT, object);
 	if (kind == OBJECT_JIT && !(*object)->embedded && mapping_is_jitdump(mapping)) {
@@ -291,6 +293,8 @@ struct error *object_set_pin_early(struct object_set *set, const struct object_m
 	enum object_kind kind = mapping_kind(mapping);
 	struct object *object = NULL;
 
+	if (kind == OBJECT_VDSO)
+		return object_set_find(set, mapping, &object);
 	if (kind == OBJECT_FILE)
 		TRY(find_of_kind(set, mapping, kind, &object));
 	if (kind != OBJECT_JIT && (!object || !mapping_is_memfd(mapping) || is_elf_file(object)))

@@ -192,3 +192,21 @@ bool pin_is_current(struct object *object, const struct object_mapping *mapping)
 	object->last_mapped = mapping->time;
 	return true;
 }
+
+void pin_compat_vdso(struct object *object, const struct object_mapping *mapping)
+{
+	enum { MAX_VDSO_SIZE = 1024 * 1024 };
+	LOCKED(object);
+
+	if (object->binary || mapping->start > UINT32_MAX || mapping->size > MAX_VDSO_SIZE)
+		return;
+	AUTO_FREE uint8_t *copy = malloc(mapping->size);
+	size_t size =
+		copy ? process_read_memory(mapping->pid, mapping->start, copy, mapping->size) : 0;
+	struct elf *elf = size ? elf_open_memory((struct bytes){ copy, size }) : NULL;
+
+	if (!elf)
+		return;
+	elf->buffer = TAKE(copy);
+	object_adopt(object, (struct lookup_result){ .elf = elf });
+}

@@ -25,3 +25,6 @@ void pins_poll(struct pins *pins);
 bool pin_is_current(struct object *object, const struct object_mapping *mapping);
 /* Whether the object's path still leads to its file. */
 bool pin_is_in_place(struct object *object);
+
+/* Copies the vDSO of a 32-bit process, which is in no file and is not the one that tacho has. */
+void pin_compat_vdso(struct object *object, const struct object_mapping *mapping);

@@ -7,6 +7,15 @@ const struct unwind_arch *unwind_arch_of(enum arch arch)
 	return arch == ARCH_ARM64 ? &unwind_arch_arm64 : NULL;
 }
 
+const struct unwind_arch *unwind_arch_of_elf(uint16_t elf_machine)
+{
+	if (elf_machine == unwind_arch_x86_64.elf_machine)
+		return &unwind_arch_x86_64;
+	if (elf_machine == unwind_arch_i386.elf_machine)
+		return &unwind_arch_i386;
+	return elf_machine == unwind_arch_arm64.elf_machine ? &unwind_arch_arm64 : NULL;
+}
+
 const struct unwind_arch *unwind_arch_for_abi(const struct unwind_arch *arch, uint64_t abi)
 {
 	if (abi == PERF_SAMPLE_REGS_ABI_32)

@@ -54,6 +54,8 @@ extern const struct unwind_arch unwind_arch_x86_64, unwind_arch_i386, unwind_arc
 
 /* NULL if its stacks cannot be unwound. */
 const struct unwind_arch *unwind_arch_of(enum arch arch);
+/* The same for an ELF header's e_machine. */
+const struct unwind_arch *unwind_arch_of_elf(uint16_t elf_machine);
 
 /* The call that ends where the CALL_SITE_SIZE bytes do, or EFFECT_NONE. */
 struct instruction call_before(const struct unwind_arch *arch, const uint8_t *code);

@@ -26,6 +26,25 @@ size_t code_dead_end(const struct unwind_arch *arch, struct bytes code)
 	return 0;
 }
 
+size_t code_leaf_size(const struct unwind_arch *arch, struct bytes code)
+{
+	size_t farthest = 0; /* of the branches' targets */
+
+	for (struct cursor cursor = cursor_over(code.data, code.size); cursor_left(&cursor) > 0;) {
+		struct instruction instruction = arch->decode(&cursor);
+		size_t next = code.size - cursor_left(&cursor),
+		       target = next + (size_t)instruction.amount;
+		enum effect effect = instruction.effect;
+
+		if (effect == EFFECT_BRANCH && target < code.size)
+			farthest = MAX(farthest, target);
+		if (!cursor.failed && next > farthest && effect != EFFECT_BRANCH &&
+		    (effect == EFFECT_STOP || effect >= EFFECT_RETURN))
+			return next;
+	}
+	return 0;
+}
+
 bool code_calls_and_stops(const struct unwind_arch *arch, struct bytes code)
 {
 	struct cursor cursor = cursor_over(code.data, code.size);

@@ -36,5 +36,8 @@ bool code_is_landing(const struct code_site *site, size_t entry, size_t size);
 bool code_has_effect(const struct unwind_arch *arch, struct bytes code, enum effect effect);
 /* Where the first jump or trap ends; 0 if there is none, or a return comes first. */
 size_t code_dead_end(const struct unwind_arch *arch, struct bytes code);
+/* The size of a function that begins the code, but at most up to its first call; 0 if it runs on.
+ */
+size_t code_leaf_size(const struct unwind_arch *arch, struct bytes code);
 /* Whether it only makes a direct call that must not return, as to _exit(). */
 bool code_calls_and_stops(const struct unwind_arch *arch, struct bytes code);

@@ -1,8 +1,12 @@
 /* Steps from frames that no table describes: JIT code, assembly, code built with no tables. */
+#include "unwind/code_rule.h"
 #include "unwind/walker.h"
 
 /* Further than this above the stack pointer, a frame pointer is more likely any other number. */
 #define LARGEST_FRAME (UINT64_C(8) << 20)
+
+/* The most code that is read for each sample whose table is in doubt. */
+#define LARGEST_DOUBTED 16384
 
 enum evidence {
 	NOT_A_CALLER,
@@ -100,6 +104,22 @@ static enum step step_as_scanned(struct walker *walker, const struct unwind_rule
 		return STEP_NO_RULE;
 	*walker = trial;
 	return STEP_TAKEN;
+}
+
+enum step walker_step_by_code(struct walker *walker, const struct unwind_rule *rule)
+{
+	struct walk_code *code = walker->input->code;
+	struct cfi_entry function;
+
+	if (!cfi_table_find(rule->table, rule->address, &function))
+		return STEP_NO_RULE;
+	uint64_t depth = rule->address - function.start;
+	uint64_t entry = walker->registers.values[walker->arch->pc] - depth;
+	struct unwind_rule read = rule_from_code(&(struct code_site){
+		walker->arch, code->bytes_at(code, entry, MIN(function.size, LARGEST_DOUBTED)),
+		depth, false, CODE_FUNCTION });
+
+	return read.is_scanned ? step_as_scanned(walker, &read) : STEP_NO_RULE;
 }
 
 /* What it takes to believe that the return address is still where the call left it. */

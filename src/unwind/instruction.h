@@ -10,7 +10,7 @@ enum effect {
 	EFFECT_SET_SP, /* to something that the code alone does not tell */
 	/* A frame is still being made, and the CFA is `amount` above the stack pointer. */
 	EFFECT_MAKE_RECORD,
-	EFFECT_RETURN,
+	EFFECT_RETURN, /* this and all that follow transfer control */
 	/* These three go to `amount` bytes past the instruction's end. */
 	EFFECT_CALL,
 	EFFECT_BRANCH, /* or else it goes on */

@@ -151,6 +151,10 @@ static enum step step_take(struct walker *walker, const struct unwind_rule *rule
 	/* JIT code has no header to tell its word size, so its rules are made for 64 bits. */
 	if (UNLIKELY(walker->stack.is_32_bit != rule->is_32_bit))
 		return walker_guess(walker, &rule_frame_pointer);
+	if (UNLIKELY(walker->doubts_table) && rule->table) {
+		walker->doubts_table = false;
+		return walker_step_by_code(walker, rule);
+	}
 	switch (rule->kind) {
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:
@@ -340,8 +344,8 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 	return STACK_CUT_DEPTH;
 }
 
-size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, size_t capacity,
-		  enum stack_end *end)
+static size_t walk_try(const struct walk_input *input, bool doubts_table, struct walk_frame *frames,
+		       size_t capacity, enum stack_end *end)
 {
 	for (bool thorough = false;; thorough = true) {
 		struct frame_list list = { .frames = frames, .capacity = capacity };
@@ -353,6 +357,7 @@ size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, siz
 			.registers = *input->registers,
 			.was_interrupted = true,
 			.thorough = thorough,
+			.doubts_table = doubts_table,
 		};
 
 		*end = walk_frames(&walker, &list);
@@ -363,4 +368,18 @@ size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, siz
 			return list.count;
 		}
 	}
+}
+
+size_t walk_stack(const struct walk_input *input, struct walk_frame *frames, size_t capacity,
+		  enum stack_end *end)
+{
+	size_t count = walk_try(input, false, frames, capacity, end);
+
+	if (LIKELY(*end != STACK_CUT_BAD_FRAME) || count != 1 || !frames[0].rule ||
+	    !frames[0].rule->table)
+		return count;
+	count = walk_try(input, true, frames, capacity, end);
+	if (count == 1)
+		*end = STACK_CUT_BAD_FRAME;
+	return count;
 }

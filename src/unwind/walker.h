@@ -17,6 +17,7 @@ struct walker {
 	 * register, the walk starts again and follows them all.
 	 */
 	bool thorough;
+	bool doubts_table; /* of the innermost frame, whose code is read instead */
 	unsigned descents; /* steps to a stack at a lower address */
 };
 
@@ -45,3 +46,5 @@ enum step walker_step_by_offsets(struct walker *walker, const struct unwind_rule
 
 /* A step from a frame that has no table. The registers change only if it is taken. */
 enum step walker_guess(struct walker *walker, const struct unwind_rule *rule);
+/* A step from a frame whose table led to no caller, as when assembly pushes and does not say so. */
+enum step walker_step_by_code(struct walker *walker, const struct unwind_rule *rule);

@@ -24,6 +24,11 @@ PUSHES(pushes_zero, "xor %eax, %eax");
 PUSHES(pushes_function, "lea bystander(%rip), %rax");
 PUSHES(pushes_label, "lea bystander+3(%rip), %rax");
 
+/* The same, in code that does not tell the size of its frame either. */
+FUNCTION(pushes_unaligned,
+	 ".cfi_startproc; mov %rsp, %rdx; and $-256, %rsp; lea bystander(%rip), %rax; push %rax",
+	 "mov %rdx, %rsp; ret; .cfi_endproc");
+
 /* It has no rules, and keeps its caller's stack pointer in a register of its own choice. */
 FUNCTION(hides_stack,
 	 "push %rbp; xor %ebp, %ebp; mov %rsp, %rdx; sub $256, %rsp; and $-256, %rsp;"
@@ -48,6 +53,7 @@ int main(int argc, char **argv)
 	CALL_IF_NAMED(pushes_zero);
 	CALL_IF_NAMED(pushes_function);
 	CALL_IF_NAMED(pushes_label);
+	CALL_IF_NAMED(pushes_unaligned);
 	CALL_IF_NAMED(hides_stack);
 	CALL_IF_NAMED(reads_below);
 	return 0;

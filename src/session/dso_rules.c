@@ -159,8 +159,7 @@ static bool rule_for_signal_return(const struct dso_state *dso, const struct loc
 	const struct unwind_arch *arch = dso->tables.arch;
 
 	return rule_from_signal_code(
-		arch, object_code(dso->dso.object, location->offset, arch->signal_return.size),
-		rule);
+		arch, object_code(dso->dso.object, location->offset, SIGNAL_RETURN_SIZE), rule);
 }
 
 static bool is_entry_code(const struct dso_state *dso, uint64_t offset, uint64_t address)

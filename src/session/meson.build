@@ -7,6 +7,7 @@ core_sources += files(
   'cgroups.c',
   'code_view.c',
   'command_index.c',
+  'cut_hints.c',
   'doubt.c',
   'dso.c',
   'dso_rules.c',

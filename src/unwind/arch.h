@@ -25,6 +25,15 @@ enum frame_state {
 	FRAME_MADE,
 };
 
+/* The code that a signal handler returns to, and how far above sp the kernel saved the registers.
+ */
+struct signal_return {
+	struct bytes code; /* none if the architecture has no second kind */
+	int32_t context_offset;
+};
+
+#define SIGNAL_RETURN_SIZE 16 /* at most */
+
 struct unwind_arch {
 	uint16_t elf_machine;
 	uint8_t word_size;
@@ -34,9 +43,7 @@ struct unwind_arch {
 	/* The DWARF number of each bit in a sample's register mask. */
 	struct bytes sampled_registers;
 
-	/* The code that a signal handler returns to, and what the kernel saved above its stack. */
-	struct bytes signal_return;
-	uint32_t signal_context_offset;
+	struct signal_return signal_returns[2];
 	struct bytes signal_registers; /* a DWARF number, or NO_REGISTER, for each word */
 
 	/* How start-up code clears the frame pointer, as the ABI asks of the outermost frame. */

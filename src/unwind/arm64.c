@@ -40,8 +40,8 @@ const struct unwind_arch unwind_arch_arm64 = {
 	.pc = PC,
 	.link = LR,
 	.sampled_registers = { in_order, sizeof(in_order) },
-	.signal_return = { signal_return, sizeof(signal_return) },
-	.signal_context_offset = 128 + 176 + 8, /* siginfo_t, uc_mcontext, and its fault address */
+	/* Past siginfo_t, the head of ucontext_t, and the fault address. */
+	.signal_returns = { { { signal_return, sizeof(signal_return) }, 128 + 176 + 8 } },
 	.signal_registers = { in_order, sizeof(in_order) },
 	.clear_fp = { clear_fp, sizeof(clear_fp) },
 	.address_bits = { address_bits, sizeof(address_bits) },

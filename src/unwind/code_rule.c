@@ -80,6 +80,7 @@ static bool is_empty_function(const struct code_site *site, size_t at)
  */
 bool code_is_landing(const struct code_site *site, size_t entry, size_t size)
 {
+	enum { SHORT_JUMP = 32 }; /* as into the loop that pops the shadow stack */
 	struct cursor code = cursor_over(site->code.data, MIN(site->code.size, entry + size));
 	size_t last_return = entry, start = SIZE_MAX;
 
@@ -93,8 +94,9 @@ bool code_is_landing(const struct code_site *site, size_t entry, size_t size)
 			start = last_return;
 		if (effect == EFFECT_CALL)
 			last_return = next;
-		if (effect != EFFECT_RETURN && effect != EFFECT_JUMP &&
-		    effect != EFFECT_JUMP_INDIRECT)
+		bool jumps_away =
+			effect == EFFECT_JUMP && (uint64_t)instruction.amount > SHORT_JUMP;
+		if (effect != EFFECT_RETURN && effect != EFFECT_JUMP_INDIRECT && !jumps_away)
 			continue;
 		if (site->at >= start && site->at < next)
 			return true;

@@ -106,20 +106,43 @@ static enum step step_as_scanned(struct walker *walker, const struct unwind_rule
 	return STEP_TAKEN;
 }
 
-enum step walker_step_by_code(struct walker *walker, const struct unwind_rule *rule)
+/* The function around `pc`, by the bounds in its rule's table. Gives false if it is not all there.
+ */
+static bool function_load(const struct walker *walker, const struct unwind_rule *rule, uint64_t pc,
+			  struct code_site *site)
 {
 	struct walk_code *code = walker->input->code;
-	struct cfi_entry function;
+	struct cfi_entry entry;
 
-	if (!cfi_table_find(rule->table, rule->address, &function))
+	if (!rule->table || !cfi_table_find(rule->table, rule->address, &entry) ||
+	    entry.size > LARGEST_DOUBTED)
+		return false;
+	*site = (struct code_site){ walker->arch, .is_return = !walker->was_interrupted,
+				    .kind = CODE_FUNCTION };
+	site->at = rule->address + site->is_return - entry.start;
+	site->code = code->bytes_at(code, pc - site->at, entry.size);
+	return site->code.size == entry.size;
+}
+
+enum step walker_step_by_code(struct walker *walker, const struct unwind_rule *rule)
+{
+	struct code_site site;
+
+	if (!function_load(walker, rule, walker->registers.values[walker->arch->pc], &site))
 		return STEP_NO_RULE;
-	uint64_t depth = rule->address - function.start;
-	uint64_t entry = walker->registers.values[walker->arch->pc] - depth;
-	struct unwind_rule read = rule_from_code(&(struct code_site){
-		walker->arch, code->bytes_at(code, entry, MIN(function.size, LARGEST_DOUBTED)),
-		depth, false, CODE_FUNCTION });
-
+	struct unwind_rule read = rule_from_code(&site);
 	return read.is_scanned ? step_as_scanned(walker, &read) : STEP_NO_RULE;
+}
+
+/* A wrong rule finds zeros too. A coroutine's entry has no frame pointer either, and cannot return.
+ */
+bool walker_is_null_root(const struct walker *walker, const struct unwind_rule *rule, uint64_t pc)
+{
+	struct code_site site;
+
+	return walker->registers.values[walker->arch->fp] == 0 &&
+	       function_load(walker, rule, pc, &site) &&
+	       !code_has_effect(site.arch, site.code, EFFECT_RETURN);
 }
 
 /* What it takes to believe that the return address is still where the call left it. */

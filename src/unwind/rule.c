@@ -59,11 +59,18 @@ bool rule_from_table(const struct unwind_arch *arch, const struct cfi_table *tab
 bool rule_from_signal_code(const struct unwind_arch *arch, struct bytes code,
 			   struct unwind_rule *rule)
 {
-	if (code.size < arch->signal_return.size ||
-	    memcmp(code.data, arch->signal_return.data, arch->signal_return.size) != 0)
-		return false;
-	*rule = (struct unwind_rule){ .kind = RULE_SIGNAL_RETURN, .is_signal_frame = true };
-	return true;
+	for (size_t i = 0; i < COUNT_OF(arch->signal_returns); i++) {
+		const struct signal_return *known = &arch->signal_returns[i];
+
+		if (known->code.size == 0 || code.size < known->code.size ||
+		    memcmp(code.data, known->code.data, known->code.size) != 0)
+			continue;
+		*rule = (struct unwind_rule){ .kind = RULE_SIGNAL_RETURN,
+					      .is_signal_frame = true,
+					      .cfa_offset = known->context_offset };
+		return true;
+	}
+	return false;
 }
 
 struct unwind_rule rule_after_call(const struct unwind_arch *arch, int32_t size)

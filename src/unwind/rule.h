@@ -17,7 +17,7 @@ enum rule_kind {
 	RULE_FROM_SP, /* the CFA is the stack pointer plus an offset */
 	RULE_FROM_FP,
 	RULE_IN_TABLE, /* the table's row must be evaluated in full */
-	RULE_SIGNAL_RETURN, /* the kernel saved every register here */
+	RULE_SIGNAL_RETURN, /* the kernel saved every register at sp plus `cfa_offset` */
 	/* With no table, the caller is guessed and the guess is checked. */
 	RULE_FRAME_RECORD, /* the function has set up the frame pointer, or its kind of code does */
 	RULE_NO_FRAME_RECORD, /* it seems not to have */

@@ -125,10 +125,10 @@ static enum step step_by_table(struct walker *walker, const struct unwind_rule *
 	return STEP_TAKEN;
 }
 
-static enum step step_out_of_signal(struct walker *walker)
+static enum step step_out_of_signal(struct walker *walker, const struct unwind_rule *rule)
 {
 	const struct unwind_arch *arch = walker->arch;
-	uint64_t slot = walker->registers.values[arch->sp] + arch->signal_context_offset;
+	uint64_t slot = walker->registers.values[arch->sp] + (uint64_t)rule->cfa_offset;
 	struct registers saved = { 0 };
 
 	if (!register_known(&walker->registers, arch->sp))
@@ -165,7 +165,7 @@ static enum step step_take(struct walker *walker, const struct unwind_rule *rule
 	case RULE_IN_TABLE:
 		return step_by_table(walker, rule);
 	case RULE_SIGNAL_RETURN:
-		return step_out_of_signal(walker);
+		return step_out_of_signal(walker, rule);
 	default:
 		return walker_guess(walker, rule);
 	}
@@ -281,19 +281,6 @@ static bool step_is_plausible(struct walker *walker, const struct unwind_rule *r
 	return may_switch && sp != sp_before && walker->descents++ < MAX_DESCENTS;
 }
 
-/*
- * Whether a return address of 0 is the mark that some coroutines put at the top of their stack. A
- * wrong rule finds zeros too, but tables are exact at calls; and a frame pointer, which a callee
- * may have spoiled, counts only if its chain ends there as well.
- */
-static bool ends_in_null(const struct walker *walker, const struct unwind_rule *rule)
-{
-	if (!rule->table || walker->was_interrupted)
-		return false;
-	return rule->kind == RULE_FROM_SP ||
-	       (rule->kind == RULE_FROM_FP && walker->registers.values[walker->arch->fp] == 0);
-}
-
 static enum stack_end end_at(const struct unwind_rule *rule)
 {
 	if (rule->kind == RULE_OUTERMOST)
@@ -326,12 +313,12 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 		list->frames[list->count++] = (struct walk_frame){ rule, *pc, *sp };
 		if (rule->kind < RULE_FROM_SP)
 			return end_at(rule);
-		uint64_t sp_before = *sp;
+		uint64_t pc_before = *pc, sp_before = *sp;
 		enum step step = step_take(walker, rule);
 		if (step == STEP_NEEDS_MEMORY)
 			return chain_join(walker, list);
-		if (step == STEP_NO_CALLER ||
-		    (step == STEP_TAKEN && *pc == 0 && ends_in_null(walker, rule)))
+		if (step == STEP_NO_CALLER || (step == STEP_TAKEN && *pc == 0 &&
+					       walker_is_null_root(walker, rule, pc_before)))
 			return STACK_WHOLE;
 		if (step != STEP_TAKEN)
 			return step == STEP_NO_RULE ? STACK_CUT_NO_RULE : STACK_CUT_NO_REGISTERS;

@@ -48,3 +48,5 @@ enum step walker_step_by_offsets(struct walker *walker, const struct unwind_rule
 enum step walker_guess(struct walker *walker, const struct unwind_rule *rule);
 /* A step from a frame whose table led to no caller, as when assembly pushes and does not say so. */
 enum step walker_step_by_code(struct walker *walker, const struct unwind_rule *rule);
+/* After a step from `pc` has found a return address of 0: whether that marks the top of a stack. */
+bool walker_is_null_root(const struct walker *walker, const struct unwind_rule *rule, uint64_t pc);

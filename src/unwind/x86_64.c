@@ -23,8 +23,10 @@ static const uint8_t signal_return[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 
 static const uint8_t sampled_32[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, EIP };
 static const uint8_t saved_on_signal_32[] = { EDI, ESI, EBP,  ESP,  EBX, EDX,
 					      ECX, EAX, NONE, NONE, EIP };
-/* mov $SYS_rt_sigreturn, %eax; int $0x80. The vDSO has unwind rules for the older sigreturn. */
+/* mov $SYS_rt_sigreturn, %eax; int $0x80. */
 static const uint8_t signal_return_32[] = { 0xb8, 0xad, 0, 0, 0, 0xcd, 0x80 };
+/* Without SA_SIGINFO: pop %eax; mov $SYS_sigreturn, %eax; int $0x80 */
+static const uint8_t old_signal_return_32[] = { 0x58, 0xb8, 0x77, 0, 0, 0, 0xcd, 0x80 };
 
 static const uint8_t move_rsp_to_rbp[] = { 0x48, 0x89, 0xe5 }; /* i386's lacks the first byte */
 static const uint8_t endbr[] = { 0xf3, 0x0f, 0x1e }; /* and one more byte, for the word size */
@@ -78,8 +80,8 @@ const struct unwind_arch unwind_arch_x86_64 = {
 	.pc = RIP,
 	.link = NO_REGISTER,
 	.sampled_registers = { sampled, sizeof(sampled) },
-	.signal_return = { signal_return, sizeof(signal_return) },
-	.signal_context_offset = 40, /* uc_mcontext, in the ucontext_t that the stack begins with */
+	/* Past the head of the ucontext_t that the stack begins with. */
+	.signal_returns = { { { signal_return, sizeof(signal_return) }, 40 } },
 	.signal_registers = { saved_on_signal, sizeof(saved_on_signal) },
 	.clear_fp = { clear_fp, sizeof(clear_fp) },
 	.decode = x86_64_decode,
@@ -94,9 +96,11 @@ const struct unwind_arch unwind_arch_i386 = {
 	.pc = EIP,
 	.link = NO_REGISTER,
 	.sampled_registers = { sampled_32, sizeof(sampled_32) },
-	.signal_return = { signal_return_32, sizeof(signal_return_32) },
-	/* The handler's arguments, siginfo_t, the head of ucontext_t, and the segment registers. */
-	.signal_context_offset = 12 + 128 + 20 + 16,
+	.signal_returns = {
+		/* Past the arguments, siginfo_t, the head of ucontext_t, and the segment registers. */
+		{ { signal_return_32, sizeof(signal_return_32) }, 12 + 128 + 20 + 16 },
+		{ { old_signal_return_32, sizeof(old_signal_return_32) }, 4 + 16 },
+	},
 	.signal_registers = { saved_on_signal_32, sizeof(saved_on_signal_32) },
 	.clear_fp = { clear_fp, sizeof(clear_fp) },
 	.decode = i386_decode,

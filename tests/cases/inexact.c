@@ -2,6 +2,7 @@
  * x86-64 assembly whose unwind rules cannot be followed from a copy of the stack. The argument
  * names the function that main calls, in which all the time is spent.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "spin.h"
@@ -42,6 +43,18 @@ FUNCTION(reads_below,
 	 "xor %eax, %eax",
 	 "mov -8(%rsp), %rsp; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc");
 
+FRAME __attribute__((noreturn, used)) void stack_top(unsigned long rounds)
+{
+	spin(rounds / 2);
+	exit(0);
+}
+
+/* As a coroutine library does, it starts a stack with no frame pointer and no return address. */
+static void on_own_stack(unsigned long rounds)
+{
+	__asm__ volatile("and $-16, %%rsp; xor %%ebp, %%ebp; push $0; jmp stack_top" ::"D"(rounds));
+}
+
 #define CALL_IF_NAMED(name)              \
 	if (strcmp(argv[1], #name) == 0) \
 	name(1000 * MILLION)
@@ -56,5 +69,6 @@ int main(int argc, char **argv)
 	CALL_IF_NAMED(pushes_unaligned);
 	CALL_IF_NAMED(hides_stack);
 	CALL_IF_NAMED(reads_below);
+	CALL_IF_NAMED(on_own_stack);
 	return 0;
 }

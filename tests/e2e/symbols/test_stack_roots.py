@@ -53,6 +53,11 @@ def test_an_inexact_rule_invents_no_caller_and_blames_no_flag(build):
 
 
 @x86_64_only
+def test_a_stack_may_end_in_zeros(build):
+    assert_true(record(build("inexact.c", BRIEF), "on_own_stack"), "^stack_top", among="stack_top")
+
+
+@x86_64_only
 def test_a_rule_may_read_below_the_stack_pointer(build):
     found = record(build("inexact.c"), "reads_below", rate=1000)
     assert stacks.share(found, MAIN + "reads_below", among="reads_below") > 0.8
@@ -97,7 +102,7 @@ def test_libraries_in_a_zip_are_named_and_unwound(build):
             library = build("archive.c", f"-DLEAF={name}", BRIEF, "-shared", "-fPIC", "-nostdlib",
                             "-Wl,-e,entry")
             member = zipfile.ZipInfo(name)
-            data = archive.fp.tell() + len(member.FileHeader())
+            data = archive.fp.tell() + zipfile.sizeFileHeader + len(name)
             member.extra = bytes(-data % page)
             offsets.append(data + len(member.extra))
             archive.writestr(member, library.read_bytes())

@@ -1,6 +1,7 @@
 #include "cli/common/command.h"
 
 #include "base/text.h"
+#include "cli/common/result_file.h"
 #include "cli/help.h"
 #include "cli/stat/count.h"
 #include "cli/stat/report.h"
@@ -55,12 +56,17 @@ static struct error *run_report(struct invocation *invocation)
 	return settings.help ? help_print() : stat_report(&settings);
 }
 
-static struct error *stat_run(void *settings, struct invocation *invocation)
+static struct error *stat_run(void *data, struct invocation *invocation)
 {
+	struct stat_settings *settings = data;
+
 	if (form_is(&invocation->operands, "record"))
 		return run_record(settings, invocation);
 	if (form_is(&invocation->operands, "report"))
 		return run_report(invocation);
+	/* A command may follow counts that are appended, or written as they come. */
+	if (settings->view.path && !settings->view.append && !settings->run.interval_ms)
+		TRY(result_file_check_command(settings->view.path, invocation->operands.words));
 	return stat_count(settings, invocation);
 }
 

@@ -96,6 +96,7 @@ def test_nor_is_a_file_of_a_directory(each_perf, part):
     ("flame --format svg -o script -- sh script", "being read"),
     ("flame -i samples -S main,file://script --format svg -o script", "being read"),
     ("export -i samples -c file://script --format folded -o script", "being read"),
+    ("stat -o script sh script", "being read"),
     ("record -o script ./script", "being read"),
     ("export -i samples --format folded -o program", "a program or a library")])
 def test_other_inputs_and_results_stay(command, cause):

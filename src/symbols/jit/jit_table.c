@@ -30,15 +30,21 @@ const struct ranges *jit_table_ranges(struct jit_table *table)
 	return &table->ranges;
 }
 
+static bool has_come_by(const struct jit_code *code, uint64_t time)
+{
+	return code->by <= time && code->by != TIME_UNKNOWN;
+}
+
 /* Of the entries that surely came by that time, the last; or NULL. */
 static const struct jit_code *latest_by(struct jit_table *table, uint64_t address, uint64_t time)
 {
+	const struct ranges *ranges = jit_table_ranges(table);
 	const struct jit_code *latest = NULL;
 
-	ranges_each_at(range, jit_table_ranges(table), address) {
+	ranges_each_at(range, ranges, address) {
 		const struct jit_code *code = &table->codes.items[range->value];
 
-		if (code->by <= time && code->by != TIME_UNKNOWN &&
+		if (has_come_by(code, time) &&
 		    (!latest || code->by > latest->by || (code->by == latest->by && code > latest)))
 			latest = code;
 	}
@@ -56,8 +62,9 @@ struct jit_choice jit_table_at(struct jit_table *table, uint64_t address, uint64
 	const struct jit_code *latest =
 		time == TIME_UNKNOWN ? NULL : latest_by(table, address, time);
 	struct jit_choice choice = { latest && *latest->name ? latest : NULL, .latest = latest };
+	const struct ranges *ranges = jit_table_ranges(table);
 
-	ranges_each_at(range, jit_table_ranges(table), address) {
+	ranges_each_at(range, ranges, address) {
 		const struct jit_code *code = &table->codes.items[range->value];
 
 		if (code->after > time || !*code->name || is_replaced(code, latest))
@@ -88,26 +95,26 @@ void jit_table_mark(struct jit_table *table, uint64_t address, struct jit_choice
 		table->codes.items[any->value].is_sampled = true;
 }
 
-/* Where some entry ends that had replaced `code` at the address by that time; 0 if none had. */
-static uint64_t replaced_until(struct jit_table *table, const struct jit_code *code,
-			       uint64_t address, uint64_t time)
+/* Where one of the `settled` entries ends that replaced `code` at the address; 0 if none did. */
+static uint64_t replaced_until(const struct jit_table *table, const struct ranges *settled,
+			       const struct jit_code *code, uint64_t address)
 {
-	ranges_each_at(range, jit_table_ranges(table), address) {
+	ranges_each_at(range, settled, address) {
 		const struct jit_code *other = &table->codes.items[range->value];
 
-		if (other->by <= time && other->by != TIME_UNKNOWN &&
-		    (other->by > code->by || (other->by == code->by && other > code)))
+		if (other->by > code->by || (other->by == code->by && other > code))
 			return range->end;
 	}
 	return 0;
 }
 
-static bool is_gone_by(struct jit_table *table, const struct jit_code *code, uint64_t time)
+static bool is_wholly_replaced(const struct jit_table *table, const struct ranges *settled,
+			       const struct jit_code *code)
 {
 	uint64_t address = code->start;
 
 	while (address - code->start < code->size)
-		if (!(address = replaced_until(table, code, address, time)))
+		if (!(address = replaced_until(table, settled, code, address)))
 			return false;
 	return true;
 }
@@ -130,9 +137,17 @@ struct error *jit_lines_copy(struct jit_lines *lines, struct arena *arena)
 struct error *jit_table_carry(struct jit_table *table, struct jit_table *old, uint64_t time,
 			      uint32_t *moved_to)
 {
+	CLEANUP(ranges_free) struct ranges settled = { 0 };
+
+	vector_each(code, &old->codes)
+		if (has_come_by(code, time))
+			TRY(ranges_add(&settled, code->start, code->size,
+				       (uint32_t)(code - old->codes.items)));
+	TRY(ranges_index(&settled));
 	for (size_t i = 0; i < old->codes.count; i++) {
 		struct jit_code code = old->codes.items[i];
-		bool is_gone = is_gone_by(old, &old->codes.items[i], time);
+		bool is_gone = has_come_by(&code, time) &&
+			       is_wholly_replaced(old, &settled, &old->codes.items[i]);
 
 		moved_to[i] = is_gone ? NO_ID : (uint32_t)table->codes.count;
 		if (is_gone)

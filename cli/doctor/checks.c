@@ -8,7 +8,7 @@
 #include "capture/open/diagnosis.h"
 #include "capture/open/dummy.h"
 #include "capture/sample/ring_sizes.h"
-#include "event/sources.h"
+#include "event/catalogue.h"
 #include "kernel/permissions.h"
 #include "kernel/topology.h"
 #include "kernel/tracefs.h"

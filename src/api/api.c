@@ -6,7 +6,7 @@
 #include "capture/control/control_socket.h"
 #include "version.h"
 
-/* A size beyond this is more likely a member that was never set than a later version's. */
+/* A larger `size` is probably uninitialised, and not that of a later version's struct. */
 enum { LARGEST_OPTIONS = 4096 };
 
 const char *tacho_version(void)

@@ -24,14 +24,16 @@ MUST_CHECK struct error *options_take(void *ours, size_t our_size, const void *t
 MUST_CHECK struct error *flags_check(uint64_t flags, uint64_t allowed);
 const char *note_publish(const struct notes *notes, size_t index, const char **hint);
 
-/* Sets `counted` and `reason` from the times. `obstacle` is why it can never count, or NULL. */
-static inline void reading_judge(struct tacho_reading *reading, const char *obstacle)
+/*
+ * Sets `counted` and `reason` from the times. `reason` is why the event can never count, or NULL.
+ */
+static inline void reading_judge(struct tacho_reading *reading, const char *reason)
 {
 	reading->counted = reading->time_running > 0;
 	if (LIKELY(reading->counted))
 		reading->reason = NULL;
-	else if (obstacle)
-		reading->reason = obstacle;
+	else if (reason)
+		reading->reason = reason;
 	else if (reading->time_enabled)
 		reading->reason =
 			"it never got a counter: its group is too large, or others hold them all";
@@ -40,11 +42,11 @@ static inline void reading_judge(struct tacho_reading *reading, const char *obst
 }
 
 static inline void reading_set(struct tacho_reading *reading, struct count count,
-			       const char *obstacle)
+			       const char *reason)
 {
 	reading->value = count_scaled(count);
 	reading->raw = count.value;
 	reading->time_enabled = count.enabled;
 	reading->time_running = count.running;
-	reading_judge(reading, obstacle);
+	reading_judge(reading, reason);
 }

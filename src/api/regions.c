@@ -30,8 +30,8 @@ static struct error *owner_retire(struct tacho_regions *regions, struct region_o
 }
 
 /*
- * A key's destructor could race with closing, so each new thread looks for exited ones instead. It
- * checks several in turn: they are found faster than they come, at a cost that does not grow.
+ * A pthread key's destructor could race with closing, so each new thread looks for exited ones
+ * instead. It checks a fixed number, more than one, so exited threads never pile up.
  */
 static struct error *threads_reap(struct tacho_regions *regions)
 {

@@ -28,7 +28,7 @@ struct region_thread {
 	VECTOR(struct region_count) counts; /* by node, and within one by event */
 };
 
-/* One node of a thread's nesting, which needs the thread no more. */
+/* One node of a thread's nesting, copied so that it outlives the thread. */
 struct region_row {
 	const char *name; /* in the regions' `names` */
 	uint64_t calls, elapsed;
@@ -56,7 +56,9 @@ struct region_summary {
 
 struct tacho_regions {
 	char *events;
-	/* The opening thread's, never started: it proves the events, and lends their names. */
+	/*
+	 * The opening thread's counters, never started: they check the events and own their names.
+	 */
 	struct tacho_counters *model;
 	size_t event_count;
 	pthread_key_t own_thread;

@@ -40,7 +40,7 @@ struct error *request_begin(struct request *request, const char *events, enum ta
 		return error_hint(
 			error_new(ERROR_USAGE, "no event is named"),
 			"name some, as in \"task-clock,page-faults\"; 'tacho list' shows them");
-	/* Resolving the events reads files. */
+	/* Resolving the events needs fds, to read sysfs and the tables. */
 	fds_make_room(0);
 	TRY(target_make(&request->target, scope, pid, cpus));
 	TRY(target_check(&request->target));

@@ -21,9 +21,9 @@ struct request {
 /* `events` may be NULL, for the caller to add its own to the list. */
 MUST_CHECK struct error *request_begin(struct request *request, const char *events,
 				       enum tacho_scope scope, int32_t pid, const char *cpus);
-/* Its events start disabled. */
+/* The plan's events start disabled. */
 MUST_CHECK struct error *request_plan(struct request *request);
-/* Gives a CPU of -1 if there is none. While there is none, it allocates nothing. */
+/* Gives a CPU of -1, and allocates nothing, if no CPU has changed. */
 MUST_CHECK struct error *request_next_cpu_change(struct request *request,
 						 struct cpu_change *change);
 void request_free(struct request *request);

@@ -75,7 +75,10 @@ static struct error *sampler_plan(struct request *request, const char *events,
 static struct error *sampler_start(struct tacho_sampler *sampler, const char *events,
 				   const struct tacho_sampler_options *given)
 {
-	/* A library should start few threads: the host's unwinds, when it asks for samples. */
+	/*
+	 * A library should start few threads, so the caller's thread unwinds when it asks for
+	 * samples.
+	 */
 	const struct session_options reading = { .threads = 1 };
 	struct tacho_sampler_options options = { 0 };
 
@@ -89,7 +92,7 @@ static struct error *sampler_start(struct tacho_sampler *sampler, const char *ev
 			  &sampler->profiler));
 	TRY(profiler_start(sampler->profiler, &reading));
 	sampler->samples.session = sampler->profiler->session;
-	/* Only now, or a program that samples itself would see us read its binaries. */
+	/* Enabled last, or a program that samples itself would get samples of this set-up. */
 	return profiler_switch(sampler->profiler, NULL, true);
 }
 

@@ -23,11 +23,12 @@ static uint64_t usage_time(const struct event *event, int who)
 	struct rusage usage = { 0 };
 
 	getrusage(who, &usage);
-	struct timeval time = event->tool == TOOL_USER_TIME ? usage.ru_utime : usage.ru_stime;
-	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
+	return time_from_timeval(event->tool == TOOL_USER_TIME ? usage.ru_utime : usage.ru_stime);
 }
 
-/* Of another thread, the kernel tells only whole ticks, and nothing once it has exited. */
+/*
+ * For another thread, the kernel gives only whole ticks, and nothing once that thread has exited.
+ */
 static uint64_t cpu_time(const struct tool_meter *meter)
 {
 	const struct event *event = meter->event;
@@ -36,7 +37,8 @@ static uint64_t cpu_time(const struct tool_meter *meter)
 		return usage_time(event, RUSAGE_SELF) + usage_time(event, RUSAGE_CHILDREN);
 	if (meter->tid == gettid())
 		return usage_time(event, RUSAGE_THREAD);
-	struct cpu_times times = proc_cpu_times(meter->tid);
+	struct cpu_times times = { 0 };
+	proc_add_task_times(meter->tid, true, &times);
 	return event->tool == TOOL_USER_TIME ? times.user : times.system;
 }
 

@@ -10,7 +10,7 @@ struct tool_meter {
 	bool on;
 	struct count total; /* up to the last start */
 	struct count started_at;
-	uint64_t cpu_time; /* the most that has been seen */
+	uint64_t cpu_time; /* the highest reading so far */
 };
 
 /* Why the event has no value for that scope, or NULL. */

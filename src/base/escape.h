@@ -12,7 +12,9 @@ void escape_terminal(struct output *output, const char *text);
 int escape_width(const char *text);
 /* Padded with spaces to |width| columns: on the right if it is negative, as in printf. */
 void escape_padded(struct output *output, const char *text, int width);
-/* At most `width` columns of it, never half a character. Gives their number; `output` may be NULL.
+/*
+ * Writes at most `width` columns, never half a character, and gives their number. `output` may be
+ * NULL.
  */
 int escape_clipped(struct output *output, const char *text, int width);
 
@@ -23,9 +25,9 @@ void escape_markup(struct output *output, const char *text);
 
 /* A spreadsheet takes a field that begins with this for text, whatever follows. */
 #define CSV_TEXT_MARK '\''
-/* Whether a reader of CSV would take the field for a formula or a quotation. A number needs none.
- */
+/* Whether a spreadsheet would take the field for a formula or a quotation. Numbers need no mark. */
 bool escape_csv_needs_mark(const char *text);
-/* One CSV field: marked as text if need be, and quoted if it holds the separator, " or a line end.
+/*
+ * One CSV field: marked as text if need be, and quoted if it holds the separator, " or a line end.
  */
 void escape_csv(struct output *output, const char *text, const char *separator);

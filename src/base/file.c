@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -77,23 +76,6 @@ bool file_read_integer(int64_t *value, const char *path_format, ...)
 		return found;
 	errno = EINVAL;
 	return false;
-}
-
-int file_write_all(int fd, const void *data, size_t size)
-{
-	for (const char *at = data; size > 0;) {
-		ssize_t written = write(fd, at, size);
-
-		if (written >= 0) {
-			at += written;
-			size -= (size_t)written;
-		} else if (errno == EAGAIN) {
-			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
-		} else if (errno != EINTR) {
-			return errno;
-		}
-	}
-	return 0;
 }
 
 /* sendfile() and copy_file_range() refuse an fd that appends. */

@@ -15,8 +15,5 @@ bool file_read_line(char *text, size_t size, const char *path_format, ...);
 PRINTF_LIKE(2, 3)
 bool file_read_integer(int64_t *value, const char *path_format, ...);
 
-/* Retries short and interrupted writes, and waits on a full non-blocking one. Gives 0 or an errno.
- */
-int file_write_all(int fd, const void *data, size_t size);
 /* Writes the whole of the regular file `from` at the position of `to`. Gives 0 or an errno. */
 int file_copy(int from, int to);

@@ -5,7 +5,8 @@
 
 uint64_t hash_seed(void)
 {
-	/* The kernel leaves 16 random bytes to each process. They are mixed, as libc uses them too.
+	/*
+	 * The kernel leaves 16 random bytes to each process. They are mixed, as libc uses them too.
 	 */
 	const void *random = (const void *)getauxval(AT_RANDOM);
 

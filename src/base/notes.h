@@ -11,8 +11,7 @@ enum note_kind {
 	NOTE_INCOMPLETE, /* a part of the result is missing or in doubt: names, stacks, lines */
 	NOTE_LOSS, /* samples, records or runs are missing, so the figures themselves are off */
 	NOTE_FALLBACK, /* the request was met in another way */
-	NOTE_UNCOUNTED, /* why an event or a metric has no value; its own row shows that it has none
-			 */
+	NOTE_UNCOUNTED, /* why an event or a metric has no value, which its row shows */
 	NOTE_INFO,
 	NOTE_KIND_COUNT,
 };

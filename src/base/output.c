@@ -2,13 +2,30 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/text.h"
 
 enum { DRAIN_SIZE = 64 * 1024, FORMAT_GUESS = 128 };
+
+int file_write_all(int fd, const void *data, size_t size)
+{
+	for (const char *at = data; size > 0;) {
+		ssize_t written = write(fd, at, size);
+
+		if (written >= 0) {
+			at += written;
+			size -= (size_t)written;
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+		} else if (errno != EINTR) {
+			return errno;
+		}
+	}
+	return 0;
+}
 
 /* With no capacity left, every later write comes to output_make_room() and is dropped there. */
 static bool output_fail(struct output *output, int number)

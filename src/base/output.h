@@ -27,6 +27,9 @@ static inline struct output output_to(int fd, const char *name)
 	return (struct output){ .fd = fd, .name = name };
 }
 
+/* Retries short and interrupted writes, and waits on a non-blocking fd. Gives 0 or an errno. */
+int file_write_all(int fd, const void *data, size_t size);
+
 bool output_make_room(struct output *output, size_t size);
 
 /* Space for `size` more bytes, which count as written; NULL after a failure. */

@@ -21,7 +21,8 @@ struct error *output_file_refused(const struct output_file *file, int number)
 			  OUTPUT_ANOTHER_PLACE);
 }
 
-static struct error *refusal(enum error_kind kind, const struct output_file *file, const char *why)
+static struct error *cannot_write(enum error_kind kind, const struct output_file *file,
+				  const char *why)
 {
 	return error_hint(error_new(kind, "will not write to %s: %s", file->name, why),
 			  OUTPUT_ANOTHER_PLACE);
@@ -29,7 +30,7 @@ static struct error *refusal(enum error_kind kind, const struct output_file *fil
 
 static struct error *path_in_use(const struct output_file *file)
 {
-	return refusal(ERROR_FAILED, file, "another recorder is writing it");
+	return cannot_write(ERROR_FAILED, file, "another recorder is writing it");
 }
 
 static const char *entry_of(const struct output_file *file)
@@ -96,7 +97,8 @@ static struct error *stream_open(struct output_file *file, int interrupt)
 	}
 	TRY(stream_take(file, fd));
 	if (fstat(fd, &status) != 0 || (status.st_mode & S_IFMT) != type)
-		return refusal(ERROR_FAILED, file, "it was replaced while it was being opened");
+		return cannot_write(ERROR_FAILED, file,
+				    "it was replaced while it was being opened");
 	return NULL;
 }
 
@@ -109,14 +111,14 @@ static bool is_program(const struct output_file *file)
 	return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-/* Which binaries are inputs is not known until a recording has been read, so any may be. */
+/* Any ELF file is refused, since a recording that is not yet read may name it as an input. */
 static struct error *existing_check(const struct output_file *file, const struct stat *status)
 {
 	if (fd_is(STDIN_FILENO, status) && (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
-		return refusal(ERROR_USAGE, file, "it is being read as standard input");
+		return cannot_write(ERROR_USAGE, file, "it is being read as standard input");
 	if (is_program(file))
-		return refusal(ERROR_USAGE, file, "it is a program or a library");
-	/* A rename would not ask. */
+		return cannot_write(ERROR_USAGE, file, "it is a program or a library");
+	/* rename() ignores the file's write permission, so that is checked here. */
 	if (file->use != OUTPUT_RECORDING &&
 	    faccessat(file->place.folder, entry_of(file), W_OK, AT_EACCESS) != 0)
 		return output_file_refused(file, errno);
@@ -131,7 +133,8 @@ struct error *output_file_check_locks(const struct output_file *file)
 	if (output_is_locked(file->place.folder, entry_of(file), file->lock))
 		return path_in_use(file);
 	if (file->use == OUTPUT_RECORDING && output_is_locked(file->place.folder, old, file->lock))
-		return refusal(ERROR_FAILED, file, "another recorder is writing its .old file");
+		return cannot_write(ERROR_FAILED, file,
+				    "another recorder is writing its .old file");
 	return NULL;
 }
 

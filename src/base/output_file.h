@@ -21,7 +21,8 @@ enum output_use {
 
 struct output_file_options {
 	enum output_use use;
-	/* An fd, or 0. While it is readable, the wait for a FIFO's reader ends. It is never read.
+	/*
+	 * An fd, or 0. While it is readable, the wait for a FIFO's reader ends. It is never read.
 	 */
 	int interrupt;
 	const struct output_file *predecessor; /* on the same path: its lock is shared. Or NULL */
@@ -45,7 +46,8 @@ struct output_file {
  */
 MUST_CHECK struct error *output_file_open(struct output_file *file, const char *path,
 					  struct output_file_options options);
-/* Puts the draft in place; more may be written after that. Nothing for a stream, or a second time.
+/*
+ * Puts the draft in place; more may be written after that. Nothing for a stream, or a second time.
  */
 MUST_CHECK struct error *output_file_publish(struct output_file *file);
 void output_file_close(struct output_file *file);

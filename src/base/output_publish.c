@@ -19,7 +19,7 @@ static int draft_move(struct output_file *file, int fd)
 	return number ?: dup3(fd, file->fd, O_CLOEXEC) < 0 ? errno : 0;
 }
 
-/* The room is taken first, so that a full disk leaves the old contents. Gives 0 or an errno. */
+/* Disk space is reserved first, so a full disk leaves the old contents. Gives 0 or an errno. */
 static int publish_in_place(struct output_file *file)
 {
 	bool appends = file->use == OUTPUT_APPEND;
@@ -39,7 +39,7 @@ static int publish_in_place(struct output_file *file)
 	return draft_move(file, fd);
 }
 
-/* The kernel calls an fd of O_TMPFILE deleted for good, in /proc and to inotify. */
+/* An O_TMPFILE fd shows as deleted in /proc and to inotify even once linked, so it is reopened. */
 static void draft_reopen(struct output_file *file, const char *name)
 {
 	AUTO_CLOSE int fd =
@@ -100,7 +100,7 @@ static struct error *publish_by_rename(struct output_file *file, char draft[stat
 	bool replaces =
 		fstatat(folder, entry, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode);
 
-	/* NFS tells of a full disk only when an fd is closed. */
+	/* NFS reports a full disk only when an fd is closed. */
 	if (!number && close(fcntl(file->fd, F_DUPFD_CLOEXEC, 0)) != 0 && errno != EBADF)
 		number = errno;
 	if (!number && replaces && file->use == OUTPUT_REPLACE && !draft_inherit(file, &old))
@@ -132,7 +132,7 @@ static struct error *publish(struct output_file *file)
 	return error;
 }
 
-/* Signals wait while the draft has a name that one of them would leave behind. */
+/* Signals are blocked while the draft has a temporary name, which a kill would leave behind. */
 struct error *output_file_publish(struct output_file *file)
 {
 	sigset_t all, before;

@@ -6,14 +6,14 @@
 /* Past this, the serial stages are the limit and more threads only cost memory. */
 enum { MAX_BY_DEFAULT = 8, MAX_THREADS = 64, STACK_SIZE = 2 << 20 };
 
-struct queue {
+struct job_queue {
 	struct job *first, *last;
 };
 
 struct pool {
 	pthread_mutex_t lock;
 	pthread_cond_t job_ready, job_done;
-	struct queue shared, aside;
+	struct job_queue shared, aside;
 	bool closing;
 	unsigned size;
 	unsigned named; /* workers that have taken their number; the owner is 0 */
@@ -36,7 +36,7 @@ struct error *thread_start(pthread_t *thread, void *(*run)(void *), void *argume
 }
 
 /* Called, and returns, with the lock held. */
-static void pool_run_first(struct pool *pool, struct queue *queue, unsigned worker)
+static void pool_run_first(struct pool *pool, struct job_queue *queue, unsigned worker)
 {
 	struct job *job = queue->first;
 
@@ -97,7 +97,7 @@ unsigned pool_size(const struct pool *pool)
 	return pool->size;
 }
 
-static void queue_add(struct pool *pool, struct queue *queue, struct job *job)
+static void queue_add(struct pool *pool, struct job_queue *queue, struct job *job)
 {
 	job->next = NULL;
 	job->done = false;

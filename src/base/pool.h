@@ -18,12 +18,14 @@ struct job {
 
 struct pool;
 
-/* `threads` includes the owner; 0 means one for each usable CPU. Fewer start if the system refuses.
+/*
+ * `threads` includes the owner; 0 means one for each usable CPU. Fewer start if the system refuses.
  */
 MUST_CHECK struct error *pool_open(unsigned threads, struct pool **pool);
 unsigned pool_size(const struct pool *pool);
 void pool_submit(struct pool *pool, struct job *job);
-/* For a long job that must not hold the owner up: only the other threads run it, if there are any.
+/*
+ * For a long job that must not hold the owner up: only the other threads run it, if there are any.
  */
 void pool_submit_aside(struct pool *pool, struct job *job);
 void pool_wait(struct pool *pool, struct job *job);

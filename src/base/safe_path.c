@@ -10,16 +10,16 @@
 
 enum { MAX_LINKS = 40 };
 
-struct walk {
+struct path_walk {
 	struct safe_path *found;
 	const char *typed;
 	bool to_file_name;
 	int links;
 };
 
-static struct error *path_walk(struct walk *walk, const char *path, bool to_end);
+static struct error *path_walk(struct path_walk *walk, const char *path, bool to_end);
 
-static struct error *walk_failed(const struct walk *walk, int number)
+static struct error *walk_failed(const struct path_walk *walk, int number)
 {
 	return error_system(number, "cannot create '%s'", walk->typed);
 }
@@ -46,7 +46,7 @@ static bool is_trusted(uid_t owner)
 }
 
 /* Nobody can plant a link in /proc, and its links cannot be spelled out, except those to files. */
-static bool proc_link_follow(const struct walk *walk, const char *name, bool is_end)
+static bool proc_link_follow(const struct path_walk *walk, const char *name, bool is_end)
 {
 	struct safe_path *found = walk->found;
 	struct statfs system;
@@ -65,7 +65,7 @@ static bool proc_link_follow(const struct walk *walk, const char *name, bool is_
 }
 
 /* Closes the link's fd, so that a chain of links needs no more than one does. */
-static struct error *link_follow(struct walk *walk, int *link, bool is_end)
+static struct error *link_follow(struct path_walk *walk, int *link, bool is_end)
 {
 	struct safe_path *found = walk->found;
 	AUTO_FREE char *target = calloc(1, PATH_MAX);
@@ -85,7 +85,7 @@ static struct error *link_follow(struct walk *walk, int *link, bool is_end)
 	return path_walk(walk, target, is_end);
 }
 
-static struct error *name_walk(struct walk *walk, const char *name, bool is_end)
+static struct error *name_walk(struct path_walk *walk, const char *name, bool is_end)
 {
 	struct safe_path *found = walk->found;
 	struct stat status;
@@ -108,7 +108,7 @@ static struct error *name_walk(struct walk *walk, const char *name, bool is_end)
 }
 
 /* With `to_end`, the last name is the entry; without, it is one more folder. */
-static struct error *path_walk(struct walk *walk, const char *path, bool to_end)
+static struct error *path_walk(struct path_walk *walk, const char *path, bool to_end)
 {
 	if (!folder_enter(walk->found, *path == '/' ? "/" : ".", 0))
 		return walk_failed(walk, errno);
@@ -126,7 +126,7 @@ struct error *safe_path_find(struct safe_path *found, const char *path, bool to_
 {
 	*found = (struct safe_path){ .folder = -1, .path = strdup(path) };
 	TRY_ALLOCATE(found->path);
-	return path_walk(&(struct walk){ found, path, to_file_name }, path, true);
+	return path_walk(&(struct path_walk){ found, path, to_file_name }, path, true);
 }
 
 void safe_path_free(struct safe_path *found)

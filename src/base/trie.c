@@ -15,10 +15,11 @@ static uint32_t *trie_probe(const struct trie *trie, uint32_t parent, uint32_t v
 }
 
 /*
- * A new sequence adds a run of nodes, each the child of the one before. Such a node is found by
- * looking next door, so only the first of a run is hashed: a fraction of the memory and the misses.
+ * A new sequence adds a run of nodes, each the child of the one before. Such a child is found at
+ * its parent's index + 1, so only the first of a run is hashed, which saves memory and cache
+ * misses.
  */
-static bool is_next_door(const struct trie *trie, uint32_t parent, uint32_t value)
+static bool is_next_node(const struct trie *trie, uint32_t parent, uint32_t value)
 {
 	return parent + 1 < trie->nodes.count && trie_parent(trie, parent + 1) == parent &&
 	       trie_value(trie, parent + 1) == value;
@@ -60,7 +61,7 @@ static struct error *trie_append(struct trie *trie, uint32_t parent, uint32_t va
 
 struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t value, uint32_t *child)
 {
-	if (is_next_door(trie, parent, value)) {
+	if (is_next_node(trie, parent, value)) {
 		*child = parent + 1;
 		return NULL;
 	}

@@ -1,7 +1,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "event/sources.h"
+#include "event/catalogue.h"
 #include "event/table_event.h"
 #include "kernel/cpuid.h"
 #include "kernel/topology.h"
@@ -92,7 +92,7 @@ bool catalogue_allows(const struct catalogue *catalogue, struct pmu *pmu)
 }
 
 struct error *catalogue_find_event(struct catalogue *catalogue, struct pmu *pmu, const char *name,
-				   struct arena *arena, struct named_event *event)
+				   struct arena *arena, struct event_alias *event)
 {
 	struct tables *tables;
 

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "base/notes.h"
+#include "event/pfm.h"
+#include "event/tables.h"
 
 /* All zeros is a valid set. What the pointers refer to must outlive the catalogue. */
 struct catalogue_options {
@@ -17,9 +19,32 @@ struct catalogue_options {
 	struct notes *notes; /* or NULL */
 };
 
-struct catalogue;
+struct catalogue {
+	struct catalogue_options options;
+	struct pmu_set pmus;
+	bool filter_is_for_cores;
+	bool tables_opened;
+	struct tables tables;
+	struct pfm *pfm;
+	int tracefs;
+};
 
 MUST_CHECK struct error *catalogue_new(const struct catalogue_options *options,
 				       struct catalogue **catalogue);
 void catalogue_free(struct catalogue *catalogue);
 DEFINE_CLEANUP(struct catalogue, catalogue_free)
+
+/* What these give stays the catalogue's. */
+MUST_CHECK struct error *catalogue_tables(struct catalogue *catalogue, struct tables **tables);
+MUST_CHECK struct error *catalogue_pfm(struct catalogue *catalogue, struct pfm **pfm);
+MUST_CHECK struct error *catalogue_tracefs(struct catalogue *catalogue, int *root);
+
+/* Whether options.pmu_filter lets a name that gives no PMU mean this loaded one. */
+bool catalogue_allows(const struct catalogue *catalogue, struct pmu *pmu);
+/* Looks a name up for a loaded PMU, in the tables and then in sysfs. */
+MUST_CHECK struct error *catalogue_find_event(struct catalogue *catalogue, struct pmu *pmu,
+					      const char *name, struct arena *arena,
+					      struct event_alias *event);
+/* The value of a tool event that describes the machine; 0 for the others. */
+MUST_CHECK struct error *catalogue_constant(struct catalogue *catalogue, enum event_tool tool,
+					    uint64_t *value);

@@ -46,7 +46,9 @@ struct error *event_list_exclude_process(struct event_list *list, int pid)
 	return NULL;
 }
 
-/* Swaps the event with the one before it, which is alike to no other. */
+/*
+ * Swaps the event with the one before it, which must share its `first_alike` with no other event.
+ */
 static void event_move_up(struct event_list *list, uint32_t index)
 {
 	struct event *events = list->events.items, moved = events[index];
@@ -110,6 +112,20 @@ bool events_count_alike(const struct event *a, const struct event *b)
 	return memcmp(&x, &y, sizeof(x)) == 0 && cpus_equal(&a->cpus, &b->cpus) &&
 	       a->modifiers.retire_latency == b->modifiers.retire_latency &&
 	       a->terms.percore == b->terms.percore;
+}
+
+struct error *event_list_check_countable(const struct event_list *list)
+{
+	vector_each(event, &list->events) {
+		/* A retire latency is measured by sampling. */
+		if (event->terms.for_sampling && !event_is_latency(event))
+			return error_hint(
+				error_new(ERROR_USAGE,
+					  "'%s': the term '%s' is for sampling, not counting",
+					  event->name, event->terms.for_sampling),
+				"leave it out, or use 'tacho record'");
+	}
+	return NULL;
 }
 
 void event_list_free(struct event_list *list)

@@ -26,8 +26,7 @@ enum event_tool {
 	TOOL_SLOTS,
 	TOOL_SMT_ON,
 	TOOL_SYSTEM_TSC_FREQ,
-	TOOL_CORE_WIDE, /* these two depend on the target: they are literals of metrics, not events
-			 */
+	TOOL_CORE_WIDE, /* this and the next depend on the target: they are literals of metrics */
 	TOOL_TARGET_CPU,
 };
 
@@ -65,6 +64,7 @@ struct event_terms {
 	enum event_switch overwrite;
 	bool percore; /* sum over the threads of a core */
 	const char *metric_id;
+	const char *for_sampling; /* the name of a given term that only sampling uses */
 };
 
 /* A vendor's figures in cycles, for when none was measured. */
@@ -120,6 +120,8 @@ struct event {
 	uint32_t first_alike;
 	const char *merged_name;
 	const char *unmerged_name; /* for --no-merge: it names the PMU */
+	uint32_t
+		group_member; /* of event_list_add_group(): its name's position from 1, or else 0 */
 	uint32_t source; /* which call of event_list_parse() added it, counting from 0 */
 
 	enum event_tool tool;
@@ -129,8 +131,7 @@ struct event {
 	const char *tracepoint_system; /* both NULL unless it is a tracepoint */
 	const char *tracepoint_name;
 	const char *filter; /* for PERF_EVENT_IOC_SET_FILTER, or NULL */
-	int excluded_pid; /* or 0. The filter knows only its main thread: a sampler drops the rest
-			   */
+	int excluded_pid; /* or 0; the filter has its main thread, and a sampler drops the rest */
 	const char *probe_target; /* a uprobe's file or a kprobe's function, or NULL */
 };
 
@@ -152,6 +153,8 @@ MUST_CHECK struct error *event_list_add_filter(struct event_list *list, const ch
 MUST_CHECK struct error *event_list_exclude_process(struct event_list *list, int pid);
 /* stat's --group: makes one group of all the events that the kernel counts. */
 MUST_CHECK struct error *event_list_group_all(struct event_list *list);
+/* For commands that count: an error if an event has a term that only sampling uses. */
+MUST_CHECK struct error *event_list_check_countable(const struct event_list *list);
 void event_list_free(struct event_list *list);
 
 /* Whether both ask the same of the same PMU, however they were spelled or grouped. */

@@ -20,11 +20,12 @@ struct lister {
 	struct arena *arena;
 };
 
-/* Events that stand or fall together, so that one trial, made when first needed, serves for all. */
+/*
+ * Events that either all open or all fail, so that one trial open, made on demand, serves for all.
+ */
 struct family {
 	const char *sample; /* NULL for the first event that is wanted */
-	bool only_if_denied; /* the sample failing says nothing of the others, unless it is denied
-			      */
+	bool only_if_denied; /* only a denial of `sample` applies to the others */
 	bool tried, available;
 };
 
@@ -102,7 +103,7 @@ static struct error *generic_list(struct lister *lister)
 	return NULL;
 }
 
-static struct error *named_describe(struct arena *arena, const struct named_event *named,
+static struct error *named_describe(struct arena *arena, const struct event_alias *named,
 				    struct listed_event *event)
 {
 	AUTO_OUTPUT struct output scale = { 0 };
@@ -123,7 +124,7 @@ static struct error *sysfs_events_list(struct lister *lister, struct pmu *pmu, c
 	TRY(pmu_list_events(pmu));
 	vector_each(name, &pmu->events.names) {
 		struct listed_event event = { LISTED_SYSFS, .pmu = shown };
-		struct named_event named;
+		struct event_alias named;
 
 		TRY(pmu_find_event(pmu, *name, lister->arena, &named));
 		TRY(named_describe(lister->arena, &named, &event));
@@ -147,7 +148,10 @@ static const char *lower_copy(struct arena *arena, const char *text, size_t leng
 	return copy;
 }
 
-/* Linux's tables have a file for each topic. In perfmon, the start of a name has to do. */
+/*
+ * Linux's tables have a file for each topic. In perfmon, the topic is the start of the event's
+ * name.
+ */
 static const char *topic_of(struct arena *arena, const struct table_entry *entry)
 {
 	const char *text = entry->role == TABLE_LINUX ? text_base_name(entry->path) : entry->name;
@@ -168,7 +172,7 @@ static struct error *vendor_event_list(struct lister *lister, const struct table
 		.description = table_entry_text(entry, "PublicDescription"),
 		.deprecated = deprecated && text_equal(deprecated, "1"),
 	};
-	struct named_event named;
+	struct event_alias named;
 
 	TRY_ALLOCATE(event.topic);
 	TRY(table_event_describe(&lister->catalogue->tables, entry, lister->arena, &named));
@@ -308,7 +312,7 @@ static struct error *tracepoints_list(struct lister *lister)
 	vector_each(name, &known.names) {
 		const char *own = text_after(*name, "ftrace:");
 
-		/* The tracer's other records have ids too, but are no events. */
+		/* ftrace's other entries have ids too, but cannot be opened as events. */
 		if (own && !text_equal(own, "function") && !text_equal(own, "print"))
 			continue;
 		TRY(offer(
@@ -319,7 +323,9 @@ static struct error *tracepoints_list(struct lister *lister)
 	return NULL;
 }
 
-/* Failing to read a source matters only to whoever asked for it by its kind, or found nothing. */
+/*
+ * An unreadable source gives a note only if its kind was asked for, or if nothing else was listed.
+ */
 static struct error *optional_list(struct lister *lister, enum listed_kind kind,
 				   struct error *(*list)(struct lister *lister))
 {
@@ -361,7 +367,9 @@ struct error *listing_make(struct listing *listing, struct catalogue *catalogue,
 	TRY(generic_list(&lister));
 	if (kind_is_possible(query, LISTED_SYSFS) || query->kinds[LISTED_VENDOR])
 		TRY(pmus_list(&lister));
-	/* The library's names repeat a table's, so beside one they are listed only on request. */
+	/*
+	 * libpfm4's names repeat a vendor table's, so with a table they are listed only on request.
+	 */
 	if (query->kinds[LISTED_PFM])
 		TRY(optional_list(&lister, LISTED_PFM, pfm_list));
 	else if (kind_is_possible(query, LISTED_VENDOR) && !catalogue->tables.files.list.count)

@@ -1,7 +1,7 @@
 /* The names that a catalogue knows, for people to choose from. One thread. */
 #pragma once
 
-#include "event/sources.h"
+#include "event/catalogue.h"
 
 /* In the order in which they are listed. */
 enum listed_kind {
@@ -32,8 +32,10 @@ struct listed_event {
 /* An event is listed if it is of one of the kinds or matches one of the patterns. */
 struct listing_query {
 	bool kinds[LISTED_KINDS];
-	/* Globs for any part of a name, alias or topic, in any case; with a colon, for a whole
-	 * name. */
+	/*
+	 * Globs for any part of a name, alias or topic, in any case; with a colon, for a whole
+	 * name.
+	 */
 	VECTOR(const char *) patterns;
 	const char *pmu; /* only this PMU's, or NULL */
 	bool with_deprecated;

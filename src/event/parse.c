@@ -14,7 +14,7 @@ static void resolver_free(struct resolver *resolver)
 	arena_free(&resolver->scratch);
 }
 
-/* The last resort for a name. It is no error that the library is absent or does not know it. */
+/* The last resort for a name. It is no error if libpfm4 is absent or does not know the name. */
 static struct error *pfm_try(struct resolver *resolver, const struct spec *spec, const char *name)
 {
 	size_t first = resolver->drafts.count;
@@ -69,8 +69,7 @@ static struct error *pair_resolve(struct resolver *resolver, struct spec *spec)
 		return NULL;
 	if (like_modifiers)
 		return suggest_event(resolver, spec);
-	/* If the name is an event's, the fault is in its modifiers, and applying them will say so.
-	 */
+	/* If the name is an event, the modifiers are wrong, and applying them gives the error. */
 	if (is_last && !error_discard(resolve_name(resolver, &modified)) &&
 	    resolver->drafts.count > first) {
 		*spec = modified;
@@ -133,7 +132,7 @@ static struct error *text_resolve(struct resolver *resolver, const char *text)
 	return NULL;
 }
 
-/* Names are separated by commas and grouped by braces; all else is the library's to judge. */
+/* Names are separated by commas and grouped by braces; libpfm4 parses the rest. */
 static struct error *pfm_text_resolve(struct resolver *resolver, const char *text)
 {
 	uint32_t group = NO_ID;
@@ -249,6 +248,27 @@ struct error *event_list_parse_pfm(struct event_list *list, struct catalogue *ca
 				   const char *text)
 {
 	return list_extend(list, catalogue, text, pfm_text_resolve);
+}
+
+struct error *event_list_add_group(struct event_list *list, struct catalogue *catalogue,
+				   const char *const *names, size_t count)
+{
+	CLEANUP(resolver_free)
+	struct resolver resolver = { .catalogue = catalogue, .arena = &list->arena };
+	struct spec_group weak = { .modifiers.text = "W" };
+
+	for (uint32_t i = 0; i < count; i++) {
+		size_t first = resolver.drafts.count;
+		struct spec *spec;
+
+		TRY(syntax_parse(names[i], &resolver.scratch, &spec, &resolver.blame));
+		spec->group = count > 1 ? &weak : NULL;
+		TRY(spec_add(&resolver, spec, 0));
+		while (first < resolver.drafts.count)
+			resolver.drafts.items[first++].event.group_member = i + 1;
+	}
+	TRY(drafts_arrange(&resolver));
+	return drafts_commit(&resolver, list);
 }
 
 bool event_exists(struct catalogue *catalogue, const char *text)

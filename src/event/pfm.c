@@ -34,7 +34,9 @@ static const struct dynamic_library pfm_library = {
 	.function_count = COUNT_OF(pfm_functions),
 };
 
-/* The library's header for this brings a copy of linux/perf_event.h that clashes with the real one.
+/*
+ * libpfm4's header for this struct includes a copy of linux/perf_event.h that clashes with the real
+ * one.
  */
 struct pfm_perf_request {
 	struct event_attr *attr;

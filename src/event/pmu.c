@@ -78,7 +78,10 @@ struct error *pmu_set_find_cores(struct pmu_set *set)
 	if (set->cores_found)
 		return NULL;
 	set->cores.count = 0;
-	/* Where there is one called "cpu", a server's hundreds of others need not be looked at. */
+	/*
+	 * If a PMU is called "cpu", it is the only core PMU, and hundreds of others need not be
+	 * read.
+	 */
 	TRY(pmu_set_find(set, "cpu", &only));
 	vector_each(pmu, &set->all) {
 		if (only ? pmu != only : !pmu_is_core(pmu))
@@ -247,11 +250,11 @@ static bool event_file_read(char line[static LINE_SIZE], const struct pmu *pmu, 
 }
 
 static struct error *event_read(const struct pmu *pmu, const char *name, struct arena *arena,
-				struct named_event *event)
+				struct event_alias *event)
 {
 	char line[LINE_SIZE];
 
-	*event = (struct named_event){ .name = name, .scale = 1, .unit = "" };
+	*event = (struct event_alias){ .name = name, .scale = 1, .unit = "" };
 	if (!event_file_read(line, pmu, name, ""))
 		return error_system(errno, "cannot read the event %s of %s", name, pmu->name);
 	TRY_ALLOCATE(event->terms = arena_text(arena, line));
@@ -266,9 +269,9 @@ static struct error *event_read(const struct pmu *pmu, const char *name, struct 
 }
 
 struct error *pmu_find_event(struct pmu *pmu, const char *name, struct arena *arena,
-			     struct named_event *event)
+			     struct event_alias *event)
 {
-	*event = (struct named_event){ 0 };
+	*event = (struct event_alias){ 0 };
 	TRY(pmu_list_events(pmu));
 	vector_each(file, &pmu->events.names) {
 		if (strcasecmp(*file, name) == 0)

@@ -61,7 +61,7 @@ uint64_t pmu_field_maximum(struct pmu_field field);
 void pmu_field_store(struct pmu_field field, uint64_t value, struct event_attr *attr);
 
 /* A name for some terms of a PMU, from sysfs or from a vendor's table. */
-struct named_event {
+struct event_alias {
 	const char *name; /* NULL if none was found */
 	const char *terms;
 	double scale;
@@ -74,4 +74,4 @@ struct named_event {
 MUST_CHECK struct error *pmu_list_events(struct pmu *pmu);
 /* Letter case makes no difference. The strings are in the arena or the PMU. */
 MUST_CHECK struct error *pmu_find_event(struct pmu *pmu, const char *name, struct arena *arena,
-					struct named_event *event);
+					struct event_alias *event);

@@ -22,7 +22,7 @@ static enum trial event_try(const struct event *event)
 		return TRIAL_DENIED;
 	attr.exclude_kernel = attr.exclude_hv = 1;
 	failure = attr_try(&attr, pid, cpu);
-	/* A PMU that cannot leave out the kernel says EINVAL, and so is closed to this user. */
+	/* A PMU that cannot exclude the kernel gives EINVAL, so this user is in effect denied. */
 	return !failure ? TRIAL_OPENS : failure == ENOENT ? TRIAL_FAILS : TRIAL_DENIED;
 }
 

@@ -43,8 +43,8 @@ static bool needs_own_pmu(const struct draft *draft)
 }
 
 /*
- * Software events can share the group of its one hardware PMU. Beside several they get their own,
- * since in any of those they would count only on that PMU's CPUs.
+ * Software events stay in a group that has one hardware PMU. With several PMUs they form their own
+ * group, since in a PMU's group they would count only on that PMU's CPUs.
  */
 static const char *software_home(const struct draft *first, const struct draft *end)
 {
@@ -153,8 +153,7 @@ static struct error *slots_add(struct resolver *resolver, struct draft member)
 
 	TRY_ALLOCATE(name);
 	TRY(draft_add(resolver, name, PERF_TYPE_RAW, SLOTS_CONFIG, &slots));
-	/* The metrics are shares of what their leader counts, so it must count what they ask for.
-	 */
+	/* Top-down events are shares of their leader's count, so it needs their exclude_* flags. */
 	slots->event.attr.flags = member.event.attr.flags;
 	slots->event.modifiers = member.event.modifiers;
 	slots->event.group_name = member.event.group_name;

@@ -8,7 +8,7 @@
 
 /* One event of one PMU, before its terms. */
 struct meaning {
-	struct named_event named;
+	struct event_alias named;
 	bool is_generic, is_raw;
 	struct generic_event generic;
 	uint64_t raw;
@@ -118,7 +118,7 @@ static struct error *plain_add(struct resolver *resolver, const struct spec *spe
 	return terms_apply(resolver, draft, spec->terms, naming, false);
 }
 
-/* Adds the event on each core PMU. A machine may have none: opening the event then says so. */
+/* Adds the event on each core PMU. If the machine has none, opening the event gives the error. */
 static struct error *core_events_add(struct resolver *resolver, const struct spec *spec,
 				     uint32_t type, uint64_t config)
 {

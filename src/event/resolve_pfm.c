@@ -19,7 +19,7 @@ struct error *resolve_pfm(struct resolver *resolver, const char *name, const cha
 	event->attr.precise_ip = attr.precise_ip;
 	event->attr.pinned = attr.pinned;
 	event->attr.exclusive = attr.exclusive;
-	/* The library also excludes guests and the hypervisor unasked, which some PMUs refuse. */
+	/* libpfm4 also excludes guests and the hypervisor by default, which some PMUs refuse. */
 	event->modifiers.privilege = attr.exclude_user || attr.exclude_kernel;
 	event->attr.exclude_user = attr.exclude_user;
 	event->attr.exclude_kernel = attr.exclude_kernel;

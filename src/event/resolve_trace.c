@@ -61,7 +61,8 @@ static struct error *access_parse(const char *letters, uint32_t *access)
 	return NULL;
 }
 
-/* x86 wants the size of a pointer for an instruction's breakpoint, and Arm that of the instruction.
+/*
+ * x86 wants the size of a pointer for an instruction's breakpoint, and Arm that of the instruction.
  */
 static uint64_t default_length(uint32_t access)
 {

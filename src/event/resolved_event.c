@@ -45,7 +45,7 @@ struct error *draft_set_pmu(struct resolver *resolver, struct draft *draft, stru
 	TRY_ALLOCATE(draft->event.pmu = arena_text(resolver->arena, pmu->name));
 	if (pmu->kind == PMU_CORE) {
 		TRY(pmu_set_find_cores(pmus));
-		/* The only kind of core is also that of any CPU that comes online later. */
+		/* With one core PMU, CPUs that come online later belong to it too. */
 		if (pmus->cores.count == 1)
 			return NULL;
 	}
@@ -55,7 +55,7 @@ struct error *draft_set_pmu(struct resolver *resolver, struct draft *draft, stru
 }
 
 struct error *draft_set_named(struct resolver *resolver, struct draft *draft,
-			      const struct named_event *named, const struct term *overrides)
+			      const struct event_alias *named, const struct term *overrides)
 {
 	struct event *event = &draft->event;
 	size_t place = resolver->blame;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "event/sources.h"
+#include "event/catalogue.h"
 #include "event/syntax.h"
 
 struct draft {
@@ -41,7 +41,7 @@ MUST_CHECK struct error *draft_set_pmu(struct resolver *resolver, struct draft *
 				       struct pmu *pmu);
 /* Takes on the event's scale and unit, and its terms but for those that `overrides` has too. */
 MUST_CHECK struct error *draft_set_named(struct resolver *resolver, struct draft *draft,
-					 const struct named_event *named,
+					 const struct event_alias *named,
 					 const struct term *overrides);
 /* Names the drafts from `first` on, which the spec gave on different PMUs, as one family. */
 MUST_CHECK struct error *drafts_name_alike(struct resolver *resolver, size_t first,
@@ -51,7 +51,7 @@ MUST_CHECK struct error *drafts_name_alike(struct resolver *resolver, size_t fir
 MUST_CHECK struct error *terms_apply(struct resolver *resolver, struct draft *draft,
 				     const struct term *terms, const struct term *skipped,
 				     bool with_fields);
-/* The same for those of a named event, which yield to the user's. */
+/* Applies a named event's terms, except those that the user's `overrides` set. */
 MUST_CHECK struct error *terms_apply_named(struct resolver *resolver, struct draft *draft,
 					   const struct term *terms, const struct term *overrides);
 /* Whether every event takes a term of this name. */

@@ -134,7 +134,7 @@ static void qualifiers_write(struct encoder *encoder)
 }
 
 /* From a text such as "6.1e-5MiB". */
-static void scale_read(const char *text, struct named_event *event)
+static void scale_read(const char *text, struct event_alias *event)
 {
 	char *unit;
 	double scale = strtod_l(text, &unit, text_plain_locale());
@@ -144,12 +144,12 @@ static void scale_read(const char *text, struct named_event *event)
 }
 
 struct error *table_event_describe(const struct tables *tables, const struct table_entry *entry,
-				   struct arena *arena, struct named_event *event)
+				   struct arena *arena, struct event_alias *event)
 {
 	const char *scale = table_entry_text(entry, "ScaleUnit");
 	struct encoder encoder = { .entry = entry };
 
-	*event = (struct named_event){ .scale = 1, .unit = "" };
+	*event = (struct event_alias){ .scale = 1, .unit = "" };
 	/* Linux numbers the free-running counters in its own way, which perfmon does not give. */
 	if (entry->role == TABLE_PERFMON_EVENTS && key_is(entry, "CounterType", "FREERUN"))
 		return NULL;

@@ -6,4 +6,4 @@
 /* `event->name` is left NULL if the table does not say how Linux encodes the event. */
 MUST_CHECK struct error *table_event_describe(const struct tables *tables,
 					      const struct table_entry *entry, struct arena *arena,
-					      struct named_event *event);
+					      struct event_alias *event);

@@ -19,7 +19,7 @@ struct table_file {
 	enum table_role role;
 	const char *pmu; /* the one kind of core that it is for, or NULL */
 
-	/* For the reader. */
+	/* Filled in by tables.c. */
 	struct output text;
 	struct json_t *root;
 };

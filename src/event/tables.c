@@ -193,7 +193,7 @@ struct error *tables_load_event(struct tables *tables, const char *name)
 		return tables_load_all(tables);
 	tables->searches++;
 
-	/* In quotes, it is not found in the metrics that merely use it. */
+	/* With its quotes, the name does not match the expressions of metrics that use it. */
 	AUTO_FREE char *quoted = text_format("\"%s\"", name);
 
 	TRY_ALLOCATE(quoted);

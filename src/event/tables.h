@@ -18,7 +18,7 @@ struct table_entry {
 	const char *pmu; /* a pattern for pmu_name_matches(); NULL for any core PMU */
 };
 
-struct histogram_entries {
+struct table_entries {
 	VECTOR(const struct table_entry *) list;
 };
 
@@ -26,7 +26,7 @@ struct tables {
 	const char *folder; /* NULL if the user has no tables */
 	const char *cpuid; /* "" if it is not known */
 	struct table_files files; /* none if the folder does not know this processor */
-	struct histogram_entries events, metrics; /* of the files that have been parsed */
+	struct table_entries events, metrics; /* of the files that have been parsed */
 	unsigned int searches;
 };
 

@@ -17,6 +17,7 @@ struct common_term {
 	enum term_kind kind;
 	size_t offset; /* in struct event */
 	const char *text; /* the values that a text may have, or why the term is refused */
+	bool for_sampling;
 };
 
 #define AT(member) offsetof(struct event, member)
@@ -25,18 +26,18 @@ struct common_term {
 static const struct common_term common_terms[] = {
 	{ "name", TERM_TEXT, AT(name) },
 	{ "metric-id", TERM_TEXT, AT(terms.metric_id) },
-	{ "period", TERM_NUMBER, AT(terms.period) },
-	{ "freq", TERM_NUMBER, AT(terms.frequency) },
-	{ "call-graph", TERM_TEXT, AT(terms.call_graph), "fp|dwarf|lbr|no" },
-	{ "stack-size", TERM_NUMBER, AT(terms.stack_size) },
-	{ "max-stack", TERM_NUMBER, AT(terms.max_stack) },
-	{ "nr", TERM_NUMBER, AT(terms.max_events) },
-	{ "branch_type", TERM_TEXT, AT(terms.branch_type) },
-	{ "time", TERM_SWITCH, AT(terms.time) },
+	{ "period", TERM_NUMBER, AT(terms.period), .for_sampling = true },
+	{ "freq", TERM_NUMBER, AT(terms.frequency), .for_sampling = true },
+	{ "call-graph", TERM_TEXT, AT(terms.call_graph), "fp|dwarf|lbr|no", .for_sampling = true },
+	{ "stack-size", TERM_NUMBER, AT(terms.stack_size), .for_sampling = true },
+	{ "max-stack", TERM_NUMBER, AT(terms.max_stack), .for_sampling = true },
+	{ "nr", TERM_NUMBER, AT(terms.max_events), .for_sampling = true },
+	{ "branch_type", TERM_TEXT, AT(terms.branch_type), .for_sampling = true },
+	{ "time", TERM_SWITCH, AT(terms.time), .for_sampling = true },
 	{ "inherit", TERM_SWITCH, AT(terms.inherit) },
 	{ "no-inherit", TERM_NEGATED_SWITCH, AT(terms.inherit) },
-	{ "overwrite", TERM_SWITCH, AT(terms.overwrite) },
-	{ "no-overwrite", TERM_NEGATED_SWITCH, AT(terms.overwrite) },
+	{ "overwrite", TERM_SWITCH, AT(terms.overwrite), .for_sampling = true },
+	{ "no-overwrite", TERM_NEGATED_SWITCH, AT(terms.overwrite), .for_sampling = true },
 	{ "percore", TERM_FLAG, AT(terms.percore) },
 	{ "cpu", TERM_CPUS, AT(cpus) },
 	{ "aux-output", TERM_REFUSED, 0, NO_AUX },
@@ -186,6 +187,8 @@ static struct error *term_apply(struct resolver *resolver, struct draft *draft,
 	uint64_t value;
 
 	resolver->blame = term->value.text ? term->value.at : term->name.at;
+	if (common && common->for_sampling)
+		draft->event.terms.for_sampling = common->name;
 	if (common)
 		return common_apply(resolver, &draft->event, common, term);
 	if (with_fields)

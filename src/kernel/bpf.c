@@ -7,7 +7,7 @@
 /* The verifier's limit on the functions of one program. */
 enum { MAX_FUNCTIONS = 256 };
 
-struct program {
+struct loaded_program {
 	struct bpf_prog_info info;
 	uint64_t starts[MAX_FUNCTIONS];
 	uint32_t sizes[MAX_FUNCTIONS];
@@ -39,7 +39,7 @@ static bool program_next(uint32_t *id)
 	return true;
 }
 
-static bool program_read(uint32_t id, struct program *program)
+static bool program_read(uint32_t id, struct loaded_program *program)
 {
 	union bpf_attr opening = request_empty(), reading = request_empty();
 
@@ -58,7 +58,8 @@ static bool program_read(uint32_t id, struct program *program)
 }
 
 /* Only the program's first function has its name; the tag tells the others apart. */
-static void function_name(const struct program *program, uint32_t index, char *name, size_t size)
+static void function_name(const struct loaded_program *program, uint32_t index, char *name,
+			  size_t size)
 {
 	const char *own = index == 0 ? program->info.name : "";
 	uint64_t tag;
@@ -71,7 +72,7 @@ static void function_name(const struct program *program, uint32_t index, char *n
 void bpf_each_function(void (*visit)(void *context, const struct ksymbol_record *code),
 		       void *context)
 {
-	struct program program;
+	struct loaded_program program;
 	char name[64];
 
 	for (uint32_t id = 0; program_next(&id);) {

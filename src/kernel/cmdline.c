@@ -8,11 +8,11 @@
 #include "kernel/proc.h"
 
 /* Where a process's paths start. From an fd of -1, no file is found. */
-struct origin {
+struct path_roots {
 	int cwd, root;
 };
 
-static void origin_close(struct origin *origin)
+static void origin_close(struct path_roots *origin)
 {
 	cleanup_close(&origin->cwd);
 	cleanup_close(&origin->root);
@@ -33,7 +33,7 @@ static bool file_exists(int folder, const char *path)
 	return fstatat(folder, path, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) == 0;
 }
 
-static bool names_file(const struct origin *origin, const char *word)
+static bool names_file(const struct path_roots *origin, const char *word)
 {
 	const char *relative = word + strspn(word, "/");
 
@@ -57,11 +57,11 @@ void cmdline_write(enum cmdline_policy policy, const char *const *words, size_t 
 }
 
 /*
- * A process may write anything over its argv[0], often all its arguments as one string. So argv[0]
- * is split at blanks, and its first word is the program's name only if a file or the comm agrees.
- * The comm may be the same string cut short, so a word with the marks of an option or a URL is not.
+ * A process may overwrite argv[0], often with all its arguments as one string. So argv[0] is split
+ * at blanks, and the first word counts as the program only if a file or the comm matches it. The
+ * comm may be the same string truncated, so a word that looks like an option or a URL never counts.
  */
-static void program_write(const struct origin *origin, const char *comm, char *title,
+static void program_write(const struct path_roots *origin, const char *comm, char *title,
 			  enum cmdline_policy policy, struct output *into)
 {
 	if (names_file(origin, title)) {
@@ -82,7 +82,7 @@ static void program_write(const struct origin *origin, const char *comm, char *t
 bool cmdline_of_process(enum cmdline_policy policy, int pid, struct output *into)
 {
 	CLEANUP(origin_close)
-	struct origin origin = { folder_open(pid, "cwd"), folder_open(pid, "root") };
+	struct path_roots origin = { folder_open(pid, "cwd"), folder_open(pid, "root") };
 	AUTO_OUTPUT struct output words = { 0 };
 	char comm[COMM_SIZE];
 

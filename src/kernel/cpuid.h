@@ -16,5 +16,5 @@ bool cpuid_for_header(char id[static CPUID_SIZE]);
 /* Whether the id is one that a row of mapfile.csv, or strcmp_cpuid_str(), describes. */
 bool cpuid_matches(const char *id, const char *pattern);
 
-/* The time stamp counter's rate in hertz, measured if the processor does not tell it. */
+/* The time stamp counter's rate in hertz, measured if CPUID does not give it. */
 uint64_t cpuid_tsc_frequency(void);

@@ -12,7 +12,10 @@ enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128
 
 struct launch {
 	int pid;
-	/* A byte sent releases the fork. An errno comes back, or the exec closes the other end. */
+	/*
+	 * A byte sent here releases the fork. It sends back an errno, or its exec closes the other
+	 * end.
+	 */
 	int gate;
 	bool released, reaped;
 	const char *program;

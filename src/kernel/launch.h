@@ -14,11 +14,10 @@ struct launch_options {
 	char *const *words; /* NULL follows the last; the first is looked up in PATH */
 	const char *const *environment; /* NAME=VALUE to add, up to a NULL; may be NULL */
 	bool null_input; /* stdin is /dev/null */
-	bool null_output; /* stdout and stderr are */
+	bool null_output; /* stdout and stderr are /dev/null */
 	bool output_to_error; /* stdout is stderr, for when ours carries a recording */
 	int inherited; /* a close-on-exec fd that the program keeps; 0 for none */
-	/* What the caller changed for its own sake, as the program should have it. NULL if nothing.
-	 */
+	/* The program's settings, where the caller has changed its own. NULL to inherit them. */
 	const sigset_t *signal_mask;
 	const sigset_t *default_signals;
 	const sigset_t *ignored_signals;

@@ -60,8 +60,7 @@ void fds_make_room(size_t more)
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= limit.rlim_max)
 		return;
-	/* Descriptors are given out from the lowest, so the free ones are found first from the top.
-	 */
+	/* The kernel allocates the lowest free fd, so free ones are found soonest from the top. */
 	for (int fd = (int)MIN(limit.rlim_cur, INT_MAX); lacking && fd-- > 0;)
 		lacking -= fcntl(fd, F_GETFD) < 0;
 	if (!lacking)
@@ -97,7 +96,7 @@ uint64_t fds_limit(void)
 	return limit.rlim_cur;
 }
 
-/* It cannot list /proc/self/fd, which would take an fd. */
+/* Listing /proc/self/fd would itself need an fd. */
 uint64_t fds_in_use(void)
 {
 	uint64_t limit = fds_limit(), count = 0;

@@ -12,7 +12,7 @@
 
 enum {
 	PATH_SIZE = 64,
-	/* Holds 8,000 tasks. The kernel can lose its place only between two reads. */
+	/* Holds 8,000 tasks. A listing can skip tasks only between two reads. */
 	LISTING_SIZE = 256 * 1024,
 	KERNEL_THREAD_FLAG = 0x00200000,
 };
@@ -21,9 +21,10 @@ enum {
 #define THREAD_FILE "/proc/%d/task/%d/"
 
 /* The fields of a stat file after the name, which may itself hold any character. */
-static const char *stat_read(int tid, char *text, size_t size)
+static const char *stat_read(int tid, bool is_thread, char *text, size_t size)
 {
-	if (!file_read_line(text, size, THREAD_FILE "stat", tid, tid))
+	if (!(is_thread ? file_read_line(text, size, THREAD_FILE "stat", tid, tid) :
+			  file_read_line(text, size, "/proc/%d/stat", tid)))
 		return NULL;
 	const char *name_end = strrchr(text, ')');
 	return name_end && name_end[1] ? name_end + 2 : NULL;
@@ -55,7 +56,7 @@ static void comm_copy(char comm[static COMM_SIZE], const char *name, size_t leng
 bool proc_status(int tid, struct task_status *status)
 {
 	char stat[256], text[512];
-	const char *fields = stat_read(tid, stat, sizeof(stat));
+	const char *fields = stat_read(tid, true, stat, sizeof(stat));
 	const char *name = strchr(stat, '(');
 
 	if (!fields || !name || !file_read_line(text, sizeof(text), THREAD_FILE "status", tid, tid))
@@ -86,7 +87,7 @@ bool proc_comm(int tid, char comm[static COMM_SIZE])
 char proc_state(int tid)
 {
 	char text[128];
-	const char *fields = stat_read(tid, text, sizeof(text));
+	const char *fields = stat_read(tid, true, text, sizeof(text));
 
 	return fields ? fields[0] : (char)0;
 }
@@ -94,7 +95,7 @@ char proc_state(int tid)
 bool proc_has_exited(int id, bool thread)
 {
 	char text[512];
-	const char *fields = stat_read(id, text, sizeof(text));
+	const char *fields = stat_read(id, true, text, sizeof(text));
 
 	if (!fields)
 		return errno == ENOENT || errno == ESRCH;
@@ -111,15 +112,39 @@ uint64_t proc_run_time(int tid)
 		       0;
 }
 
-struct cpu_times proc_cpu_times(int tid)
+static uint64_t ticks_field(const char *fields, int index)
 {
-	enum { USER_TICKS = 11, SYSTEM_TICKS = 12 };
-	char text[512];
-	const char *fields = stat_read(tid, text, sizeof(text));
-	uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+	return (uint64_t)stat_field(fields, index) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
 
-	return (struct cpu_times){ (uint64_t)stat_field(fields, USER_TICKS) * tick,
-				   (uint64_t)stat_field(fields, SYSTEM_TICKS) * tick };
+bool proc_add_task_times(int id, bool is_thread, struct cpu_times *times)
+{
+	enum { USER = 11, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM };
+	char text[512];
+	const char *fields = stat_read(id, is_thread, text, sizeof(text));
+
+	times->user +=
+		ticks_field(fields, USER) + (is_thread ? 0 : ticks_field(fields, CHILDREN_USER));
+	times->system += ticks_field(fields, SYSTEM) +
+			 (is_thread ? 0 : ticks_field(fields, CHILDREN_SYSTEM));
+	return fields != NULL;
+}
+
+bool proc_add_cpu_times(const struct number_set *cpus, struct cpu_times *times)
+{
+	enum { USER = 1, NICE, SYSTEM, MAX_BYTES = 16 << 20 };
+	AUTO_OUTPUT struct output text = { 0 };
+
+	if (error_discard(file_read("/proc/stat", MAX_BYTES, &text)))
+		return false;
+	for (const char *at = output_string(&text); (at = strstr(at, "\ncpu"));) {
+		at += strlen("\ncpu");
+		if (cpus->numbers.count && !number_set_has(cpus, (int)stat_field(at, 0)))
+			continue;
+		times->user += ticks_field(at, USER) + ticks_field(at, NICE);
+		times->system += ticks_field(at, SYSTEM);
+	}
+	return true;
 }
 
 static struct error *add_numbered_entries(const char *entries, size_t size, struct number_set *set)
@@ -189,7 +214,7 @@ struct error *proc_add_descendants(struct number_set *pids)
 		known = pids->numbers.count;
 		vector_each(pid, &all.numbers) {
 			char text[128];
-			const char *fields = stat_read(*pid, text, sizeof(text));
+			const char *fields = stat_read(*pid, true, text, sizeof(text));
 
 			if (fields && number_set_has(pids, (int)stat_field(fields, 1)))
 				TRY(number_set_add(pids, *pid));

@@ -1,4 +1,4 @@
-/* What /proc says of tasks. A task may vanish at any moment: it then has nothing to list. */
+/* Tasks as /proc shows them. A task may exit at any moment, and its lists are then empty. */
 #pragma once
 
 #include "base/number_set.h"
@@ -29,8 +29,12 @@ char proc_state(int tid);
 bool proc_has_exited(int id, bool thread);
 /* Nanoseconds on a CPU, up to the last tick or switch; 0 if the kernel does not say. */
 uint64_t proc_run_time(int tid);
-/* In whole ticks of the user's clock; zeros if there is no such thread. */
-struct cpu_times proc_cpu_times(int tid);
+/*
+ * These add times in whole clock ticks, and give false if there is no such task. A process's time
+ * includes that of the children it has waited for, as its rusage does. An empty set means all CPUs.
+ */
+bool proc_add_task_times(int id, bool is_thread, struct cpu_times *times);
+bool proc_add_cpu_times(const struct number_set *cpus, struct cpu_times *times);
 
 /* Each adds to the set. While threads are exiting, the kernel's list may skip others. */
 MUST_CHECK struct error *proc_processes(uint32_t uid, struct number_set *pids);
@@ -38,7 +42,7 @@ MUST_CHECK struct error *proc_threads(int pid, struct number_set *tids);
 /* Adds the children of the processes in the set, their children, and so on. */
 MUST_CHECK struct error *proc_add_descendants(struct number_set *pids);
 
-/* These two ask a living thread if the main one has exited. */
+/* These two read a living thread's files if the main thread has exited. */
 
 /* Fills `into` with the words, each ended by a NUL. False if there are none. */
 bool proc_command_line(int pid, struct output *into);

@@ -173,7 +173,10 @@ struct error *ring_snapshot(struct ring *ring, struct output *into)
 
 	if (result < 0)
 		return error_system(-result, "cannot pause a ring");
-	/* The pause does not wait for a record that another CPU has begun, which takes far less. */
+	/*
+	 * Pausing does not wait for a record that another CPU is writing, which takes far less than
+	 * this.
+	 */
 	usleep(100);
 	struct error *error = ring_copy_backward(ring, into);
 	perf_ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);

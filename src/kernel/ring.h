@@ -11,8 +11,10 @@ struct ring {
 	uint64_t read; /* how far records have been handed out */
 	uint64_t head; /* how far ring_next() may go */
 	uint64_t given_back; /* how far the kernel may overwrite */
-	/* It may have refused a record after its newest one. Only a later record would tell of
-	 * that. */
+	/*
+	 * The kernel may have dropped a record after the newest one; it reports that only with the
+	 * next.
+	 */
 	bool may_hide_loss;
 	uint8_t *spare; /* for a record that wraps */
 };

@@ -8,7 +8,7 @@ MUST_CHECK struct error *topology_online_cpus(struct number_set *cpus);
 MUST_CHECK struct error *topology_present_cpus(struct number_set *cpus);
 MUST_CHECK struct error *topology_possible_cpus(struct number_set *cpus);
 
-/* What the kernel does not tell is 0. It tells nothing but the node of an offline CPU. */
+/* Unknown levels are 0. For an offline CPU, sysfs gives only the node. */
 struct cpu_place {
 	int socket;
 	int die;

@@ -1,7 +1,7 @@
 /* The metrics that need no tables. Where perf has the same one, the name is perf's. */
 #pragma once
 
-#include "metric/library.h"
+#include "metric/definition.h"
 
 struct builtin_family {
 	const struct metric_definition *metrics; /* ends with a NULL name */

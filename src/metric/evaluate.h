@@ -14,8 +14,8 @@ struct value {
 void expression_evaluate(const struct expression *expression, const struct value *operands,
 			 struct value *values);
 /*
- * After an evaluation with operands that vary: `needed` has a flag for each node, and it is passed
- * from those that have it to all that can change their values.
+ * After an evaluation with operands that vary: `needed` has a flag for each node, which spreads
+ * from a flagged node to every input that can change its value.
  */
 void expression_spread_need(const struct expression *expression, const struct value *values,
 			    bool *needed);

@@ -9,7 +9,7 @@
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 #define NAME_CHARACTERS LETTERS DIGITS "_.:@?"
 
-struct parser {
+struct expression_parser {
 	const char *next; /* never white space; after an error, the fault */
 	struct expression *expression;
 	struct arena *arena;
@@ -28,7 +28,7 @@ static const struct infix {
 	{ '%', 6, NODE_REMAINDER },
 };
 
-/* Those that have no inputs take a name instead. */
+/* A function with no inputs takes a name as its argument. */
 static const struct function {
 	const char *name;
 	enum node_kind kind;
@@ -61,7 +61,7 @@ static bool is_one_of(char character, const char *set)
 	return character && strchr(set, character);
 }
 
-static void advance(struct parser *parser, size_t length)
+static void advance(struct expression_parser *parser, size_t length)
 {
 	parser->next += length;
 	parser->next += strspn(parser->next, WHITE_SPACE);
@@ -89,12 +89,12 @@ static bool word_is(const char *text, size_t length, const char *word)
 	return length == strlen(word) && strncasecmp(text, word, length) == 0;
 }
 
-static bool word_is_next(const struct parser *parser, const char *word)
+static bool word_is_next(const struct expression_parser *parser, const char *word)
 {
 	return word_is(parser->next, name_length(parser->next), word);
 }
 
-static struct error *expected(const struct parser *parser, const char *what)
+static struct error *expected(const struct expression_parser *parser, const char *what)
 {
 	int length = (int)name_length(parser->next) ?: 1;
 
@@ -116,7 +116,7 @@ static struct error *unknown(const char *what, const struct nearest *nearest)
 	return nearest->best ? error_hint(error, "did you mean '%s'?", nearest->best) : error;
 }
 
-static struct error *sign_take(struct parser *parser, char sign)
+static struct error *sign_take(struct expression_parser *parser, char sign)
 {
 	if (*parser->next != sign)
 		return expected(parser, (const char[]){ '\'', sign, '\'', 0 });
@@ -124,18 +124,19 @@ static struct error *sign_take(struct parser *parser, char sign)
 	return NULL;
 }
 
-static struct error *node_add(struct parser *parser, struct node node)
+static struct error *node_add(struct expression_parser *parser, struct node node)
 {
 	return vector_push(&parser->expression->nodes, node);
 }
 
 /* Each parsing function leaves its result as the last node. */
-static uint32_t latest(const struct parser *parser)
+static uint32_t latest(const struct expression_parser *parser)
 {
 	return (uint32_t)parser->expression->nodes.count - 1;
 }
 
-static struct error *nested_parse(struct parser *parser, struct error *(*parse)(struct parser *))
+static struct error *nested_parse(struct expression_parser *parser,
+				  struct error *(*parse)(struct expression_parser *))
 {
 	if (parser->depth == METRIC_NESTING_LIMIT)
 		return error_hint(error_new(ERROR_USAGE,
@@ -148,7 +149,7 @@ static struct error *nested_parse(struct parser *parser, struct error *(*parse)(
 	return NULL;
 }
 
-static struct error *name_parse(struct parser *parser, enum node_kind kind)
+static struct error *name_parse(struct expression_parser *parser, enum node_kind kind)
 {
 	const char *from = parser->next, *end = from + name_length(from);
 	struct node node = { kind, .before_hyphen = *end == '-' && is_one_of(end[1], LETTERS) };
@@ -167,7 +168,7 @@ static struct error *name_parse(struct parser *parser, enum node_kind kind)
 	return node_add(parser, node);
 }
 
-static struct error *literal_parse(struct parser *parser)
+static struct error *literal_parse(struct expression_parser *parser)
 {
 	size_t length = 1 + name_length(parser->next + 1);
 	struct nearest nearest = { .typed = arena_text_span(parser->arena, parser->next, length) };
@@ -184,9 +185,9 @@ static struct error *literal_parse(struct parser *parser)
 	return unknown("literal", &nearest);
 }
 
-static struct error *condition_parse(struct parser *parser);
+static struct error *condition_parse(struct expression_parser *parser);
 
-static struct error *arguments_parse(struct parser *parser, enum node_kind kind)
+static struct error *arguments_parse(struct expression_parser *parser, enum node_kind kind)
 {
 	struct node node = { kind };
 
@@ -203,7 +204,7 @@ static struct error *arguments_parse(struct parser *parser, enum node_kind kind)
 	return node_add(parser, node);
 }
 
-static struct error *call_parse(struct parser *parser, size_t length)
+static struct error *call_parse(struct expression_parser *parser, size_t length)
 {
 	struct nearest nearest = { .typed = arena_text_span(parser->arena, parser->next, length) };
 
@@ -218,7 +219,7 @@ static struct error *call_parse(struct parser *parser, size_t length)
 	return unknown("function", &nearest);
 }
 
-static bool call_is_next(const struct parser *parser, size_t length)
+static bool call_is_next(const struct expression_parser *parser, size_t length)
 {
 	const char *after = parser->next + length;
 
@@ -226,7 +227,7 @@ static bool call_is_next(const struct parser *parser, size_t length)
 }
 
 /* A word that only begins like a number, such as 4k_aliasing, is a name. */
-static struct error *word_parse(struct parser *parser)
+static struct error *word_parse(struct expression_parser *parser)
 {
 	size_t length = name_length(parser->next);
 	char *end = NULL;
@@ -248,7 +249,7 @@ static struct error *word_parse(struct parser *parser)
 	return node_add(parser, (struct node){ NODE_NUMBER, .number = number });
 }
 
-static struct error *term_parse(struct parser *parser)
+static struct error *term_parse(struct expression_parser *parser)
 {
 	switch (*parser->next) {
 	case '#':
@@ -276,7 +277,7 @@ static const struct infix *infix_find(char sign)
 }
 
 /* Takes the operators above that level. */
-static struct error *infix_parse(struct parser *parser, int level)
+static struct error *infix_parse(struct expression_parser *parser, int level)
 {
 	const struct infix *infix;
 
@@ -291,7 +292,7 @@ static struct error *infix_parse(struct parser *parser, int level)
 	return NULL;
 }
 
-static struct error *condition_parse(struct parser *parser)
+static struct error *condition_parse(struct expression_parser *parser)
 {
 	struct node node = { NODE_IF };
 
@@ -313,7 +314,7 @@ static struct error *condition_parse(struct parser *parser)
 struct error *expression_parse(struct expression *expression, const char *text, struct arena *arena,
 			       size_t *fault)
 {
-	struct parser parser = { text, expression, arena };
+	struct expression_parser parser = { text, expression, arena };
 
 	advance(&parser, 0);
 	struct error *error = condition_parse(&parser);

@@ -149,7 +149,8 @@ static const char *string_match(const char *source, const char *text, size_t off
 	return text[offset] ? found : source;
 }
 
-/* The JSON parser keeps no positions, so the key and its text are looked for again in the source.
+/*
+ * The JSON parser keeps no positions, so the key and its text are looked for again in the source.
  */
 static struct error *error_locate_in_file(struct error *error, const char *source, const char *key,
 					  const char *text, size_t offset)

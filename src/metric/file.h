@@ -1,7 +1,8 @@
 /* Metrics as JSON, in the form of Linux's tables. */
 #pragma once
 
-#include "metric/library.h"
+#include "event/tables.h"
+#include "metric/definition.h"
 
 /* The strings stay the entry's. */
 struct metric_definition metric_definition_from(const struct table_entry *entry);

@@ -1,6 +1,5 @@
 #include "metric/library.h"
 
-#include <math.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -9,7 +8,7 @@
 
 #define GROUP_SEPARATORS ";, \t"
 
-/* Linux's tables also give the Unit of an uncore metric, which confines it to no core. */
+/* In Linux's tables an uncore metric has a Unit too, which does not tie it to a kind of core. */
 static bool core_settle(struct catalogue *catalogue, struct metric_definition *definition)
 {
 	if (!definition->pmu)
@@ -71,7 +70,7 @@ static struct error *cores_have_event(struct metric_library *library, const char
 {
 	*found = false;
 	vector_each(core, &library->catalogue->pmus.cores) {
-		struct named_event event = { 0 };
+		struct event_alias event = { 0 };
 
 		TRY(pmu_find_event(*core, name, &library->arena, &event));
 		*found |= event.name != NULL;
@@ -193,42 +192,4 @@ void metric_library_free(struct metric_library *library)
 {
 	vector_free(&library->definitions);
 	arena_free(&library->arena);
-}
-
-bool metric_scale_parse(const char *scale_unit, double *scale, const char **unit)
-{
-	char *end;
-
-	*scale = 1;
-	*unit = "";
-	if (!scale_unit || !*scale_unit)
-		return true;
-	*scale = strtod_l(scale_unit, &end, text_plain_locale());
-	*unit = end + strspn(end, " ");
-	/* "0,5ms" is not a scale of 0. */
-	return end > scale_unit && isfinite(*scale) && *end != ',' && *end != '.';
-}
-
-bool metric_constraint_parse(const char *text, enum metric_constraint *constraint)
-{
-	static const struct {
-		const char *name;
-		enum metric_constraint constraint;
-	} known[] = {
-		{ "NO_GROUP_EVENTS", CONSTRAINT_NO_GROUP },
-		{ "NO_GROUP_EVENTS_SMT", CONSTRAINT_NO_GROUP_WITH_SMT },
-		{ "NO_THRESHOLD_AND_NMI", CONSTRAINT_NO_THRESHOLD_WITH_WATCHDOG },
-		/* These need no rule, since the trial of a group allows for the watchdog. */
-		{ "NO_GROUP_EVENTS_NMI", CONSTRAINT_NONE },
-		{ "NO_NMI_WATCHDOG", CONSTRAINT_NONE },
-	};
-
-	*constraint = CONSTRAINT_NONE;
-	for (size_t i = 0; text && i < COUNT_OF(known); i++) {
-		if (strcasecmp(text, known[i].name) == 0) {
-			*constraint = known[i].constraint;
-			return true;
-		}
-	}
-	return !text;
 }

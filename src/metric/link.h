@@ -1,7 +1,7 @@
 /* Turns a definition into one expression, with the metrics that it names written into it. */
 #pragma once
 
-#include "metric/metric.h"
+#include "metric/set.h"
 
 /*
  * Fills the expression and the operands of a metric that has only its definition. `pmu` is the kind

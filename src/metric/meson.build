@@ -1,5 +1,6 @@
 core_sources += files(
   'builtin.c',
+  'definition.c',
   'evaluate.c',
   'expression.c',
   'file.c',

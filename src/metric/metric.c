@@ -28,7 +28,7 @@ static struct error *metric_keep(struct metric_set *set, const struct metric_lib
 	const struct metric_definition *definition = metric->definition;
 	const char *unit;
 
-	/* A user's file has been checked, so such a ScaleUnit is a table's. */
+	/* Users' files have been checked, so a bad ScaleUnit here comes from a vendor's table. */
 	if (!metric_scale_parse(definition->scale_unit, &metric->scale, &unit)) {
 		metric->value = (uint32_t)metric->expression.nodes.count;
 		metric->scale = 1;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
-#include "event/sources.h"
+#include "event/catalogue.h"
 
 struct metric_source {
 	const char *text; /* for event_list_parse() */

@@ -4,7 +4,6 @@
 #include "wire/recording.h"
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
-#define FILE_MAGIC_FIRST UINT64_C(0x454c494646524550) /* "PERFFILE", in either byte order */
 #define TACHO_MAGIC UINT64_C(0x4345524f48434154) /* "TACHOREC" */
 
 #define MAX_EVENTS 65536

@@ -119,14 +119,14 @@ static void records_describe(struct session *session, struct notes *notes)
 		losses.of[LOSS_RECORDS] = MAX(quality->lost_in_rings, quality->lost_samples);
 	losses_describe(&losses, quality->samples, notes);
 	if (quality->throttles)
-		notes_add(notes,
+		notes_add_as(notes, NOTE_LOSS,
 			  "sample less often with -F or -c, or raise "
 			  "kernel.perf_event_max_sample_rate",
 			  "the kernel throttled sampling %" PRIu64
 			  " times, so busy stretches have too few samples",
 			  quality->throttles);
 	if (quality->malformed)
-		notes_add(notes, NULL,
+		notes_add_as(notes, NOTE_LOSS, NULL,
 			  "%" PRIu64 " records do not fit their event's layout, and were left out",
 			  quality->malformed);
 }

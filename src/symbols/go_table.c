@@ -61,8 +61,6 @@ static uint64_t function_start(const struct go_table *table, uint64_t index)
 static uint8_t version_of(uint32_t magic)
 {
 	switch (magic) {
-	case 0xfffffffb:
-		return 2;
 	case 0xfffffffa:
 		return 16;
 	case 0xfffffff0:
@@ -86,17 +84,13 @@ static bool read_header(struct go_table *table, struct cursor whole)
 
 	uint64_t count = read_pointer(table, &header);
 
-	table->names = table->file_names = table->values = table->functions = whole;
-	table->index = header;
-	if (table->version >= 16) {
-		read_pointer(table, &header); /* the number of files */
-		table->text_start = table->version >= 18 ? read_pointer(table, &header) : 0;
-		table->names = cursor_from(whole, read_pointer(table, &header));
-		table->unit_files = cursor_from(whole, read_pointer(table, &header));
-		table->file_names = cursor_from(whole, read_pointer(table, &header));
-		table->values = cursor_from(whole, read_pointer(table, &header));
-		table->index = table->functions = cursor_from(whole, read_pointer(table, &header));
-	}
+	read_pointer(table, &header); /* the number of files */
+	table->text_start = table->version >= 18 ? read_pointer(table, &header) : 0;
+	table->names = cursor_from(whole, read_pointer(table, &header));
+	table->unit_files = cursor_from(whole, read_pointer(table, &header));
+	table->file_names = cursor_from(whole, read_pointer(table, &header));
+	table->values = cursor_from(whole, read_pointer(table, &header));
+	table->index = table->functions = cursor_from(whole, read_pointer(table, &header));
 	if ((table->pointer_size != 4 && table->pointer_size != 8) || count >= NO_ID ||
 	    index_row(table, count).failed)
 		return false;
@@ -218,7 +212,7 @@ static bool read_function(const struct go_table *table, uint32_t index,
 	function->unit = cursor_u32(&fields);
 	function->start_line = table->version >= 20 ? cursor_u32(&fields) : 0;
 	cursor_u8(&fields); /* its kind */
-	function->flags = table->version >= 16 ? cursor_u8(&fields) : 0;
+	function->flags = cursor_u8(&fields);
 	function->calls = 0;
 	if (table->version >= 18)
 		read_call_offsets(fields, table_count, function);
@@ -388,7 +382,7 @@ size_t go_table_lines(const struct go_table *table, uint64_t address, struct sou
 	struct go_call call;
 	size_t count = 0;
 
-	if (capacity == 0 || table->version < 16 || !find_function(table, address, &function))
+	if (capacity == 0 || !find_function(table, address, &function))
 		return 0;
 	for (uint32_t index, inner = UINT32_MAX;; inner = index, address = call.address) {
 		if (count == capacity)

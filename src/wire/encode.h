@@ -1,6 +1,6 @@
 /*
  * Makes records. Each function appends a whole one to a memory output, with the sample_id_all
- * trailer that the attr calls for. A NULL stamp gives the record's own task and zeros, which
+ * trailer that the attr calls for. A NULL sample id gives the record's own task and zeros, which
  * readers take as "of the first event, and before everything else". Long strings are cut to fit.
  */
 #pragma once
@@ -22,7 +22,7 @@ void task_record_encode(const struct task_record *task, uint32_t type, uint16_t 
 			struct output *output);
 void ksymbol_record_encode(const struct ksymbol_record *ksymbol, const struct event_attr *attr,
 			   const struct sample_id *sample_id, struct output *output);
-/* `type` is PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES. The stamp's id names the event. */
+/* `type` is PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES. The sample id's id names the event. */
 void lost_record_encode(uint64_t count, uint32_t type, const struct event_attr *attr,
 			const struct sample_id *sample_id, struct output *output);
 

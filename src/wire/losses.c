@@ -8,7 +8,7 @@
 static const struct {
 	bool of_samples;
 	const char *why, *fix;
-	unsigned harmless_percent; /* a loss below this share is not told */
+	unsigned harmless_percent; /* a loss below this share gets no note */
 } causes[LOSS_CAUSE_COUNT] = {
 	[LOSS_SAMPLES_IN_RING] = { true, "the ring was full",
 				   "sample less often with -F or -c, or give a larger ring with "

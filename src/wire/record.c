@@ -55,7 +55,8 @@ const char *record_type_name(uint32_t type)
 	return type < RECORD_TYPE_LIMIT ? type_names[type] : NULL;
 }
 
-/* The fields that come before the time and before the id in a sample, and after them in a trailer.
+/*
+ * The fields that come before the time and before the id in a sample, and after them in a trailer.
  */
 enum {
 	SAMPLE_BEFORE_TIME = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID,
@@ -80,7 +81,10 @@ static bool has_trailer(const struct record *record, const struct event_attr *at
 	return attr->sample_id_all && record->type < RECORD_FIRST_OF_FILE;
 }
 
-/* The field after those `before` it in a sample, or before those `after` it in a trailer. */
+/*
+ * The field that follows the `before` fields in a sample, or precedes the `after` fields in a
+ * trailer.
+ */
 static inline uint64_t sample_id_field(const struct record *record, const struct event_attr *attr,
 				       uint64_t before, uint64_t after)
 {

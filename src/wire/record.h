@@ -32,7 +32,7 @@ static inline struct cursor record_cursor(const struct record *record)
 	return cursor_over(record + 1, record->size - sizeof(*record));
 }
 
-/* Types that older system headers lack, and those that only files hold. */
+/* Types that linux/perf_event.h may lack, and those that only files hold. */
 enum record_type {
 	RECORD_AUX_OUTPUT_HW_ID = 21,
 	RECORD_CALLCHAIN_DEFERRED,
@@ -76,7 +76,9 @@ struct sample_id {
 
 /* Bytes of the trailer that the attr's records other than samples end in. */
 size_t record_trailer_size(const struct event_attr *attr);
-/* Just the stamp's time or id, and faster; 0 if the record has none or is too short. */
+/*
+ * Only the time or the id of the sample id, and faster; 0 if the record has none or is too short.
+ */
 uint64_t record_id(const struct record *record, const struct event_attr *attr);
 uint64_t record_time(const struct record *record, const struct event_attr *attr);
 bool sample_id_decode(const struct record *record, const struct event_attr *attr,

@@ -68,7 +68,7 @@ struct recorded_feature {
 struct recording_extras {
 	bool present; /* tacho made the recording */
 	bool is_foreign; /* another tool did. Without either, the section is not written */
-	struct bytes names; /* of the sampled code, in src/object's encoding */
+	struct bytes names; /* of the sampled code, in the encoding of src/symbols */
 	VECTOR(struct recorded_command) commands;
 	struct arena texts; /* of the commands of a live recording, which come and go */
 	struct notes notes; /* what only the recorder knew: a substituted event, a CPU that left */

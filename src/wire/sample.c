@@ -168,7 +168,9 @@ static void take_tail(struct cursor *cursor, const struct event_attr *attr, stru
 		sample->aux = take_padded(cursor, cursor_u64(cursor));
 }
 
-/* In pieces, since for the whole the compiler picks a string instruction that is slow to start. */
+/*
+ * Cleared in pieces: for one memset the compiler picks a string instruction that is slow to start.
+ */
 static inline void sample_clear(struct sample *sample)
 {
 	enum { PIECE = 64 };

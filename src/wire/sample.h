@@ -52,7 +52,7 @@ struct sample {
 
 bool sample_decode(const struct record *record, const struct event_attr *attr,
 		   struct sample *sample);
-/* Only where it was taken, for a fraction of the cost. */
+/* Decodes only where the sample was taken, which is much faster than sample_decode(). */
 bool sample_decode_place(const struct record *record, const struct event_attr *attr, int32_t *pid,
 			 uint64_t *ip);
 /* The place of the period in a sample that the kernel wrote with PERF_SAMPLE_PERIOD. */

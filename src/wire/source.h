@@ -74,13 +74,14 @@ struct source {
 	/* The oldest `count` records that are still out are no longer needed. */
 	void (*release)(struct source *source, size_t count);
 	/*
-	 * Only a live source has this. Appends an MMAP2 record, with that stamp, for the code that
-	 * its process has at the address now; or nothing, if it may have mapped more since then.
+	 * Only a live source has this. Appends an MMAP2 record, with that sample id, for the code
+	 * that its process has at the address now; or nothing, if it may have mapped more since
+	 * then.
 	 */
 	struct error *(*describe_mapping)(struct source *source, const struct sample_id *sample_id,
 					  uint64_t address, struct output *record);
 	/* Only a live source has this. From now on it tries to add a prompt chain to samples. */
 	void (*read_promptly)(struct source *source);
-	/* Only a live source has this too. What it has lost since its start, by cause. */
+	/* Only for a live source: its losses so far, by cause. */
 	struct losses (*losses)(struct source *source);
 };

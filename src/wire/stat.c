@@ -124,7 +124,10 @@ struct error *cpu_map_decode(struct bytes map, struct number_set *cpus)
 	return cursor.failed ? error_new(ERROR_DAMAGED, "a map of CPUs is malformed") : NULL;
 }
 
-/* perf knows no partial count, but shows one that never ran as not counted. */
+/*
+ * perf has no partial counts, so one is stored as never having run, which perf shows as not
+ * counted.
+ */
 void stat_record_encode(const struct stat_record *stat, struct output *output)
 {
 	size_t start = record_begin(RECORD_STAT, 0, output);

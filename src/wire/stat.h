@@ -9,8 +9,8 @@
 #include "wire/record.h"
 
 enum {
-	STAT_IS_PARTIAL = 1, /* since the last round, the kernel has left a task uncounted */
-	STAT_HAS_EXITED = 2, /* the thread has */
+	STAT_IS_PARTIAL = 1, /* the kernel left a task uncounted since the last round */
+	STAT_HAS_EXITED = 2, /* the thread has exited */
 };
 
 /* Laid out as in the file, up to the flags, which tacho appends and perf passes over. */

@@ -3,11 +3,11 @@
 #include "wire/chain.h"
 #include "wire/sample.h"
 
-/* A thread that sleeps in the kernel holds up this much; then its samples come out late. */
+/* A thread asleep in the kernel delays at most this many bytes; then its samples come out late. */
 #define MAX_HELD_UP (ORDER_MEMORY / 2)
 
-/* The samples of one thread's stay in the kernel. */
-struct stay {
+/* One thread's samples that wait for its deferred call chain. */
+struct pending_samples {
 	int32_t tid;
 	uint64_t cookie, time;
 	struct output samples; /* each is the pointer to its event, and then the record */
@@ -15,7 +15,7 @@ struct stay {
 
 struct deferred {
 	struct order *merged;
-	VECTOR(struct stay) stays; /* those past `active` only keep their buffers */
+	VECTOR(struct pending_samples) stays; /* those past `active` only keep their buffers */
 	size_t active;
 	struct id_map stay_of_thread;
 	struct output chain, record;
@@ -83,7 +83,7 @@ static struct error *deferred_merge(struct deferred *deferred, const struct reco
 }
 
 /* `user` is NULL if the frames will not come. */
-static struct error *deferred_end_stay(struct deferred *deferred, struct stay *stay,
+static struct error *deferred_end_stay(struct deferred *deferred, struct pending_samples *stay,
 				       const struct deferred_record *user)
 {
 	struct cursor cursor = cursor_over(stay->samples.data, stay->samples.size);
@@ -96,7 +96,7 @@ static struct error *deferred_end_stay(struct deferred *deferred, struct stay *s
 		cursor_take(&cursor, ALIGN_UP((size_t)record->size, 8));
 		TRY(deferred_merge(deferred, record, event, user));
 	}
-	struct stay ended = *stay, *last = &deferred->stays.items[--deferred->active];
+	struct pending_samples ended = *stay, *last = &deferred->stays.items[--deferred->active];
 	TRY(id_map_set(&deferred->stay_of_thread, (uint32_t)last->tid,
 		       (uint32_t)(stay - deferred->stays.items)));
 	id_map_remove(&deferred->stay_of_thread, (uint32_t)ended.tid);
@@ -106,7 +106,7 @@ static struct error *deferred_end_stay(struct deferred *deferred, struct stay *s
 	return NULL;
 }
 
-static struct stay *deferred_stay_of(struct deferred *deferred, int32_t tid)
+static struct pending_samples *deferred_stay_of(struct deferred *deferred, int32_t tid)
 {
 	uint32_t index = id_map_get(&deferred->stay_of_thread, (uint32_t)tid);
 
@@ -116,7 +116,7 @@ static struct stay *deferred_stay_of(struct deferred *deferred, int32_t tid)
 static struct error *deferred_hold(struct deferred *deferred, const struct source_record *item,
 				   int32_t tid, uint64_t cookie)
 {
-	struct stay *stay = deferred_stay_of(deferred, tid);
+	struct pending_samples *stay = deferred_stay_of(deferred, tid);
 
 	if (stay && (stay->cookie != cookie || stay->samples.size > MAX_HELD_UP)) {
 		TRY(deferred_end_stay(deferred, stay, NULL));
@@ -127,7 +127,7 @@ static struct error *deferred_hold(struct deferred *deferred, const struct sourc
 		TRY(id_map_set(&deferred->stay_of_thread, (uint32_t)tid,
 			       (uint32_t)deferred->active));
 		stay = &deferred->stays.items[deferred->active++];
-		*stay = (struct stay){ tid, cookie, item->time, stay->samples };
+		*stay = (struct pending_samples){ tid, cookie, item->time, stay->samples };
 	}
 	output_bytes(&stay->samples, (const void *)&item->event, sizeof(void *));
 	output_bytes(&stay->samples, item->record, ALIGN_UP((size_t)item->record->size, 8));
@@ -155,7 +155,7 @@ static struct error *deferred_add_frames(struct deferred *deferred,
 	if (!deferred_record_decode(item->record, &user) ||
 	    !sample_id_decode(item->record, &item->event->attr, &sample_id))
 		return NULL;
-	struct stay *stay = deferred_stay_of(deferred, sample_id.tid);
+	struct pending_samples *stay = deferred_stay_of(deferred, sample_id.tid);
 	return stay ? deferred_end_stay(deferred, stay,
 					stay->cookie == user.cookie ? &user : NULL) :
 		      NULL;
@@ -170,7 +170,7 @@ static struct error *deferred_add_one(struct deferred *deferred, const struct so
 	if (item->record->type == RECORD_CALLCHAIN_DEFERRED)
 		return deferred_add_frames(deferred, item);
 	if (item->record->type == PERF_RECORD_EXIT && task_record_decode(item->record, &task)) {
-		struct stay *stay = deferred_stay_of(deferred, task.tid);
+		struct pending_samples *stay = deferred_stay_of(deferred, task.tid);
 
 		if (stay)
 			TRY(deferred_end_stay(deferred, stay, NULL));
@@ -189,7 +189,7 @@ struct error *deferred_add(struct deferred *deferred, const struct source_record
 	}
 	bool can_wait = order_waiting(deferred->merged) < MAX_HELD_UP;
 	for (size_t i = 0; i < deferred->active; i++) {
-		struct stay *stay = &deferred->stays.items[i];
+		struct pending_samples *stay = &deferred->stays.items[i];
 
 		if (!can_wait)
 			stay->time = 0;

@@ -259,7 +259,7 @@ static struct error *feature_malformed(uint32_t number)
 	return error_new(ERROR_DAMAGED, "its feature section %u is malformed", number);
 }
 
-/* perf leaves a section empty when it had nothing to say. */
+/* perf leaves a section empty when it has no data for it. */
 struct error *feature_add(struct recording *recording, struct recorded_feature feature)
 {
 	const char **text = (const char **)feature_text_field(recording, feature.number);

@@ -16,6 +16,8 @@ static const struct kind {
 	{ "PK\3\4", 0, "a zip archive", "unpack it first" },
 	{ "ustar", 257, "a tar archive", "unpack it first" },
 	{ "\x17\x08\x44tracing", 0, "a trace of trace-cmd", "read it with 'trace-cmd report'" },
+	{ "PERFFILE", 0, "in the format PERFFILE, which perf wrote before Linux 3.4",
+	  "record again, or read it with perf" },
 	{ "SIMPLEPERF", 0, "a protobuf report of simpleperf",
 	  "use the perf.data that it came from" },
 	{ "DTiJ", 0, "a jitdump file", "name the recording; its jitdump files are found from it" },

@@ -1,18 +1,16 @@
 #include "perfdata/read/order.h"
 
-#include "perfdata/read/order_spill.h"
-
 enum { MAX_RUNS = 4194304, BATCH_BYTES = 1 << 20 };
 
-/* Records that follow each other in one block, with keys that never fall. A user of the block. */
-struct run {
+/* Adjacent records of one block, in sorted order. It holds a reference to the block. */
+struct sorted_run {
 	uint64_t key; /* of the first that is left */
 	uint64_t serial;
 	struct block *block;
 	uint32_t at, end;
 };
 
-/* Records that were handed out of one block, one after the other. A user of the block. */
+/* Adjacent records of one block that were handed out. It holds a reference to the block. */
 struct loan {
 	struct block *block;
 	size_t count;
@@ -23,9 +21,9 @@ struct order {
 	struct store store;
 	/* Records without a time leave early, and would keep a shared block in memory. */
 	struct block *filling_timed, *filling_untimed;
-	struct run growing; /* it has no block if there is none */
+	struct sorted_run growing; /* it has no block if there is none */
 	uint64_t last_key; /* of the growing run */
-	VECTOR(struct run) heap;
+	VECTOR(struct sorted_run) heap;
 	uint64_t next_serial;
 	uint64_t waiting;
 	uint64_t limit; /* keys up to this are ready */
@@ -47,19 +45,19 @@ static uint64_t record_key(const struct record *record, const struct recorded_ev
 	return event && event->attr.sample_id_all ? record_time(record, &event->attr) : 0;
 }
 
-static bool run_precedes(const struct run *a, const struct run *b)
+static bool run_precedes(const struct sorted_run *a, const struct sorted_run *b)
 {
 	return a->key != b->key ? a->key < b->key : a->serial < b->serial;
 }
 
-static void heap_sink_first(struct run *heap, size_t count)
+static void heap_sink_first(struct sorted_run *heap, size_t count)
 {
 	for (size_t at = 0, child; (child = 2 * at + 1) < count; at = child) {
 		if (child + 1 < count && run_precedes(&heap[child + 1], &heap[child]))
 			child++;
 		if (!run_precedes(&heap[child], &heap[at]))
 			return;
-		struct run sinking = heap[at];
+		struct sorted_run sinking = heap[at];
 		heap[at] = heap[child];
 		heap[child] = sinking;
 	}
@@ -68,7 +66,7 @@ static void heap_sink_first(struct run *heap, size_t count)
 /* Room in the heap was made when the run began. */
 static void order_close_run(struct order *order)
 {
-	struct run *heap = order->heap.items;
+	struct sorted_run *heap = order->heap.items;
 
 	if (!order->growing.block)
 		return;
@@ -87,7 +85,8 @@ static struct error *order_begin_run(struct order *order, struct block *block, u
 		return error_new(ERROR_DAMAGED, "time goes back more than %d times in one round",
 				 MAX_RUNS);
 	TRY(vector_reserve(&order->heap, order->heap.count + 1));
-	order->growing = (struct run){ key, order->next_serial++, block, block->size, block->size };
+	order->growing =
+		(struct sorted_run){ key, order->next_serial++, block, block->size, block->size };
 	block->users++;
 	return NULL;
 }
@@ -141,7 +140,7 @@ void order_allow(struct order *order, uint64_t time)
 }
 
 /* A block that was read again may hold anything, if the file was changed meanwhile. */
-static const struct record *run_first(const struct run *run)
+static const struct record *run_first(const struct sorted_run *run)
 {
 	const struct record *record = (const void *)(run->block->data + run->at);
 
@@ -163,7 +162,7 @@ static struct error *order_lend(struct order *order, struct block *block)
 
 static void order_advance(struct order *order, uint32_t room)
 {
-	struct run *run = order->heap.items;
+	struct sorted_run *run = order->heap.items;
 
 	order->waiting -= room;
 	run->at += room;
@@ -178,10 +177,10 @@ static void order_advance(struct order *order, uint32_t room)
 	heap_sink_first(order->heap.items, order->heap.count);
 }
 
-/* An event that came late in a pipe can show that a waiting record was never the first one's. */
+/* An attr that comes late in a pipe can show that a waiting record is not the first event's. */
 static struct error *order_take(struct order *order, struct source_record *records, size_t *count)
 {
-	struct run *run = order->heap.items;
+	struct sorted_run *run = order->heap.items;
 
 	if (!run->block->data)
 		TRY(store_load(&order->store, run->block));
@@ -210,11 +209,11 @@ struct error *order_read(struct order *order, struct source_record *records, siz
 		if (*count == capacity || (*count && waited - order->waiting >= BATCH_BYTES))
 			return NULL;
 		struct error *error = order_take(order, records, count);
-		/* The next call meets the same failure, with no records in hand. */
+		/* These records go out first; the next call gets the same error. */
 		if (error)
 			return *count && error_discard(error) ? NULL : error;
 	}
-	/* What comes late now waits for a round of its own, however the input was cut up. */
+	/* Late records now wait for their own round, however the input was split into reads. */
 	order->limit = 0;
 	return NULL;
 }

@@ -7,24 +7,19 @@
  */
 #pragma once
 
+#include "perfdata/read/order_spill.h"
 #include "wire/source.h"
 
-#define ORDER_MEMORY ((size_t)16 << 20)
-
 struct order;
-
-/* Where a file holds the very bytes of a record. The fd is -1 if none does. */
-struct record_home {
-	int fd;
-	uint64_t offset;
-};
 
 /* The recording gives the records' layouts; it may gain events and ids meanwhile. */
 MUST_CHECK struct error *order_create(const struct recording *recording, struct order **order);
 /* Copies the record. The home's fd must outlast the order. */
 MUST_CHECK struct error *order_add(struct order *order, const struct record *record,
 				   const struct recorded_event *event, struct record_home home);
-/* Every ring has been drained once more: readies all up to the newest of the round before. */
+/*
+ * Ends a round, in which every ring was drained: readies records up to the previous round's newest.
+ */
 void order_end_round(struct order *order);
 /* Readies all that waits up to and including `time`; UINT64_MAX at the end. */
 void order_allow(struct order *order, uint64_t time);

@@ -5,11 +5,19 @@
  */
 #pragma once
 
-#include "base/vector.h"
-#include "perfdata/read/order.h"
+#include <string.h>
 
+#include "base/vector.h"
+
+#define ORDER_MEMORY ((size_t)16 << 20)
 #define BLOCK_SIZE ((size_t)128 << 10)
 #define MAX_STORE_BYTES ((size_t)2 << 30)
+
+/* Where a file holds the very bytes of a record. The fd is -1 if none does. */
+struct record_home {
+	int fd;
+	uint64_t offset;
+};
 
 struct block {
 	uint8_t *data; /* NULL while it is on disk */

@@ -1,3 +1,5 @@
+#include "perfdata/read/reader.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -20,15 +22,8 @@ static struct reader_state *state_of(const struct reader *reader)
 	return CONTAINER_OF(reader, struct reader_state, reader);
 }
 
-struct error *reader_keep_damage(struct reader_state *state, struct error *error)
-{
-	if (error && error->kind != ERROR_DAMAGED)
-		return error;
-	state->damage = error_first(state->damage, error);
-	return NULL;
-}
-
-/* Moves some ready records through the merging of deferred chains; `moved` says whether it could.
+/*
+ * Moves some ready records through the merging of deferred chains; `moved` says whether it could.
  */
 static struct error *reader_merge_more(struct reader_state *state, bool *moved)
 {
@@ -272,7 +267,7 @@ static struct error *reader_describe(struct reader_state *state)
 	struct recording *recording = &state->recording;
 
 	if (state->reader.form == READER_PIPE && state->seekable)
-		TRY(absorb_tail(state));
+		TRY(pipe_header_tail(state));
 	if (state->reader.form != READER_PIPE)
 		TRY(reader_apply_descriptions(state));
 	while (!state->scanned && !state->counting &&
@@ -315,7 +310,7 @@ struct error *reader_open(const char *path, const struct reader_options *options
 		.release = reader_release,
 	};
 	TRY(reader_open_parts(state, path, options && options->force));
-	TRY(container_open(state));
+	TRY(header_open(state));
 	TRY(order_create(&state->recording, &state->order));
 	TRY(reader_describe(state));
 	TRY(reader_prepare_merging(state));

@@ -53,15 +53,6 @@ static bool is_well_formed(const struct record *record, const struct event_attr 
 	}
 }
 
-struct error *reader_pass_malformed(struct reader_state *state)
-{
-	if (state->damage)
-		return NULL;
-	return reader_keep_damage(
-		state, error_hint(stream_damaged(&state->stream, "is malformed"),
-				  "malformed records were left out, and the others were read"));
-}
-
 static struct error *scan_order(struct reader_state *state, const struct record *record,
 				const struct recorded_event *event)
 {
@@ -109,7 +100,7 @@ static struct error *scan_event_update(struct reader_state *state, const struct 
 		event->scale = update.scale;
 	if (!update.text || !*update.text)
 		return NULL;
-	TRY(container_charge(state, record->size));
+	TRY(header_charge(state, record->size));
 	const char *text = arena_text(&recording->arena, update.text);
 	TRY_ALLOCATE(text);
 	*(update.kind == EVENT_UPDATE_NAME ? &event->name : &event->unit) = text;
@@ -175,7 +166,7 @@ static struct error *scan_record(struct reader_state *state, struct record *reco
 	if (known)
 		counts->by_type[type]++;
 	if (!foreign)
-		TRY(absorb_record(state, record, &absorbed));
+		TRY(pipe_header_record(state, record, &absorbed));
 	if (absorbed)
 		return NULL;
 	if (!known) {
@@ -186,7 +177,7 @@ static struct error *scan_record(struct reader_state *state, struct record *reco
 					     scan_file_record(state, record);
 }
 
-/* Damage in one file of a directory does not cost the others. */
+/* Damage in one file of a directory does not stop the others from being read. */
 static struct error *scan_next_file(struct reader_state *state, struct error *damage)
 {
 	struct stream *stream = &state->stream;
@@ -196,7 +187,7 @@ static struct error *scan_next_file(struct reader_state *state, struct error *da
 	if (damage && state->reader.unfinished && stream->offset == stream->limit)
 		error_free(TAKE(damage));
 	if (state->killed && at_end && !state->reading)
-		damage = error_first(container_killed(state, stream->offset), damage);
+		damage = error_first(header_killed(state, stream->offset), damage);
 	if (damage && damage->kind == ERROR_DAMAGED)
 		error_free(TAKE(state->damage));
 	TRY(reader_keep_damage(state, damage));
@@ -211,7 +202,7 @@ static struct error *scan_next_file(struct reader_state *state, struct error *da
 			   STREAM_UNBOUNDED);
 }
 
-/* The files of a directory cover the same time, so the rounds of one say nothing of the others. */
+/* The files of a directory overlap in time, so one file's rounds cannot order the others. */
 struct error *scan_more(struct reader_state *state)
 {
 	struct source *source = &state->reader.source;

@@ -150,7 +150,7 @@ static bool buffer_pass_text(struct stream_buffer *buffer)
 	return true;
 }
 
-/* perf's closing words follow its last record when both outputs were sent to the same place. */
+/* perf's summary message follows the last record if stdout and stderr went to the same file. */
 static struct error *stream_end_in_text(struct stream *stream)
 {
 	while (stream->limit == STREAM_UNBOUNDED && buffer_pass_text(&stream->outer)) {

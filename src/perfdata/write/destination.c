@@ -98,7 +98,9 @@ void destination_note_size(struct destination *destination)
 		destination->size = status.st_size;
 }
 
-/* The file has no name left, and only its fd holds it. A copy gets this path, and takes over. */
+/*
+ * The file was unlinked, and only its fd keeps it. It is copied to this path, and writing goes on.
+ */
 static struct error *destination_rescue(struct destination *destination, const char *path)
 {
 	CLEANUP(output_file_close) struct output_file copy = { 0 };

@@ -1,4 +1,6 @@
-/* What a recording needs beyond an output file: a pipe that can be given up, and a file that stays.
+/*
+ * Adds to an output file what a recording needs: giving up on a stuck pipe, and noticing changes by
+ * others.
  */
 #pragma once
 

@@ -98,7 +98,7 @@ static void features_encode(const struct description *description, struct featur
 	}
 }
 
-/* The new sections follow the new table, unless the ones in force are still there. */
+/* The new sections follow the new table, unless they would overwrite the current sections. */
 static uint64_t file_place_sections(const struct file_form *file, uint64_t table_end, uint64_t size)
 {
 	uint64_t old_table_end = section_end(file->header.data);
@@ -111,7 +111,8 @@ static uint64_t file_place_sections(const struct file_form *file, uint64_t table
 						       MAX(start, section_end(file->sections));
 }
 
-/* Leaves the sections in `encoded`: the features, the attrs if they changed, and the spare table.
+/*
+ * Leaves the sections in `encoded`: the features, the attrs if they changed, and the spare table.
  */
 static void file_plan(struct file_form *file, uint64_t data_end,
 		      const struct description *description, bool finished, struct commit *commit)
@@ -206,7 +207,7 @@ static int file_carry_out(struct file_form *file, struct bytes records, const st
 	if (!number)
 		number = file_write_header(file, commit, data_size + records.size,
 					   commit->table.bits);
-	/* What cannot be cut off is only wasted. */
+	/* If truncation fails, the tail only wastes space. */
 	UNUSED int cut = ftruncate(file->fd, (off_t)section_end(file->sections));
 	return number;
 }

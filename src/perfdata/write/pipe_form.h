@@ -6,7 +6,7 @@
 
 /* All zeros is a pipe to which nothing has been sent. */
 struct pipe_form {
-	VECTOR(size_t) ids_sent; /* for each event that has been */
+	VECTOR(size_t) ids_sent; /* for each event that was sent */
 };
 
 MUST_CHECK struct error *pipe_form_begin(struct pipe_form *pipe,

@@ -67,7 +67,7 @@ static struct event_attr rewrite_attr(const struct rewrite *rewrite,
 	return attr;
 }
 
-/* The original gains events, ids and names while a pipe is read. */
+/* Repeated, since the original recording gains events, ids and names while a pipe is read. */
 static struct error *rewrite_copy_events(struct rewrite *rewrite)
 {
 	struct recording *own = &rewrite->own;
@@ -91,7 +91,8 @@ static struct error *rewrite_copy_events(struct rewrite *rewrite)
 	return NULL;
 }
 
-/* tacho 0.1.0 stored the id of the event tables, VENDOR-FAMILY-MODEL-STEPPING, the last two in hex.
+/*
+ * tacho 0.1.0 stored the id of the event tables, VENDOR-FAMILY-MODEL-STEPPING, the last two in hex.
  */
 static void rewrite_convert_cpu_id(struct rewrite *rewrite)
 {

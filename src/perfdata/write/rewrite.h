@@ -9,7 +9,8 @@
 
 struct rewrite_options {
 	struct writer_options output;
-	/* Samples lose their registers and copies of the stack, and the caller gives their chains.
+	/*
+	 * Samples lose their registers and copies of the stack, and the caller gives their chains.
 	 */
 	bool unwinds;
 };

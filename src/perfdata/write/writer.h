@@ -56,8 +56,10 @@ MUST_CHECK struct error *writer_checkpoint(struct writer *writer);
  */
 MUST_CHECK struct error *writer_finish(struct writer *writer);
 
-/* Bytes of records as they are stored, less those that wait to be compressed. It never falls
- * before a failure. */
+/*
+ * Bytes of records as they are stored, less those that wait to be compressed. It never falls before
+ * a failure.
+ */
 uint64_t writer_size(const struct writer *writer);
 /* Bytes of records so far, before compression. */
 uint64_t writer_plain_size(const struct writer *writer);

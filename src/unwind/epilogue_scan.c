@@ -6,7 +6,7 @@
 
 enum { MAX_PATHS = 128, LARGEST_FRAME = 1 << 24, IN_REGISTER = -1 };
 
-/* Heights and slots are from the stack pointer at the start. */
+/* A height or a slot is an offset from the stack pointer where the scan began. */
 struct path {
 	size_t at;
 	int64_t height;

@@ -1,6 +1,6 @@
 /* Steps from frames that no table describes: JIT code, assembly, code built with no tables. */
+#include "unwind/heuristic.h"
 #include "unwind/code_rule.h"
-#include "unwind/walker.h"
 
 /* Further than this above the stack pointer, a frame pointer is more likely any other number. */
 #define LARGEST_FRAME (UINT64_C(8) << 20)
@@ -10,7 +10,7 @@
 
 enum evidence {
 	NOT_A_CALLER,
-	CALLS_ANOTHER, /* which may still have jumped here */
+	CALLS_ANOTHER, /* a function that may have made a tail call to this one */
 	MAY_CALL_THIS,
 	CALLS_THIS,
 };
@@ -124,7 +124,7 @@ static bool function_load(const struct walker *walker, const struct unwind_rule 
 	return site->code.size == entry.size;
 }
 
-enum step walker_step_by_code(struct walker *walker, const struct unwind_rule *rule)
+enum step heuristic_step_by_code(struct walker *walker, const struct unwind_rule *rule)
 {
 	struct code_site site;
 
@@ -136,7 +136,8 @@ enum step walker_step_by_code(struct walker *walker, const struct unwind_rule *r
 
 /* A wrong rule finds zeros too. A coroutine's entry has no frame pointer either, and cannot return.
  */
-bool walker_is_null_root(const struct walker *walker, const struct unwind_rule *rule, uint64_t pc)
+bool heuristic_is_null_root(const struct walker *walker, const struct unwind_rule *rule,
+			    uint64_t pc)
 {
 	struct code_site site;
 
@@ -145,7 +146,8 @@ bool walker_is_null_root(const struct walker *walker, const struct unwind_rule *
 	       !code_has_effect(site.arch, site.code, EFFECT_RETURN);
 }
 
-/* What it takes to believe that the return address is still where the call left it. */
+/* The evidence that is needed to believe that the return address is still where the call left it.
+ */
 static enum evidence evidence_for_leaf(const struct walker *walker, const struct unwind_rule *rule)
 {
 	const struct unwind_arch *arch = walker->arch;
@@ -165,7 +167,7 @@ static enum evidence evidence_for_leaf(const struct walker *walker, const struct
 	return is_stale ? CALLS_THIS : CALLS_ANOTHER;
 }
 
-enum step walker_guess(struct walker *walker, const struct unwind_rule *rule)
+enum step heuristic_step(struct walker *walker, const struct unwind_rule *rule)
 {
 	const struct unwind_arch *arch = walker->arch;
 	const uint64_t *values = walker->registers.values;

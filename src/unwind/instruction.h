@@ -1,4 +1,4 @@
-/* What one machine instruction does to the stack and to the flow of control, and no more. */
+/* What one instruction does to the stack and to the flow of control, and no more. */
 #pragma once
 
 #include "base/cursor.h"
@@ -13,7 +13,7 @@ enum effect {
 	EFFECT_RETURN, /* this and all that follow transfer control */
 	/* These three go to `amount` bytes past the instruction's end. */
 	EFFECT_CALL,
-	EFFECT_BRANCH, /* or else it goes on */
+	EFFECT_BRANCH, /* conditional */
 	EFFECT_JUMP,
 	EFFECT_CALL_INDIRECT,
 	EFFECT_JUMP_INDIRECT,

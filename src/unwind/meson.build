@@ -11,6 +11,7 @@ core_sources += files(
   'prologue_scan.c',
   'rule.c',
   'walk.c',
+  'walker.c',
   'x86_64.c',
   'x86_64_decode.c',
 )

@@ -18,19 +18,19 @@ enum rule_kind {
 	RULE_FROM_FP,
 	RULE_IN_TABLE, /* the table's row must be evaluated in full */
 	RULE_SIGNAL_RETURN, /* the kernel saved every register at sp plus `cfa_offset` */
-	/* With no table, the caller is guessed and the guess is checked. */
+	/* With no table, a heuristic finds the caller and checks it. */
 	RULE_FRAME_RECORD, /* the function has set up the frame pointer, or its kind of code does */
-	RULE_NO_FRAME_RECORD, /* it seems not to have */
+	RULE_NO_FRAME_RECORD, /* its code shows no sign of setting one up */
 	RULE_STACK_SWITCH, /* the frame pointer leads to another stack, or is 0 if none called */
-	RULE_THUNK, /* it only calls on, from a frame of two words */
+	RULE_THUNK, /* CPython's trampoline: one call, from a frame of two words */
 };
 
 struct unwind_rule {
 	uint8_t kind;
-	bool is_signal_frame : 1; /* what comes next was interrupted, and did not call this */
+	bool is_signal_frame : 1; /* the next frame was interrupted, and made no call */
 	bool has_frame_record : 1; /* the frame pointer leads to the caller's, and to its address */
 	bool fp_is_under_sp : 1; /* Go on arm64: the saved frame pointer is below sp, yet valid */
-	bool is_scanned : 1; /* a guess that has the three offsets, from reading the code */
+	bool is_scanned : 1; /* it has no table, but a scan of the code gave the three offsets */
 	bool may_land : 1; /* it saves register 0, which carries an exception to its handler */
 	bool is_32_bit : 1; /* it was made from a 32-bit binary */
 	int32_t cfa_offset;
@@ -46,7 +46,7 @@ struct unwind_rule {
 
 #define RULE_NO_DEPTH UINT64_MAX
 
-/* The guess for code of which nothing is known. */
+/* The rule for code of which nothing is known. */
 extern const struct unwind_rule rule_frame_pointer;
 
 /* Each gives false if it has no answer for the address. */

@@ -15,7 +15,7 @@ struct walk_code {
 	 */
 	const struct unwind_rule *(*rule_at)(struct walk_code *code, uint64_t address,
 					     bool is_return);
-	/* Up to `size` bytes, or none if they are not at hand. Used only to check a guess. */
+	/* Up to `size` bytes, or none if they are not at hand. Only heuristics read code. */
 	struct bytes (*bytes_at)(struct walk_code *code, uint64_t address, size_t size);
 };
 

@@ -43,10 +43,5 @@ static inline void walker_move(struct walker *walker, uint64_t pc, uint64_t sp, 
 const struct unwind_rule *walker_find_caller(const struct walker *walker, uint64_t *address);
 
 enum step walker_step_by_offsets(struct walker *walker, const struct unwind_rule *rule);
-
-/* A step from a frame that has no table. The registers change only if it is taken. */
-enum step walker_guess(struct walker *walker, const struct unwind_rule *rule);
-/* A step from a frame whose table led to no caller, as when assembly pushes and does not say so. */
-enum step walker_step_by_code(struct walker *walker, const struct unwind_rule *rule);
-/* After a step from `pc` has found a return address of 0: whether that marks the top of a stack. */
-bool walker_is_null_root(const struct walker *walker, const struct unwind_rule *rule, uint64_t pc);
+enum step walker_step_by_table(struct walker *walker, const struct unwind_rule *rule);
+enum step walker_step_out_of_signal(struct walker *walker, const struct unwind_rule *rule);

@@ -20,7 +20,8 @@ CALLERS = {
 ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
     **{name: ["callers.c", *flags] for name, flags in CALLERS.items()},
     "deep": ["deep.c", SIGNED, BRIEF], "signal": ["signal.c", SIGNED, BRIEF],
-    "awkward": ["awkward.c", SIGNED]})
+    "awkward": ["awkward.c", SIGNED], "uncopied": ["uncopied.c", SIGNED],
+    "stripped": ["callers.c", "-s", "-fomit-frame-pointer", *NO_TABLES]})
 # Hardware that no other guest has, so that a missing Go skips only this boot.
 GO = Guest(cpu_model="cortex-a72", programs={"deep": ["deep.go", "-ldflags=-s -w"]})
 
@@ -62,6 +63,19 @@ def test_awkward_frames(result):
                 among="main.*leaf")
     assert_true(read(result), r"^(?!\[cut).*;in_thread;leaf", among="in_thread")
     assert_true(read(result), r"^(?!\[cut)[^;]+;in_coroutine;leaf", among="in_coroutine")
+
+
+@ARM64.check(recorded("uncopied in_handler", "handler") + recorded("uncopied sparse", "sparse"))
+def test_what_the_kernel_cannot_copy_is_read_from_memory(result):
+    handler, sparse = read(result, "handler"), read(result, "sparse")
+    assert stacks.share(handler, MAIN + "raiser;.*;in_handler", among="in_handler") > 0.8
+    assert stacks.share(sparse, MAIN + "sparse", among="sparse") > 0.8
+
+
+@ARM64.check(recorded("stripped 3"))
+def test_stripped_code_with_no_tables_is_read(result):
+    assert_true(read(result), r"^\[unknown\];__libc_start_main[^;]*;[^;]+(;\[unknown\]){3}$",
+                among=r"\[unknown\]$")
 
 
 @GO.check(recorded("deep"))

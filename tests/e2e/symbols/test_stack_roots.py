@@ -95,6 +95,19 @@ def test_llds_plt_has_its_caller_while_it_binds(build):
         assert found and all(re.fullmatch(MAIN + "[^;]+", stack) for stack in found), found
 
 
+@pytest.mark.parametrize("function, callers", [("in_handler", "raiser;.*"), ("sparse", "")])
+def test_what_the_kernel_cannot_copy_is_read_from_memory(build, function, callers):
+    found = record(build("uncopied.c"), function, rate=1000)
+    assert stacks.share(found, MAIN + callers + function, among=function) > 0.8
+
+
+def test_a_sample_within_an_exec_is_not_cut():
+    found = record("sh", "-c", "for i in $(seq 150); do /bin/true; done", rate=5000)
+    if not any("execve" in stack for stack in found):
+        pytest.skip("the kernel is not sampled, or its names are hidden")
+    assert_true(found, r"^(?!\[cut)", among="load_elf_binary")
+
+
 def test_libraries_in_a_zip_are_named_and_unwound(build):
     page, offsets = os.sysconf("SC_PAGESIZE"), []
     with zipfile.ZipFile("app.zip", "w") as archive:

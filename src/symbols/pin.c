@@ -5,7 +5,7 @@
 enum {
 	MAX_COPIED = 64 << 20, /* of all files that could stay open instead */
 	MAX_SMALL_TABLES = 4 << 20,
-	MAX_CODE_AND_LINES = 1 << 20,
+	MAX_CODE_AND_LINES = 256 << 10,
 	MAX_CHECKSUMMED = 32 << 20,
 };
 

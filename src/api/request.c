@@ -50,7 +50,9 @@ struct error *request_begin(struct request *request, const char *events, enum ta
 
 struct error *request_plan(struct request *request)
 {
-	struct plan_options options = { .start_disabled = true, .notes = &request->notes };
+	struct plan_options options = { .in_library = true,
+					.start_disabled = true,
+					.notes = &request->notes };
 
 	catalogue_free(TAKE(request->catalogue));
 	if (request->target.kind == TARGET_CPUS)

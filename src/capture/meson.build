@@ -29,6 +29,7 @@ core_sources += files(
   'sample/id_remap.c',
   'sample/merge.c',
   'sample/overwrite.c',
+  'sample/own_samples.c',
   'sample/prompt.c',
   'sample/prompt_reader.c',
   'sample/queue.c',

@@ -4,6 +4,7 @@ core_sources += files(
   'cmdline.c',
   'cpu_watch.c',
   'cpuid.c',
+  'hotplug.c',
   'launch.c',
   'own_counter.c',
   'perf.c',

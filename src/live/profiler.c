@@ -191,6 +191,22 @@ static void mark_add(struct profiler_state *state, uint32_t type, uint64_t time)
 			     NULL, time);
 }
 
+/*
+ * Events on whole CPUs would sample the synthesis, so they wait for it. The sideband cannot wait:
+ * it reports what changes while /proc is read.
+ */
+static struct error *capture_start(struct profiler_state *state)
+{
+	const struct plan *plan = state->plan;
+	bool waits = !target_has_tasks(plan->target) && !plan->options.start_disabled;
+
+	if (waits)
+		TRY(drain_switch(state->live.drain, NULL, false));
+	TRY(drain_start(state->live.drain));
+	TRY(live_source_synthesize(&state->live, plan));
+	return waits ? drain_switch(state->live.drain, NULL, true) : NULL;
+}
+
 struct error *profiler_start(struct profiler *profiler, const struct session_options *wanted)
 {
 	struct profiler_state *state = state_of(profiler);
@@ -205,8 +221,7 @@ struct error *profiler_start(struct profiler *profiler, const struct session_opt
 	state->walk.watch = profiler->session->watch;
 	state->live.early_pin.objects = profiler->session->objects;
 	uint64_t time = plan_now(plan);
-	TRY(drain_start(state->live.drain));
-	TRY(live_source_synthesize(&state->live, plan));
+	TRY(capture_start(state));
 	eventfd_write(state->ready, 1);
 	if (plan->options.start_disabled || plan->target->kind == TARGET_COMMAND)
 		return NULL;

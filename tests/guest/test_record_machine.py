@@ -10,7 +10,7 @@ import support
 from guest import Guest
 
 MACHINE = Guest(cpus=3, append="maxcpus=2", programs=["puppet.c"])
-PMU = Guest(icount=True, programs=["puppet.c"])
+PMU = Guest(icount=True, programs=["puppet.c", "brief.c"])
 
 RECORD = "tacho record -e page-faults:u -c 1"
 CONTROLLED = "--control fifo:control,ack"
@@ -180,12 +180,73 @@ def test_kernel_probes_have_whole_stacks_and_leave_nothing(result):
 
 
 @MACHINE.check("""
-tacho record -o $OUT/others -a -e syscalls:sys_enter_ppoll,syscalls:sys_enter_getppid \\
-    --exclude-perf --user-callchains --all-user puppet sleep 150 calls 3
+tacho record -o $OUT/others -a -e sched:sched_switch,syscalls:sys_enter_getppid \\
+    --exclude-perf --user-callchains puppet sleep 150 calls 3 >/dev/null &
+echo $!; wait $!
 """)
 def test_exclude_perf_covers_every_thread_of_the_recorder(result):
-    names = script(result.out / "others", "comm").split()
-    assert names.count("puppet") == 3 and "tacho" not in names
+    samples = script(result.out / "others", "comm,event")
+    assert len(re.findall(r"puppet +syscalls", samples)) == 3
+    assert result.stdout.strip() not in script(result.out / "others", "pid").split()
+
+
+OWN_EVENTS = {"faults": "minor-faults", "pages": "kmem:mm_page_alloc", "reads": "kprobe:vfs_read",
+              "clock": "cpu-clock", "switches": "sched:sched_switch"}
+
+
+@MACHINE.check("set -e" + "".join(f"""
+tacho record -o $OUT/{name} -a -g -e {event} {'-F 200' if name == 'clock' else '-c 1'} \\
+    sh -c 'sleep 1; read line </proc/uptime' &
+echo {name} $!; wait $!""" for name, event in OWN_EVENTS.items()))
+def test_the_recorders_own_work_does_not_feed_back(result):
+    for name, own in map(str.split, result.stdout.splitlines()):
+        pids = script(result.out / name, "pid").split()
+        if name in ("clock", "switches"):
+            assert own in pids
+        else:
+            assert 0 < len(pids) < 600 and own not in pids, name
+
+
+@MACHINE.check("""
+tacho record -o $OUT/timers -a -e kprobe:hrtimer_interrupt -g sleep 1 &
+echo $!; wait $!
+""")
+def test_interrupts_that_land_on_the_recorder_are_kept(result):
+    samples = script(result.out / "timers", "pid,event")
+    assert re.search(rf"\b{result.stdout.strip()} +kprobe", samples)
+
+
+@MACHINE.check("""
+set -e
+state=/sys/devices/system/cpu/cpu1/hotplug/state
+cat $state | tee settled >state
+mount --bind state $state
+trap "umount $state" EXIT
+settle_soon='(sleep 1; dd if=settled of=state conv=notrunc 2>/dev/null) &'
+cat settled
+echo 100 >state; eval "$settle_soon"
+tacho stat -a -e cs cat state
+tacho stat -a -e cs sh -c "echo 100 >state; $settle_soon"
+cat state
+""")
+def test_no_event_is_opened_or_closed_on_a_cpu_that_is_changing_state(result):
+    """A real change is too brief to aim at, so a file over the CPU's state shows one halfway."""
+    settled, once_open, once_closed = result.stdout.split()
+    assert once_open == once_closed == settled != "100"
+
+
+@MACHINE.check(f"""{PRELUDE}
+{RECORD} -o $OUT/churn -a {CONTROLLED} &
+ask ping
+for round in 1 2 3 4 5 6 7 8 9 10; do
+    echo 0 >/sys/devices/system/cpu/cpu1/online; echo 1 >/sys/devices/system/cpu/cpu1/online
+done
+ask ping; ask ping
+taskset -c 1 puppet second 40
+ask stop; wait $!
+""")
+def test_a_cpu_that_comes_and_goes_without_a_pause_is_measured_afterwards(result):
+    assert by_cpu(result.out / "churn") == {(1, "second"): 40}
 
 
 @MACHINE.check(f"""
@@ -220,6 +281,19 @@ def test_cycles_are_the_default_where_there_is_a_pmu(result):
     whole = [sample for sample in samples if re.search(r"spinning\n.* obey\n.* main\n", sample)]
     assert "cpu-clock" not in result.stderr and all("cycles" in sample for sample in samples)
     assert len(whole) > len(samples) * 0.8
+
+
+@PMU.check("tacho record -o $OUT/brief brief 150")
+def test_cycles_account_for_threads_that_are_shorter_than_a_period(result):
+    """Under icount a cycle is a nanosecond, and each kind of thread works for 0.4 s."""
+    cycles = collections.Counter()
+    for line in script(result.out / "brief", "comm,period,event").splitlines():
+        comm, period, event = line.split()
+        assert event.startswith("cycles")
+        cycles[comm] += int(period)
+    assert min(cycles["worker"], cycles["brief"]) > 0.95 * 400_000_000
+    # The kernel removes a thread's events before the end of its exit, which is slow here.
+    assert 0.85 < cycles.total() / int(result.stdout) < 1.05
 
 
 @PMU.check("tacho record -o $OUT/wall --off-cpu puppet spin 10 sleep 50")

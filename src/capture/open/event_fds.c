@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "capture/open/attach.h"
 #include "capture/open/open_errors.h"
+#include "kernel/hotplug.h"
 #include "kernel/perf.h"
 #include "kernel/permissions.h"
 #include "kernel/topology.h"
@@ -13,9 +14,6 @@
 enum {
 	/* What a recording still opens once its events are: its file, and files to unwind with. */
 	SAMPLER_SPARE_FDS = 8,
-	/* A CPU is listed as online a moment before it takes events. */
-	ARRIVAL_TRIES = 200,
-	ARRIVAL_PAUSE_US = 1000,
 	SWITCH_PAUSE_US = 200,
 };
 
@@ -57,18 +55,12 @@ static struct error *fd_slot_start(const struct event_fds *fds, const struct fd_
 /* It is no error if the CPU has left again: its return will be seen. */
 static struct error *cpu_open(struct event_fds *fds, int cpu, bool uncore)
 {
-	struct fd_slot fd_slot = { .tid = -1, .cpu = cpu, .uncore = uncore };
+	struct error *error = fd_slot_open(
+		fds, (struct fd_slot){ .tid = -1, .cpu = cpu, .uncore = uncore }, START_OFF);
 
-	for (int tries = ARRIVAL_TRIES; tries > 0; tries--) {
-		struct error *error = fd_slot_open(fds, fd_slot, START_OFF);
-
-		if (!error || error->number != ENODEV)
-			return error;
-		error_free(error);
-		if (cpu_is_offline(cpu))
-			break;
-		usleep(ARRIVAL_PAUSE_US);
-	}
+	if (!error || error->number != ENODEV)
+		return error;
+	error_free(error);
 	return NULL;
 }
 
@@ -315,6 +307,7 @@ struct error *event_fds_follow_cpu(struct event_fds *fds, int cpu, bool online)
 
 	if (!fd_slot_fds(fds, fd_slot))
 		return NULL;
+	hotplug_await(cpu);
 	/* A CPU-wide event died when its CPU left, even if the CPU is back by now. */
 	fd_slots_retire(fds, -1, cpu);
 	notes_add(notes, NULL, "CPU %d %s at %" PRIu64 ".%03" PRIu64 " s; %s", cpu,

@@ -5,6 +5,7 @@
 
 #include "capture/open/diagnosis.h"
 #include "capture/open/fallback.h"
+#include "kernel/hotplug.h"
 #include "kernel/perf.h"
 #include "kernel/topology.h"
 
@@ -103,7 +104,7 @@ bool event_fds_inherits(const struct event_fds *fds)
 	return false;
 }
 
-bool cpu_is_offline(int cpu)
+static bool cpu_is_offline(int cpu)
 {
 	AUTO_NUMBER_SET struct number_set online = { 0 };
 
@@ -331,6 +332,8 @@ struct error *fd_slot_open(struct event_fds *fds, struct fd_slot fd_slot, enum f
 
 	if (!fd_slot_is_wanted(fds, &fd_slot))
 		return NULL;
+	if (fd_slot.tid < 0)
+		hotplug_await(fd_slot.cpu);
 	TRY(vector_reserve(&fds->fd_slots, fds->fd_slots.count + 1));
 	TRY_ALLOCATE(fd_slot.events = calloc(count, sizeof(*fd_slot.events)));
 	for (size_t i = 0; i < count; i++)
@@ -387,6 +390,8 @@ void fd_slot_close_range(struct event_fds *fds, size_t first, size_t end)
 {
 	for (struct fd_slot *fd_slot = fds->fd_slots.items + first; first < end;
 	     first++, fd_slot++) {
+		if (fd_slot->events && fd_slot->tid < 0)
+			hotplug_await(fd_slot->cpu);
 		for (size_t i = fds->plan->events.count; fd_slot->events && i-- > 0;)
 			fd_slot_close_event(fd_slot, (uint32_t)i);
 		free(TAKE(fd_slot->events));

@@ -48,7 +48,6 @@ enum fd_slot_start {
 	START_ON,
 };
 
-bool cpu_is_offline(int cpu);
 /* Whether the events pass from a thread to the threads that it starts. */
 bool event_fds_inherits(const struct event_fds *fds);
 bool fd_slot_wants(const struct event_fds *fds, const struct fd_slot *fd_slot, uint32_t event);

@@ -32,6 +32,7 @@ struct planned_event {
 	bool rate_is_free;
 	/* Its samples and switch records account for the CPU time of the target's threads. */
 	bool covers_cpu_time;
+	bool skips_own_samples; /* see capture/sample/own_samples.h */
 	bool keeps_switches; /* the user asked for those records too */
 	uint64_t threshold; /* for ROLE_OFF_CPU: shorter waits are summed */
 	enum event_fate fate;
@@ -45,6 +46,7 @@ struct plan_options {
 	bool start_disabled;
 	/* For the events that have no u, k or h of their own. */
 	bool all_user, all_kernel;
+	bool in_library; /* this process has work of its own, besides measuring */
 	struct notes *notes; /* for fallbacks and for CPUs that come and go; may be NULL */
 	/*
 	 * For -vv, or NULL. Called before each open with no `result`, then with its fd or -errno.

@@ -1,5 +1,6 @@
 #include "capture/sample/backpressure.h"
 
+#include "capture/sample/own_samples.h"
 #include "capture/sample/sampling.h"
 #include "wire/chain.h"
 #include "wire/encode.h"
@@ -118,14 +119,20 @@ static struct record *other_take(struct backpressure *backpressure, const struct
 	return copy;
 }
 
+static bool sample_is_excluded(const struct record *record, int pid, const struct origin *origin)
+{
+	return pid && (pid == origin->excluded_pid ||
+		       (pid == origin->own_pid &&
+			!sample_is_from_interrupt(record, &origin->event->attr)));
+}
+
 bool backpressure_add(struct backpressure *backpressure, const struct record *record,
 		      const struct sample_id *sample_id, uint64_t period)
 {
 	const struct origin *origin = id_remap_find(backpressure->id_remap, sample_id->id);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
-	if (!origin ||
-	    (is_sample && origin->excluded_pid && origin->excluded_pid == sample_id->pid))
+	if (!origin || (is_sample && sample_is_excluded(record, sample_id->pid, origin)))
 		return false;
 	backpressure->time = sample_id->time;
 	struct record *copy = is_sample ? sample_take(backpressure, record, origin->event) :

@@ -90,13 +90,15 @@ static struct error *id_remap_add(struct id_remap *id_remap, struct sampler_ids 
 
 	for (size_t i = id_remap->list.count; i < ids.count; i++) {
 		const struct sampler_id *id = &ids.items[i];
+		const struct planned_event *planned = &id_remap->plan->events.items[id->event];
 		bool is_sideband = id->event == plan_find(id_remap->plan, ROLE_SIDEBAND);
 		struct origin origin = {
 			.event = recording->events.items[is_sideband ? 0 : id->event],
 			.index = (uint32_t)i,
 			.cpu = id->cpu,
 			.is_sideband = is_sideband,
-			.excluded_pid = id_remap->plan->events.items[id->event].event->excluded_pid,
+			.excluded_pid = planned->event->excluded_pid,
+			.own_pid = planned->skips_own_samples ? getpid() : 0,
 			.series = id_map_get(&id_remap->series_by_place,
 					     id_pair(id->event, (uint32_t)id->cpu)),
 		};

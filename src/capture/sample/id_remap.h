@@ -16,6 +16,7 @@ struct origin {
 	int cpu; /* or -1 */
 	bool is_sideband;
 	int excluded_pid; /* whose samples are not wanted, or 0 */
+	int own_pid; /* whose samples are wanted only from interrupts, or 0 */
 	/* The rest is for an event whose samples carry counts, which readers subtract by id. */
 	uint32_t series; /* or NO_ID */
 	bool has_base;

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/sample/dither.h"
+#include "capture/sample/own_samples.h"
 #include "kernel/permissions.h"
 #include "wire/arch.h"
 
@@ -448,6 +449,8 @@ struct error *sampling_configure(const struct sampling_options *options,
 		first->keeps_switches = true;
 	}
 	coverage_configure(plan);
+	vector_each(planned, &plan->events)
+		own_samples_configure(plan, planned);
 	sideband_configure(options, plan, &plan->events.items[plan_find(plan, ROLE_SIDEBAND)].attr);
 	return NULL;
 }

@@ -2,7 +2,7 @@
 
 #define MAX_PRECISE_IP 3
 
-static struct error *letters_check(struct resolver *resolver, struct word word)
+static struct error *letters_check(struct resolver *resolver, struct syntax_word word)
 {
 	for (const char *letter = word.text; letter && *letter; letter++) {
 		resolver->blame = word.at + (size_t)(letter - word.text);
@@ -20,14 +20,14 @@ static struct error *letters_check(struct resolver *resolver, struct word word)
 	return NULL;
 }
 
-static void letters_count(struct word word, unsigned int counts[static 128])
+static void letters_count(struct syntax_word word, unsigned int counts[static 128])
 {
 	for (const char *letter = word.text; letter && *letter; letter++)
 		counts[(unsigned char)*letter]++;
 }
 
-struct error *modifiers_apply(struct resolver *resolver, struct event *event, struct word own,
-			      struct word group)
+struct error *modifiers_apply(struct resolver *resolver, struct event *event,
+			      struct syntax_word own, struct syntax_word group)
 {
 	struct event_modifiers *modifiers = &event->modifiers;
 	struct event_attr *attr = &event->attr;

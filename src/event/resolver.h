@@ -27,7 +27,7 @@ struct resolver {
 };
 
 /* Notes the word as the place of the error, and gives the error back. */
-RETURNS_ERROR static inline struct error *blame(struct resolver *resolver, struct word word,
+RETURNS_ERROR static inline struct error *blame(struct resolver *resolver, struct syntax_word word,
 						struct error *error)
 {
 	resolver->blame = word.at;
@@ -60,7 +60,7 @@ struct error *term_unknown(struct resolver *resolver, struct pmu *pmu, const str
 
 /* modifiers.c. Applies the event's modifiers and its group's, either of which may be absent. */
 MUST_CHECK struct error *modifiers_apply(struct resolver *resolver, struct event *event,
-					 struct word own, struct word group);
+					 struct syntax_word own, struct syntax_word group);
 
 /* resolve_name.c. Adds no draft, and gives no error, if the name means nothing here. */
 MUST_CHECK struct error *resolve_name(struct resolver *resolver, const struct spec *spec);

@@ -60,14 +60,15 @@ static struct error *expected(struct scanner *scanner, const char *what)
 }
 
 /* The word is the text from `start` to the scanner's place. */
-static struct error *word_keep(struct scanner *scanner, size_t start, struct word *word)
+static struct error *word_keep(struct scanner *scanner, size_t start, struct syntax_word *word)
 {
 	word->at = start;
 	word->text = arena_text_span(scanner->arena, scanner->text + start, scanner->at - start);
 	return word->text ? NULL : error_no_memory();
 }
 
-static struct error *quoted_scan(struct scanner *scanner, const char *what, struct word *word)
+static struct error *quoted_scan(struct scanner *scanner, const char *what,
+				 struct syntax_word *word)
 {
 	size_t start = scanner->at;
 
@@ -79,7 +80,7 @@ static struct error *quoted_scan(struct scanner *scanner, const char *what, stru
 }
 
 static struct error *word_scan(struct scanner *scanner, const char *ends, const char *what,
-			       struct word *word)
+			       struct syntax_word *word)
 {
 	size_t start = scanner->at;
 
@@ -151,7 +152,7 @@ static struct error *breakpoint_scan(struct scanner *scanner, struct spec *spec)
 }
 
 /* As a name, but the "::" of C++ and Rust is part of it. */
-static struct error *function_scan(struct scanner *scanner, struct word *word)
+static struct error *function_scan(struct scanner *scanner, struct syntax_word *word)
 {
 	size_t start = scanner->at;
 

@@ -7,13 +7,13 @@
 #define MODIFIER_LETTERS "ukhIGHpPSDWebRX"
 
 /* A piece of the text, without its quotes. */
-struct word {
+struct syntax_word {
 	const char *text; /* NULL if it was left out */
 	size_t at;
 };
 
 struct term {
-	struct word name, value;
+	struct syntax_word name, value;
 	struct term *next;
 };
 
@@ -26,15 +26,15 @@ enum spec_kind {
 };
 
 struct spec_group {
-	struct word name, modifiers;
+	struct syntax_word name, modifiers;
 };
 
 /* One event as it was typed. */
 struct spec {
 	enum spec_kind kind;
-	struct word whole, name, second, length, modifiers;
+	struct syntax_word whole, name, second, length, modifiers;
 	bool on_return; /* uretprobe or kretprobe */
-	struct word term_text; /* what stands between the slashes */
+	struct syntax_word term_text; /* what stands between the slashes */
 	struct term *terms;
 	const struct spec_group *group; /* NULL outside braces */
 	struct spec *next;

@@ -9,7 +9,7 @@
 /* Of a C++ function. */
 struct definition {
 	struct unit *unit;
-	struct value reference;
+	struct dwarf_value reference;
 	uint32_t earlier_plus_one; /* with the same name */
 };
 
@@ -19,7 +19,7 @@ struct defined_name {
 };
 
 static struct error *definition_add(struct definitions *definitions, struct unit *unit,
-				    struct value reference, bool is_cxx)
+				    struct dwarf_value reference, bool is_cxx)
 {
 	struct function_entry function = value_function(unit, reference);
 	bool is_mangled = function.name && text_after(function.name, "_Z");
@@ -52,7 +52,7 @@ struct error *definitions_add(struct definitions *definitions, const struct inli
 
 	vector_each(offset, &inlines->definitions)
 		TRY(definition_add(definitions, inlines->unit,
-				   (struct value){ DW_FORM_ref4, *offset }, is_cxx));
+				   (struct dwarf_value){ DW_FORM_ref4, *offset }, is_cxx));
 	/* dwz and link-time optimization keep the inlined function in another unit. */
 	vector_each(call, &inlines->calls) {
 		uint64_t key = call->origin << 16 | call->origin_form;
@@ -62,7 +62,8 @@ struct error *definitions_add(struct definitions *definitions, const struct inli
 			continue;
 		TRY(id_map_set(&seen, key, 0));
 		TRY(definition_add(definitions, inlines->unit,
-				   (struct value){ call->origin_form, call->origin }, is_cxx));
+				   (struct dwarf_value){ call->origin_form, call->origin },
+				   is_cxx));
 	}
 	return NULL;
 }

@@ -41,7 +41,7 @@ static uint64_t lowest_code_address(const struct elf *elf)
 /* The roots are read since .debug_aranges is often absent, or lists only some of the units. */
 static struct error *find_units(struct dwarf *dwarf)
 {
-	struct entry root;
+	struct dwarf_entry root;
 
 	TRY(dwarf_file_add_units(&dwarf->shared, 0, UINT64_MAX));
 	TRY(dwarf_file_add_units(&dwarf->file, 0, UINT64_MAX));
@@ -86,7 +86,7 @@ static void unit_index_free(struct unit_index *index)
 
 static struct error *read_unit(struct dwarf *dwarf, struct unit *unit, struct unit_index *index)
 {
-	struct entry root;
+	struct dwarf_entry root;
 
 	if (!unit_read_root(unit, &root))
 		return NULL;
@@ -174,8 +174,8 @@ static const struct inlined_call *call_named(struct dwarf *dwarf, struct unit_in
 	call->is_judged = true;
 	if (!definitions_overload(dwarf_definitions(dwarf, address), call->name))
 		return call;
-	signature_write(index->inlines.unit, (struct value){ call->origin_form, call->origin },
-			&parameters);
+	signature_write(index->inlines.unit,
+			(struct dwarf_value){ call->origin_form, call->origin }, &parameters);
 
 	const char *whole =
 		arena_format(&dwarf->arena, "%s%s", call->name, output_string(&parameters));

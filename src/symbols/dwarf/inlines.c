@@ -11,7 +11,8 @@ struct walk {
 	uint32_t offset; /* of the current entry, in the unit */
 };
 
-static struct error *enter_function(struct walk *walk, const struct entry *entry, uint32_t *inner)
+static struct error *enter_function(struct walk *walk, const struct dwarf_entry *entry,
+				    uint32_t *inner)
 {
 	struct ranges *ranges = &walk->inlines->functions;
 	size_t before = ranges->list.count;
@@ -23,7 +24,7 @@ static struct error *enter_function(struct walk *walk, const struct entry *entry
 		       vector_push(&walk->inlines->definitions, walk->offset);
 }
 
-static struct error *enter_call(struct walk *walk, const struct entry *entry, uint32_t *inner)
+static struct error *enter_call(struct walk *walk, const struct dwarf_entry *entry, uint32_t *inner)
 {
 	struct inlines *inlines = walk->inlines;
 	struct inlined_call call = {
@@ -45,7 +46,7 @@ static struct error *visit(struct walk *walk, const struct abbreviation *abbrevi
 {
 	bool is_function = abbreviation->tag == DW_TAG_subprogram;
 	bool is_call = abbreviation->tag == DW_TAG_inlined_subroutine && walk->caller != NO_CODE;
-	struct entry entry;
+	struct dwarf_entry entry;
 
 	*inner = walk->caller;
 	if (!is_function && !is_call) {
@@ -110,7 +111,7 @@ struct inlined_call *inlines_call(struct inlines *inlines, uint32_t index)
 
 	if (!call->name) {
 		struct function_entry function = value_function(
-			inlines->unit, (struct value){ call->origin_form, call->origin });
+			inlines->unit, (struct dwarf_value){ call->origin_form, call->origin });
 
 		call->name = function.name;
 		call->start_line = function.line;
@@ -122,7 +123,8 @@ uint32_t inlines_start_line(struct inlines *inlines, uint64_t address)
 {
 	const struct range *range = ranges_find(&inlines->functions, address);
 
-	return range ? value_function(inlines->unit, (struct value){ DW_FORM_ref4, range->value })
+	return range ? value_function(inlines->unit,
+				      (struct dwarf_value){ DW_FORM_ref4, range->value })
 			       .line :
 		       0;
 }

@@ -37,7 +37,7 @@ static struct line_file read_list_entry(const struct unit *unit, struct cursor f
 
 	while (format_count-- > 0) {
 		uint64_t meaning = cursor_uleb(&formats);
-		struct value value = read_value(unit, header, cursor_uleb(&formats));
+		struct dwarf_value value = read_value(unit, header, cursor_uleb(&formats));
 
 		if (meaning == DW_LNCT_path)
 			file.name = value_text(unit, value);
@@ -195,7 +195,7 @@ static struct error *run_program(struct line_machine *machine, struct cursor pro
 }
 
 struct error *line_table_read(struct line_table *table, const struct unit *unit,
-			      const struct entry *root, uint64_t lowest)
+			      const struct dwarf_entry *root, uint64_t lowest)
 {
 	enum { LENGTH_SIZE_LIMIT = 12 };
 	struct line_machine machine = { table, *unit, lowest, .row = FIRST_ROW };

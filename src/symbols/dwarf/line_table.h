@@ -26,7 +26,7 @@ struct line_table {
 
 /* A damaged table gives the sequences that are whole. `lowest` is as in entry_add_ranges(). */
 MUST_CHECK struct error *line_table_read(struct line_table *table, const struct unit *unit,
-					 const struct entry *root, uint64_t lowest);
+					 const struct dwarf_entry *root, uint64_t lowest);
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
 /* NULL if there is no such file. */
 const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena);

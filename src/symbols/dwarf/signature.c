@@ -51,11 +51,12 @@ static const char *suffix_of(uint16_t tag)
 
 /* A qualifier of the parameter itself is no part of a signature. Of `this`, only its class's are.
  */
-static void type_write(struct unit *unit, struct value type, bool is_this, struct output *output)
+static void type_write(struct unit *unit, struct dwarf_value type, bool is_this,
+		       struct output *output)
 {
 	const char *suffixes[STEP_LIMIT], *name = NULL;
 	size_t count = 0;
-	struct entry entry;
+	struct dwarf_entry entry;
 
 	for (int step = 0;
 	     step < STEP_LIMIT && type.form && (unit = value_follow(unit, type, &entry)); step++) {
@@ -80,7 +81,7 @@ static void type_write(struct unit *unit, struct value type, bool is_this, struc
 }
 
 struct parameters {
-	struct value this_type, types[PARAMETER_LIMIT];
+	struct dwarf_value this_type, types[PARAMETER_LIMIT];
 	size_t count;
 	bool is_variadic;
 };
@@ -90,7 +91,7 @@ static void parameters_read(struct unit *unit, uint64_t offset, struct parameter
 	struct cursor cursor = section_cursor(unit->file->info, offset,
 					      MIN(unit->end - offset, PARAMETERS_SIZE_LIMIT));
 	bool is_in_pack = false;
-	struct entry entry;
+	struct dwarf_entry entry;
 
 	for (int depth = 0; depth >= 0 && !cursor.failed && parameters->count < PARAMETER_LIMIT;) {
 		const struct abbreviation *abbreviation = unit_next_entry(unit, &cursor);
@@ -115,10 +116,10 @@ static void parameters_read(struct unit *unit, uint64_t offset, struct parameter
 	}
 }
 
-void signature_write(struct unit *unit, struct value function, struct output *output)
+void signature_write(struct unit *unit, struct dwarf_value function, struct output *output)
 {
 	struct parameters parameters = { 0 };
-	struct entry entry;
+	struct dwarf_entry entry;
 
 	/* Only the first declaration is sure to list every parameter. */
 	for (int step = 0; step < STEP_LIMIT && function.form; step++) {

@@ -5,4 +5,4 @@
 #include "symbols/dwarf/values.h"
 
 /* Appends them as the demangler would, as in "(char const*, int) const", but with no scopes. */
-void signature_write(struct unit *unit, struct value function, struct output *output);
+void signature_write(struct unit *unit, struct dwarf_value function, struct output *output);

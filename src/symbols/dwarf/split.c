@@ -59,7 +59,7 @@ static bool find_parts(struct elf *package, uint64_t id, uint64_t parts[PART_COU
 }
 
 /* A split unit names no bases: its tables start right after their headers. */
-static void attach(struct unit *unit, const struct unit *skeleton, const struct entry *root,
+static void attach(struct unit *unit, const struct unit *skeleton, const struct dwarf_entry *root,
 		   const uint64_t parts[PART_COUNT])
 {
 	uint64_t length_size = unit->offset_size == 8 ? 12 : 4;
@@ -75,10 +75,10 @@ static void attach(struct unit *unit, const struct unit *skeleton, const struct 
 }
 
 static struct unit *find_unit(struct dwarf_file *dwarf, const uint64_t *parts,
-			      const struct unit *skeleton, const struct entry *root)
+			      const struct unit *skeleton, const struct dwarf_entry *root)
 {
 	static const uint64_t whole[PART_COUNT];
-	struct entry own_root;
+	struct dwarf_entry own_root;
 
 	if (error_discard(dwarf_file_add_units(dwarf, parts ? parts[PART_INFO] : 0,
 					       parts ? parts[PART_INFO] + 1 : UINT64_MAX)))
@@ -105,7 +105,7 @@ static struct section_reader *last_info(struct elf *elf, struct section_reader *
 
 /* Takes the file. With `parts`, it is the package, and the unit is the one that they lead to. */
 static struct unit *take_unit(struct split_files *files, struct elf *elf, const uint64_t *parts,
-			      const struct unit *skeleton, const struct entry *root)
+			      const struct unit *skeleton, const struct dwarf_entry *root)
 {
 	AUTO(elf_close) struct elf *owned = parts ? NULL : elf;
 	AUTO(split_file_close) struct split_file *file = elf ? malloc(sizeof(*file)) : NULL;
@@ -125,7 +125,7 @@ static struct unit *take_unit(struct split_files *files, struct elf *elf, const 
 }
 
 static struct unit *find_in_package(struct split_files *files, const struct unit *skeleton,
-				    const struct entry *root)
+				    const struct dwarf_entry *root)
 {
 	uint64_t parts[PART_COUNT] = { 0 };
 	struct path name, path;
@@ -140,7 +140,7 @@ static struct unit *find_in_package(struct split_files *files, const struct unit
 }
 
 struct unit *split_files_find(struct split_files *files, const struct unit *skeleton,
-			      const struct entry *root)
+			      const struct dwarf_entry *root)
 {
 	const struct debug_search *search = files->search;
 	const char *name = value_text(skeleton, root->fields[FIELD_SPLIT_NAME]);

@@ -14,5 +14,5 @@ struct split_files {
 
 /* The unit that the skeleton stands for, known by its id; or NULL. */
 struct unit *split_files_find(struct split_files *files, const struct unit *skeleton,
-			      const struct entry *root);
+			      const struct dwarf_entry *root);
 void split_files_free(struct split_files *files);

@@ -145,12 +145,12 @@ static int form_size(const struct unit *unit, uint64_t form)
 	}
 }
 
-struct value read_value(const struct unit *unit, struct cursor *cursor, uint64_t form)
+struct dwarf_value read_value(const struct unit *unit, struct cursor *cursor, uint64_t form)
 {
 	if (form == DW_FORM_indirect)
 		form = cursor_uleb(cursor);
 
-	struct value value = { .form = (uint16_t)form };
+	struct dwarf_value value = { .form = (uint16_t)form };
 	int size = form_size(unit, form);
 
 	switch (size == VARIES ? form : 0) {
@@ -258,7 +258,7 @@ const struct abbreviation *unit_next_entry(struct unit *unit, struct cursor *cur
 	return found;
 }
 
-static enum field field_of(uint16_t attribute)
+static enum dwarf_field field_of(uint16_t attribute)
 {
 	/* Plus one, so that an attribute which is not listed has 0. */
 	static const uint8_t standard[] = {
@@ -287,7 +287,8 @@ static enum field field_of(uint16_t attribute)
 	};
 
 	if (attribute < COUNT_OF(standard))
-		return standard[attribute] ? (enum field)(standard[attribute] - 1) : FIELD_IGNORED;
+		return standard[attribute] ? (enum dwarf_field)(standard[attribute] - 1) :
+					     FIELD_IGNORED;
 	switch (attribute) {
 	case DW_AT_MIPS_linkage_name:
 		return FIELD_LINKAGE_NAME;
@@ -305,13 +306,13 @@ static enum field field_of(uint16_t attribute)
 }
 
 void unit_read_entry(const struct unit *unit, const struct abbreviation *abbreviation,
-		     struct cursor *cursor, struct entry *entry)
+		     struct cursor *cursor, struct dwarf_entry *entry)
 {
-	*entry = (struct entry){ .tag = abbreviation->tag };
+	*entry = (struct dwarf_entry){ .tag = abbreviation->tag };
 	for (uint32_t i = 0; i < abbreviation->form_count; i++) {
 		const struct attribute_form *form =
 			&unit->forms.items[abbreviation->first_form + i];
-		struct value *value = &entry->fields[field_of(form->name)];
+		struct dwarf_value *value = &entry->fields[field_of(form->name)];
 
 		*value = read_value(unit, cursor, form->form);
 		if (form->form == DW_FORM_implicit_const)
@@ -331,7 +332,7 @@ void unit_skip_entry(const struct unit *unit, const struct abbreviation *abbrevi
 }
 
 static bool read_entry_within(struct unit *unit, uint64_t offset, uint64_t size,
-			      struct entry *entry)
+			      struct dwarf_entry *entry)
 {
 	struct cursor cursor = section_cursor(unit->file->info, offset, size);
 	const uint8_t *start = cursor.at;
@@ -345,7 +346,7 @@ static bool read_entry_within(struct unit *unit, uint64_t offset, uint64_t size,
 	return !cursor.failed;
 }
 
-bool unit_entry_at(struct unit *unit, uint64_t offset, struct entry *entry)
+bool unit_entry_at(struct unit *unit, uint64_t offset, struct dwarf_entry *entry)
 {
 	if (offset < unit->root_offset || offset >= unit->end)
 		return false;

@@ -19,14 +19,14 @@ struct abbreviation {
 };
 
 /* An attribute's value, before the tables that it may point into are looked at. */
-struct value {
+struct dwarf_value {
 	uint16_t form; /* 0 if the entry lacks the attribute */
 	uint64_t number;
 	const char *text; /* for DW_FORM_string */
 };
 
 /* The attributes that matter here. */
-enum field {
+enum dwarf_field {
 	FIELD_NAME,
 	FIELD_LINKAGE_NAME,
 	FIELD_ORIGIN, /* the entry that this one is an instance or the definition of */
@@ -54,10 +54,10 @@ enum field {
 	FIELD_COUNT,
 };
 
-struct entry {
+struct dwarf_entry {
 	uint16_t tag;
 	uint64_t children; /* the offset of the first, or 0. Only unit_entry_at() sets it. */
-	struct value fields[FIELD_COUNT];
+	struct dwarf_value fields[FIELD_COUNT];
 };
 
 struct unit {
@@ -96,15 +96,15 @@ void dwarf_file_free(struct dwarf_file *file);
 /* Reads a 32- or 64-bit length, and says which it was. */
 uint64_t read_length(struct cursor *cursor, uint8_t *offset_size);
 uint64_t read_sized(struct cursor *cursor, unsigned size);
-struct value read_value(const struct unit *unit, struct cursor *cursor, uint64_t form);
+struct dwarf_value read_value(const struct unit *unit, struct cursor *cursor, uint64_t form);
 
 /* Reads the code that starts an entry. NULL at the end of a list, or if the cursor has failed. */
 const struct abbreviation *unit_next_entry(struct unit *unit, struct cursor *cursor);
 /* One of these two must follow, before any other call for the unit. */
 void unit_read_entry(const struct unit *unit, const struct abbreviation *abbreviation,
-		     struct cursor *cursor, struct entry *entry);
+		     struct cursor *cursor, struct dwarf_entry *entry);
 void unit_skip_entry(const struct unit *unit, const struct abbreviation *abbreviation,
 		     struct cursor *cursor);
-bool unit_entry_at(struct unit *unit, uint64_t offset, struct entry *entry);
+bool unit_entry_at(struct unit *unit, uint64_t offset, struct dwarf_entry *entry);
 /* Frees what was read for its entries, which is read again if it is needed. */
 void unit_forget(struct unit *unit);

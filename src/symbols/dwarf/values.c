@@ -11,7 +11,7 @@ static bool read_table(struct section_reader *table, uint64_t base, uint64_t ind
 	return !cursor.failed;
 }
 
-const char *value_text(const struct unit *unit, struct value value)
+const char *value_text(const struct unit *unit, struct dwarf_value value)
 {
 	const struct dwarf_file *file = unit->file;
 	uint64_t offset;
@@ -47,18 +47,18 @@ static uint64_t indexed_address(const struct unit *unit, uint64_t index)
 	return address;
 }
 
-static bool is_address_index(struct value value)
+static bool is_address_index(struct dwarf_value value)
 {
 	return value.form == DW_FORM_addrx || value.form == DW_FORM_GNU_addr_index ||
 	       (value.form >= DW_FORM_addrx1 && value.form <= DW_FORM_addrx4);
 }
 
-static uint64_t value_address(const struct unit *unit, struct value value)
+static uint64_t value_address(const struct unit *unit, struct dwarf_value value)
 {
 	return is_address_index(value) ? indexed_address(unit, value.number) : value.number;
 }
 
-bool unit_read_root(struct unit *unit, struct entry *root)
+bool unit_read_root(struct unit *unit, struct dwarf_entry *root)
 {
 	if (!unit_entry_at(unit, unit->root_offset, root))
 		return false;
@@ -77,7 +77,7 @@ bool unit_read_root(struct unit *unit, struct entry *root)
 static struct unit *unit_holding(struct dwarf_file *file, uint64_t offset)
 {
 	size_t low = 0, high = file ? file->units.count : 0;
-	struct entry root;
+	struct dwarf_entry root;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -93,7 +93,8 @@ static struct unit *unit_holding(struct dwarf_file *file, uint64_t offset)
 	return NULL;
 }
 
-struct unit *value_follow(struct unit *unit, struct value reference, struct entry *entry)
+struct unit *value_follow(struct unit *unit, struct dwarf_value reference,
+			  struct dwarf_entry *entry)
 {
 	uint64_t offset = reference.number;
 
@@ -115,10 +116,10 @@ struct unit *value_follow(struct unit *unit, struct value reference, struct entr
 	return unit && unit_entry_at(unit, offset, entry) ? unit : NULL;
 }
 
-struct function_entry value_function(struct unit *unit, struct value reference)
+struct function_entry value_function(struct unit *unit, struct dwarf_value reference)
 {
 	struct function_entry function = { 0 };
-	struct entry entry;
+	struct dwarf_entry entry;
 
 	for (int step = 0;
 	     step < ORIGIN_STEP_LIMIT && (unit = value_follow(unit, reference, &entry)); step++) {
@@ -204,7 +205,7 @@ static bool read_range(struct range_reader *reader, struct cursor *cursor)
 }
 
 /* Finds the list that the value stands for. */
-static struct section_reader *find_list(const struct unit *unit, struct value value,
+static struct section_reader *find_list(const struct unit *unit, struct dwarf_value value,
 					uint64_t *offset)
 {
 	*offset = value.number;
@@ -228,10 +229,10 @@ static struct error *add_range(uint64_t start, uint64_t end, uint64_t lowest, ui
 						NULL;
 }
 
-struct error *entry_add_ranges(const struct unit *unit, const struct entry *entry, uint64_t lowest,
-			       uint32_t number, struct ranges *ranges)
+struct error *entry_add_ranges(const struct unit *unit, const struct dwarf_entry *entry,
+			       uint64_t lowest, uint32_t number, struct ranges *ranges)
 {
-	struct value high = entry->fields[FIELD_HIGH];
+	struct dwarf_value high = entry->fields[FIELD_HIGH];
 
 	if (!entry->fields[FIELD_RANGES].form) {
 		uint64_t start = value_address(unit, entry->fields[FIELD_LOW]);

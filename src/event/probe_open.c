@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "event/parse.h"
+#include "kernel/hotplug.h"
 #include "kernel/perf.h"
 
 static enum trial event_try(const struct event *event)
@@ -54,6 +55,7 @@ static int member_open(const struct event *event, int group)
 	/* Arm counts a disabled leader towards its group only if an exec would enable it. */
 	attr.disabled = attr.enable_on_exec = group < 0;
 	attr.exclude_kernel |= !for_cpu;
+	hotplug_await(cpu);
 	return perf_open(&attr, for_cpu ? -1 : 0, cpu, group, PERF_FLAG_FD_CLOEXEC);
 }
 

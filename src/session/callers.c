@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* In place of an offset. 0 is "not worked out yet", and is no function's start. */
+/* Stand-ins for an offset. 0 means "not computed yet", and no function starts there. */
 #define ANY_FUNCTION UINT64_MAX
 #define NO_FUNCTION (UINT64_MAX - 1)
 
@@ -12,15 +12,15 @@ static const struct unwind_rule *rule_of(const struct location *location)
 }
 
 /*
- * With no binary nothing can be checked. CPython's trampolines are passed as well: they leave the
- * frame pointer alone, and hide only the interpreter's own function that called them.
+ * With no binary nothing can be checked. CPython's trampolines are accepted too: they leave the
+ * frame pointer alone, and hide only the interpreter function that called them.
  */
 static bool leads_on(const struct unwind_rule *rule)
 {
 	return rule->has_frame_record || rule->kind == RULE_NO_BINARY || rule->kind == RULE_THUNK;
 }
 
-/* Workers may race to work these out, and all come to the same. */
+/* Workers may race to compute these values, and all get the same result. */
 static uint64_t remembered(uint64_t *slot, const struct location *location,
 			   uint64_t (*find)(const struct location *location))
 {
@@ -137,7 +137,7 @@ enum stack_end callers_check_skid(struct frame ip, struct frame *frames, size_t 
 	while (first < *count && is_kernels(frames[first]) && !is_kernels(ip))
 		first++;
 	if (first == *count || is_kernels(frames[first]) != is_kernels(ip)) {
-		/* The chain was asked to leave out the ip's context. */
+		/* The event's attr leaves the ip's context out of the chain. */
 		return end;
 	}
 	for (size_t at = first; at < MIN(first + 2, *count); at++) {
@@ -210,7 +210,7 @@ enum stack_end callers_check_copy(const struct location *interrupted, const stru
 {
 	if (*count == 0)
 		return end;
-	/* A first step that finds no code is what a frame of the wrong shape mostly gives. */
+	/* A frame with an unexpected layout mostly shows as a first caller that is in no code. */
 	bool is_sound = interrupted ? has_same_frame(frames[0].location, interrupted) :
 			*count > 1  ? may_have_called(frames[1].location, frames[0].location) :
 				      end != STACK_CUT_BAD_FRAME;

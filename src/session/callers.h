@@ -1,6 +1,6 @@
 /*
- * Takes from a sample's frames the callers that cannot be vouched for. Each function may lower
- * *count, and gives how the stack then ends. Any thread.
+ * Removes from a sample's frames the callers that may be false. Each function may lower *count, and
+ * returns how the stack then ends. Any thread.
  */
 #pragma once
 

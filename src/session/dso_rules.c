@@ -1,4 +1,4 @@
-/* Finds the unwind rule for a location in the best thing that its object has to offer. */
+/* Finds the unwind rule for a location, from the best source that its object has. */
 #include "base/text.h"
 #include "session/dso.h"
 #include "unwind/code_rule.h"

@@ -80,5 +80,6 @@ def test_stripped_code_with_no_tables_is_read(result):
 
 @GO.check(recorded("deep"))
 def test_go_keeps_its_frame_pointer_under_the_stack_pointer(result):
+    """A busy host has the goroutine preempted often, and mcall is then on another stack."""
     whole = r"^runtime\.goexit;runtime\.main;main\.main;(main\.down;){61}main\.bottom"
-    assert_true(read(result), whole, among=r"main\.bottom")
+    assert_true(read(result), whole, among=r"main\.bottom(?!.*runtime\.mcall)")

@@ -66,6 +66,9 @@ def test_public_files_match_their_manifest():
     assert rows
     for row in rows:
         reading = ["-f", "-i", folder / row["path"]]
+        if "v1-magic" in str(row):
+            assert "in the format PERFFILE" in tacho("report", *reading, status=2).stderr
+            continue
         statistics = tacho("report", "--stats", *reading).stdout
         assert sample_count(statistics) == int(row["samples"]), row["path"]
         if row["period_sum"]:

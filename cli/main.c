@@ -56,6 +56,63 @@ static struct error *command_parse(const struct command *command, char *settings
 	return NULL;
 }
 
+/* As in perf, the first three letters are enough. */
+static struct error *subcommand_find(const struct command *parent, const char *word,
+				     const struct command **found)
+{
+	AUTO_OUTPUT struct output words = { 0 };
+
+	for (const struct command *const *each = parent->subcommands; *each; each++) {
+		const char *name = (*each)->name + strlen(parent->name) + 1;
+
+		*found = *each;
+		if (word && strlen(word) >= 3 && text_after(name, word))
+			return NULL;
+		output_format(&words, "%s%s", words.size ? ", " : "", name);
+	}
+	return error_hint(word ? error_new(ERROR_USAGE, "'%s %s' is not a tacho command",
+					   parent->name, word) :
+				 error_new(ERROR_USAGE, "'%s' needs a subcommand", parent->name),
+			  "the subcommands are %s", output_string(&words));
+}
+
+static bool command_has_option(const struct command *command, const char *name)
+{
+	option_table_each(table, command->tables) {
+		option_each(option, table) {
+			if (option->name && text_equal(option->name, name))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Takes the subcommand's word out of argv. With --help before that word, the command stays. */
+static struct error *subcommand_choose(const struct command **command, char **argv)
+{
+	const struct command *parent = *command;
+	AUTO_FREE char *settings = calloc(1, parent->settings_size + sizeof(bool));
+	struct operands operands;
+	size_t count = 0;
+
+	while (argv[count])
+		count++;
+	/* Parsing moves the operands to the front. */
+	AUTO_FREE char **copy = calloc(count + 1, sizeof(*copy));
+	TRY_ALLOCATE(settings && copy);
+	memcpy(copy, argv, count * sizeof(*copy));
+	TRY(command_parse(parent, settings, copy, &operands));
+	if (settings[parent->settings_size])
+		return NULL;
+	TRY(subcommand_find(parent, operands.words[0], command));
+	char **word = argv + count - operands.count;
+	if (word != argv + 1 && !command_has_option(*command, parent->tables->options->name))
+		return error_new(ERROR_USAGE, "the options of '%s' go after those words",
+				 (*command)->name);
+	memmove(word, word + 1, (size_t)operands.count * sizeof(*argv));
+	return NULL;
+}
+
 static struct error *command_run(const struct command *command, char **argv,
 				 struct invocation *invocation)
 {
@@ -94,6 +151,10 @@ static struct error *dispatch(char **words, struct invocation *invocation)
 	const struct command *command = command_find(*words);
 	if (!command)
 		return command_unknown(*words);
+	if (command->subcommands && help && words[1])
+		TRY(subcommand_find(command, words[1], &command));
+	if (command->subcommands && !help)
+		TRY(subcommand_choose(&command, words));
 	return help ? print_help(command) : command_run(command, words, invocation);
 }
 

@@ -27,7 +27,7 @@ def read_entries(name: str) -> Iterator[tuple[str, set[str], str]]:
 
 def add_entries(page: roff.Page, title: str, name: str, command: Command | None) -> None:
     entries = [(term, text) for term, commands, text in read_entries(name)
-               if not command or commands & {command.name, "all"}]
+               if not command or commands & {command.name.split()[0], "all"}]
     if entries:
         page.section(title)
     for term, text in entries:
@@ -71,19 +71,23 @@ def add_options(page: roff.Page, command: Command) -> None:
 def add_ending(page: roff.Page, command: Command | None, see_also: str) -> None:
     add_entries(page, "EXIT STATUS", "statuses.txt", command)
     add_entries(page, "ENVIRONMENT", "environment.txt", command)
-    add_examples(page, command.name if command else "tacho")
+    add_examples(page, command.name.split()[0] if command else "tacho")
     page.section("SEE ALSO")
     page.paragraphs(see_also)
 
 
 def command_page(command: Command, version: str) -> roff.Page:
-    page = roff.Page(f"tacho-{command.name}", 1, version)
-    page.names([f"tacho-{command.name}"], command.summary)
+    page = roff.Page(command.page_name, 1, version)
+    page.names([command.page_name], command.summary)
     page.section("SYNOPSIS")
     for form in command.usage.splitlines():
         page.synopsis(f"tacho {command.name}", form)
     page.section("DESCRIPTION")
     page.paragraphs(command.description)
+    if command.subcommands:
+        page.section("SUBCOMMANDS")
+    for each in command.subcommands:
+        page.item(roff.prose(f"{each.page_name}(1)"), roff.sentence(each.summary))
     add_options(page, command)
     add_ending(page, command, "tacho(1), for how options are written and for the other commands.")
     return page
@@ -108,5 +112,7 @@ def overview_page(commands: list[Command], version: str) -> roff.Page:
 
 def make(commands: list[Command], version: str) -> dict[str, str]:
     """The text of each file, by its path."""
-    pages = [overview_page(commands, version), *(command_page(each, version) for each in commands)]
+    pages = [overview_page(commands, version), *(
+        command_page(each, version) for command in commands
+        for each in [command, *command.subcommands])]
     return {page.file_name: page.text() for page in pages}

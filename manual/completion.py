@@ -38,9 +38,14 @@ def forms_of(command: Command) -> dict[str, str]:
     return dict(re.findall(r"(?m)^([a-z]+) (.*)", command.usage))
 
 
+def form_of(command: Command, word: str, usage: str) -> Command:
+    own = [each for each in command.subcommands if each.name.split()[1] == word]
+    return dataclasses.replace((own or [command])[0], name=f"{command.name}-{word}", usage=usage,
+                               operands="command" if "COMMAND" in usage else "words")
+
+
 def with_forms(commands: list[Command]) -> list[Command]:
-    return commands + [dataclasses.replace(command, name=f"{command.name}-{word}", usage=usage,
-                                           operands="command" if "COMMAND" in usage else "words")
+    return commands + [form_of(command, word, usage)
                        for command in commands for word, usage in forms_of(command).items()]
 
 

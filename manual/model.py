@@ -35,6 +35,11 @@ class Command:
     description: str
     operands: Literal["none", "words", "command"]
     options: list[Option]
+    subcommands: list["Command"]
+
+    @property
+    def page_name(self) -> str:
+        return "tacho-" + self.name.replace(" ", "-")
 
     def options_that(self, effect: str) -> list[Option]:
         return [option for option in self.options if option.effect == effect]
@@ -44,6 +49,11 @@ def options_of(tables: list[dict[str, Any]]) -> list[Option]:
     return [Option(table["title"], **row) for table in tables for row in table["options"]]
 
 
+def commands_of(rows: list[dict[str, Any]]) -> list[Command]:
+    return [Command(options=options_of(fields.pop("tables")),
+                    subcommands=commands_of(fields.pop("subcommands", [])), **fields)
+            for fields in rows]
+
+
 def read_commands(path: Path) -> list[Command]:
-    return [Command(options=options_of(fields.pop("tables")), **fields)
-            for fields in json.loads(path.read_text())]
+    return commands_of(json.loads(path.read_text()))

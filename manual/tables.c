@@ -57,7 +57,7 @@ static void write_table(struct json_writer *json, const struct command *command,
 	json_close(json, '}');
 }
 
-static void write_command(struct json_writer *json, const struct command *command)
+static void write_members(struct json_writer *json, const struct command *command)
 {
 	static const char *const operand_uses[] = {
 		[OPERANDS_NONE] = "none",
@@ -65,7 +65,6 @@ static void write_command(struct json_writer *json, const struct command *comman
 		[OPERANDS_COMMAND] = "command",
 	};
 
-	json_open(json, NULL, '{');
 	write_member(json, "name", command->name);
 	write_member(json, "summary", command->summary);
 	write_member(json, "usage", command->usage);
@@ -74,6 +73,19 @@ static void write_command(struct json_writer *json, const struct command *comman
 	json_open(json, "tables", '[');
 	option_table_each(table, command->tables)
 		write_table(json, command, table);
+	json_close(json, ']');
+}
+
+static void write_command(struct json_writer *json, const struct command *command)
+{
+	json_open(json, NULL, '{');
+	write_members(json, command);
+	json_open(json, "subcommands", '[');
+	for (const struct command *const *each = command->subcommands; each && *each; each++) {
+		json_open(json, NULL, '{');
+		write_members(json, *each);
+		json_close(json, '}');
+	}
 	json_close(json, ']');
 	json_close(json, '}');
 }

@@ -51,6 +51,11 @@ struct command {
 	struct error *(*run)(void *settings, struct invocation *invocation);
 	/* Frees what parsing put in the settings, whether or not run() was called. May be NULL. */
 	void (*free_settings)(void *settings);
+	/*
+	 * Or NULL. The first operand then chooses one of these, each named "NAME WORD", and it is
+	 * run in place of run(). Options before that operand are handed to it. NULL ends the list.
+	 */
+	const struct command *const *subcommands;
 };
 
 /* In the order that help shows them; NULL ends the list. */

@@ -3,7 +3,10 @@
 #include "capture/sample/sampling_parse.h"
 #include "cli/common/capture_run.h"
 #include "cli/common/message.h"
+#include "cli/common/result_file.h"
 #include "kernel/permissions.h"
+#include "render/report/json.h"
+#include "session/event_kind.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct feed_options, member)
 
@@ -19,7 +22,7 @@ struct feed_state {
 	struct event_list events;
 	struct plan plan;
 	struct profiler *profiler;
-	bool is_released, is_idle, is_stopped, is_finished;
+	bool is_released, is_idle, is_stopped, is_finished, is_described;
 };
 
 static struct error *parse_ring_size(void *field, const char *value)
@@ -50,6 +53,20 @@ const struct cli_option feed_target_options[] = {
 	{ 't', "tid", "TID,...", "only these threads", AT(TEXT, capture.tids) },
 	{ 'G', "cgroup", "NAME", "only the tasks of this cgroup, live",
 	  AT(LIST, capture.events.cgroups) },
+	{ 0 },
+};
+
+const struct cli_option feed_parent_options[] = {
+	{ 'i', "input", "FILE", "read this recording, or standard input for '-'",
+	  AT(TEXT, input.path) },
+	{ 'f', "force", NULL, "also read a file that belongs to another user",
+	  AT(FLAG, input.force) },
+	{ 0, "kallsyms", "FILE", "take the kernel's names from this copy of /proc/kallsyms",
+	  AT(TEXT, input.kallsyms) },
+	{ 0, "vmlinux", "FILE", "take the kernel's names from this image",
+	  AT(TEXT, input.vmlinux) },
+	{ 'v', "verbose", NULL, "'tacho script' prints the events", .type = OPTION_REFUSED },
+	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints the events", .type = OPTION_REFUSED },
 	{ 0 },
 };
 
@@ -128,6 +145,7 @@ static struct error *live_open(struct feed_state *state, struct feed_options *op
 								 .kallsyms = input->kallsyms,
 								 .vmlinux = input->vmlinux },
 						    .skip_stacks = !state->needs.stacks,
+						    .owner_counts_samples = state->needs.skip_names,
 						    .max_stack = (uint32_t)input->max_stack,
 					    }));
 	state->feed = (struct feed){ state->profiler->recording, state->profiler->session, true };
@@ -142,9 +160,15 @@ static struct error *recording_open(struct feed_state *state, struct feed_option
 	filter->pids = filter->pids ?: options->capture.pids;
 	filter->tids = filter->tids ?: options->capture.tids;
 	TRY(input_open_file(&options->input, &state->input));
-	TRY(input_start(state->input, (struct input_needs){ .skip_stacks = !state->needs.stacks,
-							    .streams = state->needs.streams,
-							    .skip_lines = true }));
+	bool has_stacks = false;
+	vector_each(event, &state->input->source->recording->events)
+		has_stacks |= recorded_has_stacks(*event);
+	state->needs.skip_names |= state->needs.shallow_stacks && !has_stacks;
+	TRY(input_start(state->input,
+			(struct input_needs){ .skip_stacks = !state->needs.stacks,
+					      .streams = state->needs.streams,
+					      .skip_lines = true,
+					      .skip_names = state->needs.skip_names }));
 	state->feed = (struct feed){ state->input->source->recording, state->input->session };
 	return NULL;
 }
@@ -160,13 +184,20 @@ static const char *live_request(const struct feed_options *options,
 	return options->capture.all_cpus ? "--all-cpus" : NULL;
 }
 
+bool feed_is_live(const struct feed_options *options, const struct feed_needs *needs,
+		  const struct invocation *invocation)
+{
+	const struct capture_options *capture = &options->capture;
+
+	return !options->input.path && (live_request(options, invocation) || capture->pids ||
+					capture->tids || capture->cpus || !needs->reads_by_default);
+}
+
 struct error *feed_open(struct feed_options *options, const struct feed_needs *needs,
 			struct invocation *invocation, struct feed **result)
 {
-	const struct capture_options *capture = &options->capture;
 	const char *request = live_request(options, invocation);
-	bool is_live = !options->input.path && (request || capture->pids || capture->tids ||
-						capture->cpus || !needs->reads_by_default);
+	bool is_live = feed_is_live(options, needs, invocation);
 
 	if (request && !is_live)
 		return error_hint(error_new(ERROR_USAGE, "%s does not go with --input", request),
@@ -275,24 +306,60 @@ struct error *feed_next(struct feed *feed, const struct item **item)
 {
 	struct feed_state *state = state_of(feed);
 
-	return state->input ? recording_next(state->input, item) : live_next(state, item);
+	TRY(state->input ? recording_next(state->input, item) : live_next(state, item));
+	feed->session->quality.samples +=
+		state->needs.skip_names && *item && (*item)->kind == ITEM_SAMPLE;
+	return NULL;
 }
 
-struct error *feed_describe(struct feed *feed, struct notes *notes)
+struct error *feed_check_output(struct feed *feed, const char *path)
 {
-	struct input *input = state_of(feed)->input;
+	const struct feed_state *state = state_of(feed);
 
-	return input ? input_describe(input, notes) : quality_describe(feed->session, notes);
+	if (!state->input)
+		return result_file_check(path, program_path(state->invocation->operands.words[0]));
+	TRY(result_file_check(path, state->input->options->kallsyms));
+	return result_file_check(path, state->input->name);
+}
+
+static struct error *feed_describe(struct feed_state *state)
+{
+	struct quality *quality = &state->feed.session->quality;
+
+	if (state->is_described)
+		return NULL;
+	state->is_described = true;
+	if (state->needs.shallow_stacks || state->needs.skip_names) {
+		memset(quality->stack_ends, 0, sizeof(quality->stack_ends));
+		quality->stack_ends[STACK_WHOLE] = quality->samples;
+	}
+	return state->input ? input_describe(state->input, &state->feed.notes) :
+			      quality_describe(state->feed.session, &state->feed.notes);
+}
+
+struct error *feed_end_json(struct feed *feed, struct json_writer *json)
+{
+	struct feed_state *state = state_of(feed);
+	AUTO_NOTES struct notes notes = { 0 };
+
+	TRY(feed_describe(state));
+	if (state->input)
+		input_note_damage(state->input, &notes);
+	notes_add_all(&notes, &state->run.notes);
+	notes_add_all(&notes, &feed->notes);
+	notes_write_json(&notes, json);
+	json_close(json, '}');
+	output_char(json->output, '\n');
+	return NULL;
 }
 
 struct error *feed_finish(struct feed *feed)
 {
-	struct input *input = state_of(feed)->input;
-	AUTO_NOTES struct notes notes = { 0 };
+	struct feed_state *state = state_of(feed);
 
-	TRY(feed_describe(feed, &notes));
-	message_notes(&notes);
-	return input ? input_damage(input) : NULL;
+	TRY(feed_describe(state));
+	message_notes(&feed->notes);
+	return state->input ? input_damage(state->input) : NULL;
 }
 
 void feed_close(struct feed *feed)
@@ -307,6 +374,7 @@ void feed_close(struct feed *feed)
 	int *status = &state->invocation->status;
 	if (!has_ended && *status != EXIT_CANNOT_RUN && *status != EXIT_NOT_FOUND)
 		*status = EXIT_OK;
+	notes_free(&feed->notes);
 	input_close(state->input);
 	profiler_close(state->profiler);
 	capture_run_close(&state->run);

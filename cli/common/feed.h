@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "base/json_writer.h"
 #include "capture/sample/sampling.h"
 #include "cli/common/capture_options.h"
 #include "cli/common/command.h"
@@ -33,6 +34,8 @@ struct feed_options {
 extern const struct cli_option feed_source_options[];
 /* -a -C -p -t -G. With a recording, -C, -p and -t choose among its samples. */
 extern const struct cli_option feed_target_options[];
+/* What perf takes before a subcommand that has a feed. Fills a struct feed_options. */
+extern const struct cli_option feed_parent_options[];
 
 /* clang-format off */
 #define FEED_OPTION_TABLES(settings, member)                           \
@@ -45,6 +48,8 @@ struct feed_needs {
 	/* As for -e, or NULL. Live, they are opened after those of `capture.events`. */
 	const char *events;
 	bool stacks; /* live: as for -g, unless `sampling` has a mode */
+	bool shallow_stacks; /* only the innermost callers are named, so a cut needs no note */
+	bool skip_names; /* no code is named: no symbols are read, and none are missed in a note */
 	/* With no target, no command and no -i, read perf.data. Otherwise trace every CPU. */
 	bool reads_by_default;
 	bool whole_machine; /* live: every CPU is traced, also while a command runs */
@@ -70,8 +75,11 @@ struct feed {
 	bool is_live;
 	/* The query's to set: the bytes that it keeps for this generation. */
 	uint64_t query_size;
+	struct notes notes; /* the query may add its own */
 };
 
+bool feed_is_live(const struct feed_options *options, const struct feed_needs *needs,
+		  const struct invocation *invocation);
 /* The options and the invocation must outlast the feed. A command starts at the first item. */
 MUST_CHECK struct error *feed_open(struct feed_options *options, const struct feed_needs *needs,
 				   struct invocation *invocation, struct feed **feed);
@@ -80,9 +88,11 @@ MUST_CHECK struct error *feed_open(struct feed_options *options, const struct fe
  * time to flush what has been written.
  */
 MUST_CHECK struct error *feed_next(struct feed *feed, const struct item **item);
-/* Adds how far the items can be trusted, after the last. */
-MUST_CHECK struct error *feed_describe(struct feed *feed, struct notes *notes);
-/* After the results: prints those notes, and gives a recording's damage. */
+/* Refuses a path for the result that would replace the recording. */
+MUST_CHECK struct error *feed_check_output(struct feed *feed, const char *path);
+/* After the last item: adds the member "notes" to the result's object, and closes that. */
+MUST_CHECK struct error *feed_end_json(struct feed *feed, struct json_writer *json);
+/* After the results: prints how far they can be trusted, and gives a recording's damage. */
 MUST_CHECK struct error *feed_finish(struct feed *feed);
 /* Ends a launched command that still runs, and sets the invocation's status to the command's. */
 void feed_close(struct feed *feed);

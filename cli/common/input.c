@@ -232,6 +232,10 @@ struct error *input_start(struct input *input, struct input_needs needs)
 	filters_write(input, &filters);
 	TRY(output_flush(&filters));
 	session.owner_counts_samples = input->is_excerpt = needs.is_passed_on && filters.size > 0;
+	if (needs.skip_names) {
+		session.preload = NAMES_NONE;
+		session.owner_counts_samples = true;
+	}
 	if (!needs.streams)
 		input->progress = progress_start(text_base_name(input->name));
 	TRY(session_open(input->source, &session, &input->session));

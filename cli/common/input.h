@@ -47,6 +47,7 @@ struct input_needs {
 	bool records; /* input_next() also gives the records that are not samples */
 	bool hidden; /* input_next() also gives what is FILTER_HIDDEN */
 	bool streams; /* results are written while reading, so they are their own progress */
+	bool skip_names; /* no code is named; the caller counts samples in the quality */
 	bool skip_lines; /* with stacks, lines are otherwise read ahead */
 	/*
 	 * The result is a file that may be passed on. If it is filtered, the notes say so, and tell

@@ -166,13 +166,13 @@ void pairing_observe(struct pairing *pairing, const struct item *item)
 void pairing_describe(const struct pairing *pairing, const char *what, struct notes *notes)
 {
 	if (pairing->dropped_at_loss)
-		notes_add(notes, "give larger rings with -m",
-			  "%" PRIu64 " %s are left out: records were lost before they ended",
-			  pairing->dropped_at_loss, what);
+		notes_add_as(notes, NOTE_LOSS, "give larger rings with -m",
+			     "%" PRIu64 " %s are left out: records were lost before they ended",
+			     pairing->dropped_at_loss, what);
 	if (pairing->dropped_at_limit)
-		notes_add(notes, "check that each begin event has an end event",
-			  "%" PRIu64 " %s are left out: more than %d were in progress at once",
-			  pairing->dropped_at_limit, what, PAIRING_MAX_OPEN);
+		notes_add_as(notes, NOTE_LOSS, "check that each begin event has an end event",
+			     "%" PRIu64 " %s are left out: more than %d were in progress at once",
+			     pairing->dropped_at_limit, what, PAIRING_MAX_OPEN);
 }
 
 void pairing_free(struct pairing *pairing)

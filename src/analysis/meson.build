@@ -1,6 +1,7 @@
 core_sources += files(
   'call_tree.c',
   'comparison.c',
+  'contention.c',
   'diff_match.c',
   'distribution.c',
   'excerpt.c',
@@ -12,5 +13,7 @@ core_sources += files(
   'pairing.c',
   'profile.c',
   'row_batches.c',
+  'sched_latency.c',
+  'schedule.c',
   'time_spans.c',
 )

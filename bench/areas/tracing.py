@@ -1,0 +1,35 @@
+"""Queries on tracepoints"""
+from typing import Iterator
+
+from harness.lab import CASES, PROGRAMS, TACHO, Lab, each_tool, tools
+from harness.table import Row, memory_row, ratio_at_most, wall_row
+
+SCHED_EVENTS = "sched:sched_switch,sched:sched_waking,sched:sched_stat_runtime"
+TEN_TIMES_SOONER = ratio_at_most(1 / 10)
+
+
+def title(lab: Lab, path: str) -> str:
+    return f"{lab.sample_count(tools()[TACHO], path):,} events"
+
+
+def sched(lab: Lab) -> Iterator[Row]:
+    """Two processes that switch to each other give a whole schedule without -a."""
+    program = lab.build(PROGRAMS / "switches.c")
+    lab.run(tools()[TACHO], "record", "-m", "64M", "-e", SCHED_EVENTS, "-o", "sched.data", "--",
+            program, int(175_000 * lab.scale))
+    for view in ["latency", "timehist", "map"]:
+        costs = lab.race(each_tool("sched", view, "-i", "sched.data"))
+        name = f"{title(lab, 'sched.data')}, `sched {view}`"
+        yield wall_row(name, costs, TEN_TIMES_SOONER)
+        yield memory_row(name, costs)
+
+
+def lock(lab: Lab) -> Iterator[Row]:
+    program = lab.build(CASES / "locks.c")
+    lab.run(tools()[TACHO], "lock", "record", "-m", "64M", "-o", "lock.data", "--",
+            program, int(400_000 * lab.scale), 1)
+    costs = lab.race(each_tool("lock", "contention", "-i", "lock.data"))
+    yield wall_row(f"{title(lab, 'lock.data')}, `lock contention`", costs, TEN_TIMES_SOONER)
+
+
+BENCHMARKS = [sched, lock]

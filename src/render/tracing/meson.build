@@ -1,0 +1,7 @@
+render_sources += files(
+  'contention.c',
+  'durations.c',
+  'sched_map.c',
+  'sched_tables.c',
+  'sched_timehist.c',
+)

@@ -41,8 +41,8 @@ def distinct_programs(lab: Lab) -> Iterator[Row]:
 
 def jit_churn(lab: Lab) -> Iterator[Row]:
     program = lab.build(CASES / "jit_churn.c")
-    for name, words in {**CONSUMERS,
-                        "record --switch-output=1s": [*RECORD, "--switch-output=1s"]}.items():
+    series: Command = [*RECORD, "--switch-output=1s"]
+    for name, words in [*CONSUMERS.items(), ("record --switch-output=1s", series)]:
         long, short = (footprint(lab, words, program, int(count * lab.scale))[0]
                        for count in (1_500_000, 300_000))
         yield Row(f"`{name}`, five times the JIT functions: peak RSS", megabytes,

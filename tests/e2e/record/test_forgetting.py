@@ -65,8 +65,7 @@ def test_a_large_program_that_is_deleted_keeps_its_names_and_stacks(build, old):
         recording.wait_until(lambda: b"large" in pathlib.Path("perf.data").read_bytes()
                              and recording.record_counts()["SAMPLE"])
         os.unlink("large")
-        recording.wait_until(
-            lambda: not any(link.endswith("large (deleted)") for link in open_files(running.process)))
+        recording.wait_until(lambda: "large (deleted)" not in str(open_files(running.process)))
         do("first", 100)
         running.end()
     hits = [frames for _, _, frames in recording.stacks() if frames[0] == "first"]

@@ -335,20 +335,6 @@ struct error *input_next(struct input *input, const struct item **item)
 	return NULL;
 }
 
-struct error *input_fill(struct input *input, struct profile *profile)
-{
-	*profile = (struct profile){ .session = input->session };
-	for (const struct item *item;;) {
-		TRY(input_next(input, &item));
-		if (!item)
-			break;
-		if (item->kind == ITEM_SAMPLE)
-			TRY(profile_add(profile, item, 0));
-	}
-	profile_seal(profile);
-	return NULL;
-}
-
 static struct error *input_redact(const struct input *input, struct notes *notes)
 {
 	return notes_redact(notes, input->session, input->kept_tasks.items,
@@ -360,6 +346,7 @@ struct error *input_describe(struct input *input, struct notes *notes)
 	filters_note(input, notes);
 	reader_add_notes(input->reader, notes);
 	TRY(quality_describe(input->session, notes));
+	notes_sort(notes);
 	return input->is_excerpt ? input_redact(input, notes) : NULL;
 }
 
@@ -375,7 +362,7 @@ void input_note_damage(const struct input *input, struct notes *notes)
 	const struct error *damage = input->session->damage;
 
 	if (damage)
-		notes_add(notes, damage->hint, "%s", damage->message);
+		notes_add_as(notes, NOTE_LOSS, damage->hint, "%s", damage->message);
 }
 
 struct error *input_damage(struct input *input)

@@ -3,8 +3,7 @@
  * filter. A command opens the input, takes its items, writes its results, and then finishes:
  *
  *	TRY(input_open(&settings->input, (struct input_needs){ 0 }, &input));
- *	TRY(input_fill(input, &profile));
- *	TRY(draw(&profile));
+ *	TRY(input_next(input, &item)); until there is none
  *	return input_finish(input);
  */
 #pragma once
@@ -92,8 +91,6 @@ MUST_CHECK struct error *input_check_result(const struct input *input, const cha
 MUST_CHECK struct error *input_next(struct input *input, const struct item **item);
 /* Sets `verdict`, for a command that takes items from the session itself. */
 MUST_CHECK struct error *input_judge(struct input *input, const struct item *item);
-/* Starts the profile, adds every remaining sample and seals it. The caller frees it. */
-MUST_CHECK struct error *input_fill(struct input *input, struct profile *profile);
 
 /*
  * After the last item: when the recording began and ended, as far as --time selects it. Gives how

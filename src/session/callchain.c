@@ -32,9 +32,7 @@ static const struct location *locate(struct callchain_reader *reader,
 					       NULL;
 
 	if (UNLIKELY(!state))
-		state = dso_locate(address == IP_UNSAMPLED ? reader->dsos->unsampled :
-							     reader->dsos->unknown,
-				   address, is_return);
+		state = dso_locate(dso_set_unmapped(reader->dsos, address), address, is_return);
 	*failed |= !state;
 	return state ? &state->location : NULL;
 }
@@ -312,6 +310,20 @@ static enum stack_end stack_add(struct reading *reading, bool *unwound)
 	return STACK_CUT_NO_REGISTERS;
 }
 
+/* The language's frame that stands for the sample's ip, whose interpreter was folded away; or 0. */
+static uint64_t language_leaf(const struct reading *reading)
+{
+	const struct sample *sample = reading->sample;
+	bool is_prompt = prompt_holds(reading);
+	const uint64_t *words = is_prompt ? reading->prompt->words : sample->chain;
+	size_t length = is_prompt ? reading->prompt->length : sample->chain_length;
+
+	if (length < 2 || language_of_address(words[1]) == LANGUAGE_COUNT)
+		return 0;
+	return space_of_mode(reading->context, sample->misc) == &reading->context->user ? words[1] :
+											  0;
+}
+
 struct error *callchain_reader_read(struct callchain_reader *reader,
 				    const struct sample_context *context,
 				    const struct event_attr *attr, const struct sample *sample,
@@ -325,22 +337,23 @@ struct error *callchain_reader_read(struct callchain_reader *reader,
 	TRY(vector_reserve(&frames->list, frames->list.count + max));
 	struct frame *first = frames->list.items + frames->list.count;
 	struct reading reading = { reader, context, attr, sample, first, .prompt = prompt };
+	uint64_t leaf = language_leaf(&reading), ip = leaf ? leaf : sample->ip;
 
-	*summary = (struct stack_summary){ locate(reader, space_of_mode(context, sample->misc),
-						  sample->ip, false, &reading.failed) };
+	*summary = (struct stack_summary){ locate(reader, space_of_mode(context, sample->misc), ip,
+						  false, &reading.failed) };
 	if (!reader->options->skip_stacks)
 		summary->end = stack_add(&reading, &summary->unwound);
-	if (attr->precise_ip && reading.next > first && first->address != sample->ip &&
-	    !reading.failed) {
+	if (attr->precise_ip && reading.next > first && first->address != ip && !reading.failed) {
 		size_t count = (size_t)(reading.next - first);
 
 		summary->end = callers_check_skid((struct frame){ summary->location, sample->ip },
 						  first, &count, summary->end);
 		reading.next = first + count;
 	}
-	summary->needs_memory = summary->unwound && summary->end == STACK_CUT_COPY;
+	summary->needs_memory = summary->unwound && (summary->end == STACK_CUT_COPY ||
+						     (context->has_runtime && !prompt));
 	if (reading.next == first)
-		*reading.next++ = (struct frame){ summary->location, sample->ip };
+		*reading.next++ = (struct frame){ summary->location, ip };
 	if (limit && reading.next - first >= limit) {
 		reading.next = first + limit;
 		summary->end = STACK_WHOLE;

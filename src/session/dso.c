@@ -1,5 +1,7 @@
 #include "session/dso.h"
 
+#include "runtime/runtime.h"
+
 struct dso_state *dso_new(struct dso dso, const struct unwind_arch *unwinds_for)
 {
 	struct dso_state *state = calloc(1, sizeof(*state));
@@ -96,6 +98,16 @@ void dso_preload(struct dso_state *dso, struct pool *pool, uint64_t offset, enum
 	dso->preload =
 		(struct preload){ .job.run = preload_run, .offset = offset, .detail = detail };
 	pool_submit_aside(pool, &dso->preload.job);
+}
+
+const struct runtime_kind *dso_runtime(struct dso_state *dso)
+{
+	struct object *object = dso->dso.object;
+
+	if (!dso->runtime_sought && object && object_info(object)->kind == OBJECT_FILE)
+		dso->runtime = runtime_kind_of(object);
+	dso->runtime_sought = true;
+	return dso->runtime;
 }
 
 void dso_free(struct dso_state *dso)

@@ -48,6 +48,8 @@ struct dso_state {
 	uint64_t timed_as_of; /* the number of polls when `is_timed` was last asked, plus one */
 	bool is_timed;
 	bool was_checked; /* against what a process has mapped: see remap_check.h */
+	bool runtime_sought;
+	const struct runtime_kind *runtime; /* that it holds, or NULL */
 	uint64_t stacks_cut; /* for want of a rule in this dso */
 };
 
@@ -87,5 +89,8 @@ void dso_preload(struct dso_state *dso, struct pool *pool, uint64_t offset,
 struct unwind_rule dso_rule(struct dso_state *dso, const struct location *location);
 /* The bounds of the unwind entry around an offset, which are a function's. Any thread. */
 bool dso_range(struct dso_state *dso, uint64_t offset, uint64_t *start, uint64_t *size);
+
+/* The language runtime that the dso holds, or NULL. The owner only. */
+const struct runtime_kind *dso_runtime(struct dso_state *dso);
 
 void dso_free(struct dso_state *dso);

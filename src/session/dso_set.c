@@ -9,12 +9,12 @@ static struct error *dso_find(struct dso_set *set, const void *key, struct dso d
 			      struct dso_state **state)
 {
 	uint32_t index = id_map_get(&set->by_object, (uintptr_t)key);
+	bool has_rules = dso.object && !dso.in_kernel && !dso.is_language;
 
 	if (index == NO_ID) {
 		index = (uint32_t)set->all.count;
 		TRY(vector_reserve(&set->all, index + 1));
-		TRY_ALLOCATE(*state = dso_new(dso, dso.object && !dso.in_kernel ? set->unwinds_for :
-										  NULL));
+		TRY_ALLOCATE(*state = dso_new(dso, has_rules ? set->unwinds_for : NULL));
 		set->all.items[set->all.count++] = *state;
 		TRY(id_map_set(&set->by_object, (uintptr_t)key, index));
 	}
@@ -35,7 +35,24 @@ struct error *dso_set_open(struct dso_set *set)
 	for (unsigned end = 0; end < STACK_END_COUNT; end++)
 		set->cut_marks[end].location =
 			(struct location){ NO_ID, .cut = (uint8_t)end, .dso = &marks->dso };
+	for (unsigned language = 0; language < LANGUAGE_COUNT; language++) {
+		struct object_mapping described = { language_dso_name(language),
+						    .is_language = true };
+		struct mapping mapping;
+
+		TRY(dso_set_map_code(set, described, &mapping));
+		set->languages[language] = mapping.dso;
+	}
 	return NULL;
+}
+
+struct dso_state *dso_set_unmapped(const struct dso_set *set, uint64_t address)
+{
+	enum language language = language_of_address(address);
+
+	if (language != LANGUAGE_COUNT)
+		return set->languages[language];
+	return address == IP_UNSAMPLED ? set->unsampled : set->unknown;
 }
 
 /* In pipe form, the list grows as the file is read. */
@@ -95,6 +112,7 @@ struct error *dso_set_map_code(struct dso_set *set, struct object_mapping descri
 		.name = info->name,
 		.in_kernel = described.in_kernel,
 		.is_jit = info->kind == OBJECT_JIT,
+		.is_language = described.is_language,
 	};
 	return dso_find(set, object, dso, &mapping->dso);
 }

@@ -3,6 +3,7 @@
 
 #include "session/address_space.h"
 #include "session/dso.h"
+#include "wire/language.h"
 
 struct dso_set {
 	const struct recording *recording;
@@ -11,6 +12,7 @@ struct dso_set {
 
 	struct dso_state *unknown;
 	struct dso_state *unsampled; /* of IP_UNSAMPLED */
+	struct dso_state *languages[LANGUAGE_COUNT];
 	struct location_state cut_marks[STACK_END_COUNT];
 
 	VECTOR(struct dso_state *) all;
@@ -23,6 +25,8 @@ struct dso_set {
 
 /* With the first three members set, and the rest zero. */
 MUST_CHECK struct error *dso_set_open(struct dso_set *set);
+/* The dso of an address that is in no mapping. Any thread. */
+struct dso_state *dso_set_unmapped(const struct dso_set *set, uint64_t address);
 MUST_CHECK struct error *dso_set_map_code(struct dso_set *set, struct object_mapping described,
 					  struct mapping *mapping);
 /* A mapping that cannot be run has a dso with a name, and no object. */

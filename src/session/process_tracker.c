@@ -152,6 +152,10 @@ static struct error *apply_mmap(struct process_tracker *tracker, const struct so
 		process->jit = mapping.dso;
 	if (text_ends_with(mmap->path, ".dump"))
 		mapping.dso->timed_as_of = 0;
+	if (tracker->seeks_runtimes && dso_runtime(mapping.dso)) {
+		process->runtime_address = mapping.start;
+		TRY(vector_push(&tracker->new_runtimes, process->pid));
+	}
 	doubt_see_mapping(process, &mapping);
 	if (replaces_code(&process->space, &mapping))
 		process->layout = ++tracker->threads.layouts;
@@ -174,6 +178,19 @@ static struct error *apply_ksymbol(struct process_tracker *tracker,
 	if (ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
 		return address_space_map(&tracker->kernel, gone, &tracker->threads.lineages);
 	return kernel_map(tracker, described, record);
+}
+
+static struct error *apply_fork(struct process_tracker *tracker, const struct source_record *source,
+				const struct task_record *task)
+{
+	TRY(threads_fork(&tracker->threads, task, source->time,
+			 source->record->misc & PERF_RECORD_MISC_FORK_EXEC));
+
+	const struct process *process = threads_process(&tracker->threads, task->pid);
+
+	return process && process->runtime_address && task->tid == task->pid ?
+		       vector_push(&tracker->new_runtimes, task->pid) :
+		       NULL;
 }
 
 /* A record belongs to the task that it describes, not to the task in its sample id. */
@@ -213,8 +230,7 @@ static struct error *apply_side_record(struct process_tracker *tracker,
 			return NULL;
 		*who = (struct sample_id){ .pid = task.pid, .tid = task.tid };
 		if (record->type == PERF_RECORD_FORK)
-			return threads_fork(&tracker->threads, &task, source->time,
-					    record->misc & PERF_RECORD_MISC_FORK_EXEC);
+			return apply_fork(tracker, source, &task);
 		threads_exit(&tracker->threads, task.tid, source->time);
 		return NULL;
 	default:
@@ -244,12 +260,14 @@ struct error *process_tracker_apply(struct process_tracker *tracker,
 	*context = (struct sample_context){ .user = thread->process->space,
 					    .kernel = tracker->kernel,
 					    .layout = thread->process->layout,
+					    .has_runtime = thread->process->runtime_address,
 					    .malformed = !sound };
 	return threads_task(&tracker->threads, thread, &context->task);
 }
 
 void process_tracker_close(struct process_tracker *tracker)
 {
+	vector_free(&tracker->new_runtimes);
 	threads_free(&tracker->threads);
 	address_space_release(&tracker->kernel);
 	dso_set_close(&tracker->dsos);

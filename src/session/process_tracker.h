@@ -16,6 +16,9 @@ struct process_tracker {
 	uint64_t time; /* of the newest record */
 	bool keeps_records; /* each mapping refers to the record that made it */
 	bool has_kernel; /* `kernel` has a mapping of the kernel itself */
+	bool seeks_runtimes;
+	/* The processes that have gained a language runtime. The owner empties it. */
+	VECTOR(int32_t) new_runtimes;
 };
 
 /* The spaces are borrowed: they last until the next record is applied, unless they are shared. */
@@ -23,6 +26,7 @@ struct sample_context {
 	const struct task *task;
 	struct address_space user, kernel;
 	uint32_t layout; /* of `user` */
+	bool has_runtime; /* so its stack needs its memory */
 	bool malformed;
 };
 

@@ -120,15 +120,16 @@ static void records_describe(struct session *session, struct notes *notes)
 	losses_describe(&losses, quality->samples, notes);
 	if (quality->throttles)
 		notes_add_as(notes, NOTE_LOSS,
-			  "sample less often with -F or -c, or raise "
-			  "kernel.perf_event_max_sample_rate",
-			  "the kernel throttled sampling %" PRIu64
-			  " times, so busy stretches have too few samples",
-			  quality->throttles);
+			     "sample less often with -F or -c, or raise "
+			     "kernel.perf_event_max_sample_rate",
+			     "the kernel throttled sampling %" PRIu64
+			     " times, so busy stretches have too few samples",
+			     quality->throttles);
 	if (quality->malformed)
 		notes_add_as(notes, NOTE_LOSS, NULL,
-			  "%" PRIu64 " records do not fit their event's layout, and were left out",
-			  quality->malformed);
+			     "%" PRIu64
+			     " records do not fit their event's layout, and were left out",
+			     quality->malformed);
 }
 
 static void cuts_describe(const struct recording *recording, const struct quality *quality,
@@ -230,6 +231,8 @@ void quality_describe_stages(struct session *session, struct notes *notes)
 		if (stage->describe)
 			stage->describe(stage, notes);
 	}
+	if (session->watch)
+		watch_add_notes(session->watch, notes);
 }
 
 struct error *quality_describe(struct session *session, struct notes *notes)

@@ -61,6 +61,8 @@ struct error *pipeline_open(struct pipeline *pipeline)
 	TRY(process_tracker_open(
 		&pipeline->tracker, &pipeline->session,
 		arch_to_unwind_for(pipeline->source->recording, &pipeline->options)));
+	pipeline->tracker.seeks_runtimes =
+		pipeline->source->read_promptly && pipeline->tracker.dsos.unwinds_for;
 	TRY_ALLOCATE(pipeline->readers = calloc(threads, sizeof(*pipeline->readers)));
 	for (unsigned i = 0; i < threads; i++) {
 		pipeline->readers[i].dsos = &pipeline->tracker.dsos;
@@ -86,8 +88,10 @@ struct error *session_open(struct source *source, const struct session_options *
 	TRY(objects_open(session, &pipeline->options.objects));
 	TRY(pool_open(threads_wanted(options), &session->pool));
 	TRY(pipeline_open(pipeline));
-	if (source->read_promptly && pipeline->tracker.dsos.unwinds_for)
-		TRY_ALLOCATE(session->watch = watch_new(pipeline->tracker.dsos.unwinds_for));
+	if (pipeline->tracker.seeks_runtimes)
+		TRY_ALLOCATE(session->watch = watch_new(pipeline->tracker.dsos.unwinds_for,
+							object_set_functions(session->objects),
+							options->keeps_interpreter));
 	*result = TAKE(session);
 	return NULL;
 }
@@ -105,6 +109,27 @@ static void objects_poll(struct pipeline *pipeline, const struct batch *batch)
 	object_set_poll(pipeline->session.objects);
 }
 
+/* A process with a language runtime is watched before its first sample asks for it. */
+static struct error *processes_watch(struct pipeline *pipeline)
+{
+	struct process_tracker *tracker = &pipeline->tracker;
+	bool is_needed = false;
+
+	TRY(watch_update(pipeline->session.watch, tracker));
+	vector_each(pid, &tracker->new_runtimes) {
+		const struct process *process = threads_process(&tracker->threads, *pid);
+
+		if (!process || !process->living_threads || !process->runtime_address)
+			continue;
+		TRY(watch_add(pipeline->session.watch, process));
+		is_needed = true;
+	}
+	tracker->new_runtimes.count = 0;
+	if (is_needed)
+		pipeline->source->read_promptly(pipeline->source);
+	return NULL;
+}
+
 static struct error *batches_start(struct pipeline *pipeline)
 {
 	while (!pipeline->source_over && pipeline->in_flight < pipeline->batch_count) {
@@ -116,7 +141,7 @@ static struct error *batches_start(struct pipeline *pipeline)
 		if (error || batch->slots.count == 0)
 			return error;
 		if (pipeline->session.watch)
-			TRY(watch_update(pipeline->session.watch, &pipeline->tracker));
+			TRY(processes_watch(pipeline));
 		objects_poll(pipeline, batch);
 		kernel_names_begin(pipeline, batch);
 		batch_submit(batch, pipeline->session.pool);

@@ -30,6 +30,7 @@ struct dso {
 	struct object *object; /* NULL for "[unknown]", and for the dso of cut marks */
 	const char *path, *name; /* as in struct object_info */
 	bool in_kernel, is_jit;
+	bool is_language; /* its locations are lines of functions: see wire/language.h */
 };
 
 /* One instruction of one dso, in whichever process it runs. */
@@ -70,7 +71,8 @@ struct item {
 	const struct sample *sample;
 	uint64_t period; /* the sample's, or a group member's count since its last sample
 			  */
-	const struct location *location; /* of the sample's ip */
+	const struct location
+		*location; /* of the ip, or of the language's frame that stands for it */
 	/*
 	 * Innermost first, the kernel's and then the user's; just the ip if there is no stack. If
 	 * `end` is not STACK_WHOLE, the last frame is the cut mark.
@@ -92,6 +94,7 @@ struct session_options {
 			    */
 	/* What the view will ask of each sampled dso, so that idle workers can read it early. */
 	enum name_detail preload;
+	bool keeps_interpreter; /* as in struct look */
 	bool mangled; /* do not demangle */
 	/* The notes cover only the samples that the owner passes to quality_count_sample(). */
 	bool owner_counts_samples;

@@ -190,6 +190,7 @@ static struct error *process_exec(struct threads *threads, struct process *proce
 	process->space = (struct address_space){ .lineage = ++threads->lineages };
 	process->layout = ++threads->layouts;
 	process->time = time;
+	process->runtime_address = 0;
 	process->jit = NULL;
 	process->jit_is_parents = false;
 	return command_find(threads, process, since);
@@ -224,6 +225,7 @@ static void process_inherit(struct threads *threads, struct thread *child,
 	process->is_forked = true;
 	process->unloads = parent->unloads;
 	process->unloads_since = parent->unloads_since;
+	process->runtime_address = parent->runtime_address;
 	process->jit = parent->jit;
 	process->jit_is_parents = parent->jit != NULL;
 	process->jit_time = parent->jit_is_parents ? parent->jit_time : process->time;

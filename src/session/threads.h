@@ -19,6 +19,7 @@ struct process {
 	struct dso_state *jit;
 	bool jit_is_parents;
 	uint64_t jit_time;
+	uint64_t runtime_address; /* in the code of its language runtime; 0 if it has none */
 
 	/* For gaps in the sideband: see doubt.h and gaps.h. */
 	int32_t parent_pid;

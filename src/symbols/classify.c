@@ -35,6 +35,8 @@ enum object_kind mapping_kind(const struct object_mapping *mapping)
 
 	if (mapping->is_ksymbol)
 		return OBJECT_KERNEL_JIT;
+	if (mapping->is_language)
+		return OBJECT_LANGUAGE;
 	if (mapping->in_kernel)
 		return text_after(path, KERNEL_NAME) || strstr(path, "vmlinux") ?
 			       OBJECT_KERNEL :

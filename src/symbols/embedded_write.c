@@ -135,6 +135,8 @@ struct error *object_save(struct object *object, struct embedded_object *embedde
 	if (object->jit)
 		return save_jit(object, embedded);
 	TRY(save_symbols(object, embedded));
+	if (object->info.kind == OBJECT_LANGUAGE)
+		TRY(language_object_save_files(object, embedded));
 	save_identity(object, embedded);
 	vector_free(&object->kept);
 	return NULL;

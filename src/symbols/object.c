@@ -63,7 +63,7 @@ static struct binary *binary_at_hand(struct object *object)
 	return object->binary;
 }
 
-static struct binary *binary_of(struct object *object)
+struct binary *object_binary(struct object *object)
 {
 	enum object_kind kind = object->info.kind;
 
@@ -84,7 +84,7 @@ static struct binary *binary_of(struct object *object)
 /* The binary, if it is at hand and has an address for the offset. */
 static struct binary *binary_at(struct object *object, uint64_t offset, uint64_t *address)
 {
-	struct binary *binary = binary_of(object);
+	struct binary *binary = object_binary(object);
 
 	*address = offset + object->image_shift;
 	if (!binary || object->info.kind == OBJECT_KERNEL)
@@ -104,7 +104,7 @@ struct build_id object_build_id(struct object *object)
 		return kernel_running_build_id(kind == OBJECT_KERNEL ? NULL : object->info.name);
 	/* A member's id would lead to a file of its own, in which the archive's offsets are wrong.
 	 */
-	if (!binary_of(object) || binary_elf(object->binary)->base != 0)
+	if (!object_binary(object) || binary_elf(object->binary)->base != 0)
 		return (struct build_id){ 0 };
 	return binary_elf(object->binary)->build_id;
 }
@@ -130,12 +130,12 @@ static struct symbol file_symbol(struct object *object, uint64_t offset)
 /* An image that the user names comes first. Otherwise the list does, which is quicker to read. */
 static struct symbol kernel_text_symbol(struct object *object, uint64_t address)
 {
-	if (object->identity.options->vmlinux && binary_of(object))
+	if (object->identity.options->vmlinux && object_binary(object))
 		return file_symbol(object, address);
 
 	struct symbol symbol = kernel_symbol(object->kernel, address);
 
-	return !symbol.name && binary_of(object) ? file_symbol(object, address) : symbol;
+	return !symbol.name && object_binary(object) ? file_symbol(object, address) : symbol;
 }
 
 static struct symbol module_symbol(struct object *object, uint64_t address)
@@ -158,6 +158,8 @@ static struct symbol source_symbol(struct object *object, uint64_t offset, uint6
 		return kernel_text_symbol(object, offset);
 	case OBJECT_KERNEL_MODULE:
 		return module_symbol(object, offset);
+	case OBJECT_LANGUAGE:
+		return language_object_symbol(object, offset);
 	case OBJECT_KERNEL_JIT:
 		return (struct symbol){ mapping->path, mapping->start, mapping->size };
 	default:
@@ -175,7 +177,7 @@ static struct error *index_embedded(struct object *object)
 	return ranges_index(&object->embedded_gaps);
 }
 
-static const struct embedded_name *embedded_name_at(struct object *object, uint64_t offset)
+const struct embedded_name *object_embedded_name(struct object *object, uint64_t offset)
 {
 	if (!object->embedded || object->jit)
 		return NULL;
@@ -196,7 +198,7 @@ static const struct embedded_name *embedded_name_at(struct object *object, uint6
 struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epoch)
 {
 	LOCKED(object);
-	const struct embedded_name *embedded = embedded_name_at(object, offset);
+	const struct embedded_name *embedded = object_embedded_name(object, offset);
 
 	if (embedded && embedded->gap == NAME_FOUND)
 		return (struct symbol){ embedded->code.name,	 embedded->code.start,
@@ -220,6 +222,10 @@ size_t object_lines(struct object *object, uint64_t offset, struct source_line *
 {
 	LOCKED(object);
 	uint64_t address;
+
+	if (object->info.kind == OBJECT_LANGUAGE)
+		return language_object_line(object, offset, lines);
+
 	struct binary *binary = binary_at_hand(object) || search_wants_lines(&object->search) ?
 					binary_at(object, offset, &address) :
 					NULL;
@@ -237,7 +243,7 @@ bool object_address_of(struct object *object, uint64_t offset, uint64_t *address
 bool object_offset_of(struct object *object, uint64_t address, uint64_t *offset)
 {
 	LOCKED(object);
-	struct binary *binary = binary_of(object);
+	struct binary *binary = object_binary(object);
 
 	*offset = address - object->image_shift;
 	return binary && (object->info.kind == OBJECT_KERNEL ||
@@ -316,7 +322,7 @@ struct object_unwind_data object_unwind_data(struct object *object)
 {
 	LOCKED(object);
 
-	if (!binary_of(object))
+	if (!object_binary(object))
 		return (struct object_unwind_data){ .gap = object->absence };
 
 	struct elf *elf = binary_elf(object->binary);
@@ -345,7 +351,7 @@ struct object_section object_debug_frame(struct object *object)
 {
 	LOCKED(object);
 
-	return section_from(binary_of(object) ? binary_debug_frame(object->binary) : NULL);
+	return section_from(object_binary(object) ? binary_debug_frame(object->binary) : NULL);
 }
 
 bool object_go_frame(struct object *object, uint64_t offset, struct go_frame *frame)
@@ -364,6 +370,7 @@ void object_free(struct object *object)
 	ranges_free(&object->embedded_names);
 	ranges_free(&object->embedded_gaps);
 	vector_free(&object->kept);
+	vector_free(&object->start_lines);
 	arena_free(&object->arena);
 	pthread_mutex_destroy(&object->lock);
 	free(object);

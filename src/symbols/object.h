@@ -20,6 +20,7 @@ enum object_kind {
 	OBJECT_KERNEL,
 	OBJECT_KERNEL_MODULE,
 	OBJECT_KERNEL_JIT, /* one BPF program or trampoline */
+	OBJECT_LANGUAGE, /* the functions of Python or its kin: see wire/language.h */
 };
 
 /* These never change. */
@@ -98,6 +99,14 @@ bool object_jit_line(struct object *object, uint64_t address, uint64_t epoch,
 bool object_address_of(struct object *object, uint64_t offset, uint64_t *address);
 /* The reverse, as for the target of a branch. */
 bool object_offset_of(struct object *object, uint64_t address, uint64_t *offset);
+
+/* The address of a dynamic symbol that the binary defines. */
+bool object_find_export(struct object *object, const char *name, uint64_t *address);
+/* Visits those with the prefix until `visit` gives false. It must not call on the object. */
+void object_each_export(struct object *object, const char *prefix,
+			bool (*visit)(void *context, const char *name, uint64_t address,
+				      uint64_t size),
+			void *context);
 
 /* The code from the offset on, up to `size` bytes; none if the binary is not at hand. */
 struct bytes object_code(struct object *object, uint64_t offset, size_t size);

@@ -16,6 +16,7 @@ struct object_set {
 	struct error *embedded_error;
 	struct simpleperf_symbols simpleperf;
 	struct searches searches;
+	struct function_registry *functions;
 
 	VECTOR(struct object *) objects;
 	VECTOR(struct object *) running_jits;
@@ -61,8 +62,15 @@ struct error *object_set_open(const struct object_options *options, struct objec
 	if (set->embedded_error)
 		embedded_names_free(&set->embedded);
 	TRY(simpleperf_symbols_read(options, &set->simpleperf));
+	if (options->live)
+		TRY_ALLOCATE(set->functions = function_registry_new());
 	*opened = TAKE(set);
 	return NULL;
+}
+
+struct function_registry *object_set_functions(const struct object_set *set)
+{
+	return set->functions;
 }
 
 void object_set_want_lines(struct object_set *set)
@@ -178,6 +186,7 @@ static struct error *new_object(struct object_set *set, const struct object_mapp
 	*object = (struct object){ .mapping = *mapping,
 				   .key = set->keys.entries.items[key],
 				   .kernel = &set->kernel,
+				   .functions = set->functions,
 				   .earlier = set->latest_by_key.items[key],
 				   .last_mapped = mapping->time,
 				   .last_used = mapping->time,
@@ -336,7 +345,7 @@ struct object *object_set_at(const struct object_set *set, size_t index)
 
 uint64_t object_set_size(const struct object_set *set)
 {
-	uint64_t size = 0;
+	uint64_t size = set->functions ? function_registry_size(set->functions) : 0;
 
 	vector_each(object, &set->objects)
 		size += OBJECT_OVERHEAD + (*object)->size;
@@ -366,6 +375,8 @@ static struct error *jit_renew(struct object_set *set, struct object **running, 
 
 struct error *object_set_renew(struct object_set *set, uint64_t time)
 {
+	if (set->functions)
+		function_registry_forget(set->functions);
 	vector_each(object, &set->objects)
 		(*object)->successor = NULL;
 	vector_each(running, &set->running_jits)
@@ -504,6 +515,7 @@ void object_set_close(struct object_set *set)
 	error_free(set->embedded_error);
 	simpleperf_symbols_free(&set->simpleperf);
 	kernel_free(&set->kernel);
+	function_registry_free(set->functions);
 	notes_free(&set->searches.notes);
 	vector_free(&set->pins.open);
 	free(set);

@@ -43,6 +43,7 @@ struct object_mapping {
 	bool in_kernel;
 	bool is_probe; /* only the file's build id is wanted, so nothing is copied yet */
 	bool is_ksymbol; /* then `path` is the name of the code */
+	bool is_language; /* no mapping, but a language's functions: `path` is its dso's name */
 	uint64_t start, size, offset;
 	struct build_id build_id;
 	uint32_t major, minor;
@@ -73,6 +74,8 @@ MUST_CHECK struct error *object_set_find(struct object_set *set,
 /* Call it a few times a second on a live set: it takes in what JITs have written since, and closes
  * the files of processes that have exited. */
 void object_set_poll(struct object_set *set);
+/* Of a live set; otherwise NULL. */
+struct function_registry *object_set_functions(const struct object_set *set);
 /* NULL past the last. */
 struct object *object_set_at(const struct object_set *set, size_t index);
 /* About how many bytes the objects of a live set take. */

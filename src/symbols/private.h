@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/embedded_format.h"
+#include "symbols/function_registry.h"
 #include "symbols/jit/jit.h"
 #include "symbols/kernel.h"
 #include "symbols/simpleperf.h"
@@ -17,6 +18,7 @@ struct object {
 	const struct embedded_object *embedded; /* or NULL */
 	const struct simpleperf_file *simpleperf; /* or NULL */
 	struct jit *jit; /* for OBJECT_JIT alone; what it points to is under the lock */
+	struct function_registry *functions; /* of a live set; otherwise NULL */
 
 	/* Only the set's thread uses these. */
 	struct object *earlier; /* with the same key: the file was rewritten, or the pid reused */
@@ -28,6 +30,7 @@ struct object {
 	struct object *successor; /* see object_set_renew() */
 	VECTOR(struct kept_offset) kept;
 	uint32_t runtime;
+	VECTOR(struct jit_line) start_lines; /* of a language's functions, as last saved */
 
 	pthread_mutex_t lock; /* guards the rest */
 	bool sought, requested; /* on this machine, and from debuginfod */
@@ -57,6 +60,15 @@ static inline void object_unlock(struct object **object)
 
 /* With the lock held: makes the file, or the lack of one, the object's own. */
 void object_adopt(struct object *object, struct lookup_result lookup_result);
+/* With the lock held. Each may give NULL. */
+struct binary *object_binary(struct object *object);
+const struct embedded_name *object_embedded_name(struct object *object, uint64_t offset);
+/* With the lock held, for OBJECT_LANGUAGE. */
+struct symbol language_object_symbol(struct object *object, uint64_t address);
+bool language_object_line(struct object *object, uint64_t address, struct source_line *line);
+/* Gives each saved function its file and first line, which last until the next call. */
+MUST_CHECK struct error *language_object_save_files(struct object *object,
+						    struct embedded_object *embedded);
 /* With the lock held, for OBJECT_JIT: its symbol, and the code that it had from its parent. */
 struct symbol jit_object_symbol(struct object *object, uint64_t address, uint64_t epoch);
 bool jit_object_inherited(struct object *object, uint64_t address, struct jit_code *code);

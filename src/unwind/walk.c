@@ -82,7 +82,8 @@ static enum stack_end chain_join(const struct walker *walker, struct frame_list 
 		rule = walker_find_caller(walker, &address);
 		if (!rule || rule->kind == RULE_FAKE_RETURN)
 			break;
-		list->frames[list->count++] = (struct walk_frame){ rule, address };
+		list->frames[list->count++] =
+			(struct walk_frame){ rule, address, .is_return = true };
 		if (rule->kind == RULE_OUTERMOST)
 			return STACK_WHOLE;
 	}
@@ -118,7 +119,7 @@ static enum runtime_step step_by_runtime(struct walker *walker, struct frame_lis
 		.registers = registers,
 		.stack = &walker->stack,
 	};
-	struct walk_frame walked = { rule, frame.pc, frame.sp };
+	struct walk_frame walked = { rule, frame.pc, frame.sp, frame.is_return };
 	enum runtime_step step = walker->input->runtime->step(walker->input->runtime, &frame);
 
 	if (step != RUNTIME_STEP_NOT_MINE)
@@ -172,7 +173,8 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 			return STACK_CUT_BAD_FRAME;
 		if (UNLIKELY(rule->kind == RULE_FAKE_RETURN))
 			return planted_add(walker, list, *pc);
-		list->frames[list->count++] = (struct walk_frame){ rule, *pc, *sp };
+		list->frames[list->count++] =
+			(struct walk_frame){ rule, *pc, *sp, !walker->was_interrupted };
 		if (rule->kind < RULE_FROM_SP)
 			return end_at(rule);
 		uint64_t pc_before = *pc, sp_before = *sp;

@@ -27,6 +27,7 @@ struct walk_frame {
 	 * with no unwind table it may be only a lower bound. 0 for a frame from the kernel's chain.
 	 */
 	uint64_t sp;
+	bool is_return; /* as in struct runtime_frame */
 };
 
 struct runtime_frame {

@@ -34,6 +34,8 @@ enum stack_end {
  * sample_max_stack of a stored attr whose chains were unwound.
  */
 #define CHAIN_MAX_FRAMES 6000
+/* The same for a walk of user space alone, which leaves room for the kernel's frames. */
+#define CHAIN_MAX_USER_FRAMES (CHAIN_MAX_FRAMES - 128)
 
 /* The ip, and the only frame, of a sample that stands for CPU time which was not sampled. */
 #define IP_UNSAMPLED UINT64_C(0x756e73616d706c64) /* "unsampld": no machine has such an address */

@@ -1,0 +1,4 @@
+core_sources += files(
+  'look.c',
+  'runtime.c',
+)

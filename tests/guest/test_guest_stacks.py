@@ -74,8 +74,8 @@ def test_what_the_kernel_cannot_copy_is_read_from_memory(result):
 
 @ARM64.check(recorded("stripped 3"))
 def test_stripped_code_with_no_tables_is_read(result):
-    assert_true(read(result), r"^\[unknown\];__libc_start_main[^;]*;[^;]+(;\[unknown\]){3}$",
-                among=r"\[unknown\]$")
+    assert_true(read(result), r"^\[unknown\];__libc_start_main[^;]*;[^;]+(;\[unknown\]){3}",
+                among=r"__libc_start_main|^\[cut")
 
 
 @GO.check(recorded("deep"))

@@ -1,3 +1,4 @@
+#include "analysis/events.h"
 #include "base/text.h"
 #include "cli/common/annotation_options.h"
 #include "cli/common/command.h"
@@ -5,7 +6,6 @@
 #include "cli/common/pager.h"
 #include "cli/tui/browser.h"
 #include "render/annotate/listing.h"
-#include "render/events.h"
 #include "symbols/demangle.h"
 
 struct annotate_settings {

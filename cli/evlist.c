@@ -5,7 +5,7 @@
 #include "cli/common/command.h"
 #include "cli/common/input.h"
 #include "cli/common/pager.h"
-#include "cli/describe.h"
+#include "render/describe.h"
 #include "wire/attr_text.h"
 #include "wire/tracepoint.h"
 

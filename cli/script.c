@@ -6,7 +6,7 @@
 #include "cli/common/input.h"
 #include "cli/common/message.h"
 #include "cli/common/pager.h"
-#include "cli/describe.h"
+#include "render/describe.h"
 
 struct settings {
 	struct input_options input;

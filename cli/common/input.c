@@ -2,12 +2,12 @@
 
 #include <sys/stat.h>
 
+#include "analysis/events.h"
 #include "analysis/wait.h"
 #include "base/text.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
 #include "perfdata/read/reader.h"
-#include "render/events.h"
 #include "session/redaction.h"
 #include "session/stages/weight.h"
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/stat/sheet.h"
 #include "base/text.h"
-#include "render/stat/sheet.h"
 
 /* An event's name may hold '=' too, so the limit follows the last one. */
 struct error *gates_parse(void *field, const char *text)

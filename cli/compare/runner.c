@@ -3,12 +3,12 @@
 #include <malloc.h>
 #include <math.h>
 
+#include "analysis/stat/tally.h"
 #include "base/clock.h"
 #include "capture/count/counters.h"
 #include "capture/count/exec_watch.h"
 #include "cli/common/command.h"
 #include "cli/compare/words.h"
-#include "render/stat/tally.h"
 
 /* One figure for each name that the user gave, whatever PMUs it is counted on. */
 static const struct stat_view_options merged = { .hybrid_merge = true };

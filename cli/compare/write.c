@@ -1,11 +1,11 @@
 /* The results of compare, as a table and as JSON. */
 #include <math.h>
 
+#include "analysis/stat/sheet.h"
 #include "base/escape.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "cli/compare/results.h"
-#include "render/stat/sheet.h"
 
 enum { AMOUNT_WIDTH = 9 };
 

@@ -1,12 +1,12 @@
-#include "render/report/report.h"
+#include "analysis/report/report.h"
 
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/message.h"
 #include "cli/common/pager.h"
-#include "cli/describe.h"
 #include "cli/report/settings.h"
 #include "cli/tui/browser.h"
+#include "render/describe.h"
 #include "render/report/grid.h"
 #include "render/report/json.h"
 #include "render/report/text.h"
@@ -252,7 +252,7 @@ static struct error *report_run(void *data, struct invocation *invocation)
 	symbol_part_place(&settings->input.filter, &plan);
 	TRY(input_start(input,
 			(struct input_needs){ .skip_stacks = !plan.needs_stacks, .hidden = true }));
-	TRY(report_open(&plan, input->session, &report));
+	TRY(report_open(&plan, input->session, &report_trace_writer, &report));
 	TRY(report_fill(report, input));
 	TRY(input_describe(input, &notes));
 	report_plan_add_notes(&plan, input->source->recording, &notes);

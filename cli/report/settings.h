@@ -1,8 +1,8 @@
 /* What the options of `tacho report` fill in. */
 #pragma once
 
+#include "analysis/report/plan.h"
 #include "cli/common/annotation_options.h"
-#include "render/report/plan.h"
 
 struct report_settings {
 	struct input_options input;

@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <sys/wait.h>
 
-#include "cli/stat/session.h"
-#include "render/stat/metrics.h"
+#include "cli/stat/run.h"
 
 static void subject_write(struct output *subject, const struct capture_options *options,
 			  const struct target *target, char **words)
@@ -54,8 +53,8 @@ static struct error *outputs_check(const struct stat_settings *settings, const c
 	return result_file_check_apart(recording, true, view->plot);
 }
 
-static struct error *session_open(struct stat_session *session, struct stat_settings *settings,
-				  const struct invocation *invocation)
+static struct error *session_prepare(struct stat_session *session, struct stat_settings *settings,
+				     const struct invocation *invocation)
 {
 	struct capture_run *capture = &session->capture;
 	char **words = invocation->operands.words;
@@ -91,17 +90,6 @@ static struct error *session_open(struct stat_session *session, struct stat_sett
 	return NULL;
 }
 
-static void session_close(struct stat_session *session)
-{
-	capture_run_close(&session->capture);
-	stat_recorder_close(session->recorder);
-	display_close(&session->display);
-	stat_tally_free(&session->tally);
-	stat_events_free(&session->events);
-	vector_free(&session->cpus.by_number);
-	output_free(&session->subject);
-}
-
 /* It starts as the counted command does, with the signals and limits that tacho was given. */
 static struct error *hook_run(const struct stat_session *session, const char *option,
 			      const char *script)
@@ -125,17 +113,6 @@ static struct error *hook_run(const struct stat_session *session, const char *op
 	if (result->status)
 		return error_new(ERROR_FAILED, "the command of %s exited with status %d: %s",
 				 option, result->status, script);
-	return NULL;
-}
-
-struct error *stat_session_show(struct stat_session *session, struct stat_sheet *sheet)
-{
-	TRY(stat_add_metrics(sheet, &session->events.metrics));
-	TRY(display_show(&session->display, sheet));
-	if (session->display.writer.style.figures_only) {
-		stat_explain_metrics(sheet, &session->capture.notes);
-		display_notes(&session->display, &session->capture.notes);
-	}
 	return NULL;
 }
 
@@ -257,9 +234,9 @@ static struct error *runs_repeat(struct stat_session *session, int *status)
 
 struct error *stat_count(struct stat_settings *settings, struct invocation *invocation)
 {
-	CLEANUP(session_close) struct stat_session session = { .settings = settings };
+	CLEANUP(stat_session_close) struct stat_session session = { .settings = settings };
 
-	TRY(session_open(&session, settings, invocation));
+	TRY(session_prepare(&session, settings, invocation));
 	display_notes(&session.display, &session.capture.notes);
 	struct error *error = runs_repeat(&session, &invocation->status);
 	if (!session.started)

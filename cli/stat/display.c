@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "analysis/stat/ratios.h"
 #include "base/text.h"
 #include "cli/common/message.h"
 #include "kernel/cmdline.h"
-#include "render/stat/ratios.h"
 
 static bool has_own_file(const struct stat_view_options *options)
 {

@@ -3,11 +3,11 @@
 
 #include <locale.h>
 
+#include "analysis/stat/tally.h"
 #include "base/notes.h"
 #include "cli/common/result_file.h"
 #include "cli/stat/settings.h"
 #include "render/stat/plot.h"
-#include "render/stat/tally.h"
 #include "render/stat/writer.h"
 
 /* All zeros can be closed. It must not move once it is open. */

@@ -30,19 +30,20 @@ static struct error *defaults_add(struct event_list *list, struct catalogue *cat
 }
 
 /* Only counters tell which CPUs and threads there are, and what the threads are called. */
-static struct error *scout_add(struct stat_events *events, const struct stat_settings *settings,
-			       struct catalogue *catalogue)
+static struct error *placeholder_add(struct stat_events *events,
+				     const struct stat_settings *settings,
+				     struct catalogue *catalogue)
 {
 	bool split = settings->capture.per_thread || settings->view.by.grouping != STAT_IN_ALL;
 
-	events->scout = NO_ID;
+	events->placeholder = NO_ID;
 	if (!split || !settings->metrics.record_latency)
 		return NULL;
 	vector_each(event, &events->list.events) {
 		if (event_needs_counter(event))
 			return NULL;
 	}
-	events->scout = (uint32_t)events->list.events.count;
+	events->placeholder = (uint32_t)events->list.events.count;
 	return event_list_parse(&events->list, catalogue, "dummy:u");
 }
 
@@ -62,7 +63,7 @@ struct error *stat_events_choose(struct stat_events *events, const struct stat_s
 		TRY(event_list_parse(list, catalogue, detailed_events[i]));
 	if (settings->run.group)
 		TRY(event_list_group_all(list));
-	TRY(scout_add(events, settings, catalogue));
+	TRY(placeholder_add(events, settings, catalogue));
 	if (!with_metrics)
 		return NULL;
 	return stat_metrics_choose(&events->metrics, settings, target, catalogue, list);
@@ -192,7 +193,7 @@ struct error *stat_events_describe(struct stat_events *events, const struct plan
 		TRY(event_describe(&events->list.arena, planned, view, shown));
 		if (event_is_latency(event))
 			latency_describe(shown, &event->retire_latency, &events->metric_options);
-		shown->hidden = planned->event_index == events->scout;
+		shown->hidden = planned->event_index == events->placeholder;
 		shown->shown_as = i;
 		if (event_merges(event, view))
 			shown->shown_as -= planned->event_index - event->first_alike;

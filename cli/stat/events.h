@@ -1,15 +1,15 @@
 /* Which events stat counts, and how their rows are to be shown. */
 #pragma once
 
+#include "analysis/stat/tally.h"
 #include "capture/count/counters.h"
 #include "cli/stat/settings.h"
 #include "metric/metric.h"
-#include "render/stat/tally.h"
 
 /* All zeros is empty. */
 struct stat_events {
 	struct event_list list;
-	uint32_t scout; /* an event of the list that is only there to find places, or NO_ID */
+	uint32_t placeholder; /* an event of the list that is only there to find places, or NO_ID */
 	struct metric_set metrics;
 	struct stat_metric_options metric_options;
 	VECTOR(struct stat_event) shown; /* one for each event of a plan, which it outlives */

@@ -4,12 +4,6 @@
 #include "cli/stat/settings.h"
 #include "metric/metric.h"
 
-static inline bool stat_metrics_wanted(const struct stat_metric_options *options)
-{
-	return options->names.texts.count || options->files.texts.count || options->topdown ||
-	       options->transaction;
-}
-
 /* Fills an empty set, and appends the events that it needs. */
 MUST_CHECK struct error *stat_metrics_choose(struct metric_set *set,
 					     const struct stat_settings *settings,

@@ -1,8 +1,8 @@
 /* stat record: stores readings as perf.data, for the stat report of tacho or perf. */
 #pragma once
 
+#include "analysis/stat/tally.h"
 #include "base/notes.h"
-#include "render/stat/tally.h"
 
 /*
  * The aggregation word of STAT_CONFIG. perf's numbers above STAT_BY_DIE differ between its

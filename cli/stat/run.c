@@ -1,4 +1,5 @@
-/* One run of stat: opens the counters, and answers every wake until the run is over. */
+#include "cli/stat/run.h"
+
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -6,7 +7,6 @@
 #include "capture/count/exec_watch.h"
 #include "cli/common/message.h"
 #include "cli/stat/latency.h"
-#include "cli/stat/session.h"
 #include "cli/stat/stopwatch.h"
 #include "kernel/topology.h"
 

@@ -24,10 +24,6 @@ struct stat_session {
 	bool started; /* the first run has begun */
 };
 
-/*
- * Counts once, showing any intervals, and leaves the readings in the tally for the caller to add to
- * the means. How the run ended is in `capture`.
- */
-MUST_CHECK struct error *stat_session_run(struct stat_session *session, struct stat_times *times);
 /* Adds the metrics to the sheet, and shows it. */
 MUST_CHECK struct error *stat_session_show(struct stat_session *session, struct stat_sheet *sheet);
+void stat_session_close(struct stat_session *session);

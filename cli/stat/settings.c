@@ -1,7 +1,6 @@
 #include "cli/stat/settings.h"
 
 #include "base/text.h"
-#include "cli/stat/metrics.h"
 
 #define LONGEST_MS INT64_C(100000000000)
 

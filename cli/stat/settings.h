@@ -1,9 +1,9 @@
 /* The command line of stat, and of its record and report forms. */
 #pragma once
 
+#include "analysis/stat/latency.h"
+#include "analysis/stat/sheet.h"
 #include "cli/common/capture_options.h"
-#include "render/stat/latency.h"
-#include "render/stat/sheet.h"
 
 /* How to count. */
 struct stat_run_options {
@@ -72,3 +72,9 @@ extern const struct option_table stat_tables[], stat_record_tables[], stat_repor
 MUST_CHECK struct error *stat_settings_check(const struct stat_settings *settings,
 					     const struct target *target, bool has_command);
 MUST_CHECK struct error *stat_view_check(const struct stat_view_options *view, bool has_intervals);
+
+static inline bool stat_metrics_wanted(const struct stat_metric_options *options)
+{
+	return options->names.texts.count || options->files.texts.count || options->topdown ||
+	       options->transaction;
+}

@@ -3,8 +3,8 @@
 
 #include <sys/resource.h>
 
+#include "analysis/stat/sheet.h"
 #include "capture/open/target.h"
-#include "render/stat/sheet.h"
 
 struct cpu_usage {
 	uint64_t user, system;

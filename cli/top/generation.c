@@ -1,5 +1,7 @@
 #include "cli/top/generation.h"
 
+#include "render/report/text.h"
+
 struct error *generation_open(const struct top_settings *settings, struct profiler *profiler,
 			      struct generation *old, struct generation **result)
 {
@@ -25,7 +27,7 @@ struct error *generation_open(const struct top_settings *settings, struct profil
 	generation->session = profiler->session;
 	TRY(filter_open(&input->filter, profiler->session, (struct time_span){ 0 },
 			&generation->filter));
-	TRY(report_open(&plan, profiler->session, &generation->report));
+	TRY(report_open(&plan, profiler->session, &report_trace_writer, &generation->report));
 	*result = TAKE(generation);
 	return NULL;
 }

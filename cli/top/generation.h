@@ -1,8 +1,8 @@
 /* One generation of the profiler, with the filter and the report of its samples, which fade. */
 #pragma once
 
+#include "analysis/report/report.h"
 #include "cli/top/settings.h"
-#include "render/report/report.h"
 
 struct generation {
 	const struct top_settings *settings;

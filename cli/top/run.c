@@ -8,6 +8,7 @@
 #include "cli/top/generation.h"
 #include "cli/top/print.h"
 #include "cli/tui/browser.h"
+#include "cli/tui/draw.h"
 
 /* A screen is not left empty for a whole delay. */
 #define FIRST_REFRESH (300 * MILLISECOND)

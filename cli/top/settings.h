@@ -1,10 +1,10 @@
 /* What the options of `tacho top` fill in. */
 #pragma once
 
+#include "analysis/report/plan.h"
 #include "cli/common/annotation_options.h"
 #include "cli/common/command.h"
 #include "cli/record/settings.h"
-#include "render/report/plan.h"
 
 struct top_settings {
 	struct capture_options capture;

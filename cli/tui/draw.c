@@ -1,8 +1,8 @@
-/* Paints the browser from the top down. Only the lines that are on the screen are spelt. */
+#include "cli/tui/draw.h"
+
 #include <inttypes.h>
 
-#include "cli/tui/browser.h"
-#include "render/report/code_names.h"
+#include "analysis/report/code_names.h"
 
 enum { INDENT = 3, FIGURE_WIDTH = 8 };
 

@@ -1,5 +1,6 @@
-/* What each key does. The help is written from the same tables. */
-#include "cli/tui/browser.h"
+#include "cli/tui/keys.h"
+
+#include "cli/tui/annotate.h"
 
 enum { SIDE_STEP = 16, FURTHEST_SHIFT = 1 << 16 };
 
@@ -92,7 +93,7 @@ static struct error *search_type(struct browser *browser, int press)
 static struct error *notes_open(struct browser *browser, UNUSED int press)
 {
 	if (browser->notes->list.count == 0)
-		return refusal("nothing is amiss with the samples");
+		return refusal("there are no warnings about the samples");
 	output_text(&browser->page.title, "Notes");
 	return page_add_notes(&browser->page, browser->notes);
 }
@@ -219,7 +220,7 @@ static const struct binding outline_bindings[] = {
 	  zoom_toggle },
 	{ { PRESS_ESCAPE }, "Esc", "leave the last zoom or search", zoom_out },
 	{ { PRESS_TAB, PRESS_BACK_TAB }, "Tab Shift-Tab", "switch event", event_switch },
-	{ { 'n' }, "n", "read the notes on what is amiss", notes_open },
+	{ { 'n' }, "n", "read the warnings and notes", notes_open },
 	{ { 0 } },
 };
 

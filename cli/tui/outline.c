@@ -1,6 +1,6 @@
 #include "cli/tui/outline.h"
 
-#include "render/report/code_names.h"
+#include "analysis/report/code_names.h"
 #include "render/report/graph.h"
 
 /* A node of the tree that is yet to become a line. */

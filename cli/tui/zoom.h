@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "render/report/report.h"
+#include "analysis/report/report.h"
 
 enum zoom_kind { ZOOM_TASK, ZOOM_OBJECT, ZOOM_KERNEL, ZOOM_SEARCH, ZOOM_KIND_COUNT };
 

@@ -1,6 +1,7 @@
 /* Holds the records of an excerpt, and finds the threads and mappings that its samples use. */
 #include <fnmatch.h>
 
+#include "analysis/excerpt.h"
 #include "analysis/excerpt_state.h"
 #include "base/text.h"
 #include "session/doubt.h"

@@ -1,4 +1,5 @@
 /* The header of an excerpt: the build ids, command lines and saved names that its samples use. */
+#include "analysis/excerpt.h"
 #include "analysis/excerpt_state.h"
 #include "base/text.h"
 #include "session/dso.h"

@@ -1,4 +1,5 @@
 /* Hands out the records of an excerpt, rewritten so that none tells of a task that was left out. */
+#include "analysis/excerpt.h"
 #include "analysis/excerpt_state.h"
 #include "session/event_kind.h"
 #include "wire/encode.h"

@@ -1,7 +1,7 @@
-/* The whole of an excerpt, for the files that implement it. */
+/* The state of an excerpt, for the files that implement it. */
 #pragma once
 
-#include "analysis/excerpt.h"
+#include "analysis/filter.h"
 #include "wire/group_history.h"
 
 /* A record that may be written. */

@@ -63,3 +63,8 @@ void profile_seal(struct profile *profile);
 /* No later sample joins a row that exists. It keeps the index small if details never come back. */
 void profile_close_rows(struct profile *profile);
 void profile_free(struct profile *profile);
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,7 +1,7 @@
 /* A profile's rows in the order that a table sums them: by context, and within one by column. */
 #pragma once
 
-#include "analysis/histogram.h"
+#include "analysis/histogram_options.h"
 
 struct row_context {
 	const struct task *task; /* the latest */

@@ -1,8 +1,6 @@
 render_sources += files(
-  'events.c',
-  'frame_name.c',
-  'stack_tree.c',
-  'memory.c',
+  'describe.c',
+  'describe_statistics.c',
   'trace.c',
 )
 subdir('stat')

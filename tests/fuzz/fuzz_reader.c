@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "cli/describe.h"
 #include "fuzz.h"
 #include "perfdata/write/rewrite.h"
+#include "render/describe.h"
 #include "wire/sample.h"
 #include "wire/stat.h"
 

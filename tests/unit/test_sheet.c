@@ -1,6 +1,6 @@
 /* stat's tally, ratios and writers, on readings that no machine here can give. */
-#include "render/stat/ratios.h"
-#include "render/stat/tally.h"
+#include "analysis/stat/ratios.h"
+#include "analysis/stat/tally.h"
 #include "render/stat/writer.h"
 #include "unit.h"
 

@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "cli/describe.h"
 #include "perfdata/format.h"
 #include "perfdata/write/rewrite.h"
 #include "recordings.h"
+#include "render/describe.h"
 
 /* What a reader must find after each write, as it would after a SIGKILL at that point. */
 static struct {

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "analysis/hot_addresses.h"
 #include "render/annotate/disassembler.h"
-#include "render/annotate/hot_addresses.h"
 
 enum annotation_kind { ANNOTATION_SOURCE, ANNOTATION_INSTRUCTION };
 

@@ -28,22 +28,22 @@ uint64_t sources_build_time(const struct dso *dso, const struct recording *recor
 }
 
 /* For the caller to free. */
-static char *path_locate(const struct annotation_options *options, const char *path)
+static char *path_locate(const struct source_search *search, const char *path)
 {
 	const char *rest = path;
 
-	for (uint32_t i = 0; i < options->prefix_strip && *rest && strchr(rest + 1, '/'); i++)
+	for (uint32_t i = 0; i < search->prefix_strip && *rest && strchr(rest + 1, '/'); i++)
 		rest = strchr(rest + 1, '/');
-	if (options->prefix)
-		return text_format("%s%s%s", options->prefix, *rest == '/' ? "" : "/", rest);
-	AUTO_FREE char *below = options->symfs ? text_format("%s/%s", options->symfs, path) : NULL;
+	if (search->prefix)
+		return text_format("%s%s%s", search->prefix, *rest == '/' ? "" : "/", rest);
+	AUTO_FREE char *below = search->symfs ? text_format("%s/%s", search->symfs, path) : NULL;
 	return modified_at(below) ? TAKE(below) : strdup(path);
 }
 
 static struct error *file_load(struct sources *sources, const char *recorded_path,
 			       struct source_file *file)
 {
-	AUTO_FREE char *path = path_locate(sources->options, recorded_path);
+	AUTO_FREE char *path = path_locate(&sources->search, recorded_path);
 
 	TRY_ALLOCATE(path);
 	uint64_t modified = modified_at(path);

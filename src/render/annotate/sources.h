@@ -2,16 +2,24 @@
 #pragma once
 
 #include "base/interner.h"
-#include "render/annotate/annotation.h"
+#include "base/notes.h"
+#include "session/symbolize.h"
+
+/* Where to look for a source file. */
+struct source_search {
+	const char *prefix; /* or NULL; it replaces the first `prefix_strip` folders of a path */
+	uint32_t prefix_strip;
+	const char *symfs; /* or NULL */
+};
 
 struct source_file {
 	struct output text;
 	VECTOR(size_t) line_starts;
 };
 
-/* Start as { options, notes, built_at }. */
+/* Set the members up to `built_at`; the rest starts as zeros. */
 struct sources {
-	const struct annotation_options *options;
+	struct source_search search;
 	struct notes *notes; /* for a file that is missing, or newer than the binary */
 	uint64_t built_at; /* CLOCK_REALTIME; 0 if it is not known */
 	struct interner paths;

@@ -1,6 +1,6 @@
 #include "render/export/folded.h"
 
-#include "render/stack_tree.h"
+#include "analysis/stack_tree.h"
 
 struct folding {
 	const struct profile *profile;

@@ -1,7 +1,7 @@
 /* Folded stacks: "THREAD;OUTERMOST;...;INNERMOST WEIGHT", a line for each distinct stack. */
 #pragma once
 
-#include "render/events.h"
+#include "analysis/events.h"
 
 struct folded_options {
 	const struct event_sums *events; /* if there are several, lines begin with the event */

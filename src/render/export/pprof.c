@@ -3,11 +3,11 @@
 
 #include <errno.h>
 
+#include "analysis/frame_name.h"
 #include "base/escape.h"
 #include "base/interner.h"
 #include "base/protobuf.h"
 #include "render/export/gzip.h"
-#include "render/frame_name.h"
 
 /* The field numbers of profile.proto. */
 enum {

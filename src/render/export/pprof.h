@@ -1,7 +1,7 @@
 /* A profile as the gzipped protocol buffer that pprof and profile stores read. */
 #pragma once
 
-#include "render/events.h"
+#include "analysis/events.h"
 
 struct pprof_options {
 	const struct event_sums *events; /* each has a value for its period */

@@ -1,10 +1,10 @@
 /* All that a flame graph shows, as plain data that outlives the sessions it was made from. */
 #pragma once
 
+#include "analysis/events.h"
 #include "analysis/filter.h"
-#include "render/events.h"
+#include "analysis/stack_tree.h"
 #include "render/flame/time_buckets.h"
-#include "render/stack_tree.h"
 
 /* Names and words are ids in the tree's texts. Events are indexes in the subject's recording. */
 

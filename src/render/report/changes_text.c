@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
+#include "analysis/report/code_names.h"
 #include "base/clock.h"
 #include "base/escape.h"
 #include "render/report/changes.h"
-#include "render/report/code_names.h"
 #include "render/report/grid.h"
 #include "render/report/text.h"
 #include "session/event_kind.h"

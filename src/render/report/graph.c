@@ -1,8 +1,8 @@
 #include "render/report/graph.h"
 
+#include "analysis/report/code_names.h"
 #include "base/escape.h"
 #include "base/text.h"
-#include "render/report/code_names.h"
 #include "render/report/grid.h"
 
 #define MARGIN "            "

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/call_tree.h"
-#include "render/report/report.h"
+#include "analysis/report/report.h"
 
 /* A branch of the graph that is being drawn. */
 struct graph_level {

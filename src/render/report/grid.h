@@ -1,7 +1,8 @@
 /* The titles and rows of one sheet, in columns as perf lays them out. */
 #pragma once
 
-#include "render/report/report.h"
+#include "analysis/report/report.h"
+#include "render/report/percent_format.h"
 
 struct grid_column {
 	const struct column *column;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "render/report/code_names.h"
+#include "analysis/report/code_names.h"
 #include "render/report/graph.h"
 
 struct pending_node {

@@ -1,8 +1,8 @@
 /* A built report as one JSON object, which docs/reference/formats.md describes. */
 #pragma once
 
+#include "analysis/report/report.h"
 #include "base/json_writer.h"
-#include "render/report/report.h"
 
 /* Each sheet must have one column: its events are not a group. */
 MUST_CHECK struct error *report_write_json(const struct report *report, const struct notes *notes,

@@ -9,8 +9,3 @@
 
 /* As "%*.2f%%". With `colour`, a large share is red and a middling one green. Gives its width. */
 int figure_write_percent(struct output *output, double percent, int width, bool colour);
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "render/report/rows.h"
+#include "render/trace.h"
 
 static void comment_write(const char *label, const char *text, struct output *output)
 {
@@ -144,3 +145,6 @@ struct error *report_write_text(const struct report *report, const struct notes 
 	}
 	return NULL;
 }
+
+const struct trace_writer report_trace_writer = { trace_write, trace_write_field,
+						  trace_printer_close };

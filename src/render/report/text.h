@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/filter.h"
-#include "render/report/report.h"
+#include "analysis/report/report.h"
 
 struct text_style {
 	const char *separator; /* between columns; NULL for two spaces */
@@ -17,3 +17,6 @@ MUST_CHECK struct error *report_write_text(const struct report *report, const st
 
 /* As comment lines, with an empty one after them if there are any. */
 void notes_write_comments(const struct notes *notes, struct output *output);
+
+/* For report_open(). */
+extern const struct trace_writer report_trace_writer;

@@ -1,8 +1,8 @@
 /* The fields that few recordings have: memory accesses, weights, registers and branches. */
 #include <inttypes.h>
 
+#include "analysis/data_source.h"
 #include "base/escape.h"
-#include "render/memory.h"
 #include "render/script/writer.h"
 
 enum { DATA_SOURCE_WIDTH = 60 };

@@ -1,3 +1,5 @@
+#include "render/script/script.h"
+
 #include "base/escape.h"
 #include "render/script/writer.h"
 #include "render/trace.h"

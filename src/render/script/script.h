@@ -1,21 +1,8 @@
 /* Writes a session's items as lines of text, in the layout of perf 6.1's `script`. */
 #pragma once
 
-#include "render/script/fields.h"
+#include "render/script/options.h"
 #include "session/session.h"
-
-/* The records other than samples that are shown. */
-struct script_records {
-	bool tasks, mmaps, switches, losses, namespaces, cgroups, rounds, bpf, text_pokes;
-};
-
-struct script_options {
-	struct field_choice fields;
-	struct script_records records;
-	bool hide_stacks, inlines, full_paths;
-	bool nanoseconds, relative_time, delta_time;
-	const char *stop_at; /* names with commas between: their callers are left out */
-};
 
 struct script;
 

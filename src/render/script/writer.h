@@ -1,7 +1,7 @@
-/* The whole of a script, for the files that write its parts. */
+/* The state of a script, for the files that write the parts of a line. */
 #pragma once
 
-#include "render/script/script.h"
+#include "render/script/options.h"
 #include "session/symbolize.h"
 
 /* A frame's lines depend only on its location, so each is made once for each way of showing it. */

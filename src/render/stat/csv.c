@@ -3,7 +3,6 @@
 
 #include "base/escape.h"
 #include "render/stat/format.h"
-#include "render/stat/place.h"
 
 /* A line being written. Numbers are quoted like any field, since the separator may be '.'. */
 struct line {

@@ -81,3 +81,20 @@ void comment_write(struct stat_writer *writer, const char *message, const char *
 	}
 	output_char(writer->output, '\n');
 }
+
+const struct grouping_layout *grouping_layout(enum stat_grouping grouping)
+{
+	static const struct grouping_layout layouts[] = {
+		[STAT_IN_ALL] = { NULL, "", 0 },
+		[STAT_PER_THREAD] = { "thread", "             comm-pid     ", 25 },
+		[STAT_PER_CPU] = { "cpu", " CPU       ", 10 },
+		[STAT_PER_CORE] = { "core", " core            cpus", 15 },
+		[STAT_PER_CACHE] = { "cache", " cache               cpus", 19 },
+		[STAT_PER_CLUSTER] = { "cluster", " cluster           cpus", 17 },
+		[STAT_PER_DIE] = { "die", " die          cpus", 12 },
+		[STAT_PER_SOCKET] = { "socket", " socket cpus", 6 },
+		[STAT_PER_NODE] = { "node", " node   cpus", 6 },
+	};
+
+	return &layouts[grouping];
+}

@@ -1,8 +1,8 @@
 /* What each of the three formats gives to writer.c, and the wording that they share. */
 #pragma once
 
-#include "render/stat/matrix.h"
-#include "render/stat/writer.h"
+#include "analysis/stat/matrix.h"
+#include "render/stat/style.h"
 
 struct format {
 	/* Above the rows; `matrix` is NULL unless only figures are shown. May be NULL. */
@@ -45,3 +45,16 @@ double row_percent_running(const struct stat_row *row);
 void sheet_write_time(const struct stat_sheet *sheet, int width, struct output *output);
 /* A remark as a line that begins with '#', which is what perf's readers pass over. */
 void comment_write(struct stat_writer *writer, const char *message, const char *hint);
+
+struct grouping_layout {
+	const char *key; /* in JSON, and in the heading of CSV */
+	const char *heading; /* above an interval's place and, for a set of CPUs, their number */
+	int width; /* of the label in the table */
+};
+
+const struct grouping_layout *grouping_layout(enum stat_grouping grouping);
+
+static inline bool grouping_shows_cpu_count(enum stat_grouping grouping)
+{
+	return grouping >= STAT_PER_CORE;
+}

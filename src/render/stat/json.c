@@ -1,6 +1,5 @@
 #include "base/json_writer.h"
 #include "render/stat/format.h"
-#include "render/stat/place.h"
 
 static void line_end(struct json_writer *json)
 {

@@ -1,9 +1,9 @@
 /* Gathers the intervals of a run, and draws each event and figure over time as SVG. One thread. */
 #pragma once
 
+#include "analysis/stat/sheet.h"
 #include "base/interner.h"
 #include "base/output.h"
-#include "render/stat/sheet.h"
 
 /* The cause of a gap is this, or the number of a CPU that was offline. */
 #define PLOT_DISABLED (-1)

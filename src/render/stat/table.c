@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "render/stat/format.h"
-#include "render/stat/place.h"
 
 enum {
 	VALUE_WIDTH = 18,

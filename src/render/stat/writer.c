@@ -1,3 +1,5 @@
+#include "render/stat/writer.h"
+
 #include "render/stat/format.h"
 
 static const struct format *const formats[] = {

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "cli/common/command.h"
 
 #include "base/clock.h"

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/stat/sheet.h"
 #include "base/text.h"
+#include "wire/count.h"
 
 /* An event's name may hold '=' too, so the limit follows the last one. */
 struct error *gates_parse(void *field, const char *text)
@@ -82,7 +82,8 @@ static void gate_apply_to_all(const struct gate *gate, const struct results *res
 
 	for (size_t command = 0; command < results->command_count; command++) {
 		if (results_are_partial(results, command, measure))
-			output_format(failures, "%s%s of '%s' was not counted: " STAT_PARTIAL_CAUSE,
+			output_format(failures,
+				      "%s%s of '%s' was not counted: " COUNT_PARTIAL_CAUSE,
 				      failures->size ? "\n" : "", gate->measure,
 				      results->commands[command]);
 		else if (command > 0 && !results_are_partial(results, 0, measure))

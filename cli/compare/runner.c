@@ -3,15 +3,11 @@
 #include <malloc.h>
 #include <math.h>
 
-#include "analysis/stat/tally.h"
 #include "base/clock.h"
 #include "capture/count/counters.h"
 #include "capture/count/exec_watch.h"
 #include "cli/common/command.h"
 #include "cli/compare/words.h"
-
-/* One figure for each name that the user gave, whatever PMUs it is counted on. */
-static const struct stat_view_options merged = { .hybrid_merge = true };
 
 /* If one command needs the shell, all get it: none is then favoured by its absence. */
 static struct error *words_prepare(struct runner *runner)
@@ -32,8 +28,8 @@ static struct error *events_parse(struct runner *runner, const struct capture_op
 	AUTO(catalogue_free) struct catalogue *catalogue = NULL;
 
 	TRY(capture_options_catalogue(options, &runner->capture.notes, &catalogue));
-	TRY(event_list_parse(&runner->events.list, catalogue, "task-clock"));
-	return capture_options_events(options, catalogue, &runner->events.list);
+	TRY(event_list_parse(&runner->events, catalogue, "task-clock"));
+	return capture_options_events(options, catalogue, &runner->events);
 }
 
 static struct error *measures_add(struct runner *runner)
@@ -42,8 +38,8 @@ static struct error *measures_add(struct runner *runner)
 
 	TRY(vector_push(&results->measures, (struct measure){ "wall-time", "s" }));
 	TRY(vector_push(&results->measures, (struct measure){ "peak-memory", "B" }));
-	for (size_t i = 0; i < runner->events.list.events.count; i++) {
-		const struct event *event = &runner->events.list.events.items[i];
+	for (size_t i = 0; i < runner->events.events.count; i++) {
+		const struct event *event = &runner->events.events.items[i];
 
 		if (results_find(results, event->merged_name) >= 0)
 			continue;
@@ -77,47 +73,68 @@ static void value_set(struct runner *runner, size_t command, size_t measure, dou
 	results_series(runner->results, command, measure)[runner->results->rounds] = value;
 }
 
-static void counts_add(struct runner *runner, size_t command, const struct stat_sheet *sheet)
-{
-	for (size_t i = 0; i < runner->event_of_measure.count; i++) {
-		const struct stat_row *row =
-			stat_sheet_row(sheet, 0, runner->event_of_measure.items[i]);
-		struct measure *measure = &runner->results->measures.items[MEASURE_FIRST_EVENT + i];
+struct run_counts {
+	const struct plan *plan;
+	struct readings readings;
+	uint64_t elapsed;
+	bool partial; /* the counters that follow tasks have missed one */
+};
 
-		if (row->state != STAT_COUNTED && !row->partial) {
+static uint64_t tool_value(const struct event *event, const struct rusage *usage, uint64_t elapsed)
+{
+	if (event->tool == TOOL_USER_TIME || event->tool == TOOL_SYSTEM_TIME)
+		return time_from_timeval(event->tool == TOOL_USER_TIME ? usage->ru_utime :
+									 usage->ru_stime);
+	return event->tool == TOOL_DURATION_TIME ? elapsed : event->tool_constant;
+}
+
+/* The sum over all the PMUs of the event's name, or NAN for a partial count. False if none ran. */
+static bool counters_value(const struct run_counts *run, uint32_t first, double *value)
+{
+	const struct planned_event *events = run->plan->events.items;
+	struct count_sum sum = { 0 };
+	uint32_t core_kinds = 0;
+	bool partial = false;
+
+	vector_each(planned, &run->plan->events)
+		core_kinds += planned->event->first_alike == first &&
+			      planned_shares_task(planned, run->plan->target);
+	for (size_t i = 0; i < run->readings.count; i++) {
+		const struct reading *reading = &run->readings.items[i];
+
+		if (events[reading->event].event->first_alike != first)
+			continue;
+		count_sum_add(&sum, reading->count);
+		partial |= run->partial && reading->tid >= 0;
+	}
+	uint64_t count = events[first].event->snapshot ? sum.total.value :
+							 count_sum_scaled(&sum, core_kinds);
+	*value = partial ? NAN : (double)count;
+	return partial || sum.total.running;
+}
+
+static void run_keep(struct runner *runner, size_t command, const struct run_counts *run)
+{
+	const struct rusage *usage = &runner->capture.result.usage;
+
+	value_set(runner, command, MEASURE_WALL_TIME, (double)run->elapsed / SECOND);
+	value_set(runner, command, MEASURE_PEAK_MEMORY, 1024 * (double)usage->ru_maxrss);
+	for (size_t i = 0; i < runner->event_of_measure.count; i++) {
+		const struct event *event =
+			&runner->events.events.items[runner->event_of_measure.items[i]];
+		struct measure *measure = &runner->results->measures.items[MEASURE_FIRST_EVENT + i];
+		double value;
+
+		if (event->tool) {
+			value = (double)tool_value(event, usage, run->elapsed);
+		} else if (!counters_value(run, event->first_alike, &value)) {
 			measure->missing = true;
 			notes_add(&runner->capture.notes, NULL,
 				  "'%s' is left out, as it could not be counted in every run",
 				  measure->name);
 		}
-		value_set(runner, command, MEASURE_FIRST_EVENT + i,
-			  row->partial ? NAN : row->value);
+		value_set(runner, command, MEASURE_FIRST_EVENT + i, value * event->scale);
 	}
-}
-
-/* The counts are scaled and merged as stat does it. */
-static struct error *run_keep(struct runner *runner, size_t command, struct readings readings,
-			      uint64_t elapsed, bool partial)
-{
-	const struct rusage *usage = &runner->capture.result.usage;
-	struct stat_scheme scheme = { STAT_IN_ALL, runner->events.shown.items,
-				      runner->events.shown.count };
-	struct stat_times times = { elapsed, elapsed, time_from_timeval(usage->ru_utime),
-				    time_from_timeval(usage->ru_stime), true };
-	AUTO_STAT_TALLY struct stat_tally tally = { .scheme = &scheme };
-	AUTO_STAT_SHEET struct stat_sheet sheet = { 0 };
-
-	for (size_t i = 0; i < readings.count; i++) {
-		struct stat_reading reading = stat_reading_from(&readings.items[i]);
-
-		reading.partial = partial && reading.tid >= 0;
-		TRY(stat_tally_update(&tally, &reading));
-	}
-	TRY(stat_tally_interval(&tally, elapsed, &times, &sheet));
-	value_set(runner, command, MEASURE_WALL_TIME, (double)elapsed / SECOND);
-	value_set(runner, command, MEASURE_PEAK_MEMORY, 1024 * (double)usage->ru_maxrss);
-	counts_add(runner, command, &sheet);
-	return NULL;
 }
 
 static struct error *run_failed(const struct runner *runner, size_t command)
@@ -167,11 +184,9 @@ struct error *runner_run(struct runner *runner, size_t command, bool kept)
 
 	capture->launching.words = runner->words.items[command];
 	TRY(capture_run_prepare(capture));
-	TRY(capture_run_plan(capture, &runner->events.list, &plan));
+	TRY(capture_run_plan(capture, &runner->events, &plan));
 	/* Time and memory can be compared even where the kernel allows no counters. */
 	notes_add_error(&capture->notes, counters_open(&plan, &counters));
-	if (!runner->events.shown.count)
-		TRY(stat_events_describe(&runner->events, &plan, &merged));
 	if (counters) {
 		notes_add_error(&capture->notes, exec_watch_open(&capture->target, &execs));
 		TRY(counters_start(counters));
@@ -189,13 +204,15 @@ struct error *runner_run(struct runner *runner, size_t command, bool kept)
 		return NULL;
 	TRY(exec_watch_settle(execs, true));
 	exec_watch_explain(execs, &capture->notes);
-	return run_keep(runner, command, readings, elapsed, exec_watch_missed(execs, -1));
+	run_keep(runner, command,
+		 &(struct run_counts){ &plan, readings, elapsed, exec_watch_missed(execs, -1) });
+	return NULL;
 }
 
 void runner_close(struct runner *runner)
 {
 	capture_run_close(&runner->capture);
-	stat_events_free(&runner->events);
+	event_list_free(&runner->events);
 	vector_free(&runner->event_of_measure);
 	vector_free(&runner->words);
 	arena_free(&runner->arena);

@@ -3,13 +3,12 @@
 
 #include "cli/common/capture_run.h"
 #include "cli/compare/results.h"
-#include "cli/stat/events.h"
 
 /* All zeros can be closed. */
 struct runner {
 	struct results *results;
-	struct capture_run capture; /* the caller tells its notes */
-	struct stat_events events;
+	struct capture_run capture; /* the caller prints its notes */
+	struct event_list events;
 	VECTOR(size_t) event_of_measure; /* from MEASURE_FIRST_EVENT on */
 	VECTOR(char **) words; /* by command */
 	struct arena arena;

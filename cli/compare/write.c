@@ -1,11 +1,11 @@
 /* The results of compare, as a table and as JSON. */
 #include <math.h>
 
-#include "analysis/stat/sheet.h"
 #include "base/escape.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "cli/compare/results.h"
+#include "wire/count.h"
 
 enum { AMOUNT_WIDTH = 9 };
 
@@ -143,7 +143,8 @@ static struct error *command_write(const struct results *results, size_t command
 		output_text(output, "  ");
 		escape_padded(output, label_make(&label, measure), -width);
 		if (line.partial) {
-			output_text(output, "  <not counted>  (partial: " STAT_PARTIAL_CAUSE ")\n");
+			output_text(output,
+				    "  <not counted>  (partial: " COUNT_PARTIAL_CAUSE ")\n");
 			continue;
 		}
 		summary_write(output, &line.summary, measure->unit);
@@ -174,7 +175,7 @@ static void json_line_write(struct json_writer *json, const char *name, const st
 	json_put_double(json, "ratio", "%.15g", line->ratio.value);
 	json_put_double(json, "ratio_low", "%.15g", line->ratio.low);
 	json_put_double(json, "ratio_high", "%.15g", line->ratio.high);
-	json_put_optional(json, "reason", line->partial ? "partial: " STAT_PARTIAL_CAUSE : NULL);
+	json_put_optional(json, "reason", line->partial ? "partial: " COUNT_PARTIAL_CAUSE : NULL);
 	json_close(json, '}');
 }
 

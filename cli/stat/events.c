@@ -172,15 +172,6 @@ static void metrics_describe(const struct metric_set *set, struct stat_event *sh
 	}
 }
 
-/* The merged row has a value if any of its PMUs does. */
-static void event_merge(struct stat_event *first, const struct stat_event *member, bool shares_task)
-{
-	if (shares_task)
-		first->core_kinds = MAX(first->core_kinds, !first->refusal) + !member->refusal;
-	if (!member->refusal)
-		first->refusal = 0;
-}
-
 struct error *stat_events_describe(struct stat_events *events, const struct plan *plan,
 				   const struct stat_view_options *view)
 {
@@ -197,9 +188,11 @@ struct error *stat_events_describe(struct stat_events *events, const struct plan
 		shown->shown_as = i;
 		if (event_merges(event, view))
 			shown->shown_as -= planned->event_index - event->first_alike;
-		if (shown->shown_as != i)
-			event_merge(&events->shown.items[shown->shown_as], shown,
-				    event->pmu_kind == PMU_CORE && target_has_tasks(plan->target));
+		struct stat_event *merged = &events->shown.items[shown->shown_as];
+		merged->core_kinds += planned_shares_task(planned, plan->target);
+		/* The merged row has a value if any of its PMUs does. */
+		if (!shown->refusal)
+			merged->refusal = 0;
 	}
 	for (size_t first = 0; first < plan->events.count; first += events->list.events.count)
 		metrics_describe(&events->metrics, &events->shown.items[first]);
@@ -235,11 +228,9 @@ void stat_events_free(struct stat_events *events)
 
 struct stat_reading stat_reading_from(const struct reading *reading)
 {
-	const struct count *count = &reading->count;
-
 	return (struct stat_reading){ .event = reading->event,
 				      .cpu = reading->cpu,
 				      .tid = reading->tid,
 				      .thread_name = reading->comm[0] ? reading->comm : NULL,
-				      .count = { count->value, count->enabled, count->running } };
+				      .count = reading->count };
 }

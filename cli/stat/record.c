@@ -16,7 +16,7 @@ struct stored_reading {
 	uint32_t event;
 	int cpu;
 	struct mapped_thread thread;
-	struct stat_count count;
+	struct count count;
 	uint64_t flags;
 };
 

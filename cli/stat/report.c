@@ -344,7 +344,7 @@ struct error *stat_report(const struct stat_settings *settings)
 	if (report.has_partial &&
 	    (report.display.writer.style.figures_only || !display_feeds_parser(&report.display)))
 		notes_add_as(&notes, NOTE_LOSS, NULL,
-			     "some counts are partial: " STAT_PARTIAL_CAUSE);
+			     "some counts are partial: " COUNT_PARTIAL_CAUSE);
 	reader_add_notes(report.reader, &notes);
 	display_notes(&report.display, &notes);
 	return error_first(error, display_finish(&report.display));

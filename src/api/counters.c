@@ -6,9 +6,8 @@ struct named_event {
 	struct tacho_reading reading;
 	const char *obstacle; /* why it can never be counted, or NULL */
 	bool is_tool;
-	/* A task runs on one kind of core at a time: each counts for part of the one enabled time.
-	 */
-	bool takes_turns;
+	uint32_t core_kinds; /* for count_sum_scaled() */
+	struct count_sum sum;
 	struct tool_meter meter;
 };
 
@@ -27,6 +26,7 @@ static struct error *name_add(struct tacho_counters *self, const struct planned_
 	struct named_event name = {
 		.reading = { .event = planned->name, .scale = event->scale, .unit = event->unit },
 		.is_tool = planned->fate == FATE_NOT_KERNEL,
+		.core_kinds = planned_shares_task(planned, self->request.plan.target),
 		.meter = tool_meter_make(event, self->scope),
 	};
 
@@ -35,7 +35,7 @@ static struct error *name_add(struct tacho_counters *self, const struct planned_
 		struct named_event *first = &self->names.items[index];
 
 		first->reading.event = event->merged_name;
-		first->takes_turns = event->pmu_kind == PMU_CORE && self->scope != TACHO_CPUS;
+		first->core_kinds += name.core_kinds;
 		first->obstacle = planned->fate == FATE_OPEN ? NULL : first->obstacle;
 		return vector_push(&self->name_of_event, index);
 	}
@@ -45,33 +45,6 @@ static struct error *name_add(struct tacho_counters *self, const struct planned_
 		name.obstacle = planned->cause ? planned->cause->message : "it could not be opened";
 	TRY(vector_push(&self->name_of_event, (uint32_t)self->names.count));
 	return vector_push(&self->names, name);
-}
-
-static void reading_add(struct named_event *name, struct count count)
-{
-	struct tacho_reading *reading = &name->reading;
-
-	reading->raw += count.value;
-	reading->time_running += count.running;
-	if (UNLIKELY(name->takes_turns)) {
-		reading->time_enabled = MAX(reading->time_enabled, count.enabled);
-		reading->value = count_scaled((struct count){ reading->raw, reading->time_enabled,
-							      reading->time_running });
-	} else {
-		reading->time_enabled += count.enabled;
-		reading->value += count_scaled(count);
-	}
-}
-
-static void readings_clear(struct tacho_counters *self)
-{
-	vector_each(name, &self->names) {
-		struct tacho_reading *reading = &name->reading;
-
-		reading->value = reading->raw = reading->time_enabled = reading->time_running = 0;
-		if (UNLIKELY(name->is_tool) && !name->obstacle)
-			reading_add(name, tool_meter_read(&name->meter));
-	}
 }
 
 static struct error *cpus_follow(struct tacho_counters *self)
@@ -86,12 +59,21 @@ static struct error *cpus_follow(struct tacho_counters *self)
 
 static void readings_sum(struct tacho_counters *self, struct readings parts)
 {
-	readings_clear(self);
+	vector_each(name, &self->names) {
+		name->sum = (struct count_sum){ 0 };
+		if (UNLIKELY(name->is_tool) && !name->obstacle)
+			count_sum_add(&name->sum, tool_meter_read(&name->meter));
+	}
 	for (const struct reading *part = parts.items; part < parts.items + parts.count; part++)
-		reading_add(&self->names.items[self->name_of_event.items[part->event]],
-			    part->count);
-	vector_each(name, &self->names)
+		count_sum_add(&self->names.items[self->name_of_event.items[part->event]].sum,
+			      part->count);
+	vector_each(name, &self->names) {
+		name->reading.value = count_sum_scaled(&name->sum, name->core_kinds);
+		name->reading.raw = name->sum.total.value;
+		name->reading.time_enabled = count_sum_enabled(&name->sum, name->core_kinds);
+		name->reading.time_running = name->sum.total.running;
 		reading_judge(&name->reading, name->obstacle);
+	}
 }
 
 /* A thread that reads itself in a loop has nothing to sum, and would feel the three passes. */

@@ -18,7 +18,7 @@ static const struct stat_style csv = { STAT_CSV, "," };
 
 #define SCHEME(grouping, events) ((struct stat_scheme){ grouping, events, COUNT_OF(events), &cpus })
 
-static void feed(struct stat_tally *tally, uint32_t event, int cpu, struct stat_count count)
+static void feed(struct stat_tally *tally, uint32_t event, int cpu, struct count count)
 {
 	assert_ok(stat_tally_update(tally, &(struct stat_reading){ event, cpu, -1, NULL, count }));
 }
@@ -49,8 +49,8 @@ TEST(each_cpu_is_scaled_on_its_own)
 	const struct stat_event events[] = { { RAW(0, "a") } };
 	struct stat_tally tally = { &SCHEME(STAT_IN_ALL, events) };
 
-	feed(&tally, 0, 0, (struct stat_count){ 100, 100, 10 });
-	feed(&tally, 0, 1, (struct stat_count){ 0, 100, 100 });
+	feed(&tally, 0, 0, (struct count){ 100, 100, 10 });
+	feed(&tally, 0, 1, (struct count){ 0, 100, 100 });
 	assert_run(&tally, csv, "1000,,a,110,55.00,,\n");
 }
 
@@ -59,8 +59,8 @@ TEST(a_task_on_two_kinds_of_core_is_not_counted_twice)
 	const struct stat_event events[] = { { RAW(0, "a"), .core_kinds = 2 }, { RAW(0, "a") } };
 	struct stat_tally tally = { &SCHEME(STAT_IN_ALL, events) };
 
-	feed(&tally, 0, -1, (struct stat_count){ 700, 100, 25 });
-	feed(&tally, 1, -1, (struct stat_count){ 300, 100, 75 });
+	feed(&tally, 0, -1, (struct count){ 700, 100, 25 });
+	feed(&tally, 1, -1, (struct count){ 300, 100, 75 });
 	assert_run(&tally, csv, "1000,,a,100,100.00,,\n");
 }
 
@@ -81,7 +81,7 @@ TEST(package_and_core_events_are_counted_once)
 		struct stat_tally tally = { &schemes[i] };
 
 		for (int cpu = 0; cpu < 3; cpu++)
-			feed(&tally, 0, cpu, (struct stat_count){ (uint64_t)cpu + 1, 1, 1 });
+			feed(&tally, 0, cpu, (struct count){ (uint64_t)cpu + 1, 1, 1 });
 		assert_run(&tally, csv, wanted[i]);
 	}
 }
@@ -93,8 +93,8 @@ TEST(an_interval_has_the_growth_of_a_count_but_the_level_of_a_snapshot)
 	AUTO_STAT_SHEET struct stat_sheet sheet = { 0 };
 
 	for (uint64_t round = 1; round <= 2; round++) {
-		feed(&tally, 0, 0, (struct stat_count){ 10 * round, round, round });
-		feed(&tally, 1, 0, (struct stat_count){ 10 * round, round, round });
+		feed(&tally, 0, 0, (struct count){ 10 * round, round, round });
+		feed(&tally, 1, 0, (struct count){ 10 * round, round, round });
 		stat_sheet_free(&sheet);
 		assert_ok(stat_tally_interval(&tally, round, &second, &sheet));
 	}
@@ -122,7 +122,7 @@ TEST(ratios_pair_events_that_saw_the_same_code)
 
 	for (size_t style = 0; style < COUNT_OF(styles); style++) {
 		for (uint32_t i = 0; i < COUNT_OF(events); i++)
-			feed(&tally, i, 0, (struct stat_count){ values[i], 1, 1 });
+			feed(&tally, i, 0, (struct count){ values[i], 1, 1 });
 		assert_run(&tally, styles[style], wanted[style]);
 	}
 }
@@ -137,7 +137,7 @@ TEST(a_figure_that_is_unavailable_or_a_default_says_so)
 	AUTO_STAT_TALLY struct stat_tally tally = { &SCHEME(STAT_IN_ALL, events) };
 	AUTO_STAT_SHEET struct stat_sheet sheet = { 0 };
 
-	feed(&tally, 0, 0, (struct stat_count){ 5, 1, 1 });
+	feed(&tally, 0, 0, (struct count){ 5, 1, 1 });
 	assert_ok(stat_tally_end_run(&tally, &second));
 	assert_ok(stat_tally_summary(&tally, &sheet));
 	for (size_t i = 0; i < COUNT_OF(figures); i++)

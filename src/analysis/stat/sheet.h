@@ -10,6 +10,7 @@
 #include "base/moments.h"
 #include "base/vector.h"
 #include "wire/attr.h"
+#include "wire/count.h"
 
 /* What counts are summed over. From STAT_PER_CORE on, a place is a set of CPUs. */
 enum stat_grouping {
@@ -25,9 +26,6 @@ enum stat_grouping {
 };
 
 enum stat_state { STAT_ABSENT, STAT_COUNTED, STAT_NOT_COUNTED, STAT_NOT_SUPPORTED };
-
-#define STAT_PARTIAL_CAUSE \
-	"the kernel removed counters at the exec of a privileged or unreadable program"
 
 /* Where an event's values come from: stat supplies those of the tool events itself. */
 enum stat_origin {

@@ -10,16 +10,14 @@ struct counter_key {
 struct tally_counter {
 	struct counter_key key;
 	uint32_t place;
-	struct stat_count now, shown; /* the latter at the end of the last interval */
+	struct count now, shown; /* the latter at the end of the last interval */
 	struct latency_summary run_latency, interval_latency;
 	bool run_partial, interval_partial, exited;
 };
 
 /* The counters of one event at one place, over one interval or run. */
 struct tally_sum {
-	double raw, scaled;
-	double enabled, running;
-	double enabled_of_ran; /* of the counters that ran at all */
+	struct count_sum counts;
 	uint32_t counters;
 	bool partial;
 	struct latency_summary latency;
@@ -109,32 +107,24 @@ static uint64_t growth(uint64_t now, uint64_t before)
 	return now > before ? now - before : 0;
 }
 
-static struct stat_count counter_since_shown(const struct tally_counter *counter, bool snapshot)
+static struct count counter_since_shown(const struct tally_counter *counter, bool snapshot)
 {
-	return (struct stat_count){
+	return (struct count){
 		.value = growth(counter->now.value, snapshot ? 0 : counter->shown.value),
 		.enabled = growth(counter->now.enabled, counter->shown.enabled),
 		.running = growth(counter->now.running, counter->shown.running),
 	};
 }
 
-static void sum_add(struct tally_sum *sum, struct stat_count count)
+static void sum_add(struct tally_sum *sum, struct count count)
 {
-	double enabled = (double)MAX(count.enabled, count.running);
-
 	sum->counters++;
-	sum->enabled += enabled;
-	if (!count.running)
-		return;
-	sum->raw += (double)count.value;
-	sum->scaled += (double)count.value * (enabled / (double)count.running);
-	sum->running += (double)count.running;
-	sum->enabled_of_ran += enabled;
+	count_sum_add(&sum->counts, count);
 }
 
 /* Adds to every CPU of the counter's core. */
 static void sums_add_to_core(const struct stat_tally *tally, struct tally_sum *sums,
-			     const struct tally_counter *counter, struct stat_count count)
+			     const struct tally_counter *counter, struct count count)
 {
 	const struct stat_scheme *scheme = tally->scheme;
 	struct place_key core = place_key_make(STAT_PER_CORE, scheme->cpus, counter->key.cpu, -1);
@@ -168,7 +158,7 @@ static struct error *sums_fill(const struct stat_tally *tally, bool interval,
 
 	vector_each(counter, &tally->counters) {
 		const struct stat_event *event = &scheme->events[counter->key.event];
-		struct stat_count count =
+		struct count count =
 			interval ? counter_since_shown(counter, event->snapshot) : counter->now;
 		struct tally_sum *sum =
 			&sums[counter->place * scheme->event_count + event->shown_as];
@@ -191,15 +181,13 @@ static struct error *sums_fill(const struct stat_tally *tally, bool interval,
 	return NULL;
 }
 
-/*
- * Each counter is scaled on its own, and those that never got their turn are estimated from the
- * rest. A task's counters on several kinds of core are all enabled whenever it runs on any, so they
- * are scaled as one.
- */
 static void series_add(struct tally_series *series, const struct tally_sum *sum,
 		       const struct stat_event *event, const struct stat_scheme *scheme)
 {
-	double enabled = MAX(sum->enabled / MAX(event->core_kinds, 1), sum->running);
+	const struct count *total = &sum->counts.total;
+	uint64_t value = scheme->unscaled || event->snapshot ?
+				 total->value :
+				 count_sum_scaled(&sum->counts, event->core_kinds);
 
 	if (sum->latency.count)
 		moments_add(&series->value,
@@ -208,16 +196,10 @@ static void series_add(struct tally_series *series, const struct tally_sum *sum,
 		return;
 	series->counters = MAX(series->counters, sum->counters);
 	series->partial |= sum->partial;
-	moments_add(&series->enabled, enabled);
-	moments_add(&series->running, sum->running);
-	if (sum->running == 0)
-		return;
-	if (scheme->unscaled || event->snapshot)
-		moments_add(&series->value, sum->raw);
-	else if (event->core_kinds > 1)
-		moments_add(&series->value, sum->raw * (enabled / sum->running));
-	else
-		moments_add(&series->value, sum->scaled * (enabled / sum->enabled_of_ran));
+	moments_add(&series->enabled, (double)count_sum_enabled(&sum->counts, event->core_kinds));
+	moments_add(&series->running, (double)total->running);
+	if (total->running)
+		moments_add(&series->value, (double)value);
 }
 
 /* `series` has an item for each place and event. */

@@ -8,16 +8,12 @@
 #include "base/interner.h"
 #include "base/number_set.h"
 
-struct stat_count {
-	uint64_t value, enabled, running;
-};
-
 /* One counter's count since its run began. */
 struct stat_reading {
 	uint32_t event;
 	int cpu, tid; /* -1 for any */
 	const char *thread_name; /* or NULL */
-	struct stat_count count;
+	struct count count;
 	bool partial; /* since the last reading, the kernel has left out a task's work */
 	bool exited; /* the thread has, so intervals leave it out once its count stands still */
 };

@@ -46,3 +46,11 @@ MUST_CHECK struct error *counters_follow_threads(struct counters *counters);
 
 void counters_close(struct counters *counters);
 DEFINE_CLEANUP(struct counters, counters_close)
+
+/* Whether the event's counters are one of the `core_kinds` of count_sum_scaled(). */
+static inline bool planned_shares_task(const struct planned_event *planned,
+				       const struct target *target)
+{
+	return planned->fate == FATE_OPEN && planned->event->pmu_kind == PMU_CORE &&
+	       target_has_tasks(target);
+}

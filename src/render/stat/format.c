@@ -49,7 +49,7 @@ const char *row_reason(const struct stat_row *row)
 	if (row->state != STAT_NOT_COUNTED)
 		return NULL;
 	if (row->partial)
-		return "partial: " STAT_PARTIAL_CAUSE;
+		return "partial: " COUNT_PARTIAL_CAUSE;
 	return row->enabled && !row->event->is_latency ?
 		       "no counter was ever free for it or its group" :
 		       row->event->reason;

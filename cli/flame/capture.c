@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "capture/sample/sampling_parse.h"
 #include "cli/common/message.h"
 #include "cli/record/record.h"
 
@@ -10,57 +11,44 @@ struct settings {
 	struct record_settings record;
 };
 
-/* A command line for record's own tables, so that the two commands accept the same. */
-struct words {
-	VECTOR(char *) list;
-	char *more;
-};
-
-static void words_free(struct words *words)
-{
-	vector_free(&words->list);
-	free(words->more);
-}
-
-static struct error *words_add(struct words *words, const char *option, const char *value)
-{
-	if (!value)
-		return NULL;
-	TRY(vector_push(&words->list, (char *)option));
-	return vector_push(&words->list, (char *)value);
-}
-
-static struct error *words_make(struct words *words, const struct flame_capture *capture)
+static struct error *settings_fill(struct record_settings *settings,
+				   const struct flame_capture *capture)
 {
 	const struct flame_capture_options *options = capture->options;
+	struct sampling_options *sampling = &settings->sampling.options;
 
-	TRY(words_add(words, "record", "-g"));
-	TRY(words_add(words, "--call-graph", options->call_graph));
-	TRY(words_add(words, "--event", capture->events));
-	TRY(words_add(words, "--freq", options->frequency));
-	TRY(words_add(words, "--pid", options->pids));
-	TRY(words_add(words, "--cmdlines", options->cmdlines));
-	if (options->all_cpus)
-		TRY(vector_push(&words->list, "--all-cpus"));
-	if (capture->needs_cpus)
-		TRY(vector_push(&words->list, "--sample-cpu"));
-	TRY_ALLOCATE(words->more = strdup(options->more ? options->more : ""));
-	for (char *rest = words->more, *word; (word = strsep(&rest, " \t\n"));) {
-		if (*word)
-			TRY(vector_push(&words->list, word));
-	}
-	return vector_push(&words->list, NULL);
+	settings->capture.pids = options->pids;
+	settings->capture.all_cpus = options->all_cpus;
+	sampling->cpu = capture->needs_cpus;
+	sampling->call_graph.mode = CALL_GRAPH_UNWIND;
+	if (options->call_graph)
+		TRY(call_graph_parse(options->call_graph, &sampling->call_graph));
+	if (options->frequency)
+		TRY(frequency_parse(options->frequency, &sampling->frequency));
+	if (options->cmdlines)
+		TRY(cmdlines_parse(&settings->sampling.tuning.cmdlines, options->cmdlines));
+	if (!capture->events)
+		return NULL;
+	return vector_push(&settings->capture.events.list,
+			   (struct event_option){ EVENT_OPTION_NAMES, capture->events });
 }
 
-/* Where the recording goes is flame's business, so the options for that are left out. */
-static struct error *words_parse(struct words *words, struct record_settings *settings)
+/* Splits the text of --record in place, and the settings then point into it. */
+static struct error *more_parse(char *text, struct record_settings *settings)
 {
 	static const struct option_table tables[] = { RECORD_OPTION_TABLES(struct settings, record),
 						      { 0 } };
+	AUTO_VECTOR VECTOR(char *) words = { 0 };
 	struct operands operands;
-	struct error *error = options_parse(tables, settings, words->list.items, false, &operands);
 
-	if (error && *words->more && !error->hint)
+	TRY(vector_push(&words, "--record"));
+	for (char *word; (word = strsep(&text, " \t\n"));) {
+		if (*word)
+			TRY(vector_push(&words, word));
+	}
+	TRY(vector_push(&words, NULL));
+	struct error *error = options_parse(tables, settings, words.items, false, &operands);
+	if (error && !error->hint)
 		return error_hint(error, "--record takes those options of 'tacho record' that say "
 					 "what to sample, and not where it goes");
 	TRY(error);
@@ -92,13 +80,14 @@ static struct error *path_choose(struct flame_capture *capture, const char *kept
 
 struct error *flame_capture_run(struct flame_capture *capture, struct invocation *invocation)
 {
-	CLEANUP(words_free) struct words words = { 0 };
+	AUTO_FREE char *more = strdup(capture->options->more ?: "");
 	CLEANUP(record_settings_free)
 	struct record_settings settings = { .quiet = true,
 					    .stdout_is_taken = capture->needs_stdout };
 
-	TRY(words_make(&words, capture));
-	TRY(words_parse(&words, &settings));
+	TRY_ALLOCATE(more);
+	TRY(settings_fill(&settings, capture));
+	TRY(more_parse(more, &settings));
 	TRY(path_choose(capture, capture->options->kept_path));
 	settings.output = capture->path;
 	capture->cmdlines = settings.sampling.tuning.cmdlines;

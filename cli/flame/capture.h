@@ -2,8 +2,9 @@
 #pragma once
 
 #include "cli/common/command.h"
+#include "kernel/cmdline.h"
 
-/* As typed, for `record` to judge; NULL if not given. */
+/* The values as typed; NULL if not given. */
 struct flame_capture_options {
 	const char *frequency, *call_graph, *pids, *cmdlines;
 	const char *more; /* any other options, with blanks between the words */

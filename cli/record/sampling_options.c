@@ -93,7 +93,7 @@ static struct error *parse_synthesis(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *parse_cmdlines(void *field, const char *value)
+struct error *cmdlines_parse(void *field, const char *value)
 {
 	*(enum cmdline_policy *)field = text_equal(value, "all")  ? CMDLINES_ALL :
 					text_equal(value, "none") ? CMDLINES_NONE :
@@ -128,7 +128,7 @@ const struct cli_option sampling_rate_options[] = {
 	{ 0, "cmdlines", "WHICH",
 	  "which arguments of each process to keep: files (those that name one; the default), all "
 	  "or none",
-	  PARSED(tuning.cmdlines, parse_cmdlines), .choices = "all|files|none" },
+	  PARSED(tuning.cmdlines, cmdlines_parse), .choices = "all|files|none" },
 	{ 0 },
 };
 

@@ -18,6 +18,9 @@ extern const struct cli_option sampling_rate_options[];
 /* -d -W -b -j --off-cpu --switch-events and the rest of what a recording can hold */
 extern const struct cli_option sampling_content_options[];
 
+/* An option's parser: `field` is an enum cmdline_policy, and `value` one of --cmdlines' choices. */
+MUST_CHECK struct error *cmdlines_parse(void *field, const char *value);
+
 struct switching {
 	bool on_signal;
 	uint64_t size, period;

@@ -7,6 +7,12 @@
 
 #define SHORTEST_DELAY 0.01
 
+static const struct cli_option wait_options[] = {
+	{ 0, "off-cpu", NULL, "add a table of the time that threads spend blocked; implies -g",
+	  AT(FLAG, sampling.options.off_cpu) },
+	{ 0 },
+};
+
 static const struct cli_option screen_options[] = {
 	{ 'd', "delay", "SECONDS", "the time between refreshes, such as 0.5 (default: 2)",
 	  AT(REAL, delay), .maximum = 86400 },
@@ -111,6 +117,7 @@ static const struct option_table top_tables[] = {
 	{ "Target", capture_target_options, offsetof(struct top_settings, capture) },
 	{ "Target", capture_user_options, offsetof(struct top_settings, capture) },
 	{ "Sampling", sampling_rate_options, offsetof(struct top_settings, sampling) },
+	{ "Sampling", wait_options },
 	{ "Stacks", input_stack_options, offsetof(struct top_settings, input) },
 	{ "Screen", screen_options },
 	{ "Columns", column_options },

@@ -1,4 +1,5 @@
 """`top` on processes of the test's own, as text and in tmux."""
+import itertools
 import os
 import re
 import signal
@@ -59,6 +60,20 @@ def test_call_graphs(program):
     table = last_table("-g", "-s", "+comm", program, "first", 200)
     assert re.search(r"Children +Self .* Command", table)
     assert re.search(r"main\n.*obey\n.*first\n", table)
+
+
+@pytest.mark.root
+def test_off_cpu_shows_a_wait_while_it_goes_on(program):
+    """The sleep outlasts the test, so only the refreshes can have counted its time."""
+    with support.start(support.TACHO, "top", "--off-cpu", "-d", 0.05, "--fields",
+                       "period,sym", "-E", 100, program, "sleep", 600_000) as top:
+        for table in itertools.islice(tables(top), 400):
+            if re.search(r"offcpu-time.*\bsleeping\b", table, re.DOTALL):
+                break
+        else:
+            pytest.fail(f"no wait is shown:\n{table}")
+        top.send_signal(signal.SIGINT)
+        assert "[ended]" in top.stdout.read()
 
 
 def test_the_status_is_the_commands():

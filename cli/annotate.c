@@ -341,7 +341,7 @@ static struct error *annotate_run(void *data, struct invocation *invocation)
 			    annotator_print(&annotator));
 	bool fails = annotator.shown == 0 && !(annotator.refusal && settings->skip_missing);
 	if (fails)
-		annotator.notes.reported = annotator.notes.list.count; /* the error says it */
+		annotator.notes.reported = annotator.notes.list.count; /* the error has the cause */
 	TRY(input_describe(input, &annotator.notes));
 	if (!settings->quiet)
 		message_notes(&annotator.notes);

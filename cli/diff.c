@@ -51,7 +51,7 @@ static struct error *sort_parse(void *field, const char *text)
 
 static const struct cli_option diff_options[] = {
 	{ 's', "sort", "KEY,...",
-	  "what tells rows apart: any of comm, dso and sym (default: dso,sym)",
+	  "the keys that group rows: any of comm, dso and sym (default: dso,sym)",
 	  AT(CUSTOM, group_keys), .parse = sort_parse },
 	{ 'b', "baseline-only", NULL, "only rows that have samples in the first recording",
 	  AT(FLAG, style.only_in_baseline) },

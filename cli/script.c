@@ -211,7 +211,7 @@ const struct command script_command = {
 		"Prints each sample on a line, followed by its stack if it has one, in the layout "
 		"of perf script, so that stack collapsers and other scripts keep working.\n\n"
 		"A stack that could not be finished ends in a frame named [cut: REASON]. Control "
-		"characters in names are escaped. What is amiss with the recording is told on "
+		"characters in names are escaped. Warnings about the recording are printed on "
 		"stderr at the end.",
 	.tables =
 		(const struct option_table[]){

@@ -136,7 +136,8 @@ const struct cli_option capture_user_options[] = {
 
 const struct cli_option capture_control_options[] = {
 	{ 'D', "delay", "MS",
-	  "begin after this many milliseconds; with -1, when told to; or measure only in windows "
+	  "begin after this many milliseconds; with -1, on a control command; or measure only in "
+	  "windows "
 	  "such as 10-20,30-40",
 	  AT(CUSTOM, delay), .parse = parse_delay },
 	{ 0, "control", "CHANNEL",

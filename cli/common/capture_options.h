@@ -49,7 +49,8 @@ struct capture_options {
 	struct arena arena;
 };
 
-/* -e --filter --exclude-perf --pfm-events --event-tables --pmu-filter --cputype --all-{user,kernel}
+/*
+ * -e --filter --exclude-perf --pfm-events --event-tables --pmu-filter --cputype --all-{user,kernel}
  */
 extern const struct cli_option capture_event_options[];
 /* -a -C -p -t -G -i --per-thread */

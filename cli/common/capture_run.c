@@ -256,7 +256,7 @@ static bool command_got_signal(const struct capture_run *run, const struct wake 
 	       getpgid(launch_pid(run->launch)) == getpgrp();
 }
 
-/* Deals with what is the run's own business, and says whether the wake is for the caller. */
+/* Handles the wakes that concern the run itself. Gives whether the caller needs the wake. */
 static bool take_wake(struct capture_run *run, struct wake *wake)
 {
 	if (wake->kind == WAKE_TIMER && wake->tag == TAG_DELAY) {

@@ -32,10 +32,11 @@ struct capture_run {
 	struct target target;
 	/* The caller may set the words and what becomes of stdio before capture_run_prepare(). */
 	struct launch_options launching;
-	struct notes notes; /* told by capture_run_release(), _next() and _finish() */
-	bool quiet; /* tell nothing */
+	struct notes notes; /* printed by capture_run_release(), _next() and _finish() */
+	bool quiet; /* print no notes */
 	bool caller_tells_notes; /* in a form of its own, so those three leave them */
-	/* Ctrl-C is the command's to act on, as it is without tacho: the run ends when that does.
+	/*
+	 * Ctrl-C is the command's to act on, as it is without tacho: the run ends when that does.
 	 */
 	bool interrupt_is_commands;
 

@@ -54,7 +54,8 @@ struct feed_needs {
 	bool reads_by_default;
 	bool whole_machine; /* live: every CPU is traced, also while a command runs */
 	bool excludes_self; /* live: tacho's own tracepoint hits are filtered out in the kernel */
-	/* The kernel shows these tracepoints to a task's owner, as it does those of system calls.
+	/*
+	 * The kernel shows these tracepoints to a task's owner, as it does those of system calls.
 	 */
 	bool open_to_owner;
 	bool streams; /* results are written while reading */

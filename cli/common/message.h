@@ -1,11 +1,11 @@
-/* Everything that tacho says about itself goes to stderr through here, as text and nothing else. */
+/* Every message of tacho's own goes to stderr through here, as text and nothing else. */
 #pragma once
 
 #include "base/notes.h"
 
 /* "tacho: MESSAGE", and the hint on a line below it. Frees the error; accepts NULL. */
 void message_error(struct error *error);
-/* The notes that have not been told yet, in the same form. */
+/* The notes that have not been printed yet, in the same form. */
 void message_notes(struct notes *notes);
 /* One line as it is given, for the messages whose wording is perf's. */
 PRINTF_LIKE(1, 2)

@@ -14,7 +14,7 @@ struct progress {
 struct progress progress_start(const char *label);
 /* With a `total` of 0, `done` is a number of bytes. Reads the clock, and seldom does more. */
 void progress_update(struct progress *progress, uint64_t done, uint64_t total);
-/* A download_watcher. Where no line can be drawn, it says once what is being waited for. */
+/* A download_watcher. With no terminal, it prints the download's name once. */
 void progress_of_download(const char *name, uint64_t done, uint64_t total);
 /* Erases the line, which a later update draws again. Call it before any other output. */
 void progress_clear(struct progress *progress);

@@ -1,6 +1,6 @@
 /*
  * The file that a command's result goes to. It is opened before the work, so that a wrong path is
- * told at once, but what it holds is kept until there is a whole result to put in its place.
+ * reported at once, but what it holds is kept until there is a whole result to put in its place.
  */
 #pragma once
 
@@ -20,7 +20,8 @@ struct result_file {
 MUST_CHECK struct error *result_file_open(struct result_file *result, const char *path);
 MUST_CHECK struct error *result_file_open_for(struct result_file *result, const char *path,
 					      enum output_use use);
-/* Makes errors of a closed pipe and a file size limit. A command launched later would inherit it.
+/*
+ * Makes errors of a closed pipe and a file size limit. A command launched later would inherit it.
  */
 void write_signals_ignore(void);
 /* Puts what has been written in place. More may follow. */

@@ -48,10 +48,10 @@ struct comparison_run {
 	uint64_t started; /* after the warm-up */
 };
 
-static void race_free(struct comparison_run *race)
+static void comparison_run_free(struct comparison_run *comparison)
 {
-	runner_close(&race->runner);
-	results_free(&race->results);
+	runner_close(&comparison->runner);
+	results_free(&comparison->results);
 }
 
 static struct error *settings_check(const struct settings *settings, const struct operands *texts)
@@ -75,66 +75,66 @@ static struct error *settings_check(const struct settings *settings, const struc
 }
 
 /* From 0 to 1, after `rounds` measured rounds, which need not be a whole number. */
-static double share_done(const struct comparison_run *race, double rounds)
+static double share_done(const struct comparison_run *comparison, double rounds)
 {
-	const struct settings *settings = race->settings;
+	const struct settings *settings = comparison->settings;
 	double seconds = settings->seconds >= 0 ?
 				 settings->seconds :
-				 DEFAULT_SECONDS * (double)race->results.command_count;
+				 DEFAULT_SECONDS * (double)comparison->results.command_count;
 
 	if (settings->runs)
 		return rounds / (double)settings->runs;
-	double by_time = (double)(clock_now() - race->started) / SECOND / seconds;
+	double by_time = (double)(clock_now() - comparison->started) / SECOND / seconds;
 	return fmin(fmax(by_time, rounds / MAX_ROUNDS), rounds / MIN_ROUNDS);
 }
 
-static void progress_show(struct comparison_run *race, double share)
+static void progress_show(struct comparison_run *comparison, double share)
 {
-	struct notes *notes = &race->runner.capture.notes;
+	struct notes *notes = &comparison->runner.capture.notes;
 
 	if (notes->reported < notes->list.count) {
-		progress_clear(&race->progress);
+		progress_clear(&comparison->progress);
 		message_notes(notes);
 	}
-	if (!race->settings->show_output)
-		progress_update(&race->progress, (uint64_t)(1000 * fmin(share, 1)), 1000);
+	if (!comparison->settings->show_output)
+		progress_update(&comparison->progress, (uint64_t)(1000 * fmin(share, 1)), 1000);
 }
 
-static bool was_interrupted(const struct comparison_run *race)
+static bool was_interrupted(const struct comparison_run *comparison)
 {
-	return race->runner.capture.end == RUN_SIGNALLED;
+	return comparison->runner.capture.end == RUN_SIGNALLED;
 }
 
 /* Taking turns spreads any drift of the machine evenly over the commands. */
-static struct error *round_run(struct comparison_run *race, size_t round, bool kept)
+static struct error *round_run(struct comparison_run *comparison, size_t round, bool kept)
 {
-	size_t count = race->results.command_count;
+	size_t count = comparison->results.command_count;
 
 	for (size_t turn = 0; turn < count; turn++) {
 		double rounds = (double)round + (double)(turn + 1) / (double)count;
 
-		TRY(runner_run(&race->runner, order_command(count, round, turn), kept));
-		if (was_interrupted(race))
+		TRY(runner_run(&comparison->runner, order_command(count, round, turn), kept));
+		if (was_interrupted(comparison))
 			return NULL;
-		progress_show(race, kept ? share_done(race, rounds) :
-					   rounds / (double)race->settings->warmup);
+		progress_show(comparison, kept ? share_done(comparison, rounds) :
+						 rounds / (double)comparison->settings->warmup);
 	}
-	race->results.rounds += kept;
-	return gates_check(&race->settings->gates, &race->results);
+	comparison->results.rounds += kept;
+	return gates_check(&comparison->settings->gates, &comparison->results);
 }
 
-static struct error *rounds_run(struct comparison_run *race)
+static struct error *rounds_run(struct comparison_run *comparison)
 {
-	const struct results *results = &race->results;
+	const struct results *results = &comparison->results;
 
-	race->progress = progress_start("warming up");
-	for (int64_t i = 0; i < race->settings->warmup && !was_interrupted(race); i++)
-		TRY(round_run(race, (size_t)i, false));
-	progress_clear(&race->progress);
-	race->progress = progress_start("comparing");
-	race->started = clock_now();
-	while (!was_interrupted(race) && share_done(race, (double)results->rounds) < 1)
-		TRY(round_run(race, results->rounds, true));
+	comparison->progress = progress_start("warming up");
+	for (int64_t i = 0; i < comparison->settings->warmup && !was_interrupted(comparison); i++)
+		TRY(round_run(comparison, (size_t)i, false));
+	progress_clear(&comparison->progress);
+	comparison->progress = progress_start("comparing");
+	comparison->started = clock_now();
+	while (!was_interrupted(comparison) && share_done(comparison, (double)results->rounds) < 1)
+		TRY(round_run(comparison, results->rounds, true));
 	return NULL;
 }
 
@@ -151,24 +151,26 @@ static struct error *compare_run(void *data, struct invocation *invocation)
 {
 	struct settings *settings = data;
 	const struct operands *texts = &invocation->operands;
-	CLEANUP(race_free)
-	struct comparison_run race = { settings, { texts->words, (size_t)texts->count } };
-	struct capture_run *capture = &race.runner.capture;
+	CLEANUP(comparison_run_free)
+	struct comparison_run comparison = { settings, { texts->words, (size_t)texts->count } };
+	struct capture_run *capture = &comparison.runner.capture;
 	AUTO_NOTES struct notes doubts = { 0 };
 
 	TRY(settings_check(settings, texts));
-	TRY(runner_open(&race.runner, &settings->capture, settings->show_output, &race.results));
-	TRY(gates_check(&settings->gates, &race.results));
-	TRY(results_reserve(&race.results, settings->runs ? (size_t)settings->runs : MAX_ROUNDS));
-	struct error *error = rounds_run(&race);
-	progress_clear(&race.progress);
+	TRY(runner_open(&comparison.runner, &settings->capture, settings->show_output,
+			&comparison.results));
+	TRY(gates_check(&settings->gates, &comparison.results));
+	TRY(results_reserve(&comparison.results,
+			    settings->runs ? (size_t)settings->runs : MAX_ROUNDS));
+	struct error *error = rounds_run(&comparison);
+	progress_clear(&comparison.progress);
 	message_notes(&capture->notes);
-	invocation->status = was_interrupted(&race) ? EXIT_SIGNAL_BASE + capture->signal :
-						      capture->result.status;
-	if (!race.results.rounds)
+	invocation->status = was_interrupted(&comparison) ? EXIT_SIGNAL_BASE + capture->signal :
+							    capture->result.status;
+	if (!comparison.results.rounds)
 		return error;
-	TRY(error_first(error, results_print(&race.results, settings->json)));
-	error = gates_apply(&settings->gates, &race.results, &doubts);
+	TRY(error_first(error, results_print(&comparison.results, settings->json)));
+	error = gates_apply(&settings->gates, &comparison.results, &doubts);
 	message_notes(&doubts);
 	return error;
 }

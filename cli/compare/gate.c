@@ -70,11 +70,11 @@ static void gate_apply(const struct gate *gate, const struct results *results, s
 		output_format(failures, "%s%s", failures->size ? "\n" : "",
 			      output_string(&finding));
 	else if (ratio > limit)
-		notes_add(notes, "more runs would tell", "%s, but within the noise",
+		notes_add(notes, "more runs would decide it", "%s, but within the noise",
 			  output_string(&finding));
 }
 
-/* What was not counted may be any amount, so it cannot pass. */
+/* An uncounted measure may have any value, so it fails the gate. */
 static void gate_apply_to_all(const struct gate *gate, const struct results *results,
 			      struct output *failures, struct notes *notes)
 {

@@ -18,14 +18,15 @@ struct pairs {
 	size_t count;
 };
 
-/* What the data does not determine is NAN: a ratio to zero, or an interval without bounds. */
+/* A value that the data does not determine is NAN: a ratio to zero, or an interval without bounds.
+ */
 struct ratio {
 	double value; /* of the other mean to the base mean */
 	double low, high; /* its 95% confidence interval, by Fieller's theorem */
 };
 
 struct ratio ratio_estimate(struct pairs pairs);
-/* Whether the ratio is above `limit` with that same confidence. It can tell for a base of zero. */
+/* Whether the ratio is above `limit` with that same confidence. The base may be zero. */
 bool ratio_exceeds(struct pairs pairs, double limit);
 
 /* The point of Student's t distribution that has 2.5% above it. `freedom` is at least 1. */

@@ -38,7 +38,8 @@ const struct command record_command = {
 		"machine, by tacho and by perf.\n\n"
 		"The file is readable at all times: if the recorder is killed or the disk fills, "
 		"only the last moments are missing. The previous file moves to FILE.old once the "
-		"new run has started. Whatever was lost, cut or left without a name is told at the "
+		"new run has started. Whatever was lost, cut or left without a name is reported at "
+		"the "
 		"end, with its fix, and again by 'tacho report'.",
 	.tables = tables,
 	.operands = OPERANDS_COMMAND,

@@ -48,7 +48,7 @@ static struct error *quantum_parse(void *field, const char *text)
 
 static const struct cli_option column_options[] = {
 	{ 's', "sort", "KEY,...",
-	  "what tells rows apart, and orders those of equal overhead (default: comm,dso,sym); a "
+	  "the keys that group rows, and order those of equal overhead (default: comm,dso,sym); a "
 	  "leading + adds to the default",
 	  AT(TEXT, report.sort) },
 	{ 'F', "fields", "KEY,...", "the columns, and their order; a leading + adds to the default",

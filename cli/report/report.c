@@ -180,7 +180,7 @@ static struct error *report_show(const struct report_settings *settings, const s
 {
 	AUTO(terminal_close) struct terminal *terminal = NULL;
 
-	if (!text_option(settings) && report->profile.rows.count > 0 && report->sheets.count > 0)
+	if (!text_option(settings) && report->profile.rows.count > 0 && report->tables.count > 0)
 		TRY(terminal_offer(settings->tui, &terminal));
 	if (terminal)
 		return report_browse(settings, input, report, notes, terminal);
@@ -227,8 +227,8 @@ static bool report_is_empty(const struct report *report)
 {
 	size_t rows = 0;
 
-	vector_each(sheet, &report->sheets)
-		rows += sheet->rows.count;
+	vector_each(table, &report->tables)
+		rows += table->rows.count;
 	return report->profile.rows.count == 0 || (report->plan.options.row_part && rows == 0);
 }
 
@@ -271,7 +271,7 @@ const struct command report_command = {
 		"and "
 		"function. If the samples have stacks, each row also has the share of everything "
 		"that "
-		"ran below it, and a call graph. The comment lines at the top say what is amiss "
+		"ran below it, and a call graph. The comment lines at the top warn of problems "
 		"with "
 		"the recording, if anything is.\n\n"
 		"On a terminal the table is a browser, in which '?' lists the keys; --stdio prints "

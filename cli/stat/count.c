@@ -90,7 +90,7 @@ static struct error *session_prepare(struct stat_session *session, struct stat_s
 	return NULL;
 }
 
-/* It starts as the counted command does, with the signals and limits that tacho was given. */
+/* A hook starts as the counted command does, with the signals and limits that tacho was given. */
 static struct error *hook_run(const struct stat_session *session, const char *option,
 			      const char *script)
 {
@@ -128,7 +128,7 @@ static struct error *summary_show(struct stat_session *session)
 	return stat_session_show(session, &sheet);
 }
 
-/* The first run that fails gives the exit status. A parser has that, and is spared the note. */
+/* The first run that fails gives the exit status. CSV and JSON get no note of it. */
 static void status_take(struct stat_session *session, int64_t run, int *status)
 {
 	struct capture_run *capture = &session->capture;
@@ -171,7 +171,7 @@ static struct error *run_keep(struct stat_session *session, const struct stat_ti
 	return stat_tally_end_run(&session->tally, times);
 }
 
-/* The exit status cannot tell how many runs are behind the means, so a parser is told too. */
+/* The exit status does not show how many runs the means cover, so CSV and JSON get a note too. */
 static void failures_explain(struct stat_session *session)
 {
 	int64_t left_out = session->runs - (int64_t)session->tally.run_times.count;
@@ -225,7 +225,7 @@ static struct error *runs_repeat(struct stat_session *session, int *status)
 		    capture->end == RUN_TARGET_EXITED || capture_run_interrupted(capture))
 			break;
 	}
-	/* A command that has caught the signal speaks for itself. */
+	/* A command that has caught the signal gives its own exit status. */
 	if (capture->end == RUN_SIGNALLED && !*status &&
 	    (!capture->launch || session->settings->run.repeat != 1))
 		*status = EXIT_SIGNAL_BASE + capture->signal;

@@ -36,7 +36,7 @@ MUST_CHECK struct error *display_start(struct display *display, const struct sta
 MUST_CHECK struct error *display_show(struct display *display, struct stat_sheet *sheet);
 /* Whether stderr carries CSV or JSON for a program to read, which plain notes would spoil. */
 bool display_feeds_parser(const struct display *display);
-/* Tells those that have not been told: plainly, or as remarks if stderr feeds a parser. */
+/* Prints the notes that are new: plainly, or as remarks if stderr feeds a parser. */
 void display_notes(struct display *display, struct notes *notes);
 /* Draws the plot, and puts the files in place. */
 MUST_CHECK struct error *display_finish(struct display *display);

@@ -29,7 +29,7 @@ static struct error *defaults_add(struct event_list *list, struct catalogue *cat
 	return event_list_parse(list, catalogue, "instructions,branches,branch-misses");
 }
 
-/* Only counters tell which CPUs and threads there are, and what the threads are called. */
+/* Only counters show which CPUs and threads there are, and what the threads are called. */
 static struct error *placeholder_add(struct stat_events *events,
 				     const struct stat_settings *settings,
 				     struct catalogue *catalogue)

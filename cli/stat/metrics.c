@@ -30,7 +30,8 @@ static struct error *cores_are_whole(const struct target *target, bool *whole)
 	return NULL;
 }
 
-/* Gives an error about a metric that is not defined its hint: `advice`, and what the tables lack.
+/*
+ * Gives an error about a metric that is not defined its hint: `advice`, and what the tables lack.
  */
 static struct error *tables_blame(struct error *error, const struct metric_library *library,
 				  const char *advice)

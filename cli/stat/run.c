@@ -23,14 +23,14 @@ struct run {
 	struct counters *counters; /* NULL if no event has one */
 	struct latencies *latencies; /* NULL unless they are being measured */
 	struct exec_watch *execs; /* NULL unless the counters hang on tasks */
-	struct id_map exited; /* the threads that are known to have, by tid */
+	struct id_map exited; /* the threads that are known to have exited */
 	struct number_set enabled; /* the plan's events that are switched on */
 	struct stopwatch watch;
 	bool delayed; /* -D has yet to start the counters, and with them the clock */
 	bool cpus_awaited; /* at the last reading, none of the chosen ones had come online */
 	int64_t intervals;
 	uint64_t interval_due; /* by clock_now() */
-	bool over; /* counting is, though the command may not be */
+	bool over; /* counting has ended; the command may still run */
 };
 
 static void run_free(struct run *run)
@@ -43,7 +43,7 @@ static void run_free(struct run *run)
 	number_set_free(&run->enabled);
 }
 
-/* The kernel tells where a CPU is only while it is online, so the answer is kept. */
+/* sysfs has a CPU's topology only while the CPU is online, so it is kept. */
 static struct error *cpu_locate(struct stat_session *session, int cpu)
 {
 	struct cpu_place place = topology_place(cpu);
@@ -213,7 +213,7 @@ static bool reading_is_partial(const struct run *run, const struct reading *read
 	return reading->tid >= 0 && exec_watch_missed(run->execs, is_own ? reading->tid : -1);
 }
 
-/* Only the intervals of --per-thread have a use for the answer. */
+/* Only the intervals of --per-thread need to know of exits. */
 static struct error *thread_check_exit(struct run *run, int tid, bool *exited)
 {
 	if (tid < 0 || !run->options->interval_ms || !run->capture->target.per_thread)
@@ -370,7 +370,7 @@ static struct error *run_wait(struct run *run)
 	return NULL;
 }
 
-/* The counters are read before a command that still runs is ended: its death is not its work. */
+/* The counters are read before a command that still runs is ended: its exit must not be counted. */
 static struct error *run_end(struct run *run)
 {
 	struct capture_run *capture = run->capture;

@@ -28,7 +28,8 @@ static const struct cli_option screen_options[] = {
 };
 
 static const struct cli_option column_options[] = {
-	{ 's', "sort", "KEY,...", "what tells rows apart, as in 'tacho report' (default: dso,sym)",
+	{ 's', "sort", "KEY,...",
+	  "the keys that group rows, as in 'tacho report' (default: dso,sym)",
 	  AT(TEXT, report.sort) },
 	{ 0, "fields", "KEY,...", "the columns, and their order", AT(TEXT, report.fields) },
 	{ 'n', "show-nr-samples", NULL, "add a column with the number of samples",
@@ -186,7 +187,7 @@ const struct command top_command = {
 		"exits or a signal comes.",
 	.tables = top_tables,
 	.operands = OPERANDS_COMMAND,
-	/* An event keeps its sheet while it has no samples. */
+	/* An event keeps its table while it has no samples. */
 	.default_settings =
 		&(const struct top_settings){ .delay = 2,
 					      .report = { .graph.threshold = 0.5,

@@ -56,19 +56,20 @@ struct error *generation_read(struct generation *generation, bool keeps, uint64_
 	}
 }
 
-static void rows_limit(struct result_table *sheet, uint64_t max_rows, uint64_t min_samples)
+static void rows_limit(struct result_table *table, uint64_t max_rows, uint64_t min_samples)
 {
 	size_t kept = 0;
 
-	vector_each(entry, &sheet->rows) {
+	vector_each(entry, &table->rows) {
 		uint64_t samples = 0;
 
-		for (uint32_t column = 0; column < sheet->table.column_count; column++)
-			samples += histogram_counts(&sheet->table, *entry, column)->total.samples;
+		for (uint32_t column = 0; column < table->histogram.column_count; column++)
+			samples +=
+				histogram_counts(&table->histogram, *entry, column)->total.samples;
 		if (kept < max_rows && samples >= min_samples)
-			sheet->rows.items[kept++] = *entry;
+			table->rows.items[kept++] = *entry;
 	}
-	sheet->rows.count = kept;
+	table->rows.count = kept;
 }
 
 static struct weight total_of(const struct profile *profile, size_t event)
@@ -76,17 +77,17 @@ static struct weight total_of(const struct profile *profile, size_t event)
 	return event < profile->totals.count ? profile->totals.items[event] : (struct weight){ 0 };
 }
 
-/* What the filters hide is in the wholes but in no row, and fades at the same rate. */
-static void wholes_fade(struct generation *generation)
+/* Samples that the filters hide are in the totals but in no row, and decay at the same rate. */
+static void totals_decay(struct generation *generation)
 {
 	struct report *report = generation->report;
 
-	for (size_t event = 0; event < report->wholes.count; event++) {
-		struct weight *whole = &report->wholes.items[event];
+	for (size_t event = 0; event < report->totals.count; event++) {
+		struct weight *whole = &report->totals.items[event];
 		struct weight hidden = weight_less(*whole, total_of(&generation->shown, event));
 
 		*whole = total_of(&report->profile, event);
-		weight_add(whole, weight_fade(hidden, 0));
+		weight_add(whole, weight_decay(hidden, 0));
 	}
 }
 
@@ -95,18 +96,18 @@ struct error *generation_refresh(struct generation *generation, bool zeroes, uin
 	struct report *report = generation->report;
 
 	TRY(report_build(report));
-	vector_each(sheet, &report->sheets)
-		rows_limit(sheet, max_rows, (uint64_t)generation->settings->min_samples);
+	vector_each(table, &report->tables)
+		rows_limit(table, max_rows, (uint64_t)generation->settings->min_samples);
 	profile_free(&generation->shown);
 	generation->shown = report->profile;
 	profile_seal(&generation->shown);
 	report->profile = (struct profile){ .session = generation->session };
 	if (zeroes) {
-		vector_free(&report->wholes);
+		vector_free(&report->totals);
 		return NULL;
 	}
-	TRY(profile_add_faded(&report->profile, &generation->shown, generation->refreshes++));
-	wholes_fade(generation);
+	TRY(profile_add_decayed(&report->profile, &generation->shown, generation->refreshes++));
+	totals_decay(generation);
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* One generation of the profiler, with the filter and the report of its samples, which fade. */
+/* One generation of the profiler, with the filter and the report of its samples, which decay. */
 #pragma once
 
 #include "analysis/report/report.h"
@@ -11,11 +11,12 @@ struct generation {
 	bool is_retired; /* then the session is its own */
 	struct filter *filter;
 	struct report *report;
-	struct profile shown; /* what the report's sheets were built from */
+	struct profile shown; /* what the report's tables were built from */
 	uint64_t refreshes;
 };
 
-/* Starts the profiler, or with `old` its next generation. The old one's tables can still be read.
+/*
+ * Starts the profiler, or with `old` its next generation. The old one's tables can still be read.
  */
 MUST_CHECK struct error *generation_open(const struct top_settings *settings,
 					 struct profiler *profiler, struct generation *old,
@@ -23,7 +24,7 @@ MUST_CHECK struct error *generation_open(const struct top_settings *settings,
 /* Takes in all that the profiler has collected. The samples are counted, and kept if `keeps`. */
 MUST_CHECK struct error *generation_read(struct generation *generation, bool keeps,
 					 uint64_t *samples);
-/* Builds the sheets, and then forgets an eighth of the samples, or all if it `zeroes`. */
+/* Builds the tables, and then forgets an eighth of the samples, or all if it `zeroes`. */
 MUST_CHECK struct error *generation_refresh(struct generation *generation, bool zeroes,
 					    uint64_t max_rows);
 

@@ -7,15 +7,15 @@
 #include "render/report/rows.h"
 #include "render/report/text.h"
 
-static void heading_write(const struct result_table *sheet, struct output *output)
+static void heading_write(const struct result_table *table, struct output *output)
 {
 	uint64_t samples = 0;
 
-	vector_each(column, &sheet->wholes)
+	vector_each(column, &table->totals)
 		samples += column->samples;
 	output_format(output, "# Samples: %" PRIu64 " of ", samples);
-	vector_each(event, &sheet->events) {
-		output_text(output, event == sheet->events.items ? "'" : "', '");
+	vector_each(event, &table->events) {
+		output_text(output, event == table->events.items ? "'" : "', '");
 		escape_terminal(output, (*event)->name);
 	}
 	output_text(output, "'\n");
@@ -31,9 +31,9 @@ struct error *top_print(const struct report *report, const char *status, const s
 	escape_terminal(output, status);
 	output_text(output, "\n#\n");
 	notes_write_comments(notes, output);
-	vector_each(sheet, &report->sheets) {
-		TRY(grid_measure(&grid, report, sheet, style));
-		heading_write(sheet, output);
+	vector_each(table, &report->tables) {
+		TRY(grid_measure(&grid, report, table, style));
+		heading_write(table, output);
 		grid_write_titles(&grid, output);
 		TRY(rows_write(&grid, output));
 		output_char(output, '\n');

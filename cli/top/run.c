@@ -23,7 +23,7 @@ struct top {
 	struct plan plan;
 	struct profiler *profiler;
 	struct generation *generation;
-	struct generation *retired; /* while its sheets are still the ones on the screen */
+	struct generation *retired; /* while its tables are still the ones on the screen */
 
 	uint64_t samples; /* since the start */
 	uint64_t refreshed_at, samples_then;

@@ -20,8 +20,8 @@ static struct error *hot_addresses_of_function(struct hot_addresses *hot_address
 static struct error *function_annotate(struct browser *browser, const struct function *function)
 {
 	const struct outline *outline = &browser->outline;
-	const struct result_table *sheet = outline->sheet;
-	uint32_t count = sheet->table.column_count;
+	const struct result_table *table = outline->table;
+	uint32_t count = table->histogram.column_count;
 	AUTO_FREE uint32_t *events = calloc(count, sizeof(*events));
 	AUTO_FREE struct listing_column *columns = calloc(count, sizeof(*columns));
 	CLEANUP(hot_addresses_free) struct hot_addresses hot_addresses = { events, count };
@@ -31,9 +31,9 @@ static struct error *function_annotate(struct browser *browser, const struct fun
 	TRY_ALLOCATE(events);
 	TRY_ALLOCATE(columns);
 	for (uint32_t i = 0; i < count; i++) {
-		events[i] = sheet->events.items[i]->index;
-		columns[i] = (struct listing_column){ sheet->events.items[i]->name,
-						      sheet->wholes.items[i] };
+		events[i] = table->events.items[i]->index;
+		columns[i] = (struct listing_column){ table->events.items[i]->name,
+						      table->totals.items[i] };
 	}
 	TRY(hot_addresses_of_function(&hot_addresses, browser, function));
 	TRY(annotation_build(&annotation, outline->report->session, &hot_addresses,

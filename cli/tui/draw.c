@@ -94,15 +94,15 @@ static struct stroke frame_spell(struct canvas *canvas, const struct outline_lin
 	if (line->follows)
 		output_repeat(text, ' ', FIGURE_WIDTH);
 	else if (options->graph.value == GRAPH_PERCENT)
-		figure_write_percent(text, line->percent, FIGURE_WIDTH - 1, false);
+		percent_format_write(text, line->percent, FIGURE_WIDTH - 1, false);
 	else
 		output_format(text, " %*" PRIu64, FIGURE_WIDTH - 1,
 			      options->graph.value == GRAPH_PERIOD ? line->weight.period :
 								     line->weight.samples);
 	int figures = (int)text->size;
 	output_char(text, ' ');
-	naming_write_frame(&report->frame_keys.list.items[line->frame_key], options,
-			   options->full_names, text);
+	name_write_frame(&report->frame_keys.list.items[line->frame_key], options,
+			 options->full_names, text);
 	return (struct stroke){ .tone = tone_of(line->percent), .toned = figures };
 }
 
@@ -115,20 +115,20 @@ static struct stroke outline_line_spell(struct canvas *canvas, size_t index)
 
 static void title_spell(const struct outline *outline, struct output *text)
 {
-	const struct result_table *sheet = outline->sheet;
+	const struct result_table *table = outline->table;
 	struct weight whole = { 0 };
 
-	vector_each(column, &sheet->wholes)
+	vector_each(column, &table->totals)
 		weight_add(&whole, *column);
 	output_format(text, "Samples: %" PRIu64 " of ", whole.samples);
-	vector_each(event, &sheet->events)
-		output_format(text, "%s'%s'", event == sheet->events.items ? "" : ", ",
+	vector_each(event, &table->events)
+		output_format(text, "%s'%s'", event == table->events.items ? "" : ", ",
 			      (*event)->name);
-	if (outline->report->sheets.count > 1)
-		output_format(text, " (%zu of %zu)", outline->sheet_index + 1,
-			      outline->report->sheets.count);
+	if (outline->report->tables.count > 1)
+		output_format(text, " (%zu of %zu)", outline->table_index + 1,
+			      outline->report->tables.count);
 	output_format(text, ", Event count: %" PRIu64, whole.period);
-	if (sheet->graphs)
+	if (table->graphs)
 		output_text(text, outline_direction(outline) == TOWARD_CALLEES ? ", callees" :
 										 ", callers");
 }
@@ -150,7 +150,7 @@ static void status_draw(struct canvas *canvas)
 	output_text(&canvas->text, "Zoom: ");
 	zooms_describe(&outline->zooms, &canvas->text);
 	output_format(&canvas->text, " (%.2f%% self in %zu row%s)",
-		      percent_of(outline->own_period, outline->sheet->wholes.items[0].period),
+		      percent_of(outline->own_period, outline->table->totals.items[0].period),
 		      outline->row_count, outline->row_count == 1 ? "" : "s");
 	line_end(canvas, (struct stroke){ 0 });
 }

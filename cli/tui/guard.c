@@ -17,7 +17,8 @@ static void action_set(int signal, void (*handler)(int))
 
 static void on_fatal(int signal)
 {
-	UNUSED ssize_t written = write(STDOUT_FILENO, posted->farewell, strlen(posted->farewell));
+	UNUSED ssize_t written =
+		write(STDOUT_FILENO, posted->reset_sequence, strlen(posted->reset_sequence));
 
 	tcsetattr(posted->terminal, TCSANOW, &posted->modes);
 	action_set(signal, SIG_DFL);

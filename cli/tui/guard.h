@@ -8,11 +8,11 @@
 
 #include "base/error.h"
 
-/* What gives the terminal back without ncurses, which a signal handler must not call. */
+/* Restores the terminal without ncurses, which a signal handler must not call. */
 struct guard {
 	int terminal;
 	struct termios modes;
-	char farewell[256]; /* control sequences */
+	char reset_sequence[256]; /* control sequences */
 	int wakes; /* an eventfd, written when guard_take() has news */
 };
 

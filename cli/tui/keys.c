@@ -115,7 +115,7 @@ static struct error *annotate(struct browser *browser, UNUSED int press)
 
 static struct error *line_toggle(struct browser *browser, int press)
 {
-	if (browser->outline.sheet->graphs)
+	if (browser->outline.table->graphs)
 		return outline_toggle(&browser->outline, press == 'e');
 	return press == PRESS_ENTER ? browser_annotate(browser) :
 				      refusal("there are no call graphs; -g records them");
@@ -145,7 +145,7 @@ static struct error *zoom_toggle(struct browser *browser, int press)
 
 	if (!zooms_leave(&outline->zooms, kind) && line)
 		TRY(zooms_enter(&outline->zooms, kind, outline->report,
-				&outline->sheet->table.entries.items[line->entry]));
+				&outline->table->histogram.entries.items[line->entry]));
 	return outline_arrange(outline);
 }
 
@@ -162,12 +162,12 @@ static struct error *zoom_out(struct browser *browser, UNUSED int press)
 static struct error *event_switch(struct browser *browser, int press)
 {
 	struct outline *outline = &browser->outline;
-	size_t count = outline->report->sheets.count;
+	size_t count = outline->report->tables.count;
 
 	if (count < 2)
 		return refusal("there is no other event");
-	outline->sheet_index =
-		(outline->sheet_index + (press == PRESS_TAB ? 1 : count - 1)) % count;
+	outline->table_index =
+		(outline->table_index + (press == PRESS_TAB ? 1 : count - 1)) % count;
 	return outline_show(outline, outline->report);
 }
 

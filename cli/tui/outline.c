@@ -21,7 +21,7 @@ static const struct graph_options *graph_of(const struct outline *outline)
 
 static uint64_t whole_of(const struct outline *outline)
 {
-	return outline->sheet->wholes.items[0].period;
+	return outline->table->totals.items[0].period;
 }
 
 enum tree_direction outline_direction(const struct outline *outline)
@@ -34,7 +34,7 @@ enum tree_direction outline_direction(const struct outline *outline)
 static uint64_t line_identity(struct outline *outline, struct outline_line *line)
 {
 	if (!line->identity) {
-		const char *text = entry_spell(outline->report, outline->sheet, line->entry,
+		const char *text = entry_spell(outline->report, outline->table, line->entry,
 					       &outline->scratch);
 
 		line->identity = hash_bytes(0, text, strlen(text)) | 1;
@@ -47,8 +47,8 @@ static uint64_t frame_identity(struct outline *outline, uint64_t above, uint32_t
 	struct output *name = &outline->scratch;
 
 	name->size = 0;
-	naming_write_frame(&outline->report->frame_keys.list.items[frame_key],
-			   &outline->report->plan.options, true, name);
+	name_write_frame(&outline->report->frame_keys.list.items[frame_key],
+			 &outline->report->plan.options, true, name);
 	return hash_bytes(above + outline->reversed, name->data, name->size) | 1;
 }
 
@@ -72,7 +72,7 @@ static struct error *tree_start(struct outline *outline, const struct outline_li
 
 	if (outline->tree_entry == row->entry)
 		return NULL;
-	tree->options = graph_tree_make(outline->report, outline->sheet).options;
+	tree->options = graph_tree_make(outline->report, outline->table).options;
 	tree->options.direction = outline_direction(outline);
 	if (!options->graph.requested && options->percent_limit == 0)
 		tree->options.min_period =
@@ -140,19 +140,19 @@ static struct error *branches_grow(struct outline *outline, struct outline_line 
 
 static struct error *row_add(struct outline *outline, uint32_t entry)
 {
-	const struct histogram *table = &outline->sheet->table;
-	const struct hist_counts *tally = histogram_counts(table, entry, 0);
-	bool has_tree = outline->sheet->graphs && tally->total.samples > 0;
+	const struct histogram *histogram = &outline->table->histogram;
+	const struct hist_counts *counts = histogram_counts(histogram, entry, 0);
+	bool has_tree = outline->table->graphs && counts->total.samples > 0;
 	struct outline_line row = {
-		.weight = tally->total,
-		.percent = (float)percent_of(tally->total.period, whole_of(outline)),
+		.weight = counts->total,
+		.percent = (float)percent_of(counts->total.period, whole_of(outline)),
 		.entry = entry,
-		.frame_key = table->entries.items[entry].frame_key,
+		.frame_key = histogram->entries.items[entry].frame_key,
 		.fold = has_tree ? FOLD_CLOSED : FOLD_NONE,
 	};
 
 	outline->row_count++;
-	outline->own_period += tally->self.period;
+	outline->own_period += counts->self.period;
 	if (outline->folds.count > 0)
 		line_identity(outline, &row);
 	if (!has_tree || !line_starts_open(outline, &row, false))
@@ -175,15 +175,15 @@ static size_t selected_find(struct outline *outline)
 
 struct error *outline_arrange(struct outline *outline)
 {
-	const struct result_table *sheet = outline->sheet;
+	const struct result_table *table = outline->table;
 
 	outline->lines.list.count = outline->row_count = 0;
 	outline->own_period = outline->viewport.cursor = 0;
 	call_tree_free(&outline->tree);
-	outline->tree = (struct call_tree){ .table = &sheet->table };
+	outline->tree = (struct call_tree){ .histogram = &table->histogram };
 	outline->tree_entry = NO_ID;
-	vector_each(entry, &sheet->rows) {
-		if (zooms_keep(&outline->zooms, outline->report, sheet, *entry, &outline->scratch))
+	vector_each(entry, &table->rows) {
+		if (zooms_keep(&outline->zooms, outline->report, table, *entry, &outline->scratch))
 			TRY(row_add(outline, *entry));
 	}
 	outline->viewport.cursor = selected_find(outline);
@@ -193,10 +193,10 @@ struct error *outline_arrange(struct outline *outline)
 struct error *outline_show(struct outline *outline, const struct report *report)
 {
 	outline->report = report;
-	if (outline->sheet_index >= report->sheets.count)
-		outline->sheet_index = 0;
-	outline->sheet = &report->sheets.items[outline->sheet_index];
-	TRY(grid_measure(&outline->grid, report, outline->sheet, (struct grid_style){ 0 }));
+	if (outline->table_index >= report->tables.count)
+		outline->table_index = 0;
+	outline->table = &report->tables.items[outline->table_index];
+	TRY(grid_measure(&outline->grid, report, outline->table, (struct grid_style){ 0 }));
 	return outline_arrange(outline);
 }
 

@@ -1,9 +1,9 @@
 /*
- * One sheet of a report as a list of lines: the rows that the zooms keep, each followed by the open
+ * One table of a report as a list of lines: the rows that the zooms keep, each followed by the open
  * part of its call tree. It knows nothing of terminals or keys.
  *
  * A line is known by a hash of its own name and those above it. What is open and what is selected
- * therefore carry over to another sheet, a later build, and a report of another session.
+ * therefore carry over to another table, a later build, and a report of another session.
  */
 #pragma once
 
@@ -33,8 +33,8 @@ struct outline_lines {
 /* All zeros is an outline of nothing. */
 struct outline {
 	const struct report *report;
-	const struct result_table *sheet;
-	size_t sheet_index;
+	const struct result_table *table;
+	size_t table_index;
 	struct grid grid;
 	struct zooms zooms;
 	bool reversed; /* trees grow against the plan's direction */
@@ -52,7 +52,7 @@ struct outline {
 	struct output scratch;
 };
 
-/* After each report_build(), and each change of `sheet_index`. The report must have a sheet. */
+/* After each report_build(), and each change of `table_index`. The report must have a table. */
 MUST_CHECK struct error *outline_show(struct outline *outline, const struct report *report);
 /* After a change of the zooms or the direction. */
 MUST_CHECK struct error *outline_arrange(struct outline *outline);

@@ -115,10 +115,11 @@ static const char *capability(const struct terminal *terminal, const char *name)
 }
 
 /* Delays, which are written "$<5>", are left out. */
-static void farewell_compose(struct terminal *terminal)
+static void reset_sequence_compose(struct terminal *terminal)
 {
 	static const char *const names[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
-	char *to = terminal->guard.farewell, *end = to + sizeof(terminal->guard.farewell) - 1;
+	char *to = terminal->guard.reset_sequence,
+	     *end = to + sizeof(terminal->guard.reset_sequence) - 1;
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		for (const char *from = capability(terminal, names[i]); *from && to < end; from++) {
@@ -180,7 +181,7 @@ static struct error *screen_start(struct terminal *terminal)
 					    getenv("TERM") ?: ""),
 				  "set TERM to one such as xterm, or install the package "
 				  "ncurses-term");
-	farewell_compose(terminal);
+	reset_sequence_compose(terminal);
 	TRY_ALLOCATE(terminal->window = curses->newwin(0, 0, 0, 0));
 	curses->cbreak();
 	curses->noecho();

@@ -11,7 +11,7 @@ static struct error *zooms_add(struct zooms *zooms, struct zoom zoom, const char
 
 static struct error *key_is_missing(const char *what, const char *key)
 {
-	return error_hint(error_new(ERROR_USAGE, "the rows are not told apart by %s", what),
+	return error_hint(error_new(ERROR_USAGE, "the rows are not grouped by %s", what),
 			  "add %s to -s", key);
 }
 
@@ -79,14 +79,14 @@ bool zooms_keep_task(const struct zooms *zooms, const struct task *task)
 	return true;
 }
 
-const char *entry_spell(const struct report *report, const struct result_table *sheet,
+const char *entry_spell(const struct report *report, const struct result_table *table,
 			uint32_t entry, struct output *scratch)
 {
 	scratch->size = 0;
 	for (uint32_t i = 0; i < report->plan.column_count; i++) {
 		if (key_is_measure(report->plan.columns[i].key))
 			continue;
-		struct cell cell = report_cell(report, sheet, entry, &report->plan.columns[i], 0);
+		struct cell cell = report_cell(report, table, entry, &report->plan.columns[i], 0);
 
 		cell.bare = true;
 		cell_write(&cell, scratch);
@@ -96,27 +96,27 @@ const char *entry_spell(const struct report *report, const struct result_table *
 }
 
 /* As in perf, a search is among the functions if the rows have any. */
-static const char *searched_text(const struct report *report, const struct result_table *sheet,
+static const char *searched_text(const struct report *report, const struct result_table *table,
 				 uint32_t entry, struct output *scratch)
 {
 	if (report->plan.group_keys & GROUP_KEY_FUNCTION)
-		return histogram_spot(&sheet->table, entry)->function->name;
-	return entry_spell(report, sheet, entry, scratch);
+		return histogram_frame_key(&table->histogram, entry)->function->name;
+	return entry_spell(report, table, entry, scratch);
 }
 
 bool zooms_keep(const struct zooms *zooms, const struct report *report,
-		const struct result_table *sheet, uint32_t entry, struct output *scratch)
+		const struct result_table *table, uint32_t entry, struct output *scratch)
 {
 	for (const struct zoom *zoom = zooms->list; zoom < zooms->list + zooms->count; zoom++) {
-		const struct dso *dso = histogram_spot(&sheet->table, entry)->location.dso;
+		const struct dso *dso = histogram_frame_key(&table->histogram, entry)->location.dso;
 
 		if ((zoom->kind == ZOOM_OBJECT && !text_equal(zoom->text, dso->name)) ||
 		    (zoom->kind == ZOOM_KERNEL && !dso->in_kernel) ||
 		    (zoom->kind == ZOOM_SEARCH &&
-		     !strcasestr(searched_text(report, sheet, entry, scratch), zoom->text)))
+		     !strcasestr(searched_text(report, table, entry, scratch), zoom->text)))
 			return false;
 	}
-	return zooms_keep_task(zooms, sheet->table.entries.items[entry].task);
+	return zooms_keep_task(zooms, table->histogram.entries.items[entry].task);
 }
 
 void zooms_describe(const struct zooms *zooms, struct output *output)

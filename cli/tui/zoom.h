@@ -1,5 +1,5 @@
 /*
- * The zooms and the search that narrow a sheet to some of its rows. They hold names and numbers
+ * The zooms and the search that narrow a table to some of its rows. They hold names and numbers
  * of their own, so they outlast the report that they were taken from.
  */
 #pragma once
@@ -21,7 +21,8 @@ struct zooms {
 	size_t count;
 };
 
-/* Into the task or the object of an entry, or the kernel. Fails if rows are not told apart by it.
+/*
+ * Into the task or the object of an entry, or the kernel. Fails if rows are not told apart by it.
  */
 MUST_CHECK struct error *zooms_enter(struct zooms *zooms, enum zoom_kind kind,
 				     const struct report *report, const struct hist_entry *entry);
@@ -32,11 +33,11 @@ bool zooms_leave(struct zooms *zooms, enum zoom_kind kind);
 
 bool zooms_keep_task(const struct zooms *zooms, const struct task *task);
 bool zooms_keep(const struct zooms *zooms, const struct report *report,
-		const struct result_table *sheet, uint32_t entry, struct output *scratch);
+		const struct result_table *table, uint32_t entry, struct output *scratch);
 /* As in "thread app > object libc.so.6". */
 void zooms_describe(const struct zooms *zooms, struct output *output);
 void zooms_free(struct zooms *zooms);
 
-/* What the keys of an entry say, whole and a line each, in place of what `scratch` held. */
-const char *entry_spell(const struct report *report, const struct result_table *sheet,
+/* The values of an entry's keys, in full and a line each, in place of what `scratch` held. */
+const char *entry_spell(const struct report *report, const struct result_table *table,
 			uint32_t entry, struct output *scratch);

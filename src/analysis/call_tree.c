@@ -1,6 +1,6 @@
 /*
- * A node of the tree is a bundle of strands, each of which is at a node of the table's paths. To
- * expand it, every strand takes a step and is offered to the child that has its new label.
+ * A node of the tree is a bundle of strands, each of which is at a node of the histogram's paths.
+ * To expand it, every strand takes a step and is offered to the child that has its new label.
  */
 #include "analysis/call_tree.h"
 
@@ -8,14 +8,14 @@ struct strand {
 	uint32_t node;
 	/* Toward the callees only. */
 	bool own; /* it carries the entry's own samples below the node, or else all the others */
-	uint32_t first_stop, end_stop; /* the entry's stops below the node */
+	uint32_t first_leaf, end_leaf; /* the entry's leaves below the node */
 	struct weight weight;
 };
 
-/* The entry's stops in preorder, so that those below a node are a range. */
-struct own_stop {
+/* The entry's leaves in preorder, so that those below a node are a range. */
+struct own_leaf {
 	uint32_t node;
-	struct weight before; /* the sum of the earlier ones; an extra stop holds that of all */
+	struct weight before; /* the sum of the earlier ones; an extra leaf holds that of all */
 };
 
 struct candidate {
@@ -24,7 +24,7 @@ struct candidate {
 };
 
 struct call_tree_scratch {
-	VECTOR(struct own_stop) stops;
+	VECTOR(struct own_leaf) leaves;
 	VECTOR(struct strand) offers;
 	VECTOR(struct candidate) candidates;
 	VECTOR(uint32_t) candidate_of_label; /* stale unless that candidate has the label */
@@ -33,17 +33,17 @@ struct call_tree_scratch {
 
 static const struct path_node *path_at(const struct call_tree *tree, uint32_t node)
 {
-	return &tree->table->nodes.items[node];
+	return &tree->histogram->nodes.items[node];
 }
 
-/* The first of the stops in the range that is at `node` or after it. */
-static uint32_t stop_search(const struct call_tree *tree, uint32_t low, uint32_t high,
+/* The first of the leaves in the range that is at `node` or after it. */
+static uint32_t leaf_search(const struct call_tree *tree, uint32_t low, uint32_t high,
 			    uint32_t node)
 {
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
 
-		if (tree->scratch->stops.items[middle].node < node)
+		if (tree->scratch->leaves.items[middle].node < node)
 			low = middle + 1;
 		else
 			high = middle;
@@ -51,27 +51,27 @@ static uint32_t stop_search(const struct call_tree *tree, uint32_t low, uint32_t
 	return low;
 }
 
-static struct weight stops_weight(const struct call_tree *tree, uint32_t first, uint32_t end)
+static struct weight leaves_weight(const struct call_tree *tree, uint32_t first, uint32_t end)
 {
-	const struct own_stop *stops = tree->scratch->stops.items;
+	const struct own_leaf *leaves = tree->scratch->leaves.items;
 
-	return weight_less(stops[end].before, stops[first].before);
+	return weight_less(leaves[end].before, leaves[first].before);
 }
 
-static uint32_t stop_count(const struct call_tree *tree)
+static uint32_t leaf_count(const struct call_tree *tree)
 {
-	return (uint32_t)tree->scratch->stops.count - 1;
+	return (uint32_t)tree->scratch->leaves.count - 1;
 }
 
-/* A strand for the node's subtree, whose stops are somewhere in the range. */
+/* A strand for the node's subtree, whose leaves are somewhere in the range. */
 static struct strand strand_at(const struct call_tree *tree, uint32_t node, bool own,
-			       uint32_t first_stop, uint32_t end_stop)
+			       uint32_t first_leaf, uint32_t end_leaf)
 {
 	struct strand strand = { .node = node, .own = own };
 
-	strand.first_stop = stop_search(tree, first_stop, end_stop, node);
-	strand.end_stop = stop_search(tree, strand.first_stop, end_stop, path_at(tree, node)->end);
-	strand.weight = stops_weight(tree, strand.first_stop, strand.end_stop);
+	strand.first_leaf = leaf_search(tree, first_leaf, end_leaf, node);
+	strand.end_leaf = leaf_search(tree, strand.first_leaf, end_leaf, path_at(tree, node)->end);
+	strand.weight = leaves_weight(tree, strand.first_leaf, strand.end_leaf);
 	if (!own)
 		strand.weight = weight_less(path_at(tree, node)->weight, strand.weight);
 	return strand;
@@ -101,25 +101,25 @@ static struct error *offer_to_callees(struct call_tree *tree, const struct stran
 
 	for (uint32_t child = strand->node + 1; child < end; child = path_at(tree, child)->end)
 		TRY(offer(tree,
-			  strand_at(tree, child, false, strand->first_stop, strand->end_stop)));
+			  strand_at(tree, child, false, strand->first_leaf, strand->end_leaf)));
 	return NULL;
 }
 
-/* Climbs from the stops, since a root can have a million children that hold none of them. */
-static struct error *offer_toward_stops(struct call_tree *tree, const struct strand *strand)
+/* Climbs from the leaves, since a root can have a million children that hold none of them. */
+static struct error *offer_toward_leaves(struct call_tree *tree, const struct strand *strand)
 {
-	uint32_t next = stop_search(tree, strand->first_stop, strand->end_stop, strand->node + 1);
+	uint32_t next = leaf_search(tree, strand->first_leaf, strand->end_leaf, strand->node + 1);
 
-	while (next < strand->end_stop) {
-		uint32_t child = tree->scratch->stops.items[next].node;
+	while (next < strand->end_leaf) {
+		uint32_t child = tree->scratch->leaves.items[next].node;
 
 		if (child < path_at(tree, strand->node + 1)->end)
 			child = strand->node + 1;
 		while (path_at(tree, child)->parent != strand->node)
 			child = path_at(tree, child)->parent;
-		struct strand part = strand_at(tree, child, true, next, strand->end_stop);
+		struct strand part = strand_at(tree, child, true, next, strand->end_leaf);
 		TRY(offer(tree, part));
-		next = part.end_stop;
+		next = part.end_leaf;
 	}
 	return NULL;
 }
@@ -128,7 +128,7 @@ static struct error *strand_step(struct call_tree *tree, const struct strand *st
 {
 	if (tree->options.direction == TOWARD_CALLERS)
 		return offer_to_caller(tree, strand);
-	return strand->own ? offer_toward_stops(tree, strand) : offer_to_callees(tree, strand);
+	return strand->own ? offer_toward_leaves(tree, strand) : offer_to_callees(tree, strand);
 }
 
 static struct call_node *candidate_find(const struct call_tree_scratch *scratch, uint32_t label)
@@ -155,7 +155,7 @@ static struct error *candidates_gather(struct call_tree *tree, uint32_t parent)
 				(uint32_t)scratch->candidates.count;
 			TRY(vector_push(
 				&scratch->candidates,
-				(struct candidate){ &tree->table->frame_keys->list.items[label],
+				(struct candidate){ &tree->histogram->frame_keys->list.items[label],
 						    { .parent = parent, .label = label } }));
 			node = &vector_last(&scratch->candidates)->node;
 		}
@@ -238,29 +238,29 @@ struct error *call_tree_expand(struct call_tree *tree, uint32_t node)
 	return offers_accept(tree, node);
 }
 
-static int own_stop_compare(const void *left, const void *right)
+static int own_leaf_compare(const void *left, const void *right)
 {
-	const struct own_stop *a = left, *b = right;
+	const struct own_leaf *a = left, *b = right;
 
 	return COMPARE(a->node, b->node);
 }
 
-static struct error *stops_collect(struct call_tree *tree, const struct hist_entry *entry)
+static struct error *leaves_collect(struct call_tree *tree, const struct hist_entry *entry)
 {
 	struct call_tree_scratch *scratch = tree->scratch;
-	const struct path_stop *stops = tree->table->stops.items;
+	const struct leaf_path *leaves = tree->histogram->leaves.items;
 	struct weight sum = { 0 };
 
-	scratch->stops.count = 0;
-	for (uint32_t id = entry->last_stop; id != NO_ID; id = stops[id].earlier_stop)
-		TRY(vector_push(&scratch->stops,
-				(struct own_stop){ stops[id].node, stops[id].weight }));
-	vector_sort(&scratch->stops, own_stop_compare);
-	TRY(vector_push(&scratch->stops, (struct own_stop){ .node = NO_ID }));
-	vector_each(stop, &scratch->stops) {
-		struct weight weight = stop->before;
+	scratch->leaves.count = 0;
+	for (uint32_t id = entry->last_leaf; id != NO_ID; id = leaves[id].earlier_leaf)
+		TRY(vector_push(&scratch->leaves,
+				(struct own_leaf){ leaves[id].node, leaves[id].weight }));
+	vector_sort(&scratch->leaves, own_leaf_compare);
+	TRY(vector_push(&scratch->leaves, (struct own_leaf){ .node = NO_ID }));
+	vector_each(leaf, &scratch->leaves) {
+		struct weight weight = leaf->before;
 
-		stop->before = sum;
+		leaf->before = sum;
 		weight_add(&sum, weight);
 	}
 	return NULL;
@@ -279,7 +279,7 @@ static struct error *visits_collect(struct call_tree *tree, const struct hist_en
 static struct error *start_toward_callees(struct call_tree *tree)
 {
 	struct call_tree_scratch *scratch = tree->scratch;
-	uint32_t stops = stop_count(tree), open_until = 0;
+	uint32_t leaves = leaf_count(tree), open_until = 0;
 
 	while (scratch->visits.count > 0) {
 		uint32_t node = scratch->visits.items[--scratch->visits.count];
@@ -287,15 +287,15 @@ static struct error *start_toward_callees(struct call_tree *tree)
 		if (node < open_until)
 			continue;
 		open_until = path_at(tree, node)->end;
-		TRY(offer(tree, strand_at(tree, node, false, 0, stops)));
+		TRY(offer(tree, strand_at(tree, node, false, 0, leaves)));
 	}
-	if (stops == 0)
+	if (leaves == 0)
 		return NULL;
-	uint32_t root = scratch->stops.items[0].node;
+	uint32_t root = scratch->leaves.items[0].node;
 	while (path_at(tree, root)->parent != NO_ID)
 		root = path_at(tree, root)->parent;
-	struct strand own = strand_at(tree, root, true, 0, stops);
-	return offer_toward_stops(tree, &own);
+	struct strand own = strand_at(tree, root, true, 0, leaves);
+	return offer_toward_leaves(tree, &own);
 }
 
 /* A call of the entry gives up the samples that pass through another one further in. */
@@ -305,7 +305,7 @@ static struct error *start_toward_callers(struct call_tree *tree)
 	AUTO_VECTOR VECTOR(struct strand) inner = { 0 }; /* not inside any visit seen so far */
 
 	vector_each(node, &scratch->visits) {
-		struct strand whole = strand_at(tree, *node, false, 0, stop_count(tree));
+		struct strand whole = strand_at(tree, *node, false, 0, leaf_count(tree));
 		struct strand rest = whole;
 
 		while (inner.count > 0 && vector_last(&inner)->node < path_at(tree, *node)->end)
@@ -313,9 +313,9 @@ static struct error *start_toward_callers(struct call_tree *tree)
 		TRY(vector_push(&inner, whole));
 		TRY(offer(tree, rest));
 	}
-	for (uint32_t i = 0; i < stop_count(tree); i++)
-		TRY(offer(tree, (struct strand){ .node = scratch->stops.items[i].node,
-						 .weight = stops_weight(tree, i, i + 1) }));
+	for (uint32_t i = 0; i < leaf_count(tree); i++)
+		TRY(offer(tree, (struct strand){ .node = scratch->leaves.items[i].node,
+						 .weight = leaves_weight(tree, i, i + 1) }));
 	return NULL;
 }
 
@@ -328,8 +328,8 @@ static void nodes_clear(struct call_tree *tree)
 
 struct error *call_tree_start(struct call_tree *tree, uint32_t entry)
 {
-	const struct histogram *table = tree->table;
-	struct weight total = histogram_counts(table, entry, 0)->total;
+	const struct histogram *histogram = tree->histogram;
+	struct weight total = histogram_counts(histogram, entry, 0)->total;
 
 	nodes_clear(tree);
 	TRY(vector_push(&tree->nodes, (struct call_node){ NO_ID, NO_ID, total }));
@@ -338,10 +338,10 @@ struct error *call_tree_start(struct call_tree *tree, uint32_t entry)
 	if (!tree->scratch)
 		tree->scratch = calloc(1, sizeof(*tree->scratch));
 	TRY_ALLOCATE(tree->scratch);
-	TRY(vector_extend(&tree->scratch->candidate_of_label, table->frame_keys->list.count));
+	TRY(vector_extend(&tree->scratch->candidate_of_label, histogram->frame_keys->list.count));
 	tree->scratch->offers.count = 0;
-	TRY(stops_collect(tree, &table->entries.items[entry]));
-	TRY(visits_collect(tree, &table->entries.items[entry]));
+	TRY(leaves_collect(tree, &histogram->entries.items[entry]));
+	TRY(visits_collect(tree, &histogram->entries.items[entry]));
 	TRY(tree->options.direction == TOWARD_CALLEES ? start_toward_callees(tree) :
 							start_toward_callers(tree));
 	return offers_accept(tree, CALL_TREE_ROOT);
@@ -355,7 +355,7 @@ void call_tree_free(struct call_tree *tree)
 	vector_free(&tree->nodes);
 	if (!scratch)
 		return;
-	vector_free(&scratch->stops);
+	vector_free(&scratch->leaves);
 	vector_free(&scratch->offers);
 	vector_free(&scratch->candidates);
 	vector_free(&scratch->candidate_of_label);

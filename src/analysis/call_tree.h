@@ -1,11 +1,11 @@
 /*
- * The callers or callees of one entry of a table, grown a node at a time, so that a branch that is
- * never shown costs nothing.
+ * The callers or callees of one entry of a histogram, grown a node at a time, so that a branch that
+ * is never shown costs nothing.
  *
  * As in perf, a sample that was taken in the entry adds its whole stack. Any other sample that
  * passes through the entry adds the part from there on: from the outermost call toward the callees,
- * or from the innermost toward the callers. A tree only reads its table, so each thread can have
- * one of its own.
+ * or from the innermost toward the callers. A tree only reads its histogram, so each thread can
+ * have one of its own.
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 
 struct call_node {
 	uint32_t parent; /* NO_ID in the root, which stands for no frame */
-	uint32_t label; /* a spot */
+	uint32_t label; /* a frame key */
 	struct weight weight;
 	/* These are set by call_tree_expand(). */
 	uint32_t first_child, child_count; /* next to each other, heaviest first */
@@ -27,15 +27,17 @@ struct call_node {
 
 struct call_tree_options {
 	enum tree_direction direction;
-	/* A node is left out if it has less than this period, or this share of its parent's onward.
+	/*
+	 * A node is left out if it has less than this period, or this share of its parent's onward.
 	 */
 	uint64_t min_period;
 	double min_share;
 };
 
-/* Start as { .table = table, .options = options }; the table must have been built with `trees`. */
+/* Start as { .histogram = histogram, .options = options }; the histogram must have been built with
+ * `trees`. */
 struct call_tree {
-	const struct histogram *table;
+	const struct histogram *histogram;
 	struct call_tree_options options;
 	VECTOR(struct call_node) nodes;
 	struct call_tree_scratch *scratch;

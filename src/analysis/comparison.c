@@ -31,7 +31,7 @@ struct wait_site {
 };
 
 /* What tells apart the changes of one event, and the sites of their waits. */
-struct tally_index {
+struct change_index {
 	struct interner keys, site_keys;
 	VECTOR(struct wait_site) sites;
 };
@@ -107,7 +107,7 @@ double waits_variance(struct weight weight, double squares)
 	       LATE_WAKEUP * LATE_WAKEUP;
 }
 
-static struct error *waits_add(struct event_changes *event, struct tally_index *index,
+static struct error *waits_add(struct event_changes *event, struct change_index *index,
 			       struct change *change, enum side side, const struct session *session,
 			       const struct profile_row *row)
 {
@@ -129,14 +129,14 @@ static struct error *waits_add(struct event_changes *event, struct tally_index *
 	return NULL;
 }
 
-static void tally_index_free(struct tally_index *index)
+static void change_index_free(struct change_index *index)
 {
 	interner_free(&index->keys);
 	interner_free(&index->site_keys);
 	vector_free(&index->sites);
 }
 
-static struct error *row_add(struct comparison *comparison, struct tally_index *index,
+static struct error *row_add(struct comparison *comparison, struct change_index *index,
 			     enum side side, const struct profile *profile,
 			     const struct profile_row *row)
 {
@@ -188,7 +188,7 @@ static int change_compare(const void *left, const void *right)
  * Waits with no stack are from many places, so one of them that grows widens their spread by as
  * much, and would hide itself. They are judged by the recording in which they spread less.
  */
-static struct error *sites_judge(struct event_changes *event, const struct tally_index *index)
+static struct error *sites_judge(struct event_changes *event, const struct change_index *index)
 {
 	AUTO_FREE double *pooled = calloc(event->changes.count * SIDE_COUNT + 1, sizeof(*pooled));
 
@@ -220,7 +220,7 @@ static struct error *event_compare(struct comparison *comparison,
 				   const struct recorded_event *before,
 				   const struct recorded_event *after)
 {
-	CLEANUP(tally_index_free) struct tally_index index = { 0 };
+	CLEANUP(change_index_free) struct change_index index = { 0 };
 
 	TRY(vector_push(&comparison->events, (struct event_changes){ { before, after } }));
 	struct event_changes *event = vector_last(&comparison->events);

@@ -4,7 +4,7 @@
 #include "analysis/diff_match.h"
 #include "analysis/frame_keys.h"
 
-/* What the comparison's aspects do not tell apart is NULL, and so is an object never sampled. */
+/* A field that the group keys leave out is NULL, and so is a dso never sampled. */
 struct change {
 	const char *comm, *name;
 	const struct dso *dsos[SIDE_COUNT];
@@ -31,8 +31,9 @@ bool comparison_needs_stacks(const struct recording *recording);
 MUST_CHECK struct error *comparison_sample_add(struct profile *profile, const struct item *item);
 
 /*
- * `aspects` may have GROUP_KEY_COMM, GROUP_KEY_DSO and GROUP_KEY_FUNCTION. An event that only one
- * side has gets a note. The profiles must outlast the comparison, which is to be freed in any case.
+ * `group_keys` may have GROUP_KEY_COMM, GROUP_KEY_DSO and GROUP_KEY_FUNCTION. An event that only
+ * one side has gets a note. The profiles must outlast the comparison, which is to be freed in any
+ * case.
  */
 MUST_CHECK struct error *comparison_make(struct comparison *comparison,
 					 const struct profile profiles[SIDE_COUNT],

@@ -6,7 +6,7 @@
 
 enum side { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT };
 
-/* What a sampled function is known by. Counterparts have equal ids. */
+/* A sampled function's identity. Matching functions have equal ids. */
 struct counterpart {
 	uint32_t object;
 	uint32_t name; /* in `texts` */
@@ -28,7 +28,7 @@ void diff_match_free(struct diff_match *diff_match);
 const char *dso_lasting_name(const struct dso *dso);
 /* How much of a function's name is the same in every build. */
 size_t lasting_name_length(const char *name);
-/* What code without a name is called if its address does not last. */
+/* The name of unnamed code whose address differs between builds. */
 #define LASTING_UNNAMED "[unnamed]"
 
 /* All zeros if it has none. */

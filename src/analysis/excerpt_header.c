@@ -15,7 +15,7 @@ bool excerpt_keeps_fork(const struct excerpt *excerpt, const struct process_imag
 	       excerpt_has_thread(excerpt, image->parent, fork.parent_tid, NULL);
 }
 
-/* What a child inherits through a fork that is written, its parent must have. */
+/* If a fork is written, the parent needs every mapping that the child inherits. */
 static struct error *mappings_hand_up(struct excerpt *excerpt)
 {
 	for (size_t id = excerpt->images.count; id-- > 0;) {

@@ -1,4 +1,4 @@
-/* Hands out the records of an excerpt, rewritten so that none tells of a task that was left out. */
+/* Hands out the records of an excerpt, rewritten so that none reveals a task that was left out. */
 #include "analysis/excerpt.h"
 #include "analysis/excerpt_state.h"
 #include "session/event_kind.h"
@@ -135,7 +135,7 @@ static bool cgroup_is_used(const struct excerpt *excerpt, const struct record *r
 	return id_map_get(&excerpt->cgroups, cursor_u64(&cursor)) != NO_ID;
 }
 
-/* A record of a type that is not listed is left out, since it may tell of anything. */
+/* A record of a type that is not listed is left out, since it may reveal anything. */
 static struct error *sideband_send(struct replay *replay)
 {
 	static const int32_t no_task[] = { -1, -1 };

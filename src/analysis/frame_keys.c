@@ -29,7 +29,7 @@ static struct frame_key_class frame_key_classify(const struct frame_keys *frame_
 	};
 }
 
-/* `id` comes in as the spot's own, and is replaced if an earlier spot is alike. */
+/* `id` comes in as the frame key's own, and is replaced if an earlier frame key is alike. */
 static struct error *frame_key_index_find(const struct frame_keys *frame_keys,
 					  struct frame_key_index *index,
 					  const struct frame_key *frame_key, unsigned group_keys,
@@ -49,7 +49,7 @@ static struct error *frame_key_index_find(const struct frame_keys *frame_keys,
 
 static unsigned frame_keys_group_keys(const struct frame_keys *frame_keys)
 {
-	return (frame_keys->options.site_group_keys | frame_keys->options.label_group_keys) &
+	return (frame_keys->options.entry_group_keys | frame_keys->options.label_group_keys) &
 	       CODE_GROUP_KEYS;
 }
 
@@ -77,8 +77,8 @@ static struct error *frame_key_add(struct frame_keys *frame_keys, const struct l
 				 frame_keys_group_keys(frame_keys), id));
 	if (*id != next)
 		return NULL;
-	TRY(frame_key_index_find(frame_keys, &frame_keys->sites, &frame_key,
-				 frame_keys->options.site_group_keys, &frame_key.site));
+	TRY(frame_key_index_find(frame_keys, &frame_keys->entry_keys, &frame_key,
+				 frame_keys->options.entry_group_keys, &frame_key.entry_key));
 	TRY(frame_key_index_find(frame_keys, &frame_keys->labels, &frame_key,
 				 frame_keys->options.label_group_keys, &frame_key.label));
 	return vector_push(&frame_keys->list, frame_key);
@@ -150,6 +150,6 @@ void frame_keys_free(struct frame_keys *frame_keys)
 	interner_free(&frame_keys->dso_names);
 	vector_free(&frame_keys->name_of_dso);
 	frame_key_index_free(&frame_keys->all);
-	frame_key_index_free(&frame_keys->sites);
+	frame_key_index_free(&frame_keys->entry_keys);
 	frame_key_index_free(&frame_keys->labels);
 }

@@ -20,24 +20,24 @@ enum group_key {
 
 #define CODE_GROUP_KEYS (GROUP_KEY_COMM - 1)
 
-/* The first frame that was seen there. What no aspect needs may be NULL. */
+/* The first frame that was seen there. A member that no group key needs may be NULL. */
 struct frame_key {
-	struct location location; /* a copy, which saves each row of a table a cache miss */
+	struct location location; /* a copy, which saves each row of a histogram a cache miss */
 	const struct function *function;
 	const char *file;
 	uint32_t line;
-	uint32_t site; /* the first spot that belongs in the same row of a table */
-	uint32_t label; /* the first spot that is the same node of a call tree */
+	uint32_t entry_key; /* the first frame key that belongs in the same entry */
+	uint32_t label; /* the first frame key that is the same node of a call tree */
 };
 
 struct frame_key_options {
-	unsigned site_group_keys, label_group_keys;
+	unsigned entry_group_keys, label_group_keys;
 	bool inlines; /* inlined functions are frames of their own */
 	bool dsos_by_path; /* otherwise GROUP_KEY_DSO takes those of one name as one */
 };
 
 struct frame_key_index {
-	VECTOR(uint32_t) firsts; /* the first spot of each class, plus one */
+	VECTOR(uint32_t) firsts; /* the first frame key of each class, plus one */
 	struct interner classes; /* unused where a function's or a dso's id is the class */
 };
 
@@ -51,11 +51,11 @@ struct frame_keys {
 	struct session *session;
 	struct frame_key_options options;
 	VECTOR(struct frame_key) list; /* by id */
-	VECTOR(uint32_t) frames; /* spot ids: a run for each location, outermost first */
+	VECTOR(uint32_t) frames; /* frame key ids: a run for each location, outermost first */
 	VECTOR(struct location_frame_keys) by_location;
 	struct interner dso_names;
 	VECTOR(uint32_t) name_of_dso;
-	struct frame_key_index all, sites, labels;
+	struct frame_key_index all, entry_keys, labels;
 };
 
 /* Resolves the session's locations that are new since the last call, on all threads. */

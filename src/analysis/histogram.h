@@ -1,6 +1,7 @@
 /*
- * A profile summed into entries: one for each context (task and detail) and site (place in code).
- * The cost follows the number of distinct stacks, not of samples. Once built, any thread may read.
+ * A profile summed into entries: one for each context (task and detail) and entry key (place in
+ * code). The cost follows the number of distinct stacks, not of samples. Once built, any thread may
+ * read.
  */
 #pragma once
 
@@ -23,7 +24,7 @@ struct hist_entry {
 	uint32_t detail; /* the first of those */
 	uint32_t frame_key;
 	uint32_t reach[2]; /* by direction: the frames in the longest path of its call tree */
-	uint32_t last_visit, last_stop; /* the heads of its lists of nodes and stops, or NO_ID */
+	uint32_t last_visit, last_leaf; /* the heads of its lists of nodes and leaves, or NO_ID */
 	uint16_t cpu_mode; /* of a sample that was taken there, or 0 */
 };
 
@@ -34,15 +35,15 @@ struct hist_entry {
 struct path_node {
 	uint32_t parent; /* NO_ID in a root, which stands for no frame */
 	uint32_t end;
-	uint32_t label; /* a spot */
+	uint32_t label; /* a frame key */
 	uint32_t earlier_visit; /* the previous node that belongs to the same entry, or NO_ID */
 	struct weight weight; /* of the subtree */
 };
 
 /* The samples of one entry whose stack is one path. */
-struct path_stop {
+struct leaf_path {
 	uint32_t node, entry;
-	uint32_t earlier_stop; /* of the same entry, or NO_ID */
+	uint32_t earlier_leaf; /* of the same entry, or NO_ID */
 	struct weight weight;
 };
 
@@ -50,31 +51,33 @@ struct histogram {
 	const struct frame_keys *frame_keys;
 	uint32_t column_count;
 	VECTOR(struct hist_entry) entries;
-	VECTOR(struct hist_counts) counter_totals; /* histogram_counts() finds one */
+	VECTOR(struct hist_counts) counts; /* histogram_counts() finds one */
 	VECTOR(uint32_t) entry_of_row; /* for each of the profile's rows; NO_ID if left out */
 	VECTOR(struct path_node) nodes;
-	VECTOR(struct path_stop) stops;
+	VECTOR(struct leaf_path) leaves;
 };
 
-/* The spots must be up to date, and outlast the table. It is to be freed even after an error. */
-MUST_CHECK struct error *histogram_build(struct histogram *table, const struct profile *profile,
+/* The frame keys must be up to date, and outlast the histogram. It is to be freed even after an
+ * error. */
+MUST_CHECK struct error *histogram_build(struct histogram *histogram, const struct profile *profile,
 					 const struct frame_keys *frame_keys,
 					 const struct histogram_options *options);
-void histogram_free(struct histogram *table);
+void histogram_free(struct histogram *histogram);
 
-static inline struct hist_counts *histogram_counts(const struct histogram *table, uint32_t entry,
-						   uint32_t column)
+static inline struct hist_counts *histogram_counts(const struct histogram *histogram,
+						   uint32_t entry, uint32_t column)
 {
-	return &table->counter_totals.items[(size_t)entry * table->column_count + column];
+	return &histogram->counts.items[(size_t)entry * histogram->column_count + column];
 }
 
-static inline const struct frame_key *histogram_spot(const struct histogram *table, uint32_t entry)
+static inline const struct frame_key *histogram_frame_key(const struct histogram *histogram,
+							  uint32_t entry)
 {
-	return &table->frame_keys->list.items[table->entries.items[entry].frame_key];
+	return &histogram->frame_keys->list.items[histogram->entries.items[entry].frame_key];
 }
 
 /*
  * For a loop that is at the first of `count` entries, in an order of its own. Each name is four
  * dependent cache misses away, so each step of that chain is fetched ahead of the next.
  */
-void histogram_prefetch(const struct histogram *table, const uint32_t *entries, size_t count);
+void histogram_prefetch(const struct histogram *histogram, const uint32_t *entries, size_t count);

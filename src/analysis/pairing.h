@@ -31,7 +31,8 @@ struct span {
 	uint32_t begins; /* 1 for a new span; more once the nesting has joined others to it */
 	uint64_t serial; /* 0 in a free slot */
 	uint32_t below; /* the slot of the next older span in its chain, or of the next free slot */
-	/* The caller's plain data, zeroed when the span is new. It must not point into a session.
+	/*
+	 * The caller's plain data, zeroed when the span is new. It must not point into a session.
 	 */
 	_Alignas(8) uint8_t payload[];
 };

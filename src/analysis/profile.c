@@ -98,7 +98,8 @@ static struct error *stacks_copy(struct trie *stacks, const struct trie *old, ui
 	return NULL;
 }
 
-struct error *profile_add_faded(struct profile *profile, const struct profile *old, uint64_t round)
+struct error *profile_add_decayed(struct profile *profile, const struct profile *old,
+				  uint64_t round)
 {
 	AUTO_VECTOR VECTOR(struct profile_row) rows = { 0 };
 	AUTO_FREE uint32_t *places = calloc(old->stacks.nodes.count + 1, sizeof(*places));
@@ -106,14 +107,14 @@ struct error *profile_add_faded(struct profile *profile, const struct profile *o
 
 	TRY_ALLOCATE(places);
 	vector_each(row, &old->rows) {
-		struct profile_row faded = *row;
+		struct profile_row decayed = *row;
 
-		faded.weight = weight_fade(row->weight, phase % FADING);
-		phase += row->weight.samples * (FADING - 1);
-		if (faded.weight.samples == 0)
+		decayed.weight = weight_decay(row->weight, phase % DECAY);
+		phase += row->weight.samples * (DECAY - 1);
+		if (decayed.weight.samples == 0)
 			continue;
 		places[row->stack] = true;
-		TRY(vector_push(&rows, faded));
+		TRY(vector_push(&rows, decayed));
 	}
 	TRY(index_open(profile));
 	TRY(stacks_copy(&profile->stacks, &old->stacks, places));

@@ -15,13 +15,13 @@ static inline void weight_add(struct weight *sum, struct weight more)
 	sum->period += more.period;
 }
 
-/* Samples fade by whole ones: one in this many goes, and takes its part of the period with it. */
-#define FADING 8
+/* Each decay drops one sample in this many, with its part of the period. */
+#define DECAY 8
 
-/* `phase`, below FADING, is added before rounding down. */
-static inline struct weight weight_fade(struct weight weight, uint64_t phase)
+/* `phase`, below DECAY, is added before rounding down. */
+static inline struct weight weight_decay(struct weight weight, uint64_t phase)
 {
-	uint64_t kept = (weight.samples * (FADING - 1) + phase) / FADING;
+	uint64_t kept = (weight.samples * (DECAY - 1) + phase) / DECAY;
 
 	if (kept == 0)
 		return (struct weight){ 0 };
@@ -53,11 +53,11 @@ struct profile {
 MUST_CHECK struct error *profile_add(struct profile *profile, const struct item *item,
 				     uint32_t detail);
 /*
- * Adds what is left of another profile of the session after one fading. Rounding favours no row
+ * Adds what is left of another profile of the session after one decay. Rounding favours no row
  * if `round` differs each time. The stacks of rows that lose their last sample are left behind.
  */
-MUST_CHECK struct error *profile_add_faded(struct profile *profile, const struct profile *old,
-					   uint64_t round);
+MUST_CHECK struct error *profile_add_decayed(struct profile *profile, const struct profile *old,
+					     uint64_t round);
 /* Frees what only profile_add() needs, which must not be called again. */
 void profile_seal(struct profile *profile);
 /* No later sample joins a row that exists. It keeps the index small if details never come back. */

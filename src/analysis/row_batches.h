@@ -1,4 +1,5 @@
-/* A profile's rows in the order that a table sums them: by context, and within one by column. */
+/* A profile's rows in the order that a histogram sums them: by context, and within one by column.
+ */
 #pragma once
 
 #include "analysis/histogram_options.h"

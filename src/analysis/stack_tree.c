@@ -16,8 +16,8 @@ struct step_run {
 	uint32_t first, end;
 };
 
-/* Where one of the profile's stacks went when it was last grafted. */
-struct landing {
+/* The tree's node for one of the profile's stacks, when that was last merged. */
+struct merged_stack {
 	uint32_t root, node; /* the node is TRIE_ROOT before the first time */
 };
 
@@ -29,7 +29,7 @@ struct tree_merge {
 	VECTOR(struct step_run) runs; /* by location */
 	VECTOR(uint32_t) frames_plus_one; /* by function */
 	struct id_map text_by_pointer;
-	VECTOR(struct landing) landings; /* by stack */
+	VECTOR(struct merged_stack) merged_stacks; /* by stack */
 	VECTOR(uint64_t) period_under; /* by stack */
 	VECTOR(uint32_t) pending; /* stacks */
 };
@@ -185,7 +185,7 @@ struct error *stack_tree_compare(struct stack_tree *tree, enum side side, struct
 	return NULL;
 }
 
-/* The tree is written out whole, so it takes no name until a grafted stack needs that name. */
+/* The tree is written out whole, so it takes no name until a merged stack needs that name. */
 static struct error *steps_make(struct tree_merge *tree_merge, uint32_t location_id)
 {
 	const struct location *location = tree_merge->session->locations.items[location_id];
@@ -206,11 +206,12 @@ static struct error *steps_make(struct tree_merge *tree_merge, uint32_t location
 
 static struct error *stacks_weigh(struct tree_merge *tree_merge, const struct profile *profile)
 {
-	TRY(vector_extend(&tree_merge->period_under, tree_merge->landings.count));
+	TRY(vector_extend(&tree_merge->period_under, tree_merge->merged_stacks.count));
 	uint64_t *periods = tree_merge->period_under.items;
 	vector_each(row, &profile->rows)
 		periods[row->stack] += MAX(row->weight.period, 1);
-	for (uint32_t stack = (uint32_t)tree_merge->landings.count - 1; stack > TRIE_ROOT; stack--)
+	for (uint32_t stack = (uint32_t)tree_merge->merged_stacks.count - 1; stack > TRIE_ROOT;
+	     stack--)
 		periods[trie_parent(tree_merge->stacks, stack)] += periods[stack];
 	return NULL;
 }
@@ -230,7 +231,7 @@ struct error *tree_merge_open(struct stack_tree *tree, const struct profile *pro
 	TRY(names_prepare(tree_merge->session,
 			  tree_needs_source(tree) ? NAMES_SOURCE : NAMES_FUNCTIONS));
 	TRY(vector_extend(&tree_merge->runs, tree_merge->session->locations.count));
-	TRY(vector_extend(&tree_merge->landings, MAX(profile->stacks.nodes.count, 1)));
+	TRY(vector_extend(&tree_merge->merged_stacks, MAX(profile->stacks.nodes.count, 1)));
 	if (tree->has_places)
 		TRY(stacks_weigh(tree_merge, profile));
 	*result = TAKE(tree_merge);
@@ -270,19 +271,19 @@ static struct error *tree_merge_descend(struct tree_merge *tree_merge, uint32_t 
 struct error *tree_merge_stack(struct tree_merge *tree_merge, uint32_t root, uint32_t stack,
 			       uint32_t *node)
 {
-	struct landing *landings = tree_merge->landings.items;
+	struct merged_stack *merged_stacks = tree_merge->merged_stacks.items;
 
 	for (tree_merge->pending.count = 0; stack != TRIE_ROOT;
 	     stack = trie_parent(tree_merge->stacks, stack)) {
-		if (landings[stack].node != TRIE_ROOT && landings[stack].root == root)
+		if (merged_stacks[stack].node != TRIE_ROOT && merged_stacks[stack].root == root)
 			break;
 		TRY(vector_push(&tree_merge->pending, stack));
 	}
-	*node = stack == TRIE_ROOT ? root : landings[stack].node;
+	*node = stack == TRIE_ROOT ? root : merged_stacks[stack].node;
 	while (tree_merge->pending.count > 0) {
 		stack = tree_merge->pending.items[--tree_merge->pending.count];
 		TRY(tree_merge_descend(tree_merge, stack, node));
-		landings[stack] = (struct landing){ root, *node };
+		merged_stacks[stack] = (struct merged_stack){ root, *node };
 	}
 	return NULL;
 }
@@ -295,7 +296,7 @@ void tree_merge_close(struct tree_merge *tree_merge)
 	vector_free(&tree_merge->runs);
 	vector_free(&tree_merge->frames_plus_one);
 	id_map_free(&tree_merge->text_by_pointer);
-	vector_free(&tree_merge->landings);
+	vector_free(&tree_merge->merged_stacks);
 	vector_free(&tree_merge->period_under);
 	vector_free(&tree_merge->pending);
 	free(tree_merge);

@@ -53,7 +53,7 @@ struct stack_tree {
 	struct output scratch;
 };
 
-/* Before any graft, for each side: frames then get names that last from one to the other. */
+/* Before any graft, for each side: frames then get names that are equal in both sessions. */
 MUST_CHECK struct error *stack_tree_compare(struct stack_tree *tree, enum side side,
 					    struct session *session);
 /* Interns any bytes as printable text. */

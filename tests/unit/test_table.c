@@ -10,7 +10,7 @@ struct made_sample {
 	uint64_t period;
 };
 
-/* Two locations are in each function, whose spot has the function's own number. */
+/* Two locations are in each function, whose frame key has the function's own number. */
 struct world {
 	struct session session;
 	struct task tasks[TASKS];
@@ -20,7 +20,7 @@ struct world {
 	struct frame_keys frame_keys;
 	struct profile profile;
 	struct made_sample samples[SAMPLES];
-	struct histogram table;
+	struct histogram histogram;
 	bool children;
 };
 
@@ -31,9 +31,9 @@ static void code_make(struct world *world)
 
 		world->locations[i] = (struct location){ i, .dso = &world->dso, .offset = i };
 		if (i < FUNCTIONS)
-			assert_ok(vector_push(
-				&world->frame_keys.list,
-				(struct frame_key){ world->locations[i], .site = i, .label = i }));
+			assert_ok(vector_push(&world->frame_keys.list,
+					      (struct frame_key){ world->locations[i],
+								  .entry_key = i, .label = i }));
 		assert_ok(vector_push(&world->frame_keys.frames, function));
 		assert_ok(vector_push(&world->frame_keys.by_location,
 				      (struct location_frame_keys){ function, i, 1 }));
@@ -81,7 +81,7 @@ static void world_make(struct world *world, uint64_t seed, bool children)
 	for (size_t i = 0; i < SAMPLES; i++)
 		sample_make(world, &world->samples[i], &seed);
 	assert_ok(histogram_build(
-		&world->table, &world->profile, &world->frame_keys,
+		&world->histogram, &world->profile, &world->frame_keys,
 		&(struct histogram_options){ .column_of_event = (uint32_t[]){ 0, 1 },
 					     .event_count = 2,
 					     .column_count = 2,
@@ -92,7 +92,7 @@ static void world_make(struct world *world, uint64_t seed, bool children)
 
 static void world_free(struct world *world)
 {
-	histogram_free(&world->table);
+	histogram_free(&world->histogram);
 	profile_free(&world->profile);
 	frame_keys_free(&world->frame_keys);
 	vector_free(&world->session.tasks);
@@ -119,7 +119,7 @@ static uint32_t chain_of(const struct world *world, const struct made_sample *sa
 
 static void tally_check(const struct world *world, uint32_t id, uint32_t column)
 {
-	const struct hist_entry *entry = &world->table.entries.items[id];
+	const struct hist_entry *entry = &world->histogram.entries.items[id];
 	struct hist_counts wanted = { 0 };
 	uint32_t chain[DEEPEST];
 
@@ -130,7 +130,8 @@ static void tally_check(const struct world *world, uint32_t id, uint32_t column)
 		if (s->own == entry->frame_key)
 			weight_add(&wanted.self, (struct weight){ 1, s->period });
 	}
-	assert_memory_equal(histogram_counts(&world->table, id, column), &wanted, sizeof(wanted));
+	assert_memory_equal(histogram_counts(&world->histogram, id, column), &wanted,
+			    sizeof(wanted));
 }
 
 TEST(every_sample_counts_once_for_each_function_on_its_stack)
@@ -141,11 +142,12 @@ TEST(every_sample_counts_once_for_each_function_on_its_stack)
 		uint64_t samples = 0;
 
 		world_make(&world, seed, seed % 4);
-		assert_in_range(world.table.entries.count, 1, TASKS * FUNCTIONS);
-		for (uint32_t id = 0; id < world.table.entries.count; id++) {
+		assert_in_range(world.histogram.entries.count, 1, TASKS * FUNCTIONS);
+		for (uint32_t id = 0; id < world.histogram.entries.count; id++) {
 			for (uint32_t column = 0; column < 2; column++) {
 				tally_check(&world, id, column);
-				samples += histogram_counts(&world.table, id, column)->self.samples;
+				samples += histogram_counts(&world.histogram, id, column)
+						   ->self.samples;
 			}
 		}
 		assert_int_equal(samples, SAMPLES);
@@ -202,16 +204,17 @@ TEST(a_tree_has_exactly_the_branches_that_pass_the_threshold)
 	static struct world world;
 
 	for (uint64_t seed = 0; seed < 32; seed++) {
-		struct call_tree tree = { &world.table,
+		struct call_tree tree = { &world.histogram,
 					  { seed & 1 ? TOWARD_CALLERS : TOWARD_CALLEES,
 					    .min_period = seed & 2 ? 1500 : 0 } };
 
 		world_make(&world, seed, seed & 12);
-		for (uint32_t id = 0; id < world.table.entries.count; id++) {
+		for (uint32_t id = 0; id < world.histogram.entries.count; id++) {
 			assert_ok(call_tree_start(&tree, id));
 			for (uint32_t node = 0; node < tree.nodes.count; node++) {
 				assert_ok(call_tree_expand(&tree, node));
-				children_check(&world, &world.table.entries.items[id], &tree, node);
+				children_check(&world, &world.histogram.entries.items[id], &tree,
+					       node);
 			}
 		}
 		call_tree_free(&tree);

@@ -1,4 +1,4 @@
-/* Sums what was collected into the sheets' tables. */
+/* Sums what was collected into the tables' histograms. */
 #include "analysis/report/report.h"
 #include "analysis/report/tables.h"
 
@@ -35,48 +35,48 @@ static void extras_add(const struct report *report, const struct profile_row *ro
 		extras[extra] += *weights++ * row->weight.samples;
 }
 
-static struct error *extras_sum(const struct report *report, struct result_table *sheet)
+static struct error *extras_sum(const struct report *report, struct result_table *table)
 {
-	TRY(vector_extend(&sheet->extras, sheet->table.counter_totals.count * EXTRA_COUNT));
+	TRY(vector_extend(&table->extras, table->histogram.counts.count * EXTRA_COUNT));
 	for (size_t i = 0; i < report->profile.rows.count; i++) {
 		const struct profile_row *row = &report->profile.rows.items[i];
-		uint32_t entry = sheet->table.entry_of_row.items[i];
+		uint32_t entry = table->histogram.entry_of_row.items[i];
 
 		if (entry != NO_ID)
 			extras_add(report, row,
-				   result_table_extras(sheet, entry,
-						       sheet->column_of_event.items[row->event]));
+				   result_table_extras(table, entry,
+						       table->column_of_event.items[row->event]));
 	}
 	return NULL;
 }
 
-static struct error *sheet_build(const struct report *report, struct result_table *sheet)
+static struct error *table_build(const struct report *report, struct result_table *table)
 {
 	const struct report_plan *plan = &report->plan;
 	struct histogram_options options = {
-		.column_of_event = sheet->column_of_event.items,
-		.event_count = sheet->column_of_event.count,
-		.column_count = (uint32_t)sheet->wholes.count,
+		.column_of_event = table->column_of_event.items,
+		.event_count = table->column_of_event.count,
+		.column_count = (uint32_t)table->totals.count,
 		.task_group_keys = plan->group_keys,
 		.detail_groups = report->detail_groups.items,
 		.children = plan->children,
-		.trees = sheet->graphs,
+		.trees = table->graphs,
 	};
 
-	TRY(histogram_build(&sheet->table, &report->profile, &report->frame_keys, &options));
+	TRY(histogram_build(&table->histogram, &report->profile, &report->frame_keys, &options));
 	if (plan->sums_modes || plan->sums_weights)
-		TRY(extras_sum(report, sheet));
-	return sheet_sort(report, sheet);
+		TRY(extras_sum(report, table));
+	return result_table_sort(report, table);
 }
 
 struct error *report_build(struct report *report)
 {
-	sheets_free(report);
+	result_tables_free(report);
 	if (report->plan.sums_weights)
 		TRY(details_group(report));
 	TRY(frame_keys_update(&report->frame_keys));
-	TRY(sheets_divide(report));
-	vector_each(sheet, &report->sheets)
-		TRY(sheet_build(report, sheet));
+	TRY(result_tables_divide(report));
+	vector_each(table, &report->tables)
+		TRY(table_build(report, table));
 	return NULL;
 }

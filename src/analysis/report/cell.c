@@ -1,16 +1,16 @@
 /* The cells of a report: one column of one entry, as a number or as text. */
 #include "analysis/report/report.h"
 
-struct cell report_cell(const struct report *report, const struct result_table *sheet,
+struct cell report_cell(const struct report *report, const struct result_table *table,
 			uint32_t entry, const struct column *column, uint32_t member)
 {
 	struct cell cell = {
 		.report = report,
 		.key = column->key,
-		.entry = &sheet->table.entries.items[entry],
-		.frame_key = histogram_spot(&sheet->table, entry),
-		.tally = histogram_counts(&sheet->table, entry, member),
-		.extras = result_table_extras(sheet, entry, member),
+		.entry = &table->histogram.entries.items[entry],
+		.frame_key = histogram_frame_key(&table->histogram, entry),
+		.counts = histogram_counts(&table->histogram, entry, member),
+		.extras = result_table_extras(table, entry, member),
 	};
 
 	if (key_takes_value(column->key)) {

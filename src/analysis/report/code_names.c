@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 
-void naming_write_mark(const struct location *location, uint16_t cpu_mode, struct output *output)
+void name_write_mark(const struct location *location, uint16_t cpu_mode, struct output *output)
 {
 	static const char *const marks[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
 		[PERF_RECORD_MISC_KERNEL] = "[k] ",	[PERF_RECORD_MISC_USER] = "[.] ",
@@ -19,7 +19,7 @@ void naming_write_mark(const struct location *location, uint16_t cpu_mode, struc
 	output_text(output, mark ? mark : in_kernel ? "[k] " : "[.] ");
 }
 
-void naming_write_function(const char *name, bool whole, struct output *output)
+void name_write_function(const char *name, bool whole, struct output *output)
 {
 	if (whole)
 		output_text(output, name);
@@ -32,25 +32,24 @@ static uint64_t frame_key_displacement(const struct frame_key *frame_key)
 	return frame_key->location.offset - frame_key->function->start;
 }
 
-void naming_write_offset(const struct frame_key *frame_key, bool whole, struct output *output)
+void name_write_offset(const struct frame_key *frame_key, bool whole, struct output *output)
 {
 	if (frame_key->function->kind == FUNCTION_UNNAMED) {
 		output_format(output, "0x%016" PRIx64, frame_key->location.offset);
 		return;
 	}
-	naming_write_function(frame_key->function->name, whole, output);
+	name_write_function(frame_key->function->name, whole, output);
 	if (frame_key->function->kind == FUNCTION_NAMED)
 		output_format(output, "+0x%" PRIx64, frame_key_displacement(frame_key));
 }
 
-void naming_write_dso(const struct dso *dso, const struct report_options *options,
-		      struct output *output)
+void name_write_dso(const struct dso *dso, const struct report_options *options,
+		    struct output *output)
 {
 	output_text(output, options->full_paths ? dso->path : dso->name);
 }
 
-void naming_write_file(const char *file, const struct report_options *options,
-		       struct output *output)
+void name_write_file(const char *file, const struct report_options *options, struct output *output)
 {
 	if (file)
 		output_text(output, options->full_source_paths ? file : text_base_name(file));
@@ -59,13 +58,13 @@ void naming_write_file(const char *file, const struct report_options *options,
 static void file_and_line_write(const struct frame_key *frame_key,
 				const struct report_options *options, struct output *output)
 {
-	naming_write_file(frame_key->file, options, output);
+	name_write_file(frame_key->file, options, output);
 	output_char(output, ':');
 	output_decimal(output, frame_key->line, 0);
 }
 
-void naming_write_line(const struct frame_key *frame_key, const struct report_options *options,
-		       bool whole, struct output *output)
+void name_write_line(const struct frame_key *frame_key, const struct report_options *options,
+		     bool whole, struct output *output)
 {
 	const struct location *location = &frame_key->location;
 
@@ -74,14 +73,14 @@ void naming_write_line(const struct frame_key *frame_key, const struct report_op
 	} else if (frame_key->function->kind == FUNCTION_UNNAMED) {
 		output_format(output, "%s[%" PRIx64 "]", location->dso->name, location->offset);
 	} else {
-		naming_write_function(frame_key->function->name, whole, output);
+		name_write_function(frame_key->function->name, whole, output);
 		if (frame_key->function->kind == FUNCTION_NAMED)
 			output_format(output, "+%" PRIu64, frame_key_displacement(frame_key));
 	}
 }
 
-void naming_write_frame(const struct frame_key *frame_key, const struct report_options *options,
-			bool whole, struct output *output)
+void name_write_frame(const struct frame_key *frame_key, const struct report_options *options,
+		      bool whole, struct output *output)
 {
 	const struct function *function = frame_key->function;
 	bool detailed = options->graph.key != GRAPH_BY_FUNCTION;
@@ -91,7 +90,7 @@ void naming_write_frame(const struct frame_key *frame_key, const struct report_o
 			      detailed ? frame_key->location.offset : function->start);
 		return;
 	}
-	naming_write_function(function->name, whole, output);
+	name_write_function(function->name, whole, output);
 	if (detailed && frame_key->file) {
 		output_char(output, ' ');
 		file_and_line_write(frame_key, options, output);

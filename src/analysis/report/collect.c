@@ -27,14 +27,14 @@ struct error *report_open(const struct report_plan *plan, struct session *sessio
 	made->plan = *plan;
 	made->trace_writer = trace_writer;
 	made->frame_keys.options = (struct frame_key_options){
-		.site_group_keys = plan->group_keys & CODE_GROUP_KEYS,
+		.entry_group_keys = plan->group_keys & CODE_GROUP_KEYS,
 		.label_group_keys = plan->graphs ? label_group_keys[plan->options.graph.key] : 0,
 		.inlines = (plan->children || plan->graphs) && !plan->options.no_inlines,
 		.dsos_by_path = plan->options.full_paths,
 	};
 	TRY(frame_pattern_compile(&made->parent, plan->options.parent));
 	TRY(frame_pattern_compile(&made->ignored, plan->options.ignore_callees));
-	TRY(sheets_check(made));
+	TRY(result_tables_check(made));
 	*report = TAKE(made);
 	return NULL;
 }
@@ -168,8 +168,8 @@ struct error *report_add(struct report *report, const struct item *item, bool hi
 	hidden = hidden || parent == NO_ID;
 	if (hidden && options->relative)
 		return NULL;
-	TRY(vector_extend(&report->wholes, (size_t)item->event->index + 1));
-	weight_add(&report->wholes.items[item->event->index], (struct weight){ 1, period });
+	TRY(vector_extend(&report->totals, (size_t)item->event->index + 1));
+	weight_add(&report->totals.items[item->event->index], (struct weight){ 1, period });
 	if (hidden)
 		return NULL;
 	if (options->mode == REPORT_SAMPLES && item_is_wait(item) &&
@@ -183,10 +183,10 @@ void report_close(struct report *report)
 {
 	if (!report)
 		return;
-	sheets_free(report);
+	result_tables_free(report);
 	frame_keys_free(&report->frame_keys);
 	profile_free(&report->profile);
-	vector_free(&report->wholes);
+	vector_free(&report->totals);
 	vector_free(&report->detail_groups);
 	interner_free(&report->details);
 	interner_free(&report->texts);

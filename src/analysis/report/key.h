@@ -1,5 +1,5 @@
 /*
- * A column of a report is one row of a table of keys. A key tells samples apart by an aspect that
+ * A column of a report is one row of a table of keys. A key tells samples apart by a group key that
  * the profile knows, or by a value that it takes from each sample; a measure is a sum over them.
  */
 #pragma once
@@ -36,7 +36,7 @@ struct cell {
 	const struct key *key;
 	const struct hist_entry *entry;
 	const struct frame_key *frame_key;
-	const struct hist_counts *tally;
+	const struct hist_counts *counts;
 	const uint64_t *extras; /* EXTRA_COUNT of them, if the plan sums any */
 	uint64_t value; /* what the key took */
 	bool bare; /* for programs: the name alone, and whole */

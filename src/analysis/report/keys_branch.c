@@ -28,7 +28,7 @@ static struct error *line_take(struct report *report, const struct location *loc
 	struct frame_key frame_key;
 
 	TRY(frame_key_of_location(report->session, location, true, &frame_key));
-	naming_write_line(&frame_key, options, options->full_names, text);
+	name_write_line(&frame_key, options, options->full_names, text);
 	return NULL;
 }
 
@@ -38,15 +38,15 @@ static struct error *offset_take(struct report *report, const struct location *l
 	struct frame_key frame_key;
 
 	TRY(frame_key_of_location(report->session, location, false, &frame_key));
-	naming_write_mark(location, 0, text);
-	naming_write_offset(&frame_key, report->plan.options.full_names, text);
+	name_write_mark(location, 0, text);
+	name_write_offset(&frame_key, report->plan.options.full_names, text);
 	return NULL;
 }
 
 static struct error *dso_take(struct report *report, const struct location *location,
 			      struct output *text)
 {
-	naming_write_dso(location->dso, &report->plan.options, text);
+	name_write_dso(location->dso, &report->plan.options, text);
 	return NULL;
 }
 
@@ -73,8 +73,8 @@ static void function_write(const struct cell *cell, struct output *output)
 	struct location start = { .dso = function->dso, .offset = function->start };
 
 	if (!cell->bare)
-		naming_write_mark(&start, 0, output);
-	naming_write_function(function->name, cell_is_whole(cell), output);
+		name_write_mark(&start, 0, output);
+	name_write_function(function->name, cell_is_whole(cell), output);
 }
 
 static struct error *prediction_take(UNUSED struct report *report, const struct subject *subject,

@@ -4,14 +4,14 @@
 
 static void dso_write(const struct cell *cell, struct output *output)
 {
-	naming_write_dso(cell->frame_key->location.dso, cell_options(cell), output);
+	name_write_dso(cell->frame_key->location.dso, cell_options(cell), output);
 }
 
 static void symbol_write(const struct cell *cell, struct output *output)
 {
 	if (!cell->bare)
-		naming_write_mark(&cell->frame_key->location, cell->entry->cpu_mode, output);
-	naming_write_function(cell->frame_key->function->name, cell_is_whole(cell), output);
+		name_write_mark(&cell->frame_key->location, cell->entry->cpu_mode, output);
+	name_write_function(cell->frame_key->function->name, cell_is_whole(cell), output);
 	if (!cell->bare && cell->frame_key->function->kind == FUNCTION_INLINED)
 		output_text(output, " (inlined)");
 }
@@ -19,18 +19,18 @@ static void symbol_write(const struct cell *cell, struct output *output)
 static void offset_write(const struct cell *cell, struct output *output)
 {
 	if (!cell->bare)
-		naming_write_mark(&cell->frame_key->location, cell->entry->cpu_mode, output);
-	naming_write_offset(cell->frame_key, cell_is_whole(cell), output);
+		name_write_mark(&cell->frame_key->location, cell->entry->cpu_mode, output);
+	name_write_offset(cell->frame_key, cell_is_whole(cell), output);
 }
 
 static void line_write(const struct cell *cell, struct output *output)
 {
-	naming_write_line(cell->frame_key, cell_options(cell), cell_is_whole(cell), output);
+	name_write_line(cell->frame_key, cell_options(cell), cell_is_whole(cell), output);
 }
 
 static void file_write(const struct cell *cell, struct output *output)
 {
-	naming_write_file(cell->frame_key->file, cell_options(cell), output);
+	name_write_file(cell->frame_key->file, cell_options(cell), output);
 }
 
 static uint64_t size_number(const struct cell *cell)

@@ -14,9 +14,9 @@ static struct error *data_write(struct report *report, uint64_t address, struct 
 
 	TRY(session_locate(report->session, address, &location));
 	TRY(frame_key_of_location(report->session, location, false, &frame_key));
-	naming_write_mark(location, 0, text);
+	name_write_mark(location, 0, text);
 	if (frame_key.function->kind == FUNCTION_NAMED)
-		naming_write_offset(&frame_key, report->plan.options.full_names, text);
+		name_write_offset(&frame_key, report->plan.options.full_names, text);
 	else
 		output_format(text, "0x%016" PRIx64, address);
 	return NULL;
@@ -40,7 +40,7 @@ static struct error *data_object_take(struct report *report, const struct subjec
 	const struct location *location;
 
 	TRY(session_locate(report->session, subject->item->sample->address, &location));
-	naming_write_dso(location->dso, &report->plan.options, text);
+	name_write_dso(location->dso, &report->plan.options, text);
 	return NULL;
 }
 
@@ -55,7 +55,7 @@ static struct error *physical_take(UNUSED struct report *report, const struct su
 {
 	const struct item *item = subject->item;
 
-	naming_write_mark(item->location, item->sample->misc, text);
+	name_write_mark(item->location, item->sample->misc, text);
 	output_format(text, "0x%016" PRIx64, item->sample->physical_address);
 	return NULL;
 }

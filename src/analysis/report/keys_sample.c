@@ -23,7 +23,7 @@ DEFINE_FIELD(cpu, sample_id.cpu)
 /* Rows are told apart by each sample's own value, and the keys without "local" show their sum. */
 static uint64_t sum_number(const struct cell *cell)
 {
-	return cell->value * cell->tally->self.samples;
+	return cell->value * cell->counts->self.samples;
 }
 
 static void three_digits_write(const struct cell *cell, struct output *output)
@@ -89,8 +89,8 @@ static void parent_write(const struct cell *cell, struct output *output)
 	if (cell->value == NO_ID)
 		output_text(output, "[other]");
 	else
-		naming_write_function(cell->report->session->functions.items[cell->value]->name,
-				      cell_is_whole(cell), output);
+		name_write_function(cell->report->session->functions.items[cell->value]->name,
+				    cell_is_whole(cell), output);
 }
 
 static struct error *trace_take(struct report *report, const struct subject *subject,

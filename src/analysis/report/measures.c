@@ -3,17 +3,17 @@
 
 static uint64_t self_period(const struct cell *cell)
 {
-	return cell->tally->self.period;
+	return cell->counts->self.period;
 }
 
 static uint64_t total_period(const struct cell *cell)
 {
-	return cell->tally->total.period;
+	return cell->counts->total.period;
 }
 
 static uint64_t self_samples(const struct cell *cell)
 {
-	return cell->tally->self.samples;
+	return cell->counts->self.samples;
 }
 
 static uint64_t extra_sum(const struct cell *cell)

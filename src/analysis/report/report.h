@@ -1,6 +1,6 @@
 /*
- * A report takes samples, and then sums and sorts them into a sheet for each event or group. How
- * the sheets are shown is left to text.h, json.h and the screens.
+ * A report takes samples, and then sums and sorts them into a table for each event or group. How
+ * the tables are shown is left to text.h, json.h and the screens.
  */
 #pragma once
 
@@ -9,7 +9,8 @@
 
 struct trace_printer;
 
-/* The functions of render/trace.h: the caller lends them, so that analysis needs no libtraceevent.
+/*
+ * The functions of render/trace.h: the caller lends them, so that analysis needs no libtraceevent.
  */
 struct trace_writer {
 	struct error *(*write)(struct trace_printer **printer, struct session *session,
@@ -23,9 +24,9 @@ struct trace_writer {
 struct result_table {
 	VECTOR(const struct recorded_event *) events; /* the leader first */
 	VECTOR(uint32_t) column_of_event;
-	VECTOR(struct weight) wholes; /* by column: what shares are of */
-	struct histogram table;
-	VECTOR(uint64_t) extras; /* EXTRA_COUNT for each of the table's tallies, or none */
+	VECTOR(struct weight) totals; /* by column: what shares are of */
+	struct histogram histogram;
+	VECTOR(uint64_t) extras; /* EXTRA_COUNT for each of the histogram's counts, or none */
 	VECTOR(uint32_t) rows; /* the entries that pass the percent limit, in order */
 	bool graphs;
 };
@@ -34,7 +35,7 @@ struct report {
 	struct session *session;
 	struct report_plan plan;
 	struct profile profile;
-	VECTOR(struct weight) wholes; /* by event: samples are records, even if rows are branches */
+	VECTOR(struct weight) totals; /* by event: samples are records, even if rows are branches */
 	struct interner details; /* the values that the keys took, and then the sample's weights */
 	struct interner texts;
 	struct output scratch;
@@ -44,7 +45,7 @@ struct report {
 
 	struct frame_keys frame_keys;
 	VECTOR(uint32_t) detail_groups;
-	VECTOR(struct result_table) sheets;
+	VECTOR(struct result_table) tables;
 };
 
 MUST_CHECK struct error *report_open(const struct report_plan *plan, struct session *session,
@@ -52,24 +53,24 @@ MUST_CHECK struct error *report_open(const struct report_plan *plan, struct sess
 				     struct report **report);
 /* Takes the session's current sample. One that is `hidden` only adds to the whole. */
 MUST_CHECK struct error *report_add(struct report *report, const struct item *item, bool hidden);
-/* Makes the sheets, in place of any that it made before. */
+/* Makes the tables, in place of any that it made before. */
 MUST_CHECK struct error *report_build(struct report *report);
 /* The length of a slice of the key 'time'. */
 uint64_t report_quantum(const struct report *report);
 void report_close(struct report *report);
 DEFINE_CLEANUP(struct report, report_close)
 
-/* `member` is the column of the sheet's table: which event of a group. */
-struct cell report_cell(const struct report *report, const struct result_table *sheet,
+/* `member` is the column of the table's histogram: which event of a group. */
+struct cell report_cell(const struct report *report, const struct result_table *table,
 			uint32_t entry, const struct column *column, uint32_t member);
 
 /* NULL if the plan sums none. */
-static inline uint64_t *result_table_extras(const struct result_table *sheet, uint32_t entry,
+static inline uint64_t *result_table_extras(const struct result_table *table, uint32_t entry,
 					    uint32_t member)
 {
-	size_t tally = (size_t)entry * sheet->table.column_count + member;
+	size_t counts = (size_t)entry * table->histogram.column_count + member;
 
-	return sheet->extras.items ? &sheet->extras.items[tally * EXTRA_COUNT] : NULL;
+	return table->extras.items ? &table->extras.items[counts * EXTRA_COUNT] : NULL;
 }
 
 static inline const struct report_options *cell_options(const struct cell *cell)

@@ -21,7 +21,7 @@ struct ranked {
 
 struct sorter {
 	const struct report *report;
-	const struct result_table *sheet;
+	const struct result_table *table;
 	VECTOR(struct criterion) criteria;
 	VECTOR(struct ranked) rows;
 	struct output texts;
@@ -37,14 +37,14 @@ static void sorter_free(struct sorter *sorter)
 static struct error *criteria_add(struct sorter *sorter, const struct column *column)
 {
 	const struct report_plan *plan = &sorter->report->plan;
-	uint32_t members = key_is_measure(column->key) ? sorter->sheet->table.column_count : 1;
+	uint32_t members = key_is_measure(column->key) ? sorter->table->histogram.column_count : 1;
 	int64_t chosen = plan->options.group_sort_index;
 
 	if (chosen > 0 && chosen < members)
 		TRY(vector_push(&sorter->criteria, (struct criterion){ column, (uint32_t)chosen }));
 	for (uint32_t member = 0; member < members; member++)
 		TRY(vector_push(&sorter->criteria, (struct criterion){ column, member }));
-	if (sorter->sheet->graphs && text_equal(column->key->name, "overhead_children"))
+	if (sorter->table->graphs && text_equal(column->key->name, "overhead_children"))
 		TRY(vector_push(&sorter->criteria, (struct criterion){ 0 }));
 	return NULL;
 }
@@ -53,13 +53,13 @@ static struct error *criteria_add(struct sorter *sorter, const struct column *co
 static uint64_t row_rank(struct sorter *sorter, const struct criterion *criterion, uint32_t entry)
 {
 	if (!criterion->column) {
-		const uint32_t *reach = sorter->sheet->table.entries.items[entry].reach;
+		const uint32_t *reach = sorter->table->histogram.entries.items[entry].reach;
 
 		return sorter->report->plan.options.graph.order == GRAPH_CALLER_FIRST ?
 			       NO_ID - reach[TOWARD_CALLEES] :
 			       reach[TOWARD_CALLERS];
 	}
-	struct cell cell = report_cell(sorter->report, sorter->sheet, entry, criterion->column,
+	struct cell cell = report_cell(sorter->report, sorter->table, entry, criterion->column,
 				       criterion->member);
 	if (cell.key->kind != KEY_TEXT || cell.key->number)
 		return cell.key->kind <= KEY_RISING ? cell_number(&cell) : ~cell_number(&cell);
@@ -88,7 +88,7 @@ static int row_compare(const void *left, const void *right, void *texts)
 static struct error *run_sort(struct sorter *sorter, const struct criterion *criterion,
 			      struct ranked *rows, size_t count)
 {
-	uint32_t *entries = sorter->sheet->rows.items; /* free for this until the sorting is done */
+	uint32_t *entries = sorter->table->rows.items; /* free for this until the sorting is done */
 	bool sorted = true;
 
 	sorter->texts.size = 0;
@@ -96,7 +96,7 @@ static struct error *run_sort(struct sorter *sorter, const struct criterion *cri
 		entries[i] = rows[i].entry;
 	for (size_t i = 0; i < count; i++) {
 		if (criterion->column && !key_is_measure(criterion->column->key))
-			histogram_prefetch(&sorter->sheet->table, entries + i, count - i);
+			histogram_prefetch(&sorter->table->histogram, entries + i, count - i);
 		rows[i].rank = row_rank(sorter, criterion, entries[i]);
 	}
 	TRY(output_flush(&sorter->texts));
@@ -125,35 +125,35 @@ static struct error *ties_break(struct sorter *sorter, const struct criterion *c
 	return NULL;
 }
 
-static bool entry_is_shown(const struct report *report, const struct result_table *sheet,
+static bool entry_is_shown(const struct report *report, const struct result_table *table,
 			   uint32_t entry)
 {
 	const char *part = report->plan.options.row_part;
 	int64_t chosen = report->plan.options.group_sort_index;
-	uint32_t member = chosen < sheet->table.column_count ? (uint32_t)chosen : 0;
+	uint32_t member = chosen < table->histogram.column_count ? (uint32_t)chosen : 0;
 
-	if (part && !strstr(histogram_spot(&sheet->table, entry)->function->name, part))
+	if (part && !strstr(histogram_frame_key(&table->histogram, entry)->function->name, part))
 		return false;
-	return percent_of(histogram_counts(&sheet->table, entry, member)->total.period,
-			  sheet->wholes.items[member].period) >= report->plan.options.percent_limit;
+	return percent_of(histogram_counts(&table->histogram, entry, member)->total.period,
+			  table->totals.items[member].period) >= report->plan.options.percent_limit;
 }
 
-struct error *sheet_sort(const struct report *report, struct result_table *sheet)
+struct error *result_table_sort(const struct report *report, struct result_table *table)
 {
-	CLEANUP(sorter_free) struct sorter sorter = { .report = report, .sheet = sheet };
+	CLEANUP(sorter_free) struct sorter sorter = { .report = report, .table = table };
 	const struct report_plan *plan = &report->plan;
 
 	for (uint32_t i = 0; i < plan->column_count; i++)
 		TRY(criteria_add(&sorter, &plan->columns[plan->order[i]]));
-	for (uint32_t entry = 0; entry < sheet->table.entries.count; entry++) {
-		if (entry_is_shown(report, sheet, entry))
+	for (uint32_t entry = 0; entry < table->histogram.entries.count; entry++) {
+		if (entry_is_shown(report, table, entry))
 			TRY(vector_push(&sorter.rows,
 					(struct ranked){ .entry = entry, .ties = true }));
 	}
-	TRY(vector_reserve(&sheet->rows, sorter.rows.count));
+	TRY(vector_reserve(&table->rows, sorter.rows.count));
 	vector_each(criterion, &sorter.criteria)
 		TRY(ties_break(&sorter, criterion));
 	vector_each(row, &sorter.rows)
-		TRY(vector_push(&sheet->rows, row->entry));
+		TRY(vector_push(&table->rows, row->entry));
 	return NULL;
 }

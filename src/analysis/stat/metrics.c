@@ -51,7 +51,8 @@ static struct error *operand_read(const struct scope *scope, const struct operan
 	for (size_t i = 0; i < operand->event_count; i++) {
 		size_t index = scope->first_event + operand->events[i];
 		const struct stat_event *event = &scope->sheet->events[index];
-		/* What tacho supplies itself is shown at the first place, and holds at all. */
+		/* A tool event has a row only at the first place, and its value applies to every
+		 * place. */
 		const struct stat_row *row = stat_sheet_row(
 			scope->sheet, event->origin == STAT_FROM_COUNTERS ? scope->place : 0,
 			index);

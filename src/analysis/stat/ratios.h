@@ -1,4 +1,5 @@
-/* The figures that stat shows beside events without being asked: IPC, miss rates, events a second.
+/*
+ * The figures that stat shows beside events without being asked: IPC, miss rates, events a second.
  */
 #pragma once
 

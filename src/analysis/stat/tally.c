@@ -139,7 +139,8 @@ static void sums_add_to_core(const struct stat_tally *tally, struct tally_sum *s
 	}
 }
 
-/* Every CPU of a package reads the same count of such an event: the first that ran speaks. */
+/* Every CPU of a package reads the same count of such an event: only the first that ran is added.
+ */
 static struct error *package_claim(const struct stat_tally *tally, struct id_map *claimed,
 				   const struct tally_counter *counter, bool *first)
 {

@@ -15,7 +15,7 @@ struct stat_reading {
 	const char *thread_name; /* or NULL */
 	struct count count;
 	bool partial; /* since the last reading, the kernel has left out a task's work */
-	bool exited; /* the thread has, so intervals leave it out once its count stands still */
+	bool exited; /* intervals leave such a thread out once its count stands still */
 };
 
 /* Start as { .scheme = &scheme }. */

@@ -7,7 +7,7 @@
 #include "render/annotate/sources.h"
 #include "symbols/symbol_name.h"
 
-/* What is left of the function. */
+/* The function's bytes that are not decoded yet. */
 struct code {
 	struct bytes bytes;
 	uint64_t address;

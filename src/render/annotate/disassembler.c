@@ -1,4 +1,5 @@
-/* Branches are told from capstone's text: the layout of its details changes with each release. */
+/* Branches are recognised by capstone's text: the layout of its details changes with each release.
+ */
 #include "render/annotate/disassembler.h"
 
 #define CAPSTONE_AARCH64_COMPAT_HEADER /* or Capstone 6 has no CS_ARCH_ARM64 */

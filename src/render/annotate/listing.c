@@ -125,7 +125,8 @@ static void share_write(const struct listing *listing, struct weight weight)
 	colour_set(listing, "");
 }
 
-/* Its share stands right of the colon, so that the column on the left adds up to the whole. */
+/* A source line's share stands right of the colon, so that the column on the left adds up to the
+ * whole. */
 static void source_write(struct listing *listing, const struct annotation_row *row)
 {
 	output_format(listing->output, "%*s :", figures_width(listing), "");

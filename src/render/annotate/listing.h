@@ -18,7 +18,7 @@ struct listing_column {
 	struct weight total;
 };
 
-/* It ends with a line for each of the annotation's rows, and then an empty one. */
+/* The listing ends with a line for each of the annotation's rows, and then an empty one. */
 MUST_CHECK struct error *listing_write(const struct annotation *annotation,
 				       const struct listing_column *columns,
 				       const struct listing_style *style, struct output *output);

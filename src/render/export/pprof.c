@@ -45,7 +45,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNC
 
 enum { PAGE = 4096, FILE_SPACING_BITS = 36 };
 
-/* What the locations in one dso have shown. */
+/* The mapping's properties, gathered from the locations in its dso. */
 struct mapping {
 	bool used, has_names, has_lines;
 	uint64_t first, last; /* offsets */

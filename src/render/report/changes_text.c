@@ -82,7 +82,7 @@ static void object_write(const struct change_cell *cell, struct output *output)
 
 static void name_write(const struct change_cell *cell, struct output *output)
 {
-	naming_write_function(cell->change->name, cell->style->full_names, output);
+	name_write_function(cell->change->name, cell->style->full_names, output);
 }
 
 static const struct change_column {

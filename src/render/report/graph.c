@@ -13,11 +13,11 @@
 
 enum { BRANCH_WIDTH = sizeof(OPEN_BRANCH) - 1 };
 
-struct call_tree graph_tree_make(const struct report *report, const struct result_table *sheet)
+struct call_tree graph_tree_make(const struct report *report, const struct result_table *table)
 {
 	const struct graph_options *graph = &report->plan.options.graph;
-	struct call_tree tree = { .table = &sheet->table };
-	double share = graph->threshold / 100, whole = (double)sheet->wholes.items[0].period;
+	struct call_tree tree = { .histogram = &table->histogram };
+	double share = graph->threshold / 100, whole = (double)table->totals.items[0].period;
 
 	tree.options.direction =
 		graph->order == GRAPH_CALLER_FIRST ? TOWARD_CALLEES : TOWARD_CALLERS;
@@ -29,14 +29,14 @@ struct call_tree graph_tree_make(const struct report *report, const struct resul
 	return tree;
 }
 
-struct graph_writer graph_writer_make(const struct report *report, const struct result_table *sheet,
+struct graph_writer graph_writer_make(const struct report *report, const struct result_table *table,
 				      bool colour, const char *separator)
 {
 	return (struct graph_writer){ .report = report,
-				      .sheet = sheet,
+				      .table = table,
 				      .colour = colour,
 				      .joint = separator ? separator : ";",
-				      .tree = graph_tree_make(report, sheet) };
+				      .tree = graph_tree_make(report, table) };
 }
 
 static const struct graph_options *options_of(const struct graph_writer *writer)
@@ -57,8 +57,8 @@ static struct error *name_spell(struct graph_writer *writer, uint32_t label,
 	bool folded = options->graph.style == GRAPH_FOLDED;
 
 	writer->scratch.size = 0;
-	naming_write_frame(&writer->report->frame_keys.list.items[label], options,
-			   folded || options->full_names, &writer->scratch);
+	name_write_frame(&writer->report->frame_keys.list.items[label], options,
+			 folded || options->full_names, &writer->scratch);
 	for (size_t i = 0; folded && i < writer->scratch.size; i++) {
 		if (writer->scratch.data[i] == ';')
 			writer->scratch.data[i] = ':';
@@ -91,7 +91,7 @@ static void value_write(const struct graph_writer *writer, struct weight weight,
 	enum graph_value value = options_of(writer)->value;
 
 	if (value == GRAPH_PERCENT)
-		figure_write_percent(output, percent_of(weight.period, whole), 0, writer->colour);
+		percent_format_write(output, percent_of(weight.period, whole), 0, writer->colour);
 	else
 		output_decimal(output, value == GRAPH_PERIOD ? weight.period : weight.samples, 0);
 }
@@ -144,7 +144,7 @@ static struct error *level_push(struct graph_writer *writer, uint32_t id, uint64
 			.next = node->first_child,
 			.end = node->first_child + (uint32_t)count,
 			.limited = count < node->child_count,
-			.whole = fractal ? fractal_whole : writer->sheet->wholes.items[0].period,
+			.whole = fractal ? fractal_whole : writer->table->totals.items[0].period,
 			.remaining = fractal && count ? fractal_whole : 0,
 		});
 }
@@ -178,7 +178,7 @@ static void level_pop(struct graph_writer *writer, struct output *output)
 	if (level->remaining > 0) {
 		margin_write(writer, output);
 		output_text(output, " --");
-		figure_write_percent(output, percent_of(level->remaining, level->whole), 0,
+		percent_format_write(output, percent_of(level->remaining, level->whole), 0,
 				     writer->colour);
 		output_text(output, "--[...]\n");
 	}
@@ -194,7 +194,7 @@ static bool trunk_repeats_row(const struct graph_writer *writer, uint32_t entry,
 
 	return !options->fields && options->sort && text_after(options->sort, "sym") &&
 	       report->frame_keys.list.items[node_at(writer, node)->label].function ==
-		       histogram_spot(&writer->sheet->table, entry)->function;
+		       histogram_frame_key(&writer->table->histogram, entry)->function;
 }
 
 /* The frames that all of the entry's samples share carry no figure. */
@@ -263,7 +263,7 @@ static struct error *chain_write(struct graph_writer *writer, uint32_t node, str
 
 	output_text(output, flat ? CLOSED_BRANCH : "");
 	value_write(writer, call_node_own(node_at(writer, node)),
-		    writer->sheet->wholes.items[0].period, output);
+		    writer->table->totals.items[0].period, output);
 	output_char(output, flat ? '\n' : ' ');
 	for (writer->frames.count = 0; node != CALL_TREE_ROOT; node = node_at(writer, node)->parent)
 		TRY(vector_push(&writer->frames, node));

@@ -24,21 +24,21 @@ struct graph_name {
 /* Each thread needs its own. */
 struct graph_writer {
 	const struct report *report;
-	const struct result_table *sheet;
+	const struct result_table *table;
 	bool colour;
 	const char *joint; /* between the frames of a folded chain */
 	struct call_tree tree;
 	VECTOR(struct graph_level) levels;
 	VECTOR(struct graph_chain) chains;
 	VECTOR(uint32_t) frames;
-	VECTOR(struct graph_name) names; /* by spot */
+	VECTOR(struct graph_name) names; /* by frame key */
 	struct output texts, margin, scratch;
 };
 
-/* A tree for the sheet's entries, in the plan's direction and with its threshold. */
-struct call_tree graph_tree_make(const struct report *report, const struct result_table *sheet);
+/* A tree for the table's entries, in the plan's direction and with its threshold. */
+struct call_tree graph_tree_make(const struct report *report, const struct result_table *table);
 
-struct graph_writer graph_writer_make(const struct report *report, const struct result_table *sheet,
+struct graph_writer graph_writer_make(const struct report *report, const struct result_table *table,
 				      bool colour, const char *separator);
 /* Writes nothing if no branch passes the threshold. */
 MUST_CHECK struct error *graph_write(struct graph_writer *writer, uint32_t entry,

@@ -47,7 +47,7 @@ struct error *separator_check(const char *separator)
 static const char *cell_text(const struct grid *grid, uint32_t entry, const struct column *column,
 			     struct output *scratch)
 {
-	struct cell cell = report_cell(grid->report, grid->sheet, entry, column, 0);
+	struct cell cell = report_cell(grid->report, grid->table, entry, column, 0);
 
 	scratch->size = 0;
 	cell_write(&cell, scratch);
@@ -57,19 +57,20 @@ static const char *cell_text(const struct grid *grid, uint32_t entry, const stru
 /* Whether the key's text is sure to be the same for both, which saves spelling it again. */
 static bool entries_agree(const struct grid *grid, const struct key *key, uint32_t a, uint32_t b)
 {
-	const struct histogram *table = &grid->sheet->table;
+	const struct histogram *histogram = &grid->table->histogram;
 
 	if (key->group_keys == GROUP_KEY_DSO)
-		return histogram_spot(table, a)->location.dso ==
-		       histogram_spot(table, b)->location.dso;
+		return histogram_frame_key(histogram, a)->location.dso ==
+		       histogram_frame_key(histogram, b)->location.dso;
 	return key->group_keys == GROUP_KEY_COMM &&
-	       text_equal(table->entries.items[a].task->name, table->entries.items[b].task->name);
+	       text_equal(histogram->entries.items[a].task->name,
+			  histogram->entries.items[b].task->name);
 }
 
 static int cell_width(const struct grid *grid, uint32_t entry, const struct column *column,
 		      struct output *scratch)
 {
-	const struct frame_key *frame_key = histogram_spot(&grid->sheet->table, entry);
+	const struct frame_key *frame_key = histogram_frame_key(&grid->table->histogram, entry);
 	int width = escape_width(cell_text(grid, entry, column, scratch));
 
 	if (column->key->group_keys == GROUP_KEY_DSO && !frame_key->location.dso->object &&
@@ -83,7 +84,7 @@ static int key_width(const struct grid *grid, const struct column *column, struc
 {
 	int width = column->key->width;
 
-	for (uint32_t entry = 0; entry < grid->sheet->table.entries.count; entry++) {
+	for (uint32_t entry = 0; entry < grid->table->histogram.entries.count; entry++) {
 		if (entry > 0 && entries_agree(grid, column->key, entry - 1, entry))
 			continue;
 		int needed = cell_width(grid, entry, column, scratch);
@@ -105,7 +106,7 @@ static struct grid_column column_measure(const struct grid *grid, const struct c
 	if (key_is_measure(key)) {
 		measured.member_width =
 			column->fixed_width ? MAX(column->fixed_width, title_width) : key->width;
-		measured.width = measured.member_width * (int)grid->sheet->table.column_count;
+		measured.width = measured.member_width * (int)grid->table->histogram.column_count;
 	} else if (column->fixed_width) {
 		measured.width = column->fixed_width;
 		return measured;
@@ -119,7 +120,7 @@ static struct grid_column column_measure(const struct grid *grid, const struct c
 /* With --children the callers of a pinned function or object are others, and need their names. */
 static bool column_is_redundant(const struct grid *grid, const struct column *column)
 {
-	const struct histogram *table = &grid->sheet->table;
+	const struct histogram *histogram = &grid->table->histogram;
 	const struct key *key = column->key;
 	const struct report_options *options = &grid->report->plan.options;
 
@@ -127,10 +128,10 @@ static bool column_is_redundant(const struct grid *grid, const struct column *co
 	    key->group_keys & ~grid->style.pinned_group_keys ||
 	    key->group_keys & (key->group_keys - 1))
 		return false;
-	for (uint32_t entry = 1; entry < table->entries.count; entry++) {
+	for (uint32_t entry = 1; entry < histogram->entries.count; entry++) {
 		if (key->group_keys == GROUP_KEY_FUNCTION ?
-			    histogram_spot(table, 0)->function !=
-				    histogram_spot(table, entry)->function :
+			    histogram_frame_key(histogram, 0)->function !=
+				    histogram_frame_key(histogram, entry)->function :
 			    !entries_agree(grid, key, 0, entry))
 			return false;
 	}
@@ -138,13 +139,13 @@ static bool column_is_redundant(const struct grid *grid, const struct column *co
 }
 
 struct error *grid_measure(struct grid *grid, const struct report *report,
-			   const struct result_table *sheet, struct grid_style style)
+			   const struct result_table *table, struct grid_style style)
 {
 	AUTO_OUTPUT struct output scratch = { 0 };
 	const struct report_plan *plan = &report->plan;
 	bool redundant[MAX_COLUMNS], any_key_left = false;
 
-	*grid = (struct grid){ .report = report, .sheet = sheet, .style = style };
+	*grid = (struct grid){ .report = report, .table = table, .style = style };
 	for (uint32_t i = 0; i < plan->column_count; i++) {
 		redundant[i] = column_is_redundant(grid, &plan->columns[i]);
 		any_key_left |= !redundant[i] && !key_is_measure(plan->columns[i].key);
@@ -185,12 +186,12 @@ void grid_write_titles(const struct grid *grid, struct output *output)
 static int figure_write(const struct grid *grid, const struct cell *cell, uint64_t whole, int width,
 			struct output *scratch, struct output *output)
 {
-	uint64_t number = cell_number(cell), samples = cell->tally->self.samples;
+	uint64_t number = cell_number(cell), samples = cell->counts->self.samples;
 
 	width = grid->style.separator ? 0 : width - 1;
 	output_char(output, ' ');
 	if (cell->key->kind == MEASURE_SHARE)
-		return 1 + figure_write_percent(output, percent_of(number, whole), width - 1,
+		return 1 + percent_format_write(output, percent_of(number, whole), width - 1,
 						grid->style.colour);
 	scratch->size = 0;
 	if (cell->key->kind == MEASURE_SUM)
@@ -205,13 +206,13 @@ static int figure_write(const struct grid *grid, const struct cell *cell, uint64
 static int measure_write(const struct grid *grid, uint32_t entry, const struct grid_column *column,
 			 struct output *scratch, struct output *output)
 {
-	const struct result_table *sheet = grid->sheet;
+	const struct result_table *table = grid->table;
 	int used = 0;
 
-	for (uint32_t member = 0; member < sheet->table.column_count; member++) {
-		struct cell cell = report_cell(grid->report, sheet, entry, column->column, member);
+	for (uint32_t member = 0; member < table->histogram.column_count; member++) {
+		struct cell cell = report_cell(grid->report, table, entry, column->column, member);
 
-		used += figure_write(grid, &cell, sheet->wholes.items[member].period,
+		used += figure_write(grid, &cell, table->totals.items[member].period,
 				     column->member_width, scratch, output);
 	}
 	return used;

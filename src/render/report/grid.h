@@ -1,4 +1,4 @@
-/* The titles and rows of one sheet, in columns as perf lays them out. */
+/* The titles and rows of one table, in columns as perf lays them out. */
 #pragma once
 
 #include "analysis/report/report.h"
@@ -14,7 +14,8 @@ struct grid_column {
 struct grid_style {
 	const char *separator; /* NULL for two spaces */
 	bool colour;
-	/* Keys that a filter has pinned to one value. Each is left out if the rows all agree on it.
+	/*
+	 * Keys that a filter has pinned to one value. Each is left out if the rows all agree on it.
 	 */
 	unsigned pinned_group_keys;
 };
@@ -22,14 +23,14 @@ struct grid_style {
 /* Any thread may write rows, each with a scratch output of its own. */
 struct grid {
 	const struct report *report;
-	const struct result_table *sheet;
+	const struct result_table *table;
 	struct grid_style style;
 	struct grid_column columns[MAX_COLUMNS];
 	uint32_t column_count;
 };
 
 MUST_CHECK struct error *grid_measure(struct grid *grid, const struct report *report,
-				      const struct result_table *sheet, struct grid_style style);
+				      const struct result_table *table, struct grid_style style);
 /* As comment lines. */
 void grid_write_titles(const struct grid *grid, struct output *output);
 /* Without the end of the line. */

@@ -11,7 +11,7 @@ struct pending_node {
 
 struct table_writer {
 	const struct report *report;
-	const struct result_table *sheet;
+	const struct result_table *table;
 	struct json_writer *json;
 	struct output scratch;
 	struct call_tree tree;
@@ -40,7 +40,7 @@ void notes_write_json(const struct notes *notes, struct json_writer *json)
 static void percent_write(struct table_writer *writer, const char *name, uint64_t period)
 {
 	json_put_double(writer->json, name, "%.4f",
-			percent_of(period, writer->sheet->wholes.items[0].period));
+			percent_of(period, writer->table->totals.items[0].period));
 }
 
 /* Writes what the scratch output holds, and empties that. */
@@ -53,7 +53,7 @@ static void scratch_write(struct table_writer *writer, const char *name)
 static void cell_write_member(struct table_writer *writer, const struct cell *cell)
 {
 	const struct key *key = cell->key;
-	uint64_t samples = cell->tally->self.samples;
+	uint64_t samples = cell->counts->self.samples;
 
 	if (key->kind == KEY_TEXT) {
 		cell_write(cell, &writer->scratch);
@@ -82,12 +82,12 @@ static void node_write(struct table_writer *writer, struct pending_node at)
 	json_open(json, NULL, '{');
 	json_put_u64(json, "depth", at.depth);
 	json_put_text(json, "symbol", frame_key->function->name);
-	naming_write_dso(frame_key->location.dso, options, &writer->scratch);
+	name_write_dso(frame_key->location.dso, options, &writer->scratch);
 	scratch_write(writer, "dso");
 	if (frame_key->function->kind == FUNCTION_INLINED)
 		json_put_bool(json, "inlined", true);
 	if (options->graph.key != GRAPH_BY_FUNCTION) {
-		naming_write_line(frame_key, options, true, &writer->scratch);
+		name_write_line(frame_key, options, true, &writer->scratch);
 		scratch_write(writer, "srcline");
 	}
 	if (options->graph.key == GRAPH_BY_ADDRESS) {
@@ -132,53 +132,54 @@ static struct error *graph_write_list(struct table_writer *writer, uint32_t entr
 static struct error *row_write(struct table_writer *writer, uint32_t entry)
 {
 	const struct report_plan *plan = &writer->report->plan;
-	const struct hist_counts *tally = histogram_counts(&writer->sheet->table, entry, 0);
+	const struct hist_counts *counts = histogram_counts(&writer->table->histogram, entry, 0);
 	struct json_writer *json = writer->json;
 
 	json_break(json, "\n  ");
 	json_open(json, NULL, '{');
-	json_put_u64(json, "samples", tally->self.samples);
-	json_put_u64(json, "period", tally->self.period);
-	percent_write(writer, "overhead", tally->self.period);
+	json_put_u64(json, "samples", counts->self.samples);
+	json_put_u64(json, "period", counts->self.period);
+	percent_write(writer, "overhead", counts->self.period);
 	if (plan->children) {
-		json_put_u64(json, "samples_children", tally->total.samples);
-		json_put_u64(json, "period_children", tally->total.period);
-		percent_write(writer, "overhead_children", tally->total.period);
+		json_put_u64(json, "samples_children", counts->total.samples);
+		json_put_u64(json, "period_children", counts->total.period);
+		percent_write(writer, "overhead_children", counts->total.period);
 	}
 	for (uint32_t i = 0; i < plan->column_count; i++) {
 		struct cell cell =
-			report_cell(writer->report, writer->sheet, entry, &plan->columns[i], 0);
+			report_cell(writer->report, writer->table, entry, &plan->columns[i], 0);
 
 		cell.bare = true;
 		cell_write_member(writer, &cell);
 	}
 	if (plan->group_keys & GROUP_KEY_FUNCTION &&
-	    histogram_spot(&writer->sheet->table, entry)->function->kind == FUNCTION_INLINED)
+	    histogram_frame_key(&writer->table->histogram, entry)->function->kind ==
+		    FUNCTION_INLINED)
 		json_put_bool(json, "inlined", true);
-	if (writer->sheet->graphs)
+	if (writer->table->graphs)
 		TRY(graph_write_list(writer, entry));
 	json_close(json, '}');
 	return NULL;
 }
 
-static struct error *sheet_write(const struct report *report, const struct result_table *sheet,
+static struct error *table_write(const struct report *report, const struct result_table *table,
 				 struct json_writer *json)
 {
 	CLEANUP(table_writer_free)
-	struct table_writer writer = { report, sheet, json,
-				       .tree = graph_tree_make(report, sheet) };
+	struct table_writer writer = { report, table, json,
+				       .tree = graph_tree_make(report, table) };
 
-	vector_each(event, &sheet->events)
-		output_format(&writer.scratch, "%s%s", event == sheet->events.items ? "" : " + ",
+	vector_each(event, &table->events)
+		output_format(&writer.scratch, "%s%s", event == table->events.items ? "" : " + ",
 			      (*event)->name);
 	json_break(json, "\n ");
 	json_open(json, NULL, '{');
 	scratch_write(&writer, "name");
-	json_put_u64(json, "samples", sheet->wholes.items[0].samples);
-	json_put_u64(json, "period", sheet->wholes.items[0].period);
+	json_put_u64(json, "samples", table->totals.items[0].samples);
+	json_put_u64(json, "period", table->totals.items[0].period);
 	json_open(json, "rows", '[');
-	for (size_t i = 0; i < sheet->rows.count && !json->output->failure; i++)
-		TRY(row_write(&writer, sheet->rows.items[i]));
+	for (size_t i = 0; i < table->rows.count && !json->output->failure; i++)
+		TRY(row_write(&writer, table->rows.items[i]));
 	json_close(json, ']');
 	json_close(json, '}');
 	return output_flush(&writer.scratch);
@@ -193,8 +194,8 @@ struct error *report_write_json(const struct report *report, const struct notes 
 	notes_write_json(notes, &json);
 	json_put_u64(&json, "lost_samples", report->session->quality.lost_samples);
 	json_open(&json, "events", '[');
-	vector_each(sheet, &report->sheets)
-		TRY(sheet_write(report, sheet, &json));
+	vector_each(table, &report->tables)
+		TRY(table_write(report, table, &json));
 	json_close(&json, ']');
 	json_close(&json, '}');
 	output_char(output, '\n');

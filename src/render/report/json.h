@@ -4,7 +4,7 @@
 #include "analysis/report/report.h"
 #include "base/json_writer.h"
 
-/* Each sheet must have one column: its events are not a group. */
+/* Each table must have one column: its events are not a group. */
 MUST_CHECK struct error *report_write_json(const struct report *report, const struct notes *notes,
 					   struct output *output);
 

@@ -8,7 +8,7 @@ static uint64_t hundredths_of(double percent)
 	return (uint64_t)llrintl((long double)percent * 100);
 }
 
-int figure_write_percent(struct output *output, double percent, int width, bool colour)
+int percent_format_write(struct output *output, double percent, int width, bool colour)
 {
 	uint64_t hundredths = hundredths_of(fmin(percent, 1e15));
 	char fraction[] = { '.', (char)('0' + hundredths / 10 % 10), (char)('0' + hundredths % 10),

@@ -8,4 +8,4 @@
 #define LARGE_SHARE 5.0
 
 /* As "%*.2f%%". With `colour`, a large share is red and a middling one green. Gives its width. */
-int figure_write_percent(struct output *output, double percent, int width, bool colour);
+int percent_format_write(struct output *output, double percent, int width, bool colour);

@@ -8,7 +8,7 @@
 
 enum { LONGEST_RUN = 1024, RUNS_FOR_EACH_THREAD = 4 };
 
-/* What one thread draws with. */
+/* One worker's buffers. */
 struct desk {
 	struct graph_writer graphs;
 	struct output scratch;
@@ -18,22 +18,22 @@ struct run {
 	struct job job;
 	const struct grid *grid;
 	struct desk *desks;
-	size_t first, end; /* in the sheet's rows */
+	size_t first, end; /* in the table's rows */
 	struct output text;
 	struct error *error;
 };
 
 static struct error *run_draw(struct run *run, struct desk *desk)
 {
-	const struct result_table *sheet = run->grid->sheet;
+	const struct result_table *table = run->grid->table;
 
 	run->text.size = 0;
 	for (size_t i = run->first; i < run->end; i++) {
-		histogram_prefetch(&sheet->table, sheet->rows.items + i, run->end - i);
-		grid_write_row(run->grid, sheet->rows.items[i], &desk->scratch, &run->text);
+		histogram_prefetch(&table->histogram, table->rows.items + i, run->end - i);
+		grid_write_row(run->grid, table->rows.items[i], &desk->scratch, &run->text);
 		output_char(&run->text, '\n');
-		if (sheet->graphs)
-			TRY(graph_write(&desk->graphs, sheet->rows.items[i], &run->text));
+		if (table->graphs)
+			TRY(graph_write(&desk->graphs, table->rows.items[i], &run->text));
 	}
 	TRY(output_flush(&desk->scratch));
 	return output_flush(&run->text);
@@ -46,13 +46,13 @@ static void run_job(struct job *job, unsigned worker)
 	run->error = run_draw(run, &run->desks[worker]);
 }
 
-static size_t run_end(const struct result_table *sheet, size_t first, uint64_t min_with_graph)
+static size_t run_end(const struct result_table *table, size_t first, uint64_t min_with_graph)
 {
-	size_t limit = MIN(first + LONGEST_RUN, sheet->rows.count), end = first;
+	size_t limit = MIN(first + LONGEST_RUN, table->rows.count), end = first;
 
-	while (sheet->graphs && end < limit) {
-		if (histogram_counts(&sheet->table, sheet->rows.items[end++], 0)->total.period >=
-		    min_with_graph)
+	while (table->graphs && end < limit) {
+		if (histogram_counts(&table->histogram, table->rows.items[end++], 0)
+			    ->total.period >= min_with_graph)
 			return end;
 	}
 	return limit;
@@ -62,19 +62,19 @@ static size_t run_end(const struct result_table *sheet, size_t first, uint64_t m
 static struct error *runs_cycle(const struct grid *grid, struct desk *desks, struct run *runs,
 				size_t run_count, struct output *output)
 {
-	const struct result_table *sheet = grid->sheet;
+	const struct result_table *table = grid->table;
 	struct pool *pool = grid->report->session->pool;
-	uint64_t min = graph_tree_make(grid->report, sheet).options.min_period;
+	uint64_t min = graph_tree_make(grid->report, table).options.min_period;
 	struct error *error = NULL;
 
 	for (size_t next_row = 0, submitted = 0, finished = 0;;) {
-		bool more = next_row < sheet->rows.count && !error && !output->failure;
+		bool more = next_row < table->rows.count && !error && !output->failure;
 
 		if (more && submitted - finished < run_count) {
 			struct run *run = &runs[submitted++ % run_count];
 
 			*run = (struct run){
-				{ run_job }, grid, desks, next_row, run_end(sheet, next_row, min),
+				{ run_job }, grid, desks, next_row, run_end(table, next_row, min),
 				run->text
 			};
 			next_row = run->end;
@@ -102,7 +102,7 @@ struct error *rows_write(const struct grid *grid, struct output *output)
 	TRY_ALLOCATE(desks);
 	TRY_ALLOCATE(runs);
 	for (size_t i = 0; i < threads; i++)
-		desks[i].graphs = graph_writer_make(grid->report, grid->sheet, grid->style.colour,
+		desks[i].graphs = graph_writer_make(grid->report, grid->table, grid->style.colour,
 						    grid->style.separator);
 	struct error *error = runs_cycle(grid, desks, runs, run_count, output);
 	for (size_t i = 0; i < threads; i++) {

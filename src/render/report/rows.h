@@ -1,4 +1,4 @@
-/* The rows of a sheet with their call graphs, drawn on all of the session's threads. */
+/* The rows of a table with their call graphs, drawn on all of the session's threads. */
 #pragma once
 
 #include "render/report/grid.h"

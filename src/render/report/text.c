@@ -30,7 +30,7 @@ static bool names_one_thing(const char *list)
 	return list && !strchr(list, ',') && !text_after(list, "file://");
 }
 
-/* Gives the aspects that a filter pins to one value, and names those unless `output` is NULL. */
+/* Gives the group keys that a filter pins to one value, and names those unless `output` is NULL. */
 static unsigned pins_write(const struct report *report, const struct filter_options *filters,
 			   struct output *output)
 {
@@ -55,17 +55,17 @@ static unsigned pins_write(const struct report *report, const struct filter_opti
 	return pinned;
 }
 
-static void events_write(const struct report *report, const struct result_table *sheet,
+static void events_write(const struct report *report, const struct result_table *table,
 			 struct output *output)
 {
 	const struct recording *recording = report->session->recording;
-	const struct recorded_event *first = sheet->events.items[0];
+	const struct recorded_event *first = table->events.items[0];
 	const struct recorded_event *leader = recording->events.items[first->leader];
 	enum report_grouping grouping = report->plan.options.grouping;
 	bool is_group = grouping != GROUP_WALL && grouping != GROUP_NONE &&
 			recording_group_size(recording, leader) > 1;
 	bool plural =
-		is_group || sheet->events.count > 1 || recording_group_size(recording, first) > 1;
+		is_group || table->events.count > 1 || recording_group_size(recording, first) > 1;
 
 	output_text(output, plural ? "events '" : "event '");
 	if (is_group) {
@@ -74,7 +74,7 @@ static void events_write(const struct report *report, const struct result_table 
 		escape_terminal(output, named ? leader->group_name : "anon group");
 		output_text(output, " { ");
 	}
-	vector_each(event, &sheet->events) {
+	vector_each(event, &table->events) {
 		if (*event != first)
 			output_text(output, grouping == GROUP_WALL ? " + " : ", ");
 		escape_terminal(output, (*event)->name);
@@ -97,18 +97,18 @@ static void sort_order_write(const struct report_plan *plan, struct output *outp
 	output_char(output, '\n');
 }
 
-static void summary_write(const struct report *report, const struct result_table *sheet,
+static void summary_write(const struct report *report, const struct result_table *table,
 			  struct output *output)
 {
 	struct weight whole = { 0 };
 	const char *unit = " KMG";
 
-	vector_each(column, &sheet->wholes)
+	vector_each(column, &table->totals)
 		weight_add(&whole, *column);
 	for (; whole.samples > 1000 && unit[1]; unit++)
 		whole.samples /= 1000;
 	output_format(output, "# Samples: %" PRIu64 "%c of ", whole.samples, *unit);
-	events_write(report, sheet, output);
+	events_write(report, table, output);
 	if (report->plan.options.mode == REPORT_MEMORY) {
 		output_format(output, "# Total weight : %" PRIu64 "\n", whole.period);
 		sort_order_write(&report->plan, output);
@@ -134,10 +134,10 @@ struct error *report_write_text(const struct report *report, const struct notes 
 			      report->session->quality.lost_samples);
 		notes_write_comments(notes, output);
 	}
-	vector_each(sheet, &report->sheets) {
-		TRY(grid_measure(&grid, report, sheet, grid_style));
+	vector_each(table, &report->tables) {
+		TRY(grid_measure(&grid, report, table, grid_style));
 		if (!style->quiet) {
-			summary_write(report, sheet, output);
+			summary_write(report, table, output);
 			grid_write_titles(&grid, output);
 		}
 		TRY(rows_write(&grid, output));

@@ -44,7 +44,8 @@ static const struct {
 				   "--code-page-size" },
 };
 
-/* perf's fields for instruction traces, BPF and guests. They may be taken away, but not asked for.
+/*
+ * perf's fields for instruction traces, BPF and guests. They may be taken away, but not asked for.
  */
 static const char *const absent_fields[] = {
 	"bpf-output",	  "brcntr",	"brstackdisasm", "brstackinsn",

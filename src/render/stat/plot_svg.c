@@ -1,4 +1,5 @@
-/* Draws a plot as a static picture: a legend, then one panel under another on the same time axis.
+/*
+ * Draws a plot as a static picture: a legend, then one panel under another on the same time axis.
  */
 #include "base/clock.h"
 #include "base/escape.h"

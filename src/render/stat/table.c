@@ -256,7 +256,7 @@ static void run_table_write(struct stat_writer *writer, const struct stat_sheet 
 		output_text(output, excess < 0 ? " (-" : " (+");
 		seconds_write(writer, fabs(excess), 0, decimals);
 		output_text(output, ") ");
-		/* One more for each 5% away from the mean. */
+		/* One more mark for each 5% away from the mean. */
 		output_repeat(output, '#', 1 + (ptrdiff_t)fmin(20 * fabs(excess) / run, 60));
 		output_char(output, '\n');
 	}

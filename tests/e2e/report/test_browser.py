@@ -104,7 +104,7 @@ def test_a_key_that_cannot_work_says_why(program):
     with terminal.tacho("report", "-s", "sym,retire_lat", *program.words) as screen:
         screen.wait(r"n notes \(1\): the samples hold nothing")
         screen.press("n").wait("hint: record with -W")
-        screen.press("q", "t").wait("not told apart by thread; add comm or tid to -s")
+        screen.press("q", "t").wait("not grouped by thread; add comm or tid to -s")
         screen.press("a").wait("vmlinux|kernel", r"Percent|told apart|^\? keys")
         screen.press("q").assert_ends()
 

@@ -16,7 +16,7 @@ def sched(lab: Lab) -> Iterator[Row]:
     """Two processes that switch to each other give a whole schedule without -a."""
     program = lab.build(PROGRAMS / "switches.c")
     lab.run(tools()[TACHO], "record", "-m", "64M", "-e", SCHED_EVENTS, "-o", "sched.data", "--",
-            program, int(175_000 * lab.scale))
+            program, int(200_000 * lab.scale))
     for view in ["latency", "timehist", "map"]:
         costs = lab.race(each_tool("sched", view, "-i", "sched.data"))
         name = f"{title(lab, 'sched.data')}, `sched {view}`"

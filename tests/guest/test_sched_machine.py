@@ -12,14 +12,29 @@ WORK = "sh -c 'for i in 1 2 3; do (seq 9000 | gzip | wc -c; usleep 3000) & done;
 KEEP = "gzip <perf.data >$OUT/perf.data.gz"
 
 
+def early_tids(path):
+    """Events start one by one. perf takes a run time before its CPU's first switch for a delay."""
+    text = support.tacho("script", "-f", "-i", path, "-F", "cpu,event,trace").stdout
+    tids, switched = set(), set()
+    for cpu, event, tid in re.findall(r"\[(\d+)\] +sched:sched_(\w+):.*?pid=(\d+)", text):
+        if event == "switch":
+            switched.add(cpu)
+        elif event == "stat_runtime" and cpu not in switched:
+            tids.add(int(tid))
+    return tids
+
+
 def assert_agrees_with_perf(result):
     path = result.out / "perf.data"
     path.write_bytes(gzip.decompress((result.out / "perf.data.gz").read_bytes()))
     old, new = support.peer("perf"), support.peer("perf-new")
     rows = latencies(support.TACHO, path)
-    assert len(rows) > 10 and rows == latencies(new, path)
+    theirs = latencies(new, path)
+    compared = (rows.keys() | theirs.keys()) - early_tids(path)
+    assert len(compared) > 10 and all(rows.get(tid) == theirs.get(tid) for tid in compared)
     # perf 6.1 knows neither sched_waking here, nor a preempted thread's delay.
-    assert all(row[0] == rows[tid][0] for tid, row in latencies(old, path).items())
+    assert all(row[0] == rows[tid][0] for tid, row in latencies(old, path).items()
+               if tid in compared)
     # perf 7.2 forgets a thread's last wait once it has begun to exit.
     lines = switches(support.TACHO, path)
     theirs = [line for line in switches(new, path) if line[3] != "0.000"]

@@ -1,5 +1,6 @@
 """`sched` on recordings of one command. Those of a whole machine are made in the guest."""
 import json
+import os
 import re
 import shutil
 
@@ -60,6 +61,17 @@ def test_filters_choose_switches_and_leave_their_times(recorded):
 def test_a_threads_name_stays_text(recorded, words):
     text = sched(support.TACHO, words[0], "perf.data", *words[1:])
     assert "\x1b" not in text and r'a"\x1b[2J' in text
+
+
+def test_no_run_is_measured_across_a_loss(tracefs, build):
+    """The recorder is stopped while the threads switch, and its small rings overflow."""
+    program = build(support.ROOT / "bench/programs/switches.c", "-D_GNU_SOURCE")
+    record("-m", "4", "-e", EVENTS, "--", "taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c",
+           f"kill -STOP $PPID; {program} 5000; kill -CONT $PPID; sleep 0.5; {program} 20")
+    result = as_json("timehist")
+    assert any("span a loss" in note["message"] for note in result["notes"])
+    assert len(result["events"]) < 5000
+    assert max(event.get("run_ms", 0) for event in result["events"]) < 500
 
 
 def test_options_may_precede_an_abbreviated_subcommand(recorded):

@@ -1,6 +1,9 @@
 #include "runtime/runtime.h"
 
+#include "runtime/hotspot/hotspot.h"
+
 static const struct runtime_kind *const kinds[] = {
+	&runtime_hotspot,
 	NULL,
 };
 

@@ -185,7 +185,13 @@ static struct error *wake_handle(struct top *top, const struct wake *wake)
 {
 	switch (wake->kind) {
 	case WAKE_READABLE:
-		return wake->tag == TAG_KEYS ? browser_work(&top->browser) : records_take(top);
+		if (wake->tag == TAG_KEYS)
+			return browser_work(&top->browser);
+		TRY(records_take(top));
+		if (!profiler_is_far_over_budget(top->profiler))
+			return NULL;
+		/* The samples are shown early, since they go with their generation. */
+		__attribute__((fallthrough));
 	case WAKE_TIMER:
 		TRY(top_refresh(top));
 		return generation_renew(top);

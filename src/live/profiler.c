@@ -259,7 +259,7 @@ struct error *profiler_next(struct profiler *profiler, const struct item **item)
 	return NULL;
 }
 
-bool profiler_is_over_budget(struct profiler *profiler, uint64_t extra)
+static bool has_grown_by(struct profiler *profiler, uint64_t extra, uint64_t growth)
 {
 	struct profiler_state *state = state_of(profiler);
 	uint64_t size = session_size(profiler->session) + extra;
@@ -267,7 +267,17 @@ bool profiler_is_over_budget(struct profiler *profiler, uint64_t extra)
 	/* The processes that exist at the start would be in the next generation too. The size falls
 	 * when a retired generation is closed. */
 	state->generation_size = MIN(state->generation_size ?: size, size);
-	return size > state->generation_size + state->generation_size / 4 + GENERATION_GROWTH;
+	return size > state->generation_size + state->generation_size / 4 + growth;
+}
+
+bool profiler_is_over_budget(struct profiler *profiler, uint64_t extra)
+{
+	return has_grown_by(profiler, extra, GENERATION_GROWTH);
+}
+
+bool profiler_is_far_over_budget(struct profiler *profiler)
+{
+	return has_grown_by(profiler, 0, 4 * (uint64_t)GENERATION_GROWTH);
 }
 
 struct error *profiler_rotate(struct profiler *profiler, struct session **retired)

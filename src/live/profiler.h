@@ -59,6 +59,8 @@ MUST_CHECK struct error *profiler_next(struct profiler *profiler, const struct i
  * Whether the generation has grown too much. `extra` is the bytes that the consumer keeps for it.
  */
 bool profiler_is_over_budget(struct profiler *profiler, uint64_t extra);
+/* Whether it has grown so much that a consumer must not wait for a better moment to rotate. */
+bool profiler_is_far_over_budget(struct profiler *profiler);
 /*
  * After an ITEM_PAUSE or ITEM_WAIT: begins a generation that has only the living processes and
  * their objects. The old one is closed, unless `retired` is given: the caller may then go on

@@ -6,7 +6,7 @@
 #include "cli/common/pager.h"
 #include "perfdata/read/reader.h"
 #include "symbols/elf/elf_file.h"
-#include "symbols/kernel.h"
+#include "symbols/kernel/kernel.h"
 
 struct settings {
 	struct input_options input;

@@ -3,7 +3,7 @@
 #include "analysis/excerpt_state.h"
 #include "base/text.h"
 #include "session/dso.h"
-#include "symbols/embedded_part.h"
+#include "symbols/embedded/embedded_part.h"
 
 bool excerpt_keeps_fork(const struct excerpt *excerpt, const struct process_image *image)
 {

@@ -77,7 +77,7 @@ static void preload(struct elf *elf)
 {
 	vector_each(section, &elf->sections)
 		if (is_preloaded(section))
-			section_whole(&section->contents);
+			section_whole(&section->reader);
 }
 
 static struct elf *debug_file(struct binary *binary)
@@ -123,7 +123,7 @@ uint64_t binary_preload_size(struct binary *binary)
 
 	vector_each(section, &binary->elf->sections)
 		if (is_preloaded(section))
-			size += section->contents.size;
+			size += section->reader.size;
 	return size;
 }
 
@@ -139,12 +139,12 @@ uint64_t binary_preload_rest(struct binary *binary, uint64_t max_size)
 
 	vector_each(segment, &binary->elf->segments)
 		if (segment->type == PT_LOAD && (segment->flags & PF_X) &&
-		    segment->contents.size <= max_size - size)
-			size += section_whole(&segment->contents).size;
+		    segment->reader.size <= max_size - size)
+			size += section_whole(&segment->reader).size;
 	vector_each(section, &binary->elf->sections)
-		if (!(section->flags & SHF_ALLOC) && !section->contents.whole &&
-		    section->contents.size <= max_size - size)
-			size += section_whole(&section->contents).size;
+		if (!(section->flags & SHF_ALLOC) && !section->reader.whole &&
+		    section->reader.size <= max_size - size)
+			size += section_whole(&section->reader).size;
 	return size;
 }
 
@@ -165,7 +165,7 @@ void binary_preload_debug_file(struct binary *binary, const char *root)
 /* MiniDebugInfo: a compressed ELF file with the function symbols that .dynsym lacks. */
 static struct elf *open_embedded(struct elf *elf)
 {
-	struct bytes packed = section_whole(elf_contents(elf_section(elf, ".gnu_debugdata")));
+	struct bytes packed = section_whole(elf_reader(elf_section(elf, ".gnu_debugdata")));
 	size_t size = 0;
 	AUTO_FREE uint8_t *buffer =
 		packed.data ? xz_decompress(packed, EMBEDDED_SIZE_LIMIT, &size) : NULL;
@@ -280,8 +280,7 @@ static struct dwarf *dwarf_of(struct binary *binary)
 static struct dwarf *small_dwarf(struct distinctions *distinctions)
 {
 	struct binary *binary = CONTAINER_OF(distinctions, struct binary, distinctions);
-	struct section_reader *info =
-		elf_contents(elf_section(dwarf_holder(binary), ".debug_info"));
+	struct section_reader *info = elf_reader(elf_section(dwarf_holder(binary), ".debug_info"));
 
 	return info && info->size <= DWARF_SMALL_SIZE ? dwarf_of(binary) : NULL;
 }

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "symbols/debug_search.h"
-#include "symbols/object.h"
+#include "symbols/locate/debug_search.h"
+#include "symbols/symbol.h"
 
 struct binary;
 

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "symbols/kernel.h"
+#include "symbols/kernel/kernel.h"
 
 #define DELETED " (deleted)"
 

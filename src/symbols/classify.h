@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "symbols/object_set.h"
+#include "symbols/mapping.h"
 
 enum object_kind mapping_kind(const struct object_mapping *mapping);
 bool mapping_is_jitdump(const struct object_mapping *mapping);

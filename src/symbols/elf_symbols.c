@@ -15,9 +15,9 @@ struct symbol_table symbol_table_of(struct elf *elf, struct elf_section *section
 		return (struct symbol_table){ .elf = elf };
 	return (struct symbol_table){
 		.elf = elf,
-		.entries = &section->contents,
-		.strings = elf_contents(elf_section_at(elf, section->link)),
-		.count = (uint32_t)MIN(section->contents.size / entry_size(elf), INT32_MAX / 4),
+		.entries = &section->reader,
+		.strings = elf_reader(elf_section_at(elf, section->link)),
+		.count = (uint32_t)MIN(section->reader.size / entry_size(elf), INT32_MAX / 4),
 	};
 }
 
@@ -129,7 +129,7 @@ const char *elf_symbols_get(const struct elf_symbols *symbols, const struct rang
 /* A signed 32-bit field of .eh_frame_hdr, which counts from the start of that section. */
 static uint64_t unwind_field(struct elf_section *header, uint64_t offset)
 {
-	struct cursor cursor = section_cursor(&header->contents, offset, sizeof(uint32_t));
+	struct cursor cursor = section_cursor(&header->reader, offset, sizeof(uint32_t));
 
 	return header->address + (uint64_t)(int32_t)cursor_u32(&cursor);
 }
@@ -141,12 +141,12 @@ struct unwind_bounds elf_unwind_bounds(struct elf *elf, uint64_t address)
 	enum { FIRST_ROW = 12, ROW_SIZE = 8, FDE_SIZE_AT = 12 };
 	struct elf_section *header = elf_section(elf, ".eh_frame_hdr");
 	struct elf_section *frames = elf_section(elf, ".eh_frame");
-	struct bytes start = section_range(elf_contents(header), 0, FIRST_ROW);
+	struct bytes start = section_range(elf_reader(header), 0, FIRST_ROW);
 	struct unwind_bounds bounds = { .next = UINT64_MAX };
 
 	if (!frames || !start.data || memcmp(start.data, usual, sizeof(usual)) != 0)
 		return bounds;
-	for (uint64_t low = 0, high = (header->contents.size - FIRST_ROW) / ROW_SIZE; low < high;) {
+	for (uint64_t low = 0, high = (header->reader.size - FIRST_ROW) / ROW_SIZE; low < high;) {
 		uint64_t middle = low + (high - low) / 2, row = FIRST_ROW + middle * ROW_SIZE;
 		uint64_t function = unwind_field(header, row);
 
@@ -158,8 +158,7 @@ struct unwind_bounds elf_unwind_bounds(struct elf *elf, uint64_t address)
 		low = middle + 1;
 		if (function == address) {
 			uint64_t fde = unwind_field(header, row + 4) - frames->address;
-			struct cursor size =
-				section_cursor(&frames->contents, fde + FDE_SIZE_AT, 4);
+			struct cursor size = section_cursor(&frames->reader, fde + FDE_SIZE_AT, 4);
 
 			bounds.size = cursor_u32(&size);
 		}

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "symbols/elf/elf_file.h"
-#include "symbols/object.h"
 #include "symbols/ranges.h"
+#include "symbols/symbol.h"
 
 struct elf_symbol {
 	uint64_t address, size;

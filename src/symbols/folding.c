@@ -17,19 +17,19 @@ static struct error *member_add(struct folding *folding, const char *name, uint8
 	demangle_signature(name, &shown);
 
 	const char *text = output_string(&shown);
-	AUTO_FREE char *identity = strndup(text, strcspn(text, is_mangled(name) ? "@" : "@."));
+	AUTO_FREE char *match = strndup(text, strcspn(text, is_mangled(name) ? "@" : "@."));
 
-	TRY_ALLOCATE(identity);
-	TRY(vector_push(&folding->members, (struct folding_member){ name, identity, binding,
+	TRY_ALLOCATE(match);
+	TRY(vector_push(&folding->members, (struct folding_member){ name, match, binding,
 								    strchr(name, '@') != NULL }));
-	identity = NULL;
+	match = NULL;
 	return NULL;
 }
 
 static int member_compare(const void *left, const void *right)
 {
 	const struct folding_member *a = left, *b = right;
-	int order = strcmp(a->identity, b->identity);
+	int order = strcmp(a->match, b->match);
 
 	return order ? order : strcmp(a->name, b->name);
 }
@@ -51,12 +51,12 @@ struct error *folding_gather(struct folding *folding, const struct elf_symbols *
 	vector_each(member, &folding->members) {
 		struct folding_member *last = count ? &folding->members.items[count - 1] : NULL;
 
-		if (last && text_equal(last->identity, member->identity)) {
+		if (last && text_equal(last->match, member->match)) {
 			/* A debug file may list as local what the binary exports. */
 			if (last->binding == STB_LOCAL)
 				last->binding = member->binding;
 			last->is_versioned |= member->is_versioned;
-			free(member->identity);
+			free(member->match);
 		} else {
 			folding->members.items[count++] = *member;
 		}
@@ -96,7 +96,7 @@ static bool compiler_can_fold(const struct folding_member *a, const struct foldi
 	if (a->binding == STB_LOCAL && b->binding == STB_LOCAL)
 		return true;
 	return (a->binding == STB_LOCAL || b->binding == STB_LOCAL) &&
-	       !strstr(a->identity, b->identity) && !strstr(b->identity, a->identity);
+	       !strstr(a->match, b->match) && !strstr(b->match, a->match);
 }
 
 size_t folding_judge(struct folding *folding, struct elf *elf)
@@ -140,6 +140,6 @@ size_t folding_confirm(struct folding *folding, const struct definitions *defini
 void folding_free(struct folding *folding)
 {
 	vector_each(member, &folding->members)
-		free(member->identity);
+		free(member->match);
 	vector_free(&folding->members);
 }

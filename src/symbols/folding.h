@@ -9,7 +9,7 @@
 
 struct folding_member {
 	const char *name;
-	char *identity; /* the same for a function's clones, versions and constructor variants */
+	char *match; /* the same for a function's clones, versions and constructor variants */
 	uint8_t binding;
 	bool is_versioned;
 	bool is_function; /* of its own, and not an alias */
@@ -17,7 +17,7 @@ struct folding_member {
 
 /* All zeros is empty. */
 struct folding {
-	VECTOR(struct folding_member) members; /* one for each identity, in their order */
+	VECTOR(struct folding_member) members; /* one for each match, in their order */
 };
 
 /* Gathers the symbols that have the bounds of this one, whose `start` is an address. */

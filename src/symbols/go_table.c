@@ -100,8 +100,8 @@ static bool read_header(struct go_table *table, struct cursor whole)
 
 bool go_table_is_section(const struct elf_section *section)
 {
-	return section->contents.size > 0 && (text_equal(section->name, ".gopclntab") ||
-					      text_equal(section->name, ".data.rel.ro.gopclntab"));
+	return section->reader.size > 0 && (text_equal(section->name, ".gopclntab") ||
+					    text_equal(section->name, ".data.rel.ro.gopclntab"));
 }
 
 static struct elf_section *go_table_section(struct elf *elf)
@@ -124,7 +124,7 @@ static uint64_t find_header(struct go_table *table, struct elf *elf)
 	section = elf_section(elf, ".data.rel.ro");
 	for (struct cursor rest = elf_cursor(section); cursor_left(&rest) > 0; cursor_u32(&rest))
 		if (read_header(table, rest))
-			return section->address + section->contents.size - cursor_left(&rest);
+			return section->address + section->reader.size - cursor_left(&rest);
 	return 0;
 }
 
@@ -147,7 +147,7 @@ static bool find_module(const struct go_table *table, struct elf_section *sectio
 			struct go_module *module)
 {
 	enum { FIELDS_BEFORE_LOWEST_ADDRESS = 18 };
-	struct bytes bytes = section_whole(elf_contents(section));
+	struct bytes bytes = section_whole(elf_reader(section));
 	AUTO_OUTPUT struct output copy = { 0 };
 
 	if (!bytes.data)

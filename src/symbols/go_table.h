@@ -5,7 +5,7 @@
 #pragma once
 
 #include "symbols/elf/elf_file.h"
-#include "symbols/object.h"
+#include "symbols/symbol.h"
 
 /* All zeros is the table of a file that is not Go. */
 struct go_table {

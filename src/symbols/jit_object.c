@@ -1,4 +1,6 @@
 /* What a process's JIT had at an address: by its own files, or else by its parent's at the fork. */
+#include "symbols/jit_object.h"
+
 #include "symbols/private.h"
 
 enum { MAX_ANCESTORS = 64 };
@@ -13,7 +15,7 @@ struct jit_answer {
 
 static struct jit *jit_of(struct object *object)
 {
-	if (!object->identity.options->live)
+	if (!object->match.options->live)
 		jit_update(object->jit, true);
 	return object->jit;
 }
@@ -104,7 +106,7 @@ bool object_jit_line(struct object *object, uint64_t address, uint64_t epoch,
 
 bool object_is_timed(struct object *object)
 {
-	if (!object->jit || object->identity.options->live)
+	if (!object->jit || object->match.options->live)
 		return object->jit != NULL;
 
 	LOCKED(object);

@@ -1,6 +1,7 @@
 /* Tells the user why an object has no names, and how to get them. */
 #include <errno.h>
 
+#include "symbols/object_set.h"
 #include "symbols/private.h"
 #include "symbols/runtime.h"
 
@@ -107,7 +108,7 @@ void object_explain_gap(struct object *object, enum unresolved_reason gap, struc
 	else if (gap == NAME_FILE_CHANGED)
 		notes_add(
 			notes,
-			!identity_is_exact(&object->identity) ?
+			!build_match_is_exact(&object->match) ?
 				"record again: this recording has no build id, so only a copy from "
 				"before the change will do for --symfs" :
 				"put the build that ran under a folder, and give that with --symfs",

@@ -31,7 +31,7 @@ static bool dynamic_next(struct dynamic *dynamic)
 
 static const char *dynamic_name(const struct dynamic *dynamic)
 {
-	const char *name = section_text(elf_contents(dynamic->strings), dynamic->value);
+	const char *name = section_text(elf_reader(dynamic->strings), dynamic->value);
 
 	return name ? text_base_name(name) : "";
 }

@@ -1,6 +1,8 @@
+#include "symbols/object.h"
+
+#include "symbols/kernel/vdso.h"
+#include "symbols/locate/process.h"
 #include "symbols/private.h"
-#include "symbols/process.h"
-#include "symbols/vdso.h"
 
 const struct object_info *object_info(const struct object *object)
 {
@@ -22,35 +24,35 @@ struct object *object_successor(struct object *object)
 	return object->successor ? object->successor : object;
 }
 
-void object_adopt(struct object *object, struct lookup_result lookup_result)
+void object_adopt(struct object *object, struct lookup_result result)
 {
 	object->sought = true;
-	object->binary = lookup_result.elf ? binary_open(lookup_result.elf, &object->search) : NULL;
-	object->absence = lookup_result.elf && !object->binary ? NAME_NO_FILE : lookup_result.gap;
-	object->absence_number = lookup_result.number;
+	object->binary = result.elf ? binary_open(result.elf, &object->search) : NULL;
+	object->absence = result.elf && !object->binary ? NAME_NO_FILE : result.gap;
+	object->absence_number = result.number;
 }
 
 static struct lookup_result find_file(struct object *object)
 {
-	const struct build_match *identity = &object->identity;
+	const struct build_match *match = &object->match;
 	const struct embedded_object *embedded = object->embedded;
 
 	if (object->info.kind == OBJECT_VDSO) {
 		struct elf *elf =
-			kernel_open_vdso(object->kernel, &object->mapping, &identity->build_id);
+			kernel_open_vdso(object->kernel, &object->mapping, &match->build_id);
 
 		return (struct lookup_result){ elf, elf ? NAME_FOUND : NAME_NO_FILE };
 	}
 	if (object->info.kind != OBJECT_FILE)
 		return (struct lookup_result){ .gap = NAME_NO_FILE };
-	if (embedded && embedded->absence == NAME_FILE_CHANGED && identity->build_id.size == 0)
+	if (embedded && embedded->absence == NAME_FILE_CHANGED && match->build_id.size == 0)
 		return (struct lookup_result){ .gap = NAME_FILE_CHANGED };
 
-	struct lookup_result lookup_result = build_match_search(identity, &object->search);
+	struct lookup_result result = build_match_search(match, &object->search);
 
-	if (lookup_result.elf)
-		file_image_spare_fd(&lookup_result.elf->image);
-	return lookup_result;
+	if (result.elf)
+		file_image_spare_fd(&result.elf->image);
+	return result;
 }
 
 static struct binary *binary_at_hand(struct object *object)
@@ -72,7 +74,7 @@ struct binary *object_binary(struct object *object)
 		return object->binary;
 	object->requested = true;
 
-	struct elf *elf = search_download_binary(&object->search, &object->identity.build_id);
+	struct elf *elf = search_download_binary(&object->search, &object->match.build_id);
 
 	if (elf) {
 		file_image_spare_fd(&elf->image);
@@ -97,10 +99,9 @@ struct build_id object_build_id(struct object *object)
 	LOCKED(object);
 	enum object_kind kind = object->info.kind;
 
-	if (object->identity.build_id.size > 0)
-		return object->identity.build_id;
-	if (object->identity.options->live &&
-	    (kind == OBJECT_KERNEL || kind == OBJECT_KERNEL_MODULE))
+	if (object->match.build_id.size > 0)
+		return object->match.build_id;
+	if (object->match.options->live && (kind == OBJECT_KERNEL || kind == OBJECT_KERNEL_MODULE))
 		return kernel_running_build_id(kind == OBJECT_KERNEL ? NULL : object->info.name);
 	/* A member's id would lead to a file of its own, in which the archive's offsets are wrong.
 	 */
@@ -130,7 +131,7 @@ static struct symbol file_symbol(struct object *object, uint64_t offset)
 /* An image that the user names comes first. Otherwise the list does, which is quicker to read. */
 static struct symbol kernel_text_symbol(struct object *object, uint64_t address)
 {
-	if (object->identity.options->vmlinux && object_binary(object))
+	if (object->match.options->vmlinux && object_binary(object))
 		return file_symbol(object, address);
 
 	struct symbol symbol = kernel_symbol(object->kernel, address);
@@ -170,11 +171,11 @@ static struct symbol source_symbol(struct object *object, uint64_t offset, uint6
 static struct error *index_embedded(struct object *object)
 {
 	vector_each(name, &object->embedded->names)
-		TRY(ranges_add(name->gap ? &object->embedded_gaps : &object->embedded_names,
+		TRY(ranges_add(name->gap ? &object->embedded_unnamed : &object->embedded_names,
 			       name->code.start, MAX(name->code.size, 1),
 			       (uint32_t)(name - object->embedded->names.items)));
 	TRY(ranges_index(&object->embedded_names));
-	return ranges_index(&object->embedded_gaps);
+	return ranges_index(&object->embedded_unnamed);
 }
 
 const struct embedded_name *object_embedded_name(struct object *object, uint64_t offset)
@@ -183,18 +184,19 @@ const struct embedded_name *object_embedded_name(struct object *object, uint64_t
 		return NULL;
 	if (!object->embedded_indexed && error_discard(index_embedded(object))) {
 		ranges_free(&object->embedded_names);
-		ranges_free(&object->embedded_gaps);
+		ranges_free(&object->embedded_unnamed);
 	}
 	object->embedded_indexed = true;
 
 	const struct range *range = ranges_find(&object->embedded_names, offset);
 
 	if (!range)
-		range = ranges_find(&object->embedded_gaps, offset);
+		range = ranges_find(&object->embedded_unnamed, offset);
 	return range ? &object->embedded->names.items[range->value] : NULL;
 }
 
-/* A saved gap may since have been filled, by a debug package or a copy of the binary. */
+/* A stored address with no name may have got one since, from a debug package or a copy of the
+ * binary. */
 struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epoch)
 {
 	LOCKED(object);
@@ -286,7 +288,7 @@ struct bytes object_code(struct object *object, uint64_t offset, size_t size)
 
 size_t object_copy_jit_code(struct object *object, uint64_t address, void *copy, size_t size)
 {
-	if (!object->jit || !object->identity.options->live)
+	if (!object->jit || !object->match.options->live)
 		return 0;
 	return process_read_memory(object->mapping.pid, address, copy, size);
 }
@@ -314,7 +316,7 @@ bool object_is_copied(struct object *object, uint64_t offset, uint64_t size, int
 
 static struct object_section section_from(struct elf_section *section)
 {
-	return (struct object_section){ section_whole(elf_contents(section)),
+	return (struct object_section){ section_whole(elf_reader(section)),
 					section ? section->address : 0 };
 }
 
@@ -336,10 +338,10 @@ struct object_unwind_data object_unwind_data(struct object *object)
 
 	vector_each(segment, &elf->segments) {
 		if (segment->type != PT_LOAD || !(segment->flags & PF_X) ||
-		    segment->contents.size < data.code_size)
+		    segment->reader.size < data.code_size)
 			continue;
-		data.code_offset = segment->contents.offset;
-		data.code_size = segment->contents.size;
+		data.code_offset = segment->reader.offset;
+		data.code_size = segment->reader.size;
 		data.code_address = segment->address;
 	}
 	if (frames && !data.eh_frame.bytes.data && elf->image.changed)
@@ -368,7 +370,7 @@ void object_free(struct object *object)
 	binary_close(object->binary);
 	jit_close(object->jit);
 	ranges_free(&object->embedded_names);
-	ranges_free(&object->embedded_gaps);
+	ranges_free(&object->embedded_unnamed);
 	vector_free(&object->kept);
 	vector_free(&object->start_lines);
 	arena_free(&object->arena);

@@ -163,15 +163,15 @@ static struct error *object_describe(struct object_set *set, struct object *obje
 		mapping->build_id = embedded->build_id;
 	else if (embedded && mapping->inode != 0)
 		mapping->build_id = (struct build_id){ 0 };
-	object->identity = (struct build_match){
+	object->match = (struct build_match){
 		.options = &set->options,
 		.mapping = mapping,
 		.build_id = mapping->build_id,
 		.fingerprint = embedded ? embedded->fingerprint : (struct fingerprint){ 0 },
 	};
-	TRY_ALLOCATE(object->identity.path = mapping_file_path(mapping, &object->arena));
+	TRY_ALLOCATE(object->match.path = mapping_file_path(mapping, &object->arena));
 	object->search = set->kernel.search;
-	object->search.path = object->identity.path;
+	object->search.path = object->match.path;
 	return NULL;
 }
 
@@ -208,9 +208,10 @@ static struct error *new_object(struct object_set *set, const struct object_mapp
 static struct error *add_object(struct object_set *set, const struct object_mapping *mapping,
 				enum object_kind kind, uint32_t key, struct object **added)
 {
-	struct object *object;
+	struct object *object = NULL;
 
 	TRY(new_object(set, mapping, kind, key, &object));
+	TRY_ALLOCATE(object);
 	if (kind == OBJECT_JIT)
 		TRY(start_jit(set, object));
 	else if (kind == OBJECT_KERNEL)
@@ -268,12 +269,12 @@ static struct error *find_of_kind(struct object_set *set, const struct object_ma
 
 static bool is_elf_file(const struct object *object)
 {
-	if (object->identity.build_id.size > 0)
+	if (object->match.build_id.size > 0)
 		return true;
 	if (object->embedded)
 		return object->embedded->absence == NAME_FOUND ||
 		       object->embedded->absence == NAME_FILE_CHANGED;
-	return object->identity.options->live && object->binary;
+	return object->match.options->live && object->binary;
 }
 
 struct error *object_set_find(struct object_set *set, const struct object_mapping *mapping,
@@ -355,13 +356,14 @@ uint64_t object_set_size(const struct object_set *set)
 /* The old object keeps its entries, for the old generation and for children that it forked. */
 static struct error *jit_renew(struct object_set *set, struct object **running, uint64_t time)
 {
-	struct object *old = *running, *new;
+	struct object *old = *running, *new = NULL;
 	uint32_t key = interner_find(&set->keys, old->key.data, old->key.size);
 	LOCKED(old);
 
 	if (key == NO_ID || !jit_has_grown(old->jit))
 		return NULL;
 	TRY(new_object(set, &old->mapping, OBJECT_JIT, key, &new));
+	TRY_ALLOCATE(new);
 	TRY(jit_continue(old->jit, time, &new->jit));
 	new->runtime = old->runtime;
 	new->size = jit_size(new->jit);

@@ -1,6 +1,7 @@
 #include "symbols/pin.h"
 
 #include "base/clock.h"
+#include "symbols/object.h"
 
 enum {
 	MAX_COPIED = 64 << 20, /* of all files that could stay open instead */
@@ -99,7 +100,7 @@ bool pin_is_in_place(struct object *object)
 	LOCKED(object);
 
 	return object->binary &&
-	       path_leads_to(object->identity.path, &binary_elf(object->binary)->image);
+	       path_leads_to(object->match.path, &binary_elf(object->binary)->image);
 }
 
 /* The same build may be a new file by now, or be under another root. Its code is read from there.
@@ -108,12 +109,12 @@ static void follow(struct pins *pins, struct object *object, const struct object
 {
 	struct file_image *image = &binary_elf(object->binary)->image;
 	struct process_view view = process_view_of(mapping->pid, mapping->tid);
-	struct build_match identity = object->identity;
+	struct build_match match = object->match;
 
-	identity.mapping = mapping;
+	match.mapping = mapping;
 
 	AUTO(elf_close)
-	struct elf *found = process_find_file(&identity, &view, &pins->neighbours).elf;
+	struct elf *found = process_find_file(&match, &view, &pins->neighbours).elf;
 
 	if (!found || found->image.size != image->size)
 		return;
@@ -154,18 +155,17 @@ void pins_take(struct pins *pins, struct object *object, const struct object_map
 {
 	LOCKED(object);
 	struct process_view view = process_view_of(mapping->pid, mapping->tid);
-	struct build_match identity = object->identity;
+	struct build_match match = object->match;
 
-	identity.mapping = mapping;
+	match.mapping = mapping;
 	if (view.is_foreign)
 		neighbours_add(&pins->neighbours, view.tid);
 
-	struct lookup_result lookup_result = process_find_file(&identity, &view, &pins->neighbours);
+	struct lookup_result result = process_find_file(&match, &view, &pins->neighbours);
 
-	if (!lookup_result.elf &&
-	    (lookup_result.elf = search_binary(&object->search, &identity.build_id)))
-		lookup_result.gap = NAME_FOUND;
-	object_adopt(object, lookup_result);
+	if (!result.elf && (result.elf = search_binary(&object->search, &match.build_id)))
+		result.gap = NAME_FOUND;
+	object_adopt(object, result);
 	if (!object->binary)
 		return;
 	hold(pins, object, mapping);
@@ -177,11 +177,11 @@ bool pin_is_current(struct object *object, const struct object_mapping *mapping)
 {
 	LOCKED(object);
 	const struct file_image *image = &binary_elf(object->binary)->image;
-	struct build_match identity = object->identity;
+	struct build_match match = object->match;
 
-	identity.mapping = mapping;
+	match.mapping = mapping;
 	if (mapping->time < object->mapping.time)
-		return !build_match_is_rewritten(&identity, &image->status, false);
+		return !build_match_is_rewritten(&match, &image->status, false);
 	if (mapping->time <= object->last_mapped && mapping->time != 0)
 		return true;
 

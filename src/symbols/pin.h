@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "symbols/locate/process.h"
 #include "symbols/private.h"
-#include "symbols/process.h"
 
 /* All zeros is none. */
 struct pins {

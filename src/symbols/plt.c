@@ -96,7 +96,7 @@ static bool decode_arm64(struct cursor code, uint64_t address, struct decoded *s
 static bool decode(struct elf *elf, struct elf_section *section, uint64_t offset,
 		   struct decoded *stub)
 {
-	struct cursor code = section_cursor(&section->contents, offset, STUB_SIZE_LIMIT);
+	struct cursor code = section_cursor(&section->reader, offset, STUB_SIZE_LIMIT);
 
 	if (elf->machine == EM_AARCH64)
 		return decode_arm64(code, section->address + offset, stub);
@@ -161,7 +161,7 @@ static bool find_in_section(struct elf *elf, struct elf_section *section, uint64
 bool plt_find(struct elf *elf, uint64_t address, struct plt_stub *stub)
 {
 	vector_each(section, &elf->sections)
-		if (address - section->address < section->contents.size && plt_is_section(section))
+		if (address - section->address < section->reader.size && plt_is_section(section))
 			return find_in_section(elf, section, address - section->address, stub);
 	return false;
 }

@@ -1,10 +1,10 @@
 /* An object's fields, for the files of this folder. */
 #pragma once
 
-#include "symbols/embedded_format.h"
+#include "symbols/embedded/embedded_format.h"
 #include "symbols/function_registry.h"
 #include "symbols/jit/jit.h"
-#include "symbols/kernel.h"
+#include "symbols/kernel/kernel.h"
 #include "symbols/simpleperf.h"
 
 struct object {
@@ -12,7 +12,7 @@ struct object {
 	struct object_info info;
 	struct object_mapping mapping; /* the first */
 	struct bytes key;
-	struct build_match identity;
+	struct build_match match;
 	struct debug_search search;
 	struct kernel *kernel;
 	const struct embedded_object *embedded; /* or NULL */
@@ -41,7 +41,7 @@ struct object {
 	bool placed;
 	struct module_place place;
 	bool embedded_indexed;
-	struct ranges embedded_names, embedded_gaps;
+	struct ranges embedded_names, embedded_unnamed;
 	struct arena arena; /* its key and paths, and copies of the running kernel's code */
 };
 
@@ -59,7 +59,7 @@ static inline void object_unlock(struct object **object)
 }
 
 /* With the lock held: makes the file, or the lack of one, the object's own. */
-void object_adopt(struct object *object, struct lookup_result lookup_result);
+void object_adopt(struct object *object, struct lookup_result result);
 /* With the lock held. Each may give NULL. */
 struct binary *object_binary(struct object *object);
 const struct embedded_name *object_embedded_name(struct object *object, uint64_t offset);
@@ -69,9 +69,6 @@ bool language_object_line(struct object *object, uint64_t address, struct source
 /* Gives each saved function its file and first line, which last until the next call. */
 MUST_CHECK struct error *language_object_save_files(struct object *object,
 						    struct embedded_object *embedded);
-/* With the lock held, for OBJECT_JIT: its symbol, and the code that it had from its parent. */
-struct symbol jit_object_symbol(struct object *object, uint64_t address, uint64_t epoch);
-bool jit_object_inherited(struct object *object, uint64_t address, struct jit_code *code);
 /*
  * Describes the object and the names of its kept offsets. Only offsets that a JIT may yet name stay
  * kept. The caller frees `embedded->names` either way.

@@ -1,11 +1,11 @@
 /*
- * The symbols that simpleperf saves in its recordings. All zeros is empty. Once they are read, any
+ * The symbols that simpleperf stores in its recordings. All zeros is empty. Once they are read, any
  * thread may look them up.
  */
 #pragma once
 
 #include "base/interner.h"
-#include "symbols/object_set.h"
+#include "symbols/mapping.h"
 #include "symbols/ranges.h"
 
 struct simpleperf_file {

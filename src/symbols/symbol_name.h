@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "symbols/object.h"
+#include "symbols/symbol.h"
 
 /* Appends "scale", "scale(int)" if it is overloaded, or "cold | hot (folded)". */
 void symbol_name_write(const struct symbol *symbol, bool mangled, struct output *output);

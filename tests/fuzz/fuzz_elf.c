@@ -1,7 +1,7 @@
 /* Asks all that can be asked of an ELF file: symbols, stubs, Go's tables, lines and inlines. */
 #include "fuzz.h"
 #include "symbols/binary.h"
-#include "symbols/vdso.h"
+#include "symbols/kernel/vdso.h"
 
 enum { QUESTION_LIMIT = 256 };
 
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			break;
 	binary_each_function(binary, ask_of_function, &questions);
 	vdso_inner_symbol(binary, elf->entry);
-	section_whole(elf_contents(binary_debug_frame(binary)));
+	section_whole(elf_reader(binary_debug_frame(binary)));
 	binary_preload(binary);
 	return 0;
 }

@@ -4,9 +4,9 @@
 
 #include "fuzz.h"
 #include "symbols/demangle.h"
-#include "symbols/embedded_format.h"
+#include "symbols/embedded/embedded_format.h"
 #include "symbols/jit/jit_formats.h"
-#include "symbols/kallsyms.h"
+#include "symbols/kernel/kallsyms.h"
 
 enum { QUESTION_LIMIT = 64 };
 

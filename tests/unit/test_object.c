@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
-#include "symbols/embedded_format.h"
+#include "symbols/embedded/embedded_format.h"
 #include "symbols/jit/jit_formats.h"
-#include "symbols/kallsyms.h"
+#include "symbols/kernel/kallsyms.h"
 #include "symbols/uprobe_offset.h"
 #include "unit.h"
 

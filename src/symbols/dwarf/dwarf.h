@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "symbols/debug_search.h"
 #include "symbols/dwarf/definitions.h"
-#include "symbols/object.h"
+#include "symbols/locate/debug_search.h"
+#include "symbols/symbol.h"
 
 struct dwarf;
 

@@ -98,8 +98,8 @@ static struct section_reader *last_info(struct elf *elf, struct section_reader *
 	struct section_reader *last = first;
 
 	vector_each(section, &elf->sections)
-		if (section->contents.size > 0 && text_equal(section->name, ".debug_info.dwo"))
-			last = &section->contents;
+		if (section->reader.size > 0 && text_equal(section->name, ".debug_info.dwo"))
+			last = &section->reader;
 	return last;
 }
 

@@ -1,8 +1,8 @@
 /* Finds the entries that -gsplit-dwarf left out of a binary: in a .dwo file or a .dwp package. */
 #pragma once
 
-#include "symbols/debug_search.h"
 #include "symbols/dwarf/values.h"
+#include "symbols/locate/debug_search.h"
 
 /* Start with `search` set, and the rest 0. */
 struct split_files {

@@ -9,7 +9,7 @@ static struct section_reader *section_of(struct elf *elf, const char *name, cons
 	char whole[32];
 
 	snprintf(whole, sizeof(whole), ".debug_%s%s", name, suffix);
-	return elf_contents(elf_section(elf, whole));
+	return elf_reader(elf_section(elf, whole));
 }
 
 struct dwarf_file dwarf_file_of(struct elf *elf, const char *suffix)

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "symbols/elf/elf_infer.h"
 
 enum {
 	ELF_COMPRESS_ZSTD = 2,
@@ -38,7 +37,7 @@ static bool add_segment(struct elf *elf, struct cursor header)
 
 	segment.address = elf_word(elf, &header);
 	elf_word(elf, &header); /* the physical address */
-	segment.contents = elf_stretch(elf, offset, elf_word(elf, &header));
+	segment.reader = elf_stretch(elf, offset, elf_word(elf, &header));
 	segment.memory_size = elf_word(elf, &header);
 	if (!elf->is_64)
 		segment.flags = cursor_u32(&header);
@@ -59,7 +58,7 @@ static bool add_section(struct elf *elf, struct cursor header)
 	section.link = cursor_u32(&header);
 	if (section.type != SHT_NOBITS && section.type != SHT_NULL) {
 		if (file_image_holds(&elf->image, offset, section.size))
-			section.contents = elf_stretch(elf, offset, section.size);
+			section.reader = elf_stretch(elf, offset, section.size);
 		else
 			elf->damaged = true;
 	}
@@ -83,7 +82,7 @@ static bool read_table(struct elf *elf, struct table table,
 /* Narrows a compressed section to its stream, in the standard form or in GNU's older one. */
 static void read_compression(struct elf *elf, struct elf_section *section)
 {
-	struct section_reader *contents = &section->contents;
+	struct section_reader *reader = &section->reader;
 	bool is_old = text_after(section->name, ".zdebug_");
 	uint8_t header[sizeof(Elf64_Chdr)];
 	size_t size = elf->is_64 && !is_old ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
@@ -91,23 +90,22 @@ static void read_compression(struct elf *elf, struct elf_section *section)
 
 	if (!is_old && !(section->flags & SHF_COMPRESSED))
 		return;
-	if (contents->size <= size ||
-	    !file_image_read(&elf->image, contents->offset, size, header)) {
-		*contents = (struct section_reader){ 0 };
+	if (reader->size <= size || !file_image_read(&elf->image, reader->offset, size, header)) {
+		*reader = (struct section_reader){ 0 };
 		return;
 	}
 	cursor.swapped = elf->swapped;
-	contents->compression =
+	reader->compression =
 		cursor_u32(&cursor) == ELF_COMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB;
 	if (is_old) {
 		cursor.swapped = BYTE_ORDER != BIG_ENDIAN;
-		contents->size = cursor_u64(&cursor);
+		reader->size = cursor_u64(&cursor);
 	} else {
 		cursor_take(&cursor, elf->is_64 ? sizeof(uint32_t) : 0);
-		contents->size = elf_word(elf, &cursor);
+		reader->size = elf_word(elf, &cursor);
 	}
-	contents->offset += size;
-	contents->stored_size -= size;
+	reader->offset += size;
+	reader->stored_size -= size;
 }
 
 static bool read_sections(struct elf *elf, struct table table, uint32_t names_index)
@@ -126,13 +124,13 @@ static bool read_sections(struct elf *elf, struct table table, uint32_t names_in
 	if (!read_table(elf, table, add_section))
 		return false;
 
-	struct section_reader *names = elf_contents(elf_section_at(elf, names_index));
+	struct section_reader *names = elf_reader(elf_section_at(elf, names_index));
 
 	vector_each(section, &elf->sections) {
 		const char *name = section_text(names, section->name_offset);
 
 		section->name = name ? name : "";
-		if (&section->contents != names)
+		if (&section->reader != names)
 			read_compression(elf, section);
 	}
 	return true;
@@ -173,10 +171,93 @@ static void read_build_id(struct elf *elf)
 {
 	vector_each(section, &elf->sections)
 		if (section->type == SHT_NOTE)
-			read_notes(elf, &section->contents);
+			read_notes(elf, &section->reader);
 	vector_each(segment, &elf->segments)
 		if (segment->type == PT_NOTE)
-			read_notes(elf, &segment->contents);
+			read_notes(elf, &segment->reader);
+}
+
+/* The section holds what is loaded at its address, up to its size or the end of the segment. */
+static bool add_loaded(struct elf *elf, struct elf_section section)
+{
+	vector_each(segment, &elf->segments) {
+		uint64_t skipped = section.address - segment->address;
+
+		if (segment->type != PT_LOAD || skipped >= segment->reader.size)
+			continue;
+		section.size = MIN(section.size, segment->reader.size - skipped);
+		section.reader = elf_stretch(elf, segment->reader.offset + skipped, section.size);
+		return !error_discard(vector_push(&elf->sections, section));
+	}
+	return false;
+}
+
+static void infer_unwind_tables(struct elf *elf, struct elf_segment *segment)
+{
+	enum { FOUR_BYTES_FROM_HERE = 0x1b };
+	struct cursor header = section_cursor(&segment->reader, 0, 8);
+	const uint8_t *encodings = cursor_take(&header, 4);
+	uint64_t frames = segment->address + 4 + (uint64_t)(int32_t)cursor_u32(&header);
+
+	if (!header.failed && encodings[1] == FOUR_BYTES_FROM_HERE &&
+	    add_loaded(elf,
+		       (struct elf_section){ ".eh_frame", .address = frames, .size = UINT64_MAX }))
+		add_loaded(elf, (struct elf_section){ ".eh_frame_hdr", .address = segment->address,
+						      .size = segment->reader.size });
+}
+
+/* Nothing gives the size of the symbol table, but it ends where the next of the tables starts. */
+static uint64_t next_table(const struct elf *elf, struct cursor tags, uint64_t address)
+{
+	static const uint64_t tables[] = { DT_STRTAB,  DT_HASH, DT_GNU_HASH, DT_VERSYM, DT_VERDEF,
+					   DT_VERNEED, DT_RELA, DT_REL,	     DT_JMPREL };
+	uint64_t next = UINT64_MAX;
+
+	for (uint64_t tag; (tag = elf_word(elf, &tags)) != DT_NULL;) {
+		uint64_t value = elf_word(elf, &tags);
+
+		for (size_t i = 0; i < COUNT_OF(tables); i++)
+			if (tag == tables[i] && value > address)
+				next = MIN(next, value);
+	}
+	return next;
+}
+
+static void infer_symbols(struct elf *elf, struct elf_segment *segment)
+{
+	struct cursor all = section_cursor(&segment->reader, 0, UINT64_MAX), tags = all;
+	struct elf_section strings = { ".dynstr", .type = SHT_STRTAB };
+	struct elf_section symbols = { ".dynsym", .type = SHT_DYNSYM,
+				       .link = (uint32_t)elf->sections.count };
+
+	for (uint64_t tag; (tag = elf_word(elf, &tags)) != DT_NULL;) {
+		uint64_t value = elf_word(elf, &tags);
+
+		if (tag == DT_STRTAB)
+			strings.address = value;
+		else if (tag == DT_STRSZ)
+			strings.size = value;
+		else if (tag == DT_SYMTAB)
+			symbols.address = value;
+	}
+
+	uint64_t end = next_table(elf, all, symbols.address);
+
+	symbols.size = end - symbols.address;
+	if (symbols.address && end != UINT64_MAX && add_loaded(elf, strings))
+		add_loaded(elf, symbols);
+}
+
+/* A program needs no section headers to run: some tools strip them, and a cut file loses them. */
+static void infer_sections(struct elf *elf)
+{
+	elf->sections_are_inferred = true;
+	vector_each(segment, &elf->segments) {
+		if (segment->type == PT_GNU_EH_FRAME && !elf_section(elf, ".eh_frame"))
+			infer_unwind_tables(elf, segment);
+		else if (segment->type == PT_DYNAMIC && !elf_section(elf, ".dynstr"))
+			infer_symbols(elf, segment);
+	}
 }
 
 static bool read_headers(struct elf *elf)
@@ -210,7 +291,7 @@ static bool read_headers(struct elf *elf)
 		elf->sections.count = 0;
 	}
 	if (elf->sections.count == 0)
-		elf_infer_sections(elf);
+		infer_sections(elf);
 	read_build_id(elf);
 	return true;
 }
@@ -279,9 +360,9 @@ void elf_close(struct elf *elf)
 	if (!elf)
 		return;
 	vector_each(section, &elf->sections)
-		section_reader_free(&section->contents);
+		section_reader_free(&section->reader);
 	vector_each(segment, &elf->segments)
-		section_reader_free(&segment->contents);
+		section_reader_free(&segment->reader);
 	vector_free(&elf->sections);
 	vector_free(&elf->segments);
 	file_image_close(&elf->image);
@@ -300,7 +381,7 @@ struct elf_section *elf_section(struct elf *elf, const char *name)
 {
 	if (elf)
 		vector_each(section, &elf->sections)
-			if (section->contents.size > 0 && section_is_named(section, name))
+			if (section->reader.size > 0 && section_is_named(section, name))
 				return section;
 	return NULL;
 }
@@ -309,7 +390,7 @@ struct elf_section *elf_section_of_type(struct elf *elf, uint32_t type)
 {
 	if (elf)
 		vector_each(section, &elf->sections)
-			if (section->contents.size > 0 && section->type == type)
+			if (section->reader.size > 0 && section->type == type)
 				return section;
 	return NULL;
 }
@@ -322,9 +403,9 @@ struct elf_section *elf_section_at(struct elf *elf, uint64_t index)
 bool elf_address_of(const struct elf *elf, uint64_t offset, uint64_t *address)
 {
 	vector_each(segment, &elf->segments) {
-		uint64_t skipped = offset - segment->contents.offset;
+		uint64_t skipped = offset - segment->reader.offset;
 
-		if (segment->type == PT_LOAD && skipped < segment->contents.size) {
+		if (segment->type == PT_LOAD && skipped < segment->reader.size) {
 			*address = segment->address + skipped;
 			return true;
 		}
@@ -335,7 +416,7 @@ bool elf_address_of(const struct elf *elf, uint64_t offset, uint64_t *address)
 static struct elf_segment *segment_at(const struct elf *elf, uint64_t address)
 {
 	vector_each(segment, &elf->segments)
-		if (segment->type == PT_LOAD && address - segment->address < segment->contents.size)
+		if (segment->type == PT_LOAD && address - segment->address < segment->reader.size)
 			return segment;
 	return NULL;
 }
@@ -345,7 +426,7 @@ bool elf_offset_of(const struct elf *elf, uint64_t address, uint64_t *offset)
 	const struct elf_segment *segment = segment_at(elf, address);
 
 	if (segment)
-		*offset = address - segment->address + segment->contents.offset;
+		*offset = address - segment->address + segment->reader.offset;
 	return segment != NULL;
 }
 
@@ -353,6 +434,6 @@ struct cursor elf_loaded_at(struct elf *elf, uint64_t address, uint64_t size)
 {
 	struct elf_segment *segment = segment_at(elf, address);
 
-	return segment ? section_cursor(&segment->contents, address - segment->address, size) :
+	return segment ? section_cursor(&segment->reader, address - segment->address, size) :
 			 section_cursor(NULL, 0, 0);
 }

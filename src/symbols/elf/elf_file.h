@@ -12,13 +12,13 @@ struct elf_section {
 	uint32_t name_offset, type, link;
 	uint64_t flags, address;
 	uint64_t size; /* as the header has it: also for a section that takes no room in the file */
-	struct section_reader contents;
+	struct section_reader reader;
 };
 
 struct elf_segment {
 	uint32_t type, flags;
 	uint64_t address, memory_size;
-	struct section_reader contents;
+	struct section_reader reader;
 };
 
 struct elf {
@@ -52,14 +52,14 @@ struct elf_section *elf_section_at(struct elf *elf, uint64_t index);
 /* Any part of the file, for the caller to free. */
 struct section_reader elf_stretch(struct elf *elf, uint64_t offset, uint64_t size);
 
-static inline struct section_reader *elf_contents(struct elf_section *section)
+static inline struct section_reader *elf_reader(struct elf_section *section)
 {
-	return section ? &section->contents : NULL;
+	return section ? &section->reader : NULL;
 }
 
 static inline struct cursor elf_cursor(struct elf_section *section)
 {
-	return section_cursor(elf_contents(section), 0, UINT64_MAX);
+	return section_cursor(elf_reader(section), 0, UINT64_MAX);
 }
 
 /* An address, offset or size: 4 or 8 bytes, by the file's class. */

@@ -25,18 +25,16 @@ static bool inflate_exactly(struct bytes packed, uint8_t *into, size_t size)
 	return done;
 }
 
-static bool decompress(struct section_reader *contents)
+static bool decompress(struct section_reader *reader)
 {
-	AUTO_FREE uint8_t *packed = malloc(contents->stored_size);
-	size_t size = contents->size;
+	AUTO_FREE uint8_t *packed = malloc(reader->stored_size);
+	size_t size = reader->size;
 
-	if (!packed ||
-	    !file_image_read(contents->image, contents->offset, contents->stored_size, packed))
+	if (!packed || !file_image_read(reader->image, reader->offset, reader->stored_size, packed))
 		return false;
-	if (contents->compression == COMPRESSION_ZSTD)
-		return ZSTD_decompress(contents->data, size, packed, contents->stored_size) == size;
-	return inflate_exactly((struct bytes){ packed, contents->stored_size }, contents->data,
-			       size);
+	if (reader->compression == COMPRESSION_ZSTD)
+		return ZSTD_decompress(reader->data, size, packed, reader->stored_size) == size;
+	return inflate_exactly((struct bytes){ packed, reader->stored_size }, reader->data, size);
 }
 
 /* For memory that is about to be filled: its page faults would cost more than the reading does. */
@@ -61,113 +59,111 @@ static uint8_t *allocate_aligned(size_t size)
 }
 
 /* Pages that are never read into are never touched, and so take no memory. */
-static bool section_prepare(struct section_reader *contents)
+static bool section_prepare(struct section_reader *reader)
 {
-	if (!file_image_holds(contents->image, contents->offset, contents->stored_size) ||
-	    contents->size / COMPRESSION_RATIO_LIMIT > contents->stored_size)
+	if (!file_image_holds(reader->image, reader->offset, reader->stored_size) ||
+	    reader->size / COMPRESSION_RATIO_LIMIT > reader->stored_size)
 		return false;
-	contents->data = allocate_aligned(contents->size);
-	contents->block_is_read = calloc(contents->size / BLOCK_SIZE + 1, sizeof(bool));
-	if (!contents->data || !contents->block_is_read)
+	reader->data = allocate_aligned(reader->size);
+	reader->block_is_read = calloc(reader->size / BLOCK_SIZE + 1, sizeof(bool));
+	if (!reader->data || !reader->block_is_read)
 		return false;
-	if (contents->compression == COMPRESSION_NONE)
+	if (reader->compression == COMPRESSION_NONE)
 		return true;
 	/* A size that only a damaged header claims must not take memory. */
-	if (contents->size / USUAL_RATIO_LIMIT <= contents->stored_size)
-		expect_filling(contents->data, contents->size);
-	contents->whole = decompress(contents);
-	return contents->whole;
+	if (reader->size / USUAL_RATIO_LIMIT <= reader->stored_size)
+		expect_filling(reader->data, reader->size);
+	reader->whole = decompress(reader);
+	return reader->whole;
 }
 
-static bool read_blocks(struct section_reader *contents, size_t first, size_t limit)
+static bool read_blocks(struct section_reader *reader, size_t first, size_t limit)
 {
 	while (first < limit) {
 		size_t end = first;
 
-		while (end < limit && !contents->block_is_read[end])
+		while (end < limit && !reader->block_is_read[end])
 			end++;
 
-		uint64_t from = first * BLOCK_SIZE, to = MIN(end * BLOCK_SIZE, contents->size);
+		uint64_t from = first * BLOCK_SIZE, to = MIN(end * BLOCK_SIZE, reader->size);
 
-		expect_filling(contents->data + from, from < to ? to - from : 0);
-		if (from < to && !file_image_read(contents->image, contents->offset + from,
-						  to - from, contents->data + from))
+		expect_filling(reader->data + from, from < to ? to - from : 0);
+		if (from < to && !file_image_read(reader->image, reader->offset + from, to - from,
+						  reader->data + from))
 			return false;
-		memset(contents->block_is_read + first, true, end - first);
+		memset(reader->block_is_read + first, true, end - first);
 		first = end + 1;
 	}
 	return true;
 }
 
-struct bytes section_range(struct section_reader *contents, uint64_t offset, uint64_t size)
+struct bytes section_range(struct section_reader *reader, uint64_t offset, uint64_t size)
 {
-	if (!contents || size == 0 || offset > contents->size || size > contents->size - offset)
+	if (!reader || size == 0 || offset > reader->size || size > reader->size - offset)
 		return (struct bytes){ 0 };
-	if (!contents->data && !contents->failed)
-		contents->failed = !section_prepare(contents);
-	if (contents->failed)
+	if (!reader->data && !reader->failed)
+		reader->failed = !section_prepare(reader);
+	if (reader->failed)
 		return (struct bytes){ 0 };
-	if (!contents->whole) {
-		if (!read_blocks(contents, offset / BLOCK_SIZE,
-				 (offset + size - 1) / BLOCK_SIZE + 1))
+	if (!reader->whole) {
+		if (!read_blocks(reader, offset / BLOCK_SIZE, (offset + size - 1) / BLOCK_SIZE + 1))
 			return (struct bytes){ 0 };
-		contents->whole = size == contents->size;
+		reader->whole = size == reader->size;
 	}
-	return (struct bytes){ contents->data + offset, size };
+	return (struct bytes){ reader->data + offset, size };
 }
 
-struct bytes section_whole(struct section_reader *contents)
+struct bytes section_whole(struct section_reader *reader)
 {
-	return section_range(contents, 0, contents ? contents->size : 0);
+	return section_range(reader, 0, reader ? reader->size : 0);
 }
 
-struct cursor section_cursor(struct section_reader *contents, uint64_t offset, uint64_t size)
+struct cursor section_cursor(struct section_reader *reader, uint64_t offset, uint64_t size)
 {
-	uint64_t left = contents && offset < contents->size ? contents->size - offset : 0;
-	struct bytes bytes = section_range(contents, offset, MIN(size, left));
+	uint64_t left = reader && offset < reader->size ? reader->size - offset : 0;
+	struct bytes bytes = section_range(reader, offset, MIN(size, left));
 	struct cursor cursor = cursor_over(bytes.data, bytes.size);
 
-	cursor.swapped = contents && contents->swapped;
+	cursor.swapped = reader && reader->swapped;
 	cursor.failed = !bytes.data;
 	return cursor;
 }
 
-struct cursor section_borrow(struct section_reader *contents, uint64_t offset, uint64_t size,
+struct cursor section_borrow(struct section_reader *reader, uint64_t offset, uint64_t size,
 			     struct output *scratch)
 {
-	if (!contents || contents->whole || contents->compression != COMPRESSION_NONE ||
-	    offset > contents->size || size > contents->size - offset)
-		return section_cursor(contents, offset, size);
+	if (!reader || reader->whole || reader->compression != COMPRESSION_NONE ||
+	    offset > reader->size || size > reader->size - offset)
+		return section_cursor(reader, offset, size);
 	scratch->size = 0;
 
 	char *copy = output_claim(scratch, size);
-	bool is_read =
-		copy && file_image_read(contents->image, contents->offset + offset, size, copy);
+	bool is_read = copy && file_image_read(reader->image, reader->offset + offset, size, copy);
 	struct cursor cursor = cursor_over(copy, is_read ? size : 0);
 
-	cursor.swapped = contents->swapped;
+	cursor.swapped = reader->swapped;
 	cursor.failed = !is_read;
 	return cursor;
 }
 
-const char *section_text(struct section_reader *contents, uint64_t offset)
+const char *section_text(struct section_reader *reader, uint64_t offset)
 {
 	for (uint64_t at = offset;;) {
-		struct cursor block = section_cursor(contents, at, BLOCK_SIZE - at % BLOCK_SIZE);
+		struct cursor block = section_cursor(reader, at, BLOCK_SIZE - at % BLOCK_SIZE);
 
 		if (block.failed)
 			return NULL;
 		if (memchr(block.at, '\0', cursor_left(&block)))
-			return (const char *)contents->data + offset;
+			return (const char *)reader->data + offset;
 		at += cursor_left(&block);
 	}
 }
 
-void section_reader_free(struct section_reader *contents)
+void section_reader_free(struct section_reader *reader)
 {
-	free(TAKE(contents->data));
-	free(TAKE(contents->block_is_read));
-	contents->whole = false;
+	free(TAKE(reader->data));
+	free(TAKE(reader->block_is_read));
+	reader->whole = false;
 }
 
 uint8_t *xz_decompress(struct bytes packed, size_t limit, size_t *size)

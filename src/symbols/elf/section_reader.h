@@ -23,17 +23,18 @@ struct section_reader {
 	bool whole, failed;
 };
 
-/* Each accepts NULL for `contents`, and gives nothing if the range is not all there. */
-struct bytes section_range(struct section_reader *contents, uint64_t offset, uint64_t size);
-struct bytes section_whole(struct section_reader *contents);
-/* Over `size` bytes, or up to the end if that is nearer. It has failed if it cannot be read. */
-struct cursor section_cursor(struct section_reader *contents, uint64_t offset, uint64_t size);
+/* Each accepts NULL for `reader`, and gives nothing if the range is not all there. */
+struct bytes section_range(struct section_reader *reader, uint64_t offset, uint64_t size);
+struct bytes section_whole(struct section_reader *reader);
+/* Over `size` bytes, or up to the end if that is nearer. The cursor has failed if they cannot be
+ * read. */
+struct cursor section_cursor(struct section_reader *reader, uint64_t offset, uint64_t size);
 /* The same for bytes that are read once: they may be in `scratch`, and then are not kept. */
-struct cursor section_borrow(struct section_reader *contents, uint64_t offset, uint64_t size,
+struct cursor section_borrow(struct section_reader *reader, uint64_t offset, uint64_t size,
 			     struct output *scratch);
 /* The string at the offset, or NULL. */
-const char *section_text(struct section_reader *contents, uint64_t offset);
-void section_reader_free(struct section_reader *contents);
+const char *section_text(struct section_reader *reader, uint64_t offset);
+void section_reader_free(struct section_reader *reader);
 
 /* An .xz stream, in memory for the caller to free; NULL if it is damaged or over the limit. */
 uint8_t *xz_decompress(struct bytes packed, size_t limit, size_t *size);

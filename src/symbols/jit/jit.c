@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "symbols/jit_origin.h"
-#include "symbols/process.h"
+#include "symbols/jit/jit_origin.h"
+#include "symbols/locate/process.h"
 
 enum { READ_STEP = 256 * 1024, MIN_GROWTH = 256 * 1024, ENTRY_SIZE_LIMIT = 256 * 1024 * 1024 };
 

@@ -4,7 +4,7 @@
 #include "base/interner.h"
 #include "base/output.h"
 #include "symbols/jit/jit_formats.h"
-#include "symbols/object_set.h"
+#include "symbols/mapping.h"
 
 /* A file that is read as it grows. */
 struct jit_file {
@@ -30,7 +30,7 @@ struct jit {
 	uint64_t first_size; /* what it took over from the generation before */
 	bool finished; /* nothing more will be written */
 
-	/* The last file that was found and not believed, and why: see symbols/jit_origin.h. Or
+	/* The last file that was found and not believed, and why: see symbols/jit/jit_origin.h. Or
 	 * NULL. */
 	const char *refused, *objection;
 	bool has_cycle_times; /* some dump has, so its times are of no use */
@@ -42,7 +42,7 @@ struct jit {
 	bool map_is_late; /* lines are written some time after their code first runs */
 	/* A jitdump has exact times, so its word comes first. */
 	struct jit_table dumped, mapped;
-	struct jit_table inherited; /* from saved names: what the parent had at the fork */
+	struct jit_table inherited; /* from stored names: what the parent had at the fork */
 	struct interner epochs; /* see symbols/jit_object.c */
 };
 

@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
-#include "symbols/kallsyms.h"
+#include "symbols/kernel/kallsyms.h"
 
 enum {
 	JITDUMP_MAGIC = 0x4a695444,

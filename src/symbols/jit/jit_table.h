@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "symbols/object.h"
 #include "symbols/ranges.h"
+#include "symbols/symbol.h"
 
 #define TIME_UNKNOWN UINT64_MAX
 

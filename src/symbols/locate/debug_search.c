@@ -1,4 +1,4 @@
-#include "symbols/debug_search.h"
+#include "symbols/locate/debug_search.h"
 
 #include <stdio.h>
 

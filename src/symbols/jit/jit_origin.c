@@ -1,4 +1,4 @@
-#include "symbols/jit_origin.h"
+#include "symbols/jit/jit_origin.h"
 
 #include <fcntl.h>
 #include <sys/utsname.h>
@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "symbols/process.h"
+#include "symbols/locate/process.h"
 
 /* Files and processes are dated by the tick, and perf's clock is only close to CLOCK_MONOTONIC. */
 #define TICK_SLACK (20 * MILLISECOND)

@@ -6,7 +6,8 @@
 #include "base/build_id.h"
 #include "base/error.h"
 
-/* Told about once a second how a download goes, on any thread; `name` is NULL when it is over. */
+/* Called about once a second with the progress of a download, on any thread; `name` is NULL when it
+ * is over. */
 typedef void download_watcher(const char *name, uint64_t done, uint64_t total);
 
 /* Start with `lock` initialized, and the rest 0 but for `watch`. */

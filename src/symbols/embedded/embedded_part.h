@@ -5,7 +5,7 @@
 #include "symbols/object.h"
 
 /*
- * Appends, in the encoding of embedded_format.h, the saved names that cover an offset which was
+ * Appends, in the encoding of embedded_format.h, the stored names that cover an offset which was
  * given to object_keep(). An object with no such offset is left out.
  */
 MUST_CHECK struct error *embedded_part_write(struct object *const *objects, size_t count,

@@ -1,9 +1,9 @@
-#include "symbols/embedded_format.h"
+#include "symbols/embedded/embedded_format.h"
 
 #include <endian.h>
 #include <zlib.h>
 
-enum { VERSION = 1, GAP_MASK = 0x1f, IS_DUMPED = 0x20, HAS_TIMES = 0x40, IS_INHERITED = 0x80 };
+enum { VERSION = 1, REASON_MASK = 0x1f, IS_DUMPED = 0x20, HAS_TIMES = 0x40, IS_INHERITED = 0x80 };
 
 /* The optional parts that follow an object's names. */
 enum { PART_JIT = 1, PART_DISTINCTIONS = 2 };
@@ -133,8 +133,8 @@ struct error *embedded_names_write(const struct embedded_object *objects, size_t
 	return NULL;
 }
 
-/* A reason that a later version has added is still a gap. */
-static enum unresolved_reason gap_from(uint64_t number)
+/* A reason that a later version has added still means that there is no name. */
+static enum unresolved_reason reason_from(uint64_t number)
 {
 	return number < NAME_GAP_COUNT ? (enum unresolved_reason)number : NAME_NO_SYMBOL;
 }
@@ -142,7 +142,7 @@ static enum unresolved_reason gap_from(uint64_t number)
 static struct embedded_name read_name(struct cursor *input, uint64_t previous_start)
 {
 	uint64_t head = cursor_uleb(input), step = cursor_uleb(input);
-	struct embedded_name name = { .gap = gap_from(head & GAP_MASK),
+	struct embedded_name name = { .gap = reason_from(head & REASON_MASK),
 				      .is_dumped = head & IS_DUMPED,
 				      .is_inherited = head & IS_INHERITED,
 				      .code.by = TIME_UNKNOWN };
@@ -216,7 +216,7 @@ static struct error *read_object(struct cursor input, struct embedded_object *ob
 	cursor_copy(&id, object->build_id.bytes, object->build_id.size);
 	object->fingerprint.size = cursor_uleb(&input);
 	object->fingerprint.checksum = (uint32_t)cursor_uleb(&input);
-	object->absence = gap_from(cursor_uleb(&input));
+	object->absence = reason_from(cursor_uleb(&input));
 	object->runtime = (uint32_t)cursor_uleb(&input);
 	for (uint64_t left = cursor_uleb(&input), start = 0; left > 0 && !input.failed; left--) {
 		TRY(vector_push(&object->names, read_name(&input, start)));

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/object_set.h"
+#include "symbols/mapping.h"
 
 /* NULL if the open file is that of the mapping's process; else why not, as in "is older than". */
 const char *jit_file_objection(const struct object_options *options,

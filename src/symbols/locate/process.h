@@ -1,7 +1,7 @@
 /* The files of a running process, as it sees them from its own namespaces. One thread. */
 #pragma once
 
-#include "symbols/build_match.h"
+#include "symbols/locate/build_match.h"
 
 /* A folder of /proc that leads to the process's root, even if its main thread has exited. */
 struct process_view {
@@ -28,6 +28,6 @@ struct neighbours {
 
 void neighbours_add(struct neighbours *neighbours, int32_t pid);
 
-struct lookup_result process_find_file(const struct build_match *identity,
+struct lookup_result process_find_file(const struct build_match *match,
 				       const struct process_view *view,
 				       const struct neighbours *neighbours);

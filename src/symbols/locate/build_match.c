@@ -1,4 +1,4 @@
-#include "symbols/build_match.h"
+#include "symbols/locate/build_match.h"
 
 #include <errno.h>
 #include <linux/fs.h>
@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "symbols/copy.h"
+#include "symbols/locate/copy.h"
 
 uint64_t wall_time_of(const struct object_options *options, uint64_t time)
 {
@@ -61,10 +61,10 @@ static bool is_mapped_inode(const struct file_image *image, const struct object_
  * A copy can carry an old modification time, so the inode's change time is the evidence. Renaming
  * and deleting set that too, and are forgiven for a file that the process is seen to hold.
  */
-bool build_match_is_rewritten(const struct build_match *identity, const struct stat *status,
+bool build_match_is_rewritten(const struct build_match *match, const struct stat *status,
 			      bool is_held)
 {
-	uint64_t mapped_at = wall_time_of(identity->options, identity->mapping->time);
+	uint64_t mapped_at = wall_time_of(match->options, match->mapping->time);
 	uint64_t changed_at = time_from_timespec(status->st_ctim);
 
 	if (mapped_at == 0 || changed_at <= mapped_at)
@@ -78,10 +78,10 @@ bool build_match_is_rewritten(const struct build_match *identity, const struct s
  * A recording whose mappings have inodes got its build ids as it ended, from whatever was at each
  * path by then. If that file came while it ran, the id is not that of the code that was mapped.
  */
-static bool id_is_of_replacement(const struct build_match *identity, const struct file_image *image)
+static bool id_is_of_replacement(const struct build_match *match, const struct file_image *image)
 {
-	const struct object_options *options = identity->options;
-	const struct object_mapping *mapping = identity->mapping;
+	const struct object_options *options = match->options;
+	const struct object_mapping *mapping = match->mapping;
 	uint64_t changed_at = time_from_timespec(image->status.st_ctim);
 
 	if (options->live || options->embedded_names.size > 0 || mapping->inode == 0 ||
@@ -106,102 +106,102 @@ static bool has_fingerprint(struct file_image *image, struct fingerprint fingerp
 	       checksum == fingerprint.checksum;
 }
 
-static bool is_mapped_file(const struct build_match *identity, struct elf *elf, bool is_held)
+static bool is_mapped_file(const struct build_match *match, struct elf *elf, bool is_held)
 {
-	if (identity->mapping->inode != 0 && !is_mapped_inode(&elf->image, identity->mapping))
+	if (match->mapping->inode != 0 && !is_mapped_inode(&elf->image, match->mapping))
 		return false;
 
 	/* Any later run of perf may have linked a file that has a build id into its cache. */
-	bool is_linked = !identity->options->live && elf->build_id.size > 0 &&
-			 elf->image.status.st_nlink > 1;
+	bool is_linked =
+		!match->options->live && elf->build_id.size > 0 && elf->image.status.st_nlink > 1;
 
-	return !build_match_is_rewritten(identity, &elf->image.status, is_held || is_linked);
+	return !build_match_is_rewritten(match, &elf->image.status, is_held || is_linked);
 }
 
 /* Whether the file that is at the recorded path now came there after the mapping was made. */
-static bool is_replacement(const struct build_match *identity, struct elf *present)
+static bool is_replacement(const struct build_match *match, struct elf *present)
 {
-	const struct object_mapping *mapping = identity->mapping;
+	const struct object_mapping *mapping = match->mapping;
 
-	if (wall_time_of(identity->options, mapping->time) == 0)
+	if (wall_time_of(match->options, mapping->time) == 0)
 		return has_device(&present->image.status, mapping) &&
-		       !is_mapped_file(identity, present, false);
-	return build_match_is_rewritten(identity, &present->image.status, false) &&
-	       !is_mapped_file(identity, present, false);
+		       !is_mapped_file(match, present, false);
+	return build_match_is_rewritten(match, &present->image.status, false) &&
+	       !is_mapped_file(match, present, false);
 }
 
 /* A copy has no inode or time to show, so it is judged by the mapping and by the file at the path.
  */
-static bool copy_may_have_run(const struct build_match *identity, struct elf *copy)
+static bool copy_may_have_run(const struct build_match *match, struct elf *copy)
 {
-	AUTO(elf_close) struct elf *present = elf_open(identity->path);
+	AUTO(elf_close) struct elf *present = elf_open(match->path);
 	const struct stat *status = &copy->image.status;
 
-	if (present && identity->mapping->inode != 0 && is_mapped_file(identity, present, false))
+	if (present && match->mapping->inode != 0 && is_mapped_file(match, present, false))
 		return copy_has_code_of(copy, present);
-	if (!copy_fits_mapping(copy, identity->mapping))
+	if (!copy_fits_mapping(copy, match->mapping))
 		return false;
-	if (!present || !is_replacement(identity, present) || !copy_has_code_of(copy, present))
+	if (!present || !is_replacement(match, present) || !copy_has_code_of(copy, present))
 		return true;
 
 	/* It is the replacement, or a copy of that; unless the same build was put there again. */
 	bool is_present = status->st_dev == present->image.status.st_dev &&
 			  status->st_ino == present->image.status.st_ino;
 
-	return !is_present && !build_match_is_rewritten(identity, status, false) &&
-	       wall_time_of(identity->options, identity->mapping->time) != 0;
+	return !is_present && !build_match_is_rewritten(match, status, false) &&
+	       wall_time_of(match->options, match->mapping->time) != 0;
 }
 
-static bool identity_matches(const struct build_match *identity, struct elf *elf, bool is_held)
+static bool is_match(const struct build_match *match, struct elf *elf, bool is_held)
 {
-	if (identity->build_id.size > 0)
-		return build_id_equal(&elf->build_id, &identity->build_id);
-	if (identity->fingerprint.size > 0)
-		return has_fingerprint(&elf->image, identity->fingerprint);
-	if (identity->options->symfs && !identity->options->live)
-		return copy_may_have_run(identity, elf);
-	return is_mapped_file(identity, elf, is_held);
+	if (match->build_id.size > 0)
+		return build_id_equal(&elf->build_id, &match->build_id);
+	if (match->fingerprint.size > 0)
+		return has_fingerprint(&elf->image, match->fingerprint);
+	if (match->options->symfs && !match->options->live)
+		return copy_may_have_run(match, elf);
+	return is_mapped_file(match, elf, is_held);
 }
 
-bool build_match_try(const struct build_match *identity, const char *path, bool is_held,
-		     struct lookup_result *lookup_result)
+bool build_match_try(const struct build_match *match, const char *path, bool is_held,
+		     struct lookup_result *result)
 {
 	AUTO(elf_close) struct elf *elf = elf_open(path);
 
 	if (!elf && errno == ENOEXEC)
-		elf = elf_open_member(path, identity->mapping->offset);
-	if (elf && identity_matches(identity, elf, is_held))
-		*lookup_result = (struct lookup_result){ .elf = TAKE(elf) };
+		elf = elf_open_member(path, match->mapping->offset);
+	if (elf && is_match(match, elf, is_held))
+		*result = (struct lookup_result){ .elf = TAKE(elf) };
 	else if (elf)
-		lookup_result->gap = NAME_FILE_CHANGED;
-	else if (lookup_result->gap == NAME_NO_FILE && errno == ENOEXEC && !is_held)
-		lookup_result->gap = NAME_FILE_DAMAGED;
+		result->gap = NAME_FILE_CHANGED;
+	else if (result->gap == NAME_NO_FILE && errno == ENOEXEC && !is_held)
+		result->gap = NAME_FILE_DAMAGED;
 	else if (!is_held)
-		lookup_result->number = errno;
-	return lookup_result->elf != NULL;
+		result->number = errno;
+	return result->elf != NULL;
 }
 
-struct lookup_result build_match_search(const struct build_match *identity,
+struct lookup_result build_match_search(const struct build_match *match,
 					const struct debug_search *search)
 {
-	struct lookup_result lookup_result = { .gap = NAME_NO_FILE };
+	struct lookup_result result = { .gap = NAME_NO_FILE };
 	struct path path;
 
-	if (identity->path[0] == '/' &&
-	    !build_match_try(identity, path_format(&path, "%s%s", search->root, identity->path),
-			     false, &lookup_result) &&
+	if (match->path[0] == '/' &&
+	    !build_match_try(match, path_format(&path, "%s%s", search->root, match->path), false,
+			     &result) &&
 	    *search->root)
 		build_match_try(
-			identity,
-			path_format(&path, "%s/%s", search->root, text_base_name(identity->path)),
-			false, &lookup_result);
-	if (lookup_result.elf && identity->build_id.size > 0 && !*search->root &&
-	    id_is_of_replacement(identity, &lookup_result.elf->image)) {
-		elf_close(lookup_result.elf);
+			match,
+			path_format(&path, "%s/%s", search->root, text_base_name(match->path)),
+			false, &result);
+	if (result.elf && match->build_id.size > 0 && !*search->root &&
+	    id_is_of_replacement(match, &result.elf->image)) {
+		elf_close(result.elf);
 		return (struct lookup_result){ .gap = NAME_FILE_CHANGED };
 	}
 
-	if (lookup_result.elf && *search->root && !identity_is_exact(identity))
+	if (result.elf && *search->root && !build_match_is_exact(match))
 		search_note(search,
 			    error_hint(error_new(ERROR_FAILED,
 						 "the recording lacks build ids, so some files "
@@ -209,7 +209,7 @@ struct lookup_result build_match_search(const struct build_match *identity,
 				       "tacho record stores build ids, and so does perf record "
 				       "--buildid-mmap"));
 
-	struct elf *kept = lookup_result.elf ? NULL : search_binary(search, &identity->build_id);
+	struct elf *kept = result.elf ? NULL : search_binary(search, &match->build_id);
 
-	return kept ? (struct lookup_result){ .elf = kept } : lookup_result;
+	return kept ? (struct lookup_result){ .elf = kept } : result;
 }

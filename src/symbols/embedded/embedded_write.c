@@ -1,4 +1,5 @@
 /* Chooses what a recording keeps of an object: the names of the offsets that were sampled. */
+#include "symbols/object.h"
 #include "symbols/private.h"
 
 void object_keep(struct object *object, struct kept_offset kept)
@@ -101,7 +102,7 @@ static struct error *save_jit(struct object *object, struct embedded_object *emb
 {
 	LOCKED(object);
 
-	jit_update(object->jit, !object->identity.options->live);
+	jit_update(object->jit, !object->match.options->live);
 	embedded->absence = jit_is_empty(object->jit) ? NAME_NO_JIT_MAP : NAME_FOUND;
 	embedded->has_cycle_times = object->jit->has_cycle_times;
 	TRY(save_inherited(object, embedded));
@@ -110,9 +111,9 @@ static struct error *save_jit(struct object *object, struct embedded_object *emb
 	return save_sampled(object->jit, &object->jit->mapped, embedded);
 }
 
-static void save_identity(struct object *object, struct embedded_object *embedded)
+static void save_build(struct object *object, struct embedded_object *embedded)
 {
-	if (!object->identity.options->saves_no_build_ids)
+	if (!object->match.options->saves_no_build_ids)
 		embedded->build_id = object_build_id(object);
 
 	LOCKED(object);
@@ -137,7 +138,7 @@ struct error *object_save(struct object *object, struct embedded_object *embedde
 	TRY(save_symbols(object, embedded));
 	if (object->info.kind == OBJECT_LANGUAGE)
 		TRY(language_object_save_files(object, embedded));
-	save_identity(object, embedded);
+	save_build(object, embedded);
 	vector_free(&object->kept);
 	return NULL;
 }

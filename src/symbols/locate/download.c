@@ -1,4 +1,4 @@
-#include "symbols/download.h"
+#include "symbols/locate/download.h"
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>

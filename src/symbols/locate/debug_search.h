@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 
 #include "base/notes.h"
-#include "symbols/download.h"
 #include "symbols/elf/elf_file.h"
+#include "symbols/locate/download.h"
 
 /* What the searches for the objects of one set share. Start with both locks initialized. */
 struct searches {

@@ -7,8 +7,8 @@
 #include <pthread.h>
 
 #include "symbols/binary.h"
-#include "symbols/kallsyms.h"
-#include "symbols/object_set.h"
+#include "symbols/kernel/kallsyms.h"
+#include "symbols/mapping.h"
 
 /* The start of the path of the kernel's own mapping. The symbol at its `offset` follows. */
 #define KERNEL_NAME "[kernel.kallsyms]"

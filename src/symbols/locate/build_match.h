@@ -1,8 +1,8 @@
 /* Decides whether a file is the one that was mapped, and finds the one that is. Any thread. */
 #pragma once
 
-#include "symbols/debug_search.h"
-#include "symbols/object_set.h"
+#include "symbols/locate/debug_search.h"
+#include "symbols/mapping.h"
 
 /* Stands in for the build id of a file that has none. All zeros is none. */
 struct fingerprint {
@@ -20,9 +20,9 @@ struct build_match {
 };
 
 /* Whether it can tell any other file from the one that ran. */
-static inline bool identity_is_exact(const struct build_match *identity)
+static inline bool build_match_is_exact(const struct build_match *match)
 {
-	return identity->build_id.size > 0 || identity->fingerprint.size > 0;
+	return match->build_id.size > 0 || match->fingerprint.size > 0;
 }
 
 struct lookup_result {
@@ -35,11 +35,11 @@ struct lookup_result {
 uint64_t wall_time_of(const struct object_options *options, uint64_t time);
 
 /* Whether the file may have been written to since the mapping was made. */
-bool build_match_is_rewritten(const struct build_match *identity, const struct stat *status,
+bool build_match_is_rewritten(const struct build_match *match, const struct stat *status,
 			      bool is_held);
 /* Takes the file at `path` if it is the one. `is_held` if the process vouches for the path. */
-bool build_match_try(const struct build_match *identity, const char *path, bool is_held,
-		     struct lookup_result *lookup_result);
+bool build_match_try(const struct build_match *match, const char *path, bool is_held,
+		     struct lookup_result *result);
 /* Looks in the file system and the caches. */
-struct lookup_result build_match_search(const struct build_match *identity,
+struct lookup_result build_match_search(const struct build_match *match,
 					const struct debug_search *search);

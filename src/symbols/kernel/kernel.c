@@ -1,4 +1,4 @@
-#include "symbols/kernel.h"
+#include "symbols/kernel/kernel.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -1,4 +1,4 @@
-#include "symbols/embedded_part.h"
+#include "symbols/embedded/embedded_part.h"
 
 #include "symbols/private.h"
 

@@ -1,4 +1,4 @@
-#include "symbols/copy.h"
+#include "symbols/locate/copy.h"
 
 static uint64_t page_end(uint64_t position, uint64_t page)
 {
@@ -15,8 +15,8 @@ static bool fits_with_page(const struct elf *copy, const struct object_mapping *
 		if (segment->type != PT_LOAD)
 			continue;
 
-		uint64_t start = segment->contents.offset & -page;
-		uint64_t end = page_end(segment->contents.offset + segment->contents.size, page);
+		uint64_t start = segment->reader.offset & -page;
+		uint64_t end = page_end(segment->reader.offset + segment->reader.size, page);
 
 		first = first ? first : segment;
 		highest = MAX(highest, segment->address + segment->memory_size);
@@ -29,7 +29,7 @@ static bool fits_with_page(const struct elf *copy, const struct object_mapping *
 			return true;
 	}
 	/* A loader first maps the room for all the segments, as if that were the first one. */
-	return first && mapping->offset == (first->contents.offset & -page) &&
+	return first && mapping->offset == (first->reader.offset & -page) &&
 	       page_end(mapping->size, page) == page_end(highest, page) - (first->address & -page);
 }
 
@@ -49,8 +49,8 @@ bool copy_has_code_of(struct elf *copy, struct elf *original)
 	if (copy->build_id.size > 0 && original->build_id.size > 0)
 		return build_id_equal(&copy->build_id, &original->build_id);
 
-	struct bytes a = section_whole(elf_contents(elf_section(copy, ".text")));
-	struct bytes b = section_whole(elf_contents(elf_section(original, ".text")));
+	struct bytes a = section_whole(elf_reader(elf_section(copy, ".text")));
+	struct bytes b = section_whole(elf_reader(elf_section(original, ".text")));
 
 	return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }

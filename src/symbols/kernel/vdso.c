@@ -1,4 +1,4 @@
-#include "symbols/vdso.h"
+#include "symbols/kernel/vdso.h"
 
 #include "symbols/elf_symbols.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/output.h"
-#include "symbols/object.h"
 #include "symbols/ranges.h"
+#include "symbols/symbol.h"
 
 struct kallsyms {
 	struct output text; /* names point into it */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/elf/elf_file.h"
-#include "symbols/object_set.h"
+#include "symbols/mapping.h"
 
 /* Whether loading the file would have made a mapping with that offset and size. */
 bool copy_fits_mapping(const struct elf *copy, const struct object_mapping *mapping);

@@ -1,4 +1,4 @@
-#include "symbols/process.h"
+#include "symbols/locate/process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -30,7 +30,7 @@ static int32_t folder_next_number(DIR *folder)
 	return -1;
 }
 
-static bool is_shared_with_us(int32_t tid, const char *link)
+static bool is_same_as_ours(int32_t tid, const char *link)
 {
 	struct stat theirs, ours;
 	struct path path;
@@ -48,7 +48,7 @@ static bool view_through(int32_t tid, struct process_view *view)
 	if (tid <= 0 || stat(view->root, &root) != 0)
 		return false;
 	view->tid = tid;
-	view->is_foreign = !is_shared_with_us(tid, "ns/mnt") || !is_shared_with_us(tid, "root");
+	view->is_foreign = !is_same_as_ours(tid, "ns/mnt") || !is_same_as_ours(tid, "root");
 	return true;
 }
 
@@ -144,8 +144,7 @@ void neighbours_add(struct neighbours *neighbours, int32_t pid)
 }
 
 /* Without the privilege for map_files, this is the only way to a memfd or a deleted library. */
-static bool try_fds(const struct build_match *identity, int32_t tid,
-		    struct lookup_result *lookup_result)
+static bool try_fds(const struct build_match *match, int32_t tid, struct lookup_result *result)
 {
 	struct path path, target;
 	AUTO(folder_close) DIR *fds = opendir(path_format(&path, "/proc/%d/fd", tid));
@@ -155,54 +154,53 @@ static bool try_fds(const struct build_match *identity, int32_t tid,
 					  target.text, sizeof(target.text) - 1);
 
 		target.text[MAX(length, 0)] = '\0';
-		if (text_after(target.text, identity->path) &&
-		    build_match_try(identity, path.text, true, lookup_result))
+		if (text_after(target.text, match->path) &&
+		    build_match_try(match, path.text, true, result))
 			return true;
 	}
 	return false;
 }
 
 /* These links may lead to any file by now, so they count only if the mapping can tell. */
-static bool try_held(const struct build_match *identity, int32_t tid,
-		     struct lookup_result *lookup_result)
+static bool try_held(const struct build_match *match, int32_t tid, struct lookup_result *result)
 {
-	const struct object_mapping *mapping = identity->mapping;
+	const struct object_mapping *mapping = match->mapping;
 	struct lookup_result held = { .gap = NAME_NO_FILE };
 	struct path path;
 
-	if (mapping->inode == 0 && identity->build_id.size == 0)
+	if (mapping->inode == 0 && match->build_id.size == 0)
 		return false;
 	path_format(&path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
 		    mapping->start + mapping->size);
-	if (!build_match_try(identity, path.text, true, &held) &&
-	    !build_match_try(identity, path_format(&path, "/proc/%d/exe", tid), true, &held) &&
-	    !try_fds(identity, tid, &held))
+	if (!build_match_try(match, path.text, true, &held) &&
+	    !build_match_try(match, path_format(&path, "/proc/%d/exe", tid), true, &held) &&
+	    !try_fds(match, tid, &held))
 		return false;
-	*lookup_result = held;
+	*result = held;
 	return true;
 }
 
-struct lookup_result process_find_file(const struct build_match *identity,
+struct lookup_result process_find_file(const struct build_match *match,
 				       const struct process_view *view,
 				       const struct neighbours *neighbours)
 {
-	struct lookup_result lookup_result = { .gap = NAME_NO_FILE };
+	struct lookup_result result = { .gap = NAME_NO_FILE };
 	struct path path;
 
-	if (identity->path[0] != '/')
-		return lookup_result;
+	if (match->path[0] != '/')
+		return result;
 	if (view->is_foreign &&
-	    build_match_try(identity, path_format(&path, "%s%s", view->root, identity->path), false,
-			    &lookup_result))
-		return lookup_result;
-	if (build_match_try(identity, identity->path, false, &lookup_result) ||
-	    (view->tid && try_held(identity, view->tid, &lookup_result)))
-		return lookup_result;
-	for (size_t i = 0; i < COUNT_OF(neighbours->pids) && !lookup_result.elf; i++)
-		if (neighbours->pids[i] && (identity->mapping->inode || identity->build_id.size))
-			build_match_try(identity,
+	    build_match_try(match, path_format(&path, "%s%s", view->root, match->path), false,
+			    &result))
+		return result;
+	if (build_match_try(match, match->path, false, &result) ||
+	    (view->tid && try_held(match, view->tid, &result)))
+		return result;
+	for (size_t i = 0; i < COUNT_OF(neighbours->pids) && !result.elf; i++)
+		if (neighbours->pids[i] && (match->mapping->inode || match->build_id.size))
+			build_match_try(match,
 					path_format(&path, "/proc/%d/root%s", neighbours->pids[i],
-						    identity->path),
-					false, &lookup_result);
-	return lookup_result;
+						    match->path),
+					false, &result);
+	return result;
 }

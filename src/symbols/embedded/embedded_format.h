@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/interner.h"
-#include "symbols/build_match.h"
 #include "symbols/jit/jit_table.h"
+#include "symbols/locate/build_match.h"
 
 struct embedded_name {
-	struct jit_code code; /* the name is "" in a gap; only JIT code has times */
+	struct jit_code
+		code; /* the name is "" unless `gap` is NAME_FOUND; only JIT code has times */
 	enum unresolved_reason gap;
 	bool is_dumped; /* from a jitdump */
 	bool is_overloaded; /* these two are as in struct symbol */

@@ -1,9 +1,11 @@
 #include "runtime/runtime.h"
 
 #include "runtime/hotspot/hotspot.h"
+#include "runtime/python/python.h"
 
 static const struct runtime_kind *const kinds[] = {
 	&runtime_hotspot,
+	&runtime_python,
 	NULL,
 };
 

@@ -174,7 +174,8 @@ static enum stack_end walk_frames(struct walker *walker, struct frame_list *list
 		if (UNLIKELY(rule->kind == RULE_FAKE_RETURN))
 			return planted_add(walker, list, *pc);
 		list->frames[list->count++] =
-			(struct walk_frame){ rule, *pc, *sp, !walker->was_interrupted };
+			(struct walk_frame){ rule, *pc, *sp,
+					     !walker->was_interrupted && !rule->is_signal_frame };
 		if (rule->kind < RULE_FROM_SP)
 			return end_at(rule);
 		uint64_t pc_before = *pc, sp_before = *sp;

@@ -42,7 +42,7 @@ DEFINE_CLEANUP(struct child_counts, child_counts_close)
 static struct error *feed_add(struct child_counts *child_counts, uint32_t event, int cpu)
 {
 	struct ring_request request = { cpu, -1, event == NO_ID ? TASK_RING_SIZE : COUNT_RING_SIZE,
-					.wake_at_once = event == NO_ID };
+					.watermark = event == NO_ID ? 1 : 0 };
 	int failure;
 
 	TRY(vector_push(&child_counts->feeds, (struct feed){ .event = event, .sideband = -1 }));

@@ -2,6 +2,10 @@
  * An inherited dummy reports each task's execs, mappings and exit. The kernel removes events, and
  * writes the exit record, after the exec's comm record and before it maps the new program. So an
  * exit that follows an exec with no mapping between is a removal, and never a program's true end.
+ *
+ * Each new task copies one dummy for each CPU, and the counters count that work. So once it passes
+ * a budget, only the targets' own main threads stay watched. A removal from a descendant then shows
+ * as user time that the kernel has billed to our children, and that no inherited event has seen.
  */
 #include "capture/count/exec_watch.h"
 
@@ -10,8 +14,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "capture/open/diagnosis.h"
 #include "capture/open/dummy.h"
 #include "kernel/proc.h"
@@ -19,6 +25,13 @@
 
 enum {
 	RING_SIZE = 64 * 1024,
+	WATERMARK = 4096,
+	/* A copy of a dummy takes about 1 us. The budget is these, and 2% of the tasks' CPU time.
+	 */
+	FREE_COPIES = 1024,
+	NS_FOR_A_COPY = 50000,
+	/* The kernel splits CPU time into user and system time by ticks. */
+	USER_TIME_ERROR_NS = 20000000,
 	/* Past this many dummies, one for each thread and CPU, only main threads are watched. */
 	MAX_DUMMIES = 512,
 	/* No program is loaded and ends this soon, so no lost mapping can lie in between. */
@@ -48,6 +61,13 @@ struct exec_watch {
 	int epoll;
 	VECTOR(struct ring) rings;
 	VECTOR(int) dummies;
+	struct number_set cpus, processes;
+	bool inherits;
+	uint64_t copies; /* of dummies, by new tasks */
+	VECTOR(int)
+		clocks; /* inherited dummies, whose enabled time is the CPU time that was seen */
+	bool has_child; /* the target is our own child */
+	uint64_t billed; /* our children's user time before it began */
 	VECTOR(struct step) steps; /* the records that cannot be judged yet */
 	uint64_t newest; /* the time of the latest record */
 	uint64_t loss_time; /* a record from before it may be missing */
@@ -56,11 +76,11 @@ struct exec_watch {
 	bool has_missed;
 };
 
-static struct event_attr sideband_attr(const struct target *target)
+static struct event_attr sideband_attr(bool inherits)
 {
 	struct event_attr attr = dummy_attr();
 
-	attr.inherit = !target->no_inherit;
+	attr.inherit = inherits;
 	attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.sample_id_all = true;
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	attr.use_clockid = true;
@@ -70,7 +90,7 @@ static struct event_attr sideband_attr(const struct target *target)
 
 static struct error *ring_add(struct exec_watch *watch, const struct event_attr *attr, int cpu)
 {
-	struct ring_request request = { cpu, -1, RING_SIZE, .like = attr };
+	struct ring_request request = { cpu, -1, RING_SIZE, WATERMARK, attr };
 	int failure;
 
 	TRY(vector_extend(&watch->rings, watch->rings.count + 1));
@@ -84,39 +104,103 @@ static struct error *ring_add(struct exec_watch *watch, const struct event_attr 
 	return failure ? error_system(failure, "cannot map a ring") : NULL;
 }
 
-/* A thread that has exited, or that this user may not watch, has no counters either. */
-static struct error *sideband_add(struct exec_watch *watch, struct event_attr attr, int tid,
-				  int cpu)
+static struct error *sideband_open(struct exec_watch *watch, const struct number_set *tids)
 {
-	TRY(vector_push(&watch->dummies, -1));
-	int fd = perf_open(&attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	*vector_last(&watch->dummies) = fd;
-	if (fd == -ESRCH || fd == -EACCES)
-		return NULL;
-	int failure = fd < 0 ? -fd : dummy_ring_connect(vector_last(&watch->rings), fd);
-	return failure ? error_system(failure, "cannot watch thread %d", tid) : NULL;
+	struct event_attr attr = sideband_attr(watch->inherits);
+
+	for (size_t i = 0; i < watch->rings.count; i++) {
+		vector_each(tid, &tids->numbers) {
+			TRY(vector_push(&watch->dummies, -1));
+			int fd = perf_open(&attr, *tid, watch->cpus.numbers.items[i], -1,
+					   PERF_FLAG_FD_CLOEXEC);
+			*vector_last(&watch->dummies) = fd;
+			/* A thread that has exited, or that may not be watched, has no counters
+			 * either. */
+			if (fd == -ESRCH || fd == -EACCES)
+				continue;
+			int failure = fd < 0 ? -fd : dummy_ring_connect(&watch->rings.items[i], fd);
+			if (failure)
+				return error_system(failure, "cannot watch thread %d", *tid);
+		}
+	}
+	return NULL;
+}
+
+static void fds_close(const int *fds, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (fds[i] >= 0)
+			perf_close(fds[i]);
+	}
+}
+
+static struct error *clocks_open(struct exec_watch *watch)
+{
+	struct event_attr attr = dummy_attr();
+
+	attr.inherit = true;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	vector_each(pid, &watch->processes.numbers) {
+		TRY(vector_push(&watch->clocks, -1));
+		*vector_last(&watch->clocks) = perf_open(&attr, *pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	}
+	return NULL;
+}
+
+static uint64_t clocks_read(const struct exec_watch *watch)
+{
+	uint64_t sum = 0, words[2];
+
+	vector_each(fd, &watch->clocks)
+		sum += *fd >= 0 && perf_read(*fd, words, sizeof(words)) == sizeof(words) ?
+			       words[1] :
+			       0;
+	return sum;
+}
+
+static uint64_t children_user_time(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (uint64_t)usage.ru_utime.tv_sec * SECOND +
+	       (uint64_t)usage.ru_utime.tv_usec * MICROSECOND;
 }
 
 static struct error *dummies_open(struct exec_watch *watch, const struct target *target)
 {
-	AUTO_NUMBER_SET struct number_set cpus = { 0 };
 	AUTO_NUMBER_SET struct number_set tids = { 0 };
-	struct event_attr attr = sideband_attr(target);
+	struct event_attr attr = sideband_attr(false);
 
 	if ((watch->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0)
 		return error_system(errno, "cannot watch the rings");
-	TRY(topology_present_cpus(&cpus));
+	watch->inherits = !target->no_inherit;
+	watch->has_child = target->kind == TARGET_COMMAND;
+	watch->billed = children_user_time();
+	TRY(topology_present_cpus(&watch->cpus));
 	TRY(target_threads(target, &tids));
-	if (tids.numbers.count * cpus.numbers.count > MAX_DUMMIES &&
-	    target->kind != TARGET_THREADS) {
-		tids.numbers.count = 0;
-		TRY(target_processes(target, &tids));
-	}
-	vector_each(cpu, &cpus.numbers) {
+	TRY(target->kind == TARGET_THREADS ? target_threads(target, &watch->processes) :
+					     target_processes(target, &watch->processes));
+	vector_each(cpu, &watch->cpus.numbers)
 		TRY(ring_add(watch, &attr, *cpu));
-		vector_each(tid, &tids.numbers)
-			TRY(sideband_add(watch, attr, *tid, *cpu));
-	}
+	if (watch->inherits)
+		TRY(clocks_open(watch));
+	return sideband_open(watch, tids.numbers.count * watch->rings.count > MAX_DUMMIES ?
+					    &watch->processes :
+					    &tids);
+}
+
+/* Closing a dummy removes its copies too. */
+static struct error *budget_keep(struct exec_watch *watch)
+{
+	if (!watch->inherits || watch->copies <= FREE_COPIES ||
+	    watch->copies - FREE_COPIES <= clocks_read(watch) / NS_FOR_A_COPY)
+		return NULL;
+	watch->inherits = false;
+	fds_close(watch->dummies.items, watch->dummies.count);
+	watch->dummies.count = 0;
+	TRY(sideband_open(watch, &watch->processes));
+	watch->loss_time = clock_now();
 	return NULL;
 }
 
@@ -147,6 +231,7 @@ static struct error *record_take(struct exec_watch *watch, const struct record *
 		return NULL;
 	memcpy(&id, (const char *)record + record->size - sizeof(id), sizeof(id));
 	watch->newest = MAX(watch->newest, id.time);
+	watch->copies += record->type == PERF_RECORD_FORK ? watch->rings.count : 0;
 	struct step step = { record->type == PERF_RECORD_MMAP ? STEP_MMAP : STEP_EXIT, id.pid,
 			     id.time };
 	if (record->type == PERF_RECORD_COMM && comm_record_decode(record, &comm) && comm.is_exec) {
@@ -208,7 +293,7 @@ struct error *exec_watch_drain(struct exec_watch *watch)
 	uint64_t complete_until = watch->newest;
 	TRY(rings_read(watch, &overflowed));
 	if (overflowed)
-		watch->loss_time = watch->newest;
+		watch->loss_time = MAX(watch->loss_time, watch->newest);
 	vector_sort(&watch->steps, step_compare);
 	vector_each(step, &watch->steps) {
 		bool has_next = step != vector_last(&watch->steps) && step[1].pid == step->pid &&
@@ -220,7 +305,22 @@ struct error *exec_watch_drain(struct exec_watch *watch)
 			watch->steps.items[kept++] = *step;
 	}
 	watch->steps.count = kept;
-	return NULL;
+	return budget_keep(watch);
+}
+
+/* A child's time is billed when it is reaped, so this finds something only after the command. */
+static struct error *user_time_compare(struct exec_watch *watch)
+{
+	if (watch->inherits || !watch->has_child || watch->clocks.count == 0 ||
+	    watch->tasks.count || watch->has_missed)
+		return NULL;
+
+	uint64_t billed = children_user_time() - watch->billed, seen = clocks_read(watch);
+
+	if (billed <= seen + seen / 16 + USER_TIME_ERROR_NS)
+		return NULL;
+	return vector_push(&watch->tasks,
+			   (struct uncounted_task){ watch->processes.numbers.items[0] });
 }
 
 struct error *exec_watch_settle(struct exec_watch *watch, bool counting)
@@ -228,6 +328,7 @@ struct error *exec_watch_settle(struct exec_watch *watch, bool counting)
 	if (!watch)
 		return NULL;
 	TRY(exec_watch_drain(watch));
+	TRY(user_time_compare(watch));
 	vector_each(task, &watch->tasks) {
 		task->missed |= counting && !task->exited;
 		task->exited |= kill(task->pid, 0) != 0 && errno == ESRCH;
@@ -263,25 +364,29 @@ void exec_watch_lap(struct exec_watch *watch)
 
 void exec_watch_explain(const struct exec_watch *watch, struct notes *notes)
 {
+	const char *quote = watch && *watch->first_missed ? "'" : "";
+
 	if (watch && watch->has_missed)
 		notes_add_as(
 			notes, NOTE_UNCOUNTED,
 			"run tacho as the user that the program runs as (root, for sudo), or count "
 			"whole CPUs with 'tacho stat -a'",
-			"'%s' and all that it starts are not counted: the kernel removes a task's "
+			"%s%s%s and all that it starts are not counted: the kernel removes a "
+			"task's "
 			"counters at the exec of a setuid, setgid or unreadable program, or one "
 			"with file capabilities",
-			watch->first_missed);
+			quote, *quote ? watch->first_missed : "some program", quote);
 }
 
 void exec_watch_close(struct exec_watch *watch)
 {
 	if (!watch)
 		return;
-	vector_each(fd, &watch->dummies) {
-		if (*fd >= 0)
-			perf_close(*fd);
-	}
+	fds_close(watch->dummies.items, watch->dummies.count);
+	fds_close(watch->clocks.items, watch->clocks.count);
+	vector_free(&watch->clocks);
+	number_set_free(&watch->cpus);
+	number_set_free(&watch->processes);
 	vector_each(ring, &watch->rings)
 		dummy_ring_close(ring);
 	cleanup_close(&watch->epoll);

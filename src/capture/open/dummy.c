@@ -18,7 +18,7 @@ int dummy_ring_open(struct ring *ring, const struct ring_request *request)
 	size_t size = dummy_ring_size(request->size);
 
 	attr.disabled = attr.watermark = true;
-	attr.wakeup_watermark = request->wake_at_once ? 1 : (uint32_t)MIN(size / 2, INT32_MAX);
+	attr.wakeup_watermark = request->watermark ?: (uint32_t)MIN(size / 2, INT32_MAX);
 	if (request->like) {
 		attr.use_clockid = request->like->use_clockid;
 		attr.clockid = request->like->clockid;

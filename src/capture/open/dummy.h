@@ -21,7 +21,7 @@ static inline struct event_attr dummy_attr(void)
 struct ring_request {
 	int cpu, tid; /* one of them is -1 */
 	size_t size; /* rounded up to a power of two, and to a page */
-	bool wake_at_once; /* rather than when it is half full */
+	uint32_t watermark; /* the bytes that wake its reader; 0 for half of it */
 	const struct event_attr *like; /* whose clock and direction it has, or NULL */
 };
 

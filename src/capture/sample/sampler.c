@@ -96,7 +96,7 @@ static struct error *ring_add(struct sampler *sampler, const struct fd_slot *fd_
 		.cpu = fd_slot->cpu,
 		.tid = fd_slot->cpu < 0 ? fd_slot->tid : -1,
 		.size = use == RING_SIDEBAND ? sampler->sizes.sideband : sampler->sizes.samples,
-		.wake_at_once = use == RING_SIDEBAND,
+		.watermark = use == RING_SIDEBAND ? 1 : 0,
 		.like = &planned->attr,
 	};
 

@@ -145,3 +145,16 @@ def test_compare_gives_no_ratio_and_fails_the_gate(user, hidden, place):
     assert entries[1]["task-clock"]["ratio"] is None and entries[1]["wall-time"]["ratio"] > 0
     assert f"task-clock of 'env {hidden} 100' was not counted" in result.stderr
     assert user.tacho("compare", "-r", 2, *commands).stdout.count("<not counted>") == 1
+
+
+def test_the_watch_gives_way_to_many_threads_and_still_finds_what_is_missed(user, hidden, build):
+    """Each thread copies a dummy for each CPU, which the counts would otherwise hold."""
+    for name, mode in [("churn", 0o755), ("spin", 0o111)]:
+        shutil.copy(build("churn_then_spin.c", "-pthread"), name)
+        os.chmod(name, mode)
+    whole = user.tacho("stat", "-e", "task-clock", "sh", "-c", "./churn 5000 300; true").stderr
+    assert "not counted" not in whole
+    for script, name in [("./churn 5000 0; ./spin 0 1000; true", "some program"),
+                         ("./churn 5000 0; sleep 0.2; exec ./spin 0 0", "'spin'")]:
+        text = user.tacho("stat", "-e", "task-clock", "sh", "-c", script).stderr
+        assert "<not counted>" in text and f"{name} and all that it starts" in text

@@ -1,7 +1,7 @@
 /* The advice for each reason that a stack is cut. It leaves out what the user has done already. */
 #pragma once
 
-#include "session/quality.h"
+#include "session/state.h"
 #include "wire/recording.h"
 
 /* NULL if nothing would help. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
-#include "session/symbolize.h"
+#include "session/state.h"
 #include "unwind/rule.h"
 
 struct location_state {

@@ -1,6 +1,6 @@
 /* Replaces a live session by one that has only the living processes. */
 #include "session/pipeline.h"
-#include "session/stage.h"
+#include "session/session.h"
 #include "session/survivors.h"
 
 uint64_t session_size(struct session *session)

@@ -17,6 +17,7 @@ core_sources += files(
   'kernel_names.c',
   'process_tracker.c',
   'quality.c',
+  'reasons.c',
   'redaction.c',
   'remap_check.c',
   'session.c',

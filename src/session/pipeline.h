@@ -2,7 +2,6 @@
 #pragma once
 
 #include "session/batch.h"
-#include "session/stage.h"
 #include "session/watch.h"
 #include "wire/group_history.h"
 

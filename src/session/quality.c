@@ -1,52 +1,22 @@
+#include "session/quality.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "session/cut_hints.h"
 #include "session/event_kind.h"
 #include "session/pipeline.h"
+#include "session/symbolize.h"
 
 /* A few samples fall in the middle of every exec and exit; they are marked, but not worth a note.
  */
 enum { NOTABLE_SAMPLES = 3, NOTABLE_PERCENT = 1 };
-
-static const char *const stack_ends[STACK_END_COUNT] = {
-	[STACK_WHOLE] = "whole",
-	[STACK_CUT_COPY] = "stack copy ran out",
-	[STACK_CUT_TOO_LATE] = "thread ran on before it was read",
-	[STACK_CUT_FORBIDDEN] = "memory may not be read",
-	[STACK_CUT_NO_RULE] = "no unwind rule",
-	[STACK_CUT_NO_BINARY] = "binary not found",
-	[STACK_CUT_BAD_FRAME] = "caller not in any code",
-	[STACK_CUT_DEPTH] = "too many frames",
-	[STACK_CUT_OVERLOAD] = "recorder overloaded",
-	[STACK_CUT_NO_REGISTERS] = "no user registers",
-	[STACK_CUT_NOT_SAMPLED] = "stack unknown",
-	[STACK_CUT_NO_FRAME_POINTER] = "no frame pointer",
-	[STACK_CUT_SKID] = "stack taken after a precise sample",
-};
 
 /* Whether the fault lies with the dso of the last frame. */
 static bool is_dsos_fault(unsigned end)
 {
 	return end == STACK_CUT_NO_RULE || end == STACK_CUT_NO_BINARY ||
 	       end == STACK_CUT_NO_FRAME_POINTER;
-}
-
-static const char *const gap_names[NAME_GAP_COUNT] = {
-	[NAME_NO_MAPPING] = "not in any mapping", [NAME_NO_FILE] = "file not found",
-	[NAME_FILE_CHANGED] = "file has changed", [NAME_FILE_DAMAGED] = "file is damaged",
-	[NAME_NO_SYMBOL] = "no symbol",		  [NAME_NO_JIT_MAP] = "no JIT map",
-	[NAME_AMBIGUOUS] = "ambiguous JIT map",	  [NAME_KERNEL_HIDDEN] = "kernel addresses hidden",
-};
-
-const char *stack_end_name(enum stack_end end)
-{
-	return stack_ends[end];
-}
-
-const char *unresolved_reason_name(enum unresolved_reason gap)
-{
-	return gap_names[gap] ? gap_names[gap] : "no name";
 }
 
 struct error *quality_count_sample(struct session *session, const struct item *item)
@@ -150,7 +120,7 @@ static void cuts_describe(const struct recording *recording, const struct qualit
 	notes_add(notes, cut_hint(recording, quality, most),
 		  "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) are cut%s: %s%s%s", cut,
 		  quality->samples, percent_of(quality, cut),
-		  quality->stack_ends[most] == cut ? "" : ", most of them", stack_ends[most],
+		  quality->stack_ends[most] == cut ? "" : ", most of them", stack_end_name(most),
 		  in_dso ? " for " : "", in_dso ? quality->worst_cut.name : "");
 }
 

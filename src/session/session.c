@@ -1,8 +1,8 @@
 /* Keeps batches in flight, and hands out their records in order. */
+#include "session/session.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "session/pipeline.h"
-#include "session/stage.h"
 
 static unsigned threads_wanted(const struct session_options *options)
 {

@@ -1,4 +1,5 @@
 #include "session/stage.h"
+
 #include "session/pipeline.h"
 
 void session_add_stage(struct session *session, struct stage *stage)

@@ -7,23 +7,6 @@
 
 #include "session/session.h"
 
-struct stage {
-	/* Gives the next item, which is valid until the next call. It calls stage_input(). */
-	struct error *(*next)(struct stage *stage, const struct item **item);
-	/*
-	 * `session` is a new generation. The stage carries what it holds into it, or forgets it,
-	 * while the old one can still be read. May be NULL.
-	 */
-	struct error *(*rotate)(struct stage *stage);
-	/* Adds notes on how far its results can be trusted. May be NULL. */
-	void (*describe)(const struct stage *stage, struct notes *notes);
-	void (*close)(struct stage *stage);
-
-	/* The session sets these. */
-	struct session *session;
-	struct stage *input; /* NULL for the first */
-};
-
 /* The session takes the stage. Call it before the first item. */
 void session_add_stage(struct session *session, struct stage *stage);
 MUST_CHECK struct error *stage_input(struct stage *stage, const struct item **item);

@@ -1,4 +1,6 @@
 /* The name stage. Any thread looks up symbols; the owner turns the results into ids. */
+#include "session/symbolize.h"
+
 #include "session/pipeline.h"
 #include "symbols/symbol_name.h"
 

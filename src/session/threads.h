@@ -5,7 +5,7 @@
 #include "base/interner.h"
 #include "session/address_space.h"
 #include "session/command_index.h"
-#include "session/session.h"
+#include "session/state.h"
 
 struct process {
 	int32_t pid;

@@ -1,4 +1,5 @@
 /* The keys for the memory that a sampled instruction touched. */
+#include "session/session.h"
 #include <inttypes.h>
 
 #include "analysis/data_source.h"

@@ -9,7 +9,6 @@ import shutil
 import signal
 import subprocess
 import termios
-import time
 
 import pytest
 
@@ -131,7 +130,7 @@ def test_intervals_sum_to_the_summary(build):
 
 def test_no_interval_ends_before_it_is_due():
     """tests/unit/test_control.c shows that a late one does not delay the rest."""
-    rows = counts.json_rows(stat("-I20", "--interval-count", 10, "-j", "-e", "faults", "sleep", 100))
+    rows = counts.json_rows(stat("-I20", "--interval-count", 10, "-j", "-e", "faults", "sleep", 99))
     assert len(rows) == 10
     assert all(row["interval"] >= 0.02 * due for due, row in enumerate(rows, 1))
 

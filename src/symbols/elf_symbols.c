@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
-#include "unwind/code_rule.h"
+#include "unwind/code.h"
 
 static size_t entry_size(const struct elf *elf)
 {

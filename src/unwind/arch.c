@@ -46,7 +46,8 @@ bool registers_load(struct registers *registers, const struct unwind_arch *arch,
 	const uint64_t *value = sampled->values;
 
 	registers->known = 0;
-	if (unwind_arch_for_abi(arch, sampled->abi) != arch)
+	if (sampled->abi !=
+	    (arch->word_size == 4 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64))
 		return false;
 	for (uint64_t mask = sampled->mask; mask; mask &= mask - 1, value++) {
 		size_t bit = (size_t)__builtin_ctzll(mask);

@@ -5,6 +5,7 @@ core_sources += files(
   'cfi_row.c',
   'cfi_table.c',
   'cfi_value.c',
+  'code.c',
   'code_rule.c',
   'epilogue_scan.c',
   'heuristic.c',

@@ -1,7 +1,8 @@
 /* The two ways to learn a frame's layout by following its code. */
 #pragma once
 
-#include "unwind/code_rule.h"
+#include "unwind/code.h"
+#include "unwind/rule.h"
 
 enum scan_result {
 	SCAN_TELLS, /* the rule has its offsets, and `is_scanned` */

@@ -12,7 +12,7 @@ static int order(const void *a, const void *b)
 	return *(const int *)a - *(const int *)b;
 }
 
-__attribute__((noipa)) int sorter(void)
+__attribute__((noinline)) int sorter(void)
 {
 	for (int i = 0; i < COUNT; i++)
 		values[i] = rand() >> 4;
@@ -20,7 +20,7 @@ __attribute__((noipa)) int sorter(void)
 	return 1;
 }
 
-__attribute__((noipa)) int printer(void)
+__attribute__((noinline)) int printer(void)
 {
 	char text[99];
 
@@ -31,7 +31,7 @@ __attribute__((noipa)) int printer(void)
 	return 1;
 }
 
-__attribute__((noipa)) void *work(void *unused)
+__attribute__((noinline)) void *work(void *unused)
 {
 	for (int i = 0; i < 8; i++) {
 		sorter();

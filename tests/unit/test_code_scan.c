@@ -2,6 +2,7 @@
 #include <link.h>
 
 #include "unit.h"
+#include "unwind/code_rule.h"
 #include "unwind/scan.h"
 
 struct tally {
@@ -120,7 +121,7 @@ static void scan_from_entry(const struct code_site *site, struct unwind_rule *ru
 
 TEST(the_prologues_of_libc_tell_what_its_tables_do)
 {
-	if (ARCH_HOST != ARCH_X86_64)
+	if (unwind_arch_of(ARCH_HOST)->link != NO_REGISTER)
 		skip();
 	libc_compare(scan_from_entry);
 }

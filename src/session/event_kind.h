@@ -3,17 +3,42 @@
 
 #include "base/text.h"
 #include "wire/recording.h"
+#include "wire/wait.h"
 
 /* Whether the event's periods are nanoseconds that a thread spent blocked. */
 static inline bool recorded_is_off_cpu(const struct recorded_event *event)
 {
-	return text_after(event->name, "offcpu-time") != NULL;
+	return text_after(event->name, OFF_CPU_EVENT_NAME) != NULL;
+}
+
+/* Whether the event's periods are nanoseconds that a thread waited for a CPU. */
+static inline bool recorded_is_runnable(const struct recorded_event *event)
+{
+	return text_equal(event->name, RUNNABLE_EVENT_NAME);
+}
+
+/* Whether the event's periods are a thread's wall time off the CPUs, blocked or runnable. */
+static inline bool recorded_is_wait(const struct recorded_event *event)
+{
+	return recorded_is_off_cpu(event) || recorded_is_runnable(event);
+}
+
+/* Whether the event's periods are nanoseconds for which a lock's holder kept others blocked. */
+static inline bool recorded_is_lock_held(const struct recorded_event *event)
+{
+	return text_equal(event->name, LOCK_HELD_EVENT_NAME);
+}
+
+/* Whether the event's samples are made by the off-CPU stage: see wire/wait.h. */
+static inline bool recorded_has_wait_facts(const struct recorded_event *event)
+{
+	return recorded_is_wait(event) || recorded_is_lock_held(event);
 }
 
 /* Whether the event's periods are nanoseconds on a CPU. */
 static inline bool recorded_is_clock(const struct recorded_event *event)
 {
-	return attr_is_clock(&event->attr) && !recorded_is_off_cpu(event);
+	return attr_is_clock(&event->attr) && !recorded_has_wait_facts(event);
 }
 
 /* Whether the event has no samples, and only carries sideband records. */

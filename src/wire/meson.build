@@ -11,4 +11,5 @@ core_sources += files(
   'stat.c',
   'tracepoint.c',
   'tracing.c',
+  'wait.c',
 )

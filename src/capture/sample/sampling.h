@@ -9,8 +9,7 @@
 #include "capture/open/plan.h"
 #include "capture/sample/sampling_parse.h"
 #include "event/parse.h"
-
-#define OFF_CPU_EVENT_NAME "offcpu-time"
+#include "wire/wait.h"
 
 /* All zeros samples the instruction pointer 4,000 times a second. */
 struct sampling_options {

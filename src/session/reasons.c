@@ -13,6 +13,7 @@ static const char *const stack_ends[STACK_END_COUNT] = {
 	[STACK_CUT_NO_REGISTERS] = "no user registers",
 	[STACK_CUT_NOT_SAMPLED] = "stack unknown",
 	[STACK_CUT_NO_FRAME_POINTER] = "no frame pointer",
+	[STACK_CUT_LANDING] = "exception is landing",
 	[STACK_CUT_SKID] = "stack taken after a precise sample",
 };
 

@@ -1,3 +1,5 @@
+#include "unwind/walk.h"
+
 #include "unwind/heuristic.h"
 
 /* Code that switches stacks may step to a lower address, but a loop must not do so for ever. */
@@ -148,6 +150,8 @@ static enum stack_end end_at(const struct unwind_rule *rule)
 {
 	if (rule->kind == RULE_OUTERMOST)
 		return STACK_WHOLE;
+	if (rule->kind == RULE_LANDING)
+		return STACK_CUT_LANDING;
 	return rule->kind == RULE_NO_BINARY ? STACK_CUT_NO_BINARY : STACK_CUT_BAD_FRAME;
 }
 

@@ -1,7 +1,7 @@
 /* The state of one walk, shared by the files that take its steps. */
 #pragma once
 
-#include "unwind/walk.h"
+#include "unwind/walk_input.h"
 
 struct walker {
 	const struct walk_input *input;

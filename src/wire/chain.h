@@ -26,6 +26,7 @@ enum stack_end {
 	STACK_CUT_TOO_LATE =
 		11, /* the copy ran out, and the thread ran on before the rest was read */
 	STACK_CUT_FORBIDDEN = 12, /* the copy ran out, and this user may not read the rest */
+	STACK_CUT_LANDING = 13, /* an exception that is landing has overwritten the callers */
 	STACK_END_COUNT,
 };
 

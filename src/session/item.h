@@ -111,3 +111,6 @@ struct source_frames {
 	const struct source_frame *frames; /* innermost first; the last is names_function()'s */
 	uint32_t count; /* at least 1 */
 };
+
+/* Appends a sample's frames as the words of a stored chain (wire/chain.h). */
+void item_write_chain(const struct item *item, struct output *output);

@@ -17,8 +17,6 @@ MUST_CHECK struct error *session_next(struct session *session, const struct item
 /* Any other address in the current sample's process: a branch's end, or its data address. */
 MUST_CHECK struct error *session_locate(struct session *session, uint64_t address,
 					const struct location **location);
-/* Appends the current sample's frames as the words of a stored chain (wire/chain.h). */
-void item_write_chain(const struct item *item, struct output *output);
 
 /* Roughly the bytes that the session holds, with its objects. */
 uint64_t session_size(struct session *session);

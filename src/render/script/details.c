@@ -4,6 +4,7 @@
 #include "analysis/data_source.h"
 #include "base/escape.h"
 #include "render/script/writer.h"
+#include "session/session.h"
 
 enum { DATA_SOURCE_WIDTH = 60 };
 

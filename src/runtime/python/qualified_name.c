@@ -19,7 +19,7 @@ enum {
 	WRAPPED = 16, /* in a cell, a class method and a static method; a property has three */
 };
 
-enum { CO_NESTED = 0x10, IS_HEAP_TYPE = 1 << 9 };
+enum { CO_OPTIMIZED = 1, CO_NESTED = 0x10, IS_HEAP_TYPE = 1 << 9 };
 #define IS_TYPE_SUBCLASS (UINT64_C(1) << 31)
 
 /* The program waits while the search runs, once for each function. */
@@ -34,6 +34,7 @@ struct search {
 	struct function_layout function;
 	uint64_t code, file;
 	uint32_t first_line;
+	bool is_nested;
 	uint64_t key; /* under which a dict is expected to hold the function; 0 if under any */
 	int32_t visits_left, entries_left;
 };
@@ -111,7 +112,7 @@ static uint64_t function_search(struct search *search, uint64_t function, int de
 	uint64_t count = closure ? tuple_size(search, closure) : 0, found = 0;
 
 	/* functools.wraps renames a nested function, so its name comes from the constants. */
-	if (!search->key)
+	if (search->is_nested)
 		found = constants_search(search, code, 0);
 	else if (code == search->code)
 		found = word_at(search, function + search->function.qualified_name);
@@ -177,17 +178,25 @@ uint64_t python_qualified_name(struct python_reader *reader, const struct python
 {
 	static const struct function_layout layouts[] = { { 16, 104, 48 }, { 48, 40, 72 } };
 	struct look *look = reader->look;
-	bool is_nested = look_u32(look, frame->code + CODE_FLAGS) & CO_NESTED;
+	uint32_t flags = look_u32(look, frame->code + CODE_FLAGS);
+	uint64_t globals = look_u64(look, frame->address + FRAME_GLOBALS), found = 0;
 	struct search search = { reader,
 				 layouts[reader->layout.minor - PYTHON_MIN_MINOR],
 				 frame->code,
 				 look_u64(look, frame->code + reader->layout.code.file),
 				 look_u32(look, frame->code + reader->layout.code.first_line),
-				 is_nested ? 0 : name,
+				 flags & CO_NESTED,
+				 name,
 				 MAX_VISITS,
 				 MAX_ENTRIES };
-	uint64_t found = dict_search(&search, look_u64(look, frame->address + FRAME_GLOBALS), 0);
 
+	/* The body of a module or a class is no function. */
+	if (!(flags & CO_OPTIMIZED))
+		return 0;
+	if (!search.is_nested)
+		found = dict_search(&search, globals, 0);
+	search.key = 0;
+	found = found ?: dict_search(&search, globals, 0);
 	/* The search has used the file's buffer. */
 	reader->file_address = 0;
 	return found;

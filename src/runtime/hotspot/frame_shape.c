@@ -2,7 +2,8 @@
 
 #include "unwind/scan.h"
 
-enum { WORD = sizeof(uint64_t), RECORD_SIZE = 2 * WORD, MAX_PROLOGUE = 256, MAX_EPILOGUE = 96 };
+enum { WORD = sizeof(uint64_t), RECORD_SIZE = 2 * WORD };
+enum { MAX_PROLOGUE = 256, MAX_EPILOGUE = 96, MAX_ADAPTER = 1024 };
 
 struct frame_shape frame_shape_full(const struct blob *blob)
 {
@@ -91,6 +92,24 @@ struct frame_shape frame_shape_of_nmethod(struct look *look, const struct blob *
 	if (pc < nmethod->frame_complete && pc - nmethod->verified_entry <= MAX_PROLOGUE)
 		return prologue_shape(look, nmethod, pc);
 	return body_shape(look, nmethod, pc);
+}
+
+/* An adapter has not touched the stack while it has yet to pop the return address. */
+struct frame_shape frame_shape_of_adapter(struct look *look, const struct blob *adapter,
+					  uint64_t pc)
+{
+	uint8_t bytes[MAX_ADAPTER];
+	struct cursor code = code_read(look, pc, adapter->end, bytes, sizeof(bytes));
+
+	while (cursor_left(&code) > 0) {
+		struct instruction next = look->arch->decode(&code);
+
+		if (next.effect == EFFECT_MOVE_SP && next.amount == WORD)
+			return FRAME_SHAPE_BARE;
+		if (next.effect == EFFECT_JUMP_INDIRECT)
+			break;
+	}
+	return (struct frame_shape){ 0 };
 }
 
 struct frame_shape frame_shape_of_stub(struct look *look, const struct blob *stub, uint64_t pc,

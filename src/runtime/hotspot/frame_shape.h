@@ -15,8 +15,10 @@ struct frame_shape {
 
 /* The blob's frame between its prologue and its epilogue, as at each call that has debug data. */
 struct frame_shape frame_shape_full(const struct blob *blob);
-/* These two read the code around the address. */
+/* These read the code around the address. */
 struct frame_shape frame_shape_of_nmethod(struct look *look, const struct blob *nmethod,
+					  uint64_t pc);
+struct frame_shape frame_shape_of_adapter(struct look *look, const struct blob *adapter,
 					  uint64_t pc);
 struct frame_shape frame_shape_of_stub(struct look *look, const struct blob *stub, uint64_t pc,
 				       bool is_return);

@@ -55,16 +55,16 @@ static bool frame_move(struct runtime_frame *frame, uint64_t pc, uint64_t sp, ui
 	return true;
 }
 
-/* Only a stub can have been called by native code, whose return addresses the walk checks. */
+/* A return address in native code is left for the walk to check. */
 static bool step_by_shape(struct java_walk *walk, struct runtime_frame *frame,
-			  struct frame_shape shape, bool is_stub)
+			  struct frame_shape shape, bool may_be_native)
 {
 	if (shape.has_record ? !is_on_stack(frame, frame->fp) : shape.size == 0)
 		return false;
 	uint64_t sp = shape.has_record ? frame->fp + 2 * WORD : frame->sp + shape.size;
 	uint64_t fp_depth = shape.has_record ? 2 * WORD : shape.fp_depth;
 	uint64_t pc = word_at(frame, sp, -1);
-	bool is_native = is_stub && pc && !code_heap_of(walk->jvm.vm, pc);
+	bool is_native = may_be_native && pc && !code_heap_of(walk->jvm.vm, pc);
 
 	return (is_native || is_return_site(walk, pc)) &&
 	       frame_move(frame, pc, sp, fp_depth ? word_at(frame, sp - fp_depth, 0) : frame->fp);
@@ -139,14 +139,35 @@ static bool step_out_of_interpreter(struct java_walk *walk, struct runtime_frame
 	return is_return_site(walk, pc) && frame_move(frame, pc, sp, word_at(frame, fp, SLOT_FP));
 }
 
-static bool step_out_of_stub(struct java_walk *walk, struct runtime_frame *frame,
-			     struct frame_shape shape)
+/* Code that makes no frame record leaves fp at that of the nearest interpreted frame. */
+static bool fp_is_interpreters(struct java_walk *walk, const struct runtime_frame *frame)
 {
-	/* Where the code did not tell, a return address on top of the stack shows a bare frame. */
-	if (shape.has_record && !frame->is_return &&
-	    step_by_shape(walk, frame, FRAME_SHAPE_BARE, false))
-		return true;
-	return step_by_shape(walk, frame, shape, true);
+	struct method method;
+
+	return frame->fp - frame->sp >= -SLOT_BYTECODE * WORD &&
+	       word_at(frame, frame->fp, SLOT_CALLER_SP) > frame->fp &&
+	       method_find(&walk->jvm, word_at(frame, frame->fp, SLOT_METHOD), &method);
+}
+
+static bool step_out_of_stub(struct java_walk *walk, struct runtime_frame *frame,
+			     struct site_facts stub)
+{
+	if (stub.shape.has_record && frame->pc != walk->jvm.vm->call_stub_return) {
+		/* The code did not tell. A return address on top of the stack shows a bare frame.
+		 */
+		if (!frame->is_return && step_by_shape(walk, frame, FRAME_SHAPE_BARE, false))
+			return true;
+		if (fp_is_interpreters(walk, frame))
+			return false;
+	}
+	return step_by_shape(walk, frame, stub.shape, stub.may_have_native_caller);
+}
+
+static bool step_out_of_adapter(struct java_walk *walk, struct runtime_frame *frame,
+				struct frame_shape shape)
+{
+	return shape.size && !frame->is_return ? step_by_shape(walk, frame, shape, false) :
+						 step_out_of_entry(walk, frame);
 }
 
 static bool site_load(struct java_walk *walk, const struct runtime_frame *frame)
@@ -179,10 +200,10 @@ enum runtime_step java_walk_step(struct java_walk *walk, struct runtime_frame *f
 	if (walk->was_interpreted)
 		is_done = step_out_of_interpreter(walk, frame);
 	else if (facts->kind == BLOB_ADAPTER)
-		is_done = step_out_of_entry(walk, frame);
+		is_done = step_out_of_adapter(walk, frame, facts->shape);
 	else if (facts->kind == BLOB_NMETHOD)
 		is_done = step_by_shape(walk, frame, facts->shape, false);
 	else
-		is_done = step_out_of_stub(walk, frame, facts->shape);
+		is_done = step_out_of_stub(walk, frame, *facts);
 	return is_done ? RUNTIME_STEP_DONE : RUNTIME_STEP_FAILED;
 }

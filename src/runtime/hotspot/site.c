@@ -52,6 +52,7 @@ static bool stub_site_read(struct jvm_look *jvm, const struct blob *stub, struct
 {
 	struct site_facts *facts = &site->facts;
 
+	facts->may_have_native_caller = stub->kind == BLOB_STUB && stub->frame_size == 0;
 	/* The call stub only enters Java code, so it is left out as the interpreter is. */
 	if (facts->is_return && facts->pc == jvm->vm->call_stub_return) {
 		facts->shape.has_record = true;
@@ -61,7 +62,9 @@ static bool stub_site_read(struct jvm_look *jvm, const struct blob *stub, struct
 		return false;
 	if (facts->is_return && stub->frame_size > sizeof(uint64_t))
 		facts->shape = frame_shape_full(stub);
-	else if (stub->kind != BLOB_ADAPTER)
+	else if (stub->kind == BLOB_ADAPTER)
+		facts->shape = frame_shape_of_adapter(jvm->look, stub, facts->pc);
+	else
 		facts->shape = frame_shape_of_stub(jvm->look, stub, facts->pc, facts->is_return);
 
 	uint64_t function = look_function(

@@ -9,6 +9,7 @@ struct site_facts {
 	bool is_return;
 	uint8_t kind; /* enum blob_kind */
 	bool is_deopt_handler; /* the frame has the true address, at `original_pc_offset` */
+	bool may_have_native_caller;
 	uint8_t frame_count; /* 0 in the interpreter, whose frame says which method it runs */
 	int32_t original_pc_offset;
 	struct frame_shape shape;

@@ -12,6 +12,7 @@ struct look {
 	bool keeps_interpreter; /* the user wants the frames of the interpreter's own loop too */
 	void *scratch; /* see struct runtime_kind */
 	enum stack_end end; /* how the walk ended; describe() may change it */
+	struct walk_code *code; /* the process's, for rules and for the bytes of its binaries */
 
 	/* The rest is for look.c. */
 	struct bytes stack; /* the kernel's copy, from the stack pointer up */

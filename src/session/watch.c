@@ -178,9 +178,10 @@ static void process_walk(const struct watch *watch, const struct watched *watche
 	struct code_view code = code_view_of(&walker->cache, &watched->space);
 	struct registers registers = { 0 };
 	struct look look = {
-		watch->arch,	  sample->sample_id.pid,	 sample->sample_id.tid,
-		&registers,	  watch->keeps_interpreter,	 .stack = sample->stack,
-		.memory = memory, .functions = watch->functions, .words = chain
+		watch->arch,	   sample->sample_id.pid,	  sample->sample_id.tid,
+		&registers,	   watch->keeps_interpreter,	  .stack = sample->stack,
+		.memory = memory,  .functions = watch->functions, .words = chain,
+		.code = &code.code
 	};
 	struct walk_input input = { watch->arch, &code.code, &registers, sample->stack,
 				    .memory = memory };

@@ -19,4 +19,13 @@ core_sources += files(
   'python/text.c',
   'python/thread.c',
   'runtime.c',
+  'v8/code.c',
+  'v8/function.c',
+  'v8/heap.c',
+  'v8/layout.c',
+  'v8/leaf.c',
+  'v8/script.c',
+  'v8/site.c',
+  'v8/steps.c',
+  'v8/v8.c',
 )

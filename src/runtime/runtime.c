@@ -2,10 +2,12 @@
 
 #include "runtime/hotspot/hotspot.h"
 #include "runtime/python/python.h"
+#include "runtime/v8/v8.h"
 
 static const struct runtime_kind *const kinds[] = {
 	&runtime_hotspot,
 	&runtime_python,
+	&runtime_v8,
 	NULL,
 };
 

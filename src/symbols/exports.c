@@ -1,5 +1,6 @@
 /* The symbols that a binary exports, its variables too. They outlast stripping. */
 #include "symbols/elf_symbols.h"
+#include "symbols/object.h"
 #include "symbols/private.h"
 
 static struct symbol_table exports_of(struct object *object)

@@ -47,6 +47,7 @@ core_sources += files(
   'ranges.c',
   'runtime.c',
   'simpleperf.c',
+  'stored_names.c',
   'symbol_name.c',
   'uprobe_offset.c',
 )

@@ -1,5 +1,7 @@
 #include "wire/wait.h"
 
+#include <string.h>
+
 bool wait_facts_decode(struct bytes raw, struct wait_facts *facts)
 {
 	static const size_t flags[] = { offsetof(struct wait_facts, is_unfinished),

@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "kernel/proc.h"
 
 static void folder_close(DIR *folder)
 {
@@ -68,12 +67,37 @@ struct process_view process_view_of(int32_t pid, int32_t tid)
 	return (struct process_view){ 0 };
 }
 
+/* The field of /proc/PID/stat with that number in proc(5), from the third on; or NULL. */
+static const char *stat_field(int32_t pid, int number, struct output *fields)
+{
+	enum { NAME_FIELD = 2 };
+	struct path path;
+
+	if (!fields->size &&
+	    error_discard(file_read(path_format(&path, "/proc/%d/stat", pid), 1 << 16, fields)))
+		return NULL;
+
+	const char *at = strrchr(output_string(fields), ')');
+
+	for (int field = NAME_FIELD; at && field < number; field++)
+		at = strchr(at + 1, ' ');
+	return at ? at + 1 : NULL;
+}
+
 /* /proc may hide other users' processes, which kill() does not. */
 bool process_is_gone(int32_t pid)
 {
+	enum { STATE_FIELD = 3, THREADS_FIELD = 20 };
+	AUTO_OUTPUT struct output fields = { 0 };
+
 	if (kill(pid, 0) != 0)
 		return errno == ESRCH;
-	return proc_state(pid) == 'Z' && proc_has_exited(pid, false);
+
+	/* A main thread stays a zombie for as long as the others run. */
+	const char *threads = stat_field(pid, THREADS_FIELD, &fields);
+
+	return threads && strtol(threads, NULL, 10) <= 1 &&
+	       *stat_field(pid, STATE_FIELD, &fields) == 'Z';
 }
 
 int32_t process_inner_pid(int32_t pid)
@@ -96,17 +120,10 @@ int32_t process_inner_pid(int32_t pid)
 
 uint64_t process_start_time(int32_t pid)
 {
-	enum { START_FIELD = 22, NAME_FIELD = 2 };
+	enum { START_FIELD = 22 };
 	AUTO_OUTPUT struct output fields = { 0 };
-	struct path path;
+	const char *at = stat_field(pid, START_FIELD, &fields);
 
-	if (error_discard(file_read(path_format(&path, "/proc/%d/stat", pid), 1 << 16, &fields)))
-		return 0;
-
-	const char *at = strrchr(output_string(&fields), ')');
-
-	for (int field = NAME_FIELD; at && field < START_FIELD; field++)
-		at = strchr(at + 1, ' ');
 	if (!at)
 		return 0;
 

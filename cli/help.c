@@ -43,16 +43,14 @@ static void write_option(const struct cli_option *option, struct output *output)
 
 /* Options that do nothing, or are refused, are left to the manual. */
 static void write_table(const struct command *command, const struct option_table *table,
-			struct output *output)
+			const char **title, struct output *output)
 {
-	bool titled = false;
-
 	option_each(option, table) {
 		if (option->type == OPTION_IGNORED || option->type == OPTION_REFUSED)
 			continue;
-		if (!titled)
+		if (strcmp(*title, table->title) != 0)
 			output_format(output, "\n%s:\n", table->title);
-		titled = true;
+		*title = table->title;
 		struct cli_option row = option_among(command->tables, option);
 		write_option(&row, output);
 	}
@@ -70,8 +68,9 @@ void help_write_command(const struct command *command, struct output *output)
 	}
 	output_char(output, '\n');
 	write_filled(output, command->description, 0);
+	const char *title = "";
 	option_table_each(table, command->tables)
-		write_table(command, table, output);
+		write_table(command, table, &title, output);
 }
 
 void help_write_overview(struct output *output)

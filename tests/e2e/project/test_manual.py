@@ -74,3 +74,11 @@ def test_every_function_and_member_of_the_library_is_described():
     members = re.findall(r"\w+", "".join(re.findall(r"(?ms)^(?:struct|enum) \w+ \{(.*?)^\}", code)))
     shown = "".join(sections(page).get("TYPES", "") for page in pages.values())
     assert members and set(members) <= set(re.findall(r"\w+", shown))
+
+
+def test_no_help_text_repeats_a_heading():
+    commands = re.findall(r"^  (\S+)  ", support.tacho("help").stdout, re.M)
+    assert "record" in commands
+    for command in commands:
+        headings = re.findall(r"^\w[\w ]*:$", support.tacho(command, "-h").stdout, re.M)
+        assert len(headings) == len(set(headings)), command

@@ -8,6 +8,7 @@
 #include "capture/count/exec_watch.h"
 #include "cli/common/command.h"
 #include "cli/compare/words.h"
+#include "kernel/topology.h"
 
 /* If one command needs the shell, all get it: none is then favoured by its absence. */
 static struct error *words_prepare(struct runner *runner)
@@ -88,6 +89,23 @@ static uint64_t tool_value(const struct event *event, const struct rusage *usage
 	return event->tool == TOOL_DURATION_TIME ? elapsed : event->tool_constant;
 }
 
+/* Every CPU of a die reads the same count of a per-package event, so only the first is added. */
+static bool is_duplicate(const struct run_counts *run, const struct reading *reading)
+{
+	if (!run->plan->events.items[reading->event].event->per_package || reading->cpu < 0)
+		return false;
+	struct cpu_place place = topology_place(reading->cpu);
+
+	for (const struct reading *other = run->readings.items; other < reading; other++) {
+		if (other->event != reading->event || !other->count.running)
+			continue;
+		struct cpu_place theirs = topology_place(other->cpu);
+		if (theirs.socket == place.socket && theirs.die == place.die)
+			return true;
+	}
+	return false;
+}
+
 /* The sum over all the PMUs of the event's name, or NAN for a partial count. False if none ran. */
 static bool counters_value(const struct run_counts *run, uint32_t first, double *value)
 {
@@ -102,7 +120,8 @@ static bool counters_value(const struct run_counts *run, uint32_t first, double 
 	for (size_t i = 0; i < run->readings.count; i++) {
 		const struct reading *reading = &run->readings.items[i];
 
-		if (events[reading->event].event->first_alike != first)
+		if (events[reading->event].event->first_alike != first ||
+		    is_duplicate(run, reading))
 			continue;
 		count_sum_add(&sum, reading->count);
 		partial |= run->partial && reading->tid >= 0;

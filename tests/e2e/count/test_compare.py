@@ -6,6 +6,8 @@ import signal
 import pytest
 
 import counts
+import machines
+import metrics
 import support
 from support import tacho
 
@@ -119,3 +121,11 @@ def test_a_wrong_command_line_is_named(words, complaint):
 @pytest.mark.parametrize("argument, status", [("-l", 129), ("unquoted-argument", 127)])
 def test_a_command_that_was_not_quoted_is_told_so(argument, status):
     assert "quote each" in support.tacho("compare", "--", "true", argument, status=status).stderr
+
+
+def test_a_per_package_event_counts_once_for_each_package():
+    machine = machines.granite_rapids("sys")
+    machine.pmu("box", 70, {"event": "config:0-7"},
+                {"each": "event=1", "once": "event=1", "once.per-pkg": "1"}, cpumask="0,1,4,5")
+    result = metrics.pretend(machine, "--json", "-r", 2, "-e", "box/each/,box/once/",
+                             command="compare")

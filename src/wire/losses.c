@@ -49,6 +49,16 @@ struct losses losses_since(struct losses now, struct losses earlier)
 	return now;
 }
 
+static const char *unsampled_hint(const struct losses *losses)
+{
+#define RATE_HINT "the default rate samples short tasks: leave out -F or -c"
+#define KERNEL_HINT "time in the kernel is not sampled: 'tacho doctor' says whether it can be"
+	if (losses->has_chosen_rate)
+		return losses->excludes_kernel ? RATE_HINT "; " KERNEL_HINT : RATE_HINT;
+	return losses->excludes_kernel ? KERNEL_HINT :
+					 "tasks ended between samples: -F sets a higher rate";
+}
+
 static void unsampled_describe(const struct losses *losses, struct notes *notes)
 {
 	enum { NOTABLE_PERCENT = 5, NOTABLE_MILLISECONDS = 20 };
@@ -57,8 +67,7 @@ static void unsampled_describe(const struct losses *losses, struct notes *notes)
 	if (time * 100 < losses->cpu_time * NOTABLE_PERCENT ||
 	    time < NOTABLE_MILLISECONDS * MILLISECOND || losses->of[LOSS_PROGRAMS_DETACHED])
 		return;
-	notes_add_as(notes, NOTE_LOSS,
-		     "leave out -F to sample short tasks; to sample the kernel, see 'tacho doctor'",
+	notes_add_as(notes, NOTE_LOSS, unsampled_hint(losses),
 		     "no sample covers %.0f%% of the CPU time, which is shown as " UNSAMPLED_NAME,
 		     100.0 * (double)time / (double)losses->cpu_time);
 }

@@ -20,6 +20,7 @@ struct losses {
 	uint64_t of[LOSS_CAUSE_COUNT];
 	char detached_program[COMM_SIZE]; /* the name of the last */
 	uint64_t cpu_time, unsampled_time; /* the target's, and the part that no sample covers */
+	bool has_chosen_rate, excludes_kernel; /* of the event that covers the CPU time */
 };
 
 uint64_t losses_of_samples(const struct losses *losses);

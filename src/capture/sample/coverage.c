@@ -81,7 +81,11 @@ static void unsampled_add(struct coverage *coverage, struct thread_account *thre
 			      &sample.sample_id, 0))
 		return;
 	ledger_cover(&coverage->ledger, thread, cpu_time);
-	coverage->backpressure->losses.unsampled_time += cpu_time;
+
+	struct losses *losses = &coverage->backpressure->losses;
+	losses->unsampled_time += cpu_time;
+	losses->has_chosen_rate = !coverage->timer->rate_is_free;
+	losses->excludes_kernel = coverage->timer->attr.exclude_kernel;
 }
 
 /* A thread with no recent record may be running in the kernel, or its records may be lost. */

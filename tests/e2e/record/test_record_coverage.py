@@ -63,6 +63,14 @@ def test_time_that_a_chosen_rate_misses_is_unsampled_under_its_threads_name(buil
     assert "SWITCH" not in record_counts()
 
 
+def test_the_hint_on_unsampled_time_fits_its_cause():
+    in_kernel = ("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=100")
+    default, chosen = (record("-e", "cpu-clock:u", *rate, "--", *in_kernel).stderr
+                       for rate in ([], ["-F", 99]))
+    assert "time in the kernel is not sampled" in default and "-F" not in default
+    assert "leave out -F" in chosen
+
+
 def test_perf_reads_unsampled_time_as_samples(build, each_perf):
     record(*CLOCK, "-F", "99", "-g", "--", build("brief.c"), "600", "alone")
     text = each_perf("report", "--stdio", "-s", "comm", "-g", "none").stdout

@@ -18,10 +18,15 @@ static const char *const stack_ends[STACK_END_COUNT] = {
 };
 
 static const char *const unresolved_reasons[NAME_GAP_COUNT] = {
-	[NAME_NO_MAPPING] = "not in any mapping", [NAME_NO_FILE] = "file not found",
-	[NAME_FILE_CHANGED] = "file has changed", [NAME_FILE_DAMAGED] = "file is damaged",
-	[NAME_NO_SYMBOL] = "no symbol",		  [NAME_NO_JIT_MAP] = "no JIT map",
-	[NAME_AMBIGUOUS] = "ambiguous JIT map",	  [NAME_KERNEL_HIDDEN] = "kernel addresses hidden",
+	[NAME_NO_MAPPING] = "not in any mapping",
+	[NAME_NO_FILE] = "file not found",
+	[NAME_FILE_CHANGED] = "file has changed",
+	[NAME_FILE_DAMAGED] = "file is damaged",
+	[NAME_NO_SYMBOL] = "no symbol",
+	[NAME_NO_JIT_MAP] = "no JIT map",
+	[NAME_JIT_SNAPSHOT] = "JIT map of another moment",
+	[NAME_AMBIGUOUS] = "ambiguous JIT map",
+	[NAME_KERNEL_HIDDEN] = "kernel addresses hidden",
 };
 
 const char *stack_end_name(enum stack_end end)

@@ -83,7 +83,12 @@ struct symbol jit_object_symbol(struct object *object, uint64_t address, uint64_
 {
 	struct jit_answer answer = answer_of_epoch(object, address, epoch);
 	bool had_map = object->embedded && object->embedded->absence == NAME_FOUND;
+	bool had_snapshot = object->embedded && object->embedded->absence == NAME_JIT_SNAPSHOT &&
+			    !object->jit->mapped.takes_snapshot;
 
+	if (answer.gap == NAME_NO_SYMBOL &&
+	    (had_snapshot || object->jit->mapped.has_left_out_snapshot))
+		answer.gap = NAME_JIT_SNAPSHOT;
 	if (answer.gap == NAME_NO_SYMBOL && jit_is_empty(object->jit) && !had_map)
 		answer.gap = NAME_NO_JIT_MAP;
 	return (struct symbol){ .name = answer.name,

@@ -40,6 +40,14 @@ static void explain_jit(struct object *object, enum unresolved_reason gap, struc
 			notes, "record with '-k mono'",
 			"some JIT code is ambiguous: its address was used more than once, and the "
 			"recording's clock is not the jitdump's");
+	else if (gap == NAME_JIT_SNAPSHOT)
+		notes_add(
+			notes,
+			"use 'tacho record -g', which needs no map; or, if the JVM freed no code, "
+			"vouch for the map with '--symfs /'",
+			"%s says where the JVM's methods were when it was written, and others may "
+			"have been there when the samples were taken",
+			object->info.path);
 	else if (gap == NAME_NO_JIT_MAP && jit->refused)
 		notes_add(notes,
 			  "if it is that process's, copy it to the same path under a folder, and "

@@ -9,13 +9,13 @@ static const struct runtime {
 } runtimes[] = {
 	{ { NULL },
 	  "have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, python -X perf, "
-	  "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, DOTNET_PerfMapEnabled=1" },
+	  "DOTNET_PerfMapEnabled=1" },
 	{ { "node", "libnode" },
 	  "run node with --perf-basic-prof, or with --perf-prof for a jitdump; add "
 	  "--interpreted-frames-native-stack to see interpreted functions" },
 	{ { "java", "libjvm" },
-	  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
-	  "-XX:+PreserveFramePointer, or run 'jcmd PID Compiler.perfmap' while it is recorded" },
+	  "with -g, tacho reads Java's methods from the JVM as it records, for JDK 11, 17, 21 and "
+	  "25 on x86-64" },
 	{ { "python", "libpython" },
 	  "run Python 3.12 or later with -X perf, or set PYTHONPERFSUPPORT=1" },
 	{ { "dotnet", "libcoreclr" }, "set DOTNET_PerfMapEnabled=1" },

@@ -33,6 +33,7 @@ enum unresolved_reason {
 	NAME_NO_JIT_MAP,
 	NAME_AMBIGUOUS, /* a JIT used the address twice, and its map has no times */
 	NAME_KERNEL_HIDDEN, /* kptr_restrict */
+	NAME_JIT_SNAPSHOT, /* the map says only what was there when it was written */
 	NAME_GAP_COUNT,
 };
 

@@ -29,7 +29,8 @@ def _methods(listing):
 
 
 def _callees(javap, classes, class_path):
-    listing = support.run(javap, "-J-XX:TieredStopAtLevel=1", "-J-Dfile.encoding=UTF-8", "-p", "-c",
+    listing = support.run(javap, "-J-XX:TieredStopAtLevel=1", "-J-Dfile.encoding=UTF-8",
+                          "-J-Dstdout.encoding=UTF-8", "-p", "-c",
                           "-l", "-cp", class_path, *classes, status=None).stdout
     callees = collections.defaultdict(set)
     for method, calls, lines in _methods(listing):

@@ -104,6 +104,8 @@ static struct error *save_jit(struct object *object, struct embedded_object *emb
 
 	jit_update(object->jit, !object->match.options->live);
 	embedded->absence = jit_is_empty(object->jit) ? NAME_NO_JIT_MAP : NAME_FOUND;
+	if (object->jit->mapped.has_left_out_snapshot)
+		embedded->absence = NAME_JIT_SNAPSHOT;
 	embedded->has_cycle_times = object->jit->has_cycle_times;
 	TRY(save_inherited(object, embedded));
 	mark_late_lines(object);

@@ -89,6 +89,7 @@ static int open_map(struct jit *jit)
 
 	int fd = open_named(jit, root_of(jit), path.text, false);
 
+	jit->mapped.takes_snapshot = fd >= 0 && *root_of(jit);
 	return fd < 0 && *root_of(jit) ? open_named(jit, "", path.text, false) : fd;
 }
 
@@ -354,7 +355,8 @@ struct error *jit_continue(struct jit *old, uint64_t time, struct jit **next)
 			     .map.fd = -1,
 			     .map_read_at = old->map_read_at,
 			     .map_tail = old->map_tail,
-			     .map_is_late = old->map_is_late };
+			     .map_is_late = old->map_is_late,
+			     .mapped.has_left_out_snapshot = old->mapped.has_left_out_snapshot };
 	TRY(jit_table_carry(&jit->mapped, &old->mapped, time, moved_to));
 	TRY(jit_table_carry(&jit->dumped, &old->dumped, time, moved_to));
 	vector_each(dump, &old->dumps)

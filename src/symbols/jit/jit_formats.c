@@ -28,12 +28,26 @@ static bool take_field(const char **at, uint64_t *value)
 	return true;
 }
 
+/*
+ * HotSpot lists its code cache as it is at one moment. Before and after that, another method can be
+ * at the same address, and nothing says whether one was. Its stubs stay. It alone pads both
+ * numbers, and a method's name ends in its parameters.
+ */
+static bool is_snapshot_method(const char *line, const char *name, const char *end)
+{
+	enum { PADDED_FIELD = sizeof("0x0123456789abcdef") };
+	const char *parameters = memchr(name, '(', (size_t)(end - name));
+
+	return name - line == 2 * PADDED_FIELD && line[PADDED_FIELD - 1] == ' ' && parameters &&
+	       parameters[-1] != ' ' && end[-1] == ')';
+}
+
 struct error *perf_map_parse(struct cursor *input, uint64_t after, uint64_t by,
 			     struct jit_table *table)
 {
 	for (const uint8_t *newline; (newline = memchr(input->at, '\n', cursor_left(input)));) {
 		const char *at = cursor_take(input, (size_t)(newline - input->at) + 1);
-		const char *end = (const char *)newline;
+		const char *line = at, *end = (const char *)newline;
 		struct jit_code code = { .after = after, .by = by };
 
 		if (!take_field(&at, &code.start) || !take_field(&at, &code.size))
@@ -41,6 +55,10 @@ struct error *perf_map_parse(struct cursor *input, uint64_t after, uint64_t by,
 		end -= end > at && end[-1] == '\r';
 		if (at == end || !*at)
 			continue;
+		if (!table->takes_snapshot && is_snapshot_method(line, at, end)) {
+			table->has_left_out_snapshot = true;
+			continue;
+		}
 		TRY_ALLOCATE(code.name = arena_text_span(&table->names, at, (size_t)(end - at)));
 		TRY(jit_table_add(table, code));
 	}

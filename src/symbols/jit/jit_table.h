@@ -42,6 +42,8 @@ struct jit_table {
 	struct ranges ranges;
 	size_t indexed;
 	bool has_times;
+	/* The JVM's map is of one moment, so its methods are left out unless the user vouches. */
+	bool takes_snapshot, has_left_out_snapshot;
 	bool has_marks; /* some entry may be `is_sampled` */
 	uint64_t size; /* about how many bytes it takes */
 	struct arena names;

@@ -171,3 +171,18 @@ def test_javac_makes_only_the_calls_that_its_bytecode_has(jdk):
     assert_true(stacks, ROOT + r"com\.sun\.tools\.javac\.Main\.main;", among=r"JavaCompiler\.")
     wrong = bytecode.impossible_calls(found, jdk / "javap")
     assert len(wrong) < len(found) / 200, collections.Counter(wrong).most_common(10)
+
+
+@pytest.mark.parametrize("tool", ["tacho", "perf"])
+def test_a_map_of_one_moment_names_methods_only_on_the_users_word(classes, tool):
+    words = [support.TACHO, "record"] if tool == "tacho" else [peer("perf"), "record", "-NB"]
+    run(*words, "-o", "perf.data", "-e", "cpu-clock", "-F", 1000, "--", peer("java"),
+        "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-cp", classes, "Split", 30)
+    pid = support.tacho("script", "-F", "pid").stdout.split()[-1]
+    try:
+        plain = support.tacho("report", "--stdio", "--sort", "sym")
+        vouched = support.tacho("report", "--stdio", "--sort", "sym", "--symfs", "/")
+    finally:
+        os.unlink(f"/tmp/perf-{pid}.map")
+    assert "Split." not in plain.stdout and "when it was written" in plain.stdout
+    assert "Split." in vouched.stdout and "when it was written" not in vouched.stdout

@@ -107,27 +107,6 @@ def test_node():
     assert_true(found, r"^_start;.*outer[^;]*;.*inner[^;]*;.*Json", among="JsonStringif")
 
 
-@pytest.fixture(scope="module")
-def classes(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("classes")
-    run(peer("javac"), "-J-XX:TieredStopAtLevel=1", "-d", folder, CASES / "Busy.java")
-    return folder
-
-
-@pytest.mark.parametrize("keeps", "+-")
-def test_the_jvm(classes, keeps):
-    found = record(peer("java"), f"-XX:{keeps}PreserveFramePointer", "-XX:-Inline",
-                   "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-cp", classes,
-                   "Busy", rate=1000)
-    pid = tacho("script", "-G", "-F", "pid").stdout.split()[-1]
-    os.unlink(f"/tmp/perf-{pid}.map")
-    # A method that is not compiled yet shows as the interpreter.
-    outer = r"^(?!\[cut).*JavaCalls::call_helper;.*(Busy\.outer\(long\)|Interpreter;Interpreter);"
-    assert_true(found, outer + r"long Busy\.inner", among=r"Busy\.inner")
-    assert_true(found, outer + r"(long Busy\.dispatch\(long\)|Interpreter);[^;]+($|;)",
-                among=r"\.step|table chunks")
-
-
 def test_cpython():
     found = record(peer("python3.12"), "-X", "perf", CASES / "through.py")
     pid = tacho("script", "-G", "-F", "pid").stdout.split()[0]

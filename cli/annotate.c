@@ -334,7 +334,11 @@ static struct error *annotate_run(void *data, struct invocation *invocation)
 
 	TRY(settings_check(settings, &invocation->operands));
 	TRY(input_open(&settings->input,
-		       (struct input_needs){ .skip_stacks = true, .hidden = true }, &input));
+		       (struct input_needs){ .skip_stacks = true,
+					     .language_stacks = true,
+					     .skip_lines = true,
+					     .hidden = true },
+		       &input));
 	TRY(profile_read(&annotator.profile, input));
 	TRY(events_choose(&annotator.profile, settings->event, &annotator.events));
 	TRY(settings->tui ? annotator_browse(&annotator, input->name) :
@@ -375,6 +379,8 @@ const struct command annotate_command = {
 		"need debug information (-g) and the source files; one that is newer than the "
 		"binary is said to be so. The kernel's code needs its vmlinux, or root on the "
 		"kernel that ran.\n\n"
+		"A function of Python, Java or JavaScript is shown as source lines only, each with "
+		"the samples of the native code that it called.\n\n"
 		"Unless an event is precise (:p), a sample tends to land just after the "
 		"instruction that was slow.",
 	.tables = annotate_tables,

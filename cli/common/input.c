@@ -211,6 +211,11 @@ struct error *input_start(struct input *input, struct input_needs needs)
 {
 	const struct input_options *options = input->options;
 	AUTO_OUTPUT struct output filters = { 0 };
+
+	/* Only tacho's own recordings have such frames. */
+	if (needs.language_stacks && input->source->recording->extras.present)
+		needs.skip_stacks = false;
+
 	struct session_options session = {
 		.objects = { .symfs = options->symfs,
 			     .kallsyms = options->kallsyms,

@@ -43,6 +43,8 @@ extern const struct cli_option input_weight_options[]; /* --weight */
 
 struct input_needs {
 	bool skip_stacks, whole_groups; /* as in struct session_options */
+	bool language_stacks; /* with skip_stacks: not if they may have frames of Python or its kin
+			       */
 	bool records; /* input_next() also gives the records that are not samples */
 	bool hidden; /* input_next() also gives what is FILTER_HIDDEN */
 	bool streams; /* results are written while reading, so they are their own progress */

@@ -119,6 +119,11 @@ const struct cli_option sampling_rate_options[] = {
 	  FLAG(user_callchains) },
 	{ 0, "kernel-callchains", NULL, "leave the user's frames out of stacks",
 	  FLAG(kernel_callchains) },
+	{ 0, "interpreter-frames", NULL,
+	  "with -g, keep the frames of an interpreter's own loop beside those of the program that "
+	  "it "
+	  "runs",
+	  AT(FLAG, tuning.keeps_interpreter) },
 	{ 0, "group", NULL, "make one group of all the events", AT(FLAG, group) },
 	{ 'm', "mmap-pages", "SIZE",
 	  "the size of each ring, in pages or with B, K, M or G; rounded up to a power of two",
@@ -204,6 +209,10 @@ static struct error *choices_settle(struct sampling_settings *sampling)
 				  "give one with -c");
 	if (options->off_cpu_threshold_ms && !options->off_cpu)
 		return error_new(ERROR_USAGE, "--off-cpu-thresh needs --off-cpu");
+	enum call_graph_mode mode = options->call_graph.mode;
+	if (sampling->tuning.keeps_interpreter && mode != CALL_GRAPH_UNWIND &&
+	    (mode != CALL_GRAPH_NONE || !options->off_cpu))
+		return error_new(ERROR_USAGE, "--interpreter-frames needs the stacks of -g");
 	options->with_period = sampling->periods == CHOICE_YES;
 	options->data_mappings = choice_or(sampling->data_mappings, options->address);
 	options->no_build_ids = sampling->build_ids == CHOICE_NO || options->no_build_ids_at_all;

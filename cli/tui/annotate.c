@@ -7,14 +7,19 @@ static struct error *hot_addresses_of_function(struct hot_addresses *hot_address
 {
 	const struct profile *profile = browser->profile;
 	struct session *session = profile->session;
-	CLEANUP(profile_free) struct profile kept = { .session = session };
+	struct profile kept = { session, .stacks = profile->stacks }; /* which it only borrows */
+	struct error *error = NULL;
 
 	vector_each(row, &profile->rows) {
-		if (session->locations.items[row->location]->dso == function->dso &&
+		if (!error &&
+		    (function->dso->is_language ||
+		     session->locations.items[row->location]->dso == function->dso) &&
 		    zooms_keep_task(&browser->outline.zooms, session->tasks.items[row->task]))
-			TRY(vector_push(&kept.rows, *row));
+			error = vector_push(&kept.rows, *row);
 	}
-	return hot_addresses_build(hot_addresses, &kept);
+	error = error ?: hot_addresses_build(hot_addresses, &kept);
+	vector_free(&kept.rows);
+	return error;
 }
 
 static struct error *function_annotate(struct browser *browser, const struct function *function)

@@ -1,6 +1,8 @@
 /*
  * Objects of the same name are counterparts. Of those that are left, the two with the same build id
  * or with the most samples in functions of the same names are paired, then the next two, and so on.
+ * For the functions of Python and its kin, each source file is such an object, and those whose
+ * paths end alike are paired first.
  */
 #include "analysis/diff_match.h"
 
@@ -14,6 +16,7 @@ struct object_state {
 	bool seen[SIDE_COUNT];
 	struct build_id builds[SIDE_COUNT];
 	uint32_t partner_plus_one;
+	const char *source_file; /* or NULL for a binary */
 };
 
 struct pairing {
@@ -73,6 +76,18 @@ size_t lasting_name_length(const char *name)
 	return strlen(name);
 }
 
+/* The text reads as the function's name alone, since the rest follows a NUL. */
+static struct error *name_qualify(struct interner *texts, const struct function *function,
+				  const char *file, uint32_t *name)
+{
+	AUTO_OUTPUT struct output text = { 0 };
+
+	output_bytes(&text, function->name, strlen(function->name) + 1);
+	output_text(&text, file);
+	TRY(output_flush(&text));
+	return interner_add(texts, text.data, text.size, name);
+}
+
 static struct error *function_describe(struct matcher *matcher, enum side side,
 				       struct counterpart *counterpart)
 {
@@ -80,9 +95,17 @@ static struct error *function_describe(struct matcher *matcher, enum side side,
 	const struct function *function = counterpart->function;
 	const struct dso *dso = function->dso;
 
-	TRY(interner_add(texts, function->name, lasting_name_length(function->name),
-			 &counterpart->name));
-	TRY(interner_add_text(&matcher->object_names, dso_lasting_name(dso), &counterpart->object));
+	/* Nearly every file has a "<module>", so that says nothing without the file's own name. */
+	if (function->file && function->name[0] == '<')
+		TRY(name_qualify(texts, function, text_base_name(function->file),
+				 &counterpart->name));
+	else
+		TRY(interner_add(texts, function->name,
+				 dso->is_language ? strlen(function->name) :
+						    lasting_name_length(function->name),
+				 &counterpart->name));
+	TRY(interner_add_text(&matcher->object_names, function->file ?: dso_lasting_name(dso),
+			      &counterpart->object));
 	TRY(vector_extend(&matcher->objects, (size_t)counterpart->object + 1));
 	struct object_state *object = &matcher->objects.items[counterpart->object];
 	struct build_id build = dso_build_id(dso);
@@ -91,6 +114,7 @@ static struct error *function_describe(struct matcher *matcher, enum side side,
 	else if (!build_id_equal(&object->builds[side], &build))
 		object->builds[side] = (struct build_id){ 0 };
 	object->seen[side] = true;
+	object->source_file = function->file;
 	return NULL;
 }
 
@@ -190,7 +214,29 @@ bool builds_agree(const struct build_id *before, const struct build_id *after)
 	return !build_id_equal(before, &(struct build_id){ 0 }) && build_id_equal(before, after);
 }
 
-static struct error *pairings_by_build(struct matcher *matcher)
+/* 0 unless the base names are equal. */
+static size_t common_ending(const char *a, const char *b)
+{
+	size_t a_length = strlen(a), b_length = strlen(b), length = 0;
+
+	while (length < MIN(a_length, b_length) &&
+	       a[a_length - length - 1] == b[b_length - length - 1])
+		length++;
+	return text_equal(text_base_name(a), text_base_name(b)) ? length : 0;
+}
+
+/* Far above any count of samples, or 0 if only their functions' names can pair the two. */
+static uint64_t objects_likeness(const struct object_state *before,
+				 const struct object_state *after)
+{
+	if (before->source_file && after->source_file)
+		return (uint64_t)MIN(common_ending(before->source_file, after->source_file), 4096)
+		       << 48;
+	return builds_agree(&before->builds[SIDE_BEFORE], &after->builds[SIDE_AFTER]) ? INT64_MAX :
+											0;
+}
+
+static struct error *pairings_by_likeness(struct matcher *matcher)
 {
 	const struct object_state *objects = matcher->objects.items;
 
@@ -198,10 +244,13 @@ static struct error *pairings_by_build(struct matcher *matcher)
 		if (!object_is_alone(matcher, before, SIDE_BEFORE))
 			continue;
 		for (uint32_t after = 0; after < matcher->objects.count; after++) {
-			if (object_is_alone(matcher, after, SIDE_AFTER) &&
-			    builds_agree(&objects[before].builds[SIDE_BEFORE],
-					 &objects[after].builds[SIDE_AFTER]))
-				TRY(pairing_credit(matcher, before, after, INT64_MAX));
+			uint64_t score =
+				object_is_alone(matcher, after, SIDE_AFTER) ?
+					objects_likeness(&objects[before], &objects[after]) :
+					0;
+
+			if (score)
+				TRY(pairing_credit(matcher, before, after, score));
 		}
 	}
 	return NULL;
@@ -254,6 +303,20 @@ static struct error *addresses_merge(struct matcher *matcher, enum side side)
 	return NULL;
 }
 
+/* Once the source files are paired, each becomes part of its functions' names. */
+static struct error *files_settle(struct matcher *matcher, enum side side)
+{
+	vector_each(each, &matcher->diff_match->by_function[side]) {
+		if (!each->function || !each->function->file)
+			continue;
+		TRY(name_qualify(&matcher->diff_match->texts, each->function,
+				 interner_get(&matcher->object_names, each->object), &each->name));
+		TRY(interner_add_text(&matcher->object_names, each->function->dso->name,
+				      &each->object));
+	}
+	return NULL;
+}
+
 struct error *diff_match_find(struct diff_match *diff_match,
 			      const struct profile profiles[SIDE_COUNT])
 {
@@ -265,11 +328,13 @@ struct error *diff_match_find(struct diff_match *diff_match,
 		return NULL;
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		overloads_align(diff_match, side);
-	TRY(pairings_by_build(&matcher));
+	TRY(pairings_by_likeness(&matcher));
 	TRY(pairings_by_names(&matcher));
 	pairings_apply(&matcher);
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		TRY(addresses_merge(&matcher, side));
+		TRY(files_settle(&matcher, side));
+	}
 	return NULL;
 }
 

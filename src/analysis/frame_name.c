@@ -45,7 +45,7 @@ void frame_lasting_name_write(const struct function *function,
 
 		escape_terminal(output, function->name);
 		const char *text = output_string(output);
-		if (!output->failure)
+		if (!output->failure && !function->dso->is_language)
 			output->size = start + lasting_name_length(text + start);
 		return;
 	}

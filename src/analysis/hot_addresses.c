@@ -18,6 +18,18 @@ static int hot_function_compare(const void *left, const void *right)
 	return COMPARE(a->function->id, b->function->id);
 }
 
+/* The innermost such frame of the stack, or NO_ID. */
+static uint32_t language_location(const struct profile *profile, uint32_t stack)
+{
+	for (; stack != TRIE_ROOT; stack = trie_parent(&profile->stacks, stack)) {
+		uint32_t location = trie_value(&profile->stacks, stack);
+
+		if (profile->session->locations.items[location]->dso->is_language)
+			return location;
+	}
+	return NO_ID;
+}
+
 static struct error *column_collect(struct hot_addresses *hot_addresses,
 				    const struct profile *profile, uint32_t column)
 {
@@ -26,9 +38,18 @@ static struct error *column_collect(struct hot_addresses *hot_addresses,
 		calloc(session->locations.count + 1, sizeof(*by_location));
 
 	TRY_ALLOCATE(by_location);
+	bool has_language = false;
+	vector_each(dso, &session->dsos)
+		has_language |= (*dso)->is_language;
 	vector_each(row, &profile->rows) {
-		if (row->event == hot_addresses->events[column])
-			weight_add(&by_location[row->location], row->weight);
+		if (row->event != hot_addresses->events[column])
+			continue;
+		weight_add(&by_location[row->location], row->weight);
+		if (!has_language || session->locations.items[row->location]->dso->is_language)
+			continue;
+		uint32_t caller = language_location(profile, row->stack);
+		if (caller != NO_ID)
+			weight_add(&by_location[caller], row->weight);
 	}
 	for (size_t id = 0; id < session->locations.count; id++) {
 		const struct location *location = session->locations.items[id];

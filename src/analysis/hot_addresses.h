@@ -3,7 +3,10 @@
 
 #include "analysis/profile.h"
 
-/* The samples of one column that were taken at one instruction. */
+/*
+ * The samples of one column that were taken at one instruction. A line of Python or its kin also
+ * has those of the native code that it called.
+ */
 struct hit {
 	const struct function *function;
 	const struct location *location;

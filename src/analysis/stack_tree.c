@@ -55,15 +55,19 @@ struct error *stack_tree_text(struct stack_tree *tree, const char *text, uint32_
 	return scratch_intern(tree, id);
 }
 
-/* The frame's name is what the scratch holds. */
-static struct error *frame_intern(struct stack_tree *tree, enum frame_kind kind, uint32_t *id)
+/* The frame's name is what the scratch holds. Equal names stay apart if `file` differs. */
+static struct error *frame_intern(struct stack_tree *tree, enum frame_kind kind, const char *file,
+				  uint32_t *id)
 {
 	struct tree_frame frame = { .kind = tree->folded ? FRAME_USER : kind };
 
 	if (tree->scratch.size == 0)
 		output_text(&tree->scratch, "[no name]");
 	TRY(scratch_intern(tree, &frame.name));
-	uint64_t key = id_pair(frame.kind, frame.name);
+	uint32_t file_id = 0;
+	if (file)
+		TRY(interner_add_text(&tree->files, file, &file_id));
+	uint64_t key = id_pair(file ? FRAME_KIND_COUNT + file_id : frame.kind, frame.name);
 	*id = id_map_get(&tree->frame_by_key, key);
 	if (*id != NO_ID)
 		return NULL;
@@ -78,7 +82,7 @@ struct error *stack_tree_heading(struct stack_tree *tree, uint32_t parent, const
 	uint32_t frame;
 
 	escape_terminal(&tree->scratch, name);
-	TRY(frame_intern(tree, FRAME_HEADING, &frame));
+	TRY(frame_intern(tree, FRAME_HEADING, NULL, &frame));
 	return trie_child(&tree->trie, parent, frame, node);
 }
 
@@ -87,6 +91,7 @@ void stack_tree_free(struct stack_tree *tree)
 	interner_free(&tree->texts);
 	vector_free(&tree->frames);
 	trie_free(&tree->trie);
+	interner_free(&tree->files);
 	interner_free(&tree->places);
 	interner_free(&tree->overloads);
 	vector_free(&tree->hottest);
@@ -104,6 +109,8 @@ static enum frame_kind kind_of(const struct function *function)
 		return FRAME_KERNEL;
 	if (function->kind == FUNCTION_UNNAMED)
 		return FRAME_UNNAMED;
+	if (function->dso->is_language)
+		return FRAME_LANGUAGE;
 	return function->dso->is_jit ? FRAME_JIT : FRAME_USER;
 }
 
@@ -134,7 +141,9 @@ static struct error *frame_of(struct tree_merge *tree_merge, const struct functi
 			compared_name_write(tree, *function);
 		else
 			frame_name_write(function, &tree->scratch);
-		TRY(frame_intern(tree, kind_of(function), frame));
+		/* Folded text has only names, and two versions of a program have two paths. */
+		bool by_name = tree->folded || tree->compared[SIDE_BEFORE];
+		TRY(frame_intern(tree, kind_of(function), by_name ? NULL : function->file, frame));
 		*known = *frame + 1;
 	}
 	*frame = *known - 1;

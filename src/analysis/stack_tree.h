@@ -13,6 +13,7 @@ enum frame_kind {
 	FRAME_INLINED,
 	FRAME_KERNEL,
 	FRAME_JIT,
+	FRAME_LANGUAGE,
 	FRAME_UNNAMED,
 	FRAME_CUT,
 	FRAME_HEADING, /* not code, but what the stacks below it share: a thread's name, an event */
@@ -49,6 +50,7 @@ struct stack_tree {
 	struct interner places; /* of struct tree_place */
 	VECTOR(struct hottest_place) hottest; /* by node; it may be shorter than the trie */
 
+	struct interner files;
 	struct id_map frame_by_key;
 	struct output scratch;
 };

@@ -34,6 +34,7 @@ struct profiler_state {
 	struct live_source live;
 	struct prompt_walk walk;
 	int ready; /* an eventfd */
+	bool keeps_interpreter;
 	bool is_stopped;
 	bool is_reading; /* the last item was neither a pause nor a wait */
 	uint64_t polled_at;
@@ -133,6 +134,7 @@ struct error *profiler_open(struct plan *plan, const struct profiler_options *op
 	if (state->ready < 0)
 		return error_system(errno, "cannot make an eventfd");
 	TRY(live_source_init(&state->live));
+	state->keeps_interpreter = options->tuning.keeps_interpreter;
 	TRY(capture_open(state, plan, &options->tuning));
 	profiler->recording = &state->live.recording;
 	profiler->fd = state->ready;
@@ -214,6 +216,7 @@ struct error *profiler_start(struct profiler *profiler, const struct session_opt
 	struct session_options options = *wanted;
 
 	options.objects.live = true;
+	options.keeps_interpreter = state->keeps_interpreter;
 	if (!has_stacks(plan) || options.skip_stacks)
 		options.threads = 1;
 	TRY(session_open(&state->live.source, &options, &profiler->session));

@@ -23,6 +23,7 @@ struct capture_tuning {
 	uint64_t flush_period; /* the longest that a sample waits in a ring; 0 for 100 ms */
 	unsigned not_synthesized; /* enum synthesis_part */
 	enum cmdline_policy cmdlines;
+	bool keeps_interpreter; /* as in struct look */
 	int realtime_priority; /* SCHED_FIFO's, for the thread that drains; or 0 */
 };
 

@@ -92,6 +92,8 @@ struct function {
 	const char *other_names;
 	bool is_folded; /* several functions share this code, and `name` lists them */
 	const struct dso *dso;
+	/* In a language's dso, the source file, which tells equal names apart; otherwise NULL. */
+	const char *file;
 	uint64_t start, size; /* offsets, as in struct symbol; 0 for an inlined function */
 };
 

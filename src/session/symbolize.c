@@ -111,6 +111,32 @@ static struct error *function_intern(struct pipeline *pipeline, struct function 
 	return NULL;
 }
 
+static struct error *file_intern(struct function_table *table, const char *file,
+				 const char **interned)
+{
+	uint32_t id = id_map_get(&table->file_by_pointer, (uintptr_t)file);
+
+	if (id == NO_ID) {
+		TRY(interner_add_text(&table->files, file, &id));
+		TRY(id_map_set(&table->file_by_pointer, (uintptr_t)file, id));
+	}
+	*interned = interner_get(&table->files, id);
+	return NULL;
+}
+
+/* Its name is the program's own, and so is not demangled. */
+static struct error *language_function_name(struct function_table *table, struct function *function)
+{
+	struct source_line line;
+
+	output_text(&table->scratch, function->linkage_name);
+	function->linkage_name = NULL;
+	TRY(scratch_intern(table, &function->name_id));
+	if (!object_lines(function->dso->object, function->start, &line, 1) || !line.file)
+		return NULL;
+	return file_intern(table, line.file, &function->file);
+}
+
 static struct error *function_take(struct pipeline *pipeline, struct location_state *state,
 				   struct symbol symbol)
 {
@@ -126,6 +152,8 @@ static struct error *function_take(struct pipeline *pipeline, struct location_st
 		function.kind = FUNCTION_CUT;
 		output_format(&table->scratch, "[cut: %s]", stack_end_name(state->location.cut));
 		TRY(scratch_intern(table, &function.name_id));
+	} else if (symbol.name && function.dso->is_language) {
+		TRY(language_function_name(table, &function));
 	} else if (symbol.name) {
 		TRY(name_of_symbol(pipeline, &symbol, &function.name_id));
 	} else {
@@ -133,19 +161,6 @@ static struct error *function_take(struct pipeline *pipeline, struct location_st
 		TRY(name_of_address(table, symbol.start, &function.name_id));
 	}
 	return function_intern(pipeline, function, &symbol, &state->function);
-}
-
-static struct error *file_intern(struct function_table *table, const char *file,
-				 const char **interned)
-{
-	uint32_t id = id_map_get(&table->file_by_pointer, (uintptr_t)file);
-
-	if (id == NO_ID) {
-		TRY(interner_add_text(&table->files, file, &id));
-		TRY(id_map_set(&table->file_by_pointer, (uintptr_t)file, id));
-	}
-	*interned = interner_get(&table->files, id);
-	return NULL;
 }
 
 static struct error *source_take(struct pipeline *pipeline, struct location_state *state,

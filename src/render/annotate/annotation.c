@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "render/annotate/sources.h"
+#include "render/annotate/language_lines.h"
 #include "symbols/symbol_name.h"
 
 /* The function's bytes that are not decoded yet. */
@@ -265,6 +265,10 @@ struct error *annotation_build(struct annotation *annotation, struct session *se
 	TRY_ALLOCATE(annotation->totals =
 			     arena_allocate(&annotation->arena, hot_addresses->column_count,
 					    sizeof(*annotation->totals)));
+	if (function->dso->is_language) {
+		builder.sources.recorded_at = session->recording->written_at;
+		return language_lines_add(annotation, hot, &builder.sources);
+	}
 	TRY(code_find(&builder, function, &code));
 	TRY(disassembler_open(code.machine, options->intel_syntax, &builder.disassembler));
 	builder.sources.built_at =

@@ -8,7 +8,11 @@
 #include "analysis/hot_addresses.h"
 #include "render/annotate/disassembler.h"
 
-enum annotation_kind { ANNOTATION_SOURCE, ANNOTATION_INSTRUCTION };
+enum annotation_kind {
+	ANNOTATION_SOURCE,
+	ANNOTATION_INSTRUCTION,
+	ANNOTATION_LINE, /* of a language's function, which has no instructions */
+};
 
 /* An instruction, or the source line of the instructions that follow. */
 struct annotation_row {

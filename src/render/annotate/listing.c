@@ -137,6 +137,14 @@ static void source_write(struct listing *listing, const struct annotation_row *r
 	source_text_write(listing, row, row->text);
 }
 
+static void line_write(struct listing *listing, const struct annotation_row *row)
+{
+	for (uint32_t column = 0; column < listing->annotation->column_count; column++)
+		figure_write(listing, row->weights[column], column);
+	output_text(listing->output, " : ");
+	source_text_write(listing, row, row->text);
+}
+
 static const char *branch_mark(const struct listing *listing, const struct annotation_row *row)
 {
 	if (row->branch != BRANCH_JUMP || row->target_row == NO_ID)
@@ -194,7 +202,7 @@ static struct error *hot_lines_find(struct listing *listing)
 	size_t count = 0;
 
 	vector_each(row, &listing->annotation->rows)
-		kind = row->kind == ANNOTATION_SOURCE ? ANNOTATION_SOURCE : kind;
+		kind = row->kind == ANNOTATION_INSTRUCTION ? kind : row->kind;
 	vector_each(row, &listing->annotation->rows) {
 		if (row->kind == kind && row->weights[0].samples)
 			TRY(vector_push(&listing->hot_lines,
@@ -244,13 +252,20 @@ static void heading_write(const struct listing *listing)
 {
 	static const char *const figures[] = { "Percent", "Samples", "Period" };
 
-	output_format(listing->output, "\n%*s | Source and instructions (percent: %s %s)\n",
+	output_format(listing->output, "\n%*s | Source%s (percent: %s %s)\n",
 		      figures_width(listing), figures[listing->style->figure],
+		      listing->annotation->function->dso->is_language ? "" : " and instructions",
 		      listing->style->global ? "global" : "local",
 		      listing->style->of_samples ? "hits" : "period");
 	output_repeat(listing->output, '-', RULE_WIDTH);
 	output_char(listing->output, '\n');
 }
+
+static void (*const row_writers[])(struct listing *, const struct annotation_row *) = {
+	[ANNOTATION_SOURCE] = source_write,
+	[ANNOTATION_INSTRUCTION] = instruction_write,
+	[ANNOTATION_LINE] = line_write,
+};
 
 struct error *listing_write(const struct annotation *annotation,
 			    const struct listing_column *columns, const struct listing_style *style,
@@ -262,14 +277,14 @@ struct error *listing_write(const struct annotation *annotation,
 	title_write(&listing);
 	output_text(output, listing.hot_lines.count ? "\nHottest lines:\n" : "");
 	vector_each(line, &listing.hot_lines) {
-		const char *text = line->row->kind == ANNOTATION_SOURCE ? line->row->text : "";
+		const char *text = line->row->kind == ANNOTATION_INSTRUCTION ? "" : line->row->text;
 
 		share_write(&listing, line->weight);
 		source_text_write(&listing, line->row, text + strspn(text, " "));
 	}
 	heading_write(&listing);
 	vector_each(row, &annotation->rows)
-		(row->kind == ANNOTATION_SOURCE ? source_write : instruction_write)(&listing, row);
+		row_writers[row->kind](&listing, row);
 	output_char(output, '\n');
 	return output_flush(&listing.scratch);
 }

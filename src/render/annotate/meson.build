@@ -1,6 +1,7 @@
-render_sources += files(
+core_sources += files(
   'annotation.c',
   'disassembler.c',
+  'language_lines.c',
   'listing.c',
   'sources.c',
   'x86_length.c',

@@ -57,6 +57,10 @@ static struct error *file_load(struct sources *sources, const char *recorded_pat
 		notes_add(sources->notes, "rebuild, and record again",
 			  "%s is newer than the binary, so its lines may not be those that ran",
 			  path);
+	if (sources->recorded_at && modified > sources->recorded_at)
+		notes_add(sources->notes, "record again",
+			  "%s is newer than the recording, so its lines may not be those that ran",
+			  path);
 	for (size_t at = 0; at < file->text.size; at++) {
 		if (at == 0 || file->text.data[at - 1] == '\n')
 			TRY(vector_push(&file->line_starts, at));

@@ -17,11 +17,12 @@ struct source_file {
 	VECTOR(size_t) line_starts;
 };
 
-/* Set the members up to `built_at`; the rest starts as zeros. */
+/* Set the members up to `recorded_at`; the rest starts as zeros. */
 struct sources {
 	struct source_search search;
 	struct notes *notes; /* for a file that is missing, or newer than the binary */
 	uint64_t built_at; /* CLOCK_REALTIME; 0 if it is not known */
+	uint64_t recorded_at; /* the same, for sources that have no binary */
 	struct interner paths;
 	VECTOR(struct source_file) files; /* by path */
 };

@@ -226,7 +226,9 @@ static struct error *function_of(struct pprof *pprof, const struct source_frame 
  */
 static uint64_t dso_base(const struct dso *dso)
 {
-	return dso->in_kernel || dso->is_jit ? 0 : (uint64_t)(dso->id + 1) << FILE_SPACING_BITS;
+	return dso->in_kernel || dso->is_jit || dso->is_language ?
+		       0 :
+		       (uint64_t)(dso->id + 1) << FILE_SPACING_BITS;
 }
 
 static void mapping_include(struct mapping *mapping, uint64_t offset,

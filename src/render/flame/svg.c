@@ -24,6 +24,7 @@ static const struct swatch kinds[FRAME_KIND_COUNT] = {
 	[FRAME_INLINED] = { "inlined", 0xfbd9b8, 0xfae9b4 },
 	[FRAME_KERNEL] = { "kernel", 0x86b6ec, 0x9ed2ee },
 	[FRAME_JIT] = { "JIT", 0x7fcf9f, 0xb3de8a },
+	[FRAME_LANGUAGE] = { "language", 0x72d6c0, 0x7fd6dc },
 	[FRAME_UNNAMED] = { "no name", 0xc9c3bb, 0xd9d4cc },
 	[FRAME_CUT] = { "cut stack", 0xd9a0e0, 0xd9a0e0 },
 	[FRAME_HEADING] = { "thread", 0xdde1e8, 0xdde1e8 },

@@ -18,7 +18,8 @@ static void symbol_write(const struct shown_frame *frame, uint64_t fields, struc
 
 	output_char(output, ' ');
 	escape_terminal(output, function->kind == FUNCTION_UNNAMED ? "[unknown]" : function->name);
-	if ((fields & FIELD(SYMOFF)) && frame->function->kind == FUNCTION_NAMED) {
+	if ((fields & FIELD(SYMOFF)) && frame->function->kind == FUNCTION_NAMED &&
+	    !frame->function->dso->is_language) {
 		output_text(output, "+0x");
 		output_hex(output, frame->offset - frame->function->start, 0);
 	}

@@ -59,5 +59,5 @@ export const Row = { node: 0, event: 1, thread: 2, slice: 3, samples: 4, period:
 export const Wait = { node: 0, event: 1, thread: 2, from: 3, period: 4, size: 5 };
 
 /** As enum frame_kind. */
-export const Kind = { user: 0, inlined: 1, kernel: 2, jit: 3, unnamed: 4, cut: 5, heading: 6 };
-export const KIND_NAMES = ["user", "inlined", "kernel", "JIT", "no name", "cut stack", "thread"];
+export const Kind = { user: 0, inlined: 1, kernel: 2, jit: 3, language: 4, unnamed: 5, cut: 6, heading: 7 };
+export const KIND_NAMES = ["user", "inlined", "kernel", "JIT", "language", "no name", "cut stack", "thread"];

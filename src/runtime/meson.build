@@ -20,6 +20,7 @@ core_sources += files(
   'python/thread.c',
   'runtime.c',
   'v8/code.c',
+  'v8/exit.c',
   'v8/function.c',
   'v8/heap.c',
   'v8/layout.c',

@@ -24,7 +24,8 @@ static uint32_t stream_load(const struct v8_heap *heap, uint64_t stream, struct 
 	    code->start - stream > MAX_HEADER_SIZE)
 		return 0;
 	if (kind >= layout->baseline_kind)
-		code->tier = kind == layout->baseline_kind ? V8_TIER_BASELINE : V8_TIER_OPTIMIZED;
+		code->tier = (enum v8_tier)MIN(V8_TIER_BASELINE + kind - layout->baseline_kind,
+					       V8_TIER_TURBOFAN);
 	return v8_field_u32(heap, object, layout->code.size);
 }
 

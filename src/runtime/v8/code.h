@@ -6,7 +6,7 @@
 
 #include "runtime/v8/heap.h"
 
-enum v8_tier { V8_TIER_NONE, V8_TIER_BASELINE, V8_TIER_OPTIMIZED };
+enum v8_tier { V8_TIER_NONE, V8_TIER_BASELINE, V8_TIER_MAGLEV, V8_TIER_TURBOFAN };
 
 struct v8_code {
 	uint64_t object;

@@ -8,9 +8,10 @@
 /* What the constants of each version lack. */
 static const struct v8_layout versions[] = {
 	{ 11, 3, .marker.fast_construct = -1, .bytecode.positions = 32,
-	  .code = { .stream = 32, .start = 40, .flags = 48, .size = 56 } },
+	  .code = { .stream = 32, .start = 40, .flags = 48, .size = 56, .relocations = 8 } },
 	{ 12, 4, .bytecode.positions = 24, .code = { .deopt_data = 8, .positions = 16 } },
-	{ 13, 6, .bytecode.positions = 24, .code = { .deopt_data = 8, .positions = 16 } },
+	{ 13, 6, .safepoint_count = 4, .bytecode.positions = 24,
+	  .code = { .deopt_data = 8, .positions = 16 } },
 };
 
 #define AT(member) offsetof(struct v8_layout, member)

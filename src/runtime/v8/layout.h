@@ -36,12 +36,14 @@ struct v8_layout {
 	} bytecode;
 	struct {
 		int32_t deopt_data, positions, stream, start, flags, size;
+		int32_t relocations; /* 0 if they are in the InstructionStream */
 	} code;
 	/* Indexes into DeoptimizationData. */
 	struct {
 		int32_t literals, id, shared, inlinings;
 	} deopt;
 	int32_t map_type, function_shared, baseline_kind, kind_mask;
+	int32_t safepoint_count; /* in the header of Maglev's table */
 	int32_t scope_variables; /* the index of the first field that not every ScopeInfo has */
 	/* The size of each bytecode, by the scale of its operands; 0 for one that does not exist.
 	 */

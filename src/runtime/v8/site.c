@@ -1,20 +1,10 @@
 #include "runtime/v8/site.h"
 
 #include "base/hash.h"
+#include "runtime/v8/exit.h"
 
 /* The offset of the check that comes before a function's first bytecode. */
 enum { ENTRY_OFFSET = -1 };
-
-/* A SourcePosition: a flag, then a position and an inlining's index, each plus 1. 0 is none. */
-static int64_t position_in_script(uint64_t position)
-{
-	return position & 1 ? V8_NO_POSITION : (int64_t)(position >> 1 & 0x3fffffff) - 1;
-}
-
-static int64_t position_inlining(uint64_t position)
-{
-	return (int64_t)(position >> 31 & 0xffff) - 1;
-}
 
 static uint64_t zigzag_next(struct v8_bytes *bytes)
 {
@@ -72,7 +62,7 @@ static bool site_in_bytecode(const struct v8_names *names, const struct v8_share
 	uint64_t position = is_known ? position_find(heap, table, offset) : 0;
 
 	site->count = 1;
-	return v8_frame_at(names, shared, position_in_script(position), site->frames);
+	return v8_frame_at(names, shared, v8_position_in_script(position), site->frames);
 }
 
 bool v8_site_interpreted(const struct v8_names *names, struct v8_sites *sites,
@@ -140,26 +130,6 @@ bool v8_site_baseline(const struct v8_names *names, struct v8_sites *sites,
 	return true;
 }
 
-/* What follows the inlining positions in DeoptimizationData, by its distance from them. */
-enum { EXITS_START = 1, FIRST_ENTRY = 4, ENTRY_SIZE = 3, ENTRY_RETURN = 2, EXIT_SIZE = 4 };
-
-/*
- * When V8 discards code that is on the stack, it points the return address to an exit at the code's
- * end. For a return address, gives an offset inside the call, or -1 if that is not recorded.
- */
-static int64_t call_offset_of(const struct v8_heap *heap, uint64_t data, int64_t offset)
-{
-	int32_t base = heap->layout->deopt.inlinings;
-	int64_t exits = v8_smi(v8_element(heap, data, base + EXITS_START));
-
-	if (exits <= 0 || offset < exits)
-		return offset - 1;
-	int64_t entry = base + FIRST_ENTRY + (offset - exits) / EXIT_SIZE * ENTRY_SIZE;
-	int64_t original = v8_smi(v8_element(heap, data, entry + ENTRY_RETURN));
-
-	return original > 0 && original <= exits ? original - 1 : -1;
-}
-
 /* From V8 13, it is behind a wrapper. */
 static uint64_t outer_function_of(const struct v8_heap *heap, uint64_t data)
 {
@@ -176,7 +146,7 @@ static bool frame_push(const struct v8_names *names, uint64_t function, uint64_t
 	struct v8_shared shared;
 
 	return site->count < V8_MAX_INLINED && v8_shared_load(names, function, &shared) &&
-	       v8_frame_at(names, &shared, position_in_script(position),
+	       v8_frame_at(names, &shared, v8_position_in_script(position),
 			   &site->frames[site->count++]);
 }
 
@@ -193,7 +163,7 @@ static bool site_unfold(const struct v8_names *names, uint64_t data, uint64_t po
 	} inlining;
 
 	site->count = 0;
-	for (int64_t index; (index = position_inlining(position)) >= 0;
+	for (int64_t index; (index = v8_position_inlining(position)) >= 0;
 	     position = inlining.call_position) {
 		int64_t offset = index * (int64_t)sizeof(inlining);
 
@@ -210,23 +180,32 @@ static bool site_unfold(const struct v8_names *names, uint64_t data, uint64_t po
 	return frame_push(names, outer, position, site);
 }
 
+static uint64_t position_in_code(const struct v8_heap *heap, const struct v8_code *code,
+				 uint64_t data, uint64_t pc, bool is_return)
+{
+	struct v8_exits exits = v8_exits_of(heap, code, data);
+
+	if (pc >= exits.start)
+		return v8_exit_position(&exits, pc);
+	if (code->tier == V8_TIER_MAGLEV)
+		return v8_exit_position_near(&exits, pc, is_return);
+	return position_find(heap, v8_field(heap, code->object, heap->layout->code.positions),
+			     (int64_t)(pc - is_return - code->start));
+}
+
 bool v8_site_optimized(const struct v8_names *names, struct v8_sites *sites,
-		       const struct v8_code *code, uint64_t address, bool is_return,
+		       const struct v8_code *code, uint64_t pc, bool is_return,
 		       struct v8_site *site)
 {
 	const struct v8_heap *heap = &names->heap;
 	uint64_t data = v8_field(heap, code->object, heap->layout->code.deopt_data);
 	uint64_t id = v8_element(heap, data, heap->layout->deopt.id);
 	uint64_t key =
-		hash_word(hash_word(hash_word(names->seed, id), code->start + is_return), address);
-	int64_t offset = (int64_t)(address - code->start);
+		hash_word(hash_word(hash_word(names->seed, id), code->start + is_return), pc);
 
 	if (site_recall(sites, key, site))
 		return true;
-	if (is_return)
-		offset = call_offset_of(heap, data, offset + 1);
-	uint64_t table = v8_field(heap, code->object, heap->layout->code.positions);
-	if (!site_unfold(names, data, offset < 0 ? 0 : position_find(heap, table, offset), site))
+	if (!site_unfold(names, data, position_in_code(heap, code, data, pc, is_return), site))
 		return false;
 	site_remember(sites, key, site);
 	return true;

@@ -32,5 +32,5 @@ bool v8_site_baseline(const struct v8_names *names, struct v8_sites *sites,
 		      const struct v8_shared *shared, uint64_t bytecode, const struct v8_code *code,
 		      uint64_t address, struct v8_site *site);
 bool v8_site_optimized(const struct v8_names *names, struct v8_sites *sites,
-		       const struct v8_code *code, uint64_t address, bool is_return,
+		       const struct v8_code *code, uint64_t pc, bool is_return,
 		       struct v8_site *site);

@@ -121,8 +121,9 @@ static enum role frame_name(const struct v8_names *names, struct scratch *scratc
 	if (step->is_in_binary || step->is_pc_lost ||
 	    !v8_code_find(heap, &scratch->steps.hints, address, &code))
 		code.tier = V8_TIER_NONE;
-	if (code.tier == V8_TIER_OPTIMIZED &&
-	    v8_site_optimized(names, &scratch->sites, &code, address, place.frame->is_return, site))
+	if (code.tier >= V8_TIER_MAGLEV &&
+	    v8_site_optimized(names, &scratch->sites, &code, place.frame->address,
+			      place.frame->is_return, site))
 		return ROLE_COMPILED;
 
 	uint64_t function = code.tier == V8_TIER_BASELINE && !step->fp ?
@@ -136,7 +137,7 @@ static enum role frame_name(const struct v8_names *names, struct scratch *scratc
 										   ROLE_NATIVE;
 	}
 
-	uint64_t bytecode = code.tier == V8_TIER_OPTIMIZED ?
+	uint64_t bytecode = code.tier >= V8_TIER_MAGLEV ?
 				    0 :
 				    v8_as(heap, v8_slot(heap, step, layout->slot.bytecode),
 					  layout->type.bytecode);

@@ -210,7 +210,11 @@ struct error *runner_run(struct runner *runner, size_t command, bool kept)
 		notes_add_error(&capture->notes, exec_watch_open(&capture->target, &execs));
 		TRY(counters_start(counters));
 	}
-	TRY(run_time(capture, execs, &elapsed));
+	struct error *error = run_time(capture, execs, &elapsed);
+	if (error && capture->result.status == EXIT_NOT_FOUND && command > 0 &&
+	    !capture->launching.words[1])
+		return error_hint(error, QUOTING_HINT);
+	TRY(error);
 	if (capture->end == RUN_SIGNALLED)
 		return NULL;
 	if (capture->result.status)

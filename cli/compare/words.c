@@ -1,36 +1,25 @@
 #include "cli/compare/words.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 #define BLANKS " \t"
 
-static bool program_exists(const char *name, int length)
-{
-	const char *folder = getenv("PATH");
-	char path[PATH_MAX];
+/* POSIX's reserved words, and those of its built-in commands that are not also programs. */
+#define SHELL_WORDS                                                                              \
+	" ! { . : alias bg break case cd command continue eval exec exit export fg for getopts " \
+	"hash if jobs read readonly return set shift source times trap type ulimit umask "       \
+	"unalias unset until wait while "
 
-	for (; folder && *folder; folder += *folder == ':') {
-		int folder_length = (int)strcspn(folder, ":");
-
-		snprintf(path, sizeof(path), "%.*s/%.*s", folder_length, folder, length, name);
-		if (folder_length && access(path, X_OK) == 0)
-			return true;
-		folder += folder_length;
-	}
-	return false;
-}
-
-/* A first word that names no program is one of the shell's own, or an assignment. */
 bool words_need_shell(const char *text)
 {
 	const char *first = text + strspn(text, BLANKS);
-	size_t length = strcspn(first, BLANKS);
+	int length = (int)strcspn(first, BLANKS);
+	char word[16];
 
-	if (strpbrk(text, "|&;<>()$`\\\"'*?[#~\n") || memchr(first, '=', length))
-		return true;
-	return !memchr(first, '/', length) && !program_exists(first, (int)length);
+	snprintf(word, sizeof(word), " %.*s ", length, first);
+	return strpbrk(text, "|&;<>()$`\\\"'*?[#~\n") || memchr(first, '=', (size_t)length) ||
+	       !length || strstr(SHELL_WORDS, word);
 }
 
 struct error *words_make(struct arena *arena, const char *text, bool through_shell, char ***words)

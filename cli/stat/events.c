@@ -57,6 +57,7 @@ struct error *stat_events_choose(struct stat_events *events, const struct stat_s
 	events->metric_options = settings->metrics;
 	TRY(capture_options_catalogue(&settings->capture, notes, &catalogue));
 	TRY(capture_options_events(&settings->capture, catalogue, list));
+	TRY(event_list_check_countable(list));
 	if (!list->events.count && !settings->run.no_events && !with_metrics)
 		TRY(defaults_add(list, catalogue, target));
 	for (size_t i = 0; i < MIN((size_t)settings->run.detail, COUNT_OF(detailed_events)); i++)

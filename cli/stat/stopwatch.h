@@ -5,10 +5,7 @@
 
 #include "analysis/stat/sheet.h"
 #include "capture/open/target.h"
-
-struct cpu_usage {
-	uint64_t user, system;
-};
+#include "kernel/proc.h"
 
 struct stopwatch {
 	uint64_t origin; /* by clock_now() */
@@ -16,7 +13,7 @@ struct stopwatch {
 	struct stat_times total;
 
 	const struct target *watched; /* whose CPU time is read from /proc; NULL if nobody's */
-	struct cpu_usage usage; /* at the last advance */
+	struct cpu_times usage; /* at the last advance */
 	struct stat_times at_lap;
 };
 

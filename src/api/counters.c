@@ -4,7 +4,7 @@
 /* One name of the caller's, which may be an event on each of several PMUs. */
 struct named_event {
 	struct tacho_reading reading;
-	const char *obstacle; /* why it can never be counted, or NULL */
+	const char *reason; /* why it can never be counted, or NULL */
 	bool is_tool;
 	uint32_t core_kinds; /* for count_sum_scaled() */
 	struct count_sum sum;
@@ -36,13 +36,13 @@ static struct error *name_add(struct tacho_counters *self, const struct planned_
 
 		first->reading.event = event->merged_name;
 		first->core_kinds += name.core_kinds;
-		first->obstacle = planned->fate == FATE_OPEN ? NULL : first->obstacle;
+		first->reason = planned->fate == FATE_OPEN ? NULL : first->reason;
 		return vector_push(&self->name_of_event, index);
 	}
 	if (name.is_tool)
-		name.obstacle = tool_obstacle(event, self->scope);
+		name.reason = tool_unavailable_reason(event, self->scope);
 	else if (planned->fate != FATE_OPEN)
-		name.obstacle = planned->cause ? planned->cause->message : "it could not be opened";
+		name.reason = planned->cause ? planned->cause->message : "it could not be opened";
 	TRY(vector_push(&self->name_of_event, (uint32_t)self->names.count));
 	return vector_push(&self->names, name);
 }
@@ -61,7 +61,7 @@ static void readings_sum(struct tacho_counters *self, struct readings parts)
 {
 	vector_each(name, &self->names) {
 		name->sum = (struct count_sum){ 0 };
-		if (UNLIKELY(name->is_tool) && !name->obstacle)
+		if (UNLIKELY(name->is_tool) && !name->reason)
 			count_sum_add(&name->sum, tool_meter_read(&name->meter));
 	}
 	for (const struct reading *part = parts.items; part < parts.items + parts.count; part++)
@@ -72,11 +72,11 @@ static void readings_sum(struct tacho_counters *self, struct readings parts)
 		name->reading.raw = name->sum.total.value;
 		name->reading.time_enabled = count_sum_enabled(&name->sum, name->core_kinds);
 		name->reading.time_running = name->sum.total.running;
-		reading_judge(&name->reading, name->obstacle);
+		reading_judge(&name->reading, name->reason);
 	}
 }
 
-/* A thread that reads itself in a loop has nothing to sum, and would feel the three passes. */
+/* The fast path for reads in a loop: with one event for each name, there is nothing to sum. */
 static void readings_copy(struct tacho_counters *self, const struct reading *part)
 {
 	vector_each(name, &self->names)

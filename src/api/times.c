@@ -9,7 +9,7 @@ static bool is_cpu_time(const struct event *event)
 	return event->tool == TOOL_USER_TIME || event->tool == TOOL_SYSTEM_TIME;
 }
 
-const char *tool_obstacle(const struct event *event, enum tacho_scope scope)
+const char *tool_unavailable_reason(const struct event *event, enum tacho_scope scope)
 {
 	if (event->tool == TOOL_NONE)
 		return "only 'tacho stat' measures retire latency";

@@ -14,7 +14,7 @@ struct tool_meter {
 };
 
 /* Why the event has no value for that scope, or NULL. */
-const char *tool_obstacle(const struct event *event, enum tacho_scope scope);
+const char *tool_unavailable_reason(const struct event *event, enum tacho_scope scope);
 /* Stopped at 0. Any thread may use it, but TACHO_THIS_THREAD is the one that makes it. */
 struct tool_meter tool_meter_make(const struct event *event, enum tacho_scope scope);
 struct count tool_meter_read(struct tool_meter *meter);

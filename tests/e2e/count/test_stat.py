@@ -299,8 +299,14 @@ def test_the_locale_shapes_only_the_table(build, german):
     assert float(counts.json_rows(run("-j"))[1]["counter-value"]) == counts.faults(5000)
 
 
+@pytest.mark.parametrize("term", ["period=1", "freq=99", "call-graph=fp", "nr=2", "overwrite"])
+def test_a_term_for_sampling_is_refused(term):
+    name = term.partition("=")[0]
+    assert f"the term '{name}' is for sampling" in stat("-e", f"faults/{term}/", "true", status=129)
+
+
 def test_a_csv_field_is_quoted_only_when_it_must_be():
-    event = "software/config=2,period=1/u"
+    event = "software/config=2,config1=0/u"
     assert f',"{event}",' in stat("-x,", "-e", event, "true")
     assert f";{event};" in stat("-x;", "-e", event, "true")
     assert f"\t{event}\t" in stat("-x\\t", "-e", event, "true")

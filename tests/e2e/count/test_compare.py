@@ -127,5 +127,9 @@ def test_a_per_package_event_counts_once_for_each_package():
     machine = machines.granite_rapids("sys")
     machine.pmu("box", 70, {"event": "config:0-7"},
                 {"each": "event=1", "once": "event=1", "once.per-pkg": "1"}, cpumask="0,1,4,5")
-    result = metrics.pretend(machine, "--json", "-r", 2, "-e", "box/each/,box/once/",
-                             command="compare")
+    pathlib.Path("happened").write_text("")
+    pathlib.Path("run").write_text(metrics.script(*(("count", 1, cpu, 10) for cpu in (0, 1, 4, 5))))
+    result = support.run(metrics.STAND_IN, "compare", "--json", "-e", "box/each/,box/once/",
+                         "-r", 2, *["cat run >> happened"] * 2, env=metrics.stand_in_env(machine))
+    measures = json.loads(result.stdout)["commands"][0]["measures"]
+    assert (measures["box/each/"]["mean"], measures["box/once/"]["mean"]) == (40, 20)

@@ -77,8 +77,8 @@ def test_every_function_and_member_of_the_library_is_described():
 
 
 def test_no_help_text_repeats_a_heading():
-    commands = re.findall(r"^  (\S+)  ", support.tacho("help").stdout, re.M)
+    commands = re.findall(r"^  (\S+)  ", tacho("help").stdout, re.M)
     assert "record" in commands
     for command in commands:
-        headings = re.findall(r"^\w[\w ]*:$", support.tacho(command, "-h").stdout, re.M)
+        headings = re.findall(r"^\w[\w ]*:$", tacho(command, "-h").stdout, re.M)
         assert len(headings) == len(set(headings)), command

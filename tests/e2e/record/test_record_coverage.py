@@ -1,6 +1,7 @@
 """A profile's total is the CPU time, and each function has its share of it, at the default rate."""
 import collections
 import os
+import pathlib
 import re
 import shutil
 
@@ -63,9 +64,11 @@ def test_time_that_a_chosen_rate_misses_is_unsampled_under_its_threads_name(buil
     assert "SWITCH" not in record_counts()
 
 
-def test_the_hint_on_unsampled_time_fits_its_cause():
-    in_kernel = ("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=100")
-    default, chosen = (record("-e", "cpu-clock:u", *rate, "--", *in_kernel).stderr
+def test_the_hint_on_unsampled_time_fits_its_cause(user):
+    if int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text()) < 2:
+        pytest.skip("every user may sample the kernel here")
+    in_kernel = ("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=50")
+    default, chosen = (user.tacho("record", "-e", "cpu-clock", *rate, "--", *in_kernel).stderr
                        for rate in ([], ["-F", 99]))
     assert "time in the kernel is not sampled" in default and "-F" not in default
     assert "leave out -F" in chosen

@@ -1,5 +1,6 @@
 """Stacks on arm64, with and without signed return addresses."""
 import gzip
+import re
 
 import stacks
 from guest import Guest
@@ -21,6 +22,7 @@ ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
     **{name: ["callers.c", *flags] for name, flags in CALLERS.items()},
     "deep": ["deep.c", SIGNED, BRIEF], "signal": ["signal.c", SIGNED, BRIEF],
     "awkward": ["awkward.c", SIGNED], "uncopied": ["uncopied.c", SIGNED],
+    "tall": ["tall.c", SIGNED, BRIEF],
     "stripped": ["callers.c", "-s", "-fomit-frame-pointer", *NO_TABLES]})
 # Hardware that no other guest has, so that a missing Go skips only this boot.
 GO = Guest(cpu_model="cortex-a72", programs={"deep": ["deep.go", "-ldflags=-s -w"]})
@@ -46,6 +48,18 @@ def test_callers_are_found_however_they_were_built(result):
 def test_deep_stacks(result):
     assert_true(read(result, "many"), MAIN + r"(down;){301}bottom", among="bottom")
     assert_true(read(result, "large"), r";main;(down;){101}bottom", among="bottom")
+
+
+@ARM64.check(recorded("tall 500", "command")
+             + recorded("tall 500", "machine").replace(" -g ", " -a -g ")
+             + "echo 2 >/proc/sys/kernel/perf_event_paranoid; chmod 777 . $OUT; rm perf.data*\n"
+             + f"su user -c '{recorded('tall 500', 'user')}'")
+def test_a_stack_beyond_the_kernels_copy_is_read_from_memory(result):
+    for name in "command", "machine", "user":
+        found = [stack for stack in read(result, name) if stack.endswith("bottom")]
+        whole = MAIN + "(descend;){500}bottom"
+        assert all(re.match(rf"{whole}|\[cut: ", stack) for stack in found)
+        assert stacks.share(found, whole) > 0.5, name
 
 
 # In one layout out of thirty, the handler's stack begins on a page that nothing has touched, and

@@ -164,6 +164,7 @@ def test_the_plot_has_each_event_and_figure_and_shades_the_pauses(drive):
 
 
 def test_the_plot_keeps_names_as_text():
+    open("<script>&'\x1b", "w").close()  # the title shows only arguments that name a file
     support.tacho("stat", "-I", "5", "--plot", "plot.svg", "true", "<script>&'\x1b")
     texts = "".join(ElementTree.parse("plot.svg").getroot().itertext())
     assert "'true <script>&'\\x1b'" in texts

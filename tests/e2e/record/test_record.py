@@ -245,7 +245,9 @@ def test_records_other_than_samples(program):
 def test_halves_of_stacks(program, option, kernel, user):
     record("-g", "-e", "cpu-clock", "-F", 5000, option, program, "first", 20000)
     text = script("-F", "ip,sym,dso")
-    assert ("[kernel.kallsyms]" in text.replace("\n\n", "\0").partition("\n")[2]) == kernel
+    # A sample inside exec has no user stack, and shows its own address alone.
+    assert any("[kernel.kallsyms]" in stack and "\n" in stack.strip()
+               for stack in text.split("\n\n")) == kernel
     assert (" main " in text) == user
 
 

@@ -7,6 +7,7 @@
 #include "perfdata/write/rewrite.h"
 #include "render/export/folded.h"
 #include "render/export/pprof.h"
+#include "render/perfetto/perfetto.h"
 
 struct export_settings {
 	struct input_options input;
@@ -30,24 +31,24 @@ struct digest {
 struct export_format {
 	const char *name;
 	bool is_binary, has_one_weight;
-	/* NULL for the format that is written record by record. */
+	/* NULL for a format that is written record by record. */
 	struct error *(*write)(struct digest *digest, const struct export_settings *settings,
 			       struct output *output);
+	bool is_timeline;
 };
 
 #define AT(kind, member) OPTION_AT(kind, struct export_settings, member)
 
 static const struct cli_option export_options[] = {
-	{ 0, "format", "FORMAT", "what to write: folded, pprof or perf", AT(TEXT, format),
-	  .choices = "folded|pprof|perf" },
+	{ 0, "format", "FORMAT", "what to write: folded, pprof, perfetto or perf", AT(TEXT, format),
+	  .choices = "folded|pprof|perfetto|perf" },
 	{ 'o', "output", "FILE", "write to this file (default: standard output)",
 	  AT(TEXT, output) },
 	{ 0, "weight", "WHAT",
 	  "what ends a folded line: samples or period (default: the period if it varies); or an "
 	  "integer field of the tracepoints, which also weighs a pprof profile",
 	  AT(TEXT, weight) },
-	{ 'e', "event", "NAME", "only the samples of this event, in folded and pprof",
-	  AT(TEXT, event) },
+	{ 'e', "event", "NAME", "only the samples of this event, except in perf", AT(TEXT, event) },
 	{ 0 },
 };
 
@@ -109,6 +110,7 @@ static struct error *write_pprof(struct digest *digest, const struct export_sett
 static const struct export_format formats[] = {
 	{ "folded", .has_one_weight = true, .write = write_folded },
 	{ "pprof", .is_binary = true, .write = write_pprof },
+	{ "perfetto", .is_binary = true, .is_timeline = true },
 	{ "perf", .is_binary = true },
 };
 
@@ -167,6 +169,39 @@ static struct error *export_digest(struct input *input, const struct export_form
 	write_signals_ignore();
 	TRY(result_file_finish(&result, format->write(&digest, settings, &result.output)));
 	message_notes(&digest.notes);
+	return input_damage(input);
+}
+
+static struct error *timeline_write(struct input *input, const struct export_settings *settings,
+				    struct output *output, struct notes *notes)
+{
+	AUTO(perfetto_close) struct perfetto *perfetto = NULL;
+
+	TRY(input_start(input, (struct input_needs){ .whole_groups = true,
+						     .records = true,
+						     .is_passed_on = true,
+						     .event = settings->event }));
+	TRY(perfetto_open(input->session, choice_or(settings->input.inlines, true), output,
+			  &perfetto));
+	for (const struct item *item;;) {
+		TRY(input_next(input, &item));
+		if (!item)
+			break;
+		TRY(perfetto_add(perfetto, item));
+	}
+	TRY(input->source->recording->is_stat ? NULL : input_describe(input, notes));
+	return perfetto_finish(perfetto, notes);
+}
+
+static struct error *export_timeline(struct input *input, const struct export_settings *settings)
+{
+	AUTO_RESULT_FILE struct result_file result = { 0 };
+	AUTO_NOTES struct notes notes = { 0 };
+
+	TRY(result_file_open(&result, settings->output));
+	write_signals_ignore();
+	TRY(result_file_finish(&result, timeline_write(input, settings, &result.output, &notes)));
+	message_notes(&notes);
 	return input_damage(input);
 }
 
@@ -250,7 +285,7 @@ static const char *option_unused(const struct export_settings *settings,
 	if (settings->weight && !format->has_one_weight &&
 	    !(settings->input.weight && format->write))
 		return "--weight";
-	if (format->write)
+	if (format->write || format->is_timeline)
 		return NULL;
 	if (settings->event)
 		return "--event";
@@ -266,7 +301,7 @@ static struct error *format_choose(const struct export_settings *settings,
 {
 	if (!settings->format)
 		return error_hint(error_new(ERROR_USAGE, "no format was chosen"),
-				  "add --format folded, --format pprof or --format perf");
+				  "add --format folded, pprof, perfetto or perf");
 	for (*format = formats; !text_equal((*format)->name, settings->format);)
 		++*format;
 	if (option_unused(settings, *format))
@@ -291,6 +326,8 @@ static struct error *export_run(void *data, UNUSED struct invocation *invocation
 	TRY(format_choose(settings, &format));
 	TRY(input_open_file(&settings->input, &input));
 	TRY(input_check_result(input, settings->output));
+	if (format->is_timeline)
+		return export_timeline(input, settings);
 	return format->write ? export_digest(input, format, settings) :
 			       export_records(input, settings);
 }
@@ -305,8 +342,8 @@ static const struct export_settings export_defaults;
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "write a recording as folded stacks, pprof or plain perf.data",
-	.usage = "--format folded|pprof|perf [-i FILE] [-o FILE] [OPTIONS]",
+	.summary = "write a recording as folded stacks, pprof, a timeline or plain perf.data",
+	.usage = "--format folded|pprof|perfetto|perf [-i FILE] [-o FILE] [OPTIONS]",
 	.description =
 		"Writes the samples of a recording, tacho's or perf's, in a form that other tools "
 		"read.\n\n"
@@ -317,6 +354,9 @@ const struct command export_command = {
 		"'pprof' is the gzipped profile that pprof and profile stores read, with names, "
 		"lines, inlined frames, build ids and thread labels. Its first value is the "
 		"samples and its second the period.\n\n"
+		"'perfetto' is a timeline for Perfetto: each CPU's schedule, each thread's states "
+		"and "
+		"waits, wake-ups, stack samples, tracepoints, and counters.\n\n"
 		"'perf' is perf.data again, whole, uncompressed and with its stacks already "
 		"unwound, which perf 6.1 opens even if the original was cut short or written by a "
 		"newer tool.",

@@ -33,6 +33,7 @@ core_sources += files(
   'report/sort.c',
   'report/tables.c',
   'row_batches.c',
+  'runs.c',
   'sched_latency.c',
   'schedule.c',
   'stack_tree.c',

@@ -1,0 +1,7 @@
+render_sources += files(
+  'counters.c',
+  'packet.c',
+  'perfetto.c',
+  'schedule.c',
+  'stacks.c',
+)

@@ -28,5 +28,6 @@ core_sources += files(
   'v8/script.c',
   'v8/site.c',
   'v8/steps.c',
+  'v8/translation.c',
   'v8/v8.c',
 )

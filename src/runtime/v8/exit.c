@@ -4,6 +4,7 @@
 
 enum { EXIT_SIZE = 4, EXITS_AFTER_INLININGS = 1, STREAM_RELOCATIONS = 16 };
 enum { MAX_INSTRUCTION_SIZE = 16, MAX_INSTRUCTIONS = 256, MAX_SAFEPOINTS = 1 << 16 };
+enum { MAX_JUMP_TABLE_RECORDS_SIZE = 8192 };
 
 struct v8_exits v8_exits_of(const struct v8_heap *heap, const struct v8_code *code,
 			    uint64_t deopt_data)
@@ -16,8 +17,9 @@ struct v8_exits v8_exits_of(const struct v8_heap *heap, const struct v8_code *co
 }
 
 /*
- * Relocations are written backwards, so the array begins with the last exit's four records. The
- * numbers of their modes change between versions, but always follow each other.
+ * Relocations are written backwards, so the array begins with the last exit's four records, after
+ * any for jump tables. The numbers of their modes change between versions, but always follow each
+ * other.
  */
 struct __attribute__((packed)) exit_records {
 	uint32_t index;
@@ -29,33 +31,43 @@ struct __attribute__((packed)) exit_records {
 	uint8_t offset_step, offset_mode;
 };
 
-static bool records_read(const struct v8_heap *heap, uint64_t relocations, uint64_t number,
+static bool records_read(const struct v8_heap *heap, uint64_t relocations, uint64_t offset,
 			 struct exit_records *records)
 {
 	enum { NEXT_MODE = 4 };
 
-	return number < v8_length(heap, relocations) / sizeof(*records) &&
-	       look_read(heap->look,
-			 v8_address(relocations, V8_ARRAY_DATA) + number * sizeof(*records),
-			 records, sizeof(*records)) &&
+	return offset + sizeof(*records) <= v8_length(heap, relocations) &&
+	       look_read(heap->look, v8_address(relocations, V8_ARRAY_DATA) + offset, records,
+			 sizeof(*records)) &&
 	       records->inlining_mode == records->offset_mode + NEXT_MODE &&
 	       records->reason_mode == records->inlining_mode + NEXT_MODE &&
 	       records->index_mode == records->reason_mode + NEXT_MODE;
+}
+
+uint64_t v8_exit_index(const struct v8_exits *exits, uint64_t address)
+{
+	return (address - exits->start) / EXIT_SIZE;
 }
 
 uint64_t v8_exit_position(const struct v8_exits *exits, uint64_t address)
 {
 	const struct v8_heap *heap = exits->heap;
 	const struct v8_layout *layout = heap->layout;
-	uint64_t code = exits->code->object, index = (address - exits->start) / EXIT_SIZE;
+	uint64_t code = exits->code->object, index = v8_exit_index(exits, address);
 	uint64_t relocations = layout->code.relocations ?
 				       v8_field(heap, code, layout->code.relocations) :
 				       v8_field(heap, v8_field(heap, code, layout->code.stream),
 						STREAM_RELOCATIONS);
 	struct exit_records records;
+	uint64_t last = 0;
 
-	if (!records_read(heap, relocations, 0, &records) ||
-	    !records_read(heap, relocations, be32toh(records.index) - index, &records) ||
+	while (!records_read(heap, relocations, last, &records)) {
+		if (++last >= MIN(v8_length(heap, relocations), MAX_JUMP_TABLE_RECORDS_SIZE))
+			return 0;
+	}
+	if (index > be32toh(records.index) ||
+	    !records_read(heap, relocations,
+			  last + (be32toh(records.index) - index) * sizeof(records), &records) ||
 	    be32toh(records.index) != index)
 		return 0;
 	return (uint64_t)(uint16_t)(be32toh(records.inlining) + 1) << 31 |
@@ -127,7 +139,7 @@ static uint64_t exit_of_call(const struct v8_exits *exits, const struct safepoin
 	return 0;
 }
 
-uint64_t v8_exit_position_near(const struct v8_exits *exits, uint64_t pc, bool is_return)
+uint64_t v8_exit_near(const struct v8_exits *exits, uint64_t pc, bool is_return)
 {
 	struct safepoints safepoints = safepoints_of(exits);
 	uint64_t exit = is_return ? exit_of_call(exits, &safepoints, pc) : 0;
@@ -150,5 +162,5 @@ uint64_t v8_exit_position_near(const struct v8_exits *exits, uint64_t pc, bool i
 			return 0;
 		pc = next.effect == EFFECT_JUMP ? target : pc;
 	}
-	return exit ? v8_exit_position(exits, exit) : 0;
+	return exit;
 }

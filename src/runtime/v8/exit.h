@@ -26,7 +26,9 @@ struct v8_exits {
 
 struct v8_exits v8_exits_of(const struct v8_heap *heap, const struct v8_code *code,
 			    uint64_t deopt_data);
-/* Of the exit at the address. */
+/* In Maglev's code: the exit of the call that returns to `pc`, or else of the next check or call;
+ * 0 if there is none. */
+uint64_t v8_exit_near(const struct v8_exits *exits, uint64_t pc, bool is_return);
+/* These take the address of an exit. */
+uint64_t v8_exit_index(const struct v8_exits *exits, uint64_t address);
 uint64_t v8_exit_position(const struct v8_exits *exits, uint64_t address);
-/* In Maglev's code: of the call that returns to `pc`, or else of the next check or call. */
-uint64_t v8_exit_position_near(const struct v8_exits *exits, uint64_t pc, bool is_return);

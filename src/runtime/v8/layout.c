@@ -10,7 +10,7 @@ static const struct v8_layout versions[] = {
 	{ 11, 3, .marker.fast_construct = -1, .bytecode.positions = 32,
 	  .code = { .stream = 32, .start = 40, .flags = 48, .size = 56, .relocations = 8 } },
 	{ 12, 4, .bytecode.positions = 24, .code = { .deopt_data = 8, .positions = 16 } },
-	{ 13, 6, .safepoint_count = 4, .bytecode.positions = 24,
+	{ 13, 6, .has_known_translations = true, .safepoint_count = 4, .bytecode.positions = 24,
 	  .code = { .deopt_data = 8, .positions = 16 } },
 };
 

@@ -10,6 +10,7 @@ enum { V8_OPERAND_SCALES = 3, V8_PROBLEM_SIZE = 128 };
 
 struct v8_layout {
 	int32_t major, minor;
+	bool has_known_translations; /* see translation.h */
 	struct {
 		int32_t code, bytecode, scope, script, shared;
 	} type;

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "runtime/v8/exit.h"
+#include "runtime/v8/translation.h"
 
 /* The offset of the check that comes before a function's first bytecode. */
 enum { ENTRY_OFFSET = -1 };
@@ -52,8 +53,8 @@ static void site_remember(struct v8_sites *sites, uint64_t key, const struct v8_
 	memcpy(cached->frames, site->frames, site->count * sizeof(site->frames[0]));
 }
 
-static bool site_in_bytecode(const struct v8_names *names, const struct v8_shared *shared,
-			     uint64_t bytecode, int64_t offset, struct v8_site *site)
+static bool frame_in_bytecode(const struct v8_names *names, const struct v8_shared *shared,
+			      uint64_t bytecode, int64_t offset, struct v8_frame *frame)
 {
 	const struct v8_heap *heap = &names->heap;
 	uint64_t table = v8_field(heap, bytecode, heap->layout->bytecode.positions);
@@ -61,8 +62,7 @@ static bool site_in_bytecode(const struct v8_names *names, const struct v8_share
 	bool is_known = offset >= ENTRY_OFFSET && offset < v8_length(heap, bytecode);
 	uint64_t position = is_known ? position_find(heap, table, offset) : 0;
 
-	site->count = 1;
-	return v8_frame_at(names, shared, v8_position_in_script(position), site->frames);
+	return v8_frame_at(names, shared, v8_position_in_script(position), frame);
 }
 
 bool v8_site_interpreted(const struct v8_names *names, struct v8_sites *sites,
@@ -73,7 +73,8 @@ bool v8_site_interpreted(const struct v8_names *names, struct v8_sites *sites,
 
 	if (bytecode && site_recall(sites, key, site))
 		return true;
-	if (!site_in_bytecode(names, shared, bytecode, offset, site))
+	site->count = 1;
+	if (!frame_in_bytecode(names, shared, bytecode, offset, site->frames))
 		return false;
 	site_remember(sites, key, site);
 	return true;
@@ -123,8 +124,10 @@ bool v8_site_baseline(const struct v8_names *names, struct v8_sites *sites,
 
 	if (site_recall(sites, key, site))
 		return true;
-	if (!site_in_bytecode(names, shared, bytecode,
-			      bytecode_offset_of(&names->heap, bytecode, code, address), site))
+	site->count = 1;
+	if (!frame_in_bytecode(names, shared, bytecode,
+			       bytecode_offset_of(&names->heap, bytecode, code, address),
+			       site->frames))
 		return false;
 	site_remember(sites, key, site);
 	return true;
@@ -180,17 +183,43 @@ static bool site_unfold(const struct v8_names *names, uint64_t data, uint64_t po
 	return frame_push(names, outer, position, site);
 }
 
-static uint64_t position_in_code(const struct v8_heap *heap, const struct v8_code *code,
-				 uint64_t data, uint64_t pc, bool is_return)
+static bool site_translate(const struct v8_names *names, uint64_t data, uint64_t exit_index,
+			   struct v8_site *site)
 {
+	const struct v8_heap *heap = &names->heap;
+	struct v8_translated frames[V8_MAX_INLINED];
+	struct v8_shared shared;
+
+	site->count = v8_translation_read(heap, data, exit_index, frames, COUNT_OF(frames));
+	for (size_t i = 0; i < site->count; i++) {
+		const struct v8_translated *frame = &frames[site->count - 1 - i];
+		uint64_t bytecode = v8_as(heap, frame->bytecode, heap->layout->type.bytecode);
+
+		if (!v8_shared_load(names, frame->shared, &shared) ||
+		    !frame_in_bytecode(names, &shared, bytecode, frame->offset, &site->frames[i]))
+			return false;
+	}
+	return site->count > 0;
+}
+
+static bool site_in_code(const struct v8_names *names, const struct v8_code *code, uint64_t data,
+			 uint64_t pc, bool is_return, struct v8_site *site)
+{
+	const struct v8_heap *heap = &names->heap;
 	struct v8_exits exits = v8_exits_of(heap, code, data);
 
-	if (pc >= exits.start)
-		return v8_exit_position(&exits, pc);
-	if (code->tier == V8_TIER_MAGLEV)
-		return v8_exit_position_near(&exits, pc, is_return);
-	return position_find(heap, v8_field(heap, code->object, heap->layout->code.positions),
-			     (int64_t)(pc - is_return - code->start));
+	if (pc < exits.start && code->tier == V8_TIER_TURBOFAN) {
+		uint64_t table = v8_field(heap, code->object, heap->layout->code.positions);
+
+		return site_unfold(
+			names, data,
+			position_find(heap, table, (int64_t)(pc - is_return - code->start)), site);
+	}
+	uint64_t exit = pc < exits.start ? v8_exit_near(&exits, pc, is_return) : pc;
+
+	if (exit && heap->layout->has_known_translations)
+		return site_translate(names, data, v8_exit_index(&exits, exit), site);
+	return site_unfold(names, data, exit ? v8_exit_position(&exits, exit) : 0, site);
 }
 
 bool v8_site_optimized(const struct v8_names *names, struct v8_sites *sites,
@@ -205,7 +234,7 @@ bool v8_site_optimized(const struct v8_names *names, struct v8_sites *sites,
 
 	if (site_recall(sites, key, site))
 		return true;
-	if (!site_unfold(names, data, position_in_code(heap, code, data, pc, is_return), site))
+	if (!site_in_code(names, code, data, pc, is_return, site))
 		return false;
 	site_remember(sites, key, site);
 	return true;

@@ -47,18 +47,20 @@ class Guest:
     _first_of_kind = {}
 
     def __init__(self, arch="arm64", *, icount=False, cpus=None, append=None, cpu_model=None,
-                 programs=(), files=(), libraries=(), perf=False):
+                 programs=(), files=(), libraries=(), perf=False, python=False):
         """
         programs   sources in tests/cases, each named for its stem; or a dict from a name to a
                    source and its flags: {"static": ["callers.c", "-static"]}
         files      more files or folders for /job; a relative path is in the build folder
         libraries  sonames that tacho loads on first use, such as "libtraceevent.so.1"
         perf       whether Debian's perf is in the guest too
+        python     the same for Debian's minimal python3
         """
         self.arch = arch
         self.files, self.libraries, self.programs = {"tacho"}, set(), {}
         self.environment = {"GUEST_CPU": cpu_model} if cpu_model else {}
-        self.options = ["--arch", arch, *["--icount"] * icount, *["--with-perf"] * perf]
+        self.options = ["--arch", arch, *["--icount"] * icount, *["--with-perf"] * perf,
+                        *["--with-python"] * python]
         for option, value in [("--cpus", cpus or (1 if icount else 2)), ("--append", append)]:
             if value:
                 self.options += [option, value]

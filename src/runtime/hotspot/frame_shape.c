@@ -112,6 +112,28 @@ struct frame_shape frame_shape_of_adapter(struct look *look, const struct blob *
 	return (struct frame_shape){ 0 };
 }
 
+/* The stub of an nmethod's entry barrier pushes a word before it makes its frame record. */
+static uint8_t record_gap(const struct unwind_arch *arch, struct cursor code)
+{
+	enum { LEAVE = 0xc9 };
+
+	while (cursor_left(&code) > 0) {
+		bool is_leave = *code.at == LEAVE;
+		struct instruction next = arch->decode(&code);
+
+		if (next.effect == EFFECT_RETURN || next.effect == EFFECT_STOP)
+			break;
+		if (!is_leave)
+			continue;
+		next = arch->decode(&code);
+		if (next.effect == EFFECT_MOVE_SP && next.amount == WORD &&
+		    arch->decode(&code).effect == EFFECT_RETURN)
+			return WORD;
+		break;
+	}
+	return 0;
+}
+
 struct frame_shape frame_shape_of_stub(struct look *look, const struct blob *stub, uint64_t pc,
 				       bool is_return)
 {
@@ -131,5 +153,7 @@ struct frame_shape frame_shape_of_stub(struct look *look, const struct blob *stu
 		return FRAME_SHAPE_BARE;
 	if (result == SCAN_NO_WAY && stub->frame_size >= RECORD_SIZE)
 		return frame_shape_full(stub);
-	return (struct frame_shape){ .has_record = true };
+	cursor_take(&code, site.at);
+	return (struct frame_shape){ .has_record = true,
+				     .record_gap = record_gap(look->arch, code) };
 }

@@ -8,6 +8,7 @@ struct frame_shape {
 	uint32_t size;
 	uint32_t fp_depth; /* how far below the caller's sp its fp is; 0 if that is still in fp */
 	bool has_record; /* fp leads to the caller instead */
+	uint8_t record_gap; /* the bytes between the saved fp and the return address */
 };
 
 /* A frame that holds only its return address. */

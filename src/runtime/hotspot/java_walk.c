@@ -61,8 +61,8 @@ static bool step_by_shape(struct java_walk *walk, struct runtime_frame *frame,
 {
 	if (shape.has_record ? !is_on_stack(frame, frame->fp) : shape.size == 0)
 		return false;
-	uint64_t sp = shape.has_record ? frame->fp + 2 * WORD : frame->sp + shape.size;
-	uint64_t fp_depth = shape.has_record ? 2 * WORD : shape.fp_depth;
+	uint64_t fp_depth = shape.has_record ? 2U * WORD + shape.record_gap : shape.fp_depth;
+	uint64_t sp = shape.has_record ? frame->fp + fp_depth : frame->sp + shape.size;
 	uint64_t pc = word_at(frame, sp, -1);
 	bool is_native = may_be_native && pc && !code_heap_of(walk->jvm.vm, pc);
 

@@ -34,6 +34,10 @@ static bool nmethod_site_read(struct jvm_look *jvm, const struct blob *nmethod, 
 	facts->shape = is_exact ? frame_shape_full(nmethod) :
 				  frame_shape_of_nmethod(jvm->look, nmethod, pc);
 
+	/* Its stubs are part of a call that it makes, and the return address tells which. */
+	if (pc >= nmethod->stubs && !is_exact)
+		return true;
+
 	bool is_entering = pc < nmethod->frame_complete;
 
 	if (desc.scope &&

@@ -259,7 +259,8 @@ static enum vm_state facts_load(struct vm *vm, struct look *look)
 	    !facts_take(vm, values))
 		return VM_READY;
 	snprintf(vm->problem, sizeof(vm->problem),
-		 "HotSpot %s has layouts that are not known; those of JDK 11, 17, 21 and 25 are",
+		 "this JVM (HotSpot %s) is not one of JDK 11, 17, 21 and 25, whose layouts are "
+		 "known",
 		 release);
 	return VM_REFUSED;
 }

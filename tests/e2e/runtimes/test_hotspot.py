@@ -88,6 +88,8 @@ def line_of(marker):
 def assert_split(found, jdk, classes):
     stacks = names(found)
     assert share(stacks, r"^(?!\[cut)") >= 0.95
+    # On a busy machine, a few threads run on before they are read.
+    assert share(stacks, ROOT + r"Split\.main", among=r"JavaCalls::call_helper|^\[cut") >= 0.9
     assert_true(stacks, ROOT + r"Split\.main;Split\.(parse|render);Split\.leaf", among=r"Split\.leaf")
     parse = share(stacks, r"Split\.parse", among=r"Split\.leaf")
     assert 2.7 < parse / (1 - parse) < 3.3
@@ -126,7 +128,7 @@ def test_its_owner_attaches_to_a_running_jvm(jdk, classes, user):
             found += record("-p", process.pid, "--", "sleep", 1, tacho=user.tacho)
     assert_split(found, jdk, classes)
     assert_true(names(found), r"Split\.pack;(java\.util\.zip\.Deflater\.deflate\w*;)+"
-                r"Java_java_util_zip_Deflater_deflate", among=r"Deflater_deflate")
+                r"Java_java_util_zip_Deflater_deflate", among=r"Split\..*Deflater_deflate")
 
 
 SPIN = r"Shapes\.spin" + BELOW

@@ -47,16 +47,22 @@ static void sums_add(struct distribution *sum, const struct distribution *more)
 	sum->squares += more->squares;
 }
 
-struct error *distribution_add(struct distribution *distribution, uint64_t value)
+struct error *distribution_add_sum(struct distribution *distribution, uint64_t sum, uint64_t count)
 {
+	uint64_t value = sum / count;
 	unsigned shift = MAX(bit_length(value), SIGNIFICANT_BITS) - SIGNIFICANT_BITS;
 	uint64_t first = value >> shift << shift;
 
-	TRY(bucket_add(distribution,
-		       (struct distribution_bucket){ first, 1, (double)(value - first) }));
+	TRY(bucket_add(distribution, (struct distribution_bucket){
+					     first, count, (double)((value - first) * count) }));
 	sums_add(distribution,
-		 &(struct distribution){ 1, value, value, value, (double)value * (double)value });
+		 &(struct distribution){ count, sum, value, value, (double)value * (double)sum });
 	return NULL;
+}
+
+struct error *distribution_add(struct distribution *distribution, uint64_t value)
+{
+	return distribution_add_sum(distribution, value, 1);
 }
 
 struct error *distribution_merge(struct distribution *distribution, const struct distribution *more)

@@ -30,6 +30,9 @@ struct log_histogram {
 #define AUTO_DISTRIBUTION CLEANUP(distribution_free)
 
 MUST_CHECK struct error *distribution_add(struct distribution *distribution, uint64_t value);
+/* Adds `count` values, at least 1, of which only the sum is known. Each is taken as their mean. */
+MUST_CHECK struct error *distribution_add_sum(struct distribution *distribution, uint64_t sum,
+					      uint64_t count);
 /* Gives the same as if each value of `more` had been added. */
 MUST_CHECK struct error *distribution_merge(struct distribution *distribution,
 					    const struct distribution *more);

@@ -1,5 +1,6 @@
 core_sources += files(
   'call_tree.c',
+  'code_origin.c',
   'comparison.c',
   'contention.c',
   'data_source.c',
@@ -45,4 +46,15 @@ core_sources += files(
   'stat/sheet.c',
   'stat/tally.c',
   'time_spans.c',
+  'why/deadlocks.c',
+  'why/groups.c',
+  'why/hot.c',
+  'why/locks.c',
+  'why/paths.c',
+  'why/stacks.c',
+  'why/tally.c',
+  'why/threads.c',
+  'why/waits.c',
+  'why/why.c',
 )
+core_sources += files('../session/variable.c')

@@ -110,8 +110,37 @@ struct build_id object_build_id(struct object *object)
 	return binary_elf(object->binary)->build_id;
 }
 
+/* No name is certain if the segments of code are at different distances from their offsets. */
+static struct symbol data_symbol(struct object *object, uint64_t offset)
+{
+	static const struct symbol none = { .gap = NAME_NO_SYMBOL };
+	struct binary *binary = object_binary(object);
+	uint64_t address = 0;
+
+	if (!binary)
+		return none;
+	vector_each(segment, &binary_elf(binary)->segments) {
+		uint64_t found =
+			offset - OFFSET_OF_DATA - segment->reader.offset + segment->address;
+
+		if (segment->type != PT_LOAD || !(segment->flags & PF_X))
+			continue;
+		if (address && address != found)
+			return none;
+		address = found;
+	}
+
+	struct symbol symbol = binary_symbol(binary, address);
+
+	symbol.start += offset - address;
+	return symbol.name ? symbol : none;
+}
+
 static struct symbol file_symbol(struct object *object, uint64_t offset)
 {
+	if (object->info.kind == OBJECT_FILE && offset & OFFSET_OF_DATA)
+		return data_symbol(object, offset);
+
 	uint64_t address;
 	struct binary *binary = binary_at(object, offset, &address);
 

@@ -11,6 +11,12 @@
 
 #include "symbols/jit_object.h"
 
+/*
+ * Added to an offset that goes on from a file's code to its variables, as addresses do. .bss has no
+ * offset of its own.
+ */
+#define OFFSET_OF_DATA (UINT64_C(1) << 62)
+
 /* Only the set's thread. An object that nobody holds lasts until the next object_set_sweep(). */
 void object_hold(struct object *object);
 void object_release(struct object *object);

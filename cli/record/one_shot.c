@@ -1,24 +1,57 @@
-#include "cli/flame/capture.h"
+#include "cli/record/one_shot.h"
 
 #include <errno.h>
 
 #include "base/text.h"
 #include "capture/sample/sampling_parse.h"
 #include "cli/common/message.h"
+#include "cli/common/result_file.h"
 #include "cli/record/record.h"
 
 struct settings {
 	struct record_settings record;
 };
 
-static struct error *settings_fill(struct record_settings *settings,
-				   const struct flame_capture *capture)
+/* As in "tacho flame perf.data". */
+static bool operand_is_data(const struct operands *operands)
 {
-	const struct flame_capture_options *options = capture->options;
+	const char *word = operands->words[0];
+
+	return operands->count == 1 && !operands->after_dashes && access(word, R_OK) == 0 &&
+	       access(word, X_OK) < 0;
+}
+
+struct error *one_shot_check(const struct one_shot_options *options,
+			     const struct operands *operands, const char *input)
+{
+	bool records = one_shot_is_wanted(options, operands);
+
+	if (operand_is_data(operands))
+		return error_hint(
+			error_new(ERROR_USAGE, "'%s' is not a program", operands->words[0]),
+			"name a recording with -i");
+	if (records && input)
+		return error_new(
+			ERROR_USAGE,
+			"give either a recording with -i, or a command or a target to record");
+	if (!records && (options->frequency || options->call_graph || options->more ||
+			 options->kept_path || options->cmdlines))
+		return error_hint(error_new(ERROR_USAGE, "-F, --call-graph, --cmdlines, --record "
+							 "and --keep need a command or a target"),
+				  "as in: -F 999 -- ./program");
+	if (options->kept_path && path_is_standard(options->kept_path))
+		return error_new(ERROR_USAGE, "--keep needs a file, not standard output");
+	return NULL;
+}
+
+static struct error *settings_fill(struct record_settings *settings, const struct one_shot *capture)
+{
+	const struct one_shot_options *options = capture->options;
 	struct sampling_options *sampling = &settings->sampling.options;
 
 	settings->capture.pids = options->pids;
 	settings->capture.all_cpus = options->all_cpus;
+	sampling->off_cpu = capture->needs_waits;
 	sampling->cpu = capture->needs_cpus;
 	sampling->call_graph.mode = CALL_GRAPH_UNWIND;
 	if (options->call_graph)
@@ -59,7 +92,7 @@ static struct error *more_parse(char *text, struct record_settings *settings)
 	return NULL;
 }
 
-static struct error *path_choose(struct flame_capture *capture, const char *kept_path)
+static struct error *path_choose(struct one_shot *capture, const char *kept_path)
 {
 	const char *parent = getenv("TMPDIR");
 
@@ -78,7 +111,7 @@ static struct error *path_choose(struct flame_capture *capture, const char *kept
 	return NULL;
 }
 
-struct error *flame_capture_run(struct flame_capture *capture, struct invocation *invocation)
+struct error *one_shot_run(struct one_shot *capture, struct invocation *invocation)
 {
 	AUTO_FREE char *more = strdup(capture->options->more ?: "");
 	CLEANUP(record_settings_free)
@@ -94,13 +127,26 @@ struct error *flame_capture_run(struct flame_capture *capture, struct invocation
 	return record_run(&settings, invocation);
 }
 
-void flame_capture_keep(struct flame_capture *capture)
+void one_shot_write_title(const struct one_shot *capture, const struct operands *command,
+			  struct output *title)
 {
-	message_line("tacho: the recording is kept in %s; draw it with -i", capture->path);
+	if (capture->options->pids)
+		output_format(title, "process %s", capture->options->pids);
+	else if (capture->options->all_cpus)
+		output_text(title, "all CPUs");
+	if (title->size && command->count)
+		output_text(title, " during ");
+	cmdline_write(capture->cmdlines, (const char *const *)command->words,
+		      (size_t)command->count, title);
+}
+
+void one_shot_keep(struct one_shot *capture)
+{
+	message_line("tacho: the recording is kept in %s; read it with -i", capture->path);
 	free(TAKE(capture->folder));
 }
 
-void flame_capture_free(struct flame_capture *capture)
+void one_shot_free(struct one_shot *capture)
 {
 	if (capture->folder && capture->path)
 		unlink(capture->path);

@@ -8,11 +8,11 @@
 #include "cli/common/input.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
-#include "cli/flame/capture.h"
+#include "cli/record/one_shot.h"
 
 struct flame_settings {
 	struct input_options input;
-	struct flame_capture_options capture;
+	struct one_shot_options capture;
 	const char *output, *format, *event, *base, *title;
 	bool inverted, quiet;
 };
@@ -90,41 +90,12 @@ static void drawing_free(struct drawing *drawing)
 	result_file_close(&drawing->result);
 }
 
-/* As in "tacho flame perf.data". */
-static bool operand_is_data(const struct operands *operands)
-{
-	const char *word = operands->words[0];
-
-	return operands->count == 1 && !operands->after_dashes && access(word, R_OK) == 0 &&
-	       access(word, X_OK) < 0;
-}
-
-static bool records_first(const struct flame_settings *settings, const struct operands *operands)
-{
-	return operands->count > 0 || settings->capture.pids || settings->capture.all_cpus;
-}
-
 static struct error *sources_check(const struct flame_settings *settings,
 				   const struct operands *operands)
 {
-	const struct flame_capture_options *capture = &settings->capture;
-	bool records = records_first(settings, operands);
+	const struct one_shot_options *capture = &settings->capture;
 
-	if (operand_is_data(operands))
-		return error_hint(
-			error_new(ERROR_USAGE, "'%s' is not a program", operands->words[0]),
-			"name a recording with -i");
-	if (records && settings->input.path)
-		return error_new(
-			ERROR_USAGE,
-			"give either a recording with -i, or a command, -p or -a to record");
-	if (!records && (capture->frequency || capture->call_graph || capture->more ||
-			 capture->kept_path || capture->cmdlines))
-		return error_hint(error_new(ERROR_USAGE, "-F, --call-graph, --cmdlines, --record "
-							 "and --keep need a command, -p or -a"),
-				  "as in: tacho flame -F 999 -- ./program");
-	if (capture->kept_path && path_is_standard(capture->kept_path))
-		return error_new(ERROR_USAGE, "--keep needs a file, not standard output");
+	TRY(one_shot_check(capture, operands, settings->input.path));
 	if (capture->kept_path && settings->base)
 		return result_file_check_recording(capture->kept_path, settings->base);
 	return NULL;
@@ -266,35 +237,22 @@ static struct error *file_draw(struct drawing *drawing, const char *path, const 
 	return drawing_write(drawing);
 }
 
-static void target_write(const struct flame_capture *capture, const struct operands *command,
-			 struct output *title)
-{
-	if (capture->options->pids)
-		output_format(title, "process %s", capture->options->pids);
-	else if (capture->options->all_cpus)
-		output_text(title, "all CPUs");
-	if (title->size && command->count)
-		output_text(title, " during ");
-	cmdline_write(capture->cmdlines, (const char *const *)command->words,
-		      (size_t)command->count, title);
-}
-
 static struct error *target_draw(struct drawing *drawing, struct invocation *invocation)
 {
 	const struct flame_settings *settings = drawing->settings;
-	CLEANUP(flame_capture_free)
-	struct flame_capture capture = { &settings->capture, settings->event,
-					 .needs_cpus = settings->input.filter.cpus != NULL,
-					 .needs_stdout = path_is_standard(drawing->path) };
+	CLEANUP(one_shot_free)
+	struct one_shot capture = { &settings->capture, settings->event,
+				    .needs_cpus = settings->input.filter.cpus != NULL,
+				    .needs_stdout = path_is_standard(drawing->path) };
 	AUTO_OUTPUT struct output title = { 0 };
 
 	TRY(result_file_check_command(drawing->path, invocation->operands.words));
 	TRY(result_file_check_apart(settings->capture.kept_path, true, drawing->path));
-	TRY(flame_capture_run(&capture, invocation));
-	target_write(&capture, &invocation->operands, &title);
+	TRY(one_shot_run(&capture, invocation));
+	one_shot_write_title(&capture, &invocation->operands, &title);
 	struct error *error = file_draw(drawing, capture.path, NULL, output_string(&title));
 	if (error)
-		flame_capture_keep(&capture);
+		one_shot_keep(&capture);
 	return error;
 }
 
@@ -318,7 +276,7 @@ static struct error *flame_run(void *data, struct invocation *invocation)
 	TRY(result_file_open(&drawing.result, drawing.path));
 	if (settings->base)
 		TRY(reading_open(&drawing.base, &drawing, settings->base));
-	TRY(records_first(settings, &invocation->operands) ?
+	TRY(one_shot_is_wanted(&settings->capture, &invocation->operands) ?
 		    target_draw(&drawing, invocation) :
 		    file_draw(&drawing, settings->input.path, settings->event, NULL));
 	return error_first(input_damage(drawing.subject.input),

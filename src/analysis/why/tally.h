@@ -1,0 +1,73 @@
+/* The time of each thread, summed by stack and by what it was spent on. Nothing has a name yet. */
+#pragma once
+
+#include "analysis/time_spans.h"
+#include "analysis/why/answer.h"
+#include "base/interner.h"
+#include "base/trie.h"
+#include "session/session.h"
+
+enum row_kind { ROW_RUNNING, ROW_BLOCKED, ROW_HELD };
+
+/* Has no padding, as the interner requires. */
+struct row_key {
+	uint32_t kind; /* enum row_kind */
+	uint32_t wait_kind;
+	uint32_t thread;
+	uint32_t stack; /* a node of `stacks` */
+	uint32_t lock; /* or NO_ID */
+	int32_t owner_tid; /* or 0 */
+};
+
+struct tally_row {
+	struct row_key key;
+	uint64_t time;
+	struct distribution waits; /* of ROW_BLOCKED */
+};
+
+/* One whole wait, joined from its parts. */
+struct tally_wait {
+	struct row_key key;
+	uint64_t end, length;
+	bool has_stack, is_unfinished;
+};
+
+struct tally_thread {
+	const struct task *task; /* its latest */
+	struct why_times times;
+	uint64_t child_time; /* the part of WHY_BLOCKED that is WAIT_CHILD */
+	uint64_t last_time;
+	struct tally_wait last; /* its length is 0 if there is none */
+	bool last_is_counted;
+};
+
+struct tally_lock {
+	int32_t pid;
+	uint64_t address;
+	const struct location *variable; /* or NULL */
+	uint32_t sought_stack; /* the last with which the variable was looked for */
+};
+
+/* Start with tally_init(). */
+struct tally {
+	struct session *session;
+	struct time_span span;
+	struct time_span seen;
+	const struct recorded_event *running_event;
+	bool has_facts;
+	uint32_t cpu_limit;
+	uint64_t throttled_time;
+
+	struct trie stacks; /* of location ids, outermost first */
+	VECTOR(struct tally_thread) threads;
+	VECTOR(struct tally_row) rows;
+	VECTOR(struct tally_lock) locks;
+	struct id_map thread_by_tid;
+	struct interner row_keys, lock_keys;
+};
+
+void tally_init(struct tally *tally, struct session *session, struct time_span span);
+MUST_CHECK struct error *tally_add(struct tally *tally, const struct item *item);
+/* After the last item: counts the waits that were still going on. */
+MUST_CHECK struct error *tally_finish(struct tally *tally);
+void tally_free(struct tally *tally);

@@ -1,0 +1,133 @@
+/* Each thread's wall time, what it is for, and whether it was idle. */
+#include "analysis/why/parts.h"
+
+/* A thread is idle if it spends this much of the recording, and of its own time, in one wait. */
+enum { IDLE_PRESENCE_PERCENT = 80, IDLE_PERCENT = 98 };
+
+/* Boyer and Moore's vote: a candidate that has most of the time ends in the lead. */
+struct vote {
+	uint64_t candidate, lead;
+};
+
+struct finding {
+	struct why_thread thread;
+	uint32_t id;
+	struct vote entry; /* a name, plus one */
+	struct vote wait; /* a name and a kind */
+	uint64_t wait_time;
+};
+
+static void vote_cast(struct vote *vote, uint64_t candidate, uint64_t weight)
+{
+	if (candidate == vote->candidate)
+		vote->lead += weight;
+	else if (weight > vote->lead)
+		*vote = (struct vote){ candidate, weight - vote->lead };
+	else
+		vote->lead -= weight;
+}
+
+/* Nobody waits for these for want of work. */
+static bool wait_can_be_idle(const struct row_key *key)
+{
+	return key->kind == ROW_BLOCKED && key->wait_kind != WAIT_LOCK &&
+	       key->wait_kind != WAIT_DISK && key->wait_kind != WAIT_PAGE_FAULT;
+}
+
+static uint64_t wait_candidate(const struct named_stacks *stacks, const struct row_key *key)
+{
+	return id_pair(stacks->frames.items[stacks->site].name, key->wait_kind);
+}
+
+static void row_vote(const struct named_stacks *stacks, const struct tally_row *row,
+		     struct finding *finding)
+{
+	const struct named_frame *frames = stacks->frames.items;
+
+	if (wait_can_be_idle(&row->key))
+		vote_cast(&finding->wait, wait_candidate(stacks, &row->key), row->time);
+	/* A stack that was cut does not reach the entry. */
+	if (row->key.kind == ROW_HELD || stacks->frames.count == 1 ||
+	    vector_last(&stacks->frames)->origin == CODE_NONE)
+		return;
+	for (size_t i = stacks->frames.count; i-- > 0;) {
+		if (frames[i].origin == CODE_PROGRAM) {
+			vote_cast(&finding->entry, frames[i].is_unnamed ? 0 : frames[i].name + 1,
+				  row->time);
+			return;
+		}
+	}
+}
+
+static struct error *votes_count(struct why *why, struct finding *findings)
+{
+	vector_each(row, &why->tally.rows) {
+		TRY(named_stacks_read(&why->stacks, row->key.stack));
+		row_vote(&why->stacks, row, &findings[row->key.thread]);
+	}
+	vector_each(row, &why->tally.rows) {
+		struct finding *finding = &findings[row->key.thread];
+
+		if (!wait_can_be_idle(&row->key))
+			continue;
+		TRY(named_stacks_read(&why->stacks, row->key.stack));
+		if (wait_candidate(&why->stacks, &row->key) == finding->wait.candidate)
+			finding->wait_time += row->time;
+	}
+	return NULL;
+}
+
+static struct why_thread thread_describe(const struct why *why, const struct finding *finding)
+{
+	const struct tally_thread *thread = &why->tally.threads.items[finding->id];
+	uint32_t entry = (uint32_t)finding->entry.candidate;
+
+	return (struct why_thread){
+		thread->task->name,
+		entry ? interner_get(&why->stacks.names, entry - 1) : NULL,
+		thread->task->pid,
+		thread->task->tid,
+		thread->times,
+		finding->wait_time > why_wall(&thread->times) / 100 * IDLE_PERCENT &&
+			finding->wait_time > why->answer.duration / 100 * IDLE_PRESENCE_PERCENT,
+	};
+}
+
+static int finding_compare(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+
+	return COMPARE(why_wall(&b->thread.times), why_wall(&a->thread.times)) ?:
+		       COMPARE(a->id, b->id);
+}
+
+struct error *why_find_threads(struct why *why)
+{
+	AUTO_VECTOR VECTOR(struct finding) findings = { 0 };
+	struct why_answer *answer = &why->answer;
+	uint64_t busy_time = 0;
+
+	if (why->tally.threads.count == 0)
+		return NULL;
+	TRY(vector_extend(&findings, why->tally.threads.count));
+	TRY(votes_count(why, findings.items));
+	vector_each(finding, &findings) {
+		finding->id = (uint32_t)(finding - findings.items);
+		finding->thread = thread_describe(why, finding);
+		busy_time += finding->thread.is_idle ? 0 : why_wall(&finding->thread.times);
+	}
+	vector_sort(&findings, finding_compare);
+	TRY(vector_extend(&answer->threads, findings.count));
+	TRY(vector_extend(&why->threads, findings.count));
+	vector_each(finding, &findings) {
+		struct why_thread *thread = &answer->threads.items[finding - findings.items];
+
+		*thread = finding->thread;
+		/* If nothing else went on, the waits are the answer: the program hangs in them. */
+		thread->is_idle &= busy_time > answer->duration / 2;
+		why->threads.items[finding->id] = thread;
+		for (size_t state = 0; state < WHY_STATE_COUNT; state++)
+			answer->times.of[state] += thread->times.of[state];
+	}
+	return NULL;
+}

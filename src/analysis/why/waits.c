@@ -1,0 +1,74 @@
+/* Waits by their kind and by the function that is behind them. */
+#include "analysis/why/parts.h"
+#include "analysis/why/paths.h"
+
+enum { MIN_CALLERS_PERCENT = 10 };
+
+struct wait_sites {
+	struct interner keys;
+	VECTOR(struct path_tree) callers; /* by the wait's place in the answer */
+	struct id_map idle_threads; /* those that have been counted at a site */
+};
+
+static void wait_sites_free(struct wait_sites *sites)
+{
+	vector_each(tree, &sites->callers)
+		path_tree_free(tree);
+	vector_free(&sites->callers);
+	interner_free(&sites->keys);
+	id_map_free(&sites->idle_threads);
+}
+
+static struct error *wait_add(struct why *why, struct wait_sites *sites,
+			      const struct tally_row *row)
+{
+	struct named_stacks *stacks = &why->stacks;
+	uint32_t key[] = { stacks->frames.items[stacks->site].name, row->key.wait_kind }, id;
+
+	TRY(interner_add(&sites->keys, key, sizeof(key), &id));
+	TRY(vector_extend(&why->answer.waits, (size_t)id + 1));
+	TRY(vector_extend(&sites->callers, (size_t)id + 1));
+
+	struct why_wait *wait = &why->answer.waits.items[id];
+	wait->function = named_stacks_name(stacks, stacks->site);
+	wait->kind = row->key.wait_kind;
+	TRY(distribution_merge(&wait->all, &row->waits));
+	if (why->threads.items[row->key.thread]->is_idle) {
+		uint64_t pair = id_pair(id, row->key.thread);
+
+		wait->idle_threads += id_map_get(&sites->idle_threads, pair) == NO_ID;
+		return id_map_set(&sites->idle_threads, pair, 0);
+	}
+	TRY(distribution_merge(&wait->busy, &row->waits));
+	return path_tree_add_callers(&sites->callers.items[id], TRIE_ROOT, stacks, stacks->site + 1,
+				     row->time);
+}
+
+static int wait_compare(const void *left, const void *right)
+{
+	const struct why_wait *a = left, *b = right;
+
+	return COMPARE(b->all.total, a->all.total)	?:
+		       strcmp(a->function, b->function) ?:
+							  COMPARE(a->kind, b->kind);
+}
+
+struct error *why_find_waits(struct why *why)
+{
+	CLEANUP(wait_sites_free) struct wait_sites sites = { 0 };
+
+	vector_each(row, &why->tally.rows) {
+		if (row->key.kind != ROW_BLOCKED)
+			continue;
+		TRY(named_stacks_read(&why->stacks, row->key.stack));
+		TRY(wait_add(why, &sites, row));
+	}
+	for (size_t i = 0; i < sites.callers.count; i++) {
+		struct why_wait *wait = &why->answer.waits.items[i];
+
+		TRY(path_tree_choose(&sites.callers.items[i], &why->stacks.names,
+				     wait->busy.total / 100 * MIN_CALLERS_PERCENT, &wait->callers));
+	}
+	vector_sort(&why->answer.waits, wait_compare);
+	return NULL;
+}

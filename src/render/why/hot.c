@@ -1,0 +1,44 @@
+/* The call paths that ran. */
+#include "render/why/parts.h"
+
+/* Below this part of the wall time, one row is enough. */
+enum { MINOR_PERCENT = 1, MAX_PATHS = 6 };
+
+static void path_write(struct screen *screen, const struct why_path *path, const char *lead)
+{
+	screen_time(screen, path->time, TIME_WIDTH + 2);
+	screen_percent(screen, path->time, why_running(&screen->answer->times));
+	screen_add(screen, "  %s", lead);
+	screen_path(screen, path->names, path->length, true);
+	screen_end_line(screen);
+}
+
+void why_write_hot_code(struct screen *screen)
+{
+	const struct why_answer *answer = screen->answer;
+	const struct why_paths *paths = &answer->hot_paths;
+	uint64_t running = why_running(&answer->times);
+	size_t max_rows = running < answer->duration / 100 * MINOR_PERCENT ? 1 : MAX_PATHS;
+	size_t shown = MIN(paths->list.count, MIN(max_rows, screen->max_rows));
+
+	screen_heading(screen, "HOT CODE: ");
+	if (!answer->running_event) {
+		screen_add(screen, "missing. No event of this recording stands for CPU time.");
+	} else if (!running) {
+		screen_add(screen, "none ran.");
+	} else {
+		screen_time(screen, running, 0);
+		screen_add(screen, " running%s%s",
+			   answer->running_is_estimated ? ", by the rate of the samples of " : "",
+			   answer->running_is_estimated ? answer->running_event : "");
+		screen_add(screen, shown ? "" : ", and no function has 1%% of it");
+	}
+	screen_end_line(screen);
+	/* It only adds something if no single path has most of the time. */
+	if (answer->main_path.length > 1 && (!shown || paths->list.items[0].time <= running / 2))
+		path_write(screen, &answer->main_path, "all that runs under ");
+	for (size_t i = 0; i < shown; i++)
+		path_write(screen, &paths->list.items[i], "");
+	if (answer->hot.count)
+		screen_command(screen, "report --no-children --percent-limit 1");
+}

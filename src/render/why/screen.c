@@ -1,0 +1,158 @@
+#include "render/why/screen.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+
+#define ARROW " <- "
+#define ELLIPSIS "..."
+#define LENGTH(literal) ((int)sizeof(literal) - 1)
+
+enum { MAX_NAME_WIDTH = 56 };
+
+static void clipped_write(struct output *output, const char *text, int width)
+{
+	bool fits = escape_width(text) <= width;
+
+	escape_clipped(output, text, fits ? width : width - LENGTH(ELLIPSIS));
+	output_text(output, fits ? "" : ELLIPSIS);
+}
+
+int screen_column(struct screen *screen)
+{
+	return escape_width(output_string(&screen->line));
+}
+
+void screen_name(struct screen *screen, const char *name)
+{
+	clipped_write(&screen->line, name, MAX_NAME_WIDTH);
+}
+
+void screen_time(struct screen *screen, uint64_t time, int width)
+{
+	static const struct {
+		uint64_t length;
+		const char *name;
+	} units[] = { { MICROSECOND, "us" }, { MILLISECOND, "ms" }, { SECOND, "s" } };
+	size_t unit = 0;
+	char text[32] = "0";
+
+	while (unit + 1 < COUNT_OF(units) &&
+	       time + units[unit].length / 2 >= units[unit + 1].length)
+		unit++;
+
+	double number = (double)time / (double)units[unit].length;
+	if (time)
+		snprintf(text, sizeof(text), "%.*f %s", (number < 9.995) + (number < 99.95), number,
+			 units[unit].name);
+	screen_add(screen, "%s%*s", width ? " " : "", MAX(width - 1, 0), text);
+}
+
+void screen_percent(struct screen *screen, uint64_t part, uint64_t whole)
+{
+	screen_add(screen, " %3.0f%%", whole ? 100 * (double)part / (double)whole : 0);
+}
+
+void screen_pad(struct screen *screen, int column)
+{
+	output_repeat(&screen->line, ' ', column - screen_column(screen));
+}
+
+size_t screen_path(struct screen *screen, const char *const *names, size_t count, bool begins)
+{
+	size_t i = 0;
+
+	for (; i < count; i++) {
+		int width = LENGTH(ARROW) + MIN(escape_width(names[i]), MAX_NAME_WIDTH);
+
+		if ((i || !begins) && screen_column(screen) + width > WHY_MAX_COLUMNS)
+			break;
+		output_text(&screen->line, i || !begins ? ARROW : "");
+		screen_name(screen, names[i]);
+	}
+	return i;
+}
+
+void screen_count(struct screen *screen, uint64_t count, const char *noun)
+{
+	const char *ending = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+
+	screen_add(screen, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : ending);
+}
+
+void screen_end_line(struct screen *screen)
+{
+	clipped_write(&screen->text, output_string(&screen->line), WHY_MAX_COLUMNS);
+	output_char(&screen->text, '\n');
+	screen->line.size = 0;
+	screen->line_count++;
+}
+
+void screen_end_wrapped(struct screen *screen, size_t max_lines)
+{
+	AUTO_OUTPUT struct output whole = { 0 };
+
+	escape_terminal(&whole, output_string(&screen->line));
+	screen->line.size = 0;
+
+	const char *rest = output_string(&whole);
+	for (; max_lines > 1; max_lines--) {
+		/* No character takes more columns than bytes. */
+		size_t room = WHY_MAX_COLUMNS - screen->line.size;
+		const char *blank = strlen(rest) > room ? memrchr(rest, ' ', room + 1) : NULL;
+
+		if (!blank)
+			break;
+		output_bytes(&screen->line, rest, (size_t)(blank - rest));
+		screen_end_line(screen);
+		screen_add(screen, "  ");
+		rest = blank + 1;
+	}
+	output_text(&screen->line, rest);
+	screen_end_line(screen);
+	screen->line.failure = screen->line.failure ?: whole.failure;
+}
+
+void screen_heading(struct screen *screen, const char *heading)
+{
+	screen_end_line(screen);
+	output_text(&screen->line, heading);
+}
+
+/* A command that is cut would not work, so a long one goes on after a backslash. */
+static bool command_write(struct screen *screen, const char *start, const char *first,
+			  const char *second)
+{
+	screen_add(screen, "  More: tacho %s%s", start, first);
+	if (screen_column(screen) + LENGTH(" \\") > WHY_MAX_COLUMNS ||
+	    escape_width(second) + LENGTH("    ") > WHY_MAX_COLUMNS) {
+		screen->line.size = 0;
+		return false;
+	}
+	if (screen_column(screen) + 1 + escape_width(second) > WHY_MAX_COLUMNS) {
+		screen_add(screen, " \\");
+		screen_end_line(screen);
+		screen_add(screen, "   ");
+	}
+	screen_add(screen, " %s", second);
+	screen_end_line(screen);
+	return true;
+}
+
+void screen_command(struct screen *screen, const char *command)
+{
+	const struct why_context *context = screen->context;
+	char piped[WHY_MAX_COLUMNS * 2];
+
+	snprintf(piped, sizeof(piped), "| tacho %s", command);
+	if (context->input_options && command_write(screen, "", command, context->input_options))
+		return;
+	if (context->record_options &&
+	    command_write(screen, "record --off-cpu -o - ", context->record_options, piped))
+		return;
+	screen_add(screen, "  More, with the recording as perf.data%s: tacho %s",
+		   context->input_options ? "" : " (--keep)", command);
+	screen_end_line(screen);
+}

@@ -130,16 +130,20 @@ static bool is_replacement(const struct build_match *match, struct elf *present)
 	       !is_mapped_file(match, present, false);
 }
 
-/* A copy has no inode or time to show, so it is judged by the mapping and by the file at the path.
+/*
+ * A copy has no inode to show. If the file that ran is gone, only the copy's modification time
+ * tells it from a rebuild with the same layout.
  */
 static bool copy_may_have_run(const struct build_match *match, struct elf *copy)
 {
 	AUTO(elf_close) struct elf *present = elf_open(match->path);
 	const struct stat *status = &copy->image.status;
+	uint64_t mapped_at = wall_time_of(match->options, match->mapping->time);
 
 	if (present && match->mapping->inode != 0 && is_mapped_file(match, present, false))
 		return copy_has_code_of(copy, present);
-	if (!copy_fits_mapping(copy, match->mapping))
+	if (!copy_fits_mapping(copy, match->mapping) ||
+	    (mapped_at && time_from_timespec(status->st_mtim) > mapped_at))
 		return false;
 	if (!present || !is_replacement(match, present) || !copy_has_code_of(copy, present))
 		return true;
@@ -148,8 +152,7 @@ static bool copy_may_have_run(const struct build_match *match, struct elf *copy)
 	bool is_present = status->st_dev == present->image.status.st_dev &&
 			  status->st_ino == present->image.status.st_ino;
 
-	return !is_present && !build_match_is_rewritten(match, status, false) &&
-	       wall_time_of(match->options, match->mapping->time) != 0;
+	return !is_present && mapped_at && !build_match_is_rewritten(match, status, false);
 }
 
 static bool is_match(const struct build_match *match, struct elf *elf, bool is_held)
@@ -208,6 +211,13 @@ struct lookup_result build_match_search(const struct build_match *match,
 						 "under --symfs may not be the builds that ran"),
 				       "tacho record stores build ids, and so does perf record "
 				       "--buildid-mmap"));
+	else if (result.gap == NAME_FILE_CHANGED && *search->root && !build_match_is_exact(match))
+		search_note(search,
+			    error_hint(error_new(ERROR_FAILED,
+						 "the recording lacks build ids, so a file under "
+						 "--symfs that is newer than it may be a rebuild"),
+				       "keep the modification times of true copies, as 'cp -p', "
+				       "'scp -p' and 'rsync -a' do"));
 
 	struct elf *kept = result.elf ? NULL : search_binary(search, &match->build_id);
 

@@ -41,7 +41,8 @@ def assert_unused(folder):
 
 def test_a_true_copy_under_symfs_is_used_and_a_replacement_is_not(build, layout):
     for folder in "copy", f"sysroot{os.getcwd()}":
-        install(build, f"{folder}/program", *layout)
+        os.makedirs(folder)
+        shutil.copy2("program", folder)
     assert "really_hot" in report("--symfs", "copy")
     install(build, "decoy/program", *layout, "-DDECOY")
     assert_unused("decoy")  # the one that ran is still there to compare with
@@ -56,11 +57,19 @@ def test_a_true_copy_under_symfs_is_used_and_a_replacement_is_not(build, layout)
                          report("--symfs", folder), re.S)
 
 
+def test_a_rebuild_under_symfs_is_not_used_once_the_original_is_gone(build, layout):
+    os.remove("program")
+    install(build, "decoy/program", *layout, "-DDECOY")
+    assert_unused("decoy")
+    assert "cp -p" in report("--symfs", "decoy")
+
+
 def test_a_file_under_symfs_whose_code_has_another_size_is_not_used(build, layout):
     os.renames("program", "copy/program")
     os.mkdir("larger")
     run("gcc", "-O2", *layout, "-DDECOY", "-o", "larger/program", CASES / "replaced.c",
         "-xassembler", "-Wa,--noexecstack", "-", input=".text\n.fill 200000\n")
+    shutil.copystat("copy/program", "larger/program")
     assert_unused("larger")
     assert "really_hot" in report("--symfs", "copy")
 

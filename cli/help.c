@@ -69,8 +69,19 @@ void help_write_command(const struct command *command, struct output *output)
 	output_char(output, '\n');
 	write_filled(output, command->description, 0);
 	const char *title = "";
-	option_table_each(table, command->tables)
-		write_table(command, table, &title, output);
+	option_table_each(first, command->tables) {
+		const struct option_table *table = command->tables;
+
+		/* Tables of one title are written together, where the first of them is. */
+		while (strcmp(table->title, first->title) != 0)
+			table++;
+		if (table != first)
+			continue;
+		for (; table->options; table++) {
+			if (strcmp(table->title, first->title) == 0)
+				write_table(command, table, &title, output);
+		}
+	}
 }
 
 void help_write_overview(struct output *output)

@@ -1,7 +1,6 @@
 """Section 1: tacho(1), and a page for each command."""
 from __future__ import annotations
 
-import itertools
 import re
 from pathlib import Path
 from typing import Iterator
@@ -56,7 +55,9 @@ def add_option(page: roff.Page, option: Option) -> None:
 
 def add_options(page: roff.Page, command: Command) -> None:
     page.section("OPTIONS")
-    for title, options in itertools.groupby(command.options_that("works"), lambda row: row.table):
+    rows = command.options_that("works")
+    for title in dict.fromkeys(row.table for row in rows):
+        options = [row for row in rows if row.table == title]
         page.subsection(title)
         for option in options:
             add_option(page, option)

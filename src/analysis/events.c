@@ -135,15 +135,6 @@ void events_note_none(const struct profile *profile, const struct event_indexes 
 			  "the recording has no samples");
 }
 
-uint32_t events_position(const struct event_indexes *chosen, uint32_t event)
-{
-	for (uint32_t at = 0; at < chosen->list.count; at++) {
-		if (chosen->list.items[at] == event)
-			return at;
-	}
-	return NO_ID;
-}
-
 static bool sum_takes(const struct event_sums *sums, uint32_t position,
 		      const struct recording *recording, const struct recorded_event *event)
 {

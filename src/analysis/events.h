@@ -23,8 +23,6 @@ MUST_CHECK struct error *events_choose(const struct profile *profile, const char
 /* If the list is empty, adds a note that says why. */
 void events_note_none(const struct profile *profile, const struct event_indexes *chosen,
 		      struct notes *notes);
-/* The event's place in the list, or NO_ID. */
-uint32_t events_position(const struct event_indexes *chosen, uint32_t event);
 
 /*
  * Whether two events came from one name, as cpu_atom/cycles/ and cpu_core/cycles/ do from "cycles"

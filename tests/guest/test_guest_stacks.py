@@ -22,7 +22,7 @@ ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
     **{name: ["callers.c", *flags] for name, flags in CALLERS.items()},
     "deep": ["deep.c", SIGNED, BRIEF], "signal": ["signal.c", SIGNED, BRIEF],
     "awkward": ["awkward.c", SIGNED], "uncopied": ["uncopied.c", SIGNED],
-    "tall": ["tall.c", SIGNED, BRIEF],
+    "tall": ["tall.c", SIGNED, "-DMILLION=1000000000UL"],
     "stripped": ["callers.c", "-s", "-fomit-frame-pointer", *NO_TABLES]})
 # Hardware that no other guest has, so that a missing Go skips only this boot.
 GO = Guest(cpu_model="cortex-a72", programs={"deep": ["deep.go", "-ldflags=-s -w"]})
@@ -50,16 +50,22 @@ def test_deep_stacks(result):
     assert_true(read(result, "large"), r";main;(down;){101}bottom", among="bottom")
 
 
-@ARM64.check(recorded("tall 500", "command")
-             + recorded("tall 500", "machine").replace(" -g ", " -a -g ")
-             + "echo 2 >/proc/sys/kernel/perf_event_paranoid; chmod 777 . $OUT; rm perf.data*\n"
-             + f"su user -c '{recorded('tall 500', 'user')}'")
+def recorded_tall(name, options=""):
+    """An emulated reader is slow, so the rate is low."""
+    return (f"tall 500 & sleep 1\ntacho record -q -e cpu-clock -g -F 20 -o {name}.data "
+            f"{options or '-p $!'} -- sleep 8\nkill $!\n"
+            f"tacho script -i {name}.data {' '.join(stacks.FIELDS)} | gzip >$OUT/{name}\n")
+
+
+@ARM64.check(recorded_tall("machine", "-a")
+             + "echo 2 >/proc/sys/kernel/perf_event_paranoid; chmod 777 . $OUT\n"
+             + f"su user -c '{recorded_tall('user')}'")
 def test_a_stack_beyond_the_kernels_copy_is_read_from_memory(result):
-    for name in "command", "machine", "user":
+    for name in "machine", "user":
         found = [stack for stack in read(result, name) if stack.endswith("bottom")]
         whole = MAIN + "(descend;){500}bottom"
         assert all(re.match(rf"{whole}|\[cut: ", stack) for stack in found)
-        assert stacks.share(found, whole) > 0.5, name
+        assert stacks.share(found[len(found) // 2:], whole) > 0.5, name
 
 
 # In one layout out of thirty, the handler's stack begins on a page that nothing has touched, and

@@ -190,9 +190,10 @@ TEST(a_reopened_event_keeps_its_id_and_its_count)
 	assert_ok(id_remap_follow(&fixture.id_remap, (struct sampler_ids){ fixture.ids, 3 }));
 	for (size_t i = 0; i < COUNT_OF(readings); i++) {
 		struct sample sample = { .sample_id.id = readings[i][1] };
-		struct bytes bytes = { (const uint8_t *)readings[i], sizeof(readings[i]) };
 
-		assert_true(counter_values_decode(bytes, attr.read_format, &sample.read));
+		sample.read = (struct counter_values){ .format = attr.read_format,
+						       .count = 1,
+						       .words = readings[i] };
 		sample_offer(&fixture, sample);
 		sample = sample_of(record_next(&fixture));
 		struct counter_value value = counter_values_at(&sample.read, 0);

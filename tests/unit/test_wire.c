@@ -74,6 +74,24 @@ TEST(a_sample_that_is_too_long_is_refused)
 	assert_int_equal(output.size, 0);
 }
 
+/* Decodes a sample that holds only these bytes. The values last until the next call. */
+static bool read_decode(struct bytes bytes, uint64_t format, struct counter_values *values)
+{
+	static struct {
+		struct record header;
+		uint64_t words[16];
+	} record;
+	struct event_attr attr = { .sample_type = PERF_SAMPLE_READ, .read_format = format };
+	struct sample sample = { 0 };
+
+	record.header = (struct record){ PERF_RECORD_SAMPLE,
+					 .size = (uint16_t)(sizeof(record.header) + bytes.size) };
+	memcpy(record.words, bytes.data, bytes.size);
+	bool is_decoded = sample_decode(&record.header, &attr, &sample);
+	*values = sample.read;
+	return is_decoded;
+}
+
 TEST(counter_values_have_two_layouts)
 {
 	const uint64_t words[] = { 2, 100, 50, 11, 71, 12, 72 };
@@ -82,15 +100,14 @@ TEST(counter_values_have_two_layouts)
 	struct bytes bytes = { (const uint8_t *)words, sizeof(words) };
 	struct counter_values values;
 
-	assert_true(counter_values_decode(bytes, format | PERF_FORMAT_GROUP, &values));
+	assert_true(read_decode(bytes, format | PERF_FORMAT_GROUP, &values));
 	assert_int_equal(values.time_running, 50);
 	assert_int_equal(counter_values_at(&values, 1).value, 12);
 	assert_int_equal(counter_values_at(&values, 1).id, 72);
-	assert_true(counter_values_decode(bytes, format, &values));
+	assert_true(read_decode(bytes, format, &values));
 	assert_int_equal(counter_values_at(&values, 0).value, 2);
 	assert_int_equal(counter_values_at(&values, 0).id, 11);
-	assert_false(counter_values_decode(bytes, format | PERF_FORMAT_GROUP | READ_FORMAT_LOST,
-					   &values));
+	assert_false(read_decode(bytes, format | PERF_FORMAT_GROUP | READ_FORMAT_LOST, &values));
 }
 
 TEST(a_mapping_keeps_its_identity_and_its_trailer)

@@ -132,7 +132,7 @@ static void hits_take(struct builder *builder, struct annotation_row *row, bool 
 	builder->next_hit = hit;
 }
 
-static void unknown_note(struct annotation *annotation, const struct instruction *instruction)
+static void unknown_note(struct annotation *annotation, const struct disassembled *instruction)
 {
 	if (instruction->is_guess)
 		notes_add(&annotation->notes, NULL,
@@ -151,7 +151,7 @@ static struct error *instruction_add(struct builder *builder, struct code *code)
 	struct annotation_row row = { ANNOTATION_INSTRUCTION, .address = code->address,
 				      .offset =
 					      function->start + function->size - code->bytes.size };
-	struct instruction instruction;
+	struct disassembled instruction;
 
 	disassembler_read(builder->disassembler, code->bytes, code->address, &instruction);
 	unknown_note(annotation, &instruction);

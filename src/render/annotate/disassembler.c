@@ -135,7 +135,7 @@ static bool displacement_find(const char *operands, uint64_t *displacement)
 	return intel || at;
 }
 
-static void target_find(const cs_insn *decoded, struct instruction *instruction)
+static void target_find(const cs_insn *decoded, struct disassembled *instruction)
 {
 	const char *operand = last_word(decoded->op_str);
 	bool branches = instruction->branch == BRANCH_JUMP || instruction->branch == BRANCH_CALL;
@@ -150,7 +150,7 @@ static void target_find(const cs_insn *decoded, struct instruction *instruction)
 }
 
 static void unknown_read(const struct instruction_set *set, struct bytes code,
-			 struct instruction *instruction)
+			 struct disassembled *instruction)
 {
 	size_t size = set->arch == CS_ARCH_X86 ? x86_vector_length(code) : ARM64_SIZE;
 	int length = snprintf(instruction->text, sizeof(instruction->text), ".byte  ");
@@ -165,12 +165,12 @@ static void unknown_read(const struct instruction_set *set, struct bytes code,
 }
 
 void disassembler_read(struct disassembler *disassembler, struct bytes code, uint64_t address,
-		       struct instruction *instruction)
+		       struct disassembled *instruction)
 {
 	const cs_insn *decoded = disassembler->decoded;
 	struct bytes rest = code;
 
-	*instruction = (struct instruction){ 0 };
+	*instruction = (struct disassembled){ 0 };
 	if (!disassembler->capstone.cs_disasm_iter(disassembler->handle, &rest.data, &rest.size,
 						   &address, disassembler->decoded)) {
 		unknown_read(disassembler->set, code, instruction);

@@ -5,7 +5,7 @@
 
 enum branch_kind { BRANCH_NONE, BRANCH_JUMP, BRANCH_CALL, BRANCH_RETURN };
 
-struct instruction {
+struct disassembled {
 	size_t size; /* at least 1 */
 	char text[208];
 	bool is_unknown; /* to capstone; the text is then just its bytes */
@@ -23,6 +23,6 @@ MUST_CHECK struct error *disassembler_open(uint16_t machine, bool intel_syntax,
 					   struct disassembler **disassembler);
 /* The first instruction of the code, which must not be empty. */
 void disassembler_read(struct disassembler *disassembler, struct bytes code, uint64_t address,
-		       struct instruction *instruction);
+		       struct disassembled *instruction);
 void disassembler_close(struct disassembler *disassembler);
 DEFINE_CLEANUP(struct disassembler, disassembler_close)

@@ -8,7 +8,7 @@ import struct
 KERNEL = 0xffffffff81000000
 FUNCTION_SIZE = 0x100
 CPU_CLOCK, PAGE_FAULTS, CYCLES, BPF_OUTPUT = (1, 0), (1, 2), (0, 0), (1, 10)
-BRANCHES, MEMORY = 1 << 11, 1 << 3 | 1 << 15 | 1 << 24
+RAW, BRANCHES, MEMORY = 1 << 10, 1 << 11, 1 << 3 | 1 << 15 | 1 << 24
 
 _USUAL = 1 << 0 | 1 << 1 | 1 << 2 | 1 << 5 | 1 << 7 | 1 << 8 | 1 << 16
 _CONTEXT_KERNEL = 2**64 - 128
@@ -38,7 +38,7 @@ class Recording:
         return KERNEL + FUNCTION_SIZE * self.functions.index(function) + 8
 
     def add(self, stack, count=1, period=1000, comm="app", pid=10, tid=10, cpu=0, event=0,
-            branches=(), address=0, weights=(0, 0, 0), source=0):
+            branches=(), address=0, weights=(0, 0, 0), source=0, raw=b""):
         """Adds samples a millisecond apart. `stack` is "main outer inner", or a list."""
         names = stack.split() if isinstance(stack, str) else stack
         chain = [_CONTEXT_KERNEL, *map(self.address, reversed(names))]
@@ -51,6 +51,9 @@ class Recording:
             if self.fields & MEMORY:
                 body += struct.pack("<Q", address)
             body += struct.pack(f"<QQQ{len(chain)}Q", cpu, period, len(chain), *chain)
+            if self.fields & RAW:
+                padded = raw + bytes(-(len(raw) + 4) % 8)
+                body += struct.pack("<I", len(padded)) + padded
             if self.fields & BRANCHES:
                 body += struct.pack("<Q", len(branches)) + b"".join(
                     struct.pack("<QQQ", self.address(start), self.address(end), flags)

@@ -510,3 +510,22 @@ def test_a_filtered_page_says_so_and_holds_nothing_else(page):
     show(page, "-c", "app", *made.words)
     assert "filtered" in page.text("#notes")
     assert "private" not in pathlib.Path("flame.html").read_text()
+
+
+def test_the_strip_has_the_states_of_the_chosen_thread(page):
+    made = made_up.Recording(events=(("task-clock", CPU_CLOCK), ("offcpu-time", BPF_OUTPUT),
+                                     ("runnable-time", BPF_OUTPUT)))
+    made.time = 5120 * MS
+    made.add("main compute", 100, period=MS)
+    for event, stack in (2, "main compute"), (1, "main sleep"):
+        made.time += 99 * MS
+        made.add(stack, period=100 * MS, event=event)
+    show(page, *made.add("idle", period=50 * MS, event=1, comm="other", tid=11).words)
+    assert page.texts("#states li") == ["running 100 ms", "waiting for a CPU 100 ms",
+                                        "blocked 150 ms"]
+    page.choose("#thread", "ArrowDown")
+    assert page.texts("#states li")[2] == "blocked 100 ms"
+    colours = [page.colour(page.place("#strip", across, 25)) for across in (0.17, 0.5, 0.83)]
+    assert colours == [[0xf8, 0xb8, 0x77], [0xd6, 0x45, 0x5d], [0xa9, 0xc6, 0xea]]
+    page.choose("#event", "ArrowDown")
+    assert page.texts("#states li") == []

@@ -1,10 +1,18 @@
-import { beginDrawing, find, themeColour } from "./dom.js";
+import { beginDrawing, find, make, makeSwatch, themeColour } from "./dom.js";
 import { formatTime } from "./format.js";
 import { eachRow } from "./scope.js";
 
 /** @typedef {import("./types.js").Range} Range */
 
 const AXIS_HEIGHT = 17, LEAST_TICK_GAP = 90, LEAST_DRAG = 3, KEY_STEPS = 20;
+
+/** The parts of wall time, from the bottom of a bar, with their colours in style.css. */
+const STATES = [
+	{ name: "running", colour: "bar" },
+	{ name: "waiting for a CPU", colour: "runnable" },
+	{ name: "blocked", colour: "waiting" },
+];
+const RUNNING = 0, RUNNABLE = 1, BLOCKED = 2;
 
 /** The period over time. Dragging selects a range, and a click selects all again. */
 export class Strip {
@@ -17,8 +25,9 @@ export class Strip {
 		this.canvas = find("strip", HTMLCanvasElement);
 		this.sliceLength = data.slices.length;
 		this.periods = new Float64Array(data.slices.count);
-		/** The part of each period that was off the CPU, where the rest was on it. */
-		this.waited = new Float64Array(data.slices.count);
+		/** By state, its part of each period. Any measure but wall time has only the first. */
+		this.parts = STATES.map(() => new Float64Array(data.slices.count));
+		this.runnableEvents = data.measures.find(({ name }) => data.texts[name] === "runnable-time")?.events;
 		/** @type {Range | null} */
 		this.range = null;
 		this.anchor = 0;
@@ -74,28 +83,39 @@ export class Strip {
 		const { data, sliceLength } = this, isMixed = scope.measure.events.some(event => !data.isWait[event]);
 		this.range = scope.range;
 		this.periods.fill(0);
-		this.waited.fill(0);
+		this.parts.forEach(part => part.fill(0));
 		eachRow(data, data.subject, { ...scope, range: null }, ({ event, from, to, period }) => {
+			const state = !isMixed || !data.isWait[event] ? RUNNING :
+				this.runnableEvents?.includes(event) ? RUNNABLE : BLOCKED;
 			for (let slice = Math.floor(from / sliceLength); slice * sliceLength < to; slice++) {
 				const inside = Math.min(to, (slice + 1) * sliceLength) - Math.max(from, slice * sliceLength);
 				this.periods[slice] += period * inside / (to - from);
-				if (isMixed && data.isWait[event])
-					this.waited[slice] += period * inside / (to - from);
+				this.parts[state][slice] += period * inside / (to - from);
 			}
 		});
+		this.showStates(isMixed && scope.measure.events.some(event => data.isWait[event]));
 		this.draw();
+	}
+
+	/** @param {boolean} isWallTime */
+	showStates(isWallTime) {
+		const [first, last] = this.range || [0, this.periods.length];
+		const times = this.parts.map(part => part.slice(first, last + 1).reduce((sum, time) => sum + time, 0));
+		const items = STATES.map(({ name, colour }, state) =>
+			make("li", "", makeSwatch(themeColour(colour)), `${name} ${formatTime(Math.round(times[state]))}`));
+		find("states", HTMLElement).replaceChildren(
+			...items.filter((_, state) => isWallTime && (state !== RUNNABLE || this.runnableEvents)));
 	}
 
 	draw() {
 		const context = beginDrawing(this.canvas), height = this.canvas.clientHeight - AXIS_HEIGHT;
 		const step = this.canvas.clientWidth / this.periods.length, most = Math.max(...this.periods, 1);
 		const [first, last] = this.range || [0, Infinity];
-		/** @type {[string, Float64Array][]} */
-		const layers = [
-			["waiting", this.periods.map((period, slice) => this.waited[slice] && period)],
-			["bar", this.periods.map((period, slice) => period - this.waited[slice])],
-		];
-		for (const [colour, periods] of layers) {
+		// Each state is drawn with those below it, which then cover their own part.
+		for (let state = BLOCKED; state >= RUNNING; state--) {
+			const { colour } = STATES[state], upTo = this.parts.slice(0, state + 1);
+			const periods = this.parts[state].map((period, slice) =>
+				period && upTo.reduce((sum, part) => sum + part[slice], 0));
 			const inside = themeColour(colour), outside = themeColour("line");
 			periods.forEach((period, slice) => {
 				const bar = period > 0 ? Math.max(height * period / most, 1) : 0;

@@ -13,7 +13,7 @@ struct error *path_tree_step(struct path_tree *tree, uint32_t *node, uint32_t na
 struct error *path_tree_add_callers(struct path_tree *tree, uint32_t node,
 				    struct named_stacks *stacks, size_t first, uint64_t time)
 {
-	enum code_origin origin = MAX(stacks->frames.items[stacks->site].origin, CODE_LIBC);
+	enum code_origin origin = MAX(stacks->frames.items[stacks->site].origin, CODE_KERNEL);
 	uint32_t unnamed, last = first ? stacks->frames.items[first - 1].name : NO_ID;
 	size_t end = stacks->frames.count;
 

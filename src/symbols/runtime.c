@@ -14,8 +14,9 @@ static const struct runtime {
 	  "run node with --perf-basic-prof, or with --perf-prof for a jitdump; add "
 	  "--interpreted-frames-native-stack to see interpreted functions" },
 	{ { "java", "libjvm" },
-	  "with -g, tacho reads Java's methods from the JVM as it records, for JDK 11, 17, 21 and "
-	  "25 on x86-64" },
+	  "'tacho record -g' reads the methods of JDK 11, 17, 21 and 25 on x86-64 from the JVM, "
+	  "but "
+	  "for its first samples and those whose thread ran on before it was read" },
 	{ { "python", "libpython" },
 	  "run Python 3.12 or later with -X perf, or set PYTHONPERFSUPPORT=1" },
 	{ { "dotnet", "libcoreclr" }, "set DOTNET_PerfMapEnabled=1" },

@@ -48,8 +48,8 @@ def impossible_calls(stacks, javap, class_path="."):
     """
     def calls(stack):
         return [(caller, callee[0]) for caller, callee in zip(stack, stack[1:])
-                if None not in (caller[1], callee[1])
-                and not _INDIRECT.search(caller[0]) and not callee[0].startswith("java.lang.invoke.")]
+                if None not in (caller[1], callee[1]) and not _INDIRECT.search(caller[0])
+                and not callee[0].startswith("java.lang.invoke.")]
 
     classes = {caller.rpartition(".")[0] for stack in stacks for (caller, _), _ in calls(stack)}
     callees = _callees(javap, sorted(classes), class_path)

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-enum { MAX_ROWS = 8192, MAX_NAME = 48, MAX_OFFSET = 4096, ANY_VERSION = 255 };
+enum { MAX_ROWS = 8192, MAX_NAME = 48, MAX_OFFSET = 4096 };
 
 #define NO_FACT UINT64_MAX
 
@@ -44,7 +44,7 @@ static const uint8_t known_versions[] = { 11, 17, 21, 25 };
 static const struct source {
 	enum vm_fact fact;
 	const char *type, *field;
-	uint8_t first, last;
+	uint8_t first, last; /* 0 for no bound */
 } sources[] = {
 	{ VM_RELEASE, "Abstract_VM_Version", "_s_vm_release" },
 	{ VM_MAJOR_VERSION, "Abstract_VM_Version", "_vm_major_version" },
@@ -222,7 +222,7 @@ static const struct source *facts_take(struct vm *vm, const uint64_t *values)
 
 	for (const struct source *source = sources; source < sources + COUNT_OF(sources);
 	     source++) {
-		if (vm->version < source->first || vm->version > (source->last ?: ANY_VERSION))
+		if (vm->version < source->first || (source->last && vm->version > source->last))
 			continue;
 		if (values[source - sources] != NO_FACT)
 			vm->facts[source->fact] = values[source - sources];
@@ -240,6 +240,7 @@ static enum vm_state facts_load(struct vm *vm, struct look *look)
 	for (size_t i = 0; i < VM_EXPORT_COUNT; i++)
 		table[i] = look_u64(look, vm->exports[i]);
 	memset(values, 0xff, sizeof(values));
+	memset(vm->facts, 0, sizeof(vm->facts));
 	if (table[FIELD_STRIDE] && table[TYPE_STRIDE]) {
 		fields_read(look, table, values);
 		sizes_read(look, table, values);
@@ -249,12 +250,12 @@ static enum vm_state facts_load(struct vm *vm, struct look *look)
 	 */
 	if (!vm->facts[VM_CALL_STUB_RETURN] || !vm_u64(vm, look, 0, VM_CALL_STUB_RETURN)) {
 		snprintf(vm->problem, sizeof(vm->problem),
-			 "the JVM's vmStructs tables do not parse");
+			 "the JVM's vmStructs tables cannot be read");
 		return vm->facts[VM_CALL_STUB_RETURN] ? VM_STARTING : VM_UNREADABLE;
 	}
 	vm->version = vm_u32(vm, look, 0, VM_MAJOR_VERSION);
 	vm_read_text(look, vm_u64(vm, look, 0, VM_RELEASE), release, sizeof(release));
-	if (vm->version < ANY_VERSION &&
+	if (vm->version <= UINT8_MAX &&
 	    memchr(known_versions, (int)vm->version, sizeof(known_versions)) &&
 	    !facts_take(vm, values))
 		return VM_READY;

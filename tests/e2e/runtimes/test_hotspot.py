@@ -46,8 +46,9 @@ def classes():
         folder.chmod(0o755)
         run(javac, "-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "--release", 11, "-d", folder,
             *SOURCES.glob("*.java"))
-        run("gcc", "-O2", "-shared", "-fPIC", f"-I{headers}", f"-I{headers}/linux",
-            SOURCES / "through_jni.c", "-o", folder / "libthrough_jni.so")
+        for source in SOURCES.glob("*.c"):
+            run("gcc", "-O2", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{headers}",
+                f"-I{headers}/linux", source, "-o", folder / f"lib{source.stem}.so")
         yield folder
 
 
@@ -90,7 +91,8 @@ def assert_split(found, jdk, classes):
     assert share(stacks, r"^(?!\[cut)") >= 0.95
     # On a busy machine, a few threads run on before they are read.
     assert share(stacks, ROOT + r"Split\.main", among=r"JavaCalls::call_helper|^\[cut") >= 0.9
-    assert_true(stacks, ROOT + r"Split\.main;Split\.(parse|render);Split\.leaf", among=r"Split\.leaf")
+    assert_true(stacks, ROOT + r"Split\.main;Split\.(parse|render);Split\.leaf",
+                among=r"Split\.leaf")
     parse = share(stacks, r"Split\.parse", among=r"Split\.leaf")
     assert 2.7 < parse / (1 - parse) < 3.3
     # The loop's line calls mix, which has a frame of its own only if it is not inlined.
@@ -139,7 +141,8 @@ SHAPES = {
     "deep": (r"Shapes\.down;Shapes\.spin", r"(Shapes\.down;){701}" + SPIN),
     "jni": (r"Shapes\.back;Shapes\.spin",
             r"Shapes\.across;Java_Shapes_across;([^;.]+(\.[a-z]+\.\d+)*;)+Shapes\.back;" + SPIN),
-    "dispatch": (r"\.step|table chunks", r"Shapes\.dispatch;(Shapes\$\d\.step|vtable chunks)" + BELOW),
+    "dispatch": (r"\.step|table chunks",
+                 r"Shapes\.dispatch;(Shapes\$\d\.step|vtable chunks)" + BELOW),
     "copy": (r"Shapes\.copy;|Stub ?Routines", r"Shapes\.copy;"),
     "raise": (r"JVM_FillInStackTrace", r"Shapes\.raise;(java\.lang\.\w+\.<init>;){4}"
               r"(java\.lang\.Throwable\.fillInStackTrace;){2}Java_java_lang_Throwable_fill"),
@@ -156,7 +159,8 @@ def test_each_kind_of_frame(jdk, classes):
     assert len(bytecode.impossible_calls(found, jdk / "javap", classes)) < len(found) / 200
 
 
-@pytest.mark.parametrize("flags, rounds", [([], 60), (["-Xint"], 30)], ids=["compiled", "interpreted"])
+@pytest.mark.parametrize("flags, rounds", [([], 60), (["-Xint"], 30)],
+                         ids=["compiled", "interpreted"])
 def test_code_that_is_freed_and_reused_has_its_own_name(jdk, classes, flags, rounds):
     stacks = names(record("--", *java_command(jdk, classes, "-XX:+UseSerialGC", *flags, "Reload",
                                               rounds)))
@@ -173,6 +177,17 @@ def test_javac_makes_only_the_calls_that_its_bytecode_has(jdk):
     assert_true(stacks, ROOT + r"com\.sun\.tools\.javac\.Main\.main;", among=r"JavaCompiler\.")
     wrong = bytecode.impossible_calls(found, jdk / "javap")
     assert len(wrong) < len(found) / 200, collections.Counter(wrong).most_common(10)
+
+
+@pytest.mark.parametrize("how, reason", [("version", "is not one of JDK 11, 17"),
+                                         ("stride", "tables cannot be read")])
+def test_a_jvm_that_is_not_understood_gives_native_frames_and_a_note(jdk, classes, how, reason):
+    agent = f"-agentpath:{classes}/libspoil_tables.so={how}"
+    notes = support.tacho("record", "-o", "perf.data", "-e", "cpu-clock", "-g", "--",
+                          *java_command(jdk, classes, agent, "Split", 120)).stderr
+    assert notes.count("Java shows native frames only") == 1 and reason in notes
+    stacks = names(read())
+    assert share(stacks, r"Split\.") == 0 and share(stacks, "Java_java_util_zip_Deflater") > 0
 
 
 @pytest.mark.parametrize("tool", ["tacho", "perf"])

@@ -1,5 +1,6 @@
 """shapes.py SHAPE...: each of these functions reaches spin() in a way of its own."""
 import asyncio
+import ctypes
 import functools
 import gc
 import os
@@ -109,6 +110,23 @@ def forks_in_a_thread():
     forker = threading.Thread(target=forks)
     forker.start()
     forker.join()
+
+
+def called_back(_):
+    spin()
+
+
+def callbacks():
+    """A thread that C has made gets a new thread state for each call of Python."""
+    libc, thread = ctypes.CDLL(None), ctypes.c_void_p()
+    start = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(called_back)
+    for _ in range(2):
+        libc.pthread_create(ctypes.byref(thread), None, start, None)
+        libc.pthread_join(thread, None)
+
+
+def lost():
+    ctypes.CDLL("./lost.so").lose_the_way(300_000_000)
 
 
 def reuse():

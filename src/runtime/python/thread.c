@@ -4,11 +4,6 @@
 
 enum { MAX_STATES = 1 << 15, PAGE = 4096, MAX_UNWALKED = 256 << 10, MAX_SCANNED = 1 << 20 };
 
-static uint64_t stack_bottom(const struct python_reader *reader)
-{
-	return reader->native[0].sp;
-}
-
 static uint64_t walked_top(const struct python_reader *reader)
 {
 	return reader->native[reader->native_count - 1].sp;
@@ -33,15 +28,18 @@ static bool is_further_up(struct python_reader *reader, uint64_t address)
 static bool is_mentioned(struct python_reader *reader, uint64_t thread)
 {
 	const struct registers *registers = reader->look->registers;
-	uint64_t bottom = stack_bottom(reader),
-		 size = MIN(walked_top(reader) - bottom, MAX_SCANNED);
+	uint64_t unwalked = reader->look->end == STACK_WHOLE ? 0 : MAX_UNWALKED;
+	uint64_t bottom = reader->native[0].sp, word;
+	uint64_t size = MIN(walked_top(reader) - bottom + unwalked, MAX_SCANNED);
 
 	for (uint64_t i = 0; i < REGISTER_COUNT; i++) {
 		if (register_known(registers, i) && registers->values[i] == thread)
 			return true;
 	}
-	for (uint64_t at = 0; at < size; at += sizeof(uint64_t)) {
-		if (look_u64(reader->look, bottom + at) == thread)
+	for (uint64_t at = 0;
+	     at < size && look_read(reader->look, bottom + at, &word, sizeof(word));
+	     at += sizeof(word)) {
+		if (word == thread)
 			return true;
 	}
 	return false;

@@ -102,6 +102,13 @@ def test_read_example(library, build):
     assert "cpu-clock:u" in cut.stdout and "perf.data" in cut.stderr
 
 
+def test_a_language_s_frames_are_read(library):
+    tacho("record", "-o", "perf.data", "-e", "cpu-clock:u", "-g", "/usr/bin/python3",
+          support.CASES / "split.py", 4)
+    text = run(library.program("examples/read.c")).stdout
+    assert len(re.findall(r" leaf \S*/split.py:12\n", text)) >= 10
+
+
 def test_events_start_stop_and_switch_alone(library):
     seen = library.check("switching")
     assert numbers(seen["opened"]) == [-1, -1, -1]

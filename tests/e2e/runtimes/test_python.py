@@ -1,7 +1,9 @@
 """CPython's own frames, in Debian's build and in each interpreter of TACHO_TEST_PYTHON."""
 import collections
 import os
+import platform
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -118,6 +120,19 @@ def test_in_namespaces_of_its_own(python):
 def test_forked_workers(python):
     assert_reached(shapes(python, "forks", "forks_in_a_thread"),
                    *(f"^{root};forks;{work}" for root in ("<module>", "Thread.*") for work in ("left", "right")))
+
+
+@each_python
+def test_a_thread_that_c_has_made(python):
+    assert_reached(shapes(python, "callbacks"), "^called_back")
+
+
+@each_python
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="lost.c is x86-64 assembly")
+def test_python_frames_are_known_beyond_a_cut(python, build):
+    shutil.copy(build("lost.c", "-shared"), "lost.so")
+    record(*OPTIONS, "--", python, SHAPES, "lost")
+    assert stacks.share(stacks.read(), r"^\[cut: [^;]*;<module>;lost;lose_the_way", "lose_the_way") >= 0.95
 
 
 @each_python

@@ -26,8 +26,8 @@ static void hot_code_free(struct hot_code *hot)
 static struct error *functions_add(struct hot_code *hot, const struct named_stacks *stacks,
 				   const struct tally_row *row)
 {
-	TRY(vector_extend(&hot->by_name, stacks->names.entries.count));
 	vector_each(frame, &stacks->frames) {
+		TRY(vector_extend(&hot->by_name, (size_t)frame->name + 1));
 		struct function_sum *sum = &hot->by_name.items[frame->name];
 
 		if (frame == stacks->frames.items)

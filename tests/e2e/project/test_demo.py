@@ -10,7 +10,6 @@ import support
 @pytest.mark.threads
 def test_the_demo_blames_parse_log(scratch):
     result = support.run(support.ROOT / "demo" / "run", scratch)
-    assert "task-clock" in result.stderr
-    share = re.search(r"(?m)^ +([\d.]+)% +[\d.]+% +latency +latency +\[\.\] parse_log",
-                      result.stdout)
-    assert share and float(share[1]) > 60, result.stdout
+    share = re.search(r"(?m)^HOT CODE.*\n.* (\d+)%  \w*sscanf <- parse_log <- main$", result.stdout)
+    assert share and int(share[1]) > 60, result.stdout
+    assert len(result.stdout.splitlines()) <= 50

@@ -8,6 +8,7 @@ core_sources += files(
   'hotspot/scope.c',
   'hotspot/site.c',
   'hotspot/vm.c',
+  'kinds.c',
   'look.c',
   'python/code.c',
   'python/frames.c',

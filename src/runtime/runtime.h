@@ -1,6 +1,6 @@
 /*
  * A language runtime whose frames are read from outside, at the moment of a sample. Each has a
- * folder here, which fills in a struct runtime_kind, and a row in runtime.c.
+ * folder here, which fills in a struct runtime_kind, and a row in kinds.c.
  *
  * The process's memory is untrusted input. Every length and loop has a bound, and what does not
  * parse gives native frames, never a guess.
@@ -50,9 +50,6 @@ struct runtime_kind {
 	bool (*describe)(struct runtime *runtime, struct look *look,
 			 const struct walk_frame *frames, size_t count);
 };
-
-/* The runtime that the binary holds, or NULL. */
-const struct runtime_kind *runtime_kind_of(struct object *object);
 
 /* One reader's scratch for each kind. All zeros is empty. */
 struct runtime_scratch {

@@ -1,6 +1,6 @@
 #include "session/dso.h"
 
-#include "runtime/runtime.h"
+#include "runtime/kinds.h"
 
 struct dso_state *dso_new(struct dso dso, const struct unwind_arch *unwinds_for)
 {

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -42,6 +43,11 @@ def analyzer_flags(path: str) -> list[str]:
     return ANALYZER_BUDGET
 
 
+def jni_flags() -> list[str]:
+    headers = Path(shutil.which("javac") or "javac").resolve().parents[1] / "include"
+    return [f"-isystem{headers}", f"-isystem{headers}/linux"]
+
+
 class Checker:
     def __init__(self) -> None:
         subprocess.run(["tools/build", "--configure", "lint"], check=True)
@@ -51,6 +57,8 @@ class Checker:
         self.versions = run("gcc", "--version").stdout + run("clang-tidy", "--version").stdout
 
     def flags_for(self, path: str) -> list[str]:
+        if path.startswith("tests/cases/java/"):
+            return [*CASE_FLAGS, *jni_flags()]
         if path.startswith("tests/cases/"):
             return CASE_FLAGS
         return self.flags.get(path) or [*self.flags["cli/main.c"], "-Iinclude"]

@@ -3,7 +3,7 @@ import re
 import statistics
 from typing import Iterator
 
-from harness.lab import PROGRAMS, TACHO, Command, Failed, Lab, find, need, tools
+from harness.lab import CASES, PROGRAMS, TACHO, Command, Failed, Lab, find, need, tools
 from harness.table import Row, Target, percent
 
 
@@ -42,7 +42,7 @@ def java(lab: Lab) -> Iterator[Row]:
 
 
 def node(lab: Lab) -> Iterator[Row]:
-    yield time_taken(lab, "Node", [need("node"), PROGRAMS / "stolen.js"], {})
+    yield time_taken(lab, "Node", [need("node"), CASES / "stolen.js"], {})
 
 
 BENCHMARKS = [python, java, node]

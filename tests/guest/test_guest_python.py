@@ -12,6 +12,6 @@ ARM64 = Guest(python=True, files=[support.CASES / "split.py"])
              f"tacho script {' '.join(stacks.FIELDS)} | gzip >$OUT/stacks\n")
 def test_python_and_c_are_in_one_stack(result):
     found = stacks.parse(gzip.decompress((result.out / "stacks").read_bytes()).decode())
-    stacks.assert_true(found, r"^_start;.*;<module>;main;(parse|render|.+;rank);leaf", among=";leaf")
+    stacks.assert_true(found, r"^_start;.*;<module>;main;(parse|render|.+;rank);leaf", ";leaf")
     assert stacks.share(found, ";main;parse;leaf", among=";leaf") > 0.5
     assert stacks.share(found, ";main;") > 0.5

@@ -1,7 +1,7 @@
 /* The annotation of a Python function or its kin, which has source lines and no instructions. */
 #pragma once
 
-#include "render/annotate/annotation.h"
+#include "render/annotate/annotation_rows.h"
 #include "render/annotate/sources.h"
 
 /* The annotation has its function, and totals that are all zeros. */

@@ -31,7 +31,8 @@ def frames_read(tacho=support.tacho):
 
 
 def python_stacks(samples):
-    return [";".join(frame.name for frame in sample if frame.dso == "[python]") for sample in samples]
+    return [";".join(frame.name for frame in sample if frame.dso == "[python]")
+            for sample in samples]
 
 
 def shapes(python, *names):
@@ -58,12 +59,13 @@ def test_the_split_is_true(python):
     samples = frames_read()
     found = python_stacks(samples)
     counts = collections.Counter(found)
-    assert counts["<module>;main;parse;leaf"] / counts["<module>;main;render;leaf"] == pytest.approx(3, 0.1)
+    ratio = counts["<module>;main;parse;leaf"] / counts["<module>;main;render;leaf"]
+    assert ratio == pytest.approx(3, 0.1)
 
-    possible = r"^<module>(;main(;(parse|render|rank)(;leaf)?|;pack|;(main.<locals>.)?<listcomp>)?)?$"
+    possible = r"^<module>(;main(;(parse|render|rank)(;leaf)?|;pack|;[^;]*<listcomp>)?)?$"
     assert stacks.share(found, possible, "main|leaf") >= 0.995
-    whole = [sample for sample, stack in zip(samples, found) if stack and sample[0].name == "_start"]
-    assert len(whole) >= 0.95 * (len(samples) - next(i for i, stack in enumerate(found) if stack))
+    whole = sum(bool(stack) and sample[0].name == "_start" for sample, stack in zip(samples, found))
+    assert whole >= 0.95 * (len(samples) - next(i for i, stack in enumerate(found) if stack))
 
     lines = collections.Counter((frame.name, frame.source) for sample in samples for frame in sample
                                 if frame.dso == "[python]")
@@ -90,7 +92,8 @@ def test_generators_coroutines_and_any_alphabet(python):
                    "^<module>;suspended;run;.*;Handle._run;serve;fetch", "^<module>;größe;計算;𠮷")
 
 
-THREADS = ("<module>;(until_told;)?threads", *(f"^Thread._bootstrap;.*;Thread.run;{name}" for name in ("left", "right")))
+THREADS = ("<module>;(until_told;)?threads",
+           *(f"^Thread._bootstrap;.*;Thread.run;{name}" for name in ("left", "right")))
 
 
 def assert_one_stack_a_thread():
@@ -119,7 +122,8 @@ def test_in_namespaces_of_its_own(python):
 @each_python
 def test_forked_workers(python):
     assert_reached(shapes(python, "forks", "forks_in_a_thread"),
-                   *(f"^{root};forks;{work}" for root in ("<module>", "Thread.*") for work in ("left", "right")))
+                   *(f"^{root};forks;{work}" for root in ("<module>", "Thread.*")
+                     for work in ("left", "right")))
 
 
 @each_python
@@ -132,7 +136,14 @@ def test_a_thread_that_c_has_made(python):
 def test_python_frames_are_known_beyond_a_cut(python, build):
     shutil.copy(build("lost.c", "-shared"), "lost.so")
     record(*OPTIONS, "--", python, SHAPES, "lost")
-    assert stacks.share(stacks.read(), r"^\[cut: [^;]*;<module>;lost;lose_the_way", "lose_the_way") >= 0.95
+    stacks.assert_true(stacks.read(), r"^\[cut: [^;]*;<module>;lost;lose_the_way", "lose_the_way")
+
+
+def test_trampolines_add_no_frames():
+    record(*OPTIONS, "--", support.peer("python3.12"), "-X", "perf", SHAPES, "größe")
+    pid = support.tacho("script", "-G", "-F", "pid").stdout.split()[0]
+    os.unlink(f"/tmp/perf-{pid}.map")
+    stacks.assert_true(stacks.read(), "^_start;.*;<module>;größe;計算;𠮷;spin", "𠮷")
 
 
 @each_python
@@ -144,12 +155,14 @@ def test_freed_code_lends_no_name_to_the_next(python):
 
 @each_python
 def test_deep_recursion(python):
-    assert stacks.share(shapes(python, "deep"), "^<module>;deep;(descend;){501}spin", "descend;spin") == 1
+    found = shapes(python, "deep")
+    assert stacks.share(found, "^<module>;deep;(descend;){501}spin", "descend;spin") == 1
 
 
 def test_past_the_limit_on_frames_a_stack_is_marked():
     record(*OPTIONS, "-F", 200, "--", DEBIAN, SHAPES, "too_deep")
-    assert stacks.share(stacks.read(), r"^\[cut: too many frames\];(descend;){5000,}spin", "descend;spin") == 1
+    marked = r"^\[cut: too many frames\];(descend;){5000,}spin"
+    assert stacks.share(stacks.read(), marked, "descend;spin") == 1
 
 
 def test_the_owner_attaches_to_a_running_program(user):

@@ -108,7 +108,10 @@ def test_node():
 
 
 def test_cpython():
-    found = record(peer("python3.12"), "-X", "perf", CASES / "through.py")
+    """With `dwarf` nothing reads the interpreter's frames, so its trampolines are what is left."""
+    tacho("record", "-o", "perf.data", "-e", "cpu-clock", "--call-graph", "dwarf,32768", "--",
+          peer("python3.12"), "-X", "perf", CASES / "through.py")
+    found = stacks.read()
     pid = tacho("script", "-G", "-F", "pid").stdout.split()[0]
     os.unlink(f"/tmp/perf-{pid}.map")
     step = r";_PyEval_EvalFrameDefault;"

@@ -69,7 +69,7 @@ static bool periods_vary(const struct digest *digest)
 			digest->sums.list.items[event_sums_position(&digest->sums, *index)].first;
 		struct period_range range = digest->periods.items[*index];
 
-		if (recorded_is_off_cpu(first) || range.min != range.max ||
+		if (recorded_has_wait_facts(first) || range.min != range.max ||
 		    range.max != digest->periods.items[first->index].max)
 			return true;
 	}

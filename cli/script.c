@@ -41,7 +41,7 @@ static const struct cli_option layout_options[] = {
 	{ 'F', "fields", "[KIND:]FIELD,...",
 	  "print these fields, or add and remove some with + and -, for all events or for one kind "
 	  "(hw, sw, trace, raw, break): comm, pid, tid, cpu, misc, tod, time, period, event, "
-	  "trace, addr, data_src, weight, ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, "
+	  "trace, wait, addr, data_src, weight, ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, "
 	  "dsoff, srcline, iregs, uregs, brstack, brstacksym, brstackoff, phys_addr, "
 	  "data_page_size, code_page_size",
 	  AT(CUSTOM, script.fields), .parse = fields_parse },

@@ -105,7 +105,7 @@ static void extent_widen(struct time_span *extent, const struct source_record *r
 
 	if (record->record->type != PERF_RECORD_SAMPLE)
 		return;
-	if (record->event && recorded_is_off_cpu(record->event) &&
+	if (record->event && recorded_is_wait(record->event) &&
 	    sample_decode(record->record, &record->event->attr, &sample))
 		start -= MIN(sample.period, start);
 	span_widen(extent, start, record->time);
@@ -147,7 +147,7 @@ static bool header_has_extent(const struct input *input)
 	const struct recording *recording = input->source->recording;
 
 	vector_each(event, &recording->events) {
-		if (recorded_is_off_cpu(*event) && !input_is_stream(input))
+		if (recorded_is_wait(*event) && !input_is_stream(input))
 			return false;
 	}
 	return recording->last_sample_time > recording->first_sample_time;

@@ -62,7 +62,7 @@ static uint32_t period_class(uint64_t period, int bits)
 bool comparison_needs_stacks(const struct recording *recording)
 {
 	vector_each(event, &recording->events) {
-		if (recorded_is_off_cpu(*event))
+		if (recorded_has_wait_facts(*event))
 			return true;
 	}
 	return false;
@@ -70,8 +70,8 @@ bool comparison_needs_stacks(const struct recording *recording)
 
 uint32_t comparison_period_class(const struct item *item)
 {
-	return period_class(item->period,
-			    recorded_is_off_cpu(item->event) ? WAIT_CLASS_BITS : SAMPLE_CLASS_BITS);
+	return period_class(item->period, recorded_has_wait_facts(item->event) ? WAIT_CLASS_BITS :
+										 SAMPLE_CLASS_BITS);
 }
 
 struct error *comparison_sample_add(struct profile *profile, const struct item *item)
@@ -79,7 +79,7 @@ struct error *comparison_sample_add(struct profile *profile, const struct item *
 	struct item innermost = *item;
 
 	innermost.frame_count = 1;
-	return profile_add(profile, recorded_is_off_cpu(item->event) ? item : &innermost,
+	return profile_add(profile, recorded_has_wait_facts(item->event) ? item : &innermost,
 			   comparison_period_class(item));
 }
 
@@ -167,7 +167,7 @@ static struct error *row_add(struct comparison *comparison, struct change_index 
 		change->dsos[side] = function->dso;
 	if (comparison->group_keys & GROUP_KEY_FUNCTION)
 		change->name = interner_get(&diff_match->texts, key.name);
-	if (recorded_is_off_cpu(event->events[side]))
+	if (recorded_has_wait_facts(event->events[side]))
 		return waits_add(event, index, change, side, session, row);
 	change_add(change, side, row->weight);
 	change_add(&event->total, side, row->weight);

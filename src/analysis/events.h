@@ -53,5 +53,5 @@ void event_sums_free(struct event_sums *sums);
 /* Whether its periods are nanoseconds. */
 static inline bool recorded_counts_time(const struct recorded_event *event)
 {
-	return recorded_is_clock(event) || recorded_is_off_cpu(event);
+	return recorded_is_clock(event) || recorded_has_wait_facts(event);
 }

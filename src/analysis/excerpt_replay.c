@@ -211,8 +211,8 @@ struct error *excerpt_replay(struct excerpt *excerpt, excerpt_sink *sink, void *
 
 	for (uint32_t i = 0; i < excerpt->records.count; i++) {
 		const struct held_record *held = &excerpt->records.items[i];
-		bool is_wait = held->record->type == PERF_RECORD_SAMPLE &&
-			       recorded_is_off_cpu(held->event);
+		bool is_wait =
+			held->record->type == PERF_RECORD_SAMPLE && recorded_is_wait(held->event);
 
 		latest = MAX(latest, held->time);
 		TRY(vector_push(&turns, (struct turn){ is_wait ? held->time : latest, i }));

@@ -38,4 +38,6 @@ core_sources += files(
   'sample/sampling.c',
   'sample/sampling_parse.c',
   'sample/sampling_rings.c',
+  'sample/wait_events.c',
+  'sample/wait_tap.c',
 )

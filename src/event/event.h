@@ -77,6 +77,8 @@ struct retire_latency {
 enum event_role {
 	ROLE_CHOSEN, /* the user named it, or it is the default */
 	ROLE_OFF_CPU, /* its samples give the stacks of waits */
+	ROLE_RUNNABLE, /* its samples, if it has any, are wake-ups */
+	ROLE_LOCK_HELD, /* its samples give the stacks of threads that release a lock */
 	ROLE_SIDEBAND, /* a dummy that carries the mmap, comm and task records */
 };
 

@@ -1,7 +1,9 @@
 core_sources += files(
+  'blocked.c',
   'bpf.c',
   'cgroup.c',
   'cmdline.c',
+  'cpu_limit.c',
   'cpu_watch.c',
   'cpuid.c',
   'hotplug.c',

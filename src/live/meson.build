@@ -7,4 +7,7 @@ core_sources += files(
   'synthesize_kernel.c',
   'synthesize_tasks.c',
   'tracing_data.c',
+  'wait_capture.c',
+  'wait_look.c',
+  'wait_watcher.c',
 )

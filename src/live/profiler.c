@@ -7,13 +7,11 @@
 #include "capture/sample/prompt.h"
 #include "capture/sample/ring_sizes.h"
 #include "capture/sample/sampling.h"
-#include "kernel/proc.h"
 #include "kernel/topology.h"
 #include "live/live_source.h"
 #include "live/prompt_walk.h"
 #include "live/tracing_data.h"
-#include "session/stages/off_cpu.h"
-#include "wire/encode.h"
+#include "live/wait_capture.h"
 
 #define FLUSH_PERIOD (100 * MILLISECOND)
 
@@ -28,7 +26,7 @@ enum {
 struct profiler_state {
 	struct profiler profiler;
 	const struct plan *plan;
-	const struct recorded_event *off_cpu; /* or NULL */
+	struct wait_capture waits;
 	struct sampler *sampler;
 	struct id_remap id_remap;
 	struct live_source live;
@@ -103,6 +101,7 @@ static struct error *capture_open(struct profiler_state *state, struct plan *pla
 		.queue = &live->queue,
 		.express = &live->early_pin.queue,
 		.prompt_work = reads_promptly ? &state->walk.work : NULL,
+		.waits = plan_find(plan, ROLE_OFF_CPU) == NO_ID ? NULL : &state->waits.tap,
 		.queue_limit = queue_limit(state->sampler),
 		.flush_period = tuning->flush_period ?: FLUSH_PERIOD,
 		.realtime_priority = tuning->realtime_priority,
@@ -139,58 +138,9 @@ struct error *profiler_open(struct plan *plan, const struct profiler_options *op
 	profiler->recording = &state->live.recording;
 	profiler->fd = state->ready;
 	TRY(tracing_data_gather(&state->live.recording, options->events));
+	TRY(wait_capture_open(&state->waits, plan, &state->live));
 	*result = TAKE(profiler);
 	return NULL;
-}
-
-static struct error *stages_add(struct profiler_state *state)
-{
-	uint32_t index = plan_find(state->plan, ROLE_OFF_CPU);
-
-	if (index == NO_ID)
-		return NULL;
-	const struct planned_event *planned = &state->plan->events.items[index];
-	state->off_cpu = state->live.recording.events.items[index];
-	return off_cpu_add_stage(state->profiler.session,
-				 &(struct off_cpu_options){ state->off_cpu, planned->threshold,
-							    planned->keeps_switches });
-}
-
-/* Of a whole machine, nearly every thread is asleep and of no interest, so those are left out. */
-static struct error *sleepers_add(struct profiler_state *state, uint64_t time)
-{
-	const struct target *target = state->plan->target;
-	AUTO_NUMBER_SET struct number_set tids = { 0 };
-	AUTO_OUTPUT struct output records = { 0 };
-
-	if (!state->off_cpu || !target_has_tasks(target))
-		return NULL;
-	TRY(target_threads(target, &tids));
-	vector_each(tid, &tids.numbers) {
-		struct task_status status;
-
-		if (!proc_status(*tid, &status) || (status.state != 'S' && status.state != 'D'))
-			continue;
-		size_t start =
-			record_begin(PERF_RECORD_SWITCH,
-				     PERF_RECORD_MISC_SWITCH_OUT | SOURCE_MISC_ASLEEP, &records);
-		sample_id_encode(&(struct sample_id){ status.pid, *tid, time },
-				 &state->off_cpu->attr, &records);
-		record_end(start, &records);
-	}
-	TRY(output_flush(&records));
-	drain_insert(state->live.drain, (struct bytes){ (uint8_t *)records.data, records.size },
-		     state->off_cpu, time);
-	return NULL;
-}
-
-static void mark_add(struct profiler_state *state, uint32_t type, uint64_t time)
-{
-	struct record mark = { type, .size = sizeof(mark) };
-
-	if (state->off_cpu)
-		drain_insert(state->live.drain, (struct bytes){ (uint8_t *)&mark, sizeof(mark) },
-			     NULL, time);
 }
 
 /*
@@ -220,15 +170,16 @@ struct error *profiler_start(struct profiler *profiler, const struct session_opt
 	if (!has_stacks(plan) || options.skip_stacks)
 		options.threads = 1;
 	TRY(session_open(&state->live.source, &options, &profiler->session));
-	TRY(stages_add(state));
+	TRY(wait_capture_add_stage(&state->waits, profiler->session));
 	state->walk.watch = profiler->session->watch;
 	state->live.early_pin.objects = profiler->session->objects;
 	uint64_t time = plan_now(plan);
 	TRY(capture_start(state));
+	TRY(wait_capture_start(&state->waits, &state->walk));
 	eventfd_write(state->ready, 1);
 	if (plan->options.start_disabled || plan->target->kind == TARGET_COMMAND)
 		return NULL;
-	return sleepers_add(state, time);
+	return wait_capture_resume(&state->waits, time);
 }
 
 void profiler_collect(struct profiler *profiler)
@@ -308,7 +259,7 @@ struct error *profiler_flush(struct profiler *profiler)
 	if (state->is_stopped)
 		return NULL;
 	TRY(drain_snapshot(state->live.drain));
-	mark_add(state, SOURCE_RECORD_FLUSH, time);
+	wait_capture_mark(&state->waits, SOURCE_RECORD_FLUSH, time);
 	return NULL;
 }
 
@@ -318,14 +269,13 @@ struct error *profiler_switch(struct profiler *profiler, const char *name, bool 
 	uint64_t time = plan_now(state->plan);
 
 	TRY(drain_switch(state->live.drain, name, on));
-	if (!state->off_cpu ||
-	    !planned_event_is_named(&state->plan->events.items[state->off_cpu->index], name))
+	if (!wait_capture_is_named(&state->waits, name))
 		return NULL;
 	/* Waits count only while measuring is on, so those in progress begin or end here. */
 	if (on)
-		return sleepers_add(state, time);
+		return wait_capture_resume(&state->waits, time);
 	TRY(drain_snapshot(state->live.drain));
-	mark_add(state, SOURCE_RECORD_PAUSE, time);
+	wait_capture_mark(&state->waits, SOURCE_RECORD_PAUSE, time);
 	return NULL;
 }
 
@@ -342,13 +292,14 @@ struct losses profiler_losses(struct profiler *profiler)
 struct error *profiler_stop(struct profiler *profiler, uint64_t command_time)
 {
 	struct profiler_state *state = state_of(profiler);
-	uint64_t time = plan_now(state->plan);
 
 	if (state->is_stopped)
 		return NULL;
 	state->is_stopped = true;
+	wait_capture_stop(&state->waits);
+	uint64_t time = plan_now(state->plan);
 	struct error *error = drain_stop(state->live.drain, command_time);
-	mark_add(state, SOURCE_RECORD_PAUSE, time);
+	wait_capture_mark(&state->waits, SOURCE_RECORD_PAUSE, time);
 	eventfd_write(state->ready, 1);
 	return error;
 }
@@ -359,7 +310,9 @@ void profiler_close(struct profiler *profiler)
 		return;
 	struct profiler_state *state = state_of(profiler);
 
+	wait_capture_stop(&state->waits);
 	drain_close(state->live.drain);
+	wait_capture_free(&state->waits);
 	session_close(profiler->session);
 	sampler_close(state->sampler);
 	cleanup_close(&state->ready);

@@ -90,7 +90,7 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 {
 	/* A reader may lack the binaries that show where the kernel's chain goes astray. */
 	bool has_new_chain =
-		sampling_unwinds(&item->event->attr) || recorded_is_off_cpu(item->event) ||
+		sampling_unwinds(&item->event->attr) || recorded_has_wait_facts(item->event) ||
 		item->end == STACK_CUT_NO_FRAME_POINTER || item->end == STACK_CUT_BAD_FRAME;
 
 	if (!has_new_chain && !rotation_changes_layout(&recorder->files, item->event))

@@ -51,13 +51,16 @@ static struct event_attr attr_as_stored(const struct sampling_options *sampling,
 	return attr;
 }
 
-/* perf's own off-CPU samples come from BPF, and readers know the event by that and its name. */
-static void event_make_off_cpu(struct recorded_event *event)
+/* Not bpf-output, as perf's own off-CPU event is: perf would take the raw data for its own. */
+static void event_make_wait(struct recorded_event *event)
 {
-	event->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	event->attr.type = PERF_TYPE_SOFTWARE;
+	event->attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+	event->attr.sample_period = 1;
+	event->attr.sample_max_stack = CHAIN_MAX_FRAMES;
 	event->attr.context_switch = false;
 	event->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
-	event->attr.sample_type |= PERF_SAMPLE_PERIOD;
+	event->attr.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
 	event->attr.sample_regs_user = 0;
 }
 
@@ -74,8 +77,8 @@ static struct error *events_derive(struct recording *stored, const struct record
 		event->group_name = (*from)->group_name;
 		vector_each(id, &(*from)->ids)
 			TRY(recording_add_id(stored, event, *id));
-		if (recorded_is_off_cpu(event))
-			event_make_off_cpu(event);
+		if (recorded_has_wait_facts(event))
+			event_make_wait(event);
 	}
 	return NULL;
 }
@@ -90,7 +93,10 @@ struct error *rotation_describe(struct rotation *files, const struct recording *
 		TRY(vector_push(&recording->command_line, *word));
 	files->no_build_ids = sampling->no_build_ids_at_all;
 	TRY(events_derive(recording, live, sampling));
-	recording->tracing_data = live->tracing_data;
+	vector_each(event, &recording->events) {
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
+			recording->tracing_data = live->tracing_data;
+	}
 	return host_info_describe(recording);
 }
 

@@ -31,6 +31,8 @@ struct error *dso_set_open(struct dso_set *set)
 	TRY(dso_find(set, &set->unsampled,
 		     (struct dso){ .path = UNSAMPLED_NAME, .name = UNSAMPLED_NAME },
 		     &set->unsampled));
+	TRY(dso_find(set, &set->runnable,
+		     (struct dso){ .path = RUNNABLE_NAME, .name = RUNNABLE_NAME }, &set->runnable));
 	TRY(dso_find(set, &set->cut_marks, unknown, &marks));
 	for (unsigned end = 0; end < STACK_END_COUNT; end++)
 		set->cut_marks[end].location =
@@ -52,7 +54,9 @@ struct dso_state *dso_set_unmapped(const struct dso_set *set, uint64_t address)
 
 	if (language != LANGUAGE_COUNT)
 		return set->languages[language];
-	return address == IP_UNSAMPLED ? set->unsampled : set->unknown;
+	if (address == IP_RUNNABLE)
+		return set->runnable;
+	return ip_mark_name(address) ? set->unsampled : set->unknown;
 }
 
 /* In pipe form, the list grows as the file is read. */

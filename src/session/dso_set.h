@@ -11,7 +11,8 @@ struct dso_set {
 	const struct unwind_arch *unwinds_for;
 
 	struct dso_state *unknown;
-	struct dso_state *unsampled; /* of IP_UNSAMPLED */
+	struct dso_state *unsampled; /* of IP_UNSAMPLED and IP_UNCAUGHT */
+	struct dso_state *runnable; /* of IP_RUNNABLE */
 	struct dso_state *languages[LANGUAGE_COUNT];
 	struct location_state cut_marks[STACK_END_COUNT];
 

@@ -24,6 +24,8 @@ core_sources += files(
   'stage.c',
   'stages/held_stack.c',
   'stages/off_cpu.c',
+  'stages/wait_kind.c',
+  'stages/wait_output.c',
   'stages/weight.c',
   'survivors.c',
   'symbolize.c',

@@ -24,8 +24,10 @@ struct error *quality_count_sample(struct session *session, const struct item *i
 	struct pipeline *pipeline = pipeline_of(session);
 	const struct location *location = item->location;
 
-	/* The off-CPU stage has said why a wait has no stack. */
-	if (item->sample->ip == 0 && recorded_is_off_cpu(item->event))
+	/* The off-CPU stage has said why a wait has no stack, and a wait for a CPU repeats one. */
+	if (recorded_is_runnable(item->event) ||
+	    (recorded_is_off_cpu(item->event) &&
+	     (!item->sample->ip || item->sample->ip == IP_UNCAUGHT)))
 		return NULL;
 	session->quality.samples++;
 	session->quality.stack_ends[item->end]++;

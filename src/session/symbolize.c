@@ -18,8 +18,9 @@ static struct symbol symbol_ask(const struct location_state *state)
 	const struct location *location = &state->location;
 	uint64_t offset = location_instruction(location);
 
-	if (location->offset == IP_UNSAMPLED)
-		return (struct symbol){ .name = UNSAMPLED_NAME, .start = IP_UNSAMPLED };
+	if (ip_mark_name(location->offset))
+		return (struct symbol){ .name = ip_mark_name(location->offset),
+					.start = location->offset };
 	if (!location->dso->object)
 		return (struct symbol){ .start = location->offset, .gap = NAME_NO_MAPPING };
 	struct symbol symbol = object_symbol(location->dso->object, offset, state->epoch);

@@ -216,6 +216,15 @@ void watch_walk(struct watch *watch, struct watch_walker *walker, const struct s
 	pthread_rwlock_unlock(&watch->lock);
 }
 
+uint32_t watch_layout(struct watch *watch, int32_t pid)
+{
+	pthread_rwlock_rdlock(&watch->lock);
+	uint32_t index = id_map_get(&watch->by_pid, (uint32_t)pid);
+	uint32_t layout = index == NO_ID ? NO_ID : watch->processes.items[index].layout;
+	pthread_rwlock_unlock(&watch->lock);
+	return layout;
+}
+
 void watch_walker_free(struct watch_walker *walker)
 {
 	if (walker)

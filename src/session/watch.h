@@ -41,4 +41,6 @@ struct watch_walker *watch_walker_new(void);
 /* If the sample's process is watched, appends a struct prompt_chain of its frames in user space. */
 void watch_walk(struct watch *watch, struct watch_walker *walker, const struct sample *sample,
 		struct walk_memory *memory, struct output *chain);
+/* Any thread's. It changes whenever a walk of the process may give other frames. */
+uint32_t watch_layout(struct watch *watch, int32_t pid);
 void watch_walker_free(struct watch_walker *walker);

@@ -146,6 +146,63 @@ bool heuristic_is_null_root(const struct walker *walker, const struct unwind_rul
 	       !code_has_effect(site.arch, site.code, EFFECT_RETURN);
 }
 
+/* How far above the stack pointer a prologue leaves its frame record. False if it makes none. */
+static bool record_distance(const struct unwind_arch *arch, struct bytes code, uint64_t *distance)
+{
+	struct cursor cursor = cursor_over(code.data, code.size);
+	bool has_record = false;
+
+	*distance = 0;
+	while (cursor_left(&cursor) && !cursor.failed) {
+		struct instruction next = arch->decode(&cursor);
+
+		if (has_record && next.effect >= EFFECT_RETURN)
+			break;
+		if (has_record && next.effect == EFFECT_MOVE_SP && next.amount < 0)
+			*distance -= (uint64_t)next.amount;
+		if (!has_record && next.effect == EFFECT_MAKE_RECORD && arch->link != NO_REGISTER)
+			*distance = (uint64_t)MAX(next.amount - 2 * arch->word_size, 0);
+		has_record |= next.effect == EFFECT_MAKE_RECORD;
+	}
+	return has_record;
+}
+
+/*
+ * The record is where the prologue left it, unless the frame has grown since, by alloca() or by
+ * arguments. Further up, stale records may lie about, so one must hold a call of this function.
+ */
+bool heuristic_find_fp(struct walker *walker, const struct unwind_rule *rule)
+{
+	enum { LONGEST_PROLOGUE = 512, MAX_GROWTH = 16 << 10 };
+	const struct unwind_arch *arch = walker->arch;
+	struct walk_code *code = walker->input->code;
+	struct cfi_entry entry;
+	uint64_t distance, caller;
+
+	if (!rule->table || !rule->has_frame_record ||
+	    !register_known(&walker->registers, arch->sp) ||
+	    !cfi_table_find(rule->table, rule->address, &entry))
+		return false;
+	struct unwind_rule placed = { .depth = rule->address + !walker->was_interrupted -
+					       entry.start };
+	struct bytes prologue =
+		code->bytes_at(code, walker->registers.values[arch->pc] - placed.depth,
+			       MIN(placed.depth, (uint64_t)LONGEST_PROLOGUE));
+	bool is_placed = record_distance(arch, prologue, &distance);
+	for (uint64_t growth = 0; growth < MAX_GROWTH; growth += arch->word_size) {
+		uint64_t fp = walker->registers.values[arch->sp] + distance + growth;
+
+		if (!stack_read(&walker->stack, fp + arch->word_size, &caller))
+			break;
+		if (caller_check(walker, &placed, caller) >=
+		    (is_placed && !growth ? CALLS_ANOTHER : CALLS_THIS)) {
+			register_set(&walker->registers, arch->fp, fp);
+			return true;
+		}
+	}
+	return false;
+}
+
 /* The evidence that is needed to believe that the return address is still where the call left it.
  */
 static enum evidence evidence_for_leaf(const struct walker *walker, const struct unwind_rule *rule)

@@ -10,3 +10,5 @@ enum step heuristic_step_by_code(struct walker *walker, const struct unwind_rule
 /* After a step from `pc` has found a return address of 0: whether that marks the top of a stack. */
 bool heuristic_is_null_root(const struct walker *walker, const struct unwind_rule *rule,
 			    uint64_t pc);
+/* Sets the frame pointer that the frame's rule needs, where /proc gave only sp and pc. */
+bool heuristic_find_fp(struct walker *walker, const struct unwind_rule *rule);

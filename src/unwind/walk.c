@@ -19,6 +19,10 @@ static enum step step_take(struct walker *walker, const struct unwind_rule *rule
 		walker->doubts_table = false;
 		return heuristic_step_by_code(walker, rule);
 	}
+	if (rule->kind == RULE_FROM_FP &&
+	    UNLIKELY(!register_known(&walker->registers, walker->arch->fp)) &&
+	    !register_known(walker->input->registers, walker->arch->fp))
+		heuristic_find_fp(walker, rule);
 	switch (rule->kind) {
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:

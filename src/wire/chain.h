@@ -41,6 +41,22 @@ enum stack_end {
 /* The ip, and the only frame, of a sample that stands for CPU time which was not sampled. */
 #define IP_UNSAMPLED UINT64_C(0x756e73616d706c64) /* "unsampld": no machine has such an address */
 #define UNSAMPLED_NAME "[unsampled]"
+/* The same for a wait that ended before its stack could be read. */
+#define IP_UNCAUGHT UINT64_C(0x756e636175676874) /* "uncaught" */
+#define UNCAUGHT_NAME "[too short to catch]"
+/* The ip of time spent waiting for a CPU. The thread's frames follow it, if they are known. */
+#define IP_RUNNABLE UINT64_C(0x72756e6e61626c65) /* "runnable" */
+#define RUNNABLE_NAME "[waiting for a CPU]"
+
+/* NULL for any other address. */
+static inline const char *ip_mark_name(uint64_t ip)
+{
+	if (ip == IP_UNSAMPLED)
+		return UNSAMPLED_NAME;
+	if (ip == IP_UNCAUGHT)
+		return UNCAUGHT_NAME;
+	return ip == IP_RUNNABLE ? RUNNABLE_NAME : NULL;
+}
 
 /* Follows this marker in place of the user's frames, until the reader has merged them in. */
 #define CHAIN_CONTEXT_DEFERRED ((uint64_t)-640)

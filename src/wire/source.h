@@ -21,7 +21,8 @@ enum {
 	SOURCE_RECORD_PAUSE, /* the same, and sampling is off from then on */
 };
 
-/* In the misc of a switch record: no switch was seen, but /proc shows the thread asleep. */
+/* In the misc of a switch record: no switch was seen, but /proc shows the thread asleep, or
+ * with the preempt flag, able to run. */
 #define SOURCE_MISC_ASLEEP (1 << 11)
 
 /* In the misc of a live sample: a struct prompt_chain follows the record. */
@@ -50,6 +51,14 @@ static inline struct prompt_chain *prompt_chain_after(const struct record *recor
 static inline size_t prompt_chain_size(const struct prompt_chain *chain)
 {
 	return sizeof(*chain) + chain->length * sizeof(*chain->words);
+}
+
+/* With its prompt chain, if it has one. */
+static inline size_t live_record_size(const struct record *record)
+{
+	bool has_chain = record->type == PERF_RECORD_SAMPLE && record->misc & SOURCE_MISC_PROMPT;
+
+	return record->size + (has_chain ? prompt_chain_size(prompt_chain_after(record)) : 0);
 }
 
 /* For describe_mapping(): all of the process's code, and a COMM record with its name. */

@@ -1,5 +1,6 @@
 #include "wire/wait.h"
 
+#include <linux/futex.h>
 #include <string.h>
 
 bool wait_facts_decode(struct bytes raw, struct wait_facts *facts)
@@ -38,4 +39,25 @@ const char *wait_kind_name(enum wait_kind kind)
 	};
 
 	return names[kind];
+}
+
+/*
+ * The kernel does not know what a futex is for, but the value that a waiter expects tells. Locks in
+ * glibc, Rust and Go have 2 for "held, with waiters", and glibc's read-write locks also 3. musl's
+ * and robust ones have the top bit. A thread that is joined has its tid, in a futex that is shared.
+ */
+struct wait_facts wait_facts_of_futex(const uint64_t arguments[static 3])
+{
+	enum { LOCK_PI2 = 13, MAX_TID = 1 << 22 };
+	uint32_t operation = (uint32_t)arguments[1] & (uint32_t)FUTEX_CMD_MASK;
+	uint32_t value = (uint32_t)arguments[2];
+	struct wait_facts facts = { .kind = WAIT_CONDITION, .address = arguments[0] };
+
+	if (operation == FUTEX_LOCK_PI || operation == LOCK_PI2 || value == 2 ||
+	    (value == 3 && operation == FUTEX_WAIT_BITSET) ||
+	    (value & FUTEX_WAITERS && value != UINT32_MAX && value != FUTEX_WAITERS))
+		facts.kind = WAIT_LOCK;
+	else if (!(arguments[1] & FUTEX_PRIVATE_FLAG) && value > 3 && value <= MAX_TID)
+		facts.kind = WAIT_CHILD;
+	return facts;
 }

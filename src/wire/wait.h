@@ -65,3 +65,5 @@ _Static_assert(sizeof(struct wait_facts) == 32, "the stored layout");
 bool wait_facts_decode(struct bytes raw, struct wait_facts *facts);
 /* "lock", "page fault" and so on. */
 const char *wait_kind_name(enum wait_kind kind);
+/* What the first three arguments of a futex call that blocks say of the wait. */
+struct wait_facts wait_facts_of_futex(const uint64_t arguments[static 3]);

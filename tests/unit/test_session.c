@@ -41,17 +41,20 @@ static const struct event_attr attr = {
 
 static void fixture_open(struct fixture *fixture, uint64_t threshold)
 {
-	struct recorded_event *event;
+	struct recorded_event *event, *runnable;
 
 	*fixture = (struct fixture){ { &fixture->recording, .live = true, .read = record_give,
 				       .release = record_release } };
 	assert_ok(recording_add_event(&fixture->recording, &attr, "cpu-clock", &event));
 	assert_ok(recording_add_event(&fixture->recording, &attr, "offcpu-time", &event));
 	assert_ok(recording_add_id(&fixture->recording, event, 2));
+	assert_ok(recording_add_event(&fixture->recording, &attr, "runnable-time", &runnable));
+	assert_ok(recording_add_id(&fixture->recording, runnable, 3));
 	assert_ok(session_open(&fixture->source, &(struct session_options){ .threads = 1 },
 			       &fixture->session));
-	assert_ok(
-		off_cpu_add_stage(fixture->session, &(struct off_cpu_options){ event, threshold }));
+	assert_ok(off_cpu_add_stage(
+		fixture->session,
+		&(struct off_cpu_options){ event, runnable, .threshold = threshold }));
 }
 
 static void fixture_close(struct fixture *fixture)
@@ -75,7 +78,8 @@ static void feed(struct fixture *fixture, uint32_t event, uint64_t time)
 		assert_ptr_equal(item->location,
 				 fixture->session->locations.items[item->location->id]);
 		assert_ptr_equal(item->task, fixture->session->tasks.items[item->task->id]);
-		fixture->blocked[item->sample->ip] += item->period;
+		fixture->blocked[item->sample->ip == IP_UNCAUGHT ? 0 : item->sample->ip] +=
+			item->period;
 	} while (item->kind != ITEM_WAIT);
 	fixture->record.size = 0;
 }

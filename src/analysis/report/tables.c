@@ -58,8 +58,11 @@ static struct error *tables_divide_wall(struct report *report)
 	TRY(vector_extend(&report->tables, 1));
 	TRY(table_add_event(report, report->tables.items, event_find(recording, recorded_is_clock),
 			    0));
-	return table_add_event(report, report->tables.items,
-			       event_find(recording, recorded_is_off_cpu), 0);
+	vector_each(event, &recording->events) {
+		if (recorded_is_wait(*event))
+			TRY(table_add_event(report, report->tables.items, *event, 0));
+	}
+	return NULL;
 }
 
 static bool event_is_shown(const struct report *report, const struct recorded_event *event)

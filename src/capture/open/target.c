@@ -37,6 +37,20 @@ struct error *target_check(const struct target *target)
 	return NULL;
 }
 
+struct error *target_add_descendants(struct number_set *pids)
+{
+	AUTO_NUMBER_SET struct number_set own = { 0 };
+
+	TRY(proc_add_descendants(pids));
+	if (!number_set_has(pids, getpid()))
+		return NULL;
+	TRY(number_set_add(&own, getpid()));
+	TRY(proc_add_descendants(&own));
+	vector_each(pid, &own.numbers)
+		number_set_remove(pids, *pid);
+	return NULL;
+}
+
 struct error *target_processes(const struct target *target, struct number_set *pids)
 {
 	switch (target->kind) {
@@ -57,7 +71,7 @@ struct error *target_processes(const struct target *target, struct number_set *p
 			else if (errno == EMFILE || errno == ENFILE)
 				return error_system(errno, "cannot look up the process %d", *id);
 		}
-		return NULL;
+		return target->with_descendants ? target_add_descendants(pids) : NULL;
 	}
 }
 

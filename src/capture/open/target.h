@@ -18,6 +18,7 @@ struct target {
 	uint32_t uid;
 	/* Empty for every CPU, present or to come. With tasks: only while they run on these. */
 	struct number_set cpus;
+	bool with_descendants; /* of TARGET_PROCESSES: also those that exist already */
 	bool no_inherit; /* leave out the threads and processes that start later */
 	/* Counters keep a command's threads apart; a sampler has a ring for each thread. */
 	bool per_thread;
@@ -44,4 +45,6 @@ MUST_CHECK struct error *target_check(const struct target *target);
 /* Each adds those of this moment. For TARGET_CPUS, they are all of the machine's. */
 MUST_CHECK struct error *target_processes(const struct target *target, struct number_set *pids);
 MUST_CHECK struct error *target_threads(const struct target *target, struct number_set *tids);
+/* Leaves out this process and what it has started, as when the target is its shell. */
+MUST_CHECK struct error *target_add_descendants(struct number_set *pids);
 void target_free(struct target *target);

@@ -100,6 +100,9 @@ static void record_take(void *context, const struct record *record,
 	struct drain *drain = context;
 
 	drops_report(drain, sample_id->time);
+	if (drain->options.waits &&
+	    wait_tap_take(drain->options.waits, &drain->backpressure, record, sample_id))
+		return;
 	if (is_express(record) && queue_backlog(drain->options.express) < MAX_EXPRESS_BACKLOG)
 		queue_add(drain->options.express,
 			  &(struct source_record){ .record = record, .time = sample_id->time });
@@ -289,7 +292,7 @@ void drain_insert(struct drain *drain, struct bytes records, const struct record
 	struct source_record inserted = { .event = event, .time = time };
 
 	pthread_mutex_lock(&drain->lock);
-	for (size_t at = 0; at < records.size; at += inserted.record->size) {
+	for (size_t at = 0; at < records.size; at += live_record_size(inserted.record)) {
 		inserted.record = (const struct record *)(records.data + at);
 		queue_add(drain->options.queue, &inserted);
 	}

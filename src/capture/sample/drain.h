@@ -1,13 +1,15 @@
 /*
  * The thread that empties the rings into the queue: it merges them by time, renumbers ids and
  * weighs samples. It reads no file and waits for no other thread, so that a ring never fills
- * because the rest of the work is behind. One other thread, the owner, calls everything here.
+ * because the rest of the work is behind. One other thread, the owner, calls everything here;
+ * any thread may call drain_pass() and drain_insert().
  */
 #pragma once
 
 #include "capture/sample/merge.h"
 #include "capture/sample/overwrite.h"
 #include "capture/sample/prompt_reader.h"
+#include "capture/sample/wait_tap.h"
 
 struct drain_options {
 	struct sampler *sampler;
@@ -16,6 +18,7 @@ struct drain_options {
 	struct queue *queue;
 	struct queue *express; /* also gets each exec and mapping of code, ahead of any backlog */
 	struct prompt_work *prompt_work; /* or NULL */
+	struct wait_tap *waits; /* or NULL; it is open by the time the drain starts */
 	size_t queue_limit;
 	uint64_t flush_period;
 	int realtime_priority; /* SCHED_FIFO's, or 0 */

@@ -23,11 +23,7 @@ static size_t entry_size(size_t record_size)
 
 static size_t entry_size_of(const struct entry *entry)
 {
-	const struct record *record = &entry->record;
-	bool has_chain = record->type == PERF_RECORD_SAMPLE && record->misc & SOURCE_MISC_PROMPT;
-
-	return entry_size(record->size +
-			  (has_chain ? prompt_chain_size(prompt_chain_after(record)) : 0));
+	return entry_size(live_record_size(&entry->record));
 }
 
 static struct entry *entry_at(struct queue_place place)
@@ -118,11 +114,11 @@ void queue_commit(struct queue *queue, const struct recorded_event *event, uint6
 
 bool queue_add(struct queue *queue, const struct source_record *record)
 {
-	struct record *copy = queue_reserve(queue, record->record->size);
+	struct record *copy = queue_reserve(queue, live_record_size(record->record));
 
 	if (!copy)
 		return false;
-	memcpy(copy, record->record, record->record->size);
+	memcpy(copy, record->record, live_record_size(record->record));
 	queue_commit(queue, record->event, record->time);
 	return true;
 }

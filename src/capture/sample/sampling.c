@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "capture/sample/dither.h"
 #include "capture/sample/own_samples.h"
+#include "capture/sample/wait_events.h"
 #include "kernel/permissions.h"
 #include "wire/arch.h"
 
@@ -66,6 +67,11 @@ static struct error *role_add(struct event_list *events, struct catalogue *catal
 	return NULL;
 }
 
+static bool switch_or(enum event_switch given, bool otherwise)
+{
+	return given == SWITCH_UNSET ? otherwise : given == SWITCH_ON;
+}
+
 struct error *sampling_add_events(const struct sampling_options *options,
 				  struct catalogue *catalogue, struct event_list *events)
 {
@@ -84,7 +90,10 @@ struct error *sampling_add_events(const struct sampling_options *options,
 		}
 	}
 	if (options->off_cpu)
-		TRY(role_add(events, catalogue, "context-switches", ROLE_OFF_CPU));
+		TRY(wait_events_add(
+			events, catalogue,
+			switch_or(events->events.items->terms.overwrite, options->overwrite),
+			!options->kernel_callchains));
 	return role_add(events, catalogue, "dummy:u", ROLE_SIDEBAND);
 }
 
@@ -130,11 +139,6 @@ static struct error *frequency_set(const struct configuration *configuration, ui
 	attr->sample_freq = MIN(wanted, max);
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
 	return NULL;
-}
-
-static bool switch_or(enum event_switch given, bool otherwise)
-{
-	return given == SWITCH_UNSET ? otherwise : given == SWITCH_ON;
 }
 
 /* A default rate is near a round number, and never one: see dither.h. */
@@ -331,6 +335,14 @@ static struct error *event_configure(const struct configuration *configuration,
 	return NULL;
 }
 
+static struct call_graph call_graph_of_waits(const struct sampling_options *options)
+{
+	struct call_graph graph = call_graph_of_run(options);
+
+	graph.mode = graph.mode == CALL_GRAPH_FP ? CALL_GRAPH_FP : CALL_GRAPH_UNWIND;
+	return graph;
+}
+
 /*
  * A switch happens in the kernel. So --all-user takes only the kernel's frames from its sample, and
  * a user who may not see the kernel gets no sample at all, but still the switch records.
@@ -338,13 +350,14 @@ static struct error *event_configure(const struct configuration *configuration,
 static struct error *off_cpu_configure(const struct configuration *configuration,
 				       struct planned_event *planned)
 {
-	struct call_graph graph = call_graph_of_run(configuration->options);
+	struct call_graph graph = call_graph_of_waits(configuration->options);
 	struct event_attr *attr = &planned->attr;
 
 	if (configuration->limits.user_space_only)
 		graph.mode = CALL_GRAPH_FP;
-	else if (graph.mode != CALL_GRAPH_FP)
-		graph.mode = CALL_GRAPH_UNWIND;
+	/* The registers still hold the arguments of the system call. */
+	attr->sample_type |= PERF_SAMPLE_REGS_USER;
+	attr->sample_regs_user = arch_unwind_registers(ARCH_HOST);
 	planned->name = OFF_CPU_EVENT_NAME;
 	planned->keeps_switches = configuration->options->switch_events;
 	planned->threshold = (uint64_t)configuration->options->off_cpu_threshold_ms * MILLISECOND;
@@ -355,6 +368,30 @@ static struct error *off_cpu_configure(const struct configuration *configuration
 		attr->exclude_kernel || configuration->limits.user_space_only;
 	attr->exclude_kernel = configuration->limits.user_space_only;
 	return call_graph_configure(configuration->options, graph, attr);
+}
+
+static void runnable_configure(struct planned_event *planned)
+{
+	planned->name = RUNNABLE_EVENT_NAME;
+	if (!is_traced(planned->event))
+		return;
+	planned->attr.sample_period = 1;
+	planned->attr.sample_type |= PERF_SAMPLE_RAW;
+	planned->attr.exclude_kernel = false;
+}
+
+static struct error *lock_held_configure(const struct sampling_options *options,
+					 struct planned_event *planned)
+{
+	struct event_attr *attr = &planned->attr;
+
+	planned->name = LOCK_HELD_EVENT_NAME;
+	attr->sample_period = 1;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER;
+	attr->sample_regs_user = arch_unwind_registers(ARCH_HOST);
+	attr->exclude_callchain_kernel = true;
+	attr->exclude_kernel = attr->exclude_user = false;
+	return call_graph_configure(options, call_graph_of_waits(options), attr);
 }
 
 /* Whether the event's samples are meant to be spread over all of a thread's CPU time. */
@@ -443,6 +480,10 @@ struct error *sampling_configure(const struct sampling_options *options,
 			TRY(event_configure(&configuration, planned));
 		else if (planned->event->role == ROLE_OFF_CPU)
 			TRY(off_cpu_configure(&configuration, planned));
+		else if (planned->event->role == ROLE_RUNNABLE)
+			runnable_configure(planned);
+		else if (planned->event->role == ROLE_LOCK_HELD)
+			TRY(lock_held_configure(options, planned));
 	}
 	if (options->switch_events && !options->off_cpu) {
 		first->attr.context_switch = true;

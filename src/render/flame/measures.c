@@ -30,6 +30,7 @@ static struct error *wall_time_add(struct flame *flame, const struct event_sums 
 {
 	const struct recorded_event *clock = sum_find(sums, recorded_is_clock);
 	const struct recorded_event *waits = sum_find(sums, recorded_is_off_cpu);
+	const struct recorded_event *runnable = sum_find(sums, recorded_is_runnable);
 
 	if (waits && !clock && sums->list.count > 1)
 		notes_add(&flame->notes, "record with --off-cpu -e task-clock",
@@ -41,7 +42,8 @@ static struct error *wall_time_add(struct flame *flame, const struct event_sums 
 	TRY(measure_add(flame, "wall time", true));
 	vector_last(&flame->measures)->is_wall_time = true;
 	TRY(measure_include(flame, clock));
-	return measure_include(flame, waits);
+	TRY(measure_include(flame, waits));
+	return runnable ? measure_include(flame, runnable) : NULL;
 }
 
 /* The sum, and then each kind of core by itself. */
@@ -127,7 +129,7 @@ struct error *flame_choose_measures(struct flame *flame, const struct profile *s
 	if (flame->is_still)
 		measures_keep_first(flame, sums.list.count);
 	vector_each(event, &recording->events)
-		TRY(vector_push(&flame->event_is_wait, recorded_is_off_cpu(*event)));
+		TRY(vector_push(&flame->event_is_wait, recorded_is_wait(*event)));
 	return NULL;
 }
 

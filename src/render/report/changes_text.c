@@ -158,7 +158,7 @@ static void summary_write(struct changes_writer *writer, const struct event_chan
 	static const char *const labels[] = { "# Before: ", "# After:  " };
 	struct change_cell *cell = &writer->cell;
 	struct output *output = writer->output;
-	bool are_waits = recorded_is_off_cpu(event->events[SIDE_BEFORE]);
+	bool are_waits = recorded_has_wait_facts(event->events[SIDE_BEFORE]);
 
 	cell->change = &event->total;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -187,8 +187,8 @@ static void event_write(struct changes_writer *writer, const struct event_change
 	const struct changes_style *style = writer->cell.style;
 	const struct recorded_event *recorded = event->events[SIDE_BEFORE];
 
-	writer->cell.milliseconds = !style->raw_periods &&
-				    (recorded_is_clock(recorded) || recorded_is_off_cpu(recorded));
+	writer->cell.milliseconds = !style->raw_periods && (recorded_is_clock(recorded) ||
+							    recorded_has_wait_facts(recorded));
 	memset(writer->widths, 0, sizeof(writer->widths));
 	line_measure(writer, NULL);
 	vector_each(change, &event->changes)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/data_source.h"
+#include "analysis/wait.h"
 #include "base/escape.h"
 #include "render/script/writer.h"
 #include "session/session.h"
@@ -38,11 +39,36 @@ static void data_source_write(struct script *script, uint64_t source, struct out
 		      output_string(&script->scratch));
 }
 
+static void wait_write(const struct item *item, struct output *output)
+{
+	struct wait_facts facts;
+
+	if (!item_wait_facts(item, &facts))
+		return;
+	output_format(output, "[%s%s%s%s", wait_kind_name(facts.kind),
+		      facts.is_preempted ? ", preempted" : "",
+		      facts.is_continued ? ", continued" : "",
+		      facts.is_unfinished ? ", unfinished" : "");
+	if (facts.count > 1)
+		output_format(output, ", count=%" PRIu32, facts.count);
+	if (facts.address)
+		output_format(output, ", futex=0x%" PRIx64, facts.address);
+	if (facts.owner_tid)
+		output_format(output, ", owner=%" PRId32, facts.owner_tid);
+	if (facts.waker_tid)
+		output_format(output, ", waker=%" PRId32, facts.waker_tid);
+	if (facts.cpu_limit)
+		output_format(output, ", cpu_limit=%.3f", facts.cpu_limit / 1000.0);
+	output_text(output, "] ");
+}
+
 struct error *details_write_before(struct script *script, const struct item *item, uint64_t fields,
 				   struct output *output)
 {
 	const struct sample *sample = item->sample;
 
+	if (fields & FIELD(WAIT))
+		wait_write(item, output);
 	if (fields & FIELD(ADDR))
 		TRY(address_write(script, item, fields, output));
 	if (fields & FIELD(DATA_SRC))

@@ -20,6 +20,7 @@ static const struct {
 	[FIELD_PERIOD] = { "period" },
 	[FIELD_EVENT] = { "event" },
 	[FIELD_TRACE] = { "trace" },
+	[FIELD_WAIT] = { "wait", PERF_SAMPLE_RAW, "--off-cpu" },
 	[FIELD_ADDR] = { "addr", PERF_SAMPLE_ADDR, "-d" },
 	[FIELD_DATA_SRC] = { "data_src", PERF_SAMPLE_DATA_SRC, "-d" },
 	[FIELD_WEIGHT] = { "weight", WEIGHTS, "-W" },

@@ -17,7 +17,18 @@ MUST_CHECK struct error *held_stack_take(struct held_stack *stack, const struct 
 /* The stack of a thread of which only the task is known. */
 MUST_CHECK struct error *held_stack_unknown(struct held_stack *stack, struct session *session,
 					    const struct task *task);
+/* Only a frame for an ip that has an ip_mark_name(). */
+MUST_CHECK struct error *held_stack_mark(struct held_stack *stack, struct session *session,
+					 const struct task *task, uint64_t ip);
+MUST_CHECK struct error *held_stack_copy(struct held_stack *stack, const struct held_stack *from);
+/* IP_RUNNABLE, in place of the kernel's frames of `from`. */
+MUST_CHECK struct error *held_stack_runnable(struct held_stack *stack, struct session *session,
+					     const struct held_stack *from);
 
+/* Takes the user's frames from a later sample of the same place, if those say more. */
+MUST_CHECK struct error *held_stack_improve(struct held_stack *stack, const struct item *look);
+/* How many of the innermost frames are the kernel's. */
+size_t held_stack_kernel_frames(const struct held_stack *stack);
 /* Moves the stack into a new generation. */
 MUST_CHECK struct error *held_stack_carry(struct held_stack *stack, struct session *session,
 					  uint64_t time);

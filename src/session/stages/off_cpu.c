@@ -1,31 +1,39 @@
 #include "session/stages/off_cpu.h"
 
 #include "base/clock.h"
-#include "session/stages/held_stack.h"
+#include "session/stages/wait_kind.h"
+#include "session/stages/wait_output.h"
+#include "wire/wait_records.h"
 
 /* A CPU's events see a thread switch out once more after its exit record, within this time. */
 #define LAST_SWITCH_DELAY SECOND
+/* Another CPU can wake a thread that is still on its way off its own, which takes about so long. */
+#define LONGEST_SWITCH (100 * MICROSECOND)
+/* A wait with no stack that is longer than this was missed for another reason than its length. */
+#define LONGEST_UNCAUGHT (20 * MILLISECOND)
 
 enum waiter_state {
-	RUNNING, /* or waiting only for a CPU */
+	RUNNING,
 	LEAVING, /* its stack has come, and the switch record is next */
 	BLOCKED,
+	RUNNABLE,
+	UNSEEN, /* new, or not asleep at the start: runnable if its next record is a switch in */
 	EXITED,
-};
-
-struct wait {
-	struct held_stack stack;
-	struct sample_id sample_id;
-	uint64_t length;
-	bool is_sum; /* then it owns its stack */
 };
 
 struct waiter {
 	enum waiter_state state;
-	struct sample_id since; /* of its last switch, or its exit */
+	struct sample_id
+		since; /* of its last change of state, or of the last part that was given */
+	uint64_t left_at; /* the time of its last switch out */
 	struct held_stack stack;
-	VECTOR(struct wait) sums; /* of its short waits */
-	struct id_map sum_by_stack;
+	struct wait_facts facts;
+	uint64_t arguments[3];
+	uint64_t woken_at, blamed_until;
+	int32_t waker_tid;
+	bool is_poll, is_listed, is_woken;
+	uint8_t poll_kind; /* of the last of its polls that was looked at */
+	struct thread_waits waits;
 };
 
 struct off_cpu {
@@ -33,16 +41,16 @@ struct off_cpu {
 	struct off_cpu_options options;
 	struct id_map waiter_by_tid;
 	VECTOR(struct waiter) waiters;
+	VECTOR(int32_t) lock_waiters; /* tids, some of which may have their lock by now */
+	struct wait_kinds kinds;
+	struct held_stack holder;
 	uint64_t time; /* of the last item */
-	uint64_t blocked_time, time_without_stack;
+	uint64_t blocked_time, time_without_stack, time_uncaught;
 
-	/* The pending output: these waits, and then the last input item unless NULL. */
-	VECTOR(struct wait) ready;
-	size_t given;
+	/* The pending output: its waits, and then the last input item unless NULL. */
+	struct wait_output output;
 	const struct item *input;
 	const struct record *cause;
-	struct item item;
-	struct sample sample;
 };
 
 static struct waiter *waiter_find(const struct off_cpu *off_cpu, int32_t tid)
@@ -71,119 +79,242 @@ static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct wai
 static void waiter_free(struct waiter *waiter)
 {
 	held_stack_free(&waiter->stack);
-	vector_each(sum, &waiter->sums)
-		held_stack_free(&sum->stack);
-	vector_free(&waiter->sums);
-	id_map_free(&waiter->sum_by_stack);
+	thread_waits_free(&waiter->waits);
 }
 
-static struct error *sum_add(struct waiter *waiter, const struct wait *wait)
+/* Emits the part of the thread's wait up to `time`. */
+static struct error *wait_give(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time,
+			       bool is_unfinished)
 {
-	uint64_t hash = held_stack_hash(&wait->stack);
-	uint32_t index = id_map_get(&waiter->sum_by_stack, hash);
-	struct sample sample;
-	struct item item;
-
-	if (index != NO_ID) {
-		waiter->sums.items[index].length += wait->length;
+	if (time <= waiter->since.time)
 		return NULL;
+	uint64_t length = time - waiter->since.time;
+	if (waiter->state == BLOCKED) {
+		bool has_stack = waiter->stack.end != STACK_CUT_NOT_SAMPLED;
+		bool is_uncaught = !has_stack && time - waiter->left_at < LONGEST_UNCAUGHT;
+
+		off_cpu->blocked_time += length;
+		off_cpu->time_uncaught += is_uncaught ? length : 0;
+		off_cpu->time_without_stack += !has_stack && !is_uncaught ? length : 0;
+		if (is_uncaught && !is_unfinished)
+			TRY(held_stack_mark(&waiter->stack, off_cpu->stage.session,
+					    waiter->stack.task, IP_UNCAUGHT));
 	}
-	TRY(vector_push(&waiter->sums, (struct wait){ .sample_id = wait->sample_id,
-						      .length = wait->length,
-						      .is_sum = true }));
-	TRY(id_map_set(&waiter->sum_by_stack, hash, (uint32_t)waiter->sums.count - 1));
-	held_stack_give(&wait->stack, &item, &sample);
-	return held_stack_take(&vector_last(&waiter->sums)->stack, &item);
+	waiter->since.time = time;
+	struct wait wait = { waiter->stack, waiter->since, length, waiter->facts };
+	wait.facts.is_unfinished = is_unfinished;
+	wait.ends_at_waking = waiter->is_woken;
+	waiter->facts.is_continued = true;
+	return wait_output_add(&off_cpu->output, &waiter->waits, &wait);
 }
 
-static struct error *sums_give(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
+static bool waits_for_lock(const struct waiter *waiter)
 {
-	TRY(vector_reserve(&off_cpu->ready, off_cpu->ready.count + waiter->sums.count));
-	vector_each(sum, &waiter->sums) {
-		sum->sample_id.time = MAX(sum->sample_id.time, time);
-		off_cpu->ready.items[off_cpu->ready.count++] = *sum;
-	}
-	waiter->sums.count = 0;
-	id_map_clear(&waiter->sum_by_stack);
-	return NULL;
+	return waiter->state == BLOCKED && waiter->facts.kind == WAIT_LOCK && waiter->facts.address;
 }
 
-/* Emits the part of a blocked thread's wait up to `time`. */
-static struct error *wait_give(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
+static struct error *lock_waiter_list(struct off_cpu *off_cpu, struct waiter *waiter)
 {
-	struct wait wait = { waiter->stack, waiter->since, time - waiter->since.time };
-
-	if (waiter->state != BLOCKED || time <= waiter->since.time)
+	if (!off_cpu->options.lock_held || waiter->is_listed || !waits_for_lock(waiter))
 		return NULL;
-	wait.sample_id.time = waiter->since.time = time;
-	off_cpu->blocked_time += wait.length;
-	if (wait.stack.end == STACK_CUT_NOT_SAMPLED)
-		off_cpu->time_without_stack += wait.length;
-	return wait.length < off_cpu->options.threshold ? sum_add(waiter, &wait) :
-							  vector_push(&off_cpu->ready, wait);
+	waiter->is_listed = true;
+	return vector_push(&off_cpu->lock_waiters, waiter->since.tid);
+}
+
+/* A futex wake-up: the caller held the lock for which its waiters have waited since the last. */
+static struct error *release_take(struct off_cpu *off_cpu, const struct item *item)
+{
+	struct wait wait = { .sample_id = item->sample->sample_id, .is_lock_held = true };
+	uint64_t arguments[3];
+	size_t kept = 0;
+
+	wait_arguments_take(item->sample, arguments);
+	vector_each(tid, &off_cpu->lock_waiters) {
+		struct waiter *waiter = waiter_find(off_cpu, *tid);
+
+		if (!waiter || !(waiter->is_listed = waits_for_lock(waiter)))
+			continue;
+		off_cpu->lock_waiters.items[kept++] = *tid;
+		if (waiter->facts.address != arguments[0] ||
+		    waiter->since.pid != wait.sample_id.pid || item->time <= waiter->blamed_until)
+			continue;
+		wait.length += item->time - waiter->blamed_until;
+		waiter->blamed_until = item->time;
+	}
+	off_cpu->lock_waiters.count = kept;
+	if (!wait.length)
+		return NULL;
+	TRY(held_stack_take(&off_cpu->holder, item));
+	wait.stack = off_cpu->holder;
+	wait.facts = (struct wait_facts){ .kind = WAIT_LOCK,
+					  .address = arguments[0],
+					  .owner_tid = wait.sample_id.tid };
+	return wait_output_add(&off_cpu->output, &(struct thread_waits){ 0 }, &wait);
+}
+
+/* A look counts only if the thread is still in the wait that it was meant for. */
+static struct error *look_take(struct off_cpu *off_cpu, struct waiter *waiter,
+			       const struct item *item)
+{
+	struct wait_look look;
+
+	memcpy(&look, item->sample->raw.data, sizeof(look));
+	if (!waiter || waiter->state != BLOCKED || waiter->left_at != look.blocked_at)
+		return NULL;
+	look.facts.is_continued = waiter->facts.is_continued;
+	if (waiter->facts.kind != WAIT_PAGE_FAULT &&
+	    (look.facts.kind != WAIT_OTHER || waiter->facts.kind == WAIT_UNKNOWN ||
+	     waiter->is_poll))
+		waiter->facts = look.facts;
+	if (waiter->is_poll)
+		waiter->poll_kind = look.facts.kind;
+	TRY(lock_waiter_list(off_cpu, waiter));
+	/* During an exec, the address is still that of the old program. */
+	return !item->location->dso->object ? NULL : held_stack_improve(&waiter->stack, item);
 }
 
 static struct error *sample_take(struct off_cpu *off_cpu, const struct item *item)
 {
+	const struct off_cpu_options *options = &off_cpu->options;
 	const struct sample *sample = item->sample;
 	struct waiter *waiter = waiter_find(off_cpu, sample->sample_id.tid);
 
-	if (item->event != off_cpu->options.event) {
+	off_cpu->input = NULL;
+	if (item->event == options->look)
+		return look_take(off_cpu, waiter, item);
+	if (item->event == options->lock_held)
+		return release_take(off_cpu, item);
+	if (item->event != options->blocked) {
 		/* A thread in user space is running: its switch record was lost or overwritten. */
-		if (waiter && waiter->state == BLOCKED && sample->ip != IP_UNSAMPLED &&
+		if (waiter && waiter->state != EXITED && sample->ip != IP_UNSAMPLED &&
 		    (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
 			waiter->state = RUNNING;
+		off_cpu->input = item;
 		return NULL;
 	}
-	off_cpu->input = NULL;
 	TRY(waiter_get(off_cpu, sample->sample_id.tid, &waiter));
 	if (!waiter)
 		return NULL;
 	waiter->state = LEAVING;
+	wait_arguments_take(sample, waiter->arguments);
 	return held_stack_take(&waiter->stack, item);
+}
+
+static struct error *waiter_wake(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
+{
+	waiter->facts.waker_tid = waiter->waker_tid;
+	waiter->is_woken = true;
+	TRY(wait_give(off_cpu, waiter, time, false));
+	waiter->state = RUNNABLE;
+	waiter->facts = (struct wait_facts){ .kind = WAIT_CPU, .waker_tid = waiter->waker_tid };
+	return NULL;
+}
+
+static struct error *waking_take(struct off_cpu *off_cpu, const struct item *item)
+{
+	const struct waking_record *waking = (const void *)item->record;
+	struct waiter *waiter = waiter_find(off_cpu, waking->tid);
+
+	off_cpu->input = NULL;
+	if (!waiter)
+		return NULL;
+	waiter->woken_at = item->time;
+	waiter->waker_tid = waking->waker_tid;
+	return waiter->state == BLOCKED ? waiter_wake(off_cpu, waiter, item->time) : NULL;
+}
+
+static struct error *delay_take(struct off_cpu *off_cpu, const struct item *item)
+{
+	const struct run_delay_record *reading = (const void *)item->record;
+	struct waiter *waiter = waiter_find(off_cpu, reading->tid);
+
+	off_cpu->input = NULL;
+	if (!waiter || waiter->state == EXITED)
+		return NULL;
+	waiter->waits.cpu_limit = reading->cpu_limit;
+	return wait_output_settle(&off_cpu->output, &waiter->waits, reading->delay, item->time);
+}
+
+static struct error *switch_in(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
+{
+	if (waiter->state == BLOCKED && waiter->woken_at &&
+	    waiter->woken_at + LONGEST_SWITCH > waiter->left_at)
+		TRY(waiter_wake(off_cpu, waiter, waiter->left_at + 1));
+	if (waiter->state == BLOCKED || waiter->state == RUNNABLE || waiter->state == UNSEEN)
+		TRY(wait_give(off_cpu, waiter, time, false));
+	waiter->state = RUNNING;
+	waiter->woken_at = 0;
+	return NULL;
+}
+
+static struct error *switch_out(struct off_cpu *off_cpu, struct waiter *waiter,
+				const struct item *item, enum waiter_state state)
+{
+	struct session *session = off_cpu->stage.session;
+
+	if (waiter->state != LEAVING)
+		TRY(held_stack_unknown(&waiter->stack, session, item->task));
+	waiter->state = state;
+	waiter->is_woken = false;
+	waiter->left_at = waiter->blamed_until = waiter->since.time;
+	waiter->facts = (struct wait_facts){ .kind = WAIT_CPU, .is_preempted = state == RUNNABLE };
+	if (state != BLOCKED)
+		return NULL;
+	TRY(wait_kinds_find(&off_cpu->kinds, session, &waiter->stack, waiter->arguments,
+			    &waiter->facts, &waiter->is_poll));
+	if (waiter->is_poll && waiter->poll_kind)
+		waiter->facts.kind = waiter->poll_kind;
+	waiter->facts.is_continued = item->record->misc & SOURCE_MISC_ASLEEP;
+	return lock_waiter_list(off_cpu, waiter);
 }
 
 static struct error *switch_take(struct off_cpu *off_cpu, const struct item *item)
 {
 	uint16_t misc = item->record->misc;
+	bool is_from_proc = misc & SOURCE_MISC_ASLEEP;
 	struct sample_id sample_id;
 	struct waiter *waiter;
 
-	if (!off_cpu->options.keeps_switches || misc & SOURCE_MISC_ASLEEP)
+	if (!off_cpu->options.keeps_switches || is_from_proc)
 		off_cpu->input = NULL;
 	if (!sample_id_decode(item->record, &item->event->attr, &sample_id))
 		return NULL;
 	TRY(waiter_get(off_cpu, sample_id.tid, &waiter));
-	/*
-	 * /proc is read after sampling starts, so the kernel's own records may have overtaken it.
-	 */
-	if (!waiter || (misc & SOURCE_MISC_ASLEEP &&
-			(waiter->state == BLOCKED || waiter->since.time >= sample_id.time)))
+	/* /proc is read after sampling starts, so the kernel's records may have overtaken it. */
+	if (!waiter ||
+	    (is_from_proc && (waiter->state != RUNNING || waiter->since.time >= sample_id.time)))
 		return NULL;
-	bool blocks =
-		misc & PERF_RECORD_MISC_SWITCH_OUT && !(misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
-	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))
-		TRY(wait_give(off_cpu, waiter, sample_id.time));
-	if (blocks && waiter->state != LEAVING)
-		TRY(held_stack_unknown(&waiter->stack, off_cpu->stage.session, item->task));
-	waiter->state = blocks ? BLOCKED : RUNNING;
+	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+		TRY(switch_in(off_cpu, waiter, sample_id.time));
+		waiter->since = sample_id;
+		return NULL;
+	}
 	waiter->since = sample_id;
-	return NULL;
+	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT))
+		return switch_out(off_cpu, waiter, item, BLOCKED);
+	return switch_out(off_cpu, waiter, item, is_from_proc ? UNSEEN : RUNNABLE);
+}
+
+static struct error *held_give(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
+{
+	TRY(wait_output_release(&off_cpu->output, &waiter->waits));
+	return wait_output_sums(&off_cpu->output, &waiter->waits, time);
 }
 
 /* A reader resolves a sum of waits by its time, so emit it before names or mappings change. */
-static struct error *sums_give_before(struct off_cpu *off_cpu, const struct item *item)
+static struct error *held_give_before(struct off_cpu *off_cpu, const struct item *item)
 {
 	const struct record *record = item->record;
 	struct waiter *waiter = waiter_find(off_cpu, item->task->tid);
 
 	if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_COMM)
-		return waiter ? sums_give(off_cpu, waiter, item->time) : NULL;
-	if (record->type != PERF_RECORD_MMAP2 || record->misc & PERF_RECORD_MISC_MMAP_DATA)
+		return waiter ? held_give(off_cpu, waiter, item->time) : NULL;
+	if (!off_cpu->options.threshold || record->type != PERF_RECORD_MMAP2 ||
+	    record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return NULL;
 	vector_each(sibling, &off_cpu->waiters) {
 		if (sibling->since.pid == item->task->pid)
-			TRY(sums_give(off_cpu, sibling, item->time));
+			TRY(held_give(off_cpu, sibling, item->time));
 	}
 	return NULL;
 }
@@ -192,12 +323,31 @@ static struct error *waits_flush(struct off_cpu *off_cpu, const struct item *mar
 {
 	off_cpu->input = NULL;
 	vector_each(waiter, &off_cpu->waiters) {
-		TRY(wait_give(off_cpu, waiter, mark->time));
-		TRY(sums_give(off_cpu, waiter, mark->time));
-		if (waiter->state == BLOCKED && mark->record->type == SOURCE_RECORD_PAUSE)
+		if (waiter->state == BLOCKED || waiter->state == RUNNABLE)
+			TRY(wait_give(off_cpu, waiter, mark->time, true));
+		TRY(held_give(off_cpu, waiter, mark->time));
+		if (waiter->state != EXITED && mark->record->type == SOURCE_RECORD_PAUSE) {
 			waiter->state = RUNNING;
+			waiter->waits.has_delay = false;
+		}
 	}
 	return NULL;
+}
+
+/* A new thread waits for a CPU from its fork on. Its tid may have been another's. */
+static struct error *fork_take(struct off_cpu *off_cpu, const struct item *item)
+{
+	struct waiter *waiter = waiter_find(off_cpu, item->task->tid);
+
+	if (waiter)
+		waiter->state = RUNNING;
+	TRY(waiter_get(off_cpu, item->task->tid, &waiter));
+	if (!waiter || !item->time)
+		return NULL;
+	waiter->since = (struct sample_id){ item->task->pid, item->task->tid, item->time };
+	waiter->waits.has_delay = true;
+	waiter->waits.delay = 0;
+	return switch_out(off_cpu, waiter, item, UNSEEN);
 }
 
 static struct error *record_take(struct off_cpu *off_cpu, const struct item *item)
@@ -207,17 +357,19 @@ static struct error *record_take(struct off_cpu *off_cpu, const struct item *ite
 
 	if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		return switch_take(off_cpu, item);
+	if (record->type == SOURCE_RECORD_WAKING)
+		return waking_take(off_cpu, item);
+	if (record->type == SOURCE_RECORD_RUN_DELAY)
+		return delay_take(off_cpu, item);
 	if (record->type == SOURCE_RECORD_FLUSH || record->type == SOURCE_RECORD_PAUSE)
 		return waits_flush(off_cpu, item);
-	if (off_cpu->options.threshold)
-		TRY(sums_give_before(off_cpu, item));
-	/*
-	 * A tid comes back into use at a fork, or when a thread that execs takes its leader's. The
-	 * flag marks the synthesized fork of a thread that was there already, perhaps asleep.
+	TRY(held_give_before(off_cpu, item));
+	/* The flag marks the synthesized fork of a thread that was there already, perhaps asleep.
 	 */
-	if (waiter &&
-	    ((record->type == PERF_RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC)) ||
-	     (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)))
+	if (record->type == PERF_RECORD_FORK && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
+		return fork_take(off_cpu, item);
+	/* A thread that execs takes its leader's tid. */
+	if (waiter && record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
 		waiter->state = RUNNING;
 	if (record->type != PERF_RECORD_EXIT)
 		return NULL;
@@ -229,21 +381,14 @@ static struct error *record_take(struct off_cpu *off_cpu, const struct item *ite
 	return NULL;
 }
 
-static void ready_clear(struct off_cpu *off_cpu)
-{
-	vector_each(wait, &off_cpu->ready) {
-		if (wait->is_sum)
-			held_stack_free(&wait->stack);
-	}
-	off_cpu->ready.count = off_cpu->given = 0;
-}
-
 static struct error *off_cpu_next(struct stage *stage, const struct item **item)
 {
 	struct off_cpu *off_cpu = CONTAINER_OF(stage, struct off_cpu, stage);
 
-	while (off_cpu->given == off_cpu->ready.count && !off_cpu->input) {
-		ready_clear(off_cpu);
+	for (;;) {
+		TRY(wait_output_next(&off_cpu->output, stage->session, off_cpu->cause, item));
+		if (*item || (*item = TAKE(off_cpu->input)))
+			return NULL;
 		TRY(stage_input(stage, item));
 		if ((*item)->kind != ITEM_SAMPLE && (*item)->kind != ITEM_RECORD)
 			return NULL;
@@ -253,37 +398,6 @@ static struct error *off_cpu_next(struct stage *stage, const struct item **item)
 		TRY((*item)->kind == ITEM_SAMPLE ? sample_take(off_cpu, *item) :
 						   record_take(off_cpu, *item));
 	}
-	if (off_cpu->given == off_cpu->ready.count) {
-		*item = TAKE(off_cpu->input);
-		return NULL;
-	}
-	const struct wait *wait = &off_cpu->ready.items[off_cpu->given++];
-	const struct recorded_event *event = off_cpu->options.event;
-
-	off_cpu->sample = (struct sample){ wait->sample_id, .period = wait->length };
-	off_cpu->sample.sample_id.id = event->ids.items[0];
-	off_cpu->item = (struct item){ .record = off_cpu->cause,
-				       .event = event,
-				       .time = wait->sample_id.time,
-				       .period = wait->length };
-	held_stack_give(&wait->stack, &off_cpu->item, &off_cpu->sample);
-	*item = &off_cpu->item;
-	return NULL;
-}
-
-static struct error *waiter_carry(struct off_cpu *off_cpu, struct waiter *waiter)
-{
-	struct session *session = off_cpu->stage.session;
-
-	if (waiter->state == BLOCKED || waiter->state == LEAVING)
-		TRY(held_stack_carry(&waiter->stack, session, off_cpu->time));
-	id_map_clear(&waiter->sum_by_stack);
-	vector_each(sum, &waiter->sums) {
-		TRY(held_stack_carry(&sum->stack, session, off_cpu->time));
-		TRY(id_map_set(&waiter->sum_by_stack, held_stack_hash(&sum->stack),
-			       (uint32_t)(sum - waiter->sums.items)));
-	}
-	return NULL;
 }
 
 static struct error *off_cpu_rotate(struct stage *stage)
@@ -297,11 +411,14 @@ static struct error *off_cpu_rotate(struct stage *stage)
 			off_cpu->waiters.items[kept++] = *waiter;
 	}
 	off_cpu->waiters.count = kept;
+	vector_free(&off_cpu->kinds.by_location);
 	id_map_clear(&off_cpu->waiter_by_tid);
 	vector_each(waiter, &off_cpu->waiters) {
 		TRY(id_map_set(&off_cpu->waiter_by_tid, (uint32_t)waiter->since.tid,
 			       (uint32_t)(waiter - off_cpu->waiters.items)));
-		TRY(waiter_carry(off_cpu, waiter));
+		if (waiter->state != RUNNING && waiter->state != EXITED)
+			TRY(held_stack_carry(&waiter->stack, stage->session, off_cpu->time));
+		TRY(thread_waits_carry(&waiter->waits, stage->session, off_cpu->time));
 	}
 	return NULL;
 }
@@ -309,31 +426,34 @@ static struct error *off_cpu_rotate(struct stage *stage)
 static void off_cpu_describe(const struct stage *stage, struct notes *notes)
 {
 	const struct off_cpu *off_cpu = CONTAINER_OF(stage, struct off_cpu, stage);
+	double percent = 100.0 / (double)MAX(off_cpu->blocked_time, 1);
+	bool is_sampled = !off_cpu->options.blocked->attr.exclude_kernel;
 
-	if (off_cpu->time_without_stack <= off_cpu->blocked_time / 100)
-		return;
-	if (off_cpu->options.event->attr.exclude_kernel)
+	if (off_cpu->time_uncaught > off_cpu->blocked_time / 20 && !is_sampled)
 		notes_add(notes, "record as root, or set kernel.perf_event_paranoid to 1",
-			  "the times off the CPU are whole, but their stacks are unknown: this "
-			  "user may not sample context switches");
-	else
-		notes_add_as(
-			notes, NOTE_LOSS, "launch the program with tacho, or record for longer",
-			"the stacks of %.0f%% of the time off the CPU are unknown: those waits "
-			"began before the recording, or their samples were lost",
-			100.0 * (double)off_cpu->time_without_stack /
-				(double)off_cpu->blocked_time);
+			  "%.0f%% of the blocked time is in waits that were too short to catch: "
+			  "their times are whole, but they have no stacks",
+			  percent * (double)off_cpu->time_uncaught);
+	if (off_cpu->time_without_stack > off_cpu->blocked_time / 100)
+		notes_add_as(notes, NOTE_LOSS,
+			     "launch the program with tacho, record as root, or set "
+			     "kernel.yama.ptrace_scope to 0",
+			     "the stacks of %.0f%% of the blocked time are unknown: those threads "
+			     "could not be read, or their samples were lost",
+			     percent * (double)off_cpu->time_without_stack);
 }
 
 static void off_cpu_close(struct stage *stage)
 {
 	struct off_cpu *off_cpu = CONTAINER_OF(stage, struct off_cpu, stage);
 
-	ready_clear(off_cpu);
-	vector_free(&off_cpu->ready);
+	wait_output_free(&off_cpu->output);
 	vector_each(waiter, &off_cpu->waiters)
 		waiter_free(waiter);
 	vector_free(&off_cpu->waiters);
+	vector_free(&off_cpu->lock_waiters);
+	vector_free(&off_cpu->kinds.by_location);
+	held_stack_free(&off_cpu->holder);
 	id_map_free(&off_cpu->waiter_by_tid);
 	free(off_cpu);
 }
@@ -345,7 +465,8 @@ struct error *off_cpu_add_stage(struct session *session, const struct off_cpu_op
 	TRY_ALLOCATE(off_cpu);
 	*off_cpu =
 		(struct off_cpu){ { off_cpu_next, off_cpu_rotate, off_cpu_describe, off_cpu_close },
-				  *options };
+				  *options,
+				  .output.options = &off_cpu->options };
 	session_add_stage(session, &off_cpu->stage);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 import collections
 import os
 import re
+import sys
 import time
 from fractions import Fraction
 
@@ -92,16 +93,16 @@ def test_only_the_time_while_measuring_counts(build):
         running.command("disable")
         elapsed = (time.monotonic() - began) * 1000
         target("sleep", 100)
-        assert "unknown" in running.stop()
+        running.stop()
     assert 50 <= blocked()[""] <= elapsed
 
 
-def test_an_ordinary_user_gets_the_durations(build, user):
+def test_threads_that_may_not_be_read_have_durations_alone(build, user):
     if host.paranoid_level() < 2:
         pytest.skip("any user may sample context switches here")
-    result = user.tacho("record", "--off-cpu", "-o", "perf.data", build("puppet.c"), "sleep", 80)
+    sealing = "import ctypes, time; time.sleep(0.01); ctypes.CDLL(None).prctl(4, 0); time.sleep(0.2)"
+    result = user.tacho("record", "--off-cpu", "-o", "perf.data", sys.executable, "-c", sealing)
     os.chown("perf.data", os.geteuid(), -1)
-    assert blocked()[""] >= 79 and blocked()["sleeping"] == 0
-    assert "stacks are unknown" in result.stderr and "stacks are unknown" in quality()
-    assert "[cut: stack unknown]" in quality()
-    assert "are cut" not in quality() and "have no name" not in quality()
+    assert blocked()[""] >= 190
+    assert "blocked time are unknown" in result.stderr and "blocked time are unknown" in quality()
+    assert "[cut: stack unknown]" in quality() and "are cut" not in quality()

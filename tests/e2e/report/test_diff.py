@@ -178,10 +178,10 @@ def test_a_wait_with_no_stack_does_not_hide_in_the_spread_that_it_adds():
     assert not any(stackless_waits_change(waits(), waits()) for _ in range(10))
 
 
-def test_an_ordinary_users_waits_under_g_are_marked_as_having_no_stack(user):
+def test_an_ordinary_users_waits_under_g_have_their_stacks(user):
     if host.paranoid_level() < 2:
         pytest.skip("any user may sample context switches here")
     user.tacho("record", "--off-cpu", "-g", "-o", "perf.data", "sleep", "0.05")
     os.chown("perf.data", os.geteuid(), -1)
     folded = tacho("export", "--format", "folded", "-e", "offcpu-time").stdout
-    assert folded.startswith("sleep;[cut: stack unknown];")
+    assert any("__libc_start_main" in line and "nanosleep" in line for line in folded.splitlines())

@@ -1,0 +1,102 @@
+#include "session/stages/wait_kind.h"
+
+#include "base/text.h"
+#include "session/symbolize.h"
+#include "wire/arch.h"
+
+enum { IN_FUTEX = WAIT_KIND_COUNT, IN_POLL, SAYS_NOTHING };
+
+/* By the start of the name, since compilers and kernel versions add to its end. */
+static const struct {
+	const char *prefix;
+	uint8_t kind;
+} functions[] = {
+	{ "futex_wait", IN_FUTEX },
+	{ "__futex_wait", IN_FUTEX },
+	{ "futex_lock_pi", IN_FUTEX },
+	{ "ep_poll", IN_POLL },
+	{ "do_epoll_wait", IN_POLL },
+	{ "do_sys_poll", IN_POLL },
+	{ "do_select", IN_POLL },
+	{ "do_nanosleep", WAIT_SLEEP },
+	{ "hrtimer_nanosleep", WAIT_SLEEP },
+	{ "sigsuspend", WAIT_SLEEP },
+	{ "do_sigtimedwait", WAIT_SLEEP },
+	{ "timerfd_read", WAIT_SLEEP },
+	{ "eventfd_read", WAIT_CONDITION },
+	{ "pipe_read", WAIT_PIPE },
+	{ "pipe_write", WAIT_PIPE },
+	{ "pipe_wait", WAIT_PIPE },
+	{ "anon_pipe_", WAIT_PIPE },
+	{ "do_wait", WAIT_CHILD },
+	{ "wait_for_vfork_done", WAIT_CHILD },
+	{ "sock_", WAIT_NETWORK },
+	{ "sk_wait_data", WAIT_NETWORK },
+	{ "sk_stream_wait", WAIT_NETWORK },
+	{ "unix_", WAIT_NETWORK },
+	{ "inet_", WAIT_NETWORK },
+	{ "inet6_", WAIT_NETWORK },
+	{ "io_schedule", WAIT_DISK },
+	{ "vfs_fsync", WAIT_DISK },
+	{ "do_fsync", WAIT_DISK },
+	{ "jbd2_", WAIT_DISK },
+	{ "balance_dirty_pages", WAIT_DISK },
+	{ "locks_lock_inode_wait", WAIT_LOCK },
+	{ "fcntl_setlk", WAIT_LOCK },
+	{ "do_semtimedop", WAIT_LOCK },
+	{ "__do_semtimedop", WAIT_LOCK },
+	{ "handle_mm_fault", WAIT_PAGE_FAULT },
+	{ "do_user_addr_fault", WAIT_PAGE_FAULT },
+	{ "do_page_fault", WAIT_PAGE_FAULT },
+};
+
+void wait_arguments_take(const struct sample *sample, uint64_t arguments[static 3])
+{
+	const struct sample_registers *registers = &sample->user_registers;
+
+	for (unsigned i = 0; i < 3; i++) {
+		/* DI, SI and DX; or x0, x1 and x2. */
+		uint64_t bit = UINT64_C(1) << (ARCH_HOST == ARCH_X86_64 ? 5 - i : i);
+		bool has_it = registers->abi == PERF_SAMPLE_REGS_ABI_64 && registers->mask & bit;
+
+		arguments[i] = has_it ? registers->values[__builtin_popcountll(registers->mask &
+									       (bit - 1))] :
+					0;
+	}
+}
+
+static struct error *location_kind(struct wait_kinds *kinds, struct session *session,
+				   const struct location *location, uint8_t *kind)
+{
+	const struct function *function;
+
+	TRY(vector_extend(&kinds->by_location, (size_t)location->id + 1));
+	*kind = kinds->by_location.items[location->id];
+	if (*kind)
+		return NULL;
+	TRY(names_function(session, location, &function));
+	*kind = SAYS_NOTHING;
+	for (size_t i = 0; i < COUNT_OF(functions) && *kind == SAYS_NOTHING; i++) {
+		if (text_after(function->name, functions[i].prefix))
+			*kind = functions[i].kind;
+	}
+	kinds->by_location.items[location->id] = *kind;
+	return NULL;
+}
+
+/* The outermost frame that says anything is believed: a page fault also waits for the disk. */
+struct error *wait_kinds_find(struct wait_kinds *kinds, struct session *session,
+			      const struct held_stack *stack, const uint64_t arguments[static 3],
+			      struct wait_facts *facts, bool *is_poll)
+{
+	size_t count = held_stack_kernel_frames(stack);
+	uint8_t kind = count ? SAYS_NOTHING : WAIT_UNKNOWN;
+
+	while (count && kind == SAYS_NOTHING)
+		TRY(location_kind(kinds, session, stack->frames.items[--count].location, &kind));
+	*is_poll = kind == IN_POLL;
+	*facts = kind == IN_FUTEX && arguments[0] ?
+			 wait_facts_of_futex(arguments) :
+			 (struct wait_facts){ .kind = kind < WAIT_KIND_COUNT ? kind : WAIT_OTHER };
+	return NULL;
+}

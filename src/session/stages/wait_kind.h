@@ -1,0 +1,21 @@
+/*
+ * The kind of a wait, from the sample of the switch that began it: the kernel's frames say what the
+ * thread waits in, and a futex's operation is still in its registers. The session's owner only.
+ */
+#pragma once
+
+#include "session/stages/held_stack.h"
+#include "wire/wait.h"
+
+/* All zeros is empty. It holds for one generation. */
+struct wait_kinds {
+	VECTOR(uint8_t) by_location;
+};
+
+/* The first arguments of the system call, or zeros if the sample has no registers. */
+void wait_arguments_take(const struct sample *sample, uint64_t arguments[static 3]);
+/* With `is_poll`, the kind is WAIT_OTHER: it depends on fds that the sample does not show. */
+MUST_CHECK struct error *wait_kinds_find(struct wait_kinds *kinds, struct session *session,
+					 const struct held_stack *stack,
+					 const uint64_t arguments[static 3],
+					 struct wait_facts *facts, bool *is_poll);

@@ -1,8 +1,8 @@
 /* Each thread's wall time, what it is for, and whether it was idle. */
 #include "analysis/why/parts.h"
 
-/* A thread is idle if it spends this much of the recording, and of its own time, in one wait. */
-enum { IDLE_PRESENCE_PERCENT = 80, IDLE_PERCENT = 98 };
+/* Of an idle thread's time. Its wait also takes over half of the recording. */
+enum { IDLE_MIN_WAIT_PERCENT = 90, IDLE_MAX_RUNNING_PERCENT = 2 };
 
 /* Boyer and Moore's vote: a candidate that has most of the time ends in the lead. */
 struct vote {
@@ -15,6 +15,7 @@ struct finding {
 	struct vote entry; /* a name, plus one */
 	struct vote wait; /* a name and a kind */
 	uint64_t wait_time;
+	bool waits_in_program;
 };
 
 static void vote_cast(struct vote *vote, uint64_t candidate, uint64_t weight)
@@ -71,8 +72,11 @@ static struct error *votes_count(struct why *why, struct finding *findings)
 		if (!wait_can_be_idle(&row->key))
 			continue;
 		TRY(named_stacks_read(&why->stacks, row->key.stack));
-		if (wait_candidate(&why->stacks, &row->key) == finding->wait.candidate)
-			finding->wait_time += row->time;
+		if (wait_candidate(&why->stacks, &row->key) != finding->wait.candidate)
+			continue;
+		finding->wait_time += row->time;
+		finding->waits_in_program =
+			why->stacks.frames.items[why->stacks.site].origin == CODE_PROGRAM;
 	}
 	return NULL;
 }
@@ -81,6 +85,7 @@ static struct why_thread thread_describe(const struct why *why, const struct fin
 {
 	const struct tally_thread *thread = &why->tally.threads.items[finding->id];
 	uint32_t entry = (uint32_t)finding->entry.candidate;
+	uint64_t percent = why_wall(&thread->times) / 100;
 
 	return (struct why_thread){
 		thread->task->name,
@@ -88,8 +93,9 @@ static struct why_thread thread_describe(const struct why *why, const struct fin
 		thread->task->pid,
 		thread->task->tid,
 		thread->times,
-		finding->wait_time > why_wall(&thread->times) / 100 * IDLE_PERCENT &&
-			finding->wait_time > why->answer.duration / 100 * IDLE_PRESENCE_PERCENT,
+		finding->wait_time >
+				MAX(percent * IDLE_MIN_WAIT_PERCENT, why->answer.duration / 2) &&
+			why_running(&thread->times) < percent * IDLE_MAX_RUNNING_PERCENT,
 	};
 }
 
@@ -106,6 +112,7 @@ struct error *why_find_threads(struct why *why)
 	AUTO_VECTOR VECTOR(struct finding) findings = { 0 };
 	struct why_answer *answer = &why->answer;
 	uint64_t busy_time = 0;
+	bool program_waits = false;
 
 	if (why->tally.threads.count == 0)
 		return NULL;
@@ -115,6 +122,7 @@ struct error *why_find_threads(struct why *why)
 		finding->id = (uint32_t)(finding - findings.items);
 		finding->thread = thread_describe(why, finding);
 		busy_time += finding->thread.is_idle ? 0 : why_wall(&finding->thread.times);
+		program_waits |= finding->waits_in_program;
 	}
 	vector_sort(&findings, finding_compare);
 	TRY(vector_extend(&answer->threads, findings.count));
@@ -123,8 +131,9 @@ struct error *why_find_threads(struct why *why)
 		struct why_thread *thread = &answer->threads.items[finding - findings.items];
 
 		*thread = finding->thread;
-		/* If nothing else went on, the waits are the answer: the program hangs in them. */
-		thread->is_idle &= busy_time > answer->duration / 2;
+		/* If nothing else went on, the program's waits are the answer: it hangs in them. */
+		thread->is_idle &= busy_time > answer->duration / 2 ||
+				   (program_waits && !finding->waits_in_program);
 		why->threads.items[finding->id] = thread;
 		for (size_t state = 0; state < WHY_STATE_COUNT; state++)
 			answer->times.of[state] += thread->times.of[state];

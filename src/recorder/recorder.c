@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "session/event_kind.h"
+#include "session/variable.h"
 
 #define CHECKPOINT_PERIOD (100 * MILLISECOND)
 
@@ -86,6 +87,18 @@ bool recorder_is_full(const struct recorder *recorder)
 	return recorder->is_full;
 }
 
+/* Once a lock's variable is a location, its name is stored with those of the code. */
+static struct error *lock_name_keep(struct recorder *recorder, const struct item *item)
+{
+	const struct location *variable;
+	struct wait_facts facts;
+
+	if (!recorded_is_off_cpu(item->event) || !wait_facts_decode(item->sample->raw, &facts) ||
+	    facts.kind != WAIT_LOCK)
+		return NULL;
+	return variable_locate(recorder->profiler->session, item, facts.address, &variable);
+}
+
 static struct error *sample_store(struct recorder *recorder, const struct item *item)
 {
 	/* A reader may lack the binaries that show where the kernel's chain goes astray. */
@@ -93,6 +106,7 @@ static struct error *sample_store(struct recorder *recorder, const struct item *
 		sampling_unwinds(&item->event->attr) || recorded_has_wait_facts(item->event) ||
 		item->end == STACK_CUT_NO_FRAME_POINTER || item->end == STACK_CUT_BAD_FRAME;
 
+	TRY(lock_name_keep(recorder, item));
 	if (!has_new_chain && !rotation_changes_layout(&recorder->files, item->event))
 		return rotation_add_record(&recorder->files, item->record, item->time);
 	struct sample sample = *item->sample;

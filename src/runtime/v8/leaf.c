@@ -36,6 +36,15 @@ static struct instruction instruction_take(struct window *window, uint64_t *addr
 	return code.failed ? (struct instruction){ EFFECT_STOP } : instruction;
 }
 
+/* `lea reg, [rip + table]`, with which the jump of a switch begins. */
+static bool loads_table(struct window *window, uint64_t address)
+{
+	struct cursor code = window_at(window, address);
+	uint8_t prefix = cursor_u8(&code), opcode = cursor_u8(&code), operands = cursor_u8(&code);
+
+	return (prefix & 0xf8) == 0x48 && opcode == 0x8d && (operands & 0xc7) == 5;
+}
+
 struct path {
 	uint64_t pc;
 	int64_t moved; /* the stack pointer, since the interruption */
@@ -43,6 +52,7 @@ struct path {
 
 struct search {
 	struct window window;
+	bool makes_no_tail_calls;
 	unsigned budget;
 	size_t branch_count;
 	struct path branches[MAX_BRANCHES];
@@ -61,7 +71,10 @@ static void branch_add(struct search *search, uint64_t target, int64_t moved)
 /* Gives false if the path ends before it shows anything. */
 static bool path_follow(struct search *search, struct path path, struct v8_leaf *leaf)
 {
+	bool is_in_switch = search->makes_no_tail_calls;
+
 	for (; search->budget; search->budget--) {
+		is_in_switch |= loads_table(&search->window, path.pc);
 		struct instruction next = instruction_take(&search->window, &path.pc);
 
 		switch (next.effect) {
@@ -85,7 +98,7 @@ static bool path_follow(struct search *search, struct path path, struct v8_leaf 
 		case EFFECT_RETURN:
 		case EFFECT_JUMP_INDIRECT:
 			leaf->return_offset = (int32_t)path.moved;
-			return true;
+			return next.effect == EFFECT_RETURN || !is_in_switch;
 		case EFFECT_CALL:
 		case EFFECT_CALL_INDIRECT:
 			/* Code with no frame calls only to abort, and a trap follows. */
@@ -104,9 +117,9 @@ static bool path_follow(struct search *search, struct path path, struct v8_leaf 
 	return false;
 }
 
-struct v8_leaf v8_leaf_at(struct look *look, uint64_t pc)
+struct v8_leaf v8_leaf_at(struct look *look, uint64_t pc, bool is_optimized)
 {
-	struct search search = { { look }, MAX_INSTRUCTIONS, 1, { { pc } } };
+	struct search search = { { look }, is_optimized, MAX_INSTRUCTIONS, 1, { { pc } } };
 
 	for (size_t i = 0; i < search.branch_count; i++) {
 		struct v8_leaf leaf = { 0 };

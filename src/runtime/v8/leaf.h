@@ -14,7 +14,7 @@ struct v8_leaf {
 	int32_t return_offset;
 };
 
-struct v8_leaf v8_leaf_at(struct look *look, uint64_t pc);
+struct v8_leaf v8_leaf_at(struct look *look, uint64_t pc, bool is_optimized);
 /* The same in baseline code, which has a builtin make its frame and another take it down. */
 struct v8_leaf v8_leaf_in_baseline(struct look *look, uint64_t start, uint64_t pc);
 bool v8_follows_call(struct look *look, uint64_t address);

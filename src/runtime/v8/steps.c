@@ -37,10 +37,12 @@ static struct v8_leaf leaf_of(const struct v8_heap *heap, struct v8_steps *steps
 
 	if (frame->is_return)
 		return (struct v8_leaf){ .has_frame = true };
-	if (!step->is_in_binary && !v8_is_wasm(heap->layout, step->marker) &&
-	    v8_code_find(heap, &steps->hints, frame->pc, &code) && code.tier == V8_TIER_BASELINE)
+	if (step->is_in_binary || v8_is_wasm(heap->layout, step->marker) ||
+	    !v8_code_find(heap, &steps->hints, frame->pc, &code))
+		code.tier = V8_TIER_NONE;
+	if (code.tier == V8_TIER_BASELINE)
 		return v8_leaf_in_baseline(heap->look, code.start, frame->pc);
-	return v8_leaf_at(heap->look, frame->pc);
+	return v8_leaf_at(heap->look, frame->pc, code.tier != V8_TIER_NONE);
 }
 
 /* The frame pointer is already the caller's, so only the caller's line depends on this. */

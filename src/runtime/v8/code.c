@@ -9,7 +9,7 @@ enum {
 	MAX_CODE_SIZE = 2 << 20,
 	SEARCH_STEP = 1024,
 	HINT_SHIFT = 8,
-	SEARCHES_SKIPPED = 256,
+	MAX_SEARCHES_SKIPPED = 512,
 };
 
 /* Gives the size of the instructions, or 0 unless the stream and its Code point to each other. */
@@ -72,16 +72,15 @@ bool v8_code_find(const struct v8_heap *heap, struct v8_code_hints *hints, uint6
 
 	if (stream_holds(heap, hint->stream, address, code))
 		return true;
-	if (hint->place == (uint32_t)(place >> 32) && hint->searches_to_skip) {
+	if (hint->place != (uint32_t)(place >> 32))
+		*hint = (struct v8_code_hint){ .place = (uint32_t)(place >> 32) };
+	if (hint->searches_to_skip) {
 		hint->searches_to_skip--;
 		return false;
 	}
-	uint64_t stream = stream_search(heap, address);
-	bool is_found = stream_holds(heap, stream, address, code);
-	bool failed_before = hint->place == (uint32_t)(place >> 32) && hint->has_failed;
-
-	*hint = (struct v8_code_hint){ stream, (uint32_t)(place >> 32),
-				       !is_found && failed_before ? SEARCHES_SKIPPED : 0,
-				       !is_found };
-	return is_found;
+	hint->stream = stream_search(heap, address);
+	/* While the collector moves code, a search may fail that will soon succeed. */
+	hint->pause = hint->stream ? 0 : (uint16_t)MIN(2 * hint->pause + 1, MAX_SEARCHES_SKIPPED);
+	hint->searches_to_skip = hint->pause / 2;
+	return stream_holds(heap, hint->stream, address, code);
 }

@@ -20,8 +20,7 @@ struct v8_code_hints {
 		uint64_t stream;
 		uint32_t place;
 		/* A search that fails is slow, and fails again in code that has no header. */
-		uint16_t searches_to_skip;
-		bool has_failed;
+		uint16_t searches_to_skip, pause;
 	} by_place[8192];
 };
 

@@ -16,12 +16,16 @@ enum {
 static uint32_t stream_load(const struct v8_heap *heap, uint64_t stream, struct v8_code *code)
 {
 	const struct v8_layout *layout = heap->layout;
-	uint64_t object = v8_as(heap, v8_field(heap, stream, STREAM_CODE), layout->type.code);
+	bool is_own_stream = layout->code.stream < 0;
+	uint64_t object = v8_as(heap, is_own_stream ? stream : v8_field(heap, stream, STREAM_CODE),
+				layout->type.code);
 	int64_t kind = v8_field_u32(heap, object, layout->code.flags) & (uint32_t)layout->kind_mask;
 
-	*code = (struct v8_code){ object, v8_field(heap, object, layout->code.start) };
-	if (!object || v8_field(heap, object, layout->code.stream) != stream ||
-	    code->start - stream > MAX_HEADER_SIZE)
+	*code = (struct v8_code){ object, is_own_stream ?
+						  v8_address(stream, layout->code.start) :
+						  v8_field(heap, object, layout->code.start) };
+	if (!object || code->start - stream > MAX_HEADER_SIZE ||
+	    (!is_own_stream && v8_field(heap, object, layout->code.stream) != stream))
 		return 0;
 	if (kind >= layout->baseline_kind)
 		code->tier = (enum v8_tier)MIN(V8_TIER_BASELINE + kind - layout->baseline_kind,

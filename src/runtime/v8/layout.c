@@ -7,6 +7,9 @@
 
 /* What the constants of each version lack. */
 static const struct v8_layout versions[] = {
+	{ 10, 2, .marker = { .fast_construct = -1, .regexp = -1 }, .bytecode.positions = 32,
+	  .code = { .deopt_data = 16, .positions = 24, .stream = -1, .relocations = 8 },
+	  .deopt = { .literals = 2, .id = 5, .shared = 6, .inlinings = 7 } },
 	{ 11, 3, .marker.fast_construct = -1, .bytecode.positions = 32,
 	  .code = { .stream = 32, .start = 40, .flags = 48, .size = 56, .relocations = 8 } },
 	{ 12, 4, .bytecode.positions = 24, .code = { .deopt_data = 8, .positions = 16 } },
@@ -191,7 +194,8 @@ bool v8_layout_load(struct v8_layout *layout, struct object *object, char proble
 	}
 	if (!version) {
 		snprintf(problem, V8_PROBLEM_SIZE,
-			 "V8 %d.%d is not known; those of Node 20, 22 and 24 are", major, minor);
+			 "V8 %d.%d is not known; those of Node 18, 20, 22 and 24 are", major,
+			 minor);
 		return false;
 	}
 	*layout = *version;

@@ -36,7 +36,9 @@ struct v8_layout {
 		int32_t data, positions;
 	} bytecode;
 	struct {
-		int32_t deopt_data, positions, stream, start, flags, size;
+		int32_t deopt_data, positions, flags, size;
+		/* If `stream` is -1, the object holds its instructions, from `start` on. */
+		int32_t stream, start;
 		int32_t relocations; /* 0 if they are in the InstructionStream */
 	} code;
 	/* Indexes into DeoptimizationData. */

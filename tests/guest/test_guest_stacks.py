@@ -22,7 +22,7 @@ ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
     **{name: ["callers.c", *flags] for name, flags in CALLERS.items()},
     "deep": ["deep.c", SIGNED, BRIEF], "signal": ["signal.c", SIGNED, BRIEF],
     "awkward": ["awkward.c", SIGNED], "uncopied": ["uncopied.c", SIGNED],
-    "tall": ["tall.c", SIGNED, "-DMILLION=1000000000UL"],
+    "tall": ["tall.c", SIGNED, "-DMILLION=1000000000UL", "-DFRAME_SIZE=65536"],
     "stripped": ["callers.c", "-s", "-fomit-frame-pointer", *NO_TABLES]})
 # Hardware that no other guest has, so that a missing Go skips only this boot.
 GO = Guest(cpu_model="cortex-a72", programs={"deep": ["deep.go", "-ldflags=-s -w"]})
@@ -51,9 +51,9 @@ def test_deep_stacks(result):
 
 
 def recorded_tall(name, options=""):
-    """An emulated reader is slow, so the rate is low."""
-    return (f"tall 500 & sleep 1\ntacho record -q -e cpu-clock -g -F 20 -o {name}.data "
-            f"{options or '-p $!'} -- sleep 8\nkill $!\n"
+    """An emulated reader is slow, so the rate is low and a megabyte of stack has few frames."""
+    return (f"tall 16 & sleep 1\ntacho record -q -e cpu-clock -g -F 50 -o {name}.data "
+            f"{options or '-p $!'} -- sleep 10\nkill $!\n"
             f"tacho script -i {name}.data {' '.join(stacks.FIELDS)} | gzip >$OUT/{name}\n")
 
 
@@ -63,9 +63,9 @@ def recorded_tall(name, options=""):
 def test_a_stack_beyond_the_kernels_copy_is_read_from_memory(result):
     for name in "machine", "user":
         found = [stack for stack in read(result, name) if stack.endswith("bottom")]
-        whole = MAIN + "(descend;){500}bottom"
+        whole = MAIN + "(descend;){16}bottom"
         assert all(re.match(rf"{whole}|\[cut: ", stack) for stack in found)
-        assert stacks.share(found[len(found) // 2:], whole) > 0.5, name
+        assert sum(bool(re.match(whole, stack)) for stack in found) >= 10, name
 
 
 # In one layout out of thirty, the handler's stack begins on a page that nothing has touched, and

@@ -42,7 +42,8 @@ const char *cut_hint(const struct recording *recording, const struct quality *qu
 	switch (end) {
 	case STACK_CUT_COPY:
 		return by_tacho ? "the rest is read from memory only after a thread's first cut "
-				  "stack, and never with --overwrite or --per-thread" :
+				  "stack, which takes longer on a busy machine, and never with "
+				  "--overwrite or --per-thread" :
 				  "'tacho record -g' reads the rest from the thread's memory";
 	case STACK_CUT_TOO_LATE:
 		return "record on a less busy machine, or with CAP_SYS_NICE";

@@ -103,9 +103,6 @@ enum native_role python_role_of(struct python_reader *reader, const struct walk_
 
 	if (python_is_eval(reader->python, frame))
 		return ROLE_EVAL;
-	/* With -X perf, each function is called through a trampoline that has its name. */
-	if (frame->rule && frame->rule->kind == RULE_THUNK)
-		return ROLE_PLUMBING;
 	if (entry->key != key)
 		*entry = (struct python_cache_entry){ key, role_find(reader->python, address) };
 	return (enum native_role)entry->value;

@@ -116,6 +116,17 @@ static bool layout_find(struct python_reader *reader)
 	return true;
 }
 
+/* With -X perf, each call of the loop goes through generated code that has the function's name. */
+static bool is_trampoline(struct python_reader *reader, size_t index)
+{
+	const struct walk_frame *frame = &reader->native[index];
+
+	return index > 0 && index + 1 < reader->native_count &&
+	       !(frame->rule && frame->rule->table) &&
+	       python_role_of(reader, frame - 1) == ROLE_EVAL &&
+	       python_role_of(reader, frame + 1) != ROLE_FOREIGN;
+}
+
 static bool is_folded(struct python_reader *reader, size_t index)
 {
 	enum native_role role = python_role_of(reader, &reader->native[index]);
@@ -124,7 +135,7 @@ static bool is_folded(struct python_reader *reader, size_t index)
 	/* What a stripped interpreter runs outside all Python code is its way there from main(). */
 	if (role == ROLE_UNNAMED)
 		return index > outermost_host && index + 1 < reader->native_count;
-	return role >= ROLE_PLUMBING;
+	return role == ROLE_FOREIGN ? is_trampoline(reader, index) : role >= ROLE_PLUMBING;
 }
 
 /* Where the walk was cut, the Python frames beyond are still known. */

@@ -82,9 +82,9 @@ def test_pprof_has_names_files_and_lines():
 
 
 def test_a_filtered_recording_keeps_its_frames_and_only_those():
-    record("-e", "cpu-clock", "-g", "--", PYTHON, SHAPES, "größe", "left")
+    record("-e", "cpu-clock", "-g", "--", PYTHON, SHAPES, "größe", "left", "right", "left")
     support.tacho("export", "--format", "perf", "--time", "70%-100%", "-o", "part.data")
-    assert stacks.share(stacks.read("part.data"), ";<module>;left;spin") > 0.8
+    assert stacks.share(stacks.read("part.data"), ";<module>;(left|right);spin", "spin") > 0.95
     assert "計算".encode() in pathlib.Path("perf.data").read_bytes()
     assert "計算".encode() not in pathlib.Path("part.data").read_bytes()
 

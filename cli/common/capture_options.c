@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "symbols/uprobe_offset.h"
+#include "probe/define.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct capture_options, member)
 
@@ -150,11 +150,14 @@ const struct cli_option capture_control_options[] = {
 struct error *capture_options_catalogue(const struct capture_options *options, struct notes *notes,
 					struct catalogue **catalogue)
 {
-	return catalogue_new(&(struct catalogue_options){ .tables = options->event_tables,
-							  .pmu_filter = options->pmu_filter,
-							  .find_function = probe_find_offset,
-							  .notes = notes },
-			     catalogue);
+	return catalogue_new(
+		&(struct catalogue_options){
+			.tables = options->event_tables,
+			.pmu_filter = options->pmu_filter,
+			.add_probe = probe_add_transient,
+			.scope = { options->program, options->pids ?: options->tids },
+			.notes = notes },
+		catalogue);
 }
 
 struct error *capture_options_events(const struct capture_options *options,

@@ -37,6 +37,7 @@ struct capture_options {
 
 	bool all_cpus;
 	const char *cpus, *pids, *tids;
+	const char *program; /* the first word of the command to launch, or NULL */
 	enum choice no_inherit;
 	bool per_thread;
 	const char *user; /* -u: in capture_user_options */

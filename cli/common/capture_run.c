@@ -68,6 +68,7 @@ struct error *capture_run_open(struct capture_run *run, struct capture_options *
 	own->control = CONTROL_NONE;
 	own->control_socket = CONTROL_SOCKET_NONE;
 	run->options = options;
+	options->program = words ? words[0] : NULL;
 	run->launching.words = words && words[0] ? words : NULL;
 	TRY(capture_options_target(options, run->launching.words != NULL, &run->target));
 	TRY(target_remark(run));

@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "kernel/permissions.h"
-#include "symbols/uprobe_offset.h"
+#include "probe/define.h"
 
 static struct error *target_make(struct target *target, enum tacho_scope scope, int32_t pid,
 				 const char *cpus)
@@ -33,7 +33,7 @@ static struct error *target_make(struct target *target, enum tacho_scope scope, 
 struct error *request_begin(struct request *request, const char *events, enum tacho_scope scope,
 			    int32_t pid, const char *cpus)
 {
-	struct catalogue_options names = { .find_function = probe_find_offset,
+	struct catalogue_options names = { .add_probe = probe_add_transient,
 					   .notes = &request->notes };
 
 	if (events && !*events)

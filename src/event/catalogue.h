@@ -6,7 +6,15 @@
 
 #include "base/notes.h"
 #include "event/pfm.h"
+#include "event/probe_syntax.h"
 #include "event/tables.h"
+#include "kernel/transient_event.h"
+
+/* Whose binaries a probe's short names mean. Either may be NULL. */
+struct probe_scope {
+	const char *program; /* the first word of the command to launch */
+	const char *tasks; /* as for -p or -t */
+};
 
 /* All zeros is a valid set. What the pointers refer to must outlive the catalogue. */
 struct catalogue_options {
@@ -14,8 +22,10 @@ struct catalogue_options {
 	const char *tables;
 	/* --cputype, --pmu-filter: of the PMUs that a bare name could mean, use only this one. */
 	const char *pmu_filter;
-	/* Where in the file a function begins. If NULL, a uprobe takes only a numeric offset. */
-	struct error *(*find_function)(const char *path, const char *function, uint64_t *offset);
+	/* Defines a probe in the kernel. If it is NULL, probes are refused. */
+	struct error *(*add_probe)(const struct probe_spec *spec, const struct probe_scope *scope,
+				   struct transient_event *event);
+	struct probe_scope scope;
 	struct notes *notes; /* or NULL */
 };
 

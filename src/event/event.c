@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "kernel/transient_event.h"
 
 static bool takes_filter(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_TRACEPOINT || text_equal(event->pmu, "kprobe") ||
-	       text_equal(event->pmu, "uprobe");
+	return event->attr.type == PERF_TYPE_TRACEPOINT;
 }
 
 static struct error *filter_add(struct event_list *list, const char *filter, const char *option)
@@ -104,12 +104,8 @@ static bool cpus_equal(const struct number_set *a, const struct number_set *b)
 
 bool events_count_alike(const struct event *a, const struct event *b)
 {
-	struct event_attr x = a->attr, y = b->attr;
-
-	if (a->probe_target && b->probe_target && text_equal(a->probe_target, b->probe_target))
-		x.config1 = y.config1;
 	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): an attr has no padding. */
-	return memcmp(&x, &y, sizeof(x)) == 0 && cpus_equal(&a->cpus, &b->cpus) &&
+	return memcmp(&a->attr, &b->attr, sizeof(a->attr)) == 0 && cpus_equal(&a->cpus, &b->cpus) &&
 	       a->modifiers.retire_latency == b->modifiers.retire_latency &&
 	       a->terms.percore == b->terms.percore;
 }
@@ -128,10 +124,17 @@ struct error *event_list_check_countable(const struct event_list *list)
 	return NULL;
 }
 
+void event_release(struct event *event)
+{
+	number_set_free(&event->cpus);
+	if (event->probe)
+		transient_event_release(event->probe);
+}
+
 void event_list_free(struct event_list *list)
 {
 	vector_each(event, &list->events)
-		number_set_free(&event->cpus);
+		event_release(event);
 	vector_free(&list->events);
 	arena_free(&list->arena);
 	list->source_count = 0;

@@ -1,5 +1,5 @@
 /*
- * Events as the user named them, resolved to plain data: nothing here is open. A name that stands
+ * Events as the user named them, resolved to plain data: no perf fd is open. A name that stands
  * for several PMUs or tracepoints becomes one event for each. event/parse.h fills a list.
  */
 #pragma once
@@ -86,7 +86,7 @@ struct event {
 	const char *name; /* as perf prints it, with its modifiers: "cpu_core/cycles/u" */
 	/*
 	 * What the name settles: size, type, the configs, bp_type, exclude_*, precise_ip, pinned
-	 * and exclusive. The rest is zero. For a probe, config1 points at `probe_target`.
+	 * and exclusive. The rest is zero.
 	 */
 	struct event_attr attr;
 	/* The generic hardware or cache event that was named, though sysfs gave a code for it. */
@@ -134,7 +134,7 @@ struct event {
 	const char *tracepoint_name;
 	const char *filter; /* for PERF_EVENT_IOC_SET_FILTER, or NULL */
 	int excluded_pid; /* or 0; the filter has its main thread, and a sampler drops the rest */
-	const char *probe_target; /* a uprobe's file or a kprobe's function, or NULL */
+	struct transient_event *probe; /* the tracepoint that was defined for it, or NULL */
 };
 
 /* All zeros is an empty list. It owns all that its events point at, and outlives the catalogue. */
@@ -157,6 +157,8 @@ MUST_CHECK struct error *event_list_exclude_process(struct event_list *list, int
 MUST_CHECK struct error *event_list_group_all(struct event_list *list);
 /* For commands that count: an error if an event has a term that only sampling uses. */
 MUST_CHECK struct error *event_list_check_countable(const struct event_list *list);
+/* Frees what an event holds outside its list's arena. */
+void event_release(struct event *event);
 void event_list_free(struct event_list *list);
 
 /* Whether both ask the same of the same PMU, however they were spelled or grouped. */

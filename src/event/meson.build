@@ -9,6 +9,7 @@ core_sources += files(
   'pfm.c',
   'pmu.c',
   'probe_open.c',
+  'probe_syntax.c',
   'regroup.c',
   'resolve_name.c',
   'resolve_pfm.c',

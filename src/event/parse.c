@@ -9,7 +9,7 @@
 static void resolver_free(struct resolver *resolver)
 {
 	vector_each(draft, &resolver->drafts)
-		number_set_free(&draft->event.cpus);
+		event_release(&draft->event);
 	vector_free(&resolver->drafts);
 	arena_free(&resolver->scratch);
 }
@@ -91,6 +91,11 @@ static struct error *spec_resolve(struct resolver *resolver, struct spec *spec)
 		return pair_resolve(resolver, spec);
 	case SPEC_BREAKPOINT:
 		return resolve_breakpoint(resolver, spec);
+	case SPEC_SDT:
+		/* One that 'tacho probe' has made comes first. */
+		if (!spec->fetches.text)
+			TRY(resolve_tracepoints(resolver, spec));
+		return resolver->drafts.count > first ? NULL : resolve_probe(resolver, spec);
 	default:
 		return resolve_probe(resolver, spec);
 	}

@@ -103,82 +103,40 @@ struct error *resolve_breakpoint(struct resolver *resolver, const struct spec *s
 	return terms_apply(resolver, draft, spec->terms, NULL, false);
 }
 
-/* Splits "function+0x10". A place that is only a number gives no function. */
-static struct error *place_parse(struct arena *arena, const char *place, const char **function,
-				 uint64_t *offset)
+static struct error *probe_spec_parse(struct resolver *resolver, const struct spec *spec,
+				      struct probe_spec *probe)
 {
-	const char *plus = strrchr(place, '+');
+	const char *place = spec->second.text;
 
-	*function = NULL;
-	if (text_to_u64(place, offset))
-		return NULL;
-	if (!plus || !text_to_u64(plus + 1, offset)) {
-		plus = place + strlen(place);
-		*offset = 0;
-	}
-	TRY_ALLOCATE(*function = arena_text_span(arena, place, (size_t)(plus - place)));
+	if (spec->kind == SPEC_SDT)
+		TRY_ALLOCATE(
+			place = arena_format(&resolver->scratch, "%s:%s", spec->name.text, place));
+	resolver->blame = spec->second.at;
+	TRY(probe_parse_place(place, &resolver->scratch, probe));
+	resolver->blame = spec->fetches.at;
+	TRY(probe_parse_fetches(spec->fetches.text ?: "", &resolver->scratch, probe));
+	resolver->blame = spec->second.at;
 	return NULL;
-}
-
-/* The kernel is given the real path, so that it probes the file in which the function was found. */
-static struct error *uprobe_locate(struct resolver *resolver, const struct spec *spec,
-				   const char *function, struct event *event)
-{
-	const struct catalogue_options *options = &resolver->catalogue->options;
-	AUTO_FREE char *path = realpath(spec->name.text, NULL);
-	uint64_t start = 0;
-
-	if (!path)
-		return blame(resolver, spec->name,
-			     error_system(errno, "cannot probe '%s'", spec->name.text));
-	TRY_ALLOCATE(event->probe_target = arena_text(resolver->arena, path));
-	if (function && !options->find_function)
-		return error_new(ERROR_UNSUPPORTED, "a uprobe takes only a file offset here");
-	if (function)
-		TRY(options->find_function(path, function, &start));
-	event->attr.config2 += start;
-	return NULL;
-}
-
-static struct error *probe_pmu_find(struct pmu_set *pmus, bool user, struct pmu **pmu)
-{
-	TRY(pmu_set_find(pmus, user ? "uprobe" : "kprobe", pmu));
-	if (*pmu)
-		return NULL;
-	return error_hint(
-		error_new(ERROR_UNSUPPORTED, "this kernel has no %s", user ? "uprobes" : "kprobes"),
-		"they need a kernel built with CONFIG_%s_EVENTS", user ? "UPROBE" : "KPROBE");
 }
 
 struct error *resolve_probe(struct resolver *resolver, const struct spec *spec)
 {
-	const char *function;
-	struct pmu_field field;
+	const struct catalogue_options *options = &resolver->catalogue->options;
+	struct probe_spec probe = { .in_kernel = spec->kind == SPEC_KPROBE,
+				    .on_return = spec->on_return,
+				    .binary = spec->kind == SPEC_UPROBE ? spec->name.text : NULL };
+	struct transient_event *defined = arena_new(resolver->arena, struct transient_event);
 	struct draft *draft;
-	struct pmu *pmu;
 
-	TRY(probe_pmu_find(&resolver->catalogue->pmus, spec->kind == SPEC_UPROBE, &pmu));
-	TRY(draft_add(resolver, spec->whole.text, pmu->type, 0, &draft));
-	TRY(draft_set_pmu(resolver, draft, pmu));
-
-	struct event *event = &draft->event;
-
-	resolver->blame = spec->second.at;
-	TRY(place_parse(resolver->arena, spec->second.text, &function, &event->attr.config2));
-	if (spec->on_return && function && event->attr.config2)
-		return error_new(ERROR_USAGE,
-				 "a return probe must be at the start of its function");
-	if (spec->kind == SPEC_UPROBE)
-		TRY(uprobe_locate(resolver, spec, function, event));
-	else
-		event->probe_target = function;
-	event->attr.config1 = (uintptr_t)event->probe_target;
-	event->terms.default_period = 1;
-	if (spec->on_return) {
-		TRY(pmu_find_field(pmu, "retprobe", &field));
-		if (!field.mask)
-			return error_new(ERROR_UNSUPPORTED, "this kernel has no return probes");
-		pmu_field_store(field, 1, &event->attr);
-	}
-	return terms_apply(resolver, draft, spec->terms, NULL, true);
+	TRY_ALLOCATE(defined);
+	TRY(probe_spec_parse(resolver, spec, &probe));
+	if (!options->add_probe)
+		return error_new(ERROR_UNSUPPORTED, "a probe cannot be used here");
+	TRY(draft_add(resolver, spec->whole.text, PERF_TYPE_TRACEPOINT, 0, &draft));
+	TRY(options->add_probe(&probe, &options->scope, defined));
+	draft->event.probe = defined;
+	draft->event.attr.config = defined->id;
+	draft->event.tracepoint_system = defined->system;
+	draft->event.tracepoint_name = defined->name;
+	return terms_apply(resolver, draft, spec->terms, NULL, false);
 }

@@ -151,7 +151,7 @@ static struct error *breakpoint_scan(struct scanner *scanner, struct spec *spec)
 	return NULL;
 }
 
-/* As a name, but the "::" of C++ and Rust is part of it. */
+/* As a name, but with the "::" of C++ and Rust, and the colon of a line or a USDT probe. */
 static struct error *function_scan(struct scanner *scanner, struct syntax_word *word)
 {
 	size_t start = scanner->at;
@@ -160,7 +160,9 @@ static struct error *function_scan(struct scanner *scanner, struct syntax_word *
 		return quoted_scan(scanner, "a function", word);
 	do
 		scanner->at += strcspn(scanner->text + scanner->at, ENDS_NAME);
-	while (accept(scanner, "::"));
+	while (accept(scanner, "::") || accept_before(scanner, ':', "0123456789"));
+	if (text_after(scanner->text + start, "sdt_") && accept(scanner, ":"))
+		scanner->at += strcspn(scanner->text + scanner->at, ENDS_NAME);
 	return scanner->at > start ? word_keep(scanner, start, word) :
 				     expected(scanner, "a function");
 }
@@ -188,7 +190,7 @@ static struct error *stem_scan(struct scanner *scanner, struct spec *spec)
 	TRY(word_scan(scanner, ENDS_NAME, "an event", &spec->name));
 	if (!accept(scanner, ":"))
 		return NULL;
-	spec->kind = SPEC_PAIR;
+	spec->kind = text_after(spec->name.text, "sdt_") ? SPEC_SDT : SPEC_PAIR;
 	return word_scan(scanner, ENDS_NAME, "modifiers or a tracepoint's name", &spec->second);
 }
 
@@ -202,7 +204,16 @@ static struct error *event_scan(struct scanner *scanner, const struct spec_group
 	spec->group = group;
 	TRY(stem_scan(scanner, spec));
 	TRY(suffix_scan(scanner, spec));
-	return word_keep(scanner, start, &spec->whole);
+	TRY(word_keep(scanner, start, &spec->whole));
+	if (spec->kind != SPEC_UPROBE && spec->kind != SPEC_KPROBE && spec->kind != SPEC_SDT)
+		return NULL;
+	size_t end = scanner->at;
+
+	spaces_skip(scanner);
+	start = scanner->at;
+	if (start > end)
+		scanner->at += strcspn(scanner->text + start, ",}");
+	return scanner->at > start ? word_keep(scanner, start, &spec->fetches) : NULL;
 }
 
 static struct error *group_scan(struct scanner *scanner)

@@ -23,6 +23,7 @@ enum spec_kind {
 	SPEC_BREAKPOINT, /* mem:name/length:second */
 	SPEC_UPROBE, /* uprobe:name:second */
 	SPEC_KPROBE, /* kprobe:second */
+	SPEC_SDT, /* name:second, where the name begins with sdt_ */
 };
 
 struct spec_group {
@@ -36,6 +37,7 @@ struct spec {
 	bool on_return; /* uretprobe or kretprobe */
 	struct syntax_word term_text; /* what stands between the slashes */
 	struct term *terms;
+	struct syntax_word fetches; /* of a probe; they are not part of `whole` */
 	const struct spec_group *group; /* NULL outside braces */
 	struct spec *next;
 };

@@ -195,8 +195,7 @@ static struct error *term_apply(struct resolver *resolver, struct draft *draft,
 		TRY(pmu_find_field(draft->pmu, term->name.text, &field));
 	else if (!text_equal(term->name.text, "config"))
 		pmu_field_whole(term->name.text, &field);
-	/* A probe's config1 is an address in this process. */
-	if (!field.mask || (draft->event.probe_target && field.config == 1))
+	if (!field.mask)
 		return term_unknown(resolver, with_fields ? draft->pmu : NULL, term);
 	TRY(number_read(term, 0, pmu_field_maximum(field), &value));
 	pmu_field_store(field, value, &draft->event.attr);

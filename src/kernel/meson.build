@@ -6,6 +6,7 @@ core_sources += files(
   'cpu_limit.c',
   'cpu_watch.c',
   'cpuid.c',
+  'dynamic_event.c',
   'hotplug.c',
   'launch.c',
   'own_counter.c',
@@ -19,4 +20,5 @@ core_sources += files(
   'sysfs.c',
   'topology.c',
   'tracefs.c',
+  'transient_event.c',
 )

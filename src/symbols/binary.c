@@ -4,7 +4,6 @@
 #include "base/id_map.h"
 #include "base/text.h"
 #include "symbols/distinction.h"
-#include "symbols/dwarf/dwarf.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/go_table.h"
 #include "symbols/plt.h"
@@ -268,7 +267,7 @@ static struct elf *dwarf_holder(struct binary *binary)
 	return elf_section(binary->elf, ".debug_info") ? binary->elf : debug_file(binary);
 }
 
-static struct dwarf *dwarf_of(struct binary *binary)
+struct dwarf *binary_dwarf(struct binary *binary)
 {
 	if (!binary->dwarf_read) {
 		binary->dwarf_read = true;
@@ -282,7 +281,7 @@ static struct dwarf *small_dwarf(struct distinctions *distinctions)
 	struct binary *binary = CONTAINER_OF(distinctions, struct binary, distinctions);
 	struct section_reader *info = elf_reader(elf_section(dwarf_holder(binary), ".debug_info"));
 
-	return info && info->size <= DWARF_SMALL_SIZE ? dwarf_of(binary) : NULL;
+	return info && info->size <= DWARF_SMALL_SIZE ? binary_dwarf(binary) : NULL;
 }
 
 static struct distinctions *distinctions_of(struct binary *binary)
@@ -304,7 +303,7 @@ size_t binary_lines(struct binary *binary, uint64_t address, struct source_line 
 	if (search_wants_lines(&binary->search) && !go_table(binary)->function_count)
 		debug_file_download(binary);
 
-	struct dwarf *dwarf = dwarf_of(binary);
+	struct dwarf *dwarf = binary_dwarf(binary);
 	size_t count = dwarf ? dwarf_lines(dwarf, address, lines, capacity) : 0;
 
 	for (size_t i = 0; i + 1 < count; i++)

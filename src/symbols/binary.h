@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "symbols/dwarf/dwarf.h"
 #include "symbols/locate/debug_search.h"
 #include "symbols/symbol.h"
 
@@ -31,6 +32,8 @@ struct symbol binary_symbol(struct binary *binary, uint64_t address);
 void binary_distinguish(struct binary *binary, struct symbol *symbol);
 size_t binary_lines(struct binary *binary, uint64_t address, struct source_line *lines,
 		    size_t capacity);
+/* NULL if it has none. */
+struct dwarf *binary_dwarf(struct binary *binary);
 struct elf_section *binary_debug_frame(struct binary *binary);
 bool binary_go_frame(struct binary *binary, uint64_t address, struct go_frame *frame);
 

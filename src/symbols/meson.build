@@ -7,6 +7,7 @@ core_sources += files(
   'dwarf/dwarf.c',
   'dwarf/inlines.c',
   'dwarf/line_table.c',
+  'dwarf/parameters.c',
   'dwarf/signature.c',
   'dwarf/split.c',
   'dwarf/unit.c',

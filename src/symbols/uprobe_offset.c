@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "symbols/binary.h"
 #include "symbols/demangle.h"
 
 enum { LISTED_LIMIT = 8 };
@@ -35,7 +34,8 @@ static enum fit fit_of(struct lookup *lookup, const char *name)
 
 	const char *rest = text_after(output_string(&lookup->shown), lookup->typed);
 
-	if (!rest)
+	/* A cold part is shown under its function's name, but nothing calls it. */
+	if (!rest || strstr(name, ".cold"))
 		return FIT_NONE;
 	/* "memcpy@@VERSION" is the memcpy that programs get; "memcpy@VERSION" is an old one. */
 	if (text_after(rest, "@@"))
@@ -125,7 +125,7 @@ static void lookup_free(struct lookup *lookup)
 	output_free(&lookup->shown);
 }
 
-struct error *probe_find_offset(const char *path, const char *function, uint64_t *offset)
+struct error *probe_open_binary(const char *path, struct binary **binary)
 {
 	struct elf *elf = elf_open(path);
 
@@ -133,14 +133,27 @@ struct error *probe_find_offset(const char *path, const char *function, uint64_t
 		return error_new(ERROR_USAGE, "'%s' is not an ELF program or library", path);
 	if (!elf)
 		return error_system(errno, "cannot open '%s'", path);
+	TRY_ALLOCATE(*binary =
+			     binary_open(elf, &(struct debug_search){ .root = "", .path = path }));
+	return NULL;
+}
 
-	AUTO(binary_close)
-	struct binary *binary =
-		binary_open(elf, &(struct debug_search){ .root = "", .path = path });
+struct error *probe_find_in(struct binary *binary, const char *path, const char *function,
+			    uint64_t *offset)
+{
 	CLEANUP(lookup_free)
 	struct lookup lookup = { .typed = function, .nearest.typed = function };
 
-	TRY_ALLOCATE(binary);
 	binary_each_function(binary, consider, &lookup);
 	return lookup.error ? lookup.error : conclude(&lookup, binary, path, offset);
+}
+
+bool probe_has_function(struct binary *binary, const char *function)
+{
+	CLEANUP(lookup_free)
+	struct lookup lookup = { .typed = function, .nearest.typed = function };
+
+	binary_each_function(binary, consider, &lookup);
+	error_free(lookup.error);
+	return lookup.found.count > 0;
 }

@@ -5,6 +5,7 @@ fuzz_targets = [
   'elf',
   'names',
   'number_set',
+  'probe',
   'unwind',
   'reader',
 ]

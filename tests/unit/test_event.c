@@ -83,15 +83,23 @@ static void file_make(const char *name, const void *data, size_t size)
 	fclose(file);
 }
 
-static struct error *function_find(UNUSED const char *path, const char *function, uint64_t *offset)
+static struct probe_spec last_probe;
+
+/* The strings of the spec go with the parse, so only its numbers can be looked at later. */
+static struct error *probe_note(const struct probe_spec *spec,
+				UNUSED const struct probe_scope *scope,
+				struct transient_event *event)
 {
-	*offset = 0x1000;
-	return text_equal(function, "ns::f") ? NULL : error_new(ERROR_FAILED, "no such function");
+	last_probe = *spec;
+	*event =
+		(struct transient_event){ "probe_x", .id = spec->number, .list = -1, .keeper = -1 };
+	snprintf(event->name, sizeof(event->name), "%s", spec->name);
+	return NULL;
 }
 
 static int machine_make(UNUSED void **state)
 {
-	struct catalogue_options options = { .find_function = function_find, .notes = &notes };
+	struct catalogue_options options = { .add_probe = probe_note, .notes = &notes };
 
 	if (!mkdtemp(root) || chdir(root) != 0)
 		return -1;
@@ -290,13 +298,16 @@ TEST(breakpoints_and_probes)
 	assert_true(event->attr.bp_addr == 16 && event->attr.bp_len == 2 &&
 		    event->attr.bp_type == 2);
 	assert_true(event->attr.exclude_kernel);
-	event = parse("uprobe:/proc/self/exe:ns::f+4:u,uretprobe:/:0x20,kprobe:f+8,kprobe:0x30");
-	assert_true(event[0].attr.type == 7 && event[0].attr.config2 == 0x1004);
-	assert_true(text_ends_with(event[0].probe_target, "/test_event"));
-	assert_true(event[0].attr.config1 == (uintptr_t)event[0].probe_target);
-	assert_true(event[1].attr.config == 1 && event[1].attr.config2 == 0x20);
-	assert_string_equal(event[2].probe_target, "f");
-	assert_true(event[3].attr.config1 == 0 && event[3].attr.config2 == 0x30);
+	event = parse("uprobe:app:ns::f+4:u a=$arg1 %di:s8 ,uprobe:app:a.c:12,sdt_p:n $arg2,"
+		      "{kretprobe:f r=-8(+0x10($retval)):u8}");
+	assert_string_equal(event[0].name, "uprobe:app:ns::f+4:u");
+	assert_string_equal(event[0].tracepoint_name, "ns::f");
+	assert_true(event[0].attr.config == 4 && event[0].attr.exclude_kernel);
+	assert_string_equal(event[1].tracepoint_name, "a.c");
+	assert_true(event[1].attr.config == 12);
+	assert_string_equal(event[2].tracepoint_name, "n");
+	assert_true(last_probe.in_kernel && last_probe.on_return && last_probe.fetch_count == 1);
+	assert_true(last_probe.fetches[0].loads[0] == -8 && last_probe.fetches[0].loads[1] == 16);
 }
 
 TEST(filters_follow_the_latest_events)

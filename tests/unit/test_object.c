@@ -294,6 +294,14 @@ __attribute__((used, no_sanitize("address", "undefined"))) static void (*choose(
 }
 void indirect(void) __attribute__((ifunc("choose")));
 
+static struct error *probe_find_offset(const char *path, const char *function, uint64_t *offset)
+{
+	AUTO(binary_close) struct binary *binary = NULL;
+
+	TRY(probe_open_binary(path, &binary));
+	return probe_find_in(binary, path, function, offset);
+}
+
 TEST(a_probe_goes_where_the_function_is)
 {
 	uint64_t offset;

@@ -84,6 +84,13 @@ struct survey {
 	bool any_stacks, only_tracepoints, only_branches;
 };
 
+/* A probe in -e is named for a place in the code, and so its samples are shown by their code. */
+static bool is_probe_of_run(const struct recorded_event *event)
+{
+	return text_after(event->name, "uprobe:") || text_after(event->name, "uretprobe:") ||
+	       text_after(event->name, "kprobe:") || text_after(event->name, "kretprobe:");
+}
+
 static struct survey recording_survey(const struct recording *recording)
 {
 	struct survey survey = { .only_tracepoints = true, .only_branches = true };
@@ -93,7 +100,7 @@ static struct survey recording_survey(const struct recording *recording)
 
 		survey.any_field |= attr->sample_type;
 		survey.any_stacks |= recorded_has_stacks(*event);
-		survey.only_tracepoints &= event_has_trace(attr);
+		survey.only_tracepoints &= event_has_trace(attr) && !is_probe_of_run(*event);
 		survey.only_branches &=
 			recorded_is_dummy(*event) ||
 			(attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&

@@ -90,8 +90,6 @@ static struct error *explain_denial(const struct failed_open *open)
 					    "task %d is another user's, or holds privileges",
 					    open->pid),
 				  "run as root, or with the capability CAP_PERFMON");
-	if (open->event && open->event->probe_target && !permissions.admin)
-		return refusal(ERROR_PERMISSION, "a probe needs privilege", "run as root");
 	if (open->pid < 0 && level > 0)
 		return paranoid_refusal(&permissions, "whole CPUs", 0);
 	if (attr->type == PERF_TYPE_TRACEPOINT && (attr->sample_type & PERF_SAMPLE_RAW) &&
@@ -156,11 +154,10 @@ static struct error *explain_rejection(const struct failed_open *open)
 		return refusal(
 			ERROR_UNSUPPORTED, "the processor has no such breakpoint",
 			"align the address to a length of 1, 2, 4 or 8; x86 has no read-only one");
-	if (open->event && open->event->probe_target)
-		return error_hint(error_system(open->number,
-					       "the kernel cannot put a probe in '%s'",
-					       open->event->probe_target),
-				  "a kprobe needs a function of /proc/kallsyms that may be traced");
+	if (open->event && open->event->probe)
+		return error_hint(
+			error_system(open->number, "the kernel cannot put the probe there"),
+			"some instructions cannot be probed: try another offset");
 	if (open->event && open->event->pmu_kind == PMU_UNCORE && open->pid >= 0)
 		return refusal(ERROR_UNSUPPORTED, "it counts for whole CPUs only", "add -a");
 	return refusal(ERROR_UNSUPPORTED, "this machine does not support it",

@@ -43,9 +43,6 @@ static struct error *events_add(struct recording *recording, const struct plan *
 
 		if (i == 0)
 			attr_take_sideband(&attr, &plan->events.items[sideband].attr);
-		/* The field holds a pointer, which means nothing to a reader. */
-		if (planned->event->probe_target)
-			attr.config1 = 0;
 		TRY(recording_add_event(recording, &attr, planned->name, &event));
 		TRY(recording_add_id(recording, event, event_stored_id(i)));
 		event->leader = planned->leader;

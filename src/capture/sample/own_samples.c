@@ -19,9 +19,8 @@ void own_samples_configure(const struct plan *plan, struct planned_event *planne
 	struct event_attr *attr = &planned->attr;
 	/* The scheduler's records are about a second task too, and come once a wake, not a sample.
 	 */
-	bool is_trace =
-		event->probe_target || (attr->type == PERF_TYPE_TRACEPOINT &&
-					!text_equal(event->tracepoint_system ?: "", "sched"));
+	bool is_trace = attr->type == PERF_TYPE_TRACEPOINT &&
+			!text_equal(event->tracepoint_system ?: "", "sched");
 
 	/* With :S, the counts of a sample that is left out would go to the next task's. */
 	planned->skips_own_samples = !plan->options.in_library && !target_has_tasks(plan->target) &&

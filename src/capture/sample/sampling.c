@@ -115,7 +115,7 @@ static bool is_traced(const struct event *event)
 /* Such an event marks a place in the code or data, and each time that it is hit matters. */
 static bool marks_a_place(const struct event *event)
 {
-	return is_traced(event) || event->attr.type == PERF_TYPE_BREAKPOINT || event->probe_target;
+	return is_traced(event) || event->attr.type == PERF_TYPE_BREAKPOINT;
 }
 
 static struct error *frequency_set(const struct configuration *configuration, uint64_t wanted,

@@ -225,6 +225,78 @@ size_t dwarf_lines(struct dwarf *dwarf, uint64_t address, struct source_line *li
 	return 0;
 }
 
+static bool is_c(const struct unit_index *index)
+{
+	enum { C_17 = 0x2c, C_23 = 0x3e };
+	uint16_t language = index->language;
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11 || language == C_17 || language == C_23;
+}
+
+struct error *dwarf_parameters(struct dwarf *dwarf, uint64_t address, struct parameters *parameters,
+			       bool *found)
+{
+	const struct range *range = ranges_find(&dwarf->units, address);
+	struct unit_index *index = range ? index_of(dwarf, range->value) : NULL;
+	const struct range *function =
+		index ? ranges_find(&index->inlines.functions, address) : NULL;
+
+	if (!function || !(is_c(index) || is_cxx(index)))
+		return NULL;
+	return unit_parameters(index->inlines.unit, index->inlines.unit->offset + function->value,
+			       parameters, found);
+}
+
+static bool path_ends_with(const char *path, const char *end)
+{
+	return path && text_ends_with(path, end) &&
+	       (strlen(path) == strlen(end) || path[strlen(path) - strlen(end) - 1] == '/');
+}
+
+static struct error *statements_add(struct dwarf *dwarf, uint32_t unit, struct line_table *table,
+				    const char *file, struct address_list *list)
+{
+	CLEANUP(id_map_free) struct id_map copies = { 0 };
+
+	vector_each(row, &table->statements) {
+		if (!path_ends_with(line_table_path(table, row->file, &dwarf->arena), file))
+			continue;
+		struct unit_index *index = index_of(dwarf, unit);
+
+		TRY_ALLOCATE(index);
+		const struct range *function = ranges_find(&index->inlines.functions, row->address);
+		uint64_t copy = id_pair(function ? function->value : 0,
+					inlines_find(&index->inlines, row->address));
+		bool is_new = id_map_get(&copies, copy) == NO_ID;
+
+		/* The linker gives the units that share an inline function one copy of it. */
+		vector_each(known, &list->addresses)
+			is_new &= *known != row->address;
+		TRY(id_map_set(&copies, copy, 0));
+		if (is_new)
+			TRY(vector_push(&list->addresses, row->address));
+	}
+	return NULL;
+}
+
+struct error *dwarf_line_addresses(struct dwarf *dwarf, const char *file, uint32_t line,
+				   struct address_list *list)
+{
+	for (uint32_t i = 0; i < dwarf->file.units.count; i++) {
+		CLEANUP(line_table_free) struct line_table table = { .wanted_line = line };
+		struct unit *unit = &dwarf->file.units.items[i];
+		struct dwarf_entry root;
+
+		if ((unit->type != DW_UT_compile && unit->type != DW_UT_skeleton) ||
+		    !unit_read_root(unit, &root))
+			continue;
+		TRY(line_table_read(&table, unit, &root, dwarf->lowest));
+		TRY(statements_add(dwarf, i, &table, file, list));
+	}
+	return NULL;
+}
+
 void dwarf_close(struct dwarf *dwarf)
 {
 	if (!dwarf)

@@ -9,6 +9,8 @@ struct line_machine {
 	int8_t line_base;
 	const uint8_t *operand_counts;
 	struct line_row row;
+	bool is_statement, starts_as_statement;
+	size_t live_statements; /* those of sequences that have ended, and were not dropped */
 };
 
 static const struct line_row FIRST_ROW = { .file = 1, .line = 1 };
@@ -80,7 +82,8 @@ static struct error *read_header(struct line_machine *machine, struct cursor *cu
 	struct cursor header = cursor_part(cursor, read_sized(cursor, format->offset_size));
 
 	machine->instruction_size = cursor_u8(&header);
-	cursor_take(&header, format->version >= 4 ? 2 : 1); /* only VLIW and debuggers need these */
+	cursor_take(&header, format->version >= 4); /* only VLIW needs this */
+	machine->is_statement = machine->starts_as_statement = cursor_u8(&header);
 	machine->line_base = (int8_t)cursor_u8(&header);
 	machine->line_range = cursor_u8(&header);
 	machine->first_special = cursor_u8(&header);
@@ -107,6 +110,8 @@ static struct error *add_row(struct line_machine *machine)
 	struct line_table *table = machine->table;
 	size_t first = sequence_start(table, table->sequence_ends.count);
 
+	if (machine->row.line == table->wanted_line && table->wanted_line && machine->is_statement)
+		TRY(vector_push(&table->statements, machine->row));
 	if (table->rows.count > first && vector_last(&table->rows)->address == machine->row.address)
 		table->rows.count--;
 	if (table->rows.count > first && vector_last(&table->rows)->line == machine->row.line &&
@@ -123,10 +128,13 @@ static struct error *end_sequence(struct line_machine *machine)
 	uint64_t end = machine->row.address;
 
 	machine->row = FIRST_ROW;
+	machine->is_statement = machine->starts_as_statement;
 	if (start < machine->lowest || start >= end) {
 		table->rows.count = first;
+		table->statements.count = machine->live_statements;
 		return NULL;
 	}
+	machine->live_statements = table->statements.count;
 	TRY(vector_push(&table->sequence_ends, table->rows.count));
 	return ranges_add(&table->sequences, start, end - start, (uint32_t)sequence);
 }
@@ -159,6 +167,9 @@ static struct error *run_standard(struct line_machine *machine, struct cursor *p
 		break;
 	case DW_LNS_set_file:
 		row->file = (uint32_t)cursor_uleb(program);
+		break;
+	case DW_LNS_negate_stmt:
+		machine->is_statement = !machine->is_statement;
 		break;
 	case DW_LNS_const_add_pc:
 		row->address +=
@@ -266,6 +277,7 @@ void line_table_free(struct line_table *table)
 	vector_free(&table->folders);
 	vector_free(&table->files);
 	vector_free(&table->rows);
+	vector_free(&table->statements);
 	vector_free(&table->sequence_ends);
 	ranges_free(&table->sequences);
 }

@@ -22,6 +22,10 @@ struct line_table {
 	VECTOR(struct line_row) rows;
 	VECTOR(size_t) sequence_ends; /* where in `rows` each run of rising addresses ends */
 	struct ranges sequences;
+	/* If it is set before reading, the rows that begin a statement on that line are kept here.
+	 */
+	uint32_t wanted_line;
+	VECTOR(struct line_row) statements;
 };
 
 /* A damaged table gives the sequences that are whole. `lowest` is as in entry_add_ranges(). */

@@ -206,8 +206,7 @@ def test_tracepoints_are_filtered_and_carry_their_formats(program, each_perf, tr
 @pytest.mark.parametrize("kind", ["uprobe", "uretprobe"])
 def test_probes_are_named_in_place(program, kind):
     record("-g", "-e", f"{kind}:{program}:called", program, "calls", 9)
-    innermost = "called" if kind == "uprobe" else "calls"
-    assert [names[0] for _, _, names in stacks()] == [innermost] * 9
+    assert [list(names[:2]) for _, _, names in stacks()] == [["called", "calls"]] * 9
 
 
 def test_breakpoints(build):

@@ -113,6 +113,21 @@ static struct error *subcommand_choose(const struct command **command, char **ar
 	return NULL;
 }
 
+/* For a command that also runs by itself: any other first word may be a program's name. */
+static char **subcommand_choose_exact(const struct command **command, char **argv)
+{
+	size_t length = strlen((*command)->name);
+
+	for (const struct command *const *each = (*command)->subcommands; argv[1] && *each;
+	     each++) {
+		if (text_equal((*each)->name + length + 1, argv[1])) {
+			*command = *each;
+			return argv + 1;
+		}
+	}
+	return argv;
+}
+
 static struct error *command_run(const struct command *command, char **argv,
 				 struct invocation *invocation)
 {
@@ -153,7 +168,9 @@ static struct error *dispatch(char **words, struct invocation *invocation)
 		return command_unknown(*words);
 	if (command->subcommands && help && words[1])
 		TRY(subcommand_find(command, words[1], &command));
-	if (command->subcommands && !help)
+	if (command->subcommands && !help && command->run)
+		words = subcommand_choose_exact(&command, words);
+	else if (command->subcommands && !help)
 		TRY(subcommand_choose(&command, words));
 	return help ? print_help(command) : command_run(command, words, invocation);
 }

@@ -54,6 +54,7 @@ struct command {
 	/*
 	 * Or NULL. The first operand then chooses one of these, each named "NAME WORD", and it is
 	 * run in place of run(). Options before that operand are handed to it. NULL ends the list.
+	 * If there is a run() too, only the whole WORD, before any option, chooses one.
 	 */
 	const struct command *const *subcommands;
 };

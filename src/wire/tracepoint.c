@@ -85,6 +85,24 @@ static bool field_parse(char *line, uint32_t long_size, struct tracepoint_field 
 	return true;
 }
 
+struct error *tracepoint_parse_text(struct bytes text, uint32_t long_size, bool swapped,
+				    struct tracepoint *tracepoint)
+{
+	char *rest = arena_text_span(&tracepoint->arena, (const char *)text.data, text.size);
+
+	TRY_ALLOCATE(rest);
+	/* The common fields come first, and end with an empty line. */
+	bool is_common = true;
+	for (char *line; (line = strsep(&rest, "\n")) && !text_after(line, "print fmt:");) {
+		struct tracepoint_field field = { .is_common = is_common, .swapped = swapped };
+
+		is_common = is_common && *line;
+		if (field_parse(line, long_size, &field))
+			TRY(vector_push(&tracepoint->fields, field));
+	}
+	return NULL;
+}
+
 struct error *tracepoint_parse(const struct recording *recording,
 			       const struct recorded_event *event, struct tracepoint *tracepoint)
 {
@@ -97,20 +115,8 @@ struct error *tracepoint_parse(const struct recording *recording,
 	TRY_ALLOCATE(tracepoint->name =
 			     arena_format(&tracepoint->arena, "%.255s:%.*s", format.system,
 					  (int)MIN(format.name.size, 255), format.name.data));
-	char *rest = arena_text_span(&tracepoint->arena, (const char *)format.text.data,
-				     format.text.size);
-	TRY_ALLOCATE(rest);
-	/* The common fields come first, and end with an empty line. */
-	bool is_common = true;
-	for (char *line; (line = strsep(&rest, "\n")) && !text_after(line, "print fmt:");) {
-		struct tracepoint_field field = { .is_common = is_common,
-						  .swapped = walk.cursor.swapped };
-
-		is_common = is_common && *line;
-		if (field_parse(line, walk.long_size == 4 ? 4 : 8, &field))
-			TRY(vector_push(&tracepoint->fields, field));
-	}
-	return NULL;
+	return tracepoint_parse_text(format.text, walk.long_size == 4 ? 4 : 8, walk.cursor.swapped,
+				     tracepoint);
 }
 
 void tracepoint_free(struct tracepoint *tracepoint)

@@ -41,6 +41,9 @@ struct tracepoint {
 MUST_CHECK struct error *tracepoint_parse(const struct recording *recording,
 					  const struct recorded_event *event,
 					  struct tracepoint *tracepoint);
+/* The same from the text of a format file. It gives no name. */
+MUST_CHECK struct error *tracepoint_parse_text(struct bytes text, uint32_t long_size, bool swapped,
+					       struct tracepoint *tracepoint);
 void tracepoint_free(struct tracepoint *tracepoint);
 
 /* NULL if there is none of that name. */

@@ -4,4 +4,7 @@ render_sources += files(
   'sched_map.c',
   'sched_tables.c',
   'sched_timehist.c',
+  'syscall_lines.c',
+  'syscall_summary.c',
+  'syscall_values.c',
 )

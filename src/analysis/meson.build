@@ -45,6 +45,11 @@ core_sources += files(
   'stat/series.c',
   'stat/sheet.c',
   'stat/tally.c',
+  'syscall/calls.c',
+  'syscall/fd_effects.c',
+  'syscall/summary.c',
+  'syscall/table.c',
+  'syscall/tracees.c',
   'time_spans.c',
   'why/deadlocks.c',
   'why/groups.c',
@@ -58,3 +63,4 @@ core_sources += files(
   'why/why.c',
 )
 core_sources += files('../session/variable.c')
+subdir('syscall')

@@ -193,6 +193,28 @@ static bool peers_are_visible(void)
 	return exists && (permissions.perfmon || permissions.paranoid < 0);
 }
 
+/*
+ * The kernel's copy has a dot for each byte that it finds unprintable, which would be another path.
+ * The filter reads the original, and leaves such a call without its strings.
+ */
+static struct error *strings_event_add(struct trace_plan *plan, const struct syscall *call,
+				       struct capture_options *capture)
+{
+	AUTO_OUTPUT struct output filter = { 0 };
+
+	for (unsigned i = 0; i < call->argument_count; i++) {
+		if (call->arguments[i].kind == ARGUMENT_STRING)
+			output_format(&filter, "%s!(%s.ustring ~ \"*[! -~\xa0-\xff]*\")",
+				      filter.size ? " && " : "", call->arguments[i].name);
+	}
+	TRY(output_flush(&filter));
+	const char *text = arena_text(&plan->arena, output_string(&filter));
+	TRY_ALLOCATE(text);
+	return event_add(
+		capture,
+		arena_format(&plan->arena, "syscalls:sys_enter_%s" HELPER_TERMS, call->name), text);
+}
+
 static struct error *syscall_events_add(struct trace_plan *plan, bool decodes,
 					struct capture_options *capture)
 {
@@ -209,11 +231,7 @@ static struct error *syscall_events_add(struct trace_plan *plan, bool decodes,
 		if (!is_traced(plan, i, follows_fds))
 			continue;
 		if (call->has_strings)
-			TRY(event_add(capture,
-				      arena_format(&plan->arena,
-						   "syscalls:sys_enter_%s" HELPER_TERMS,
-						   call->name),
-				      NULL));
+			TRY(strings_event_add(plan, call, capture));
 		if (call->effect == FD_CONNECTS && peers_are_visible())
 			TRY(event_add(capture, "sock:inet_sock_set_state" HELPER_TERMS,
 				      arena_format(&plan->arena, "newstate == %d", TCP_SYN_SENT)));

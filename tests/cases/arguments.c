@@ -29,7 +29,10 @@ int main(int argc, char **argv)
 	memset(path, '/', sizeof(path) - 1);
 	path[sizeof(path) - 1] = '\0';
 	close(open(path, O_RDONLY | O_DIRECTORY));
-	open("/no/\033[2J\"\n", O_WRONLY | O_SYNC);
+	open("/no/é\"", O_WRONLY | O_SYNC);
+	/* The kernel's copies of these have dots in place of some bytes. */
+	open(strcpy(path, "/no/\033[2J\n"), O_RDWR);
+	open(strcpy(path, "/no/日本"), O_RDWR);
 	syscall(SYS_openat, AT_FDCWD, 8L, 0L, 0L);
 
 	int fd = open("/dev/null", O_RDWR);

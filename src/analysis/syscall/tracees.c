@@ -99,7 +99,8 @@ static struct error *fork_follow(struct tracees *tracees, const struct task_reco
 {
 	struct traced_thread *child;
 
-	if (fork->pid == fork->parent_pid || fork->tid != fork->pid)
+	/* A record without a time describes a task that was there before the trace. */
+	if (fork->pid == fork->parent_pid || fork->tid != fork->pid || !fork->time)
 		return tracee_get(tracees, fork->pid, fork->tid, &child);
 	tracee_remove(tracees, fork->tid);
 	TRY(tracee_get(tracees, fork->pid, fork->tid, &child));

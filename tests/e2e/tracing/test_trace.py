@@ -105,7 +105,7 @@ def decoded(request, build, copies_strings):
         port = server.getsockname()[1]
         command = ["--", build("arguments.c"), port]
         if request.param == "recorded":
-            support.tacho("trace", "record", *command)
+            support.tacho("trace", "record", "-o", "perf.data", *command)
             command = ["-i", "perf.data"]
         return lines(*command).split(" getppid()")[1], port
 
@@ -114,7 +114,8 @@ def test_arguments_are_as_they_were_at_the_call(decoded):
     text, port = decoded
     assert re.findall(r'"/no/(\d+)"', text) == [str(i) for i in range(200)]
     assert re.search(r'filename: "/+"\.\.\., flags: RDONLY\|DIRECTORY\)', text)
-    assert r'"/no/\x1b[2J\"\n", flags: WRONLY|SYNC)' in text
+    assert r'"/no/é\"", flags: WRONLY|SYNC)' in text
+    assert len(re.findall(r"filename: 0x\w+, flags: RDWR\) += -1 ENOENT", text)) == 2
     assert re.search(r"filename: 0x8, flags: RDONLY\) += -1 EFAULT", text)
     assert re.findall(r"fsync\(fd: \d+(.*)\) ", re.sub(" =.*", " ", text)) == [
         "", "</dev/null>", f"<tcp:127.0.0.1:{port}>"]
@@ -164,7 +165,7 @@ def test_lines_are_laid_out_as_perfs(program, each_perf):
 
 
 def test_perf_reads_tachos_recording(program, each_perf):
-    support.tacho("trace", "record", "--", program, 100)
+    support.tacho("trace", "record", "-o", "perf.data", "--", program, 100)
     text = each_perf("trace", "-i", "perf.data", "-s").stderr
     assert re.findall(r"getppid +(\d+)", text) == ["100"] * 3
 
@@ -194,13 +195,13 @@ def test_the_commands_status_and_output_are_its_own(tracefs):
 
 
 def test_the_result_does_not_replace_the_recording(program):
-    support.tacho("trace", "record", "-e", "getppid", "--", program, 1)
+    support.tacho("trace", "record", "-o", "perf.data", "-e", "getppid", "--", program, 1)
     lines("-i", "perf.data", "-o", "perf.data", status=129)
     assert [event["name"] for event in events("-i", "perf.data")] == ["getppid"] * 3
 
 
 def test_a_recording_without_calls_is_refused():
-    support.tacho("record", "--", "true")
+    support.tacho("record", "-o", "perf.data", "--", "true")
     assert "tacho trace record" in lines("-i", "perf.data", status=1)
 
 

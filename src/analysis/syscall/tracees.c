@@ -95,12 +95,12 @@ struct error *fd_name_set(struct traced_process *process, int32_t fd, struct fd_
 	return NULL;
 }
 
-static struct error *fork_follow(struct tracees *tracees, const struct task_record *fork)
+static struct error *fork_follow(struct tracees *tracees, const struct task_record *fork,
+				 bool is_synthesized)
 {
 	struct traced_thread *child;
 
-	/* A record without a time describes a task that was there before the trace. */
-	if (fork->pid == fork->parent_pid || fork->tid != fork->pid || !fork->time)
+	if (fork->tid != fork->pid || is_synthesized)
 		return tracee_get(tracees, fork->pid, fork->tid, &child);
 	tracee_remove(tracees, fork->tid);
 	TRY(tracee_get(tracees, fork->pid, fork->tid, &child));
@@ -134,7 +134,7 @@ struct error *tracees_observe(struct tracees *tracees, const struct record *reco
 	struct mmap_record mmap;
 
 	if (record->type == PERF_RECORD_FORK && task_record_decode(record, &fork))
-		return fork_follow(tracees, &fork);
+		return fork_follow(tracees, &fork, record->misc & PERF_RECORD_MISC_FORK_EXEC);
 	if (record->type == PERF_RECORD_COMM && comm_record_decode(record, &comm)) {
 		TRY(tracee_get(tracees, comm.pid, comm.tid, &thread));
 		if (comm.is_exec)

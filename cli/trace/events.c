@@ -123,24 +123,34 @@ struct error *trace_plan_describe(struct trace_plan *plan, struct notes *notes)
 	return NULL;
 }
 
-bool trace_plan_has_fds(const struct trace_plan *plan)
+static bool chosen_calls_take(const struct trace_plan *plan, enum argument_kind kind)
 {
 	for (size_t i = 0; i < SYSCALL_LIMIT; i++) {
 		const struct syscall *call = &plan->table->calls[i];
 
 		for (unsigned j = 0; call->is_chosen && j < call->argument_count; j++) {
-			if (call->arguments[j].kind == ARGUMENT_FD)
+			if (call->arguments[j].kind == kind)
 				return true;
 		}
 	}
 	return false;
 }
 
+/* Where the kernel copies no strings, only literals can be shown. */
+static bool needs_literals(const struct trace_plan *plan)
+{
+	for (size_t i = 0; i < SYSCALL_LIMIT; i++) {
+		if (plan->table->calls[i].has_strings)
+			return false;
+	}
+	return chosen_calls_take(plan, ARGUMENT_STRING);
+}
+
 static bool is_traced(const struct trace_plan *plan, size_t number, bool follows_fds)
 {
 	const struct syscall *call = &plan->table->calls[number];
 
-	return call->is_chosen || (follows_fds && call->effect != FD_UNCHANGED);
+	return call->is_chosen || (follows_fds && (call->effect != FD_UNCHANGED || call->moves_memory));
 }
 
 /* NULL if every call is traced. -1 is the number with which rt_sigreturn ends. */
@@ -218,7 +228,7 @@ static struct error *strings_event_add(struct trace_plan *plan, const struct sys
 static struct error *syscall_events_add(struct trace_plan *plan, bool decodes,
 					struct capture_options *capture)
 {
-	bool follows_fds = decodes && trace_plan_has_fds(plan);
+	bool follows_fds = decodes && (chosen_calls_take(plan, ARGUMENT_FD) || needs_literals(plan));
 	const char *filter;
 
 	TRY(filter_make(plan, follows_fds, &filter));
@@ -251,6 +261,7 @@ struct error *trace_plan_add_events(struct trace_plan *plan, bool decodes,
 		TRY(event_add(capture, "major-faults/period=1/", NULL));
 	if (plan->faults & FAULTS_MINOR)
 		TRY(event_add(capture, "minor-faults/period=1/", NULL));
+	sampling->data_mappings |= decodes && plan->has_syscalls && needs_literals(plan);
 	sampling->address |= plan->faults != 0;
 	return NULL;
 }

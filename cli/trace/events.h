@@ -17,8 +17,6 @@ MUST_CHECK struct error *trace_plan_make(struct trace_plan *plan, const struct t
 					 enum arch arch);
 /* Takes the names and types of arguments from this machine's tracefs. */
 MUST_CHECK struct error *trace_plan_describe(struct trace_plan *plan, struct notes *notes);
-/* Whether a chosen call takes an fd. */
-bool trace_plan_has_fds(const struct trace_plan *plan);
 /* With `decodes`, also those that give strings and peers, and the calls that change fds. */
 MUST_CHECK struct error *trace_plan_add_events(struct trace_plan *plan, bool decodes,
 					       struct capture_options *capture,

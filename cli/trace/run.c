@@ -236,7 +236,7 @@ static struct error *item_take(struct tracer *tracer, const struct item *item)
 					     tracer->takes_stdout));
 	}
 	tracer->awaits_command &= !item_is_loss(item);
-	TRY(calls_add(&tracer->calls, item, &call));
+	TRY(calls_add(&tracer->calls, tracer->feed->session, item, &call));
 	if (call)
 		return call_take(tracer, call, item);
 	if (is_sample && item->event->index < tracer->is_shown.count &&

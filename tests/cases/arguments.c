@@ -6,11 +6,28 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* Afterwards the string is read-only again, but no longer what the binary has. */
+static void constant_change(void)
+{
+	static const char constant[] = "/no/before";
+	char *volatile path = (char *)constant;
+	size_t size = (size_t)getpagesize();
+	char *page = path - (uintptr_t)path % size;
+
+	if (mprotect(page, size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+		exit(1);
+	path[1] = 'N';
+	mprotect(page, size, PROT_READ | PROT_EXEC);
+	access(path, F_OK);
+}
 
 int main(int argc, char **argv)
 {
@@ -33,6 +50,8 @@ int main(int argc, char **argv)
 	/* The kernel's copies of these have dots in place of some bytes. */
 	open(strcpy(path, "/no/\033[2J\n"), O_RDWR);
 	open(strcpy(path, "/no/日本"), O_RDWR);
+	open("/no/literal\033[2J", O_RDWR);
+	constant_change();
 	syscall(SYS_openat, AT_FDCWD, 8L, 0L, 0L);
 
 	int fd = open("/dev/null", O_RDWR);

@@ -32,3 +32,9 @@ def test_one_cpu_is_traced(result):
     rmdir cg/a; umount cg""")
 def test_one_cgroup_is_traced(result):
     assert callers(result) == [("sync", 0)]
+
+
+@MACHINE.check("tacho trace --json -e 'open*' -- ./arguments", programs=["arguments.c"])
+def test_only_literals_are_shown_as_strings(result):
+    paths = [event["strings"].get("filename") for event in json.loads(result.stdout)["events"]]
+    assert "/no/literal\x1b[2J" in paths and paths.count(None) >= 200

@@ -1,6 +1,7 @@
 #include "analysis/syscall/calls.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 
@@ -48,6 +49,7 @@ struct error *calls_open(struct calls *calls, const struct recording *recording)
 	vector_each(recorded, &recording->events) {
 		struct call_event *event = &calls->events.items[(*recorded)->index];
 
+		calls->tracees.sees_mappings |= calls->names_fds && (*recorded)->attr.mmap_data;
 		if (event_has_trace(&(*recorded)->attr))
 			TRY(tracepoint_parse(recording, *recorded, &event->format));
 		if (event->format.name)
@@ -170,6 +172,23 @@ static struct call *unended_make(struct calls *calls, const struct span *span)
 	return thread ? call_make(calls, thread, (const void *)span->payload, span->start) : NULL;
 }
 
+static struct error *literals_keep(const struct calls *calls, const struct syscall *syscall,
+				   const uint64_t *values, struct traced_thread *thread)
+{
+	const struct literals *literals = &thread->process->literals;
+	struct bytes string;
+
+	for (unsigned i = 0; literals->is_complete && i < syscall->argument_count; i++) {
+		if (syscall->arguments[i].kind != ARGUMENT_STRING || thread->at.arguments[i])
+			continue;
+		TRY(literal_read(literals, calls->session, values[i], &string));
+		if (string.data)
+			thread->at.arguments[i] = text_keep(thread, string.data, string.size);
+		thread->at.addresses[i] = string.data ? values[i] : 0;
+	}
+	return NULL;
+}
+
 static struct error *enter_add(struct calls *calls, const struct call_event *event,
 			       const struct item *item, struct traced_thread *thread,
 			       const struct call **call)
@@ -188,7 +207,7 @@ static struct error *enter_add(struct calls *calls, const struct call_event *eve
 	started->is_32_bit = thread->process->is_32_bit;
 	calls->calls_32_bit += started->is_32_bit;
 	const struct syscall *syscall = syscall_of(calls, started->number, started->is_32_bit);
-	for (unsigned i = 0; i < MAX(syscall->argument_count, syscall->effect ? 3 : 0); i++)
+	for (unsigned i = 0; i < MAX(syscall->argument_count, syscall->effect || syscall->moves_memory ? 3 : 0); i++)
 		started->values[i] = field_element(event->values, item->sample->raw, i);
 	if (!calls->names_fds)
 		return NULL;
@@ -203,7 +222,7 @@ static struct error *enter_add(struct calls *calls, const struct call_event *eve
 			thread->at.arguments[i] = text_keep(thread, name, strlen(name));
 	}
 	fds_follow_start(thread->process, syscall, started->values);
-	return NULL;
+	return literals_keep(calls, syscall, started->values, thread);
 }
 
 static struct error *exit_add(struct calls *calls, const struct call_event *event,
@@ -236,6 +255,11 @@ static struct error *exit_add(struct calls *calls, const struct call_event *even
 		return NULL;
 	call->time = span->start;
 	call->duration = item->time - span->start;
+	/* No record tells that a literal's binary has been unmapped. */
+	if (call->result == -EFAULT && calls->tracees.sees_mappings)
+		memset(call->texts, 0, sizeof(call->texts));
+	if (call->syscall->moves_memory && !call_error(call))
+		TRY(literals_hide(&thread->process->literals, (uint64_t)call->result, call->values[2]));
 	return calls->names_fds ? fds_follow_end(thread->process, call->syscall, call->values,
 						 call->texts, peer, call->result) :
 				  NULL;
@@ -298,9 +322,10 @@ static void exited_remove(struct calls *calls)
 	calls->exited_tid = 0;
 }
 
-struct error *calls_add(struct calls *calls, const struct item *item, const struct call **call)
+struct error *calls_add(struct calls *calls, struct session *session, const struct item *item, const struct call **call)
 {
 	*call = NULL;
+	calls->session = session;
 	exited_remove(calls);
 	if (item->kind == ITEM_SAMPLE)
 		TRY(sample_add(calls, item, call));

@@ -1,6 +1,7 @@
 /*
  * Makes system calls of the samples of raw_syscalls. A text is given for an argument only if the
- * kernel supplied it during that very call: no memory is read afterwards, when it may hold another.
+ * kernel supplied it during that very call, or if it is a literal: no memory is read afterwards,
+ * when it may hold another.
  */
 #pragma once
 
@@ -39,10 +40,11 @@ struct call_event {
 struct calls {
 	const struct syscall_table *table;
 	bool pairs; /* otherwise raw_syscalls are events like any other */
-	bool names_fds; /* every call that changes an fd is seen */
+	bool names_fds; /* every call that changes an fd or a mapping is seen */
 
 	VECTOR(struct call_event) events; /* as in the recording */
 	bool has_calls;
+	struct session *session; /* of the current item */
 	struct pairing pairing;
 	struct tracees tracees;
 	struct call call;
@@ -53,7 +55,7 @@ struct calls {
 
 MUST_CHECK struct error *calls_open(struct calls *calls, const struct recording *recording);
 /* For every item. Gives the chosen call that is over with it, or NULL. */
-MUST_CHECK struct error *calls_add(struct calls *calls, const struct item *item,
+MUST_CHECK struct error *calls_add(struct calls *calls, struct session *session, const struct item *item,
 				   const struct call **call);
 /* After the last item: each chosen call that is still in progress, and then NULL. */
 const struct call *calls_next_unended(struct calls *calls);

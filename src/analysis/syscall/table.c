@@ -89,6 +89,7 @@ struct error *syscall_table_open(enum arch arch, struct syscall_table **result)
 			continue;
 		struct syscall *call = &table->calls[named->value];
 		call->name = named->name;
+		call->moves_memory = text_equal(call->name, "mremap");
 		call->returns_address = is_among("mmap|mremap|brk|shmat", call->name);
 		for (size_t i = 0; i < COUNT_OF(effects); i++) {
 			if (is_among(effects[i].calls, call->name))

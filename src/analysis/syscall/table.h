@@ -50,6 +50,7 @@ struct syscall {
 	bool has_strings; /* its own tracepoint has copies of them */
 	bool is_chosen;
 	bool returns_address;
+	bool moves_memory; /* without a record of the new mapping */
 	enum fd_effect effect;
 };
 

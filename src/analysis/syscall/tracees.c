@@ -68,6 +68,7 @@ void tracee_remove(struct tracees *tracees, int32_t tid)
 		return;
 	fd_names_forget(process, 0, UINT32_MAX);
 	vector_free(&process->fds);
+	literals_forget(&process->literals);
 	by_id_remove(&tracees->processes, process->pid);
 }
 
@@ -109,6 +110,8 @@ static struct error *fork_follow(struct tracees *tracees, const struct task_reco
 		return NULL;
 	child->process->is_32_bit = parent->is_32_bit;
 	child->process->hides_fds = parent->hides_fds;
+	if (parent->thread_count == 1)
+		TRY(literals_copy(&child->process->literals, &parent->literals));
 	/* Another thread of the parent can change an fd between the copy and this record. */
 	for (size_t fd = 0; parent->thread_count == 1 && fd < parent->fds.count; fd++) {
 		if (parent->fds.items[fd].since <= fork->time)
@@ -139,20 +142,27 @@ struct error *tracees_observe(struct tracees *tracees, const struct record *reco
 		TRY(tracee_get(tracees, comm.pid, comm.tid, &thread));
 		if (comm.is_exec)
 			exec_follow(thread->process);
+		if (comm.is_exec && tracees->sees_mappings)
+			literals_begin(&thread->process->literals);
 	}
+	if ((record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2) ||
+	    !mmap_record_decode(record, &mmap))
+		return NULL;
+	struct traced_process *process = by_id_find(&tracees->processes, mmap.pid);
 	/* The tracepoints do not give a call's ABI, but only a 32-bit program has so low a vDSO. */
-	if ((record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
-	    mmap_record_decode(record, &mmap) && text_equal(mmap.path, "[vdso]")) {
-		TRY(tracee_get(tracees, mmap.pid, mmap.tid, &thread));
-		thread->process->is_32_bit = mmap.start <= UINT32_MAX;
-	}
-	return NULL;
+	if (process && text_equal(mmap.path, "[vdso]"))
+		process->is_32_bit = mmap.start <= UINT32_MAX;
+	return process ? literals_map(&process->literals, &mmap) : NULL;
 }
 
 void tracees_forget(struct tracees *tracees)
 {
-	vector_each(item, &tracees->processes.items)
-		fd_names_forget((struct traced_process *)*item, 0, UINT32_MAX);
+	vector_each(item, &tracees->processes.items) {
+		struct traced_process *process = (struct traced_process *)*item;
+
+		fd_names_forget(process, 0, UINT32_MAX);
+		literals_forget(&process->literals);
+	}
 }
 
 void tracees_free(struct tracees *tracees)

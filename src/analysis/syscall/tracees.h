@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "base/id_map.h"
-#include "session/item.h"
+#include "analysis/syscall/literals.h"
 
 struct fd_name {
 	char *name; /* or NULL */
@@ -19,6 +18,7 @@ struct traced_process {
 	bool is_32_bit; /* its calls have other numbers */
 	bool hides_fds; /* they can change unseen, so none is named */
 	VECTOR(struct fd_name) fds;
+	struct literals literals;
 };
 
 /* Where a text begins in its thread's `texts`, plus 1; or 0. */
@@ -43,6 +43,7 @@ struct by_id {
 };
 
 struct tracees {
+	bool sees_mappings; /* all of them, so that literals can be told */
 	struct by_id threads, processes;
 };
 
@@ -53,7 +54,7 @@ struct traced_thread *tracee_find(const struct tracees *tracees, int32_t tid);
 void tracee_remove(struct tracees *tracees, int32_t tid);
 /* Follows forks, execs and mappings. */
 MUST_CHECK struct error *tracees_observe(struct tracees *tracees, const struct record *record);
-/* After a loss, no fd is known any more. */
+/* After a loss, no fd and no mapping is known any more. */
 void tracees_forget(struct tracees *tracees);
 void tracees_free(struct tracees *tracees);
 

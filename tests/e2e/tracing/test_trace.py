@@ -115,12 +115,18 @@ def test_arguments_are_as_they_were_at_the_call(decoded):
     assert re.findall(r'"/no/(\d+)"', text) == [str(i) for i in range(200)]
     assert re.search(r'filename: "/+"\.\.\., flags: RDONLY\|DIRECTORY\)', text)
     assert r'"/no/é\"", flags: WRONLY|SYNC)' in text
-    assert len(re.findall(r"filename: 0x\w+, flags: RDWR\) += -1 ENOENT", text)) == 2
+    assert len(re.findall(r"filename: 0x\w+, flags: RDWR\) += -1 ENOENT", text)) == 3
     assert re.search(r"filename: 0x8, flags: RDONLY\) += -1 EFAULT", text)
     assert re.findall(r"fsync\(fd: \d+(.*)\) ", re.sub(" =.*", " ", text)) == [
         "", "</dev/null>", f"<tcp:127.0.0.1:{port}>"]
     assert "sig: USR1)" in text and "socket(family: INET, type: STREAM|CLOEXEC)" in text
     assert f"{{ .family: INET, port: {port}, addr: 127.0.0.1 }}" in text
+
+
+def test_a_literal_is_read_from_its_binary_unless_it_was_writable(tracefs, build):
+    support.tacho("trace", "record", "-d", "-o", "perf.data", "--", build("arguments.c"))
+    text = lines("-i", "perf.data")
+    assert r'"/no/literal\x1b[2J"' in text and "/no/before" not in text
 
 
 def test_a_running_process_has_its_fds_named(tracefs):

@@ -150,7 +150,8 @@ static bool is_traced(const struct trace_plan *plan, size_t number, bool follows
 {
 	const struct syscall *call = &plan->table->calls[number];
 
-	return call->is_chosen || (follows_fds && (call->effect != FD_UNCHANGED || call->moves_memory));
+	return call->is_chosen ||
+	       (follows_fds && (call->effect != FD_UNCHANGED || call->moves_memory));
 }
 
 /* NULL if every call is traced. -1 is the number with which rt_sigreturn ends. */
@@ -228,7 +229,8 @@ static struct error *strings_event_add(struct trace_plan *plan, const struct sys
 static struct error *syscall_events_add(struct trace_plan *plan, bool decodes,
 					struct capture_options *capture)
 {
-	bool follows_fds = decodes && (chosen_calls_take(plan, ARGUMENT_FD) || needs_literals(plan));
+	bool follows_fds =
+		decodes && (chosen_calls_take(plan, ARGUMENT_FD) || needs_literals(plan));
 	const char *filter;
 
 	TRY(filter_make(plan, follows_fds, &filter));

@@ -47,6 +47,7 @@ core_sources += files(
   'stat/tally.c',
   'syscall/calls.c',
   'syscall/fd_effects.c',
+  'syscall/literals.c',
   'syscall/summary.c',
   'syscall/table.c',
   'syscall/tracees.c',

@@ -207,7 +207,9 @@ static struct error *enter_add(struct calls *calls, const struct call_event *eve
 	started->is_32_bit = thread->process->is_32_bit;
 	calls->calls_32_bit += started->is_32_bit;
 	const struct syscall *syscall = syscall_of(calls, started->number, started->is_32_bit);
-	for (unsigned i = 0; i < MAX(syscall->argument_count, syscall->effect || syscall->moves_memory ? 3 : 0); i++)
+	for (unsigned i = 0;
+	     i < MAX(syscall->argument_count, syscall->effect || syscall->moves_memory ? 3 : 0);
+	     i++)
 		started->values[i] = field_element(event->values, item->sample->raw, i);
 	if (!calls->names_fds)
 		return NULL;
@@ -259,7 +261,8 @@ static struct error *exit_add(struct calls *calls, const struct call_event *even
 	if (call->result == -EFAULT && calls->tracees.sees_mappings)
 		memset(call->texts, 0, sizeof(call->texts));
 	if (call->syscall->moves_memory && !call_error(call))
-		TRY(literals_hide(&thread->process->literals, (uint64_t)call->result, call->values[2]));
+		TRY(literals_hide(&thread->process->literals, (uint64_t)call->result,
+				  call->values[2]));
 	return calls->names_fds ? fds_follow_end(thread->process, call->syscall, call->values,
 						 call->texts, peer, call->result) :
 				  NULL;
@@ -322,7 +325,8 @@ static void exited_remove(struct calls *calls)
 	calls->exited_tid = 0;
 }
 
-struct error *calls_add(struct calls *calls, struct session *session, const struct item *item, const struct call **call)
+struct error *calls_add(struct calls *calls, struct session *session, const struct item *item,
+			const struct call **call)
 {
 	*call = NULL;
 	calls->session = session;

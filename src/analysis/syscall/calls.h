@@ -55,8 +55,8 @@ struct calls {
 
 MUST_CHECK struct error *calls_open(struct calls *calls, const struct recording *recording);
 /* For every item. Gives the chosen call that is over with it, or NULL. */
-MUST_CHECK struct error *calls_add(struct calls *calls, struct session *session, const struct item *item,
-				   const struct call **call);
+MUST_CHECK struct error *calls_add(struct calls *calls, struct session *session,
+				   const struct item *item, const struct call **call);
 /* After the last item: each chosen call that is still in progress, and then NULL. */
 const struct call *calls_next_unended(struct calls *calls);
 void calls_describe(const struct calls *calls, struct notes *notes);

@@ -46,7 +46,7 @@ static struct error *range_add(struct literals *literals, struct mapped_range ne
 
 		if (is_covered && (!is_spoiled(old) || is_spoiled(&new)))
 			continue;
-		matters |= old->file && old->start < new.end && new.start < old->end;
+		matters |= old->file && old->start < new.end &&new.start < old->end;
 		literals->ranges.items[kept++] = *old;
 	}
 	literals->ranges.count = kept;
@@ -62,8 +62,10 @@ struct error *literals_map(struct literals *literals, const struct mmap_record *
 				      .is_code = mmap->protection & PROT_EXEC };
 
 	if (mmap->path[0] == '/' && mmap->path[1] != '/' && mmap->flags & MAP_PRIVATE)
-		range.file = hash_bytes(hash_bytes(mmap->inode, mmap->build_id.bytes, mmap->build_id.size),
-					mmap->path, strlen(mmap->path)) | 1;
+		range.file = hash_bytes(hash_bytes(mmap->inode, mmap->build_id.bytes,
+						   mmap->build_id.size),
+					mmap->path, strlen(mmap->path)) |
+			     1;
 	return range_add(literals, range);
 }
 

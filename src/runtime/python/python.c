@@ -132,6 +132,9 @@ static bool is_folded(struct python_reader *reader, size_t index)
 	enum native_role role = python_role_of(reader, &reader->native[index]);
 	size_t outermost_host = reader->frames[reader->frame_count - 1].host;
 
+	/* This call of the loop runs frames that were not read, as of another interpreter. */
+	if (role == ROLE_EVAL && index > outermost_host)
+		return false;
 	/* What a stripped interpreter runs outside all Python code is its way there from main(). */
 	if (role == ROLE_UNNAMED)
 		return index > outermost_host && index + 1 < reader->native_count;

@@ -45,6 +45,14 @@ static bool loads_table(struct window *window, uint64_t address)
 	return (prefix & 0xf8) == 0x48 && opcode == 0x8d && (operands & 0xc7) == 5;
 }
 
+/* `mov rbp, [rbp]`, with which a builtin takes its frame down before a tail call. */
+static bool unlinks_frame(struct window *window, uint64_t address)
+{
+	struct cursor code = window_at(window, address);
+
+	return cursor_u32(&code) == 0x006d8b48;
+}
+
 struct path {
 	uint64_t pc;
 	int64_t moved; /* the stack pointer, since the interruption */
@@ -74,6 +82,8 @@ static bool path_follow(struct search *search, struct path path, struct v8_leaf 
 	bool is_in_switch = search->makes_no_tail_calls;
 
 	for (; search->budget; search->budget--) {
+		if (unlinks_frame(&search->window, path.pc))
+			return leaf->has_frame = true;
 		is_in_switch |= loads_table(&search->window, path.pc);
 		struct instruction next = instruction_take(&search->window, &path.pc);
 

@@ -11,8 +11,9 @@ static const struct runtime {
 	  "have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, python -X perf, "
 	  "DOTNET_PerfMapEnabled=1" },
 	{ { "node", "libnode" },
-	  "run node with --perf-basic-prof, or with --perf-prof for a jitdump; add "
-	  "--interpreted-frames-native-stack to see interpreted functions" },
+	  "'tacho record -g' reads the functions of Node 18, 20, 22 and 24 on x86-64, "
+	  "except in a process's first samples; for those, and for WebAssembly, "
+	  "run node with --perf-basic-prof" },
 	{ { "java", "libjvm" },
 	  "'tacho record -g' reads the methods of JDK 11, 17, 21 and 25 on x86-64 from the JVM, "
 	  "but "

@@ -32,4 +32,12 @@ def lock(lab: Lab) -> Iterator[Row]:
     yield wall_row(f"{title(lab, 'lock.data')}, `lock contention`", costs, TEN_TIMES_SOONER)
 
 
-BENCHMARKS = [sched, lock]
+def trace(lab: Lab) -> Iterator[Row]:
+    program = lab.build(CASES / "syscalls.c")
+    calls = int(300_000 * lab.scale)
+    for name, words in [("`trace -s`", ["-s"]), ("`trace`, a line for each", [])]:
+        costs = lab.race(each_tool("trace", *words, "-o", "trace.txt", "--", program, calls), 3)
+        yield wall_row(f"{3 * calls:,} system calls, {name}", costs, ratio_at_most(1 / 5))
+
+
+BENCHMARKS = [trace, sched, lock]

@@ -3,7 +3,7 @@ import json
 
 from guest import Guest
 
-MACHINE = Guest("amd64")
+MACHINE = Guest("amd64", programs=["arguments.c"])
 
 
 def callers(result):
@@ -34,7 +34,7 @@ def test_one_cgroup_is_traced(result):
     assert callers(result) == [("sync", 0)]
 
 
-@MACHINE.check("tacho trace --json -e 'open*' -- ./arguments", programs=["arguments.c"])
+@MACHINE.check("tacho trace --json -e 'open*' -- arguments")
 def test_only_literals_are_shown_as_strings(result):
     paths = [event["strings"].get("filename") for event in json.loads(result.stdout)["events"]]
     assert "/no/literal\x1b[2J" in paths and paths.count(None) >= 200

@@ -176,6 +176,16 @@ def test_perf_reads_tachos_recording(program, each_perf):
     assert re.findall(r"getppid +(\d+)", text) == ["100"] * 3
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="compares with x86-64's numbers")
+def test_a_recording_is_named_by_its_own_architecture(program):
+    if not os.path.exists("/usr/aarch64-linux-gnu/include/asm/unistd.h"):
+        pytest.skip("arm64's kernel headers are missing")
+    support.tacho("trace", "record", "-o", "perf.data", "-e", "getppid", "--", program, 1)
+    path = pathlib.Path("perf.data")
+    path.write_bytes(path.read_bytes().replace(b"\0x86_64\0\0", b"\0aarch64\0"))
+    assert counts(result("-i", path, "-s")) == {"timer_settime": 3}
+
+
 def test_no_call_is_paired_across_a_loss(program):
     """The main thread naps while its siblings overflow the ring."""
     found = result("-S", "-m", 1, "-e", "getppid,*nanosleep", "--", program, 30000)

@@ -21,9 +21,20 @@ static const char *const standard_objects[] = {
 };
 
 static const char *const startup_names[] = {
-	"_start",	   "__libc_start_*", "_dl_start*", "libc_start_main*", "start_thread",
-	"clone",	   "clone3",	     "__clone*",   "__GI___clone*",    "thread_start",
-	"runtime.goexit*", "runtime.main",   NULL,
+	"_start",
+	"__libc_start_*",
+	"_dl_start*",
+	"_dl_sysdep_start",
+	"libc_start_main*",
+	"start_thread",
+	"clone",
+	"clone3",
+	"__clone*",
+	"__GI___clone*",
+	"thread_start",
+	"runtime.goexit*",
+	"runtime.main",
+	NULL,
 };
 
 /* In a static binary: names that C reserves, and the calls in which a thread can block. */

@@ -77,7 +77,8 @@ static struct error *holder_add(struct why *why, uint32_t waiter, uint32_t owner
 	uint64_t start = MAX(wait->end - wait->length, held->end - held->length);
 	uint64_t end = MIN(wait->end, held->end);
 
-	if (wait->key.lock == NO_ID || !held->has_stack || end < start + MIN_DEADLOCK_TIME)
+	if (wait->key.lock == NO_ID || !why->locks.items[wait->key.lock] || !held->has_stack ||
+	    end < start + MIN_DEADLOCK_TIME)
 		return NULL;
 	struct why_shares *holders = &why->locks.items[wait->key.lock]->holders;
 	if (holders->list.count && !wait->is_unfinished)

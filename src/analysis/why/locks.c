@@ -4,6 +4,9 @@
 #include "analysis/why/parts.h"
 #include "session/symbolize.h"
 
+/* What an idle thread loses to a lock counts from one part in this many of its time. */
+enum { MIN_IDLE_LOSS = 20 };
+
 struct error *why_shares_add(struct why_shares *shares, const char *function, uint64_t time)
 {
 	struct why_share *share = NULL;
@@ -40,6 +43,15 @@ static struct error *variable_name(struct why *why, const struct location *varia
 	return NULL;
 }
 
+/* An idle thread takes its mutex back as it leaves a condition wait, which holds up no work. */
+static bool row_is_contention(const struct why *why, const struct tally_row *row)
+{
+	const struct why_thread *thread = why->threads.items[row->key.thread];
+
+	return row->key.kind == ROW_BLOCKED &&
+	       (!thread->is_idle || row->time > why_wall(&thread->times) / MIN_IDLE_LOSS);
+}
+
 struct lock_order {
 	uint64_t time;
 	uint32_t id;
@@ -62,7 +74,7 @@ static struct error *locks_list(struct why *why)
 	TRY(vector_extend(&why->locks, order.count));
 	TRY(vector_reserve(&answer->locks, order.count));
 	vector_each(row, &why->tally.rows) {
-		if (row->key.kind == ROW_BLOCKED && row->key.lock < order.count)
+		if (row_is_contention(why, row) && row->key.lock < order.count)
 			order.items[row->key.lock] =
 				(struct lock_order){ order.items[row->key.lock].time + row->time,
 						     row->key.lock };
@@ -140,7 +152,7 @@ struct error *why_find_locks(struct why *why)
 		struct why_lock *lock =
 			row->key.lock == NO_ID ? NULL : why->locks.items[row->key.lock];
 
-		if (!lock)
+		if (!lock || (row->key.kind != ROW_HELD && !row_is_contention(why, row)))
 			continue;
 		TRY(named_stacks_read(&why->stacks, row->key.stack));
 		TRY(why_shares_add(row->key.kind == ROW_HELD ? &lock->holders : &lock->waiters,

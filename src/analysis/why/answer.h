@@ -105,6 +105,7 @@ struct why_answer {
 	/* What the recording can tell. */
 	const char *running_event; /* NULL if no event's samples stand for CPU time */
 	bool running_is_estimated; /* from the frequency of an event that is no clock */
+	bool has_kernel; /* otherwise its time is in WHY_UNSAMPLED, or in no state */
 	bool has_blocked, has_runnable, has_facts, has_holders;
 
 	uint64_t duration;

@@ -3,6 +3,14 @@
 #include "analysis/frame_name.h"
 #include "session/symbolize.h"
 
+/* Without glibc's version, as in pthread_mutex_lock@@GLIBC_2.2.5. */
+static size_t name_length(const char *name)
+{
+	const char *version = strstr(name, "@@GLIBC_") ?: strstr(name, "@GLIBC_");
+
+	return version ? (size_t)(version - name) : strlen(name);
+}
+
 static struct error *frame_add(struct named_stacks *stacks, const struct location *location,
 			       const struct source_frame *source)
 {
@@ -16,7 +24,7 @@ static struct error *frame_add(struct named_stacks *stacks, const struct locatio
 	else if (frame.is_unnamed)
 		frame_name_write(function, &stacks->scratch);
 	else
-		output_text(&stacks->scratch, function->name);
+		output_bytes(&stacks->scratch, function->name, name_length(function->name));
 	TRY(output_flush(&stacks->scratch));
 	TRY(interner_add_text(&stacks->names, output_string(&stacks->scratch), &frame.name));
 	return vector_push(&stacks->known, frame);

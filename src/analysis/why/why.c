@@ -23,6 +23,7 @@ static void recording_describe(const struct tally *tally, struct why_answer *ans
 
 	answer->running_event = running ? running->name : NULL;
 	answer->running_is_estimated = running && !recorded_is_clock(running);
+	answer->has_kernel = running && !running->attr.exclude_kernel;
 	vector_each(event, &tally->session->recording->events) {
 		answer->has_blocked |= recorded_is_off_cpu(*event);
 		answer->has_runnable |= recorded_is_runnable(*event);

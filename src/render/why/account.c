@@ -8,6 +8,8 @@ static bool state_is_shown(const struct why_answer *answer, enum why_state state
 {
 	if (state == WHY_RUNNABLE || state == WHY_BLOCKED)
 		return state == WHY_RUNNABLE ? answer->has_runnable : answer->has_blocked;
+	if (state == WHY_KERNEL && !answer->has_kernel)
+		return answer->times.of[state] > 0;
 	return answer->running_event && (state != WHY_UNSAMPLED || answer->times.of[state]);
 }
 

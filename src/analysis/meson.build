@@ -63,5 +63,4 @@ core_sources += files(
   'why/waits.c',
   'why/why.c',
 )
-core_sources += files('../session/variable.c')
 subdir('syscall')

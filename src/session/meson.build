@@ -30,5 +30,6 @@ core_sources += files(
   'survivors.c',
   'symbolize.c',
   'threads.c',
+  'variable.c',
   'watch.c',
 )

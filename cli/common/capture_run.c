@@ -1,5 +1,7 @@
 #include "cli/common/capture_run.h"
 
+#include <malloc.h>
+
 #include "base/clock.h"
 #include "capture/control/control_socket.h"
 #include "cli/common/capture_text.h"
@@ -61,6 +63,10 @@ static struct error *target_remark(struct capture_run *run)
 struct error *capture_run_open(struct capture_run *run, struct capture_options *options,
 			       char *const *words)
 {
+	/* Left to raise this, glibc puts the large tables of each generation in its heap, which
+	 * fragments. */
+	mallopt(M_MMAP_THRESHOLD, 128 << 10);
+
 	struct run_private *own = run->own = calloc(1, sizeof(*own));
 
 	TRY_ALLOCATE(own);

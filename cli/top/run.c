@@ -1,7 +1,6 @@
 /* `top` from start to end: records, ticks and keys in; a screen or tables out. */
 #include <errno.h>
 #include <inttypes.h>
-#include <malloc.h>
 
 #include "base/clock.h"
 #include "cli/common/capture_run.h"
@@ -239,9 +238,6 @@ struct error *top_run(struct top_settings *settings, struct invocation *invocati
 		.output = output_to(STDOUT_FILENO, "stdout"),
 	};
 
-	/* Left to raise this by itself, glibc puts each generation's tables in a heap that they
-	 * fragment. */
-	mallopt(M_MMAP_THRESHOLD, 128 << 10);
 	TRY(top_open(&top, settings, invocation->operands.words));
 	struct error *error = top_follow(&top) ?: top_linger(&top);
 	if (top.output.failure == EPIPE)

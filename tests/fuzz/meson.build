@@ -22,3 +22,9 @@ endif
 foreach name : fuzz_targets
   executable('fuzz_' + name, 'fuzz_' + name + '.c', dependencies: [fuzz_driver, internal])
 endforeach
+
+executable('fuzz_runtime', 'fuzz_runtime.c', 'stopped_program.c',
+  c_args: '-DCASES="' + meson.project_source_root() / 'tests/cases"',
+  link_args: '-Wl,--wrap=watch_walk',
+  dependencies: [fuzz_driver, library_within_build, internal],
+)

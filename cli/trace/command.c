@@ -70,6 +70,7 @@ static const struct cli_option perf_options[] = {
 	{ 0, "filter-pids", "PID,...", "-p chooses the processes to show", REFUSED },
 	{ 0, "force-btf", NULL, "structures are shown by their addresses", REFUSED },
 	{ 0, "libtraceevent_print", NULL, "'tacho script' prints tracepoints so", REFUSED },
+	{ 0, "map-dump", "MAP", "there is no BPF map", REFUSED },
 	{ 0, "max-summary", "COUNT", "-e chooses the calls to sum", REFUSED },
 	{ 0, "min-stack", "FRAMES", "--json gives each stack, to choose by", REFUSED },
 	{ 0, "print-sample", NULL, "'tacho script' prints the samples", REFUSED },

@@ -1,4 +1,5 @@
 /* The options of `trace`, and `trace record`. */
+#include "cli/common/message.h"
 #include "cli/record/record.h"
 #include "cli/trace/events.h"
 
@@ -106,10 +107,12 @@ static struct error *recording_run(void *data, struct invocation *invocation)
 	settings->choice.syscalls = true;
 	TRY(trace_plan_make(&plan, &settings->choice, ARCH_HOST));
 	TRY(trace_plan_describe(&plan, &notes));
-	TRY(trace_plan_add_events(&plan, true, &record->capture, &record->sampling.options));
+	TRY(trace_plan_add_events(&plan, true, &record->capture, &record->sampling.options,
+				  &notes));
 	struct feed_needs needs = { "trace record", .open_to_owner = !plan.others.count };
 	TRY(feed_prepare_capture(&needs, invocation->operands.count > 0, &record->capture,
 				 &record->sampling.options));
+	message_notes(&notes);
 	return record_run(record, invocation);
 }
 

@@ -1,10 +1,12 @@
 #include "cli/trace/events.h"
 
 #include <netinet/tcp.h>
+#include <sys/resource.h>
 
 #include "analysis/syscall/calls.h"
 #include "base/text.h"
 #include "kernel/permissions.h"
+#include "kernel/topology.h"
 #include "kernel/tracefs.h"
 
 #define HELPER_TERMS "/name=" ARGUMENT_EVENT_NAME ",call-graph=no/"
@@ -226,13 +228,62 @@ static struct error *strings_event_add(struct trace_plan *plan, const struct sys
 		arena_format(&plan->arena, "syscalls:sys_enter_%s" HELPER_TERMS, call->name), text);
 }
 
+/* How many events fit in half of the fds: each takes one for every thread and CPU. */
+static struct error *event_room(struct capture_options *capture, size_t *room)
+{
+	CLEANUP(target_free) struct target target = { 0 };
+	AUTO_NUMBER_SET struct number_set threads = { 0 };
+	AUTO_NUMBER_SET struct number_set cpus = { 0 };
+	struct rlimit limit = { 0 };
+
+	if (capture->pids || capture->tids) {
+		TRY(capture_options_target(capture, false, &target));
+		TRY(target_threads(&target, &threads));
+	}
+	TRY(topology_online_cpus(&cpus));
+	getrlimit(RLIMIT_NOFILE, &limit);
+	*room = limit.rlim_max / 2 / (MAX(threads.numbers.count, 1) * MAX(cpus.numbers.count, 1));
+	return NULL;
+}
+
+/* Where not every call's strings fit, those of the calls that open files come first. */
+static struct error *strings_fit(struct trace_plan *plan, bool follows_fds,
+				 struct capture_options *capture, struct notes *notes)
+{
+	size_t room, dropped = 0;
+
+	TRY(event_room(capture, &room));
+	for (int opens = 1; opens >= 0; opens--) {
+		/* The newer calls, which programs use, have the higher numbers. */
+		for (size_t i = SYSCALL_LIMIT; i-- > 0;) {
+			struct syscall *call = &plan->table->calls[i];
+
+			if (!call->has_strings || !is_traced(plan, i, follows_fds) ||
+			    (call->effect == FD_OPENS) != opens)
+				continue;
+			call->has_strings = room > 0;
+			dropped += !call->has_strings;
+			room -= call->has_strings;
+		}
+	}
+	if (dropped)
+		notes_add(notes,
+			  "choose fewer calls with -e, or raise the hard limit of 'ulimit -n'",
+			  "%zu kinds of call have addresses for their strings: there are too few "
+			  "fds for so many threads and CPUs",
+			  dropped);
+	return NULL;
+}
+
 static struct error *syscall_events_add(struct trace_plan *plan, bool decodes,
-					struct capture_options *capture)
+					struct capture_options *capture, struct notes *notes)
 {
 	bool follows_fds =
 		decodes && (chosen_calls_take(plan, ARGUMENT_FD) || needs_literals(plan));
 	const char *filter;
 
+	if (decodes)
+		TRY(strings_fit(plan, follows_fds, capture, notes));
 	TRY(filter_make(plan, follows_fds, &filter));
 	/* A call's stack is the same at its end, when its line is written. */
 	TRY(event_add(capture, "raw_syscalls:sys_enter/call-graph=no/", filter));
@@ -253,10 +304,10 @@ static struct error *syscall_events_add(struct trace_plan *plan, bool decodes,
 
 struct error *trace_plan_add_events(struct trace_plan *plan, bool decodes,
 				    struct capture_options *capture,
-				    struct sampling_options *sampling)
+				    struct sampling_options *sampling, struct notes *notes)
 {
 	if (plan->has_syscalls)
-		TRY(syscall_events_add(plan, decodes, capture));
+		TRY(syscall_events_add(plan, decodes, capture, notes));
 	vector_each(other, &plan->others)
 		TRY(event_add(capture, *other, NULL));
 	if (plan->faults & FAULTS_MAJOR)

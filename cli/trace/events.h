@@ -20,5 +20,6 @@ MUST_CHECK struct error *trace_plan_describe(struct trace_plan *plan, struct not
 /* With `decodes`, also those that give strings and peers, and the calls that change fds. */
 MUST_CHECK struct error *trace_plan_add_events(struct trace_plan *plan, bool decodes,
 					       struct capture_options *capture,
-					       struct sampling_options *sampling);
+					       struct sampling_options *sampling,
+					       struct notes *notes);
 void trace_plan_free(struct trace_plan *plan);

@@ -102,7 +102,7 @@ static struct error *live_prepare(struct tracer *tracer)
 		TRY(trace_plan_describe(&tracer->plan, &tracer->notes));
 	tracer->own_pid = getpid();
 	return trace_plan_add_events(&tracer->plan, tracer->has_lines, &options->capture,
-				     &options->sampling);
+				     &options->sampling, &tracer->notes);
 }
 
 static struct error *source_open(struct tracer *tracer, struct invocation *invocation)

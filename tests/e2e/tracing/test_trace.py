@@ -142,6 +142,12 @@ def test_a_running_process_has_its_fds_named(tracefs):
         assert cat.poll() is None
 
 
+def test_with_few_fds_the_opened_paths_come_first(program, copies_strings):
+    text = support.run("prlimit", f"--nofile={50 * os.cpu_count()}", support.TACHO, "trace", "--",
+                       program, 1).stderr
+    assert text.count('"/no/such/file"') == 300 and "too few fds" in text
+
+
 def summary_rows(text):
     """perf gives 0 as the duration of a call whose start it did not see."""
     rows = re.findall(r"(?m)^   (\w+) +\d+ +\d+ +[\d.]+ .*%$", text)

@@ -35,7 +35,8 @@ def lock(lab: Lab) -> Iterator[Row]:
 def trace(lab: Lab) -> Iterator[Row]:
     program = lab.build(CASES / "syscalls.c")
     calls = int(300_000 * lab.scale)
-    for name, words in [("`trace -s`", ["-s"]), ("`trace`, a line for each", [])]:
+    forms: dict[str, list[str]] = {"`trace -s`": ["-s"], "`trace`, a line for each": []}
+    for name, words in forms.items():
         costs = lab.race(each_tool("trace", *words, "-o", "trace.txt", "--", program, calls), 3)
         yield wall_row(f"{3 * calls:,} system calls, {name}", costs, ratio_at_most(1 / 5))
 

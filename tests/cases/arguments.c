@@ -2,7 +2,6 @@
  * arguments PORT: makes system calls whose arguments are easy to get wrong, between two calls of
  * getppid. PORT is one on which 127.0.0.1 listens.
  */
-#define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -26,7 +25,7 @@ static void constant_change(void)
 		exit(1);
 	path[1] = 'N';
 	mprotect(page, size, PROT_READ | PROT_EXEC);
-	access(path, F_OK);
+	(void)access(path, F_OK);
 }
 
 int main(int argc, char **argv)

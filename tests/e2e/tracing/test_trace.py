@@ -57,7 +57,8 @@ def test_every_call_is_counted(program):
 
 def test_a_failed_open_has_its_path_flags_and_errno(program, copies_strings):
     line = (r'(?m)^ +\d+\.\d{3} \( *\d+\.\d{3} ms\): syscalls/\d+ openat\(dfd: CWD, filename: '
-            r'"/no/such/file", flags: RDONLY\|CLOEXEC\) += -1 ENOENT \(No such file or directory\)$')
+            r'"/no/such/file", flags: RDONLY\|CLOEXEC\) += -1 ENOENT '
+            r'\(No such file or directory\)$')
     text = lines("--failure", "--", program, 10)
     assert len(re.findall(line, text)) == 300
     assert all(" = -1 E" in each for each in text.splitlines())
@@ -131,7 +132,8 @@ def test_a_literal_is_read_from_its_binary_unless_it_was_writable(tracefs, build
 
 def test_a_running_process_has_its_fds_named(tracefs):
     with open("copy", "w") as copy, support.start("cat", stdin=subprocess.PIPE, stdout=copy) as cat:
-        with support.start(support.TACHO, "trace", "-e", "write", "-o", "log", "-p", cat.pid) as run:
+        words = ["trace", "-e", "write", "-o", "log", "-p", cat.pid]
+        with support.start(support.TACHO, *words) as run:
             def is_seen():
                 os.write(cat.stdin.fileno(), b"x")
                 return os.path.exists("log") and "/copy>" in pathlib.Path("log").read_text()
@@ -213,7 +215,8 @@ def test_a_32_bit_programs_calls_get_no_wrong_names(tracefs, build):
 def test_the_commands_status_and_output_are_its_own(tracefs):
     run = support.tacho("trace", "-e", "write", "-o", "log", "--", "sh", "-c", "echo hi; exit 3",
                         status=3)
-    assert run.stdout == "hi\n" and re.search(r"write\(fd: 1<pipe:", pathlib.Path("log").read_text())
+    assert run.stdout == "hi\n"
+    assert re.search(r"write\(fd: 1<pipe:", pathlib.Path("log").read_text())
 
 
 def test_the_result_does_not_replace_the_recording(program):
@@ -228,7 +231,8 @@ def test_a_recording_without_calls_is_refused():
 
 
 def test_without_privilege_it_says_what_it_needs(user):
-    if not host.IS_ROOT or int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text()) < 2:
+    paranoid = int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    if not host.IS_ROOT or paranoid < 2:
         pytest.skip("needs a user who may not trace")
     assert "CAP_PERFMON" in user.tacho("trace", "--", "touch", "ran", status=1).stderr
     assert not pathlib.Path("ran").exists()

@@ -45,7 +45,10 @@ struct why_process {
 
 enum { WHY_MAX_PATH = 12 };
 
-/* Callers, innermost first. "?" stands for one or more that have no name. */
+/* Stands for one or more callers that have no name. */
+#define WHY_UNNAMED "?"
+
+/* Callers, innermost first. */
 struct why_path {
 	const char *names[WHY_MAX_PATH];
 	size_t length;

@@ -17,7 +17,7 @@ struct error *path_tree_add_callers(struct path_tree *tree, uint32_t node,
 	uint32_t unnamed, last = first ? stacks->frames.items[first - 1].name : NO_ID;
 	size_t end = stacks->frames.count;
 
-	TRY(interner_add_text(&stacks->names, "?", &unnamed));
+	TRY(interner_add_text(&stacks->names, WHY_UNNAMED, &unnamed));
 	while (end > first && (stacks->frames.items[end - 1].is_unnamed ||
 			       stacks->frames.items[end - 1].origin < origin))
 		end--;

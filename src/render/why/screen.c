@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/text.h"
 
 #define ARROW " <- "
 #define ELLIPSIS "..."
@@ -60,13 +61,21 @@ void screen_pad(struct screen *screen, int column)
 	output_repeat(&screen->line, ' ', column - screen_column(screen));
 }
 
+static int step_width(const char *name)
+{
+	return LENGTH(ARROW) + MIN(escape_width(name), MAX_NAME_WIDTH);
+}
+
 size_t screen_path(struct screen *screen, const char *const *names, size_t count, bool begins)
 {
 	size_t i = 0;
 
 	for (; i < count; i++) {
-		int width = LENGTH(ARROW) + MIN(escape_width(names[i]), MAX_NAME_WIDTH);
+		int width = step_width(names[i]);
 
+		/* Callers with no name are worth their room only before one that has a name. */
+		if (text_equal(names[i], WHY_UNNAMED))
+			width += i + 1 < count ? step_width(names[i + 1]) : WHY_MAX_COLUMNS;
 		if ((i || !begins) && screen_column(screen) + width > WHY_MAX_COLUMNS)
 			break;
 		output_text(&screen->line, i || !begins ? ARROW : "");

@@ -16,6 +16,7 @@ def test_the_tutorial_finds_and_fixes_the_slowdown(scratch):
     env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
     results = {command.split()[1]: run("sh", "-c", command, env=env) for command in commands}
 
+    assert re.search(r"HOT CODE.*\n.*sscanf <- parse_log <- main", results["why"].stdout)
     assert re.search(r"msec task-clock.*CPUs utilized", results["stat"].stderr)
     assert re.search(r"(?s)libc\.so.*sscanf\s+parse_log\s+main", results["report"].stdout)
     assert "parse_log" in (scratch / "before.html").read_text()

@@ -2,6 +2,7 @@ cli_sources += files(
   'annotate.c',
   'buildid_list.c',
   'common/annotation_options.c',
+  'common/busy_children.c',
   'common/capture_options.c',
   'common/capture_run.c',
   'common/capture_text.c',

@@ -116,6 +116,8 @@ const struct cli_option capture_target_options[] = {
 	{ 'C', "cpu", "CPUS", "measure everything on these CPUs, such as 0-3,8", AT(TEXT, cpus) },
 	{ 'p', "pid", "PIDS", "attach to these running processes, with all their threads",
 	  AT(TEXT, pids) },
+	{ 0, "tree", NULL, "with -p, also attach to the descendants that are already running",
+	  AT(FLAG, tree) },
 	{ 't', "tid", "TIDS", "attach to these running threads", AT(TEXT, tids) },
 	{ 'G', "cgroup", "NAMES",
 	  "measure only inside cgroups: one for each event in order, or one for all before it",
@@ -273,6 +275,10 @@ struct error *capture_options_target(struct capture_options *options, bool has_c
 				   .cgroup_sources = options->events.sources_before_cgroups,
 				   .each_cgroup = options->each_cgroup != NULL };
 	TRY(check_conflicts(options));
+	if (options->tree && !options->pids)
+		return error_hint(error_new(ERROR_USAGE, "--tree needs -p"),
+				  "a command's children are measured without it");
+	target->with_descendants = options->tree;
 	TRY(choose_kind(options, has_command, target));
 	if (options->cpus && target->kind == TARGET_CPUS)
 		TRY(parse_numbers(&target->cpus, options->cpus, "--cpu"));

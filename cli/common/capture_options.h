@@ -38,6 +38,7 @@ struct capture_options {
 	bool all_cpus;
 	const char *cpus, *pids, *tids;
 	const char *program; /* the first word of the command to launch, or NULL */
+	bool tree;
 	enum choice no_inherit;
 	bool per_thread;
 	const char *user; /* -u: in capture_user_options */
@@ -54,7 +55,7 @@ struct capture_options {
  * -e --filter --exclude-perf --pfm-events --event-tables --pmu-filter --cputype --all-{user,kernel}
  */
 extern const struct cli_option capture_event_options[];
-/* -a -C -p -t -G -i --per-thread */
+/* -a -C -p --tree -t -G -i --per-thread */
 extern const struct cli_option capture_target_options[];
 /* -u */
 extern const struct cli_option capture_user_options[];

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "capture/control/control_socket.h"
+#include "cli/common/busy_children.h"
 #include "cli/common/capture_text.h"
 #include "cli/common/command.h"
 #include "cli/common/message.h"
@@ -25,6 +26,7 @@ struct run_private {
 	const char *environment[2];
 
 	/* Of this repetition. */
+	struct busy_children children;
 	size_t switches_done;
 	bool command_has_signal; /* the terminal sent it to the command as well */
 	bool interrupted; /* by a Ctrl-C that was left to the command */
@@ -92,6 +94,7 @@ static void repetition_clear(struct capture_run *run)
 	loop_free(TAKE(run->loop));
 	launch_free(TAKE(run->launch));
 	control_socket_close(&run->own->control_socket);
+	busy_children_free(&run->own->children);
 	run->own->switches_done = 0;
 	run->own->unanswered = (struct wake){ 0 };
 	run->plan = NULL;
@@ -125,9 +128,10 @@ static struct error *watch_target(struct capture_run *run)
 {
 	AUTO_NUMBER_SET struct number_set pids = { 0 };
 	bool threads = run->target.kind == TARGET_THREADS;
+	struct target named = { run->target.kind, run->target.ids };
 
 	if (run->target.kind == TARGET_PROCESSES)
-		TRY(target_processes(&run->target, &pids));
+		TRY(target_processes(&named, &pids));
 	vector_each(id, threads ? &run->target.ids.numbers : &pids.numbers)
 		TRY(loop_watch_exit(run->loop, TAG_TARGET, *id, threads));
 	return NULL;
@@ -143,6 +147,7 @@ struct error *capture_run_prepare(struct capture_run *run)
 	TRY(loop_watch_control(run->loop, &run->own->control));
 	TRY(loop_watch_control(run->loop, &run->own->control_socket.control));
 	TRY(loop_watch_cpus(run->loop));
+	TRY(busy_children_start(&run->own->children, &run->target));
 	return watch_target(run);
 }
 
@@ -373,6 +378,7 @@ void capture_run_finish(struct capture_run *run)
 	control_socket_close(&run->own->control_socket);
 	if (run->launch && run->started)
 		command_end(run);
+	busy_children_describe(&run->own->children, &run->notes);
 	report_changes(run);
 }
 

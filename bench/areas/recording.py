@@ -123,6 +123,16 @@ def overhead(lab: Lab) -> Iterator[Row]:
     yield Row(f"{name}: both at 1 kHz", percent, time_taken(lab, stack_recorders("-F", "1000")))
 
 
+def off_cpu(lab: Lab) -> Iterator[Row]:
+    """Two processes that wake each other in turn, timed by their own clock."""
+    program: Command = [lab.build(CASES / "pingpong.c"), str(int(20_000 * lab.scale))]
+    recorded: Command = [tools()[TACHO], "record", "--off-cpu", "-o", "perf.data", *program]
+    ratios = [float(lab.run(*recorded).stdout) / float(lab.run(*program).stdout) for _ in range(7)]
+    yield Row("Time taken from a program that blocks every 20,000 rounds of a loop, by `--off-cpu`",
+              percent, {TACHO: statistics.median(ratios) - 1}, Target(high=0.1),
+              compared=False)
+
+
 def depth(lab: Lab) -> Iterator[Row]:
     """The bare timer takes the same samples with no stacks."""
     record: Command = [tools()[TACHO], "record", "-o", "perf.data", "-e", "cpu-clock", "-F", "1000"]
@@ -148,4 +158,4 @@ def feedback(lab: Lab) -> Iterator[Row]:
               counts, Target(high=600), compared=False)
 
 
-BENCHMARKS = [feedback, loss, tracepoints, attach, memory, overhead, depth]
+BENCHMARKS = [feedback, loss, tracepoints, attach, memory, overhead, off_cpu, depth]

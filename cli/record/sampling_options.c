@@ -138,7 +138,8 @@ const struct cli_option sampling_rate_options[] = {
 };
 
 const struct cli_option sampling_content_options[] = {
-	{ 0, "off-cpu", NULL, "also record the time that threads spend blocked; implies -g",
+	{ 0, "off-cpu", NULL,
+	  "also record the time that threads are blocked or wait for a CPU; implies -g",
 	  FLAG(off_cpu) },
 	{ 0, "off-cpu-thresh", "MS",
 	  "with --off-cpu, sum the waits that are shorter than this by thread and stack; by "

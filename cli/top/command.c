@@ -8,7 +8,8 @@
 #define SHORTEST_DELAY 0.01
 
 static const struct cli_option wait_options[] = {
-	{ 0, "off-cpu", NULL, "add a table of the time that threads spend blocked; implies -g",
+	{ 0, "off-cpu", NULL,
+	  "add tables of the time that threads are blocked or wait for a CPU; implies -g",
 	  AT(FLAG, sampling.options.off_cpu) },
 	{ 0 },
 };

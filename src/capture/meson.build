@@ -39,5 +39,6 @@ core_sources += files(
   'sample/sampling_parse.c',
   'sample/sampling_rings.c',
   'sample/wait_events.c',
+  'sample/wait_sparing.c',
   'sample/wait_tap.c',
 )

@@ -138,7 +138,7 @@ struct error *profiler_open(struct plan *plan, const struct profiler_options *op
 	profiler->recording = &state->live.recording;
 	profiler->fd = state->ready;
 	TRY(tracing_data_gather(&state->live.recording, options->events));
-	TRY(wait_capture_open(&state->waits, plan, &state->live));
+	TRY(wait_capture_open(&state->waits, plan, state->sampler, &state->live));
 	*result = TAKE(profiler);
 	return NULL;
 }

@@ -6,13 +6,13 @@
 #include "wire/encode.h"
 
 struct error *wait_capture_open(struct wait_capture *waits, const struct plan *plan,
-				struct live_source *live)
+				struct sampler *sampler, struct live_source *live)
 {
 	if (plan_find(plan, ROLE_OFF_CPU) == NO_ID)
 		return NULL;
 	waits->plan = plan;
 	waits->live = live;
-	TRY(wait_tap_open(&waits->tap, plan, &live->recording));
+	TRY(wait_tap_open(&waits->tap, plan, sampler, &live->recording));
 	/* Overwritten rings give their switches only long afterwards. */
 	waits->tap.is_watched = !plan->overwrites;
 	waits->look_event = wait_look_event(waits->tap.off_cpu);
@@ -25,11 +25,10 @@ struct error *wait_capture_add_stage(struct wait_capture *waits, struct session 
 		return NULL;
 	const struct planned_event *planned = &waits->plan->events.items[waits->tap.off_cpu->index];
 	struct recorded_event **events = waits->live->recording.events.items;
-	uint32_t lock_held = plan_find(waits->plan, ROLE_LOCK_HELD);
 	struct off_cpu_options options = {
 		.blocked = waits->tap.off_cpu,
 		.runnable = events[plan_find(waits->plan, ROLE_RUNNABLE)],
-		.lock_held = lock_held == NO_ID ? NULL : events[lock_held],
+		.lock_held = waits->tap.lock_held,
 		.look = &waits->look_event,
 		.threshold = planned->threshold,
 		.keeps_switches = planned->keeps_switches,

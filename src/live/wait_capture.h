@@ -19,7 +19,7 @@ struct wait_capture {
 
 /* Once the live recording has its events and tracing data, and before the drain starts. */
 MUST_CHECK struct error *wait_capture_open(struct wait_capture *waits, const struct plan *plan,
-					   struct live_source *live);
+					   struct sampler *sampler, struct live_source *live);
 MUST_CHECK struct error *wait_capture_add_stage(struct wait_capture *waits,
 						struct session *session);
 /* Once the drain has started. */

@@ -205,8 +205,7 @@ static void *watcher_run(void *argument)
 {
 	struct wait_watcher *watcher = argument;
 	struct pollfd stop = { watcher->stop, POLLIN };
-	uint64_t shortest = watcher->options.tap->off_cpu->attr.exclude_kernel ? ROUND_FOR_STACKS :
-										 ROUND_FOR_FACTS;
+	const struct wait_tap *tap = watcher->options.tap;
 
 	thread_raise_priority();
 	while (!stop.revents) {
@@ -214,6 +213,9 @@ static void *watcher_run(void *argument)
 
 		round_run(watcher, false);
 		used = clock_read(CLOCK_THREAD_CPUTIME_ID) - used;
+		bool is_sampled =
+			!tap->off_cpu->attr.exclude_kernel && !tap->sparing.windows_spared;
+		uint64_t shortest = is_sampled ? ROUND_FOR_FACTS : ROUND_FOR_STACKS;
 		uint64_t quiet = plan_now(watcher->options.plan) - watcher->switched_at;
 		struct timespec rest = time_to_timespec(
 			MAX(MIN(MAX(quiet / 16, REST_FACTOR * used), LONGEST_ROUND), shortest));

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "kernel/cgroup.h"
+#include "wire/wait.h"
 
 static struct event_attr attr_for(const struct plan *plan, const struct event *event)
 {
@@ -111,6 +112,8 @@ bool planned_event_is_named(const struct planned_event *planned, const char *nam
 {
 	const struct event *event = planned->event;
 
+	if (name && (event->role == ROLE_RUNNABLE || event->role == ROLE_LOCK_HELD))
+		return text_equal(name, OFF_CPU_EVENT_NAME);
 	return !name || text_equal(name, planned->name) || text_equal(name, event->name) ||
 	       (event->merged_name && text_equal(name, event->merged_name));
 }

@@ -290,7 +290,8 @@ void coverage_add(struct coverage *coverage, const struct record *record,
 	if (record->type == PERF_RECORD_SWITCH) {
 		if (planned->covers_cpu_time)
 			switch_add(coverage, record, &sample_id, origin->cpu);
-		if (!planned->keeps_switches && planned->event->role != ROLE_OFF_CPU)
+		if (!planned->keeps_switches && planned->event->role != ROLE_OFF_CPU &&
+		    planned->event->role != ROLE_LOCK_HELD)
 			return;
 	} else if (target_has_tasks(coverage->plan->target)) {
 		sideband_add(coverage, record, &sample_id, origin);

@@ -213,6 +213,8 @@ uint64_t drain_pass(struct drain *drain)
 	rings_merge(drain);
 	uint64_t wait = coverage_advance(&drain->coverage, time) ?: UINT64_MAX;
 	uint64_t prompt = prompt_wait(drain, time);
+	if (drain->options.waits)
+		wait_sparing_advance(&drain->options.waits->sparing, time);
 	overwrite_trim(&drain->overwrite);
 	if (queue_backlog(drain->options.queue) < drain->backpressure.limit)
 		backpressure_report_drops(&drain->backpressure);
@@ -269,6 +271,8 @@ struct error *drain_switch(struct drain *drain, const char *name, bool on)
 	if (!on)
 		rings_merge(drain);
 	coverage_switch(&drain->coverage, name, on, time);
+	if (drain->options.waits)
+		wait_sparing_follow(&drain->options.waits->sparing, name, on);
 	pthread_mutex_unlock(&drain->lock);
 	return error;
 }
@@ -414,6 +418,8 @@ struct error *drain_stop(struct drain *drain, uint64_t command_time)
 	pthread_mutex_lock(&drain->lock);
 	uint64_t time = plan_now(drain->options.plan);
 	struct error *error = sampler_stop(drain->options.sampler);
+	if (drain->options.waits)
+		wait_sparing_follow(&drain->options.waits->sparing, NULL, false);
 	rings_merge(drain);
 	coverage_finish(&drain->coverage, time, command_time);
 	pthread_mutex_unlock(&drain->lock);

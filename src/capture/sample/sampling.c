@@ -362,7 +362,7 @@ static struct error *off_cpu_configure(const struct configuration *configuration
 	planned->keeps_switches = configuration->options->switch_events;
 	planned->threshold = (uint64_t)configuration->options->off_cpu_threshold_ms * MILLISECOND;
 	attr->sample_period = 1;
-	attr->context_switch = true;
+	attr->context_switch = plan_find(configuration->plan, ROLE_LOCK_HELD) == NO_ID;
 	attr->write_backward = configuration->plan->overwrites;
 	attr->exclude_callchain_kernel =
 		attr->exclude_kernel || configuration->limits.user_space_only;
@@ -390,6 +390,8 @@ static struct error *lock_held_configure(const struct sampling_options *options,
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	attr->sample_regs_user = arch_unwind_registers(ARCH_HOST);
 	attr->exclude_callchain_kernel = true;
+	/* The other two events are not always on: see wait_sparing.h. */
+	attr->context_switch = true;
 	attr->exclude_kernel = attr->exclude_user = false;
 	return call_graph_configure(options, call_graph_of_waits(options), attr);
 }

@@ -7,14 +7,18 @@
 /* A watcher that is held up in /proc misses the switches past this many. */
 enum { MAX_SWITCHES = 1 << 18 };
 
-struct error *wait_tap_open(struct wait_tap *tap, const struct plan *plan,
+struct error *wait_tap_open(struct wait_tap *tap, const struct plan *plan, struct sampler *sampler,
 			    const struct recording *recording)
 {
 	const struct recorded_event *runnable =
 		recording->events.items[plan_find(plan, ROLE_RUNNABLE)];
+	uint32_t lock_held = plan_find(plan, ROLE_LOCK_HELD);
 
 	*tap = (struct wait_tap){ recording->events.items[plan_find(plan, ROLE_OFF_CPU)],
-				  .lock = PTHREAD_MUTEX_INITIALIZER };
+				  .lock_held = lock_held == NO_ID ?
+						       NULL :
+						       recording->events.items[lock_held],
+				  .sparing = { plan, sampler }, .lock = PTHREAD_MUTEX_INITIALIZER };
 	if (runnable->attr.type != PERF_TYPE_TRACEPOINT)
 		return NULL;
 	tap->waking = runnable;
@@ -83,7 +87,13 @@ bool wait_tap_take(struct wait_tap *tap, struct backpressure *backpressure,
 		waking_add(tap, backpressure, record);
 		return true;
 	}
-	if (record->type == PERF_RECORD_EXIT || (is_switch && origin->event == tap->off_cpu))
+	tap->sparing.releases +=
+		record->type == PERF_RECORD_SAMPLE && origin->event == tap->lock_held;
+	is_switch &= origin->event == (tap->lock_held ?: tap->off_cpu);
+	if (is_switch && sample_id->tid > 0)
+		wait_sparing_see_switch(&tap->sparing, sample_id->tid, sample_id->time,
+					change_of(record) == THREAD_RUNS);
+	if (is_switch || record->type == PERF_RECORD_EXIT)
 		wait_tap_add(tap, (struct thread_switch){ sample_id->pid, sample_id->tid,
 							  sample_id->time, change_of(record) });
 	return false;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "capture/sample/backpressure.h"
+#include "capture/sample/wait_sparing.h"
 #include "wire/tracepoint.h"
 
 enum thread_change { THREAD_RUNS, THREAD_BLOCKS, THREAD_IS_PREEMPTED, THREAD_EXITS };
@@ -22,6 +23,8 @@ struct wait_tap {
 	const struct recorded_event *off_cpu, *waking; /* `waking` may be NULL */
 	struct tracepoint format; /* of `waking` */
 	const struct tracepoint_field *woken;
+	const struct recorded_event *lock_held; /* or NULL */
+	struct wait_sparing sparing;
 	bool is_watched; /* set before the drain starts */
 
 	pthread_mutex_t lock; /* guards `switches` */
@@ -30,7 +33,7 @@ struct wait_tap {
 
 /* Before the drain starts, once the recording has its tracing data. Free it even after an error. */
 MUST_CHECK struct error *wait_tap_open(struct wait_tap *tap, const struct plan *plan,
-				       const struct recording *recording);
+				       struct sampler *sampler, const struct recording *recording);
 /* The drain's, for each record. True if the tap has taken the record's place in the queue. */
 bool wait_tap_take(struct wait_tap *tap, struct backpressure *backpressure,
 		   const struct record *record, const struct sample_id *sample_id);

@@ -429,8 +429,12 @@ static void off_cpu_describe(const struct stage *stage, struct notes *notes)
 	double percent = 100.0 / (double)MAX(off_cpu->blocked_time, 1);
 	bool is_sampled = !off_cpu->options.blocked->attr.exclude_kernel;
 
-	if (off_cpu->time_uncaught > off_cpu->blocked_time / 20 && !is_sampled)
-		notes_add(notes, "record as root, or set kernel.perf_event_paranoid to 1",
+	if (off_cpu->time_uncaught > off_cpu->blocked_time / 20)
+		notes_add(notes,
+			  is_sampled ?
+				  "threads that switch this often are sampled for a tenth of the "
+				  "time: the short waits that have stacks are typical of the rest" :
+				  "record as root, or set kernel.perf_event_paranoid to 1",
 			  "%.0f%% of the blocked time is in waits that were too short to catch: "
 			  "their times are whole, but they have no stacks",
 			  percent * (double)off_cpu->time_uncaught);

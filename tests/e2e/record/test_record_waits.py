@@ -215,7 +215,7 @@ def test_tree_includes_the_children_that_exist(build):
         child = int(parent.stdout.readline())
         try:
             print("spin 1000000", file=parent.stdin, flush=True)
-            words = "record", "-e", "cpu-clock", "-g", "-o", "perf.data", "-p", parent.pid
+            words = "record", "--off-cpu", "-o", "perf.data", "-p", parent.pid
             assert "--tree" in support.tacho(*words, "sleep", 1).stderr
             assert not under(samples(), "spinning", "cpu-clock")
             assert "--tree" not in support.tacho(*words, "--tree", "sleep", 0.5).stderr
@@ -223,3 +223,15 @@ def test_tree_includes_the_children_that_exist(build):
         finally:
             os.kill(child, 9)
     assert "--tree needs -p" in support.tacho("record", "--tree", "true", status=None).stderr
+
+
+@pytest.mark.root
+def test_threads_that_do_little_but_switch_are_spared_most_samples(build):
+    record(support, "--off-cpu-thresh", 10, "nice", "-n", -20, "chrt", "-b", 0, "taskset", "-c",
+           min(os.sched_getaffinity(0)), build("pingpong.c", "-DROUND=100"), 30000)
+    found = [each for each in samples() if each.event == BLOCKED]
+    sampled, spared, every = (sum(int(each.facts.get("count", 1)) for each in part) for part in (
+        under(found, "relay"), under(found, "[too short to catch]"), found))
+    assert every == pytest.approx(60000, rel=0.02)
+    assert spared > sampled > 100
+    assert {each.kind for each in under(found, "relay")} >= {"pipe"}

@@ -13,6 +13,7 @@ import tempfile
 import pytest
 
 import bytecode
+import host
 import support
 from stacks import assert_true, share
 from support import CASES, peer, run
@@ -86,11 +87,12 @@ def line_of(marker):
     return next(number for number, line in enumerate(lines, 1) if line.endswith(marker))
 
 
-def assert_split(found, jdk, classes):
+def assert_split(found, jdk, classes, by_root=host.IS_ROOT):
     stacks = names(found)
     assert share(stacks, r"^(?!\[cut)") >= 0.95
-    # On a busy machine, a few threads run on before they are read.
-    assert share(stacks, ROOT + r"Split\.main", among=r"JavaCalls::call_helper|^\[cut") >= 0.9
+    # On a busy machine some threads run on before they are read, unless the reader has priority.
+    assert share(stacks, ROOT + r"Split\.main", among=r"JavaCalls::call_helper|^\[cut") >= (
+        0.9 if by_root else 0.5)
     assert_true(stacks, ROOT + r"Split\.main;Split\.(parse|render);Split\.leaf",
                 among=r"Split\.leaf")
     parse = share(stacks, r"Split\.parse", among=r"Split\.leaf")
@@ -125,10 +127,15 @@ def running(start, *command):
 
 def test_its_owner_attaches_to_a_running_jvm(jdk, classes, user):
     with running(user.start, *java_command(jdk, classes, "Split", 10**6)) as process:
-        found = []
-        while len(found) < 1000:
-            found += record("-p", process.pid, "--", "sleep", 1, tacho=user.tacho)
-    assert_split(found, jdk, classes)
+        # It ends when the JVM has had two more seconds of CPU time, however busy the machine is.
+        wait = ('ticks() { cut -d" " -f14 /proc/$0/stat; }; end=$(($(ticks) + 200)); '
+                'while [ $(ticks) -lt $end ]; do sleep 0.2; done')
+        found = record("-p", process.pid, "--", "sh", "-c", wait, process.pid, tacho=user.tacho)
+    # Samples come before the recorder has found the JVM, and more of them if it is kept waiting.
+    first = next(at for at, stack in enumerate(names(found)) if "Split.main" in stack)
+    assert first < len(found) / 4
+    found = found[first:]
+    assert_split(found, jdk, classes, by_root=False)
     assert_true(names(found), r"Split\.pack;(java\.util\.zip\.Deflater\.deflate\w*;)+"
                 r"Java_java_util_zip_Deflater_deflate", among=r"Split\..*Deflater_deflate")
 

@@ -50,6 +50,7 @@ static struct error *settings_fill(struct record_settings *settings, const struc
 	struct sampling_options *sampling = &settings->sampling.options;
 
 	settings->capture.pids = options->pids;
+	settings->capture.tree = capture->needs_waits && options->pids;
 	settings->capture.all_cpus = options->all_cpus;
 	sampling->off_cpu = capture->needs_waits;
 	sampling->cpu = capture->needs_cpus;

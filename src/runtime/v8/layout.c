@@ -71,13 +71,18 @@ static const struct constant {
 
 #define CONSTANT_PREFIX "v8dbg_"
 
-static int32_t int_at(struct object *object, uint64_t address)
+static struct bytes bytes_at(struct object *object, uint64_t address, size_t size)
 {
 	uint64_t offset;
+
+	return object_offset_of(object, address, &offset) ? object_code(object, offset, size) :
+							    (struct bytes){ 0 };
+}
+
+static int32_t int_at(struct object *object, uint64_t address)
+{
 	int32_t value = 0;
-	struct bytes bytes = address && object_offset_of(object, address, &offset) ?
-				     object_code(object, offset, sizeof(value)) :
-				     (struct bytes){ 0 };
+	struct bytes bytes = bytes_at(object, address, sizeof(value));
 
 	if (bytes.size == sizeof(value))
 		memcpy(&value, bytes.data, sizeof(value));
@@ -149,35 +154,31 @@ static bool bytecode_sizes_take(struct v8_layout *layout, struct bytes table)
 	return true;
 }
 
-static bool bytecode_sizes_search(struct v8_layout *layout, struct object *object, uint64_t start,
-				  uint64_t end)
+/* The search goes back from the end of the read-only data, which comes before the unwind tables. */
+static void bytecode_sizes_load(struct v8_layout *layout, struct object *object)
 {
-	enum { PART = 16 << 10 };
-	const size_t known = sizeof(row_starts[0]);
+	enum { PART = 16 << 10, MAX_DATA_SIZE = 128 << 20 };
+	const size_t known = sizeof(row_starts[0]), size = sizeof(layout->bytecode_sizes);
+	uint64_t address, end;
 
-	for (uint64_t offset = start; offset < end; offset += PART) {
-		struct bytes part = object_code(object, offset, PART + known);
+	if (object_find_export(object, "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE",
+			       &address)) {
+		bytecode_sizes_take(layout, bytes_at(object, address, size));
+		return;
+	}
+	end = object_unwind_data(object).eh_frame_hdr.address;
+	for (address = end - PART; address < end && end - address < MAX_DATA_SIZE;
+	     address -= PART) {
+		struct bytes part = bytes_at(object, address, PART + known);
 		const uint8_t *found =
 			part.size ? memmem(part.data, part.size, row_starts[0], known) : NULL;
 
 		if (found &&
-		    bytecode_sizes_take(layout,
-					object_code(object, offset + (uint64_t)(found - part.data),
-						    sizeof(layout->bytecode_sizes))))
-			return true;
+		    bytecode_sizes_take(
+			    layout,
+			    bytes_at(object, address + (uint64_t)(found - part.data), size)))
+			return;
 	}
-	return false;
-}
-
-/* Linkers put the read-only data after the code, or before it. */
-static void bytecode_sizes_load(struct v8_layout *layout, struct object *object)
-{
-	enum { MAX_DATA_SIZE = 128 << 20 };
-	struct object_unwind_data data = object_unwind_data(object);
-	uint64_t code_end = data.code_offset + data.code_size;
-
-	if (!bytecode_sizes_search(layout, object, code_end, code_end + MAX_DATA_SIZE))
-		bytecode_sizes_search(layout, object, 0, MIN(data.code_offset, MAX_DATA_SIZE));
 }
 
 bool v8_layout_load(struct v8_layout *layout, struct object *object, char problem[V8_PROBLEM_SIZE])

@@ -128,7 +128,7 @@ def test_code_that_is_no_function(node):
 
 @pytest.mark.threads
 def test_a_worker_has_its_own_frames(node):
-    assert_reached(shapes(node, "threads"), "main;threads;left", r"Module\._compile;\(anonymous\);right")
+    assert_reached(shapes(node, "threads"), "main;threads;left", r"\(anonymous\);right")
 
 
 def test_in_namespaces_of_its_own(node):

@@ -1,4 +1,5 @@
 // node shapes.js SHAPE...: reaches spin() in each of the ways that the functions below are named for.
+/* global WebAssembly, globalThis */
 const fs = require("fs");
 const vm = require("vm");
 const { Worker, isMainThread } = require("worker_threads");

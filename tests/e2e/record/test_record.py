@@ -80,7 +80,8 @@ def test_the_default_event_and_rates():
     plain = support.tacho("evlist", "-F").stdout
     record("-g", "true")
     assert 3500 < int(re.search(r"sample_freq=(\d+)", plain)[1]) < 4600
-    assert 880 < int(re.search(r"sample_freq=(\d+)", support.tacho("evlist", "-F").stdout)[1]) < 1150
+    frequency = re.search(r"sample_freq=(\d+)", support.tacho("evlist", "-F").stdout)[1]
+    assert 880 < int(frequency) < 1150
     if host.has_hardware_pmu():
         assert "cycles" in plain
     else:

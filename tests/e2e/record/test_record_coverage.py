@@ -32,7 +32,8 @@ def unsampled_by_thread():
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("launcher", [(), ("sh", "-c", '"$@"; true', "sh")], ids=["direct", "child"])
+@pytest.mark.parametrize("launcher", [(), ("sh", "-c", '"$@"; true', "sh")],
+                         ids=["direct", "child"])
 @pytest.mark.parametrize("words", [("600",), ("300", "alone"), ("1700",)], ids="-".join)
 def test_threads_shorter_than_a_period_get_their_share(build, launcher, words):
     cpu_time = int(record(*CLOCK, "-g", "--", *launcher, build("brief.c"), *words).stdout)

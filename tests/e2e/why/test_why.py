@@ -1,0 +1,175 @@
+"""`tacho why` on real programs, as root and as their owner."""
+import json
+import os
+import pathlib
+import re
+import shutil
+
+import pytest
+
+import host
+import support
+from recording import wait_until
+from why import answer, check_screen, only, part, screen
+
+
+@pytest.fixture(params=["root", "owner"])
+def who(request):
+    """What runs the program and tacho: it has run(), start() and tacho()."""
+    if request.param == "owner":
+        return request.getfixturevalue("user")
+    host.need_root()
+    return support
+
+
+def launched(who, *command):
+    """The answer, the screen of the same recording, and what the program printed."""
+    printed = who.tacho("why", "--json", "-o", "why.json", "--keep", "perf.data", "--", *command)
+    return json.loads(pathlib.Path("why.json").read_text()), screen(tacho=who.tacho), printed.stdout
+
+
+def test_waits_are_named_counted_and_timed(build, who):
+    found, text, _ = launched(who, build("waits.c"))
+    database = only(found["waits"], function="wait_db", kind="sleep")
+    lock = only(found["waits"], function="wait_lock", kind="lock")
+    assert database["count"] == 10 and database["total_ms"] >= 595
+    # A busy machine can make any one timer late, but not most of them.
+    assert database["p50_ms"] == pytest.approx(60, rel=0.05)
+    assert database["p50_ms"] <= database["p99_ms"] <= database["max_ms"]
+    assert lock["count"] == 1 and lock["total_ms"] >= 295
+    main = next(thread for thread in found["threads"] if thread["pid"] == thread["tid"])
+    assert database["total_ms"] + lock["total_ms"] <= main["blocked_ms"] + 0.001
+    assert found["hot"][0]["function"] == "compute" and "<- _start" not in text
+    assert "compute <- main" in part(text, "HOT CODE")
+    assert only(found["locks"], name="lock")["waiters"] == ["wait_lock"]
+
+
+def test_time_waiting_for_a_cpu_is_each_threads_own(build, who):
+    found, text, printed = launched(who, build("crowded.c"))
+    assert len(printed.splitlines()) == 3
+    for name, ran, waited in map(str.split, printed.splitlines()):
+        thread = only(found["threads"], name=name)
+        assert thread["running_ms"] == pytest.approx(float(ran), rel=0.1)
+        # The thread's own clock misses the wait before its first instruction.
+        assert thread["runnable_ms"] == pytest.approx(float(waited), rel=0.1, abs=60)
+    assert "crowd-* (work) x3" in text
+    sees_kernel = who is support or host.paranoid_level() < 2
+    assert ("kernel" in part(text, "WALL TIME")) == sees_kernel
+
+
+@pytest.mark.parametrize("flags", [(), ("-static",)])
+def test_a_convoy_has_its_lock_waiters_and_holder(build, who, flags):
+    found, text, printed = launched(who, build("convoy.c", *flags))
+    lock = found["locks"][0]
+    assert lock["name"] == "table_lock" and lock["waiters"][0] == "lookup"
+    # The program's clock also runs while a thread that was woken waits for a CPU.
+    runnable = sum(thread["runnable_ms"] for thread in found["threads"])
+    assert 0.9 * float(printed) - runnable <= lock["wait_ms"] <= 1.1 * float(printed)
+    if who is support:
+        assert lock["holders"][0] == "rebuild"
+    assert only(found["waits"], function="idle", kind="condition")["count"] == 1
+    assert all("idle" not in lock["waiters"] for lock in found["locks"]) and "deadlock" not in text
+    assert "Idle throughout: 1 thread, in idle (condition)" in text
+
+
+def await_deadlock(pid):
+    def is_stuck():
+        calls = [path.read_text() for path in pathlib.Path(f"/proc/{pid}/task").glob("*/syscall")]
+        # FUTEX_WAIT_PRIVATE on a mutex that has waiters.
+        return len(calls) == 2 and all(call.split()[2:4] == ["0x80", "0x2"] for call in calls)
+    wait_until(is_stuck)
+
+
+def test_a_deadlock_is_found_after_it_began(build, who):
+    with who.start(build("stuck.c")) as target:
+        await_deadlock(target.pid)
+        text = screen("--keep", "perf.data", "-p", target.pid, "sleep", 0.3, tacho=who.tacho)
+    assert "A deadlock of 2 threads" in text
+    for waiter, lock, holder in ("main", "b", "worker"), ("worker", "a", "main"):
+        assert re.search(rf"\({waiter}\) has waited .* for {lock}, held by .*\({holder}\)\n"
+                         rf".*mutex_lock.* <- {waiter}", text)
+    locks = answer(tacho=who.tacho)["locks"]
+    assert {lock["name"]: (lock["waiters"], lock["holders"]) for lock in locks} == {
+        "a": (["worker"], ["main"]), "b": (["main"], ["worker"])}
+
+
+def test_a_locks_name_outlasts_its_binary(build):
+    shutil.copy(build("waits.c", "-DDB_WAIT=1"), "gone")
+    support.tacho("record", "--off-cpu", "-o", "perf.data", "./gone")
+    os.remove("gone")
+    assert answer()["locks"][0]["name"] == "lock"
+
+
+def test_a_lock_in_no_variable_is_its_address(build):
+    lock = answer(build("waits.c", "-DDB_WAIT=1", "-s"))["locks"][0]
+    assert lock["name"] is None and int(lock["address"], 16) > 0
+
+
+def test_children_that_exist_are_included(who):
+    with who.start("sh", "-c", "sleep 100 & echo $!; wait") as shell:
+        child = int(shell.stdout.readline())
+        threads = answer("-p", shell.pid, "sleep", 0.1, tacho=who.tacho)["threads"]
+    assert {thread["pid"] for thread in threads} == {shell.pid, child}
+
+
+def test_a_script_has_its_longest_processes():
+    pathlib.Path("job.sh").write_text("sleep 0.5\n/bin/true\n")
+    text = screen("sh", "job.sh")
+    assert re.search(r"The longest processes.*\n.* pid \d+ +sleep\n", text)
+
+
+@pytest.mark.parametrize("kept", [[], ["--keep", "it's kept.data"]])
+def test_each_part_ends_with_a_command_that_works(build, kept):
+    shutil.copy(build("waits.c", "-DDB_WAIT=1"), "waits")
+    text = screen(*kept, "./waits")
+    assert set(os.listdir()) == {"waits", *kept[1:]}
+    shown = []
+    for heading in "WALL TIME", "HOT CODE", "WAITS", "LOCKS":
+        command = part(text, heading).split("  More: ")[1]
+        result = support.run("bash", "-o", "pipefail", "-c", command,
+                             env={**os.environ, "PATH": f"{support.BUILD}:{os.environ['PATH']}"})
+        page = re.search(r"\w+\.html", command)
+        shown.append(pathlib.Path(page[0]).read_text() if page else result.stdout)
+    assert ":waits" in shown[0] and "compute" in shown[1] and "wait_db" in shown[2]
+    assert "wait_lock" in shown[3] or '"hold"' in shown[3]
+
+
+def test_the_programs_output_status_and_arguments_stay_its_own():
+    command = ["sh", "-c", "echo printed; exit 7", "hunter2"]
+    result = support.tacho("why", "-o", "why.txt", "--", *command, status=7)
+    assert result.stdout == "printed\n"
+    assert "hunter2" not in check_screen(pathlib.Path("why.txt").read_text())
+    result = support.tacho("why", "--json", "--", *command, status=7)
+    assert json.loads(result.stdout)["threads"] and "printed" in result.stderr
+
+
+PROGRAMS = {
+    "naps.py": "import threading\ndef await_reply():\n    threading.Event().wait(0.1)\n"
+               "for _ in range(5):\n    await_reply()\n",
+    "naps.cpp": "#include <thread>\n__attribute__((noinline)) void await_reply()\n"
+                "{ std::this_thread::sleep_for(std::chrono::milliseconds(500)); }\n"
+                "int main() { std::thread(await_reply).join(); }\n",
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_wait_is_named_outside_the_standard_library(name):
+    pathlib.Path(name).write_text(PROGRAMS[name])
+    command = [support.peer("python3"), name]
+    if name.endswith(".cpp"):
+        support.run("g++", "-O2", "-g", "-pthread", "-o", "naps", name)
+        command = ["./naps"]
+    assert sum(wait["total_ms"] for wait in answer(*command)["waits"]
+               if wait["function"] == "await_reply") >= 400
+
+
+@pytest.mark.parametrize("path", sorted(support.ROOT.glob("tests/recordings/*/*-stacks.data")),
+                         ids=lambda path: path.name)
+def test_an_old_recording_has_its_hot_code(path):
+    text = screen("-f", "-i", path)
+    assert re.search(r"% +\w+ <- ", part(text, "HOT CODE")) and "LOCKS: missing" in text
+
+
+def test_a_recording_of_perf_has_its_hot_code(build, each_perf):
+    each_perf("record", "-e", "cpu-clock", "-o", "perf.data", build("waits.c", "-DDB_WAIT=1"))
+    assert answer()["hot"][0]["function"] == "compute" and "WAITS: missing" in screen()

@@ -90,18 +90,6 @@ static void diff_free(struct diff *diff)
 	}
 }
 
-/* As in perf, the files that are not named are the last two recordings. */
-static struct error *files_choose(const struct operands *operands, const char *files[SIDE_COUNT])
-{
-	if (operands->count > SIDE_COUNT)
-		return error_new(ERROR_USAGE, "two recordings can be compared, not %d",
-				 operands->count);
-	files[SIDE_BEFORE] = operands->count == SIDE_COUNT ? operands->words[0] : "perf.data.old";
-	files[SIDE_AFTER] =
-		operands->count > 0 ? operands->words[operands->count - 1] : "perf.data";
-	return NULL;
-}
-
 static void emptiness_note(const struct session *session, enum side side, struct notes *notes)
 {
 	const char *seeming = side == SIDE_BEFORE ? "new" : "gone";
@@ -183,15 +171,10 @@ static struct error *diff_show(const struct diff *diff, struct diff_settings *se
 	return pager_close(&pager, error);
 }
 
-static struct error *diff_run(void *data, struct invocation *invocation)
+static struct error *pair_compare(struct diff_settings *settings)
 {
-	struct diff_settings *settings = data;
 	CLEANUP(diff_free) struct diff diff = { 0 };
 
-	if (settings->json && settings->style.separator)
-		return error_new(ERROR_USAGE, "--json cannot be combined with -t");
-	TRY(separator_check(settings->style.separator));
-	TRY(files_choose(&invocation->operands, settings->style.files));
 	TRY(side_read(&diff, settings, SIDE_BEFORE));
 	TRY(side_read(&diff, settings, SIDE_AFTER));
 	TRY(comparison_make(&diff.comparison, diff.profiles, settings->group_keys, &diff.notes));
@@ -201,13 +184,32 @@ static struct error *diff_run(void *data, struct invocation *invocation)
 			   input_damage(diff.inputs[SIDE_AFTER]));
 }
 
+static struct error *diff_run(void *data, struct invocation *invocation)
+{
+	struct diff_settings *settings = data;
+	const char **files = settings->style.files;
+	struct operands operands = invocation->operands;
+	int next = operands.count > 1;
+
+	if (settings->json && settings->style.separator)
+		return error_new(ERROR_USAGE, "--json cannot be combined with -t");
+	TRY(separator_check(settings->style.separator));
+	files[SIDE_BEFORE] = next ? operands.words[0] : "perf.data.old";
+	do {
+		files[SIDE_AFTER] = operands.count ? operands.words[next] : "perf.data";
+		TRY(pair_compare(settings));
+	} while (++next < operands.count);
+	return NULL;
+}
+
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "rank functions by how much they changed between two recordings",
-	.usage = "[OPTIONS] [[BEFORE] AFTER]",
+	.usage = "[OPTIONS] [[BEFORE] AFTER...]",
 	.description =
 		"Compares the time, or whatever the event counts, that each function took by "
-		"itself in two recordings: by default perf.data.old and perf.data. The amounts are "
+		"itself in two recordings: by default perf.data.old and perf.data. Each further "
+		"recording is compared with the first, in a table of its own. The amounts are "
 		"absolute, so a function that did not change does not seem to because another did. "
 		"A change that sampling alone could explain is marked as noise, and so is a change "
 		"in waits that is within their own spread.\n\n"

@@ -3,8 +3,9 @@
 
 #include "base/text.h"
 #include "cli/common/message.h"
+#include "cli/common/signals.h"
 #include "cli/help.h"
-#include "version.h"
+#include "cli/identity.h"
 
 enum { MAX_TABLES = 16 };
 
@@ -19,16 +20,10 @@ static struct error *print_help(const struct command *command)
 	return output_flush(&output);
 }
 
-static struct error *print_version(void)
-{
-	AUTO_OUTPUT struct output output = output_to(STDOUT_FILENO, "stdout");
-
-	output_text(&output, "tacho version " TACHO_VERSION "\n");
-	return output_flush(&output);
-}
-
 static struct error *command_unknown(const char *name)
 {
+	TRY(identity_refuse(name));
+
 	struct error *error = error_new(ERROR_USAGE, "'%s' is not a tacho command", name);
 	struct nearest nearest = { .typed = name };
 
@@ -149,16 +144,26 @@ static struct error *command_run(const struct command *command, char **argv,
 
 static struct error *dispatch(char **words, struct invocation *invocation)
 {
-	/* The environment carries this to the pager, and to any tacho that this one launches. */
-	for (; *words && text_equal(*words, "--no-pager"); words++)
-		setenv("TACHO_PAGER", "cat", true);
+	/* The environment carries these to the pager, and to any tacho that this one launches. */
+	for (; *words; words++) {
+		if (text_equal(*words, "--no-pager"))
+			setenv("TACHO_PAGER", "cat", true);
+		else if (text_equal(*words, "--buildid-dir") && words[1])
+			setenv("PERF_BUILDID_DIR", *++words, true);
+		else if (text_after(*words, "--buildid-dir="))
+			setenv("PERF_BUILDID_DIR", strchr(*words, '=') + 1, true);
+		else
+			break;
+	}
 	if (!*words) {
 		invocation->status = EXIT_USAGE;
 		return print_help(NULL);
 	}
-	if (text_equal(*words, "version") || text_equal(*words, "--version") ||
-	    text_equal(*words, "-v"))
-		return print_version();
+	if (text_equal(*words, "--version") || text_equal(*words, "-v"))
+		return command_run(command_find("version"), words, invocation);
+	if (text_equal(*words, "-vv"))
+		return command_run(command_find("version"),
+				   (char *[]){ "version", "--build-options", NULL }, invocation);
 	bool help = text_equal(*words, "help") || text_equal(*words, "--help") ||
 		    text_equal(*words, "-h");
 	if (help && !*++words)
@@ -204,5 +209,7 @@ int main(int argc, char **argv)
 	if (error && invocation.status == EXIT_OK)
 		invocation.status = status_of_error(error);
 	message_error(error);
+	if (invocation.signal)
+		signals_die_by(invocation.signal);
 	return invocation.status;
 }

@@ -23,6 +23,7 @@ struct invocation {
 	 * 0 and the command gives an error, the error's kind decides.
 	 */
 	int status;
+	int signal; /* unless 0, tacho ends by it, so that the shell which ran it stops too */
 };
 
 /*

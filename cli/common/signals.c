@@ -76,3 +76,14 @@ int signals_next(const struct signals *signals, uint64_t deadline)
 		return 0;
 	return (int)information.ssi_signo;
 }
+
+void signals_die_by(int number)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	signal(number, SIG_DFL);
+	raise(number);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+}

@@ -20,6 +20,9 @@ int signals_watch_ending(void);
 /* Waits for the next one until `deadline`, by clock_now(). 0 if none came. */
 int signals_next(const struct signals *signals, uint64_t deadline);
 
+/* Ends this process by the signal's default action. */
+void signals_die_by(int signal);
+
 static inline bool signal_ends_run(int signal)
 {
 	return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;

@@ -83,8 +83,8 @@ const struct cli_option record_other_options[] = {
 	{ 0, "affinity", "MODE", "one pass merges the rings of all CPUs", IGNORED },
 	{ 0, "mmap-flush", "SIZE", "writes are gathered whatever the rings hold", IGNORED },
 
-	{ 0, "threads", "SPEC", "tacho writes one file; -m gives larger rings", REFUSED,
-	  VALUE_OPTIONAL },
+	{ 0, "threads", "SPEC", "tacho writes one file, and unwinds on every CPU anyway",
+	  .type = OPTION_IGNORED, VALUE_OPTIONAL },
 	{ 0, "switch-output-event", "EVENT", "use --switch-output, and send SIGUSR2", REFUSED },
 	{ 'S', "snapshot", "OPTIONS",
 	  "tacho records no hardware traces; --overwrite takes snapshots of samples", REFUSED,

@@ -9,6 +9,7 @@
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
 #include "cli/common/signals.h"
+#include "cli/identity.h"
 #include "cli/record/record.h"
 #include "kernel/permissions.h"
 #include "recorder/recorder.h"
@@ -24,6 +25,7 @@ struct record_job {
 	struct plan plan;
 	int interrupt; /* lets a signal end a wait for the reader of a pipe */
 	struct recorder *recorder;
+	uint64_t wakes;
 };
 
 static void record_job_free(struct record_job *job)
@@ -79,7 +81,7 @@ static void file_report(const char *verb, const struct stored_file *file, bool i
 
 	if (is_compressed)
 		output_format(&saving, ", compressed from %.3f MB", megabytes(file->plain_size));
-	message_line("[ tacho record: %s %.3f MB %s (%" PRIu64 " samples)%s ]", verb,
+	message_line("[ %s record: %s %.3f MB %s (%" PRIu64 " samples)%s ]", identity_name(), verb,
 		     megabytes(file->size), file->path, file->samples, output_string(&saving));
 }
 
@@ -184,6 +186,7 @@ static struct error *wake_handle(struct record_job *job, const struct wake *wake
 
 	switch (wake->kind) {
 	case WAKE_READABLE:
+		job->wakes++;
 		return recorder_work(job->recorder);
 	case WAKE_CPU:
 		return profiler_follow_cpu(recorder_profiler(job->recorder), wake->cpu,
@@ -230,6 +233,9 @@ static struct error *job_finish(struct record_job *job, struct error *error)
 	error = error_first(error, recorder_finish(job->recorder, &file, &quality));
 	if (error || settings->quiet)
 		return error;
+	if (text_equal(identity_name(), "perf"))
+		message_line("[ perf record: Woken up %" PRIu64 " times to write data ]",
+			     job->wakes);
 	file_report("Captured and wrote", &file, settings->compression);
 	message_notes(&quality);
 	return NULL;
@@ -252,6 +258,10 @@ struct error *record_run(struct record_settings *settings, struct invocation *in
 	if (!error || job.run.result.status == EXIT_CANNOT_RUN ||
 	    job.run.result.status == EXIT_NOT_FOUND)
 		invocation->status = job.run.result.status;
+	/* As in perf. A command that has caught the signal gives its own status. */
+	if (!error && job.run.end == RUN_SIGNALLED && job.run.signal == SIGINT &&
+	    (!job.run.launch || job.run.result.signal == SIGINT))
+		invocation->signal = SIGINT;
 	return error;
 }
 

@@ -57,6 +57,10 @@ static const struct cli_option column_options[] = {
 	  AT(FLAG, report.show_samples) },
 	{ 0, "show-total-period", NULL, "add a column with the sum of the periods",
 	  AT(FLAG, report.show_period) },
+	{ 'H', "hierarchy", NULL, "show a tree with a level for each key, and no call graphs",
+	  AT(FLAG, hierarchy) },
+	{ 0, "showcpuutilization", NULL, "the same as --show-cpu-utilization",
+	  AT(FLAG, report.show_cpu_modes) },
 	{ 0, "show-cpu-utilization", NULL, "add columns for the kernel's and the program's share",
 	  AT(FLAG, report.show_cpu_modes) },
 	{ 0, "children", NULL,
@@ -82,6 +86,7 @@ static const struct cli_option column_options[] = {
 };
 
 static const struct cli_option row_options[] = {
+	{ 'e', "event", "NAME", "only the samples of this event", AT(TEXT, event) },
 	{ 0, "percent-limit", "PERCENT", "leave out rows, and branches of call graphs, below this",
 	  AT(CUSTOM, report), .parse = percent_limit_parse },
 	{ 0, "percentage", "BASE",
@@ -116,6 +121,12 @@ static const struct cli_option graph_options[] = {
 };
 
 static const struct cli_option output_options[] = {
+	{ 'D', "dump-raw-trace", NULL, "print every record, as bytes and as fields",
+	  AT(FLAG, dump) },
+	{ 0, "tasks", NULL, "list the threads, each below its parent", AT(FLAG, tasks) },
+	{ 0, "mmaps", NULL, "the same, with what each has mapped", AT(FLAG, mmaps) },
+	{ 'T', "threads", NULL, "add the counts of each thread that 'record -s' stored",
+	  AT(FLAG, thread_counts) },
 	{ 0, "tui", NULL, "use the browser, which is the default on a terminal, or fail",
 	  AT(FLAG, tui) },
 	{ 0, "stdio", NULL, "print the report as text", AT(FLAG, stdio) },
@@ -159,13 +170,8 @@ static const struct cli_option other_options[] = {
 	{ 0, "itrace", "OPTIONS", "tacho does not decode instruction traces; perf does", REFUSED,
 	  .implied = "", .attached_only = true },
 	{ 0, "gtk", NULL, "'tacho flame' draws a profile for a web browser", REFUSED },
-	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints samples and other records", REFUSED },
 	{ 0, "disable-order", NULL, "records are always put in order", REFUSED },
-	{ 0, "tasks", NULL, "'tacho script --show-task-events' lists tasks", REFUSED },
-	{ 0, "mmaps", NULL, "'tacho script --show-mmap-events' lists mappings", REFUSED },
-	{ 'T', "threads", NULL, "-s pid --show-total-period gives each thread's sum", REFUSED },
-	{ 0, "pretty", "STYLE", "it is for -T; -s pid gives each thread's sum", REFUSED },
-	{ 'H', "hierarchy", NULL, "-F comm,dso,overhead,sym keeps related rows together", REFUSED },
+	{ 0, "pretty", "STYLE", "-T has one layout", REFUSED },
 	{ 0, "latency", NULL, "--wall shows where the elapsed time went", REFUSED },
 	{ 0, "parallelism", "LEVELS", "--time selects a phase of the run", REFUSED },
 	{ 0, "branch-history", NULL, "-b shows the branches as a table", REFUSED },

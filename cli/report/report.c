@@ -1,14 +1,17 @@
 #include "analysis/report/report.h"
 
+#include "analysis/events.h"
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/message.h"
 #include "cli/common/pager.h"
+#include "cli/report/listings.h"
 #include "cli/report/settings.h"
 #include "cli/tui/browser.h"
 #include "render/describe.h"
 #include "render/report/grid.h"
 #include "render/report/json.h"
+#include "render/report/tasks.h"
 #include "render/report/text.h"
 
 /* An option that asks for text or shapes it, or NULL. */
@@ -26,6 +29,9 @@ static const char *text_option(const struct report_settings *settings)
 		{ settings->colour, "--stdio-color" },
 		{ settings->header || settings->header_only || settings->full_header, "--header" },
 		{ settings->statistics, "--stats" },
+		{ settings->hierarchy, "--hierarchy" },
+		{ settings->thread_counts, "-T" },
+		{ settings->dump || settings->tasks || settings->mmaps, "-D, --tasks or --mmaps" },
 		{ style == GRAPH_FLAT || style == GRAPH_FOLDED, "-g flat or folded" },
 	};
 
@@ -51,6 +57,14 @@ static struct error *settings_check(const struct report_settings *settings)
 		{ settings->wall && settings->branches == CHOICE_YES, "--wall", "-b" },
 		{ settings->wall && settings->group == CHOICE_YES, "--wall", "--group" },
 		{ settings->json && settings->group == CHOICE_YES, "--json", "--group" },
+		{ settings->json && (settings->hierarchy || settings->thread_counts ||
+				     settings->dump || settings->tasks || settings->mmaps),
+		  "--json", "--hierarchy, -T, -D, --tasks or --mmaps" },
+		{ settings->hierarchy && settings->separator, "--hierarchy", "-t" },
+		{ settings->hierarchy && settings->children == CHOICE_YES, "--hierarchy",
+		  "--children" },
+		{ settings->hierarchy && graph->requested && graph->style != GRAPH_NONE,
+		  "--hierarchy", "-g" },
 		{ settings->json && settings->separator, "--json", "-t" },
 		{ settings->json && settings->report.widths, "--json", "-w" },
 		{ settings->json && describes, "--json", "--header or --stats" },
@@ -96,7 +110,8 @@ static struct report_options options_of(const struct report_settings *settings)
 
 	options.mode = mode_of(settings);
 	options.grouping = grouping_of(settings);
-	options.no_children = settings->children == CHOICE_NO;
+	options.no_children = settings->children == CHOICE_NO || settings->hierarchy;
+	options.graph.style = settings->hierarchy ? GRAPH_NONE : options.graph.style;
 	options.no_inlines = settings->input.inlines == CHOICE_NO;
 	options.show_empty_events = settings->skip_empty == CHOICE_NO;
 	options.relative = settings->percentage && text_equal(settings->percentage, "relative");
@@ -127,13 +142,17 @@ static struct error *recording_describe(const struct report_settings *settings, 
 	return error_first(error, damage);
 }
 
-static struct error *report_fill(struct report *report, struct input *input)
+static struct error *report_fill(struct report *report, struct input *input,
+				 struct task_list *tasks)
 {
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)
 			break;
-		TRY(report_add(report, item, input->verdict == FILTER_HIDDEN));
+		if (item->kind != ITEM_SAMPLE)
+			TRY(task_list_add(tasks, item));
+		else if (!input->needs.event || event_is_chosen(input->source->recording, item->event, input->needs.event))
+			TRY(report_add(report, item, input->verdict == FILTER_HIDDEN));
 	}
 	profile_seal(&report->profile);
 	return report_build(report);
@@ -146,7 +165,8 @@ static struct error *text_write(const struct report_settings *settings, const st
 	struct text_style style = { .separator = settings->separator,
 				    .colour = colour_chosen(settings->colour, pager->colour),
 				    .quiet = settings->quiet,
-				    .filters = &settings->input.filter };
+				    .filters = &settings->input.filter,
+				    .hierarchy = settings->hierarchy };
 
 	if (settings->header || settings->full_header)
 		describe_header(input->reader, settings->full_header, &pager->output);
@@ -188,6 +208,13 @@ static struct error *report_show(const struct report_settings *settings, const s
 	return pager_close(&pager, settings->json ?
 					   report_write_json(report, notes, &pager.output) :
 					   text_write(settings, input, report, notes, &pager));
+}
+
+static struct error *counts_show(const struct task_list *tasks)
+{
+	struct pager pager = pager_open();
+
+	return pager_close(&pager, task_list_write_counts(tasks, &pager.output));
 }
 
 static void emptiness_report(const struct input *input)
@@ -232,7 +259,7 @@ static bool report_is_empty(const struct report *report)
 	return report->profile.rows.count == 0 || (report->plan.options.row_part && rows == 0);
 }
 
-static struct error *report_run(void *data, struct invocation *invocation)
+struct error *report_run(void *data, struct invocation *invocation)
 {
 	struct report_settings *settings = data;
 	struct report_options options = options_of(settings);
@@ -247,16 +274,22 @@ static struct error *report_run(void *data, struct invocation *invocation)
 	TRY(input_open_file(&settings->input, &input));
 	if (settings->header_only || settings->statistics)
 		return recording_describe(settings, input);
+	if (settings->dump || settings->tasks || settings->mmaps)
+		return settings->dump ? listing_dump(input) : listing_tasks(input, settings->mmaps);
+	CLEANUP(task_list_free) struct task_list tasks = { input->source->recording };
 	options.trace_keys = &trace_keys;
 	TRY(report_plan_make(&plan, &options, input->source->recording));
 	symbol_part_place(&settings->input.filter, &plan);
-	TRY(input_start(input,
-			(struct input_needs){ .skip_stacks = !plan.needs_stacks, .hidden = true }));
+	TRY(input_start(input, (struct input_needs){ .skip_stacks = !plan.needs_stacks,
+						     .hidden = true,
+						     .records = settings->thread_counts,
+						     .event = settings->event }));
 	TRY(report_open(&plan, input->session, &report_trace_writer, &report));
-	TRY(report_fill(report, input));
+	TRY(report_fill(report, input, &tasks));
 	TRY(input_describe(input, &notes));
 	report_plan_add_notes(&plan, input->source->recording, &notes);
 	TRY(report_show(settings, input, report, &notes));
+	TRY(settings->thread_counts ? counts_show(&tasks) : NULL);
 	if (report_is_empty(report) && !settings->quiet && !input->session->damage)
 		emptiness_report(input);
 	return input_damage(input);

@@ -152,11 +152,15 @@ static void subject_write(struct stat_report *report)
 {
 	const struct recording *recording = report->recording;
 
+	if (report->reader->form == READER_PIPE || !recording->command_line.count) {
+		output_text(&report->subject, "'pipe'");
+		return;
+	}
 	output_char(&report->subject, '\'');
 	vector_each(word, &recording->command_line)
 		output_format(&report->subject, "%s%s",
 			      word == recording->command_line.items ? "" : " ", *word);
-	output_text(&report->subject, recording->command_line.count ? "'" : "pipe'");
+	output_char(&report->subject, '\'');
 }
 
 /* A pipe describes its events and its machine in records, which all precede the first count. */

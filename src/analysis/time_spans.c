@@ -16,9 +16,8 @@ static bool scan_decimal(const char **text, uint64_t *value)
 	bool has_digits = false;
 
 	for (; isdigit((unsigned char)*at); at++, has_digits = true) {
-		whole = whole * 10 + (uint64_t)(*at - '0');
-		if (whole >= UINT64_MAX / SECOND)
-			return false;
+		/* Scripts write a very large time for "until the end". */
+		whole = MIN(whole * 10 + (uint64_t)(*at - '0'), UINT64_MAX / SECOND - 1);
 	}
 	at += *at == '.';
 	for (uint64_t unit = SECOND / 10; unit && isdigit((unsigned char)*at); unit /= 10) {

@@ -43,6 +43,14 @@ static void counter_values_take(struct cursor *cursor, uint64_t format,
 			  (member_words(format) - !is_group) * sizeof(uint64_t));
 }
 
+bool counter_values_decode(struct bytes bytes, uint64_t read_format, struct counter_values *values)
+{
+	struct cursor cursor = cursor_over(bytes.data, bytes.size);
+
+	counter_values_take(&cursor, read_format, values);
+	return !cursor.failed;
+}
+
 struct counter_value counter_values_at(const struct counter_values *values, uint64_t index)
 {
 	const uint64_t *word = values->words + 1 + time_words(values->format);

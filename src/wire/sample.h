@@ -72,4 +72,6 @@ bool sample_encode(const struct sample *sample, const struct event_attr *attr,
 
 /* Bytes that read() gives for a group of `count` events. */
 size_t counter_values_size(uint64_t read_format, size_t count);
+/* For the result of read() on an event. */
+bool counter_values_decode(struct bytes bytes, uint64_t read_format, struct counter_values *values);
 struct counter_value counter_values_at(const struct counter_values *values, uint64_t index);

@@ -33,11 +33,9 @@ TEST(every_form_gives_its_spans)
 
 TEST(a_wrong_span_is_refused)
 {
-	static const char *const texts[] = {
-		"2,1",	"x",	  "1,2,3",	   "10%/11",	     "10%/0",
-		"0%",	"101%",	  "20%-10%",	   "10%/1.5",	     "1,10%",
-		"-1,2", "10%-20", "1.0000000001,", "99999999999999,"
-	};
+	static const char *const texts[] = { "2,1",  "x",      "1,2,3",	       "10%/11",  "10%/0",
+					     "0%",   "101%",   "20%-10%",      "10%/1.5", "1,10%",
+					     "-1,2", "10%-20", "1.0000000001," };
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		struct time_spans spans = { 0 };

@@ -183,7 +183,9 @@ static bool substitute_clock(const struct refusal *refusal)
 	notes_add_as(refusal->notes, NOTE_FALLBACK, NULL,
 		     "sampling 'cpu-clock' instead of 'cycles': %s",
 		     diagnosis_missing_pmu() ?: "this machine's PMU cannot sample");
-	planned->name = attr->exclude_kernel ? "cpu-clock:u" : "cpu-clock";
+	planned->name = attr->exclude_kernel ? "cpu-clock:u" :
+			attr->exclude_user   ? "cpu-clock:k" :
+					       "cpu-clock";
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;
 	attr->precise_ip = 0;

@@ -3,8 +3,10 @@ render_sources += files(
   'changes_text.c',
   'graph.c',
   'grid.c',
+  'hierarchy.c',
   'json.c',
   'percent_format.c',
   'rows.c',
+  'tasks.c',
   'text.c',
 )

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "render/report/hierarchy.h"
 #include "render/report/rows.h"
 #include "render/trace.h"
 
@@ -136,11 +137,12 @@ struct error *report_write_text(const struct report *report, const struct notes 
 	}
 	vector_each(table, &report->tables) {
 		TRY(grid_measure(&grid, report, table, grid_style));
-		if (!style->quiet) {
+		if (!style->quiet)
 			summary_write(report, table, output);
+		if (!style->quiet && !style->hierarchy)
 			grid_write_titles(&grid, output);
-		}
-		TRY(rows_write(&grid, output));
+		TRY(style->hierarchy ? hierarchy_write(&grid, !style->quiet, output) :
+				       rows_write(&grid, output));
 		output_text(output, "\n\n");
 	}
 	return NULL;

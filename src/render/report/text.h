@@ -7,6 +7,7 @@
 struct text_style {
 	const char *separator; /* between columns; NULL for two spaces */
 	bool colour;
+	bool hierarchy;
 	bool quiet; /* no comment lines */
 	const struct filter_options
 		*filters; /* one that names a single thing replaces its column */

@@ -1,5 +1,7 @@
 #include "render/script/fields.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 #include "render/trace.h"
 
@@ -43,16 +45,18 @@ static const struct {
 				   "--data-page-size" },
 	[FIELD_CODE_PAGE_SIZE] = { "code_page_size", PERF_SAMPLE_CODE_PAGE_SIZE,
 				   "--code-page-size" },
+	[FIELD_INSNLEN] = { "insnlen", PERF_SAMPLE_IP },
+	[FIELD_INSN] = { "insn", PERF_SAMPLE_IP },
+	[FIELD_SRCCODE] = { "srccode", PERF_SAMPLE_IP },
 };
 
 /*
  * perf's fields for instruction traces, BPF and guests. They may be taken away, but not asked for.
  */
 static const char *const absent_fields[] = {
-	"bpf-output",	  "brcntr",	"brstackdisasm", "brstackinsn",
-	"brstackinsnlen", "callindent", "disasm",	 "flags",
-	"insn",		  "insnlen",	"ipc",		 "machine_pid",
-	"metric",	  "srccode",	"synth",	 "vcpu",
+	"bpf-output", "brcntr", "brstackdisasm", "brstackinsn", "brstackinsnlen",
+	"callindent", "disasm", "flags",	 "ipc",		"machine_pid",
+	"metric",     "synth",	"vcpu",
 };
 
 static const char *const class_names[CLASS_COUNT] = { "hw", "sw", "trace", "raw", "break" };
@@ -132,6 +136,16 @@ struct error *field_choice_parse(struct field_choice *choice, const char *text)
 		"the kinds are hw, sw, trace, raw and break");
 }
 
+bool field_choice_is_given(const struct field_choice *choice)
+{
+	for (const struct field_changes *changes = choice->by_class;
+	     changes < choice->by_class + CLASS_COUNT; changes++) {
+		if (changes->replaced || changes->added || changes->removed)
+			return true;
+	}
+	return false;
+}
+
 static enum event_class class_of(const struct event_attr *attr)
 {
 	static const enum event_class by_type[] = {
@@ -192,9 +206,15 @@ struct error *field_choice_check(const struct field_choice *choice,
 	if (!(asked & ~recorded))
 		return NULL;
 	int field = __builtin_ctzll(asked & ~recorded);
+	AUTO_FREE char *upper = strdup(fields[field].name);
+	TRY_ALLOCATE(upper);
+	for (char *letter = upper; *letter; letter++)
+		*letter = (char)toupper((unsigned char)*letter);
+	/* The words are perf's, since BOLT goes on only after that very line. */
 	struct error *error = error_new(
-		ERROR_FAILED, "cannot print the field '%s': the recording does not hold it",
-		fields[field].name);
+		ERROR_FAILED,
+		"Samples for '%s' event do not have %s attribute set. Cannot print '%s' field.",
+		recording->events.items[0]->name, upper, fields[field].name);
 	return fields[field].recorded_by ?
 		       error_hint(error, "record with %s", fields[field].recorded_by) :
 		       error;

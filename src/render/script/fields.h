@@ -36,6 +36,9 @@ enum field {
 	FIELD_PHYS_ADDR,
 	FIELD_DATA_PAGE_SIZE,
 	FIELD_CODE_PAGE_SIZE,
+	FIELD_INSNLEN,
+	FIELD_INSN,
+	FIELD_SRCCODE,
 	FIELD_COUNT,
 };
 
@@ -56,6 +59,7 @@ struct field_choice {
 
 /* One -F: "[CLASS:]FIELD,...", or the same with + and - before each field. */
 MUST_CHECK struct error *field_choice_parse(struct field_choice *choice, const char *text);
+bool field_choice_is_given(const struct field_choice *choice);
 /* Refuses a field that was asked for by name and that no event has recorded. */
 MUST_CHECK struct error *field_choice_check(const struct field_choice *choice,
 					    const struct recording *recording);

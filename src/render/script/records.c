@@ -149,6 +149,14 @@ static const struct record_form {
 	{ RECORD_FINISHED_ROUND, SHOWN_BY(rounds) },
 };
 
+void record_write_body(const struct record *record, struct output *output)
+{
+	for (const struct record_form *form = forms; form < forms + COUNT_OF(forms); form++) {
+		if (form->type == record->type && form->write)
+			form->write(record, output);
+	}
+}
+
 void record_write(struct script *script, const struct item *item, const struct event_layout *layout,
 		  struct output *output)
 {
@@ -161,8 +169,7 @@ void record_write(struct script *script, const struct item *item, const struct e
 		if (layout)
 			head_write(script, item, layout, output);
 		output_format(output, "PERF_RECORD_%s", record_type_name(record->type));
-		if (form->write)
-			form->write(record, output);
+		record_write_body(record, output);
 		output_char(output, '\n');
 	}
 }

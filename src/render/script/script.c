@@ -81,6 +81,7 @@ static struct error *sample_write(struct script *script, const struct item *item
 	if (fields & FIELD(IP))
 		TRY((layout->has_stacks ? stack_write : ip_write)(script, item, fields, output));
 	TRY(details_write_after(script, item, fields, output));
+	TRY(code_write(script, item, fields, output));
 	output_char(output, '\n');
 	return NULL;
 }
@@ -91,6 +92,9 @@ struct error *script_write(struct script *script, const struct item *item, struc
 	const struct event_layout *layout =
 		item->event ? &script->layouts.items[item->event->index] : NULL;
 
+	if (item->kind != ITEM_SAMPLE)
+		TRY(count_lines_add(&script->counts, script->session->recording, item->record,
+				    output));
 	if (item->kind != ITEM_SAMPLE)
 		record_write(script, item, layout, output);
 	else if (layout && !layout->hidden)
@@ -109,5 +113,8 @@ void script_close(struct script *script)
 	arena_free(&script->arena);
 	output_free(&script->scratch);
 	trace_printer_close(script->traces);
+	count_lines_free(&script->counts);
+	disassembler_close(script->disassembler);
+	sources_free(&script->sources);
 	free(script);
 }

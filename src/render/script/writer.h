@@ -1,6 +1,9 @@
 /* The state of a script, for the files that write the parts of a line. */
 #pragma once
 
+#include "render/annotate/disassembler.h"
+#include "render/annotate/sources.h"
+#include "render/script/counts.h"
 #include "render/script/options.h"
 #include "session/symbolize.h"
 
@@ -33,6 +36,11 @@ struct script {
 	struct arena arena;
 	struct output scratch;
 	struct trace_printer *traces;
+	struct count_lines counts;
+	struct disassembler *disassembler;
+	uint16_t machine; /* that it is for */
+	struct sources sources;
+	struct source_frame last_line;
 };
 
 /* The fields up to the time, which samples and other records share. */
@@ -54,5 +62,11 @@ MUST_CHECK struct error *details_write_before(struct script *script, const struc
 MUST_CHECK struct error *details_write_after(struct script *script, const struct item *item,
 					     uint64_t fields, struct output *output);
 
+/* The fields from insnlen on. */
+MUST_CHECK struct error *code_write(struct script *script, const struct item *item, uint64_t fields,
+				    struct output *output);
+
+/* What follows the name of the record's type. */
+void record_write_body(const struct record *record, struct output *output);
 void record_write(struct script *script, const struct item *item, const struct event_layout *layout,
 		  struct output *output);

@@ -12,6 +12,8 @@ EFFECTS = {"Same": "works", "Different": "works", "No effect": "ignored", "Absen
 _parts = re.split(r"(?m)^## (.*)\n", (ROOT / "docs/reference/from-perf.md").read_text())
 SECTIONS = dict(zip(_parts[1::2], _parts[2::2]))
 VERDICTS = dict(re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \|", SECTIONS["Commands"]))
+# perf's help for these lists options that only go before a subcommand, or none.
+WITHOUT_SECTION = {"check", "data", "mem", "version"}
 WITH_OPTIONS = [name for name in VERDICTS if name in SECTIONS]
 
 
@@ -43,9 +45,9 @@ def claims(command):
 
 
 def test_a_command_is_absent_just_when_tacho_lacks_it():
-    assert set(WITH_OPTIONS) == tables().keys() & VERDICTS.keys()
+    assert {*WITH_OPTIONS, *WITHOUT_SECTION} == tables().keys() & VERDICTS.keys()
     present = {name for name, verdict in VERDICTS.items() if verdict != "absent"}
-    assert present == {*WITH_OPTIONS, "help", "version"}
+    assert present == {*WITH_OPTIONS, *WITHOUT_SECTION, "help"}
 
 
 def test_every_command_of_perfs_is_there():

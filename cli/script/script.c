@@ -6,7 +6,10 @@
 #include "cli/common/input.h"
 #include "cli/common/message.h"
 #include "cli/common/pager.h"
+#include "cli/report/listings.h"
+#include "cli/script/python.h"
 #include "render/describe.h"
+#include "render/script/json.h"
 
 struct settings {
 	struct input_options input;
@@ -14,6 +17,8 @@ struct settings {
 	bool header, header_only, full_header, quiet;
 	const char *switch_on, *switch_off;
 	bool show_switches;
+	bool dump, json;
+	const char *python, *generate;
 };
 
 /* --switch-on and --switch-off: samples are shown from each of the one to the next of the other. */
@@ -30,12 +35,10 @@ static struct error *fields_parse(void *field, const char *value)
 #define AT(kind, member) OPTION_AT(kind, struct settings, member)
 #define SHOW(member) AT(FLAG, script.records.member)
 #define NO_SCRIPTING \
-	"pipe the text to the script instead; -F chooses its fields", .type = OPTION_REFUSED
+	"-s runs a Python script, and --json feeds any other program", .type = OPTION_REFUSED
 #define NO_DECODING "tacho does not decode instruction traces; perf does", .type = OPTION_REFUSED
 #define NO_GUESTS \
 	"tacho does not name a guest's code; record inside the guest", .type = OPTION_REFUSED
-#define NO_DUMP \
-	"--show-task-events and its siblings print the other records", .type = OPTION_REFUSED
 
 static const struct cli_option layout_options[] = {
 	{ 'F', "fields", "[KIND:]FIELD,...",
@@ -43,7 +46,7 @@ static const struct cli_option layout_options[] = {
 	  "(hw, sw, trace, raw, break): comm, pid, tid, cpu, misc, tod, time, period, event, "
 	  "trace, wait, addr, data_src, weight, ins_lat, retire_lat, cgroup, ip, sym, symoff, dso, "
 	  "dsoff, srcline, iregs, uregs, brstack, brstacksym, brstackoff, phys_addr, "
-	  "data_page_size, code_page_size",
+	  "data_page_size, code_page_size, insnlen, insn, srccode",
 	  AT(CUSTOM, script.fields), .parse = fields_parse },
 	{ 'G', "hide-call-graph", NULL, "print each sample's own address, and not its stack",
 	  AT(FLAG, script.hide_stacks) },
@@ -83,6 +86,18 @@ static const struct cli_option record_options[] = {
 	{ 0 },
 };
 
+static const struct cli_option form_options[] = {
+	{ 0, "json", NULL, "print each sample as one line of JSON", AT(FLAG, json) },
+	{ 'D', "dump-raw-trace", NULL, "print every record, as bytes and as fields",
+	  AT(FLAG, dump) },
+	{ 's', "script", "FILE",
+	  "call this Python script's handlers, as perf does; the operands are its arguments",
+	  AT(TEXT, python) },
+	{ 'g', "gen-script", "LANGUAGE", "write perf-script.py, with a handler for each tracepoint",
+	  AT(TEXT, generate) },
+	{ 0 },
+};
+
 static const struct cli_option perf_options[] = {
 	{ 0, "no-itrace", NULL, "instruction traces are never decoded", .type = OPTION_IGNORED },
 	{ 0, "merge-callchains", NULL, "deferred call chains are always merged",
@@ -103,11 +118,9 @@ static const struct cli_option perf_options[] = {
 	  .type = OPTION_REFUSED },
 	{ 0, "stitch-lbr", NULL, "'tacho record -g' gives whole stacks without the branch stack",
 	  .type = OPTION_REFUSED },
-	{ 'D', "dump-raw-trace", NULL, NO_DUMP },
-	{ 0, "dump-unsorted-raw-trace", NULL, NO_DUMP },
-	{ 'g', "gen-script", "LANGUAGE", NO_SCRIPTING },
+	{ 0, "dump-unsorted-raw-trace", NULL, "-D prints the records in order",
+	  .type = OPTION_REFUSED },
 	{ 'l', "list", NULL, NO_SCRIPTING },
-	{ 's', "script", "FILE", NO_SCRIPTING },
 	{ 0, "dlfilter", "FILE", NO_SCRIPTING },
 	{ 0, "dlarg", "ARGUMENT", NO_SCRIPTING },
 	{ 0, "list-dlfilters", NULL, NO_SCRIPTING },
@@ -167,6 +180,45 @@ static struct error *items_write(const struct settings *settings, struct input *
 	return NULL;
 }
 
+static struct error *lines_write(struct input *input, bool inlines, struct output *output)
+{
+	AUTO(sample_json_close) struct sample_json *writer = NULL;
+
+	TRY(sample_json_open(input->session, inlines, output, &writer));
+	for (const struct item *item; !output->failure;) {
+		TRY(input_next(input, &item));
+		if (!item)
+			break;
+		TRY(sample_json_add(writer, item));
+	}
+	return NULL;
+}
+
+/* These have no layout to choose. */
+static struct error *form_run(const struct settings *settings, struct input *input,
+			      struct invocation *invocation)
+{
+	if (settings->dump + settings->json + !!settings->python + !!settings->generate > 1)
+		return error_new(ERROR_USAGE, "give only one of --json, -D, -s and -g");
+	if (settings->json && (field_choice_is_given(&settings->script.fields) ||
+			       settings->header || settings->switch_on || settings->switch_off))
+		return error_new(ERROR_USAGE,
+				 "--json does not go with -F, --header or --switch-on");
+	if (settings->dump)
+		return listing_dump(input);
+	if (settings->python)
+		return python_run(input, settings->python, invocation);
+	if (settings->generate)
+		return python_generate(input->source->recording, settings->generate);
+	TRY(input_start(input, (struct input_needs){ .skip_stacks = settings->script.hide_stacks,
+						     .streams = true }));
+
+	struct pager pager = pager_open();
+
+	TRY(pager_close(&pager, lines_write(input, settings->script.inlines, &pager.output)));
+	return settings->quiet ? input_damage(input) : input_finish(input);
+}
+
 static struct error *script_run(void *argument, struct invocation *invocation)
 {
 	struct settings *settings = argument;
@@ -174,7 +226,7 @@ static struct error *script_run(void *argument, struct invocation *invocation)
 	AUTO(script_close) struct script *script = NULL;
 	struct gate gate = { .is_open = !settings->switch_on };
 
-	if (invocation->operands.count > 0)
+	if (invocation->operands.count > 0 && !settings->python)
 		return error_hint(
 			error_new(ERROR_USAGE,
 				  "running perf's scripts, such as '%s', is not supported",
@@ -185,6 +237,8 @@ static struct error *script_run(void *argument, struct invocation *invocation)
 		return error_new(ERROR_USAGE, "--reltime and --deltatime cannot be used together");
 	settings->script.inlines = choice_or(settings->input.inlines, true);
 	TRY(input_open_file(&settings->input, &input));
+	if (settings->dump || settings->json || settings->python || settings->generate)
+		return form_run(settings, input, invocation);
 	const struct recording *recording = input->source->recording;
 	TRY(event_find(recording, settings->switch_on, &gate.opener));
 	TRY(event_find(recording, settings->switch_off, &gate.closer));
@@ -200,7 +254,8 @@ static struct error *script_run(void *argument, struct invocation *invocation)
 	TRY(pager_close(&pager, error));
 	if (settings->header_only)
 		return reader_take_damage(input->reader);
-	return settings->quiet || abandoned ? input_damage(input) : input_finish(input);
+	return settings->quiet || abandoned || recording->is_stat ? input_damage(input) :
+								    input_finish(input);
 }
 
 const struct command script_command = {
@@ -220,6 +275,7 @@ const struct command script_command = {
 			INPUT_OPTION_TABLES(struct settings, input),
 			{ "Layout", layout_options },
 			{ "Other records", record_options },
+			{ "Other forms", form_options },
 			{ 0 },
 		},
 	.operands = OPERANDS_WORDS,

@@ -1,0 +1,234 @@
+/* tacho inject: a recording again, with build ids, names or the stacks of sleeps added. */
+#include "base/text.h"
+#include "cli/common/command.h"
+#include "cli/common/input.h"
+#include "cli/common/result_file.h"
+#include "perfdata/write/rewrite.h"
+#include "session/symbolize.h"
+#include "wire/tracepoint.h"
+
+struct inject_settings {
+	struct input_options input;
+	const char *output;
+	bool build_ids, names, sched_stat;
+};
+
+#define AT(kind, member) OPTION_AT(kind, struct inject_settings, member)
+#define NO_DECODING "tacho does not decode instruction traces; perf does", .type = OPTION_REFUSED
+#define NO_GUESTS \
+	"tacho does not name a guest's code; record inside the guest", .type = OPTION_REFUSED
+#define SAME_AS_B NULL, "the same as -b", AT(FLAG, build_ids)
+
+static const struct cli_option inject_options[] = {
+	{ 'o', "output", "FILE", "write to this file (default: standard output)",
+	  AT(TEXT, output) },
+	{ 'b', "build-ids", NULL, "add the build id of each binary that has samples",
+	  AT(FLAG, build_ids) },
+	{ 'B', "mmap2-buildids", SAME_AS_B },
+	{ 0, "buildid-all", SAME_AS_B },
+	{ 0, "mmap2-buildid-all", SAME_AS_B },
+	{ 'j', "jit", NULL,
+	  "add the names of the sampled code, from jitdumps, maps and binaries, so that tacho no "
+	  "longer needs those files",
+	  AT(FLAG, names) },
+	{ 's', "sched-stat", NULL,
+	  "give each sample of sched:sched_stat_* the stack at which its thread last left a CPU",
+	  AT(FLAG, sched_stat) },
+	{ 'v', "verbose", NULL, "notes on quality are always given", .type = OPTION_IGNORED },
+	{ 0, "ignore-vmlinux", NULL, "an image is read only if it is that of the recorded kernel",
+	  .type = OPTION_IGNORED },
+	{ 0, "known-build-ids", "LIST", "--symfs names a folder with the binaries",
+	  .type = OPTION_REFUSED },
+	{ 0, "convert-callchain", NULL, "'tacho export --format perf' unwinds the stacks",
+	  .type = OPTION_REFUSED },
+	{ 0, "itrace", "OPTIONS", NO_DECODING, .implied = "", .attached_only = true },
+	{ 0, "aslr", NULL, "'tacho export --format pprof' holds no addresses of the run",
+	  .type = OPTION_REFUSED },
+	{ 0, "strip", NULL, NO_DECODING },
+	{ 0, "vm-time-correlation", "OPTIONS", NO_DECODING, .implied = "", .attached_only = true },
+	{ 0, "guest-data", "OPTIONS", NO_GUESTS },
+	{ 0, "guestmount", "DIRECTORY", NO_GUESTS },
+	{ 0 },
+};
+
+struct inject {
+	struct input *input;
+	struct rewrite *rewrite;
+	struct name_store *store;
+	VECTOR(struct tracepoint) tracepoints; /* by event */
+	VECTOR(struct output) chains; /* of each thread's last switch */
+	struct id_map chain_by_tid;
+	struct output record; /* scratch */
+};
+
+static void inject_free(struct inject *inject)
+{
+	rewrite_close(inject->rewrite);
+	name_store_close(inject->store);
+	input_close(inject->input);
+	vector_each(tracepoint, &inject->tracepoints)
+		tracepoint_free(tracepoint);
+	vector_free(&inject->tracepoints);
+	vector_each(chain, &inject->chains)
+		output_free(chain);
+	vector_free(&inject->chains);
+	id_map_free(&inject->chain_by_tid);
+	output_free(&inject->record);
+}
+
+static struct error *switch_keep(struct inject *inject, const struct item *item)
+{
+	uint32_t tid = (uint32_t)item->task->tid, index = id_map_get(&inject->chain_by_tid, tid);
+
+	if (index == NO_ID) {
+		index = (uint32_t)inject->chains.count;
+		TRY(vector_extend(&inject->chains, (size_t)index + 1));
+		TRY(id_map_set(&inject->chain_by_tid, tid, index));
+	}
+
+	struct output *chain = &inject->chains.items[index];
+
+	chain->size = 0;
+	output_u64(chain, (uint32_t)item->task->pid);
+	item_write_chain(item, chain);
+	return output_flush(chain);
+}
+
+/* The waker takes such a sample. It becomes the sleeper's, and is dropped if that has no switch. */
+static struct error *sleep_add(struct inject *inject, const struct item *item,
+			       const struct tracepoint *tracepoint)
+{
+	uint32_t tid =
+		(uint32_t)field_integer(tracepoint_field(tracepoint, "pid"), item->sample->raw);
+	uint32_t index = id_map_get(&inject->chain_by_tid, tid);
+	struct sample sample = *item->sample;
+
+	if (index == NO_ID)
+		return NULL;
+
+	const struct output *kept = &inject->chains.items[index];
+	const uint64_t *words = (const void *)kept->data;
+
+	sample.sample_id.pid = (int32_t)words[0];
+	sample.sample_id.tid = (int32_t)tid;
+	sample.ip = words[2];
+	inject->record.size = 0;
+	sample.chain = words + 1;
+	sample.chain_length = kept->size / sizeof(*words) - 1;
+	if (!sample_encode(&sample, &item->event->attr, &inject->record))
+		return NULL;
+	TRY(output_flush(&inject->record));
+	return rewrite_add(
+		inject->rewrite, (const void *)inject->record.data, item->event,
+		(struct bytes){ (const void *)sample.chain, kept->size - sizeof(*words) });
+}
+
+static struct error *sched_add(struct inject *inject, const struct item *item, struct output *chain)
+{
+	const struct recording *recording = inject->input->source->recording;
+
+	while (inject->tracepoints.count <= item->event->index) {
+		TRY(vector_extend(&inject->tracepoints, inject->tracepoints.count + 1));
+		TRY(tracepoint_parse(recording,
+				     recording->events.items[inject->tracepoints.count - 1],
+				     vector_last(&inject->tracepoints)));
+	}
+
+	const struct tracepoint *tracepoint = &inject->tracepoints.items[item->event->index];
+	const char *name = tracepoint->name ?: "";
+
+	if (text_equal(name, "sched:sched_switch"))
+		return switch_keep(inject, item);
+	if (text_after(name, "sched:sched_stat_"))
+		return sleep_add(inject, item, tracepoint);
+	if (text_equal(name, "sched:sched_process_exit"))
+		return NULL;
+	chain->size = 0;
+	item_write_chain(item, chain);
+	TRY(output_flush(chain));
+	return rewrite_add(inject->rewrite, item->record, item->event,
+			   (struct bytes){ (const void *)chain->data, chain->size });
+}
+
+static struct error *build_id_add(void *context, const char *path, struct build_id id,
+				  bool in_kernel)
+{
+	struct recording *recording = context;
+	struct recorded_build_id entry = { arena_text(&recording->arena, path), id,
+					   in_kernel ? PERF_RECORD_MISC_KERNEL :
+						       PERF_RECORD_MISC_USER };
+
+	vector_each(known, &recording->build_ids) {
+		if (text_equal(known->path, path))
+			return NULL;
+	}
+	TRY_ALLOCATE(entry.path);
+	return vector_push(&recording->build_ids, entry);
+}
+
+static struct error *names_add(struct inject *inject, bool keeps_names)
+{
+	struct session *session = inject->input->session;
+	struct recording *recording = inject->input->source->recording;
+
+	TRY(name_store_open(session->objects, &inject->store));
+	TRY(names_keep(session, inject->store));
+	TRY(name_store_each_build_id(inject->store, build_id_add, recording));
+	if (!keeps_names || recording->extras.names.size)
+		return NULL;
+	recording->extras.is_foreign = !recording->extras.present;
+	return name_store_finish(inject->store, &recording->extras.names);
+}
+
+static struct error *inject_run(void *data, UNUSED struct invocation *invocation)
+{
+	struct inject_settings *settings = data;
+	struct rewrite_options options = { { .path = settings->output ?: "-", .replace = true },
+					   .unwinds = settings->sched_stat };
+	CLEANUP(inject_free) struct inject inject = { 0 };
+	AUTO_OUTPUT struct output chain = { 0 };
+
+	if (path_is_standard(settings->output) && isatty(STDOUT_FILENO))
+		return error_hint(error_new(ERROR_USAGE, "a recording is not for a terminal"),
+				  "name a file with -o, or redirect the output");
+	TRY(input_open_file(&settings->input, &inject.input));
+	TRY(input_check_result(inject.input, settings->output));
+	TRY(input_start(
+		inject.input,
+		(struct input_needs){ .whole_groups = true, .streams = true, .skip_lines = true }));
+	TRY(rewrite_open(inject.input->source->recording, &options, &inject.rewrite));
+	for (const struct item *item;;) {
+		TRY(session_next(inject.input->session, &item));
+		if (item->kind == ITEM_END)
+			break;
+		if (item->kind == ITEM_SAMPLE && settings->sched_stat)
+			TRY(sched_add(&inject, item, &chain));
+		else if (item->kind != ITEM_WAIT)
+			TRY(rewrite_add(inject.rewrite, item->record, item->event,
+					(struct bytes){ 0 }));
+	}
+	if (settings->build_ids || settings->names)
+		TRY(names_add(&inject, settings->names));
+	TRY(rewrite_finish(inject.rewrite));
+	return input_damage(inject.input);
+}
+
+const struct command inject_command = {
+	.name = "inject",
+	.summary = "write a recording again, with build ids or names added",
+	.usage = "[-b] [--jit] [-s] [-i FILE] [-o FILE]",
+	.description = "Copies a recording, tacho's or perf's, from a file or a pipe, compressed "
+		       "or not. The "
+		       "copy is not compressed.\n\n"
+		       "tacho reads jitdumps directly, so --jit is needed only to be rid of them. "
+		       "It writes "
+		       "no jitted-*.so files, so perf itself does not see these names.",
+	.tables =
+		(const struct option_table[]){
+			{ "What to add", inject_options },
+			{ "Input", input_file_options, offsetof(struct inject_settings, input) },
+			{ "Names", input_name_options, offsetof(struct inject_settings, input) },
+			{ 0 } },
+	.settings_size = sizeof(struct inject_settings),
+	.run = inject_run,
+};

@@ -329,7 +329,9 @@ static struct error *event_configure(const struct configuration *configuration,
 	attr->inherit_stat = options->thread_counts;
 	attr->read_format |= options->thread_counts ? TIMES_FORMAT : 0;
 	attr->write_backward = switch_or(event->terms.overwrite, options->overwrite);
-	planned->clock_may_stand_in = event->source == SOURCE_DEFAULT;
+	planned->clock_may_stand_in = event->source == SOURCE_DEFAULT ||
+				      (attr->type == PERF_TYPE_HARDWARE &&
+				       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES);
 	if (attr->write_backward != configuration->plan->overwrites)
 		return term_refused(event, "overwrite", "give it to every event or to none");
 	return NULL;
@@ -446,8 +448,8 @@ static void sideband_configure(const struct sampling_options *options, const str
 
 static void common_configure(const struct sampling_options *options, struct plan *plan)
 {
-	bool with_cpu = options->cpu || options->raw || !target_has_tasks(plan->target) ||
-			plan->target->cpus.numbers.count;
+	bool with_cpu = options->cpu || options->raw || options->off_cpu ||
+			!target_has_tasks(plan->target) || plan->target->cpus.numbers.count;
 
 	vector_each(planned, &plan->events)
 		with_cpu |= is_traced(planned->event);

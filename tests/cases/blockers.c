@@ -49,7 +49,7 @@ FRAME void *on_socket(void *unused)
 
 FRAME void *on_epoll(void *unused)
 {
-	struct epoll_event event = { EPOLLIN };
+	struct epoll_event event = { .events = EPOLLIN };
 	int epoll = epoll_create1(0);
 
 	epoll_ctl(epoll, EPOLL_CTL_ADD, pipe_ends[0], &event);
@@ -60,7 +60,7 @@ FRAME void *on_epoll(void *unused)
 
 FRAME void *on_poll(void *unused)
 {
-	poll(&(struct pollfd){ pipe_ends[0], POLLIN }, 1, -1);
+	poll(&(struct pollfd){ .fd = pipe_ends[0], .events = POLLIN }, 1, -1);
 	return unused;
 }
 

@@ -63,14 +63,13 @@ static struct waiter *waiter_find(const struct off_cpu *off_cpu, int32_t tid)
 /* Returns NULL for the idle task, a task outside our pid namespace, and one that has exited. */
 static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct waiter **waiter)
 {
-	*waiter = waiter_find(off_cpu, tid);
-	if (!*waiter && tid > 0) {
+	if (tid > 0 && id_map_get(&off_cpu->waiter_by_tid, (uint32_t)tid) == NO_ID) {
 		uint32_t index = (uint32_t)off_cpu->waiters.count;
 
 		TRY(vector_push(&off_cpu->waiters, (struct waiter){ .since.tid = tid }));
 		TRY(id_map_set(&off_cpu->waiter_by_tid, (uint32_t)tid, index));
-		*waiter = &off_cpu->waiters.items[index];
 	}
+	*waiter = waiter_find(off_cpu, tid);
 	if (*waiter && (*waiter)->state == EXITED)
 		*waiter = NULL;
 	return NULL;
@@ -341,7 +340,8 @@ static struct error *fork_take(struct off_cpu *off_cpu, const struct item *item)
 
 	if (waiter)
 		waiter->state = RUNNING;
-	TRY(waiter_get(off_cpu, item->task->tid, &waiter));
+	else
+		TRY(waiter_get(off_cpu, item->task->tid, &waiter));
 	if (!waiter || !item->time)
 		return NULL;
 	waiter->since = (struct sample_id){ item->task->pid, item->task->tid, item->time };

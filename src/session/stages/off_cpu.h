@@ -9,17 +9,7 @@
 #pragma once
 
 #include "session/session.h"
-
-struct off_cpu_options {
-	const struct recorded_event
-		*blocked; /* the event of both the switch samples and the waits */
-	const struct recorded_event *runnable;
-	const struct recorded_event *lock_held; /* also that of the futex wake-ups; may be NULL */
-	const struct recorded_event *look;
-	uint64_t threshold; /* shorter waits are summed by thread and stack; may be 0 */
-	bool keeps_switches; /* pass the switch records on */
-	bool reads_delays; /* run delay records come */
-};
+#include "session/stages/off_cpu_options.h"
 
 MUST_CHECK struct error *off_cpu_add_stage(struct session *session,
 					   const struct off_cpu_options *options);

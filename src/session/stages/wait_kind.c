@@ -52,11 +52,14 @@ static const struct {
 
 void wait_arguments_take(const struct sample *sample, uint64_t arguments[static 3])
 {
+	/* DI, SI and DX; or x0, x1 and x2. */
+	static const uint8_t bits[][3] = {
+		[ARCH_X86_64] = { 5, 4, 3 }, [ARCH_ARM64] = { 0, 1, 2 }
+	};
 	const struct sample_registers *registers = &sample->user_registers;
 
 	for (unsigned i = 0; i < 3; i++) {
-		/* DI, SI and DX; or x0, x1 and x2. */
-		uint64_t bit = UINT64_C(1) << (ARCH_HOST == ARCH_X86_64 ? 5 - i : i);
+		uint64_t bit = UINT64_C(1) << bits[ARCH_HOST][i];
 		bool has_it = registers->abi == PERF_SAMPLE_REGS_ABI_64 && registers->mask & bit;
 
 		arguments[i] = has_it ? registers->values[__builtin_popcountll(registers->mask &

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "session/stages/held_stack.h"
-#include "session/stages/off_cpu.h"
+#include "session/stages/off_cpu_options.h"
 #include "wire/wait.h"
 
 struct wait {

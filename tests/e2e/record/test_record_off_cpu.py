@@ -100,7 +100,7 @@ def test_only_the_time_while_measuring_counts(build):
 def test_threads_that_may_not_be_read_have_durations_alone(build, user):
     if host.paranoid_level() < 2:
         pytest.skip("any user may sample context switches here")
-    sealing = "import ctypes, time; time.sleep(0.01); ctypes.CDLL(None).prctl(4, 0); time.sleep(0.2)"
+    sealing = "import ctypes, time; ctypes.CDLL(None).prctl(4, 0); time.sleep(0.2)"
     result = user.tacho("record", "--off-cpu", "-o", "perf.data", sys.executable, "-c", sealing)
     os.chown("perf.data", os.geteuid(), -1)
     assert blocked()[""] >= 190

@@ -132,8 +132,9 @@ def test_a_convoy_waits_for_one_lock(who, build):
 
 def test_a_deadlock_from_before_the_attach_has_stacks_and_owners(who, build):
     with who.start(build("stuck.c")) as stuck:
-        wait_until(lambda: [path.read_text().startswith(("202 ", "98 ")) for path in
-                            pathlib.Path(f"/proc/{stuck.pid}/task").glob("*/syscall")] == [True] * 2)
+        tasks = pathlib.Path(f"/proc/{stuck.pid}/task")
+        wait_until(lambda: ["futex" in path.read_text() for path in tasks.glob("*/wchan")]
+                   == [True, True])
         record(who, "-p", stuck.pid, "sleep", 0.1)
     found = samples()
     (main,), (worker,) = under(found, "main"), under(found, "worker")
@@ -227,11 +228,14 @@ def test_tree_includes_the_children_that_exist(build):
 
 @pytest.mark.root
 def test_threads_that_do_little_but_switch_are_spared_most_samples(build):
-    record(support, "--off-cpu-thresh", 10, "nice", "-n", -20, "chrt", "-b", 0, "taskset", "-c",
-           min(os.sched_getaffinity(0)), build("pingpong.c", "-DROUND=100"), 30000)
+    counting = ("import os, sys; pid = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]); "
+                "print(os.wait4(pid, 0)[2].ru_nvcsw)")
+    printed = record(support, "--off-cpu-thresh", 10, "--call-graph", "unwind,512", "nice", "-n",
+                     -20, "taskset", "-c", min(os.sched_getaffinity(0)), sys.executable, "-IS",
+                     "-c", counting, build("pingpong.c", "-DROUND=100"), 30000).stdout
     found = [each for each in samples() if each.event == BLOCKED]
     sampled, spared, every = (sum(int(each.facts.get("count", 1)) for each in part) for part in (
         under(found, "relay"), under(found, "[too short to catch]"), found))
-    assert every == pytest.approx(60000, rel=0.02)
+    assert every == pytest.approx(int(printed.split()[-1]), rel=0.01)
     assert spared > sampled > 100
     assert {each.kind for each in under(found, "relay")} >= {"pipe"}

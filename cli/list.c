@@ -4,6 +4,7 @@
 #include "cli/common/pager.h"
 #include "cli/common/result_file.h"
 #include "cli/list_metrics.h"
+#include "cli/list_sdt.h"
 
 struct list_settings {
 	struct list_style style;
@@ -84,8 +85,8 @@ static struct error *query_fill(struct listing_query *query, const struct operan
 		const char *word = operands->words[i];
 
 		if (text_equal(word, "sdt"))
-			return error_hint(error_new(ERROR_USAGE, "'sdt' is not supported"),
-					  "probe a function with -e uprobe:PATH:FUNCTION");
+			return error_new(ERROR_USAGE,
+					 "'sdt' comes first, and only files or pids follow it");
 		kinds |= category_kinds(word);
 		if (!category_kinds(word))
 			TRY(vector_push(&query->patterns, word));
@@ -153,6 +154,10 @@ static struct error *list_run(void *data, struct invocation *invocation)
 
 	if (settings->style.json && settings->style.names_only)
 		return error_new(ERROR_USAGE, "--json and --raw-dump cannot be used together");
+	if (invocation->operands.count && text_equal(invocation->operands.words[0], "sdt")) {
+		TRY(sdt_listing_add(&listing, invocation->operands.words + 1));
+		return listing_show(&listing, &metrics, settings);
+	}
 	settings->catalogue.notes = &notes;
 	settings->query.every_instance = settings->style.long_descriptions;
 	TRY(query_fill(&settings->query, &invocation->operands, &kinds));
@@ -179,7 +184,7 @@ static void list_settings_free(void *data)
 const struct command list_command = {
 	.name = "list",
 	.summary = "show the events that this user can count here, and the metrics",
-	.usage = "[OPTIONS] [CATEGORY | PATTERN]...",
+	.usage = "[OPTIONS] [CATEGORY | PATTERN]...\n[OPTIONS] sdt [FILE | PID]...",
 	.description =
 		"Shows the names that -e and -M take, and asks the kernel which events this user "
 		"can "
@@ -188,7 +193,10 @@ const struct command list_command = {
 		"PATTERN is a shell "
 		"pattern for any part of a name or topic, in any letter case; one with a colon, "
 		"such "
-		"as 'sched:*', is for a whole name. With neither, everything is listed.",
+		"as 'sched:*', is for a whole name. With neither, everything is listed.\n\n"
+		"sdt lists the USDT probes of programs and their libraries: those that are named, "
+		"or else "
+		"the programs in PATH and the system's libraries.",
 	.tables = (const struct option_table[]){ { "Options", list_options }, { 0 } },
 	.operands = OPERANDS_WORDS,
 	.default_settings = &(const struct list_settings){ .output = NULL },

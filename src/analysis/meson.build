@@ -1,4 +1,5 @@
 core_sources += files(
+  'call_latency.c',
   'call_tree.c',
   'code_origin.c',
   'comparison.c',
@@ -37,6 +38,7 @@ core_sources += files(
   'runs.c',
   'sched_latency.c',
   'schedule.c',
+  'slow_calls.c',
   'stack_tree.c',
   'stat/matrix.c',
   'stat/metrics.c',

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -132,9 +133,8 @@ static struct error *mapping_add(void *paths, const struct mmap_record *mapping)
 	    mapping->path[1] == '/')
 		return NULL;
 	AUTO_FREE char *inside = text_format("/proc/%d/root%s", mapping->pid, mapping->path);
-	AUTO_FREE char *link = text_format("/proc/%d/map_files/%llx-%llx", mapping->pid,
-					   (unsigned long long)mapping->start,
-					   (unsigned long long)(mapping->start + mapping->size));
+	AUTO_FREE char *link = text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
+					   mapping->start, mapping->start + mapping->size);
 	TRY_ALLOCATE(inside && link);
 	if (stat(link, &mapped) != 0 && stat(inside, &mapped) != 0)
 		return NULL;

@@ -67,9 +67,10 @@ static const char *x86_register(const char *name, char buffer[static 8])
 
 const char *probe_register(const char *name, char buffer[static 8])
 {
+	const enum arch host = ARCH_HOST;
 	uint64_t number;
 
-	if (ARCH_HOST == ARCH_X86_64)
+	if (host == ARCH_X86_64)
 		return x86_register(name, buffer);
 	if ((*name == 'x' || *name == 'w') && text_to_u64(name + 1, &number) && number <= 30)
 		snprintf(buffer, 8, "x%d", (int)number);

@@ -21,6 +21,7 @@ unit_tests = [
   'time_spans',
   'tracing',
   'event',
+  'slow_calls',
   'sheet',
   'statistics',
 ]

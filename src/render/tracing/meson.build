@@ -1,6 +1,7 @@
-render_sources += files(
+core_sources += files(
   'contention.c',
   'durations.c',
+  'latency.c',
   'sched_map.c',
   'sched_tables.c',
   'sched_timehist.c',

@@ -111,7 +111,8 @@ void why_write_waits(struct screen *screen)
 
 	screen_heading(screen, "WAITS");
 	if (!answer->has_blocked)
-		screen_add(screen, ": missing. The recording was made without --off-cpu.");
+		screen_add(screen,
+			   ": missing. The recording has no event for them, as --off-cpu adds.");
 	else if (!wait)
 		screen_add(screen, ": none.");
 	else

@@ -12,7 +12,8 @@ from support import BUILD, ROOT, run
 @pytest.mark.unsanitized
 def test_the_tutorial_finds_and_fixes_the_slowdown(scratch):
     shutil.copy(ROOT / "demo/latency.c", scratch)
-    commands = re.findall(r"(?m)^    \$ ((?:.*\\\n)*.*)", (ROOT / "docs/guide/tutorial.md").read_text())
+    tutorial = (ROOT / "docs/guide/tutorial.md").read_text()
+    commands = re.findall(r"(?m)^    \$ ((?:.*\\\n)*.*)", tutorial)
     env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
     results = {command.split()[1]: run("sh", "-c", command, env=env) for command in commands}
 

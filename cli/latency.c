@@ -271,7 +271,7 @@ static struct error *latency_run(void *data, struct invocation *invocation)
 			break;
 		TRY(call_latency_add(&latency, feed->session, item));
 	}
-	call_latency_conclude(&latency, &feed->notes);
+	TRY(call_latency_conclude(&latency, &feed->notes));
 	TRY(result_file_finish(&result,
 			       latency_show(&latency, feed, settings->json, &result.output)));
 	return feed_finish(feed);

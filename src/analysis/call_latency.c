@@ -130,7 +130,10 @@ static struct error *end_take(struct timed_function *function, const struct item
 	if (!span || !(span = pairing_end(&function->pairing, item, key)))
 		return NULL;
 	TRY(distribution_add(&function->durations, item->time - span->start));
-	return slow_calls_add(&function->slow, item->time - span->start, &call_of(span)->causes);
+	return ended_calls_add(&function->ended,
+			       (struct ended_call){ item->task->tid, span->start, item->time,
+						    .causes = call_of(span)->causes },
+			       &function->slow);
 }
 
 /* While the kernel handles a probe, the thread's instruction pointer is not its own. */
@@ -204,6 +207,30 @@ static bool frames_have(const struct call_latency *latency, const struct timed_f
 	return false;
 }
 
+/* The causes of the call in which the sample's time lies, or NULL. `time` is how much of it does.
+ */
+static struct call_causes *causes_at(const struct call_latency *latency,
+				     struct timed_function *function, const struct item *item,
+				     uint64_t *time)
+{
+	struct span *span = span_of_thread(latency, function, item);
+
+	/* A CPU sample stands for its period, but not for more than the call has lasted. */
+	if (span && item->time > span->start) {
+		*time = MIN(item->period, item->time - span->start);
+		return &call_of(span)->causes;
+	}
+	if (!item_is_wait(item) || function->key)
+		return NULL;
+	struct ended_call *call =
+		ended_calls_find(&function->ended, item->task->tid, wait_start(item), item->time);
+
+	function->late_waits += !call && item->time < function->ended.passed_until;
+	if (call)
+		*time = MIN(item->time, call->end) - MAX(wait_start(item), call->start);
+	return call ? &call->causes : NULL;
+}
+
 static struct error *time_take(struct call_latency *latency, struct session *session,
 			       const struct item *item)
 {
@@ -215,16 +242,13 @@ static struct error *time_take(struct call_latency *latency, struct session *ses
 	    (recorded_is_clock(item->event) && item->sample->ip == IP_UNSAMPLED))
 		return NULL;
 	vector_each(function, &latency->functions) {
-		struct span *span = span_of_thread(latency, function, item);
+		uint64_t time = 0;
+		struct call_causes *causes = causes_at(latency, function, item, &time);
 
-		if (!span || item->time <= span->start)
-			continue;
-		if (id == NO_ID)
+		if (causes && id == NO_ID)
 			TRY(cause_find(latency, session, item, &id));
-		/* A CPU sample stands for its period, but not for more than the call has lasted. */
-		if (!function->is_go || frames_have(latency, function))
-			call_causes_add(&call_of(span)->causes, id,
-					MIN(item->period, item->time - span->start));
+		if (causes && (!function->is_go || frames_have(latency, function)))
+			call_causes_add(causes, id, time);
 	}
 	return NULL;
 }
@@ -247,7 +271,7 @@ struct error *call_latency_add(struct call_latency *latency, struct session *ses
 	return NULL;
 }
 
-void call_latency_conclude(struct call_latency *latency, struct notes *notes)
+struct error *call_latency_conclude(struct call_latency *latency, struct notes *notes)
 {
 	vector_each(function, &latency->functions) {
 		AUTO_FREE char *what = text_format("calls of %s", function->name);
@@ -256,6 +280,12 @@ void call_latency_conclude(struct call_latency *latency, struct notes *notes)
 		/* Go's second beginnings are among the pairing's unended spans. */
 		if (function->is_go)
 			unended = function->abandoned + function->pairing.open;
+		if (function->late_waits)
+			notes_add(notes, NULL,
+				  "%" PRIu64
+				  " waits came too late to be among the causes of the %s",
+				  function->late_waits, what ?: "calls");
+		TRY(ended_calls_finish(&function->ended, &function->slow));
 		slow_calls_conclude(&function->slow);
 		pairing_describe(&function->pairing, what ?: "calls", notes);
 		if (unended)
@@ -268,6 +298,7 @@ void call_latency_conclude(struct call_latency *latency, struct notes *notes)
 	if (!latency->has_causes)
 		notes_add(notes, "record with --off-cpu -e cpu-clock as well",
 			  "the recording cannot tell what the slow calls did");
+	return NULL;
 }
 
 const char *call_cause_name(const struct call_latency *latency, uint32_t id, enum call_state *state)
@@ -285,6 +316,7 @@ void call_latency_free(struct call_latency *latency)
 		tracepoint_free(&function->end.tracepoint);
 		pairing_free(&function->pairing);
 		distribution_free(&function->durations);
+		ended_calls_free(&function->ended);
 		slow_calls_free(&function->slow);
 	}
 	vector_free(&latency->functions);

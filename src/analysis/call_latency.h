@@ -6,8 +6,8 @@
 
 #include "analysis/code_origin.h"
 #include "analysis/distribution.h"
+#include "analysis/ended_calls.h"
 #include "analysis/pairing.h"
-#include "analysis/slow_calls.h"
 #include "base/interner.h"
 #include "wire/tracepoint.h"
 
@@ -31,6 +31,8 @@ struct timed_function {
 	struct pairing pairing;
 	uint64_t abandoned; /* calls that were left without a return */
 	struct distribution durations;
+	struct ended_calls ended;
+	uint64_t late_waits; /* that came after their call, if they had one, had left `ended` */
 	struct slow_calls slow;
 };
 
@@ -53,7 +55,7 @@ MUST_CHECK struct error *call_latency_open(struct call_latency *latency,
 MUST_CHECK struct error *call_latency_add(struct call_latency *latency, struct session *session,
 					  const struct item *item);
 /* After the last item. */
-void call_latency_conclude(struct call_latency *latency, struct notes *notes);
+MUST_CHECK struct error *call_latency_conclude(struct call_latency *latency, struct notes *notes);
 const char *call_cause_name(const struct call_latency *latency, uint32_t id,
 			    enum call_state *state);
 void call_latency_free(struct call_latency *latency);

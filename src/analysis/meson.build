@@ -7,6 +7,7 @@ core_sources += files(
   'data_source.c',
   'diff_match.c',
   'distribution.c',
+  'ended_calls.c',
   'events.c',
   'excerpt.c',
   'excerpt_header.c',

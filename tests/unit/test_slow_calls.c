@@ -1,4 +1,4 @@
-#include "analysis/slow_calls.h"
+#include "analysis/ended_calls.h"
 #include "unit.h"
 
 enum { USUAL, RARE };
@@ -40,11 +40,30 @@ TEST(what_all_calls_do_alike_is_no_cause)
 	assert_int_equal(slow.causes.items[0].excess, 2000);
 }
 
+TEST(a_late_wait_finds_its_call_while_the_ring_has_it)
+{
+	CLEANUP(slow_calls_free) struct slow_calls slow = { 0 };
+	CLEANUP(ended_calls_free) struct ended_calls calls = { 0 };
+
+	/* Call i lasts from 10 i to 10 i + 5, and three threads take turns. */
+	for (uint64_t i = 0; i < 50000; i++)
+		assert_ok(ended_calls_add(
+			&calls, (struct ended_call){ (int32_t)(i % 3), 10 * i, 10 * i + 5 },
+			&slow));
+	assert_int_equal(ended_calls_find(&calls, 0, 300001, 300003)->start, 300000);
+	assert_null(ended_calls_find(&calls, 1, 300001, 300003));
+	assert_null(ended_calls_find(&calls, 0, 300006, 300009));
+	assert_null(ended_calls_find(&calls, 0, 31, 33));
+	assert_ok(ended_calls_finish(&calls, &slow));
+	assert_int_equal(slow.count, 50000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_top_percent_is_exact_though_few_calls_are_kept),
 		cmocka_unit_test(what_all_calls_do_alike_is_no_cause),
+		cmocka_unit_test(a_late_wait_finds_its_call_while_the_ring_has_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -62,6 +62,12 @@ def test_a_pair_of_events(build, tracefs):
     assert pair["count"] == 10 and pair["min_ms"] >= 20
 
 
+def test_every_wait_of_the_slow_calls_is_counted(build):
+    functions, _ = latency("--slower", "19ms", "handle", "--", build("requests.c"))
+    assert sum(cause["ms"] for cause in functions["handle"]["slow"]
+               if cause["function"] == "refresh_cache") > 195
+
+
 def test_a_pair_by_a_field(build):
     program = build("fetched.c", "-g", "-O2")
     functions, _ = latency("--begin", f"uprobe:{program}:greet n=count", "--end",

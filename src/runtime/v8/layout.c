@@ -7,14 +7,16 @@
 
 /* What the constants of each version lack. */
 static const struct v8_layout versions[] = {
-	{ 10, 2, .marker = { .fast_construct = -1, .regexp = -1 }, .bytecode.positions = 32,
+	{ 10, 2, .script.url = 104, .marker = { .fast_construct = -1, .regexp = -1 },
+	  .bytecode.positions = 32,
 	  .code = { .deopt_data = 16, .positions = 24, .stream = -1, .relocations = 8 },
 	  .deopt = { .literals = 2, .id = 5, .shared = 6, .inlinings = 7 } },
-	{ 11, 3, .marker.fast_construct = -1, .bytecode.positions = 32,
+	{ 11, 3, .script.url = 112, .marker.fast_construct = -1, .bytecode.positions = 32,
 	  .code = { .stream = 32, .start = 40, .flags = 48, .size = 56, .relocations = 8 } },
-	{ 12, 4, .bytecode.positions = 24, .code = { .deopt_data = 8, .positions = 16 } },
-	{ 13, 6, .has_known_translations = true, .safepoint_count = 4, .bytecode.positions = 24,
+	{ 12, 4, .script.url = 112, .bytecode.positions = 24,
 	  .code = { .deopt_data = 8, .positions = 16 } },
+	{ 13, 6, .script.url = 112, .has_known_translations = true, .safepoint_count = 4,
+	  .bytecode.positions = 24, .code = { .deopt_data = 8, .positions = 16 } },
 };
 
 #define AT(member) offsetof(struct v8_layout, member)

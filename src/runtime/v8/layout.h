@@ -30,7 +30,7 @@ struct v8_layout {
 		int32_t scope, script, flags;
 	} shared; /* SharedFunctionInfo */
 	struct {
-		int32_t source, name, line_ends;
+		int32_t source, name, line_ends, url;
 	} script;
 	struct {
 		int32_t data, positions;

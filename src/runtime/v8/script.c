@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 /* Fields that have no constant, by their distance from one that has. */
-enum { LINE_OFFSET_AFTER_NAME = 8, ID_AFTER_LINE_ENDS = 8, URL_AFTER_LINE_ENDS = 56 };
+enum { LINE_OFFSET_AFTER_NAME = 8, ID_AFTER_LINE_ENDS = 8 };
 
 enum { MAX_SOURCE_UNITS = 30 << 20, MAX_LINES = 2 << 20, MAX_CACHE_SIZE = 12 << 20 };
 /* What an entry is taken to cost besides its lines, so that tiny scripts fill the cache too. */
@@ -42,7 +42,7 @@ void v8_script_file(const struct v8_heap *heap, uint64_t script, char *file, siz
 	uint64_t name = v8_field(heap, script, heap->layout->script.name);
 
 	if (v8_string_length(heap, name) <= 0)
-		name = v8_field(heap, script, heap->layout->script.line_ends + URL_AFTER_LINE_ENDS);
+		name = v8_field(heap, script, heap->layout->script.url);
 	v8_string_to_utf8(heap, name, file, size);
 	url_to_path(file);
 }

@@ -76,16 +76,27 @@ def assert_reached(samples, *callers):
 
 TIERS = {
     "as it is": ([], 60),
-    "interpreted": (["--max-lazy", "--no-opt", "--no-maglev", "--no-sparkplug"], 25),
+    "interpreted": (["--no-opt", "--no-maglev", "--no-sparkplug"], 25),
     "baseline": (["--always-sparkplug", "--no-opt", "--no-maglev"], 30),
     "maglev": (["--no-turbofan", "--maglev"], 60),
 }
 
 
+def is_before_20(node):
+    return int(run(node, "-p", "parseInt(process.versions.node)").stdout) < 20
+
+
+def tier_flags(node, tier):
+    if not is_before_20(node):
+        return TIERS[tier][0]
+    if tier == "maglev":
+        pytest.skip("this V8 has no Maglev")
+    return [flag for flag in TIERS[tier][0] if flag != "--no-maglev"]
+
+
 @pytest.mark.parametrize("tier", TIERS)
 def test_time_is_split_as_it_is_spent(node, tier):
-    flags, rounds = TIERS[tier]
-    record(*OPTIONS, "--", node, *flags, SPLIT, rounds)
+    record(*OPTIONS, "--", node, *tier_flags(node, tier), SPLIT, TIERS[tier][1])
     samples = samples_read()
     mixed = names(samples)
     assert share(mixed, "^_start;") >= 0.95
@@ -103,7 +114,8 @@ def test_time_is_split_as_it_is_spent(node, tier):
 
 
 def test_the_interpreter_is_kept_on_request(node):
-    record(*OPTIONS, "--interpreter-frames", "--", node, *TIERS["interpreted"][0], SPLIT, 6)
+    record(*OPTIONS, "--interpreter-frames", "--", node, *tier_flags(node, "interpreted"),
+           SPLIT, 15)
     # The trampoline that runs the function, and the handler of a bytecode.
     assert_true([";".join("js" if frame.dso == "[javascript]" else "native" for frame in
                           sample[[frame.name for frame in sample].index("parse"):])
@@ -122,9 +134,10 @@ def test_each_kind_of_function(node):
 def test_code_that_is_no_function(node):
     samples = shapes(node, "patterns", "assembly")
     found = names(samples)
-    assert share(found, r"^_start;.*;main;patterns;(.*;)?\(regexp\)", ";patterns") > 0.3
+    name = r"\[unknown\]" if is_before_20(node) else r"\(regexp\)"
+    assert share(found, rf"^_start;.*;main;patterns;(.*;)?{name}", ";patterns") > 0.3
     in_wasm = [sample for sample in samples if sample[-1].dso.startswith(("[JIT]", "/tmp/perf-"))]
-    assert share(names(in_wasm), "^_start;.*;main;assembly;") > 0.8
+    assert share(names(in_wasm), "^_start;.*;main;assembly;", "^(?!.*;patterns)") > 0.8
 
 
 @pytest.mark.threads

@@ -38,7 +38,6 @@ static const struct cli_option inject_options[] = {
 	{ 0, "ignore-vmlinux", NULL, "an image is read only if it is that of the recorded kernel",
 	  .type = OPTION_IGNORED },
 	{ 0, "unwind-style", "STYLE", "tacho has one unwinder, its own", .type = OPTION_IGNORED },
-	{ 0, "unwind-style", "STYLE", "tacho has one unwinder, its own", .type = OPTION_IGNORED },
 	{ 0, "known-build-ids", "LIST", "--symfs names a folder with the binaries",
 	  .type = OPTION_REFUSED },
 	{ 0, "convert-callchain", NULL, "'tacho export --format perf' unwinds the stacks",

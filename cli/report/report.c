@@ -151,7 +151,8 @@ static struct error *report_fill(struct report *report, struct input *input,
 			break;
 		if (item->kind != ITEM_SAMPLE)
 			TRY(task_list_add(tasks, item));
-		else if (!input->needs.event || event_is_chosen(input->source->recording, item->event, input->needs.event))
+		else if (!input->needs.event ||
+			 event_is_chosen(input->source->recording, item->event, input->needs.event))
 			TRY(report_add(report, item, input->verdict == FILTER_HIDDEN));
 	}
 	profile_seal(&report->profile);

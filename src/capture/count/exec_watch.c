@@ -64,8 +64,8 @@ struct exec_watch {
 	struct number_set cpus, processes;
 	bool inherits;
 	uint64_t copies; /* of dummies, by new tasks */
-	VECTOR(int)
-		clocks; /* inherited dummies, whose enabled time is the CPU time that was seen */
+	/* Inherited dummies, whose enabled time is the CPU time that was seen. */
+	VECTOR(int) clocks;
 	bool has_child; /* the target is our own child */
 	uint64_t billed; /* our children's user time before it began */
 	VECTOR(struct step) steps; /* the records that cannot be judged yet */

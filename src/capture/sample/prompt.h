@@ -23,7 +23,7 @@ struct prompt {
 	uint64_t usual_gap; /* from a sample until its thread is preempted */
 };
 
-/* Before the plan is opened: gives whether its samples can be read promptly, and prepares for that. */
+/* Before the plan is opened: prepares for prompt reading, and gives whether it is possible. */
 bool prompt_configure(struct plan *plan);
 
 /* A thread needs its memory read: has the samples of every CPU wake their readers. */

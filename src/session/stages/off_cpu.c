@@ -66,7 +66,8 @@ static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct wai
 	if (tid > 0 && id_map_get(&off_cpu->waiter_by_tid, (uint32_t)tid) == NO_ID) {
 		uint32_t index = (uint32_t)off_cpu->waiters.count;
 
-		TRY(vector_push(&off_cpu->waiters, (struct waiter){ .since.tid = tid }));
+		TRY(vector_extend(&off_cpu->waiters, (size_t)index + 1));
+		vector_last(&off_cpu->waiters)->since.tid = tid;
 		TRY(id_map_set(&off_cpu->waiter_by_tid, (uint32_t)tid, index));
 	}
 	*waiter = waiter_find(off_cpu, tid);

@@ -135,12 +135,16 @@ struct error *wait_output_add(struct wait_output *output, struct thread_waits *w
 struct error *wait_output_settle(struct wait_output *output, struct thread_waits *waits,
 				 uint64_t delay, uint64_t time)
 {
-	if (waits->has_delay && delay > waits->delay)
+	bool had_delay = waits->has_delay;
+
+	if (had_delay && delay > waits->delay)
 		waits->unexplained += (int64_t)(delay - waits->delay);
+	/* A reading is stamped after it was taken, so the last one may have lacked some waits. */
+	waits->unexplained = MAX(waits->unexplained, 0);
 	waits->has_delay = true;
 	waits->delay = delay;
 	TRY(ended_pass(output, waits, time));
-	waits->unexplained = MAX(waits->unexplained, 0);
+	waits->unexplained = had_delay ? waits->unexplained : 0;
 	return NULL;
 }
 

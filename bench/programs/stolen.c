@@ -48,6 +48,7 @@ int main(int argc, char **argv)
 {
 	if (argc < 2)
 		return 2;
-	printf("%f\n", descend(argc > 2 ? atoi(argv[2]) : FRAMES, strtod(argv[1], NULL)));
+	printf("%f\n",
+	       descend(argc > 2 ? (int)strtol(argv[2], NULL, 10) : FRAMES, strtod(argv[1], NULL)));
 	return 0;
 }

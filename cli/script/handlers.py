@@ -1,6 +1,7 @@
 """Runs a script with perf's handlers on the lines of `tacho script --json`, which fd 3 gives."""
 import collections
 import errno
+import functools
 import inspect
 import json
 import os
@@ -19,7 +20,8 @@ def autodict() -> "collections.defaultdict[Any, Any]":
 
 def add_stats(table: dict[Any, Any], key: Any, value: float) -> None:
     low, high, mean, count = table.get(key) or (value, value, value, 0)
-    table[key] = (min(low, value), max(high, value), (mean * count + value) / (count + 1), count + 1)
+    mean = (mean * count + value) / (count + 1)
+    table[key] = (min(low, value), max(high, value), mean, count + 1)
 
 
 def modules_provide() -> None:
@@ -69,16 +71,16 @@ def parameters_of(row: Row) -> Row:
     sample.update({key: int(row.get(key, "0"), 16) for key in ("ip", "addr", "phys_addr")})
     leaf = row["callchain"][0]
     return {"ev_name": row["event"], "attr": b"", "raw_buf": b"", "sample": sample,
-            "comm": row["comm"], **{key: leaf[key] for key in ("dso", "symbol", "symoff") if key in leaf},
+            "comm": row["comm"],
+            **{key: leaf[key] for key in ("dso", "symbol", "symoff") if key in leaf},
             "callchain": [frame_of(frame) for frame in row["callchain"] if row["has_stack"]],
             "brstack": [{**branch, "from": int(branch["from"], 16), "to": int(branch["to"], 16)}
                         for branch in row.get("brstack", [])]}
 
 
-def arity(handler: Callable[..., Any], known: dict[Any, int] = {}) -> int:
-    if handler not in known:
-        known[handler] = len(inspect.getfullargspec(handler).args)
-    return known[handler]
+@functools.cache
+def arity(handler: Callable[..., Any]) -> int:
+    return len(inspect.getfullargspec(handler).args)
 
 
 def tracepoint_handle(script: Row, row: Row) -> None:

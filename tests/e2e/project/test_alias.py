@@ -34,7 +34,8 @@ def test_under_perfs_name_it_has_perfs_version_and_status_lines(perf):
     assert tacho("version").stdout.startswith("tacho version ")
     text = run(perf, "record", "-o", "perf.data", "true").stderr
     assert re.search(r"\[ perf record: Woken up \d+ times to write data \]\n"
-                     r"\[ perf record: Captured and wrote [\d.]+ MB perf.data \(\d+ samples\) \]", text)
+                     r"\[ perf record: Captured and wrote [\d.]+ MB perf.data \(\d+ samples\) \]",
+                     text)
 
 
 def test_features_are_answered():
@@ -82,7 +83,8 @@ def test_bolt_reads_a_recording(perf, build):
 def test_a_dump_has_perfs_lines(faults, command):
     def lines(tool):
         text = run(tool, command, "-D").stdout
-        return re.findall(r"(?m)PERF_RECORD_(?:SAMPLE|MMAP2|COMM|EXIT).*|^\.\.\.\.\. +\d+: \w+$", text)
+        return re.findall(r"(?m)PERF_RECORD_(?:SAMPLE|MMAP2|COMM|EXIT).*|^\.\.\.\.\. +\d+: \w+$",
+                          text)
     ours = lines(support.TACHO)
     assert len(ours) > 60 and ours == lines(peer("perf"))
 
@@ -92,11 +94,12 @@ def test_tasks_are_listed_below_their_parents():
     rows = re.findall(r"(?m)^ +(\d+) +(\d+) +(-?\d+) \|(.*)", tacho("report", "--tasks").stdout)
     assert [row[3] for row in rows if row[0] != "0"] == ["sh", " sh", "  true"]
     assert rows[-1][2] == rows[-2][1]
-    assert re.search(r"\|  true\n +\w+-\w+ r-xp \w+ \d+ /.*true\n", tacho("report", "--mmaps").stdout)
+    assert re.search(r"\|  true\n +\w+-\w+ r-xp \w+ \d+ /.*true\n",
+                     tacho("report", "--mmaps").stdout)
 
 
 def test_a_hierarchy_sums_each_level():
-    made = (made_up.Recording().add("main a", 5).add("main b", 3).add("main a", 2, comm="z", tid=12))
+    made = made_up.Recording().add("main a", 5).add("main b", 3).add("main a", 2, comm="z", tid=12)
     text = tacho("report", "-q", "--hierarchy", "-s", "comm,sym", *made.words).stdout
     assert [line.split() for line in text.splitlines() if line] == [
         ["80.00%", "app"], ["50.00%", "[k]", "a"], ["30.00%", "[k]", "b"],
@@ -164,7 +167,8 @@ def test_script_shows_instructions_and_source(faults):
     ours, theirs = (re.findall(r" insn: .*", run(tool, "script", "-G", "-F", "+insn").stdout)
                     for tool in (support.TACHO, peer("perf")))
     assert ours and (ours == theirs or platform.machine() != "x86_64")
-    number, text = re.findall(r"(?m)^\|(\d+) +(.*)", tacho("script", "-G", "-F", "+srccode").stdout)[-1]
+    listing = tacho("script", "-G", "-F", "+srccode").stdout
+    number, text = re.findall(r"(?m)^\|(\d+) +(.*)", listing)[-1]
     source = (support.ROOT / "tests/cases/faults.c").read_text().splitlines()
     assert source[int(number) - 1].strip() == text.strip()
 
@@ -206,7 +210,8 @@ def test_inject_gives_scheduler_statistics_the_stack_of_the_switch(tracefs, buil
 
 def test_a_cached_binary_names_a_recording_of_perfs(build):
     shutil.copy(build("faults.c"), "gone")
-    run(peer("perf"), "record", "-N", "-e", "faults:u", "-c", 100, "-o", "perf.data", "./gone", 2000)
+    run(peer("perf"), "record", "-N", "-e", "faults:u", "-c", 100, "-o", "perf.data", "./gone",
+        2000)
     cache = ["--buildid-dir", os.path.abspath("cache")]
     tacho(*cache, "buildid-cache", "--add", "gone")
     assert tacho(*cache, "buildid-cache", "-l").stdout.split()[1] == os.path.abspath("gone")

@@ -1,4 +1,4 @@
-"""Stacks that are deeper than the kernel's copy are read from the thread's memory, or are marked."""
+"""Stacks deeper than the kernel's copy are read from the thread's memory, or are marked."""
 import os
 import re
 
@@ -55,7 +55,8 @@ def test_memory_that_may_not_be_read_is_the_reason(build, user):
     found = stacks.read(tacho=user.tacho)
     assert stacks.share(found, r"^\[cut: memory may not be read\];descend", "bottom") > 0.5
     assert "memory may not be read" in messages and "tacho doctor" in messages
-    assert re.search(r"process memory.*CAP_SYS_PTRACE|ptrace_scope", user.tacho("doctor", status=None).stdout)
+    assert re.search(r"process memory.*CAP_SYS_PTRACE|ptrace_scope",
+                     user.tacho("doctor", status=None).stdout)
 
 
 def thread_count(process):

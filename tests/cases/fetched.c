@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OPAQUE __attribute__((noipa))
+#define OPAQUE __attribute__((noinline))
 
 struct pair {
 	long first, second;

@@ -15,7 +15,8 @@ lists() { cat /sys/kernel/tracing/uprobe_events /sys/kernel/tracing/kprobe_event
 
 
 @MACHINE.check(LISTS + """
-tacho record -e 'uprobe:arguments:greet count,kprobe:vfs_read' -- sh -c 'echo $$ >up; exec sleep 60' &
+tacho record -e 'uprobe:arguments:greet count,kprobe:vfs_read' \\
+    sh -c 'echo $$ >up; exec sleep 60' &
 until [ -s up ]; do usleep 20000; done
 lists | wc -l
 kill -9 $!

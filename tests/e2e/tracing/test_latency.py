@@ -51,7 +51,8 @@ def test_a_running_process(build):
                        stdin=subprocess.PIPE) as process:
         functions, _ = latency(f"{build('requests.c')}:walk", "-p", process.pid, "--", "sh", "-c",
                                f"echo >/proc/{process.pid}/fd/0; "
-                               f"until grep -q zombie /proc/{process.pid}/status; do sleep .1; done")
+                               f"until grep -q zombie /proc/{process.pid}/status; do "
+                               "sleep .1; done")
     assert [function["count"] for function in functions.values()] == [100]
 
 

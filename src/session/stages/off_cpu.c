@@ -66,8 +66,7 @@ static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct wai
 	if (tid > 0 && id_map_get(&off_cpu->waiter_by_tid, (uint32_t)tid) == NO_ID) {
 		uint32_t index = (uint32_t)off_cpu->waiters.count;
 
-		TRY(vector_extend(&off_cpu->waiters, (size_t)index + 1));
-		vector_last(&off_cpu->waiters)->since.tid = tid;
+		TRY(vector_push(&off_cpu->waiters, (struct waiter){ .since.tid = tid }));
 		TRY(id_map_set(&off_cpu->waiter_by_tid, (uint32_t)tid, index));
 	}
 	*waiter = waiter_find(off_cpu, tid);
@@ -337,13 +336,14 @@ static struct error *waits_flush(struct off_cpu *off_cpu, const struct item *mar
 /* A new thread waits for a CPU from its fork on. Its tid may have been another's. */
 static struct error *fork_take(struct off_cpu *off_cpu, const struct item *item)
 {
-	struct waiter *waiter = waiter_find(off_cpu, item->task->tid);
+	struct waiter *waiter;
 
-	if (waiter)
-		waiter->state = RUNNING;
-	else
-		TRY(waiter_get(off_cpu, item->task->tid, &waiter));
-	if (!waiter || !item->time)
+	TRY(waiter_get(off_cpu, item->task->tid, &waiter));
+	waiter = waiter_find(off_cpu, item->task->tid);
+	if (!waiter)
+		return NULL;
+	waiter->state = RUNNING;
+	if (!item->time)
 		return NULL;
 	waiter->since = (struct sample_id){ item->task->pid, item->task->tid, item->time };
 	waiter->waits.has_delay = true;

@@ -73,6 +73,7 @@ bool v8_site_interpreted(const struct v8_names *names, struct v8_sites *sites,
 
 	if (bytecode && site_recall(sites, key, site))
 		return true;
+	bytecode = v8_as(&names->heap, bytecode, names->heap.layout->type.bytecode);
 	site->count = 1;
 	if (!frame_in_bytecode(names, shared, bytecode, offset, site->frames))
 		return false;
@@ -124,6 +125,7 @@ bool v8_site_baseline(const struct v8_names *names, struct v8_sites *sites,
 
 	if (site_recall(sites, key, site))
 		return true;
+	bytecode = v8_as(&names->heap, bytecode, names->heap.layout->type.bytecode);
 	site->count = 1;
 	if (!frame_in_bytecode(names, shared, bytecode,
 			       bytecode_offset_of(&names->heap, bytecode, code, address),

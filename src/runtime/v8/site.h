@@ -22,7 +22,7 @@ struct v8_sites {
 };
 
 /*
- * Each gives false if the objects do not parse. `bytecode` is a checked BytecodeArray, or 0 if it
+ * Each gives false if the objects do not parse. `bytecode` is the frame's BytecodeArray, or 0 if it
  * is not known. An `address` is inside an instruction; a return address less one will do.
  */
 bool v8_site_interpreted(const struct v8_names *names, struct v8_sites *sites,

@@ -137,10 +137,9 @@ static enum role frame_name(const struct v8_names *names, struct scratch *scratc
 										   ROLE_NATIVE;
 	}
 
-	uint64_t bytecode = code.tier >= V8_TIER_MAGLEV ?
-				    0 :
-				    v8_as(heap, v8_slot(heap, step, layout->slot.bytecode),
-					  layout->type.bytecode);
+	uint64_t bytecode = v8_slot(heap, step, layout->slot.bytecode);
+	if (code.tier >= V8_TIER_MAGLEV || !v8_is_object(bytecode))
+		bytecode = 0;
 	if (code.tier == V8_TIER_BASELINE)
 		return v8_site_baseline(names, &scratch->sites, &shared, bytecode, &code, address,
 					site) ?

@@ -189,17 +189,18 @@ struct error *binary_find(const struct probe_scope *scope, const char *name, str
 			  const char **path)
 {
 	CLEANUP(interner_free) struct interner own = { 0 }, others = { 0 };
-	AUTO_FREE char *real = realpath(name, NULL);
+	/* A link of /proc may lead to a deleted file, or to a container's, which has no path here.
+	 */
+	bool is_magic = text_after(name, "/proc/") && !text_after(name, "/proc/self/");
+	AUTO_FREE char *real = is_magic ? strdup(name) : realpath(name, NULL);
 	const char *chosen = NULL;
 	struct stat status;
 	bool found = false;
 
 	if (!real && strchr(name, '/'))
 		return error_system(errno, "cannot probe '%s'", name);
-	/* realpath() would lead from a container's file to ours of the same name. */
 	if (real && (strchr(name, '/') || (stat(real, &status) == 0 && S_ISREG(status.st_mode))))
-		chosen = text_after(name, "/proc/") && !text_after(name, "/proc/self/") ? name :
-											  real;
+		chosen = real;
 	if (!chosen)
 		TRY(binaries_of_target(scope, &own));
 	for (uint32_t i = 0; !chosen && i < own.entries.count; i++)

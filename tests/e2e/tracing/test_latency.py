@@ -1,6 +1,7 @@
 """`tacho latency`, live and on a recording."""
 import json
 import pathlib
+import shutil
 import subprocess
 
 import pytest
@@ -54,6 +55,15 @@ def test_a_running_process(build):
                                f"until grep -q zombie /proc/{process.pid}/status; do "
                                "sleep .1; done")
     assert [function["count"] for function in functions.values()] == [100]
+
+
+def test_a_running_program_whose_file_is_gone(build):
+    program = pathlib.Path(shutil.copy(build("ticking.c"), "ticking")).absolute()
+    with support.start(program) as process:
+        assert process.stdout.readline() == "up\n"
+        program.unlink()
+        functions, _ = latency("tick", "-p", process.pid, "--", "sleep", "0.5")
+    assert functions["tick"]["count"] > 0 and functions["tick"]["min_ms"] >= 1
 
 
 def test_a_pair_of_events(build, tracefs):

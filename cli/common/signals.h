@@ -21,7 +21,7 @@ int signals_watch_ending(void);
 int signals_next(const struct signals *signals, uint64_t deadline);
 
 /* Ends this process by the signal's default action. */
-void signals_die_by(int signal);
+void signals_die_by(int number);
 
 static inline bool signal_ends_run(int signal)
 {

@@ -106,7 +106,7 @@ bool early_pin_has_mapped_since(const struct early_pin *early_pin, int32_t pid, 
 struct error *early_pin_forget(struct early_pin *early_pin, uint64_t time)
 {
 	struct recording_extras *extras = &early_pin->recording->extras;
-	CLEANUP(arena_free) struct arena old = extras->texts;
+	CLEANUP(arena_free) UNUSED struct arena old = extras->texts;
 	size_t count = extras->commands.count;
 
 	extras->texts = (struct arena){ 0 };

@@ -4,7 +4,9 @@
  * third in parse() and the rest in render(). With "alone", main only waits for each thread; with
  * "then-long", one more thread then runs for_long() for 0.6 s.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -29,7 +29,7 @@ bool prompt_configure(struct plan *plan);
 /* A thread needs its memory read: has the samples of every CPU wake their readers. */
 void prompt_arm(struct prompt *prompt);
 /* The same for an fd that is not the sampler's own, which copies the event at `index`. */
-void prompt_follow_copy(struct prompt *prompt, int cpu, int fd, uint64_t id, uint32_t index,
+void prompt_follow_copy(struct prompt *prompt, int number, int fd, uint64_t id, uint32_t index,
 			bool on);
 /* Lets go of the CPUs on which no thread has needed it for long, or of all. */
 void prompt_disarm(struct prompt *prompt, bool all);

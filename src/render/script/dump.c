@@ -79,7 +79,7 @@ void dump_write(const struct item *item, const char *file, uint64_t *position,
 		output_format(output, "%d ", id.cpu);
 	output_format(output, "%" PRIu64 " %#" PRIx64 " [%#x]: PERF_RECORD_%s", item->time,
 		      *position, record->size, record_type_name(record->type) ?: "UNKNOWN");
-	if (item->kind == ITEM_SAMPLE)
+	if (item->kind == ITEM_SAMPLE && item->event)
 		sample_write(item, output);
 	else
 		record_write_body(record, output);

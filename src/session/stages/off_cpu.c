@@ -69,7 +69,7 @@ static struct error *waiter_get(struct off_cpu *off_cpu, int32_t tid, struct wai
 		TRY(vector_push(&off_cpu->waiters, (struct waiter){ .since.tid = tid }));
 		TRY(id_map_set(&off_cpu->waiter_by_tid, (uint32_t)tid, index));
 	}
-	*waiter = waiter_find(off_cpu, tid);
+	*waiter = off_cpu->waiters.items ? waiter_find(off_cpu, tid) : NULL;
 	if (*waiter && (*waiter)->state == EXITED)
 		*waiter = NULL;
 	return NULL;

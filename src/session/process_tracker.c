@@ -122,6 +122,15 @@ static bool replaces_code(const struct address_space *space, const struct mappin
 	return false;
 }
 
+/* Node maps its builtins a second time. That is no new runtime, which would be slow to open. */
+static bool is_new_runtime(const struct process *process, const struct mapping *new)
+{
+	uint64_t address = process->runtime_address;
+	const struct mapping *old = address ? address_space_find(&process->space, address) : NULL;
+
+	return !old || old->dso != new->dso;
+}
+
 static struct error *apply_mmap(struct process_tracker *tracker, const struct source_record *source,
 				const struct mmap_record *mmap)
 {
@@ -153,7 +162,8 @@ static struct error *apply_mmap(struct process_tracker *tracker, const struct so
 	if (text_ends_with(mmap->path, ".dump"))
 		mapping.dso->timed_as_of = 0;
 	if (tracker->seeks_runtimes && dso_runtime(mapping.dso)) {
-		process->runtime_address = mapping.start;
+		if (is_new_runtime(process, &mapping))
+			process->runtime_address = mapping.start;
 		TRY(vector_push(&tracker->new_runtimes, process->pid));
 	}
 	doubt_see_mapping(process, &mapping);

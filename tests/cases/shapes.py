@@ -3,6 +3,7 @@ import asyncio
 import ctypes
 import functools
 import gc
+import mmap
 import os
 import sys
 import threading
@@ -144,6 +145,12 @@ def odd():
 
 def even():
     spin(0.002)
+
+
+def mapped_twice():
+    with open(sys.executable, "rb") as binary, mmap.mmap(
+            binary.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ | mmap.PROT_EXEC):
+        spin(0.3)
 
 
 def descend(depth):

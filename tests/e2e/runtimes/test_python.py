@@ -153,6 +153,11 @@ def test_freed_code_lends_no_name_to_the_next(python):
     assert len(set(re.findall(r"made_\d+", " ".join(found)))) > 100
 
 
+def test_a_second_mapping_of_the_interpreter_is_no_new_runtime():
+    found = shapes(DEBIAN, "mapped_twice")
+    assert found[-200:].count("<module>;mapped_twice;spin") >= 100
+
+
 @each_python
 def test_deep_recursion(python):
     found = shapes(python, "deep")

@@ -26,35 +26,70 @@ void object_each_export(struct object *object, const char *prefix,
 		return;
 	for (uint32_t i = 0; i < table.count; i++) {
 		struct elf_symbol symbol = symbol_table_get(&table, i);
-		const char *name =
-			symbol.section != SHN_UNDEF ? symbol_table_name(&table, &symbol) : NULL;
 
-		if (name && strncmp(name, prefix, length) == 0 &&
-		    !visit(context, name, symbol.address, symbol.size))
+		if (symbol.section == SHN_UNDEF || symbol.name > strings.size - length ||
+		    memcmp(strings.data + symbol.name, prefix, length) != 0)
+			continue;
+
+		const char *name = symbol_table_name(&table, &symbol);
+
+		if (name && !visit(context, name, symbol.address, symbol.size))
 			return;
 	}
 }
 
-struct search {
-	const char *name;
-	uint64_t *address;
-	bool is_found;
+static uint32_t word_at(struct elf_section *section, uint64_t index)
+{
+	struct cursor cursor =
+		section_cursor(elf_reader(section), index * sizeof(uint32_t), sizeof(uint32_t));
+
+	return cursor_u32(&cursor);
+}
+
+/* Symbols' indexes. */
+struct candidates {
+	uint64_t start, end;
 };
 
-static bool search_visit(void *context, const char *name, uint64_t address, UNUSED uint64_t size)
+/* The name's chain in .gnu.hash, or else all. Node has 75,000, and runs on while they are read. */
+static struct candidates candidates_of(const struct symbol_table *table, const char *name)
 {
-	struct search *search = context;
+	enum { BUCKET_COUNT, FIRST_SYMBOL, FILTER_SIZE, HEADER_WORDS = 4, ENDS_CHAIN = 1 };
+	struct elf_section *section = elf_section_of_type(table->elf, SHT_GNU_HASH);
+	uint32_t bucket_count = word_at(section, BUCKET_COUNT), hash = 5381;
 
-	search->is_found = strcmp(name, search->name) == 0;
-	if (search->is_found)
-		*search->address = address;
-	return !search->is_found;
+	if (!bucket_count)
+		return (struct candidates){ 0, table->count };
+	for (; *name; name++)
+		hash = hash * 33 + (uint8_t)*name;
+
+	uint64_t filter_words = (uint64_t)word_at(section, FILTER_SIZE) << table->elf->is_64;
+	uint64_t buckets = HEADER_WORDS + filter_words, first = word_at(section, FIRST_SYMBOL);
+	uint64_t start = word_at(section, buckets + hash % bucket_count), last = start;
+
+	if (!start || start < first)
+		return (struct candidates){ 0 };
+	while (last < table->count &&
+	       !(word_at(section, buckets + bucket_count + last - first) & ENDS_CHAIN))
+		last++;
+	return (struct candidates){ start, last + 1 };
 }
 
 bool object_find_export(struct object *object, const char *name, uint64_t *address)
 {
-	struct search search = { name, address };
+	LOCKED(object);
+	struct symbol_table table = exports_of(object);
+	struct candidates candidates = candidates_of(&table, name);
 
-	object_each_export(object, name, search_visit, &search);
-	return search.is_found;
+	for (uint64_t i = candidates.start; i < candidates.end; i++) {
+		struct elf_symbol symbol = symbol_table_get(&table, i);
+		const char *found =
+			symbol.section != SHN_UNDEF ? symbol_table_name(&table, &symbol) : NULL;
+
+		if (found && strcmp(found, name) == 0) {
+			*address = symbol.address;
+			return true;
+		}
+	}
+	return false;
 }

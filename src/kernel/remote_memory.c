@@ -35,6 +35,9 @@ struct remote_memory {
 	bool was_used, is_forbidden;
 	VECTOR(uint8_t) buffer;
 	struct id_map offset_by_block; /* the lowest bit says that this look has used the block */
+	/* Most reads are of the next field of the same object. */
+	uint64_t last_block;
+	uint32_t last_offset; /* or NO_ID */
 	struct habit *habit;
 	uint64_t last_miss_end, read_ahead;
 	struct habit habits[THREADS_REMEMBERED];
@@ -57,6 +60,7 @@ void remote_memory_begin(struct remote_memory *memory, int32_t tid)
 	memory->tid = tid;
 	memory->was_used = memory->is_forbidden = false;
 	memory->buffer.count = memory->last_miss_end = 0;
+	memory->last_offset = NO_ID;
 	memory->habit = &memory->habits[(uint32_t)tid % THREADS_REMEMBERED];
 }
 
@@ -131,23 +135,35 @@ static void miss_fetch(struct remote_memory *memory, uint64_t block)
 	pieces_fetch(memory, &(struct piece){ block, memory->last_miss_end }, 1);
 }
 
-static const uint8_t *block_get(struct remote_memory *memory, uint64_t block)
+/* Where the block is in the buffer, or NO_ID. */
+static uint32_t block_find(struct remote_memory *memory, uint64_t block)
 {
 	if (!memory->was_used)
 		habit_fetch(memory);
 	memory->was_used = true;
-	if (id_map_get(&memory->offset_by_block, block) == NO_ID) {
+
+	uint32_t offset = id_map_get(&memory->offset_by_block, block);
+
+	if (offset == NO_ID) {
 		miss_fetch(memory, block);
-		if (id_map_get(&memory->offset_by_block, block) == NO_ID)
-			return NULL;
+		offset = id_map_get(&memory->offset_by_block, block);
+		if (offset == NO_ID)
+			return NO_ID;
 	}
-	struct id_slot *slot = id_map_probe(&memory->offset_by_block, block);
-	uint32_t offset = slot->id_plus_one - 1;
 	if (!(offset & 1)) {
-		slot->id_plus_one++;
+		id_map_probe(&memory->offset_by_block, block)->id_plus_one++;
 		habit_add(memory->habit, block);
 	}
-	return memory->buffer.items + (offset & ~1U);
+	return offset & ~1U;
+}
+
+static const uint8_t *block_get(struct remote_memory *memory, uint64_t block)
+{
+	if (memory->last_offset == NO_ID || memory->last_block != block) {
+		memory->last_block = block;
+		memory->last_offset = block_find(memory, block);
+	}
+	return memory->last_offset == NO_ID ? NULL : memory->buffer.items + memory->last_offset;
 }
 
 bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *into, size_t size)

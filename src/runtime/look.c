@@ -4,6 +4,8 @@ bool look_read(struct look *look, uint64_t address, void *into, size_t size)
 {
 	uint64_t offset = address - look->registers->values[look->arch->sp];
 
+	if (++look->read_count > LOOK_MAX_READS)
+		return false;
 	if (offset > look->stack.size || size > look->stack.size - offset)
 		return look->memory->read(look->memory, address, into, size);
 	if (size)

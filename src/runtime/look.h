@@ -19,13 +19,18 @@ struct look {
 	struct walk_memory *memory;
 	struct function_registry *functions;
 	struct output *words;
-	size_t frame_count;
+	size_t frame_count, read_count;
 	struct runtime *runtime; /* or NULL */
 	struct walk_runtime stepper;
 };
 
-/* The process's memory as it was at the sample. It is cached for the look, so small reads are
- * cheap. */
+/* The bounds of nested loops multiply, and the program waits, so a look has a bound of its own. */
+enum { LOOK_MAX_READS = 1 << 22 };
+
+/*
+ * The process's memory as it was at the sample. It is cached for the look, so small reads are
+ * cheap. After LOOK_MAX_READS every read fails, and the look gives native frames.
+ */
 bool look_read(struct look *look, uint64_t address, void *into, size_t size);
 
 /* 0 if it cannot be read. */

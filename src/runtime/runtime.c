@@ -36,7 +36,7 @@ void look_finish(struct look *look, const struct walk_frame *frames, size_t coun
 	enum stack_end end = look->end;
 
 	if (!runtime || !runtime->kind->describe(runtime, look, frames, count) ||
-	    look->frame_count == 0) {
+	    look->frame_count == 0 || look->read_count > LOOK_MAX_READS) {
 		look->words->size = start;
 		look->frame_count = 0;
 		look->end = end;

@@ -11,6 +11,7 @@ unit_tests = [
   'control',
   'expression',
   'latencies',
+  'look',
   'object',
   'options',
   'recorder',

@@ -139,6 +139,15 @@ def reuse():
         gc.collect(0)
 
 
+def reload():
+    """Two texts of one function take turns at the same addresses, and differ in a line."""
+    for number in range(100):
+        names = {"call": odd if number % 2 else even}
+        exec("def made():\n" + "\n" * (number % 2) + "    call()\nmade()", names)
+        names.clear()
+        gc.collect(0)
+
+
 def odd():
     spin(0.002)
 

@@ -27,9 +27,23 @@ static bool texts_read(struct python_reader *reader, const struct code *code)
 	return python_text_read(reader, code->name, &reader->name);
 }
 
+/* Of its size and its start. A module's whole table would be too much to read at each sample. */
+static uint64_t line_table_hash(struct python_reader *reader, const struct code *code)
+{
+	enum { MAX_HASHED = 1024 };
+	const struct python_layout *layout = &reader->layout;
+	uint64_t size = look_u64(reader->look, code->line_table + layout->bytes_size);
+	size_t hashed = MIN(size, MAX_HASHED);
+
+	if (!look_read(reader->look, code->line_table + layout->bytes_data, reader->line_table,
+		       hashed))
+		return 0;
+	return hash_bytes(hash_word(code->key, size), reader->line_table, hashed);
+}
+
 /*
  * When code is freed, the next code and its strings often get the very same addresses. So without
- * a version number, only the text itself shows that it is still the same function.
+ * a version number, only its texts and its line table show that it is still the same function.
  */
 static bool code_read(struct python_reader *reader, uint64_t address, struct code *code)
 {
@@ -62,6 +76,7 @@ static bool code_read(struct python_reader *reader, uint64_t address, struct cod
 	if (!texts_read(reader, code))
 		return false;
 	code->key = text_hash(hash_word(code->key, reader->file_hash), &reader->name);
+	code->key ^= line_table_hash(reader, code);
 	return true;
 }
 

@@ -153,6 +153,14 @@ def test_freed_code_lends_no_name_to_the_next(python):
     assert len(set(re.findall(r"made_\d+", " ".join(found)))) > 100
 
 
+@each_python
+def test_freed_code_lends_no_line_to_the_next(python):
+    record(*OPTIONS, "--", python, SHAPES, "reload")
+    calls = {(caller.source, callee.name) for sample in frames_read()
+             for caller, callee in zip(sample, sample[1:]) if callee.name in ("odd", "even")}
+    assert calls == {("<string>:2", "even"), ("<string>:3", "odd")}
+
+
 def test_a_second_mapping_of_the_interpreter_is_no_new_runtime():
     found = shapes(DEBIAN, "mapped_twice")
     assert found[-200:].count("<module>;mapped_twice;spin") >= 100

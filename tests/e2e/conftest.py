@@ -153,3 +153,16 @@ def tracefs(private_mounts):
         if result.returncode != 0:
             pytest.skip(f"cannot mount tracefs: {result.stderr}")
     return path
+
+
+@pytest.fixture
+def undisturbed():
+    """The test's processes run ahead of those of other tests, where this user may arrange that.
+
+    An ordinary user's recorder cannot preempt them, so what it catches depends on the load.
+    """
+    before = os.getpriority(os.PRIO_PROCESS, 0)
+    with contextlib.suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, 0, -15)
+    yield
+    os.setpriority(os.PRIO_PROCESS, 0, before)

@@ -59,6 +59,8 @@ TEST(the_default_is_cycles_with_a_sideband_beside_it)
 	assert_int_equal(sampling_ring_size(&fixture.plan, 2), 512 << 10);
 
 	assert_ok(CONFIGURE("cycles", 0));
+	assert_true(fixture.plan.events.items[0].clock_may_stand_in);
+	assert_ok(CONFIGURE("instructions", 0));
 	assert_false(fixture.plan.events.items[0].clock_may_stand_in);
 }
 

@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -145,7 +146,13 @@ def trace_end(): print(max(counts.items(), key=lambda item: item[1], default=Non
 """
 
 
-def test_a_script_gets_each_sample(faults):
+@pytest.fixture
+def python3(monkeypatch):
+    """One that runs comes first in PATH."""
+    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+
+
+def test_a_script_gets_each_sample(faults, python3):
     pathlib.Path("count.py").write_text(HANDLERS)
     begin, end = tacho("script", "-s", "count.py", "word").stdout.splitlines()
     assert begin == "begin ['word']"
@@ -154,7 +161,7 @@ def test_a_script_gets_each_sample(faults):
     tacho("script", "-s", "bad.py", status=7)
 
 
-def test_a_script_gets_the_fields_of_tracepoints(tracefs):
+def test_a_script_gets_the_fields_of_tracepoints(tracefs, python3):
     tacho("record", "-o", "perf.data", "-e", "syscalls:sys_enter_exit_group", "sh", "-c", "exit 3",
           status=3)
     pathlib.Path("count.py").write_text(HANDLERS)

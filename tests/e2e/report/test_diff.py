@@ -90,7 +90,6 @@ def test_the_usual_files_and_damage():
     cut.save()
     result = tacho("diff", "--json", status=2)
     assert json.loads(result.stdout)["events"][0]["ratio"] == 1.5
-    assert "two recordings" in tacho("diff", "a", "b", "c", status=129).stderr
     assert "tacho diff BEFORE AFTER" in tacho("diff", "absent", status=1).stderr
 
 

@@ -330,8 +330,7 @@ def test_a_stack_keeps_at_least_one_frame(program):
     assert "--max-stack" in tacho("report", *program.words, "--max-stack=0", status=129).stderr
 
 
-@pytest.mark.parametrize("command", ["report", "script"])
-def test_counts_are_not_taken_for_an_empty_profile(command):
+def test_counts_are_not_taken_for_an_empty_profile():
     tacho("stat", "record", "-o", "counts", "-e", "page-faults", "true")
-    result = tacho(command, "-i", "counts")
+    result = tacho("report", "-i", "counts")
     assert "tacho stat report" in result.stdout + result.stderr

@@ -110,7 +110,7 @@ def test_other_machines_fields_are_perfs(name, options):
     ("perod", 129, "did you mean 'period'"),
     ("comm,+ip", 129, "mixes"),
     ("disk:comm", 129, "not a kind of event"),
-    ("insn", 129, "'insn' is not supported"),
+    ("ipc", 129, "'ipc' is not supported"),
     ("+addr", 1, "record with -d"),
 ])
 def test_a_field_that_cannot_be_printed_is_refused(recordings, fields, status, message):

@@ -125,6 +125,7 @@ def running(start, *command):
         yield process
 
 
+@pytest.mark.usefixtures("undisturbed")
 def test_its_owner_attaches_to_a_running_jvm(jdk, classes, user):
     with running(user.start, *java_command(jdk, classes, "Split", 10**6)) as process:
         # It ends when the JVM has had two more seconds of CPU time, however busy the machine is.

@@ -178,6 +178,7 @@ def test_past_the_limit_on_frames_a_stack_is_marked():
     assert stacks.share(stacks.read(), marked, "descend;spin") == 1
 
 
+@pytest.mark.usefixtures("undisturbed")
 def test_the_owner_attaches_to_a_running_program(user):
     with user.start(DEBIAN, SHAPES, "until_told", stdin=subprocess.PIPE) as program:
         program.stdout.readline()

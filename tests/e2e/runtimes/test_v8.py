@@ -151,6 +151,7 @@ def test_in_namespaces_of_its_own(node):
     assert_reached(samples_read(), "alphabets;größe;𠮷")
 
 
+@pytest.mark.usefixtures("undisturbed")
 def test_its_owner_attaches_to_a_running_program(node, user):
     with user.start(node, SHAPES, "untilTold", stdin=subprocess.PIPE) as program:
         program.stdout.readline()

@@ -27,6 +27,7 @@ def test_a_stack_of_any_depth_is_whole(build, depth, size):
     assert_whole_or_marked(stacks.read(), f"{MAIN}(descend;){{{depth}}}bottom", 0.5)
 
 
+@pytest.mark.usefixtures("undisturbed")
 def test_an_ordinary_user_gets_them_too(build, user):
     user.tacho("record", *OPTIONS, "--", build("tall.c"), 500)
     assert_whole_or_marked(stacks.read(tacho=user.tacho), f"{MAIN}(descend;){{500}}bottom", 0.5)

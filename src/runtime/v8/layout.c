@@ -144,7 +144,7 @@ static bool bytecode_sizes_take(struct v8_layout *layout, struct bytes table)
 {
 	const size_t known = sizeof(row_starts[0]), widest = sizeof(layout->bytecode_sizes[0]);
 
-	if (table.size < sizeof(layout->bytecode_sizes))
+	if (!table.data || table.size < sizeof(layout->bytecode_sizes))
 		return false;
 	const uint8_t *second = memmem(table.data, widest + known, row_starts[1], known);
 	size_t count = second ? (size_t)(second - table.data) : 0;

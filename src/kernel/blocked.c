@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -18,11 +19,12 @@ enum {
 	/* Of a wait for many fds, only so many are looked at. */
 	MAX_FDS = 32,
 	/* Newer than the oldest headers, and the same on every architecture. */
+	CALL_CLONE3 = 435,
 	CALL_EPOLL_PWAIT2 = 441,
 };
 
 /* Where a call's number does not settle the kind. */
-enum { BY_FD = WAIT_KIND_COUNT, BY_FUTEX, BY_POLL, BY_SELECT, BY_EPOLL };
+enum { BY_FD = WAIT_KIND_COUNT, BY_FUTEX, BY_POLL, BY_SELECT, BY_EPOLL, BY_CLONE };
 
 static const struct {
 	long number;
@@ -59,6 +61,8 @@ static const struct {
 	{ SYS_clock_nanosleep, WAIT_SLEEP },
 	{ SYS_rt_sigsuspend, WAIT_SLEEP },
 	{ SYS_rt_sigtimedwait, WAIT_SLEEP },
+	{ SYS_clone, BY_CLONE },
+	{ CALL_CLONE3, BY_CLONE },
 	{ SYS_wait4, WAIT_CHILD },
 	{ SYS_waitid, WAIT_CHILD },
 	{ SYS_flock, WAIT_LOCK },
@@ -225,10 +229,9 @@ static int inner_tid(int tid)
 }
 
 /* 0 unless the number is that of a thread which can hold the futex. */
-static int owner_find(const struct blocked_call *call, int inner)
+static int owner_find(const struct blocked_call *call, int inner, bool is_shared)
 {
 	AUTO_NUMBER_SET struct number_set tids = { 0 };
-	bool is_shared = !(call->arguments[1] & FUTEX_PRIVATE_FLAG);
 	struct task_status status;
 
 	if (inner <= 0)
@@ -245,25 +248,41 @@ static int owner_find(const struct blocked_call *call, int inner)
 	return 0;
 }
 
-/* A robust or priority-inheriting mutex has its owner in the futex word; glibc's others, after it.
+/*
+ * A robust or priority-inheriting mutex has its owner in the futex word; glibc's others, after it.
+ * A join expects the tid of the thread that it waits for, which is of the same process.
  */
 static struct wait_facts futex_facts(const struct blocked_call *call)
 {
 	struct wait_facts facts = wait_facts_of_futex(call->arguments);
+	bool is_shared = !(call->arguments[1] & FUTEX_PRIVATE_FLAG);
 	struct {
 		uint32_t word, recursions;
 		int32_t owner;
 		uint32_t users;
 	} mutex;
 
+	if (facts.kind == WAIT_CHILD)
+		facts.owner_tid = owner_find(call, (int)call->arguments[2], false);
 	if (facts.kind != WAIT_LOCK ||
 	    blocked_memory_read(call, facts.address, &mutex, sizeof(mutex)) != sizeof(mutex))
 		return facts;
 	if (mutex.word & FUTEX_WAITERS)
-		facts.owner_tid = owner_find(call, (int)(mutex.word & FUTEX_TID_MASK));
+		facts.owner_tid = owner_find(call, (int)(mutex.word & FUTEX_TID_MASK), is_shared);
 	else if (mutex.word == 2 && mutex.users > 0)
-		facts.owner_tid = owner_find(call, mutex.owner);
+		facts.owner_tid = owner_find(call, mutex.owner, is_shared);
 	return facts;
+}
+
+/* posix_spawn() waits in a clone until the child has called exec. */
+static enum wait_kind clone_kind(const struct blocked_call *call)
+{
+	uint64_t flags = call->arguments[0];
+
+	if (call->number == CALL_CLONE3 &&
+	    blocked_memory_read(call, call->arguments[0], &flags, sizeof(flags)) != sizeof(flags))
+		return WAIT_OTHER;
+	return flags & CLONE_VFORK ? WAIT_CHILD : WAIT_OTHER;
 }
 
 static enum wait_kind call_kind(const struct blocked_call *call, uint8_t listed)
@@ -277,6 +296,8 @@ static enum wait_kind call_kind(const struct blocked_call *call, uint8_t listed)
 		return select_kind(call);
 	case BY_EPOLL:
 		return epoll_kind(call);
+	case BY_CLONE:
+		return clone_kind(call);
 	default:
 		return (enum wait_kind)listed;
 	}

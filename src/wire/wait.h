@@ -49,7 +49,7 @@ struct wait_facts {
 	bool is_preempted; /* WAIT_CPU: after a preemption, and not after a wake-up */
 	/* The waits that the sample stands for. Above 1 it is a sum, with no place in time. */
 	uint32_t count;
-	int32_t owner_tid; /* of the mutex, while the thread waited for it */
+	int32_t owner_tid; /* of the mutex during the wait, or the thread that is joined */
 	uint64_t address; /* of the futex, in the thread's process */
 	int32_t waker_tid;
 	/*

@@ -40,6 +40,7 @@ static struct error *link_add(struct why *why, uint32_t id, struct why_deadlock 
 	const struct tally_wait *wait = &why->tally.threads.items[id].last;
 	struct named_stacks *stacks = &why->stacks;
 
+	why->threads.items[id]->is_idle = false;
 	TRY(vector_push(&deadlock->links,
 			(struct why_link){
 				why->threads.items[id],

@@ -109,7 +109,8 @@ static struct error *blocked_add(struct tally *tally, const struct item *item,
 				   item->end != STACK_CUT_NOT_SAMPLED, facts->is_unfinished };
 
 	thread->times.of[WHY_BLOCKED] += item->period;
-	thread->child_time += facts->kind == WAIT_CHILD ? item->period : 0;
+	/* A wait with an address is a join, and a thread's time is its own process's. */
+	thread->child_time += facts->kind == WAIT_CHILD && !facts->address ? item->period : 0;
 	if (facts->count > 1)
 		return row_add(tally, key, item->period, facts->count);
 	if (facts->is_continued && thread->last.is_unfinished &&
@@ -173,12 +174,28 @@ static bool event_is_running(const struct tally *tally, const struct recorded_ev
 		events_are_siblings(event, tally->running_event));
 }
 
+static struct error *record_add(struct tally *tally, const struct item *item)
+{
+	uint32_t type = item->record->type, misc = item->record->misc;
+
+	if (type == PERF_RECORD_COMM && misc & PERF_RECORD_MISC_COMM_EXEC)
+		return id_map_set(&tally->steps, (uint32_t)item->task->pid, STEP_BEGUN);
+	if (type == PERF_RECORD_EXIT &&
+	    id_map_get(&tally->steps, (uint32_t)item->task->tid) == STEP_BEGUN)
+		return id_map_set(&tally->steps, (uint32_t)item->task->tid, STEP_ENDED);
+	if (type != PERF_RECORD_FORK)
+		return NULL;
+	id_map_remove(&tally->steps, (uint32_t)item->task->pid);
+	/* The flag marks the synthesized fork of a thread that was there already. */
+	if (!(misc & PERF_RECORD_MISC_FORK_EXEC))
+		id_map_remove(&tally->thread_by_tid, (uint32_t)item->task->tid);
+	return NULL;
+}
+
 struct error *tally_add(struct tally *tally, const struct item *item)
 {
-	/* The flag marks the synthesized fork of a thread that was there already. */
-	if (item->kind == ITEM_RECORD && item->record->type == PERF_RECORD_FORK &&
-	    !(item->record->misc & PERF_RECORD_MISC_FORK_EXEC))
-		id_map_remove(&tally->thread_by_tid, (uint32_t)item->task->tid);
+	if (item->kind == ITEM_RECORD)
+		return record_add(tally, item);
 	/* The idle task has tid 0, and its time is nobody's. */
 	if (item->kind != ITEM_SAMPLE || item->task->tid == 0)
 		return NULL;
@@ -215,6 +232,7 @@ void tally_free(struct tally *tally)
 	vector_free(&tally->locks);
 	trie_free(&tally->stacks);
 	id_map_free(&tally->thread_by_tid);
+	id_map_free(&tally->steps);
 	interner_free(&tally->row_keys);
 	interner_free(&tally->lock_keys);
 }

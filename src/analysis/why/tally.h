@@ -35,7 +35,7 @@ struct tally_wait {
 struct tally_thread {
 	const struct task *task; /* its latest */
 	struct why_times times;
-	uint64_t child_time; /* the part of WHY_BLOCKED that is WAIT_CHILD */
+	uint64_t child_time; /* the part of WHY_BLOCKED that waits for child processes */
 	uint64_t last_time;
 	struct tally_wait last; /* its length is 0 if there is none */
 	bool last_is_counted;
@@ -47,6 +47,9 @@ struct tally_lock {
 	const struct location *variable; /* or NULL */
 	uint32_t sought_stack; /* the last with which the variable was looked for */
 };
+
+/* A step, as of a script or a build, is a process of one thread, seen from its exec to its exit. */
+enum step_state { STEP_BEGUN, STEP_ENDED };
 
 /* Start with tally_init(). */
 struct tally {
@@ -63,6 +66,7 @@ struct tally {
 	VECTOR(struct tally_row) rows;
 	VECTOR(struct tally_lock) locks;
 	struct id_map thread_by_tid;
+	struct id_map steps; /* enum step_state, by pid */
 	struct interner row_keys, lock_keys;
 };
 

@@ -42,12 +42,13 @@ struct error *why_finish(struct why *why, const struct why_answer **answer)
 	TRY(names_prepare(why->tally.session, NAMES_SOURCE));
 	recording_describe(&why->tally, &why->answer);
 	TRY(why_find_threads(why));
+	TRY(why_find_locks(why));
+	TRY(why_find_deadlocks(why));
+	/* Only now is it known which threads are idle. */
 	TRY(why_find_groups(why));
 	TRY(why_find_processes(why));
 	TRY(why_find_hot_code(why));
 	TRY(why_find_waits(why));
-	TRY(why_find_locks(why));
-	TRY(why_find_deadlocks(why));
 	*answer = &why->answer;
 	return NULL;
 }

@@ -10,10 +10,13 @@ static void title_write(struct screen *screen)
 	screen_name(screen, screen->context->title);
 	screen_add(screen, ": ");
 	screen_time(screen, answer->duration, 0);
-	screen_add(screen, ", ");
-	screen_count(screen, answer->threads.count, "thread");
-	screen_add(screen, " in ");
-	screen_count(screen, answer->processes.count, "process");
+	/* Threads are counted by their time, of which a recording of other events knows nothing. */
+	if (answer->threads.count) {
+		screen_add(screen, ", ");
+		screen_count(screen, answer->threads.count, "thread");
+		screen_add(screen, " in ");
+		screen_count(screen, answer->processes.count, "process");
+	}
 	screen_add(screen, answer->deadlocks.count ? ". It is in a deadlock." : "");
 	screen_end_line(screen);
 }

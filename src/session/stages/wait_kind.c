@@ -30,6 +30,8 @@ static const struct {
 	{ "anon_pipe_", WAIT_PIPE },
 	{ "do_wait", WAIT_CHILD },
 	{ "wait_for_vfork_done", WAIT_CHILD },
+	/* Where that is inlined. Its other caller also waits for a process: a user-mode helper. */
+	{ "wait_for_completion_state", WAIT_CHILD },
 	{ "sock_", WAIT_NETWORK },
 	{ "sk_wait_data", WAIT_NETWORK },
 	{ "sk_stream_wait", WAIT_NETWORK },

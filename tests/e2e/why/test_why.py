@@ -93,6 +93,18 @@ def test_a_deadlock_is_found_after_it_began(build, who):
         "a": (["worker"], ["main"]), "b": (["main"], ["worker"])}
 
 
+def test_a_join_can_be_part_of_a_deadlock(build, who):
+    def is_stuck():
+        paths = pathlib.Path(f"/proc/{target.pid}/task").glob("*/wchan")
+        return ["futex" in path.read_text() for path in paths] == [True, True]
+    with who.start(build("joined.c")) as target:
+        wait_until(is_stuck)
+        text = screen("-p", target.pid, "sleep", 0.3, tacho=who.tacho)
+    assert re.search(r"\(main\) has waited .* for the end of thread \d+ \(worker\)", text)
+    assert re.search(r"\(worker\) has waited .* for lock, held by thread \d+ \(main\)", text)
+    assert "Idle" not in text
+
+
 def test_a_locks_name_outlasts_its_binary(build):
     shutil.copy(build("waits.c", "-DDB_WAIT=1"), "gone")
     support.tacho("record", "--off-cpu", "-o", "perf.data", "./gone")
@@ -116,6 +128,17 @@ def test_a_script_has_its_longest_processes():
     pathlib.Path("job.sh").write_text("sleep 0.5\n/bin/true\n")
     text = screen("sh", "job.sh")
     assert re.search(r"The longest processes.*\n.* pid \d+ +sleep\n", text)
+
+
+def test_a_step_that_only_waits_is_not_idle(who):
+    text = screen("sh", "-c", "(while :; do :; done) & sleep 1; kill $!", tacho=who.tacho)
+    assert re.search(r"^ +(99\d ms|[\d.]+ s) +1 .* sleep ", part(text, "WAITS"), re.M), text
+    assert "Idle" not in text
+
+
+def test_a_spawn_waits_for_its_child(build, who):
+    waits = answer(build("spawner.c"), tacho=who.tacho)["waits"]
+    assert only(waits, function="spawn", kind="child")["total_ms"] >= 250
 
 
 @pytest.mark.parametrize("kept", [[], ["--keep", "it's kept.data"]])

@@ -12,7 +12,7 @@ from why import answer, only, part, screen
 
 MS = 1_000_000
 BLOCKED, RUNNABLE, HELD = 1, 2, 3
-UNKNOWN, LOCK, CONDITION, SLEEP, CPU = 0, 1, 2, 3, 10
+UNKNOWN, LOCK, CONDITION, SLEEP, CHILD, CPU = 0, 1, 2, 3, 7, 10
 
 
 class Waits(made_up.Recording):
@@ -88,6 +88,12 @@ def test_idle_threads_take_one_line_unless_all_are_idle():
     assert waits.count("rest") == 1 and "nap" in waits
 
 
+def test_a_process_loses_its_waits_for_children_but_not_for_its_own_threads():
+    made = Waits().wait("join", 700, CHILD, lock=0x1000).wait("reap", 200, CHILD)
+    made.wait("nap", 200, SLEEP, meanwhile=True, pid=20, tid=20, comm="sleep")
+    assert re.search(r"700 ms +pid 10 .*\n +200 ms +pid 20 ", screen(*made.words))
+
+
 def test_a_throttled_cgroup_is_named():
     made = Waits().run("main", 25).wait("main", 75, CPU, RUNNABLE, limit=250)
     assert re.search(r"limited to 0\.25 CPUs.* 75\.0 ms", screen(*made.words))
@@ -144,7 +150,8 @@ def test_a_recording_without_waits_says_what_is_missing():
     thread = only(answer(*made.words)["threads"])
     assert (thread["running_ms"], thread["runnable_ms"], thread["blocked_ms"]) == (10, None, None)
     faults = made_up.Recording(events=(("page-faults", PAGE_FAULTS),)).add("main", 10)
-    assert "HOT CODE: missing" in screen(*faults.words)
+    text = screen(*faults.words)
+    assert "HOT CODE: missing" in text and "0 threads" not in text
 
 
 @pytest.mark.parametrize("words, complaint", [

@@ -60,6 +60,7 @@ core_sources += files(
   'why/hot.c',
   'why/locks.c',
   'why/paths.c',
+  'why/runtime_waits.c',
   'why/stacks.c',
   'why/tally.c',
   'why/threads.c',

@@ -13,13 +13,14 @@ struct why {
 	struct arena texts;
 };
 
+MUST_CHECK struct error *why_find_runtime_waits(struct why *why);
 MUST_CHECK struct error *why_find_threads(struct why *why);
+MUST_CHECK struct error *why_find_locks(struct why *why);
+MUST_CHECK struct error *why_find_deadlocks(struct why *why);
 MUST_CHECK struct error *why_find_groups(struct why *why);
 MUST_CHECK struct error *why_find_processes(struct why *why);
 MUST_CHECK struct error *why_find_hot_code(struct why *why);
 MUST_CHECK struct error *why_find_waits(struct why *why);
-MUST_CHECK struct error *why_find_locks(struct why *why);
-MUST_CHECK struct error *why_find_deadlocks(struct why *why);
 
 /* Adds time to the function's share. Equal names must be the same pointer. */
 MUST_CHECK struct error *why_shares_add(struct why_shares *shares, const char *function,

@@ -107,6 +107,15 @@ static void lock_write(struct screen *screen, const struct why_lock *lock)
 	screen_end_wrapped(screen, 2);
 }
 
+static bool has_lock_wait(const struct why_answer *answer)
+{
+	vector_each(wait, &answer->waits) {
+		if (wait->kind == WAIT_LOCK && wait->busy.count)
+			return true;
+	}
+	return false;
+}
+
 void why_write_locks(struct screen *screen)
 {
 	const struct why_answer *answer = screen->answer;
@@ -116,8 +125,13 @@ void why_write_locks(struct screen *screen)
 	screen_heading(screen, "LOCKS: ");
 	if (!answer->has_facts)
 		screen_add(screen, "missing. The recording does not say what threads waited for.");
+	else if (has_any)
+		screen_add(screen, "time lost");
+	else if (has_lock_wait(answer))
+		screen_add(screen,
+			   "see the waits of kind 'lock'. Their locks have no known address.");
 	else
-		screen_add(screen, has_any ? "time lost" : "no wait for a mutex was seen.");
+		screen_add(screen, "no wait for a mutex was seen.");
 	if (shown < answer->locks.count)
 		screen_add(screen, " to the first %zu of %zu", shown, answer->locks.count);
 	screen_end_line(screen);

@@ -433,8 +433,8 @@ static void off_cpu_describe(const struct stage *stage, struct notes *notes)
 	if (off_cpu->time_uncaught > off_cpu->blocked_time / 20)
 		notes_add(notes,
 			  is_sampled ?
-				  "threads that switch this often are sampled for a tenth of the "
-				  "time: the short waits that have stacks are typical of the rest" :
+				  "such threads are sampled for a tenth of the time, so the short "
+				  "waits with stacks are typical" :
 				  "record as root, or set kernel.perf_event_paranoid to 1",
 			  "%.0f%% of the blocked time is in waits that were too short to catch: "
 			  "their times are whole, but they have no stacks",

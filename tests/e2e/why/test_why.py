@@ -117,6 +117,11 @@ def test_a_lock_in_no_variable_is_its_address(build):
     assert lock["name"] is None and int(lock["address"], 16) > 0
 
 
+def test_a_file_lock_is_not_denied():
+    text = screen("flock", "lock", "flock", "-E", 0, "-w", 0.3, "lock", "true")
+    assert " lock " in part(text, "WAITS") and "waits of kind 'lock'" in part(text, "LOCKS")
+
+
 def test_children_that_exist_are_included(who):
     with who.start("sh", "-c", "sleep 100 & echo $!; wait") as shell:
         child = int(shell.stdout.readline())
@@ -184,6 +189,14 @@ def test_a_wait_is_named_outside_the_standard_library(name):
         command = ["./naps"]
     assert sum(wait["total_ms"] for wait in answer(*command)["waits"]
                if wait["function"] == "await_reply") >= 400
+
+
+def test_a_java_wait_has_the_kind_that_the_program_meant():
+    support.run(support.peer("javac"), "-d", ".", support.ROOT / "tests/cases/java/Waits.java")
+    waits = answer(support.peer("java"), "-cp", ".", "Waits")["waits"]
+    longest = {wait["function"]: wait["kind"] for wait in reversed(waits)}
+    assert [longest[f"Waits.{name}"] for name in ("main", "enter", "take", "await")] == [
+        "sleep", "lock", "lock", "child"]
 
 
 @pytest.mark.parametrize("path", sorted(support.ROOT.glob("tests/recordings/*/*-stacks.data")),

@@ -1,6 +1,5 @@
 /* spawn() waits 300 ms in a clone like that of posix_spawn(), for a child that is slow to end. */
-#define _GNU_SOURCE
-#include <sched.h>
+#include <linux/sched.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>

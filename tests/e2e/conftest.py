@@ -40,6 +40,8 @@ def pytest_runtest_setup(item):
 def pytest_addoption(parser):
     parser.addoption("--list-skipped", metavar="FILE", type=pathlib.Path,
                      help="write the tests that skipped to FILE, one argument for pytest a line")
+    parser.addoption("--list-disturbed", metavar="FILE", type=pathlib.Path,
+                     help="write the failed tests to FILE, if load could explain every failure")
     parser.addoption("--quick", action="store_true",
                      help="run only the first tests of each file, each with its first parameters")
 
@@ -54,7 +56,19 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for of_file in chosen.values() for item in of_file.values()]
 
 
+def load_could_explain(stats):
+    """A few assertions failed, and none on an exit status, a crash or a sanitizer's report."""
+    texts = [report.longreprtext for report in stats.get("failed", [])]
+    errors = ["\n".join(re.findall(r"(?m)^E .*", text)) for text in texts]
+    return 0 < len(errors) <= 3 and not stats.get("error") and all(
+        re.match(r"E +(AssertionError|assert)", error) and
+        not re.search(r"exited -?\d+, not|Sanitizer|runtime error", error) for error in errors)
+
+
 def pytest_terminal_summary(terminalreporter, config):
+    if (path := config.getoption("list_disturbed")) and load_could_explain(terminalreporter.stats):
+        path.write_text("".join(re.sub(r"@\w+$", "", report.nodeid) + "\n"
+                                for report in terminalreporter.stats["failed"]))
     if path := config.getoption("list_skipped"):
         # A test is named whole: without its parameters, and without the group that xdist appends.
         names = {re.split(r"[\[@]", report.nodeid)[0]

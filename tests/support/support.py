@@ -81,6 +81,13 @@ def peer(name):
     pytest.skip(f"{name} is missing or does not run (see tools/get-peers, tools/install-packages)")
 
 
+def need_public(path):
+    """Skips if the path is in a folder that only this user may enter, such as root's home."""
+    folders = pathlib.Path(path).resolve().parents
+    if host.IS_ROOT and not all(folder.stat().st_mode & 0o001 for folder in folders):
+        pytest.skip(f"an ordinary user cannot reach {path}")
+
+
 def public_data(*parts):
     """A path under TACHO_TEST_DATA; without it, a skip."""
     path = DATA.joinpath(*parts)

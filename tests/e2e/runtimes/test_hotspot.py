@@ -16,7 +16,7 @@ import bytecode
 import host
 import support
 from stacks import assert_true, share
-from support import CASES, peer, run
+from support import CASES, need_public, peer, run
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="read only on x86-64")
 
@@ -127,6 +127,7 @@ def running(start, *command):
 
 @pytest.mark.usefixtures("undisturbed")
 def test_its_owner_attaches_to_a_running_jvm(jdk, classes, user):
+    need_public(jdk)
     with running(user.start, *java_command(jdk, classes, "Split", 10**6)) as process:
         # It ends when the JVM has had two more seconds of CPU time, however busy the machine is.
         wait = ('ticks() { cut -d" " -f14 /proc/$0/stat; }; end=$(($(ticks) + 200)); '

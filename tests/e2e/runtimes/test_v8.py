@@ -153,6 +153,7 @@ def test_in_namespaces_of_its_own(node):
 
 @pytest.mark.usefixtures("undisturbed")
 def test_its_owner_attaches_to_a_running_program(node, user):
+    support.need_public(node)
     with user.start(node, SHAPES, "untilTold", stdin=subprocess.PIPE) as program:
         program.stdout.readline()
         with recorder("-g", "-p", program.pid, start=user.start) as running:

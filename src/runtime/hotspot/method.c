@@ -10,6 +10,9 @@ enum { HAS_LINE_TABLE = 1, MAX_TABLE_SIZE = 1 << 18, TABLE_PIECE = 128 };
  * A class that is unloaded leaves its addresses to another, which can have the same shape and
  * differ only in its names. That takes a collection that began after the method was last seen
  * running, so names are read again after each. Not every collector counts, hence an age limit too.
+ *
+ * A look that came too late can read a dead method's names after that collection has begun. No
+ * later sample has that method, so an entry serves other looks only once a second one agrees.
  */
 #define MAX_AGE (100 * MILLISECOND)
 
@@ -177,9 +180,12 @@ bool method_find(struct jvm_look *jvm, uint64_t address, struct method *method)
 	pthread_mutex_lock(&jvm->methods->lock);
 	*method = *slot_of(jvm->methods, address);
 	pthread_mutex_unlock(&jvm->methods->lock);
-	if (method->address == address && method->identity == identity &&
-	    method->epoch == jvm->epoch && method->collections == jvm->collections &&
-	    method->read_at + MAX_AGE > jvm->time)
+	bool is_current = method->address == address && method->identity == identity &&
+			  method->epoch == jvm->epoch && method->collections == jvm->collections;
+	struct method earlier = *method;
+
+	if (is_current && (method->read_at == jvm->time ||
+			   (method->is_confirmed && method->read_at + MAX_AGE > jvm->time)))
 		return true;
 	*method = (struct method){ .address = address,
 				   .identity = identity,
@@ -188,6 +194,7 @@ bool method_find(struct jvm_look *jvm, uint64_t address, struct method *method)
 				   .epoch = jvm->epoch };
 	if (!layout_read(jvm, const_method, method) || !function_read(jvm, const_method, method))
 		return false;
+	method->is_confirmed = is_current && method->function == earlier.function;
 	method_keep(jvm->methods, method);
 	return true;
 }

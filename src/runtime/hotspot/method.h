@@ -22,6 +22,7 @@ struct method {
 	/* What must still hold for the cache's entry to be used. */
 	uint64_t identity, read_at;
 	uint32_t collections, epoch;
+	bool is_confirmed; /* two looks have read the same function */
 };
 
 /* Starts as all zeros, but for the lock. */

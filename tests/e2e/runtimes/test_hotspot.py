@@ -163,6 +163,8 @@ def test_each_kind_of_frame(jdk, classes):
     found = record("--", *java_command(jdk, classes, "-XX:-Inline", "Shapes", *SHAPES))
     stacks = names(found)
     assert share(stacks, r"^(?!\[cut)") >= 0.95
+    # Reading the clock first loads many classes, whose code has frames of these kinds too.
+    stacks = [stack for stack in stacks if "Shapes.now" not in stack]
     for among, pattern in SHAPES.values():
         assert_true(stacks, ROOT + r"Shapes\.main;Shapes\.once;" + pattern, among=among)
     assert len(bytecode.impossible_calls(found, jdk / "javap", classes)) < len(found) / 200

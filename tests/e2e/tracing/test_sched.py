@@ -103,6 +103,7 @@ def test_wrong_command_lines_are_refused(words, message):
     assert message in support.tacho(*words.split(), status=129).stderr
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("name",
                          ["sched latency", "sched timehist", "sched map", "lock contention"])
 def test_each_option_of_perfs_is_known(each_perf, name):

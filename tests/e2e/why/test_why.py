@@ -39,7 +39,7 @@ def test_waits_are_named_counted_and_timed(build, who):
     assert lock["count"] == 1 and lock["total_ms"] >= 295
     main = next(thread for thread in found["threads"] if thread["pid"] == thread["tid"])
     assert database["total_ms"] + lock["total_ms"] <= main["blocked_ms"] + 0.001
-    assert found["hot"][0]["function"] == "compute" and "<- _start" not in text
+    assert found["hot"][0]["function"] == "compute" and "main <- _" not in text
     assert "compute <- main" in part(text, "HOT CODE")
     assert only(found["locks"], name="lock")["waiters"] == ["wait_lock"]
 

@@ -30,14 +30,14 @@ const char *tracefs_mount_point(void)
 	return NULL;
 }
 
-/* Needs Linux 5.2 and CAP_SYS_ADMIN. Gives -1 on failure. */
+/* Writable, for probes. Needs Linux 5.2 and CAP_SYS_ADMIN. Gives -1 on failure. */
 static int mount_detached(void)
 {
 	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
 
 	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
 		return -1;
-	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 }
 
 static struct error *error_with_fix(struct error *error)

@@ -119,3 +119,8 @@ def test_refusals(build, event, words):
 def test_a_probe_never_goes_inside_an_instruction(build):
     program = build("fetched.c", "-g", "-O2")
     assert "no instruction is known to begin" in refusal(f"uprobe:{program}:by_value+1", program)
+
+
+def test_tracefs_need_not_be_mounted(program, private_mounts):
+    support.run("umount", "--all", "--lazy", "--types", "tracefs,debugfs", status=None)
+    assert len(hits(f"uprobe:{program}:greet", program)) == 10

@@ -54,7 +54,7 @@ def test_a_command_of_perfs_is_refused_with_what_to_use():
 @pytest.mark.parametrize("event, name", [("cycles", "cpu-clock"), ("cycles:up", "cpu-clock:u"),
                                          ("{cycles,cycles}:Su", "cpu-clock:u")])
 def test_cycles_fall_back_to_the_clock(build, event, name):
-    text = tacho("record", "-o", "perf.data", "-e", event, build("loop.c")).stderr
+    text = tacho("record", "-o", "perf.data", "-e", event, build("callers.c")).stderr
     listed = tacho("evlist").stdout
     assert ("cycles" in listed) != (name in listed and "instead of 'cycles" in text)
     assert int(re.search(r"\((\d+) samples", text)[1]) > 0

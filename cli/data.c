@@ -3,10 +3,10 @@
 
 #include "cli/common/command.h"
 #include "cli/common/input.h"
+#include "cli/common/items.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
 #include "cli/identity.h"
-#include "render/script/json.h"
 
 struct convert_settings {
 	struct input_options input;
@@ -26,28 +26,12 @@ static const struct cli_option convert_options[] = {
 	{ 0 },
 };
 
-static struct error *document_write(struct input *input, struct output *output, uint64_t *samples)
-{
-	AUTO(sample_json_close) struct sample_json *writer = NULL;
-
-	TRY(sample_json_open(input->session, false, output, &writer));
-	sample_json_begin_document(writer);
-	for (const struct item *item; !output->failure; ++*samples) {
-		TRY(input_next(input, &item));
-		if (!item)
-			break;
-		TRY(sample_json_add(writer, item));
-	}
-	sample_json_end_document(writer);
-	return NULL;
-}
-
 static struct error *convert_run(void *data, UNUSED struct invocation *invocation)
 {
 	struct convert_settings *settings = data;
 	AUTO(input_close) struct input *input = NULL;
 	AUTO_RESULT_FILE struct result_file result = { 0 };
-	uint64_t samples = 0;
+	struct samples_json json = { .is_document = true };
 
 	if (!settings->json)
 		return error_hint(error_new(ERROR_USAGE, "no format was chosen"),
@@ -56,10 +40,10 @@ static struct error *convert_run(void *data, UNUSED struct invocation *invocatio
 	TRY(input_check_result(input, settings->json));
 	TRY(result_file_open(&result, settings->json));
 	write_signals_ignore();
-	TRY(result_file_finish(&result, document_write(input, &result.output, &samples)));
+	TRY(result_file_finish(&result, samples_write_json(input, &json, &result.output)));
 	message_line("[ %s data convert: Converted '%s' into JSON data '%s' (%" PRIu64
 		     " samples) ]",
-		     identity_name(), input->name, settings->json, samples);
+		     identity_name(), input->name, settings->json, json.count);
 	return input_finish(input);
 }
 

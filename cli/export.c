@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
+#include "cli/common/items.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
-#include "perfdata/write/rewrite.h"
 #include "render/export/folded.h"
 #include "render/export/pprof.h"
 #include "render/perfetto/perfetto.h"
@@ -203,17 +203,6 @@ static struct error *export_timeline(struct input *input, const struct export_se
 	TRY(result_file_finish(&result, timeline_write(input, settings, &result.output, &notes)));
 	message_notes(&notes);
 	return input_damage(input);
-}
-
-static struct error *item_rewrite(const struct item *item, struct rewrite *rewrite,
-				  struct output *chain)
-{
-	chain->size = 0;
-	if (item->kind == ITEM_SAMPLE && rewrite_wants_chain(rewrite, item->event))
-		item_write_chain(item, chain);
-	TRY(output_flush(chain));
-	return rewrite_add(rewrite, item->record, item->event,
-			   (struct bytes){ (uint8_t *)chain->data, chain->size });
 }
 
 static struct error *whole_rewrite(struct input *input, const struct rewrite_options *options)

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
+#include "cli/common/items.h"
 #include "cli/common/result_file.h"
-#include "perfdata/write/rewrite.h"
 #include "session/symbolize.h"
 #include "wire/tracepoint.h"
 
@@ -56,7 +56,7 @@ struct inject {
 	struct input *input;
 	struct rewrite *rewrite;
 	struct name_store *store;
-	VECTOR(struct tracepoint) tracepoints; /* by event */
+	struct tracepoint_table tracepoints;
 	VECTOR(struct output) chains; /* of each thread's last switch */
 	struct id_map chain_by_tid;
 	struct output record; /* scratch */
@@ -67,9 +67,7 @@ static void inject_free(struct inject *inject)
 	rewrite_close(inject->rewrite);
 	name_store_close(inject->store);
 	input_close(inject->input);
-	vector_each(tracepoint, &inject->tracepoints)
-		tracepoint_free(tracepoint);
-	vector_free(&inject->tracepoints);
+	tracepoint_table_free(&inject->tracepoints);
 	vector_each(chain, &inject->chains)
 		output_free(chain);
 	vector_free(&inject->chains);
@@ -126,16 +124,11 @@ static struct error *sleep_add(struct inject *inject, const struct item *item,
 
 static struct error *sched_add(struct inject *inject, const struct item *item, struct output *chain)
 {
-	const struct recording *recording = inject->input->source->recording;
+	const struct tracepoint *tracepoint;
 
-	while (inject->tracepoints.count <= item->event->index) {
-		TRY(vector_extend(&inject->tracepoints, inject->tracepoints.count + 1));
-		TRY(tracepoint_parse(recording,
-				     recording->events.items[inject->tracepoints.count - 1],
-				     vector_last(&inject->tracepoints)));
-	}
+	TRY(tracepoint_of(&inject->tracepoints, inject->input->source->recording, item->event,
+			  &tracepoint));
 
-	const struct tracepoint *tracepoint = &inject->tracepoints.items[item->event->index];
 	const char *name = tracepoint->name ?: "";
 
 	if (text_equal(name, "sched:sched_switch"))
@@ -144,11 +137,7 @@ static struct error *sched_add(struct inject *inject, const struct item *item, s
 		return sleep_add(inject, item, tracepoint);
 	if (text_equal(name, "sched:sched_process_exit"))
 		return NULL;
-	chain->size = 0;
-	item_write_chain(item, chain);
-	TRY(output_flush(chain));
-	return rewrite_add(inject->rewrite, item->record, item->event,
-			   (struct bytes){ (const void *)chain->data, chain->size });
+	return item_rewrite(item, inject->rewrite, chain);
 }
 
 static struct error *build_id_add(void *context, const char *path, struct build_id id,
@@ -205,8 +194,7 @@ static struct error *inject_run(void *data, UNUSED struct invocation *invocation
 		if (item->kind == ITEM_SAMPLE && settings->sched_stat)
 			TRY(sched_add(&inject, item, &chain));
 		else if (item->kind != ITEM_WAIT)
-			TRY(rewrite_add(inject.rewrite, item->record, item->event,
-					(struct bytes){ 0 }));
+			TRY(item_rewrite(item, inject.rewrite, &chain));
 	}
 	if (settings->build_ids || settings->names)
 		TRY(names_add(&inject, settings->names));

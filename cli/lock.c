@@ -10,10 +10,6 @@
 /* Enough for the lock's own functions and their callers, and cheap to walk while it is awaited. */
 enum { LOCK_STACK_DEPTH = 16 };
 
-struct recording_settings {
-	struct record_settings record;
-};
-
 struct contention_settings {
 	struct feed_options feed;
 	const char *key, *fields, *types, *output;
@@ -39,11 +35,6 @@ static struct error *recording_run(void *data, struct invocation *invocation)
 	TRY(feed_prepare_capture(&needs, invocation->operands.count > 0, &settings->capture,
 				 &settings->sampling.options));
 	return record_run(settings, invocation);
-}
-
-static void recording_free_settings(void *settings)
-{
-	record_settings_free(settings);
 }
 
 static const struct cli_option contention_options[] = {
@@ -182,15 +173,8 @@ static const struct command lock_record_command = {
 	.usage = "[OPTION...] [--] COMMAND [ARGUMENT...]\n[OPTION...] -p PID|-t TID|-a|-C CPUS",
 	.description = "This is 'tacho record' with the events lock:contention_begin and "
 		       "lock:contention_end, and the kernel's stacks. They need Linux 5.19.",
-	.tables = (const struct option_table[]){ RECORD_OPTION_TABLES(struct recording_settings,
-								      record),
-						 { "Output", record_output_options },
-						 { "Other", record_other_options },
-						 { 0 } },
-	.operands = OPERANDS_COMMAND,
-	.settings_size = sizeof(struct recording_settings),
+	RECORD_COMMAND_MEMBERS,
 	.run = recording_run,
-	.free_settings = recording_free_settings,
 };
 
 static const struct command lock_contention_command = {

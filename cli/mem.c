@@ -60,11 +60,6 @@ static struct error *mem_record_run(void *data, struct invocation *invocation)
 	return record_run(&settings->record, invocation);
 }
 
-static void mem_free_settings(void *settings)
-{
-	record_settings_free(settings);
-}
-
 static const struct command mem_record_command = {
 	.name = "mem record",
 	.summary = "record memory accesses",
@@ -80,7 +75,7 @@ static const struct command mem_record_command = {
 	.operands = OPERANDS_COMMAND,
 	.settings_size = sizeof(struct mem_settings),
 	.run = mem_record_run,
-	.free_settings = mem_free_settings,
+	.free_settings = record_command_free,
 };
 
 static const struct command mem_report_command = {

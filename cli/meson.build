@@ -10,6 +10,7 @@ cli_sources += files(
   'common/command.c',
   'common/feed.c',
   'common/input.c',
+  'common/items.c',
   'common/message.c',
   'common/options.c',
   'common/pager.c',

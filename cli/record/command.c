@@ -9,12 +9,12 @@ static struct error *run(void *settings, struct invocation *invocation)
 	return record_run(settings, invocation);
 }
 
-static void free_settings(void *settings)
+void record_command_free(void *settings)
 {
 	record_settings_free(settings);
 }
 
-static const struct option_table tables[] = {
+const struct option_table record_option_tables[] = {
 	RECORD_OPTION_TABLES(struct settings, record),
 	{ "Output", record_output_options },
 	{ "Other", record_other_options },
@@ -41,9 +41,6 @@ const struct command record_command = {
 		"new run has started. Whatever was lost, cut or left without a name is reported at "
 		"the "
 		"end, with its fix, and again by 'tacho report'.",
-	.tables = tables,
-	.operands = OPERANDS_COMMAND,
-	.settings_size = sizeof(struct settings),
+	RECORD_COMMAND_MEMBERS,
 	.run = run,
-	.free_settings = free_settings,
 };

@@ -20,3 +20,12 @@
 MUST_CHECK struct error *record_run(struct record_settings *settings,
 				    struct invocation *invocation);
 void record_settings_free(struct record_settings *settings);
+
+/* These two are for the macro below. */
+extern const struct option_table record_option_tables[];
+void record_command_free(void *settings);
+
+/* The members of a struct command whose settings are a struct record_settings and no more. */
+#define RECORD_COMMAND_MEMBERS                                        \
+	.tables = record_option_tables, .operands = OPERANDS_COMMAND, \
+	.settings_size = sizeof(struct record_settings), .free_settings = record_command_free

@@ -8,10 +8,6 @@
 #define VIEW_SOURCE \
 	"\n\nWith -a or a command it traces every CPU live, and otherwise it reads perf.data."
 
-struct recording_settings {
-	struct record_settings record;
-};
-
 static struct error *recording_run(void *data, struct invocation *invocation)
 {
 	struct record_settings *settings = data;
@@ -21,11 +17,6 @@ static struct error *recording_run(void *data, struct invocation *invocation)
 	TRY(feed_prepare_capture(&needs, invocation->operands.count > 0, &settings->capture,
 				 &settings->sampling.options));
 	return record_run(settings, invocation);
-}
-
-static void recording_free_settings(void *settings)
-{
-	record_settings_free(settings);
 }
 
 static void view_free_settings(void *data)
@@ -118,15 +109,8 @@ static const struct command sched_record_command = {
 	.description = "This is 'tacho record -a' with the tracepoints for switches, wake-ups, run "
 		       "times, migrations and forks. With -g, timehist shows where each thread "
 		       "left its CPU.",
-	.tables = (const struct option_table[]){ RECORD_OPTION_TABLES(struct recording_settings,
-								      record),
-						 { "Output", record_output_options },
-						 { "Other", record_other_options },
-						 { 0 } },
-	.operands = OPERANDS_COMMAND,
-	.settings_size = sizeof(struct recording_settings),
+	RECORD_COMMAND_MEMBERS,
 	.run = recording_run,
-	.free_settings = recording_free_settings,
 };
 
 static const struct command sched_latency_command = {

@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
+#include "cli/common/items.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
-#include "render/script/json.h"
 #include "wire/tracepoint.h"
 
 #define GENERATED_NAME "perf-script.py"
@@ -45,16 +45,9 @@ static struct error *interpreter_start(const char *script, struct operands opera
 static struct error *samples_feed(struct input *input, int fd)
 {
 	AUTO_OUTPUT struct output output = output_to(fd, "the script");
-	AUTO(sample_json_close) struct sample_json *writer = NULL;
 
 	TRY(input_start(input, (struct input_needs){ .streams = true, .skip_lines = true }));
-	TRY(sample_json_open(input->session, false, &output, &writer));
-	for (const struct item *item; !output.failure;) {
-		TRY(input_next(input, &item));
-		if (!item)
-			break;
-		TRY(sample_json_add(writer, item));
-	}
+	TRY(samples_write_json(input, &(struct samples_json){ 0 }, &output));
 	/* A script may end early, and its status says whether that was a failure. */
 	error_free(output_flush(&output));
 	return NULL;

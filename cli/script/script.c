@@ -4,12 +4,12 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
+#include "cli/common/items.h"
 #include "cli/common/message.h"
 #include "cli/common/pager.h"
 #include "cli/report/listings.h"
 #include "cli/script/python.h"
 #include "render/describe.h"
-#include "render/script/json.h"
 
 struct settings {
 	struct input_options input;
@@ -180,20 +180,6 @@ static struct error *items_write(const struct settings *settings, struct input *
 	return NULL;
 }
 
-static struct error *lines_write(struct input *input, bool inlines, struct output *output)
-{
-	AUTO(sample_json_close) struct sample_json *writer = NULL;
-
-	TRY(sample_json_open(input->session, inlines, output, &writer));
-	for (const struct item *item; !output->failure;) {
-		TRY(input_next(input, &item));
-		if (!item)
-			break;
-		TRY(sample_json_add(writer, item));
-	}
-	return NULL;
-}
-
 /* These have no layout to choose. */
 static struct error *form_run(const struct settings *settings, struct input *input,
 			      struct invocation *invocation)
@@ -214,8 +200,9 @@ static struct error *form_run(const struct settings *settings, struct input *inp
 						     .streams = true }));
 
 	struct pager pager = pager_open();
+	struct samples_json json = { .inlines = settings->script.inlines };
 
-	TRY(pager_close(&pager, lines_write(input, settings->script.inlines, &pager.output)));
+	TRY(pager_close(&pager, samples_write_json(input, &json, &pager.output)));
 	return settings->quiet ? input_damage(input) : input_finish(input);
 }
 

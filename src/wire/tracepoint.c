@@ -125,6 +125,26 @@ void tracepoint_free(struct tracepoint *tracepoint)
 	arena_free(&tracepoint->arena);
 }
 
+struct error *tracepoint_of(struct tracepoint_table *table, const struct recording *recording,
+			    const struct recorded_event *event,
+			    const struct tracepoint **tracepoint)
+{
+	for (size_t index = table->by_event.count; index <= event->index; index++) {
+		TRY(vector_extend(&table->by_event, index + 1));
+		TRY(tracepoint_parse(recording, recording->events.items[index],
+				     &table->by_event.items[index]));
+	}
+	*tracepoint = &table->by_event.items[event->index];
+	return NULL;
+}
+
+void tracepoint_table_free(struct tracepoint_table *table)
+{
+	vector_each(tracepoint, &table->by_event)
+		tracepoint_free(tracepoint);
+	vector_free(&table->by_event);
+}
+
 const struct tracepoint_field *tracepoint_field(const struct tracepoint *tracepoint,
 						const char *name)
 {

@@ -46,6 +46,18 @@ MUST_CHECK struct error *tracepoint_parse_text(struct bytes text, uint32_t long_
 					       struct tracepoint *tracepoint);
 void tracepoint_free(struct tracepoint *tracepoint);
 
+/* The tracepoints of a recording's events, each parsed when first asked for. All zeros is empty. */
+struct tracepoint_table {
+	VECTOR(struct tracepoint) by_event;
+};
+
+/* The tracepoint is valid until the next call, and its fields for as long as the table. */
+MUST_CHECK struct error *tracepoint_of(struct tracepoint_table *table,
+				       const struct recording *recording,
+				       const struct recorded_event *event,
+				       const struct tracepoint **tracepoint);
+void tracepoint_table_free(struct tracepoint_table *table);
+
 /* NULL if there is none of that name. */
 const struct tracepoint_field *tracepoint_field(const struct tracepoint *tracepoint,
 						const char *name);

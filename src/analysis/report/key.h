@@ -96,7 +96,7 @@ MUST_CHECK struct error *key_find(const char *name, bool as_field, const struct 
 /* The keys that were made for tracepoints' fields. All zeros is empty. */
 struct trace_keys {
 	VECTOR(const struct key *) made;
-	VECTOR(struct tracepoint) tracepoints; /* by event */
+	struct tracepoint_table tracepoints;
 	struct arena arena;
 };
 

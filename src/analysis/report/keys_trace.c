@@ -41,19 +41,6 @@ static uint64_t field_rank(const struct cell *cell)
 	return rank;
 }
 
-static struct error *tracepoints_parse(struct trace_keys *keys, const struct recording *recording)
-{
-	size_t parsed = keys->tracepoints.count;
-
-	TRY(vector_extend(&keys->tracepoints, recording->events.count));
-	for (size_t i = parsed; i < recording->events.count; i++) {
-		if (event_has_trace(&recording->events.items[i]->attr))
-			TRY(tracepoint_parse(recording, recording->events.items[i],
-					     &keys->tracepoints.items[i]));
-	}
-	return NULL;
-}
-
 struct error *trace_key_find(struct trace_keys *keys, const struct recording *recording,
 			     const char *name, const struct key **key)
 {
@@ -63,7 +50,6 @@ struct error *trace_key_find(struct trace_keys *keys, const struct recording *re
 			return NULL;
 	}
 	*key = NULL;
-	TRY(tracepoints_parse(keys, recording));
 	struct trace_key wanted = {
 		.key = { .flags = KEY_RIGHT, .take_text = field_take, .number = field_rank },
 		.event_count = recording->events.count
@@ -71,10 +57,15 @@ struct error *trace_key_find(struct trace_keys *keys, const struct recording *re
 	TRY_ALLOCATE(wanted.fields =
 			     arena_allocate(&keys->arena, wanted.event_count + 1, sizeof(void *)));
 	for (size_t i = 0; i < wanted.event_count; i++) {
-		const struct tracepoint_field *field = tracepoint_field_qualified(
-			&keys->tracepoints.items[i], recording->events.items[i]->name, name);
+		const struct recorded_event *event = recording->events.items[i];
+		const struct tracepoint *tracepoint;
 
-		if (!field || field->is_common)
+		TRY(tracepoint_of(&keys->tracepoints, recording, event, &tracepoint));
+
+		const struct tracepoint_field *field =
+			tracepoint_field_qualified(tracepoint, event->name, name);
+
+		if (!field || field->is_common || !event_has_trace(&event->attr))
 			continue;
 		wanted.fields[i] = field;
 		wanted.key.title = field->name;
@@ -90,9 +81,7 @@ struct error *trace_key_find(struct trace_keys *keys, const struct recording *re
 
 void trace_keys_free(struct trace_keys *keys)
 {
-	vector_each(tracepoint, &keys->tracepoints)
-		tracepoint_free(tracepoint);
-	vector_free(&keys->tracepoints);
+	tracepoint_table_free(&keys->tracepoints);
 	vector_free(&keys->made);
 	arena_free(&keys->arena);
 }

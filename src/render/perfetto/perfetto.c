@@ -17,7 +17,6 @@ enum { WAIT_FRAMES = 12 };
 
 struct event_writer {
 	struct stacks stacks;
-	struct tracepoint tracepoint;
 	bool is_open;
 };
 
@@ -28,6 +27,7 @@ struct perfetto {
 	struct runs *runs;
 	struct counter_tracks counters;
 	VECTOR(struct event_writer) events; /* by index */
+	struct tracepoint_table tracepoints;
 	VECTOR(bool) described; /* by task */
 	struct output text; /* scratch */
 };
@@ -157,18 +157,18 @@ static struct error *sample_write(struct perfetto *perfetto, const struct item *
 	TRY(vector_extend(&perfetto->events, (size_t)item->event->index + 1));
 
 	struct event_writer *writer = &perfetto->events.items[item->event->index];
+	const struct tracepoint *tracepoint;
 
-	if (!writer->is_open) {
+	if (!writer->is_open)
 		*writer = (struct event_writer){ { &perfetto->packets, perfetto->session,
 						   perfetto->inlines },
 						 .is_open = true };
-		TRY(tracepoint_parse(perfetto->session->recording, item->event,
-				     &writer->tracepoint));
-	}
 	if (item->event->attr.type != PERF_TYPE_TRACEPOINT)
 		return stacks_add(&writer->stacks, item);
+	TRY(tracepoint_of(&perfetto->tracepoints, perfetto->session->recording, item->event,
+			  &tracepoint));
 	if (!runs_show(perfetto->runs, item->event))
-		tracepoint_write(perfetto, &writer->tracepoint, item);
+		tracepoint_write(perfetto, tracepoint, item);
 	return recorded_has_stacks(item->event) ? stacks_add(&writer->stacks, item) : NULL;
 }
 
@@ -200,10 +200,9 @@ void perfetto_close(struct perfetto *perfetto)
 {
 	if (!perfetto)
 		return;
-	vector_each(writer, &perfetto->events) {
+	vector_each(writer, &perfetto->events)
 		stacks_free(&writer->stacks);
-		tracepoint_free(&writer->tracepoint);
-	}
+	tracepoint_table_free(&perfetto->tracepoints);
 	vector_free(&perfetto->events);
 	vector_free(&perfetto->described);
 	counter_tracks_free(&perfetto->counters);

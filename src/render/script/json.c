@@ -13,7 +13,7 @@ struct sample_json {
 	struct session *session;
 	bool inlines, is_document;
 	struct json_writer json;
-	VECTOR(struct tracepoint) tracepoints; /* by event */
+	struct tracepoint_table tracepoints;
 	struct output text; /* scratch */
 };
 
@@ -150,17 +150,10 @@ static void field_put(struct sample_json *writer, const struct tracepoint_field 
 
 static struct error *fields_put(struct sample_json *writer, const struct item *item)
 {
-	const struct recording *recording = writer->session->recording;
+	const struct tracepoint *tracepoint;
 
-	while (writer->tracepoints.count <= item->event->index) {
-		TRY(vector_extend(&writer->tracepoints, writer->tracepoints.count + 1));
-		TRY(tracepoint_parse(recording,
-				     recording->events.items[writer->tracepoints.count - 1],
-				     vector_last(&writer->tracepoints)));
-	}
-
-	const struct tracepoint *tracepoint = &writer->tracepoints.items[item->event->index];
-
+	TRY(tracepoint_of(&writer->tracepoints, writer->session->recording, item->event,
+			  &tracepoint));
 	if (!tracepoint->name)
 		return NULL;
 	if (!writer->is_document) {
@@ -234,9 +227,7 @@ void sample_json_close(struct sample_json *writer)
 {
 	if (!writer)
 		return;
-	vector_each(tracepoint, &writer->tracepoints)
-		tracepoint_free(tracepoint);
-	vector_free(&writer->tracepoints);
+	tracepoint_table_free(&writer->tracepoints);
 	output_free(&writer->text);
 	free(writer);
 }

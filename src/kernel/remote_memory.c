@@ -9,12 +9,16 @@
 
 enum {
 	BLOCK = 256,
-	/* The kernel pins each piece's page anew, which costs about as much as copying this. */
-	MAX_BRIDGED_GAP = 1024,
+	PAGE = 4096, /* no architecture's is smaller */
+	/*
+	 * The kernel looks up each piece's mapping anew, which costs more than copying a page. A
+	 * gap that is shorter than a page cannot hold one that is not mapped.
+	 */
+	MAX_BRIDGED_GAP = PAGE - BLOCK,
 	MIN_READ_AHEAD = 1024,
 	MAX_READ_AHEAD = 64 << 10,
 	MAX_LOOK_SIZE = 64 << 20,
-	/* A larger buffer is given back after its look. */
+	/* A larger buffer is given back after a look that needed little of it. */
 	KEPT_BUFFER_SIZE = 4 << 20,
 	PIECES_A_CALL = 1024,
 	THREADS_REMEMBERED = 64,
@@ -22,6 +26,14 @@ enum {
 
 struct piece {
 	uint64_t start, end;
+};
+
+/* The blocks of one page that one fetch has brought. */
+struct extent {
+	uint32_t offset; /* in the buffer */
+	uint32_t older; /* another extent of the page, or NO_ID */
+	uint16_t start, end; /* in the page */
+	uint16_t used; /* a bit for each block of the page that this look has read from here */
 };
 
 /* What the last look at a thread used, in the order of first use. */
@@ -34,7 +46,8 @@ struct remote_memory {
 	int32_t tid;
 	bool was_used, is_forbidden;
 	VECTOR(uint8_t) buffer;
-	struct id_map offset_by_block; /* the lowest bit says that this look has used the block */
+	VECTOR(struct extent) extents;
+	struct id_map newest_extent_by_page;
 	/* Most reads are of the next field of the same object. */
 	uint64_t last_block;
 	uint32_t last_offset; /* or NO_ID */
@@ -48,20 +61,42 @@ struct remote_memory *remote_memory_new(void)
 	return calloc(1, sizeof(struct remote_memory));
 }
 
+static void fetched_free(struct remote_memory *memory)
+{
+	vector_free(&memory->buffer);
+	vector_free(&memory->extents);
+	id_map_free(&memory->newest_extent_by_page);
+	memory->newest_extent_by_page = (struct id_map){ 0 };
+}
+
 void remote_memory_begin(struct remote_memory *memory, int32_t tid)
 {
-	if (memory->buffer.capacity > KEPT_BUFFER_SIZE) {
-		vector_free(&memory->buffer);
-		id_map_free(&memory->offset_by_block);
-		memory->offset_by_block = (struct id_map){ 0 };
-	}
+	if (memory->buffer.capacity > MAX(KEPT_BUFFER_SIZE, 4 * memory->buffer.count))
+		fetched_free(memory);
 	if (memory->was_used)
-		id_map_clear(&memory->offset_by_block);
+		id_map_clear(&memory->newest_extent_by_page);
 	memory->tid = tid;
 	memory->was_used = memory->is_forbidden = false;
-	memory->buffer.count = memory->last_miss_end = 0;
+	memory->buffer.count = memory->extents.count = memory->last_miss_end = 0;
 	memory->last_offset = NO_ID;
 	memory->habit = &memory->habits[(uint32_t)tid % THREADS_REMEMBERED];
+}
+
+/* The piece's bytes are in the buffer at `offset`. */
+static struct error *extents_add(struct remote_memory *memory, struct piece piece, size_t offset)
+{
+	for (uint64_t size; piece.start < piece.end; piece.start += size, offset += size) {
+		uint64_t page = piece.start / PAGE, start = piece.start % PAGE;
+
+		size = MIN(piece.end - piece.start, PAGE - start);
+		struct extent extent = { (uint32_t)offset,
+					 id_map_get(&memory->newest_extent_by_page, page),
+					 (uint16_t)start, (uint16_t)(start + size) };
+		TRY(vector_push(&memory->extents, extent));
+		TRY(id_map_set(&memory->newest_extent_by_page, page,
+			       (uint32_t)memory->extents.count - 1));
+	}
+	return NULL;
 }
 
 /* The kernel stops at the first page that it cannot read, so later pieces may be left out. */
@@ -83,14 +118,13 @@ static void pieces_fetch(struct remote_memory *memory, const struct piece *piece
 				       remote, count, 0);
 	memory->is_forbidden = got < 0 && (errno == EPERM || errno == ENOSYS);
 	memory->buffer.count += got > 0 ? (size_t)got / BLOCK * BLOCK : 0;
-	for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
-		for (uint64_t block = piece->start; block < piece->end;
-		     block += BLOCK, offset += BLOCK) {
-			if (offset == memory->buffer.count ||
-			    error_discard(
-				    id_map_set(&memory->offset_by_block, block, (uint32_t)offset)))
-				return;
-		}
+	for (size_t i = 0; offset < memory->buffer.count; offset += remote[i++].iov_len) {
+		uint64_t end =
+			pieces[i].start + MIN(remote[i].iov_len, memory->buffer.count - offset);
+
+		if (error_discard(
+			    extents_add(memory, (struct piece){ pieces[i].start, end }, offset)))
+			return;
 	}
 }
 
@@ -135,6 +169,18 @@ static void miss_fetch(struct remote_memory *memory, uint64_t block)
 	pieces_fetch(memory, &(struct piece){ block, memory->last_miss_end }, 1);
 }
 
+static struct extent *extent_find(const struct remote_memory *memory, uint64_t block)
+{
+	for (uint32_t id = id_map_get(&memory->newest_extent_by_page, block / PAGE); id != NO_ID;) {
+		struct extent *extent = &memory->extents.items[id];
+
+		if (block % PAGE >= extent->start && block % PAGE < extent->end)
+			return extent;
+		id = extent->older;
+	}
+	return NULL;
+}
+
 /* Where the block is in the buffer, or NO_ID. */
 static uint32_t block_find(struct remote_memory *memory, uint64_t block)
 {
@@ -142,19 +188,18 @@ static uint32_t block_find(struct remote_memory *memory, uint64_t block)
 		habit_fetch(memory);
 	memory->was_used = true;
 
-	uint32_t offset = id_map_get(&memory->offset_by_block, block);
+	struct extent *extent = extent_find(memory, block);
+	uint16_t bit = (uint16_t)(1 << block % PAGE / BLOCK);
 
-	if (offset == NO_ID) {
+	if (!extent) {
 		miss_fetch(memory, block);
-		offset = id_map_get(&memory->offset_by_block, block);
-		if (offset == NO_ID)
+		if (!(extent = extent_find(memory, block)))
 			return NO_ID;
 	}
-	if (!(offset & 1)) {
-		id_map_probe(&memory->offset_by_block, block)->id_plus_one++;
+	if (!(extent->used & bit))
 		habit_add(memory->habit, block);
-	}
-	return offset & ~1U;
+	extent->used |= bit;
+	return extent->offset + (uint32_t)(block % PAGE) - extent->start;
 }
 
 static const uint8_t *block_get(struct remote_memory *memory, uint64_t block)
@@ -196,7 +241,6 @@ void remote_memory_free(struct remote_memory *memory)
 		return;
 	for (size_t i = 0; i < THREADS_REMEMBERED; i++)
 		vector_free(&memory->habits[i].pieces);
-	vector_free(&memory->buffer);
-	id_map_free(&memory->offset_by_block);
+	fetched_free(memory);
 	free(memory);
 }

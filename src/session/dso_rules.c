@@ -21,6 +21,11 @@ static struct cfi_section section_of(const struct dso_tables *tables, struct obj
 	return (struct cfi_section){ section.bytes, section.address, tables->arch->word_size == 4 };
 }
 
+static bool eh_frame_load(void *object, struct bytes part)
+{
+	return object_load_eh_frame(object, part);
+}
+
 /* A table that cannot be indexed is left empty, and so costs only this dso's rules. */
 static struct dso_tables *tables_open(struct dso_state *dso)
 {
@@ -32,9 +37,15 @@ static struct dso_tables *tables_open(struct dso_state *dso)
 	tables->data = object_unwind_data(dso->dso.object);
 	if (tables->data.gap == NAME_FOUND)
 		tables->arch = unwind_arch_of_elf(tables->data.machine);
-	if (tables->arch && error_discard(cfi_table_open_eh_frame(
-				    &tables->eh_frame, section_of(tables, tables->data.eh_frame),
-				    section_of(tables, tables->data.eh_frame_hdr))))
+	if (!tables->arch)
+		return tables;
+
+	struct cfi_section frames = section_of(tables, tables->data.eh_frame);
+
+	frames.load = eh_frame_load;
+	frames.source = dso->dso.object;
+	if (error_discard(cfi_table_open_eh_frame(&tables->eh_frame, frames,
+						  section_of(tables, tables->data.eh_frame_hdr))))
 		cfi_table_close(&tables->eh_frame);
 	return tables;
 }

@@ -334,7 +334,7 @@ struct object_unwind_data object_unwind_data(struct object *object)
 	struct object_unwind_data data = {
 		.machine = elf->machine,
 		.entry = elf->entry,
-		.eh_frame = section_from(frames),
+		.eh_frame = { section_room(elf_reader(frames)), frames ? frames->address : 0 },
 		.eh_frame_hdr = section_from(elf_section(elf, ".eh_frame_hdr")),
 	};
 
@@ -349,6 +349,15 @@ struct object_unwind_data object_unwind_data(struct object *object)
 	if (frames && !data.eh_frame.bytes.data && elf->image.changed)
 		data.gap = NAME_FILE_CHANGED;
 	return data;
+}
+
+bool object_load_eh_frame(struct object *object, struct bytes part)
+{
+	LOCKED(object);
+	struct section_reader *reader =
+		elf_reader(elf_section(binary_elf(object->binary), ".eh_frame"));
+
+	return section_range(reader, (uint64_t)(part.data - reader->data), part.size).size > 0;
 }
 
 struct object_section object_debug_frame(struct object *object)

@@ -75,6 +75,8 @@ struct object_unwind_data {
 
 /* Cheap: it reads no symbols, and looks for no separate debug file. */
 struct object_unwind_data object_unwind_data(struct object *object);
+/* A large program has megabytes of .eh_frame, so each part of it must be loaded before its use. */
+bool object_load_eh_frame(struct object *object, struct bytes part);
 /* From the binary or its debug file. Asked for only when .eh_frame has no answer. */
 struct object_section object_debug_frame(struct object *object);
 

@@ -75,16 +75,28 @@ static uint64_t pointer_read(const struct cfi_table *table, struct cursor *curso
 	return number_read(table, cursor, encoding) + (base == POINTER_FROM_HERE ? here : 0);
 }
 
+/* As much of the range as the section has. */
+static bool section_load(const struct cfi_section *section, uint64_t offset, uint64_t size)
+{
+	return !section->load || offset >= section->bytes.size ||
+	       section->load(section->source,
+			     (struct bytes){ section->bytes.data + offset,
+					     MIN(size, section->bytes.size - offset) });
+}
+
 /* Gives false at the end of the section. */
 static bool raw_entry_read(const struct cfi_table *table, uint64_t offset, struct raw_entry *entry)
 {
 	struct cursor cursor = cursor_over(table->section.bytes.data, table->section.bytes.size);
 
+	if (!section_load(&table->section, offset, sizeof(uint32_t) + sizeof(uint64_t)))
+		return false;
 	cursor_take(&cursor, offset);
 	uint64_t length = cursor_u32(&cursor);
 	bool wide = length == UINT32_MAX;
 	entry->body = cursor_part(&cursor, wide ? cursor_u64(&cursor) : length);
-	if (cursor.failed)
+	if (cursor.failed ||
+	    !section_load(&table->section, offset, offset_of(table, &cursor) - offset))
 		return false;
 	uint64_t here = offset_of(table, &entry->body);
 	uint64_t id =
@@ -170,6 +182,8 @@ static struct error *index_build(struct cfi_table *table)
 	struct raw_entry raw;
 	struct cfi_entry entry;
 
+	if (section_load(&table->section, 0, UINT64_MAX))
+		table->section.load = NULL;
 	for (uint64_t offset = 0; raw_entry_read(table, offset, &raw); offset = raw.next_offset) {
 		/* A linker points the entries of the functions that it dropped at address 0. */
 		if (entry_read(table, &raw, &entry) && entry.start != 0 && entry.size != 0)

@@ -12,6 +12,9 @@ struct cfi_section {
 	struct bytes bytes;
 	uint64_t address;
 	bool is_32_bit;
+	/* Fills a part of `bytes` before it is read, on any thread. NULL if all are there. */
+	bool (*load)(void *source, struct bytes part);
+	void *source;
 };
 
 struct cfi_index_entry {

@@ -113,6 +113,13 @@ struct bytes section_range(struct section_reader *reader, uint64_t offset, uint6
 	return (struct bytes){ reader->data + offset, size };
 }
 
+struct bytes section_room(struct section_reader *reader)
+{
+	const uint8_t *start = section_range(reader, 0, 1).data;
+
+	return (struct bytes){ start, start ? reader->size : 0 };
+}
+
 struct bytes section_whole(struct section_reader *reader)
 {
 	return section_range(reader, 0, reader ? reader->size : 0);

@@ -26,6 +26,8 @@ struct section_reader {
 /* Each accepts NULL for `reader`, and gives nothing if the range is not all there. */
 struct bytes section_range(struct section_reader *reader, uint64_t offset, uint64_t size);
 struct bytes section_whole(struct section_reader *reader);
+/* Where the whole will be. A part is there only once section_range() has given it. */
+struct bytes section_room(struct section_reader *reader);
 /* Over `size` bytes, or up to the end if that is nearer. The cursor has failed if they cannot be
  * read. */
 struct cursor section_cursor(struct section_reader *reader, uint64_t offset, uint64_t size);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 struct error *cgroup_root(struct arena *arena, const char **root)
@@ -107,4 +108,43 @@ struct error *cgroup_match(const char *root, const char *pattern, struct folder_
 		return NULL;
 	return error_hint(error_new(ERROR_FAILED, "there is no cgroup '%s'", pattern),
 			  "a cgroup's name is its folder's path below %s", root);
+}
+
+/* Each line is "ID:CONTROLLERS:PATH", and version 2 has no controllers there. */
+void cgroup_of_thread(int pid, int tid, struct output *path)
+{
+	enum { MAX_FILE = 1 << 20 };
+	AUTO_OUTPUT struct output file = { 0 };
+	const char *found = "";
+	char name[64];
+
+	snprintf(name, sizeof(name), "/proc/%d/task/%d/cgroup", pid, tid);
+	if (error_discard(file_read(name, MAX_FILE, &file)) || !*output_string(&file))
+		return;
+	for (char *rest = file.data, *line; (line = strsep(&rest, "\n"));) {
+		strsep(&line, ":");
+		const char *controllers = strsep(&line, ":");
+
+		if (line && (strstr(controllers, "perf_event") || (!*controllers && !*found)))
+			found = line;
+	}
+	output_text(path, found);
+}
+
+struct bytes cgroup_container(const char *path)
+{
+	enum { ID_LENGTH = 64 };
+	struct bytes found = { 0 };
+
+	for (const char *at = path; *at;) {
+		const char *name = text_after(at, "/lxc.payload.");
+		size_t digits = strspn(at, "0123456789abcdef");
+
+		if (name)
+			found = (struct bytes){ (const uint8_t *)name, strcspn(name, "/") };
+		else if (digits == ID_LENGTH)
+			found = (struct bytes){ (const uint8_t *)at, digits };
+		at += MAX(digits, 1);
+	}
+	return found;
 }

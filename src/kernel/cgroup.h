@@ -1,6 +1,7 @@
 /* The cgroup hierarchy that perf events follow: version 1's perf_event, or else version 2. */
 #pragma once
 
+#include "base/output.h"
 #include "kernel/sysfs.h"
 
 /* Where it is mounted, in the arena. */
@@ -12,3 +13,11 @@ MUST_CHECK struct error *cgroup_root(struct arena *arena, const char **root);
  */
 MUST_CHECK struct error *cgroup_match(const char *root, const char *pattern,
 				      struct folder_names *matches);
+
+/* Appends the path of the cgroup that the thread is in now; nothing if the thread has gone. */
+void cgroup_of_thread(int pid, int tid, struct output *path);
+/*
+ * The part of a cgroup's path that names the innermost container: the id that Docker, containerd,
+ * CRI-O and Podman put there, or LXC's name. None if it is in no container.
+ */
+struct bytes cgroup_container(const char *path);

@@ -18,11 +18,16 @@ struct error *cgroups_add(struct cgroups *cgroups, const struct record *record)
 	return cgroup_name(cgroups, id, cursor_text(&body));
 }
 
-const char *cgroups_path(const struct cgroups *cgroups, uint64_t id)
+const char *cgroups_find(const struct cgroups *cgroups, uint64_t id)
 {
 	uint32_t path = id_map_get(&cgroups->path_by_id, id);
 
-	return path == NO_ID ? "unknown" : interner_get(&cgroups->paths, path);
+	return path == NO_ID ? NULL : interner_get(&cgroups->paths, path);
+}
+
+const char *cgroups_path(const struct cgroups *cgroups, uint64_t id)
+{
+	return cgroups_find(cgroups, id) ?: "unknown";
 }
 
 struct error *cgroups_copy(struct cgroups *empty, const struct cgroups *from)

@@ -11,7 +11,9 @@ struct cgroups {
 
 /* Takes in a PERF_RECORD_CGROUP. */
 MUST_CHECK struct error *cgroups_add(struct cgroups *cgroups, const struct record *record);
-/* For a sample's `cgroup`; "unknown" if no record has named it. */
+/* For a sample's `cgroup`; NULL if no record has named it. */
+const char *cgroups_find(const struct cgroups *cgroups, uint64_t id);
+/* The same, with "unknown" for NULL. */
 const char *cgroups_path(const struct cgroups *cgroups, uint64_t id);
 MUST_CHECK struct error *cgroups_copy(struct cgroups *empty, const struct cgroups *from);
 /* Appends a record for each cgroup, with the attr's sample id. */

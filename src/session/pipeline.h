@@ -19,6 +19,9 @@ struct pipeline {
 	struct source *source;
 	struct stage *last_stage; /* or NULL */
 	bool is_retired; /* the objects and the pool are a later generation's */
+	/* See named_session.h. Such a pipeline has nothing else but its session. */
+	bool is_named;
+	const struct location *named_variable;
 	uint64_t sideband_records;
 	uint64_t prompt_asked_at; /* the time of the sample that last asked for prompt reading */
 	size_t locations_kept; /* how many names_keep() has dealt with */

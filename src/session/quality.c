@@ -104,8 +104,8 @@ static void records_describe(struct session *session, struct notes *notes)
 			     quality->malformed);
 }
 
-static void cuts_describe(const struct recording *recording, const struct quality *quality,
-			  struct notes *notes)
+void quality_describe_cuts(const struct recording *recording, const struct quality *quality,
+			   struct notes *notes)
 {
 	uint64_t cut = quality->samples - quality->stack_ends[STACK_WHOLE] -
 		       quality->stack_ends[STACK_CUT_NOT_SAMPLED];
@@ -118,7 +118,7 @@ static void cuts_describe(const struct recording *recording, const struct qualit
 	}
 	if (!is_notable(quality, cut))
 		return;
-	bool in_dso = is_dsos_fault(most);
+	bool in_dso = is_dsos_fault(most) && quality->worst_cut.stacks;
 	notes_add(notes, cut_hint(recording, quality, most),
 		  "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) are cut%s: %s%s%s", cut,
 		  quality->samples, percent_of(quality, cut),
@@ -218,7 +218,7 @@ struct error *quality_describe(struct session *session, struct notes *notes)
 			  "the recording holds counts, and no samples");
 	records_describe(session, notes);
 	quality_describe_stages(session, notes);
-	cuts_describe(session->recording, &summary, notes);
+	quality_describe_cuts(session->recording, &summary, notes);
 	unnamed_describe(&summary, notes);
 	object_set_add_notes(session->objects, notes);
 	notes_free(&summary.worst_unnamed.why);

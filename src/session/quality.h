@@ -13,3 +13,6 @@ MUST_CHECK struct error *quality_count_sample(struct session *session, const str
 MUST_CHECK struct error *quality_describe(struct session *session, struct notes *notes);
 /* Only the stages' notes, which a reader of the file could not compute again. */
 void quality_describe_stages(struct session *session, struct notes *notes);
+/* Only the note on stacks that are cut, if there are enough of them. */
+void quality_describe_cuts(const struct recording *recording, const struct quality *quality,
+			   struct notes *notes);

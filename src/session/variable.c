@@ -26,8 +26,8 @@ struct error *variable_locate(struct session *session, const struct item *sample
 {
 	const struct frame *frame = frame_below(sample, address);
 
-	*location = NULL;
-	if (!frame || address - frame->address >= OFFSET_OF_DATA)
+	*location = pipeline_of(session)->named_variable;
+	if (pipeline_of(session)->is_named || !frame || address - frame->address >= OFFSET_OF_DATA)
 		return NULL;
 
 	const struct dso *dso = frame->location->dso;

@@ -2,6 +2,7 @@ core_sources += files(
   'binary.c',
   'classify.c',
   'demangle.c',
+  'described_object.c',
   'distinction.c',
   'dwarf/definitions.c',
   'dwarf/dwarf.c',

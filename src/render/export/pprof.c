@@ -1,4 +1,4 @@
-/* Ids count from 1, so a location's or a mapping's is the session's plus one. */
+/* The ids in each table count from 1 in the table's order, or Parca refuses the profile. */
 #include "render/export/pprof.h"
 
 #include <errno.h>
@@ -47,6 +47,7 @@ enum { PAGE = 4096, FILE_SPACING_BITS = 36 };
 
 /* The mapping's properties, gathered from the locations in its dso. */
 struct mapping {
+	uint32_t id; /* 0 if no sample needs it */
 	bool used, has_names, has_lines;
 	uint64_t first, last; /* offsets */
 };
@@ -63,8 +64,9 @@ struct pprof {
 	struct interner strings;
 	struct interner functions; /* keyed by function, file and start line */
 	VECTOR(struct mapping) mappings; /* by dso */
-	VECTOR(bool)
-	used_locations; /* the session also has those of samples that were filtered out */
+	/* The session also has the locations of samples that were filtered out. */
+	VECTOR(uint32_t) location_ids; /* by the session's; 0 if no sample needs it */
+	VECTOR(const struct location *) locations; /* with room for all of the session's */
 	struct output labels; /* the encoded labels of `labelled` */
 	struct profile_row labelled;
 };
@@ -109,6 +111,8 @@ static void type_write(struct pprof *pprof, unsigned field, const char *name, co
 /* Stores know processor time as "cpu", which only one of several events could be called. */
 static const char *type_name(const struct pprof *pprof, const struct event_sum *event)
 {
+	if (pprof->options.type_name)
+		return pprof->options.type_name;
 	return recorded_is_clock(event->first) && pprof->options.events->list.count == 1 ?
 		       "cpu" :
 		       event->name;
@@ -133,7 +137,8 @@ static void types_write(struct pprof *pprof)
 	vector_each(event, &events->list)
 		event_type_write(pprof, PROFILE_SAMPLE_TYPE, event);
 	event_type_write(pprof, PROFILE_PERIOD_TYPE, first);
-	protobuf_number(&pprof->rest, PROFILE_PERIOD, first->total.period / first->total.samples);
+	protobuf_number(&pprof->rest, PROFILE_PERIOD,
+			pprof->options.period ?: first->total.period / first->total.samples);
 	protobuf_number(&pprof->rest, PROFILE_DEFAULT_TYPE,
 			string_of(pprof, type_name(pprof, first)));
 }
@@ -157,23 +162,44 @@ static void label_write(struct pprof *pprof, const char *key, unsigned field, ui
 	protobuf_nest(&pprof->labels, SAMPLE_LABEL, &pprof->part);
 }
 
+static void text_label_write(struct pprof *pprof, const char *key, const char *text)
+{
+	if (text)
+		label_write(pprof, key, LABEL_TEXT, string_of(pprof, text));
+}
+
 static void labels_update(struct pprof *pprof, const struct profile_row *row)
 {
 	const struct task *task = pprof->session->tasks.items[row->task];
 	const struct event_sums *events = pprof->options.events;
 
 	if (pprof->labels.size && pprof->labelled.task == row->task &&
-	    pprof->labelled.event == row->event)
+	    pprof->labelled.event == row->event && pprof->labelled.detail == row->detail)
 		return;
 	pprof->labelled = *row;
 	pprof->labels.size = 0;
-	label_write(pprof, "thread", LABEL_TEXT, string_of(pprof, task->name));
-	label_write(pprof, "process", LABEL_TEXT, string_of(pprof, task->process_name));
+	text_label_write(pprof, "thread", task->name);
+	text_label_write(pprof, "process", task->process_name);
 	label_write(pprof, "pid", LABEL_NUMBER, (uint64_t)task->pid);
 	label_write(pprof, "tid", LABEL_NUMBER, (uint64_t)task->tid);
 	if (events->list.count > 1 || events->list.items[0].member_count > 1)
-		label_write(pprof, "event", LABEL_TEXT,
-			    string_of(pprof, event_at(pprof, row->event)->name));
+		text_label_write(pprof, "event", event_at(pprof, row->event)->name);
+	if (pprof->options.cgroups) {
+		text_label_write(pprof, "cgroup", pprof->options.cgroups[row->detail].path);
+		text_label_write(pprof, "container", pprof->options.cgroups[row->detail].container);
+	}
+}
+
+static uint32_t location_id_give(struct pprof *pprof, uint32_t location)
+{
+	uint32_t *id = &pprof->location_ids.items[location];
+
+	if (!*id) {
+		pprof->locations.items[pprof->locations.count++] =
+			pprof->session->locations.items[location];
+		*id = (uint32_t)pprof->locations.count;
+	}
+	return *id;
 }
 
 static void sample_write(struct pprof *pprof, const struct profile_row *row)
@@ -182,10 +208,8 @@ static void sample_write(struct pprof *pprof, const struct profile_row *row)
 	const struct event_sums *events = pprof->options.events;
 	uint32_t position = event_sums_position(events, row->event);
 
-	for (uint32_t stack = row->stack; stack != TRIE_ROOT; stack = trie_parent(stacks, stack)) {
-		pprof->used_locations.items[trie_value(stacks, stack)] = true;
-		output_uleb(&pprof->part, (uint64_t)trie_value(stacks, stack) + 1);
-	}
+	for (uint32_t stack = row->stack; stack != TRIE_ROOT; stack = trie_parent(stacks, stack))
+		output_uleb(&pprof->part, location_id_give(pprof, trie_value(stacks, stack)));
 	protobuf_nest(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
 
 	output_uleb(&pprof->part, row->weight.samples);
@@ -247,12 +271,13 @@ static struct error *location_write(struct pprof *pprof, const struct location *
 	const struct dso *dso = location->dso;
 	uint64_t address = location->offset - location->is_return;
 
-	protobuf_number(&pprof->message, LOCATION_ID, (uint64_t)location->id + 1);
+	protobuf_number(&pprof->message, LOCATION_ID, pprof->location_ids.items[location->id]);
 	if (dso->object) {
 		mapping_include(&pprof->mappings.items[dso->id], address,
 				&source.frames[source.count - 1]);
 		address += dso_base(dso);
-		protobuf_number(&pprof->message, LOCATION_MAPPING, (uint64_t)dso->id + 1);
+		protobuf_number(&pprof->message, LOCATION_MAPPING,
+				pprof->mappings.items[dso->id].id);
 	}
 	protobuf_number(&pprof->message, LOCATION_ADDRESS, location->cut ? 0 : address);
 	protobuf_number(&pprof->message, LOCATION_IS_FOLDED,
@@ -278,7 +303,7 @@ static void mapping_write(struct pprof *pprof, const struct dso *dso)
 	if (!mapping->used)
 		return;
 	struct build_id id = object_build_id(dso->object);
-	protobuf_number(message, MAPPING_ID, (uint64_t)dso->id + 1);
+	protobuf_number(message, MAPPING_ID, mapping->id);
 	protobuf_number(message, MAPPING_START, base + first);
 	protobuf_number(message, MAPPING_LIMIT, base + mapping->last + 1);
 	protobuf_number(message, MAPPING_OFFSET, base ? first : 0);
@@ -308,21 +333,35 @@ static const struct dso *program_find(const struct profile *profile)
 	return NULL;
 }
 
+static void mapping_ids_give(struct pprof *pprof, const struct dso *program)
+{
+	struct mapping *mappings = pprof->mappings.items;
+	uint32_t count = 0;
+
+	vector_each(location, &pprof->locations)
+		mappings[(*location)->dso->id].id = (*location)->dso->object ? NO_ID : 0;
+	if (program && mappings[program->id].id)
+		mappings[program->id].id = ++count;
+	vector_each(mapping, &pprof->mappings) {
+		if (mapping->id == NO_ID)
+			mapping->id = ++count;
+	}
+}
+
 static struct error *code_write(struct pprof *pprof)
 {
 	struct session *session = pprof->session;
 
 	TRY(names_prepare(session, NAMES_SOURCE));
 	TRY(vector_extend(&pprof->mappings, session->dsos.count));
-	vector_each(location, &session->locations) {
+	const struct dso *program = program_find(pprof->profile);
+	mapping_ids_give(pprof, program);
+	vector_each(location, &pprof->locations) {
 		struct source_frames source;
 
-		if (!pprof->used_locations.items[(*location)->id])
-			continue;
 		TRY(names_source(session, *location, &source));
 		TRY(location_write(pprof, *location, source));
 	}
-	const struct dso *program = program_find(pprof->profile);
 	if (program)
 		mapping_write(pprof, program);
 	vector_each(dso, &session->dsos) {
@@ -340,7 +379,8 @@ struct error *pprof_open(const struct profile *profile, struct pprof_options opt
 	TRY_ALLOCATE(pprof);
 	*pprof = (struct pprof){ profile, profile->session, options, { profile->session->pool } };
 	string_of(pprof, ""); /* the format fixes it as the first */
-	TRY(vector_extend(&pprof->used_locations, profile->session->locations.count));
+	TRY(vector_extend(&pprof->location_ids, profile->session->locations.count));
+	TRY(vector_reserve(&pprof->locations, profile->session->locations.count));
 	vector_each(row, &profile->rows) {
 		if (event_sums_position(options.events, row->event) != NO_ID)
 			sample_write(pprof, row);
@@ -377,6 +417,7 @@ void pprof_close(struct pprof *pprof)
 	interner_free(&pprof->strings);
 	interner_free(&pprof->functions);
 	vector_free(&pprof->mappings);
-	vector_free(&pprof->used_locations);
+	vector_free(&pprof->location_ids);
+	vector_free(&pprof->locations);
 	free(pprof);
 }

@@ -3,10 +3,19 @@
 
 #include "analysis/events.h"
 
+/* Labels. Either may be NULL. */
+struct pprof_cgroup {
+	const char *path, *container;
+};
+
 struct pprof_options {
 	const struct event_sums *events; /* each has a value for its period */
 	bool inlines;
 	uint64_t start_time, duration; /* of the recording, on the events' clock */
+	/* Each of these may be 0. */
+	const char *type_name; /* in place of the only event's */
+	uint64_t period; /* in place of the first event's mean, which needs a sample */
+	const struct pprof_cgroup *cgroups; /* by the rows' details */
 };
 
 struct pprof;

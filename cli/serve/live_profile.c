@@ -1,0 +1,128 @@
+#include "cli/serve/live_profile.h"
+
+#include "base/clock.h"
+#include "kernel/cgroup.h"
+
+static struct error *events_parse(struct live_profile *profile,
+				  const struct serve_settings *settings, struct notes *notes)
+{
+	AUTO(catalogue_free) struct catalogue *catalogue = NULL;
+
+	TRY(capture_options_catalogue(&settings->capture, notes, &catalogue));
+	/* Profile stores want time, which cycles are not. */
+	TRY(event_list_parse(&profile->events, catalogue, "cpu-clock"));
+	return sampling_add_events(&settings->sampling, catalogue, &profile->events);
+}
+
+struct error *live_profile_open(struct live_profile *profile, const struct serve_settings *settings,
+				struct capture_run *run)
+{
+	struct profiler_options options = { &profile->events, { .cmdlines = CMDLINES_NONE } };
+	struct plan *plan = &profile->plan;
+
+	TRY(events_parse(profile, settings, &run->notes));
+	TRY(capture_run_prepare(run));
+	TRY(capture_run_plan(run, &profile->events, plan));
+	TRY(sampling_configure(&settings->sampling, sampling_limits_read(), plan));
+	plan->events.items[plan_find(plan, ROLE_CHOSEN)].attr.exclude_idle = true;
+	TRY(profiler_open(plan, &options, &profile->profiler));
+	/* A download would hold up the loop, and tell a server what runs here. */
+	TRY(profiler_start(
+		profile->profiler,
+		&(struct session_options){ .objects.no_debuginfod = true, .threads = 1 }));
+	profile->history = (struct history){ profile->profiler->recording, settings->history_age,
+					     settings->history_size, clock_now() };
+	return NULL;
+}
+
+/* Waits have no cgroup, and neither do the samples of a kernel before 5.7. */
+static struct error *cgroup_find(struct live_profile *profile, const struct item *item,
+				 const char **path)
+{
+	AUTO_OUTPUT struct output current = { 0 };
+	const struct task *task = item->task;
+	uint32_t id = id_map_get(&profile->cgroup_by_tid, (uint32_t)task->tid);
+
+	*path = cgroups_find(&profile->profiler->session->cgroups, item->sample->cgroup);
+	if (*path || id == NO_ID) {
+		if (!*path)
+			cgroup_of_thread(task->pid, task->tid, &current);
+		TRY(interner_add_text(&profile->cgroups, *path ?: output_string(&current), &id));
+		TRY(id_map_set(&profile->cgroup_by_tid, (uint32_t)task->tid, id));
+	}
+	*path = interner_get(&profile->cgroups, id);
+	*path = **path ? *path : NULL;
+	return NULL;
+}
+
+static struct error *item_take(struct live_profile *profile, const struct item *item)
+{
+	const char *cgroup = NULL;
+
+	if (item->kind == ITEM_RECORD && item->record->type == PERF_RECORD_FORK)
+		id_map_remove(&profile->cgroup_by_tid, (uint32_t)item->task->tid);
+	if (item->kind == ITEM_SAMPLE)
+		TRY(cgroup_find(profile, item, &cgroup));
+	return history_add(&profile->history, profile->profiler->session, item, cgroup);
+}
+
+static void cgroups_forget(struct live_profile *profile)
+{
+	id_map_free(&profile->cgroup_by_tid);
+	interner_free(&profile->cgroups);
+}
+
+static struct error *generation_renew(struct live_profile *profile)
+{
+	if (!profiler_is_over_budget(profile->profiler, 0))
+		return NULL;
+	cgroups_forget(profile);
+	TRY(history_end_session(&profile->history));
+	return profiler_rotate(profile->profiler, NULL);
+}
+
+struct error *live_profile_work(struct live_profile *profile)
+{
+	const struct item *item;
+
+	profiler_collect(profile->profiler);
+	do {
+		TRY(profiler_next(profile->profiler, &item));
+		if (item->kind == ITEM_SAMPLE || item->kind == ITEM_RECORD)
+			TRY(item_take(profile, item));
+		else if (item->kind != ITEM_END)
+			TRY(generation_renew(profile));
+	} while (item->kind != ITEM_WAIT && item->kind != ITEM_END);
+	return history_advance(&profile->history, clock_now(), profiler_losses(profile->profiler));
+}
+
+struct error *live_profile_catch_up(struct live_profile *profile, uint64_t time)
+{
+	if (profile->is_stopped || time <= profile->complete_until)
+		return NULL;
+	profile->complete_until = clock_now();
+	TRY(profiler_flush(profile->profiler));
+	return live_profile_work(profile);
+}
+
+struct error *live_profile_stop(struct live_profile *profile, uint64_t command_time)
+{
+	TRY(profiler_stop(profile->profiler, command_time));
+	profile->is_stopped = true;
+	profile->complete_until = clock_now();
+	return live_profile_work(profile);
+}
+
+struct error *live_profile_snapshot(struct request *request, struct live_profile *profile)
+{
+	return history_snapshot_take(&profile->history, profile->complete_until, &request->history);
+}
+
+void live_profile_close(struct live_profile *profile)
+{
+	cgroups_forget(profile);
+	history_free(&profile->history);
+	profiler_close(profile->profiler);
+	plan_free(&profile->plan);
+	event_list_free(&profile->events);
+}

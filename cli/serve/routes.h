@@ -1,0 +1,6 @@
+/* All that `tacho serve` answers. */
+#pragma once
+
+#include "cli/serve/request.h"
+
+extern const struct route cpu_route, wall_route;

@@ -5,8 +5,8 @@
 
 # What --print-sysroot provides, and where a foreign program's libraries are found.
 readonly SYSROOT_PACKAGES=(libc6-dev libcapstone-dev libcmocka-dev libdebuginfod-dev libdeflate-dev
-	libdw-dev libelf-dev libiberty-dev libjansson-dev liblzma-dev libncurses-dev libpfm4-dev
-	libstdc++6 libtraceevent-dev libzstd-dev zlib1g-dev)
+	libdw-dev libelf-dev libiberty-dev libjansson-dev liblzma-dev libmicrohttpd-dev libncurses-dev
+	libpfm4-dev libstdc++6 libtraceevent-dev libzstd-dev zlib1g-dev)
 
 # Run an apt tool for the guest's architecture, away from the host's state and hooks.
 private_apt() {

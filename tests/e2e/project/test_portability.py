@@ -13,8 +13,8 @@ pytestmark = pytest.mark.unsanitized
 SYSTEM = pathlib.Path("/usr/include")
 # What RHEL has in packages of their own.
 LIBRARY_HEADERS = ("capstone", "curses.h", "dwarf.h", "elfutils", "jansson*.h", "libdeflate.h",
-                   "lzma*", "ncurses*", "perfmon", "term.h", "traceevent", "unctrl.h", "zconf.h",
-                   "zlib.h", "zstd*.h")
+                   "lzma*", "microhttpd.h", "ncurses*", "perfmon", "term.h", "traceevent",
+                   "unctrl.h", "zconf.h", "zlib.h", "zstd*.h")
 
 
 def compile_commands():

@@ -1,10 +1,14 @@
 """Flame graphs and exports, against `tacho report --stdio` on the same file"""
+import importlib
+import statistics
+import sys
+import time
 from typing import Iterator
 
 from harness import recordings
-from harness.lab import TACHO, Command, Lab, tools
+from harness.lab import ROOT, TACHO, Command, Lab, need, tools
 from harness.recordings import Recipe
-from harness.table import Row, ratio_at_most, wall_row
+from harness.table import Row, Target, megabytes, ratio_at_most, seconds, wall_row
 
 REPORT = "report --stdio"
 VIEWS = ["flame --format html -o -", "flame --format svg -o -", "export --format folded",
@@ -37,4 +41,28 @@ def junk(lab: Lab) -> Iterator[Row]:
     return against_report(lab, recordings.JUNK)
 
 
-BENCHMARKS = [python, clang, node, junk]
+def drawing_time(lab: Lab, name: str) -> float:
+    """From asking Chromium for the page until its graph is drawn."""
+    need("chromium")
+    sys.path.append(str(ROOT / "tests" / "support"))
+    times = []
+    with importlib.import_module("browser").launch(lab.folder / "chromium") as page:
+        for _ in range(3):
+            page.visit("about:blank")
+            start = time.monotonic()
+            page.visit((lab.folder / name).as_uri())
+            times.append(time.monotonic() - start)
+    return statistics.median(times)
+
+
+def large_page(lab: Lab) -> Iterator[Row]:
+    for recipe in (recordings.DISTINCT, recordings.DISTINCT_DEEP):
+        recording = recordings.get(lab, recipe)
+        lab.run(tools()[TACHO], "flame", "-i", recording.path, "-o", "flame.html")
+        yield Row(f"{recording.title}: the flame page's size", megabytes,
+                  {TACHO: (lab.folder / "flame.html").stat().st_size}, Target(high=8e6))
+        yield Row(f"{recording.title}: the page is drawn in Chromium", seconds,
+                  {TACHO: drawing_time(lab, "flame.html")}, Target(high=2))
+
+
+BENCHMARKS = [python, clang, node, junk, large_page]

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Callable, NamedTuple
 
-from harness.lab import BUILD, CASES, Command, Lab, need
+from harness.lab import BUILD, CASES, PROGRAMS, Command, Lab, need
 
 STORE = BUILD / "bench"
 # Where a JIT leaves its names, and where every reader looks for them.
@@ -36,6 +36,15 @@ def _callers(lab: Lab, rounds: int) -> Command:
     return [program, rounds]
 
 
+def _wander(depth: int) -> Callable[[Lab, int], Command]:
+    def workload(lab: Lab, rounds: int) -> Command:
+        program = STORE / "wander"
+        if not program.exists():
+            lab.build(PROGRAMS / "wander.c", "-fno-omit-frame-pointer", into=STORE)
+        return [program, depth, rounds]
+    return workload
+
+
 class Recipe(NamedTuple):
     name: str
     title: str
@@ -51,6 +60,10 @@ CLANG = Recipe("clang", "clang++, DWARF", _clang, 1, "dwarf", 4000, 34_500)
 NODE = Recipe("node", "Node, frame pointers", _node, 8, "fp", 25_000, 370_000)
 JUNK = Recipe("junk", "clang++, junk stacks", _clang, 1, "fp", 50_000, 850_000)
 CALLERS = Recipe("callers", "callers.c, frame pointers", _callers, 20, "fp", 25_000, 500_000)
+DISTINCT = Recipe("distinct", "random stacks of 11 calls", _wander(11), 200, "fp", 50_000,
+                  1_300_000)
+DISTINCT_DEEP = Recipe("distinct-deep", "random stacks of 24 calls", _wander(24), 200, "fp", 50_000,
+                       1_300_000)
 
 
 class Recording(NamedTuple):

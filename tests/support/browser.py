@@ -93,7 +93,10 @@ class Page:
 
     def settle(self):
         """Waits until the page is drawn. It must not have thrown, or tried to fetch anything."""
-        self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        self.evaluate("""new Promise(function look(done) {
+            document.querySelector("body[aria-busy]") ? setTimeout(() => look(done), 5) :
+                requestAnimationFrame(() => setTimeout(done));
+        })""")
         faults = [event for event in self._events if event["method"] == "Runtime.exceptionThrown"
                   or event["params"].get("entry", {}).get("level") == "error"]
         assert not faults, faults

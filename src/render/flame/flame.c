@@ -50,15 +50,10 @@ static struct error *task_place(struct intake *intake, const struct task *task)
 		       stack_tree_heading(&flame->tree, TRIE_ROOT, task->name, &place->root);
 }
 
-static uint64_t row_key(const struct flame *flame, const struct flame_row *row)
-{
-	return id_pair(row->node, row->thread * (uint32_t)flame->event_is_wait.count + row->event);
-}
-
 /* Rows come in order of time, so only those of one slice need be remembered. */
 static struct error *row_merge(struct intake *intake, struct flame_row row)
 {
-	uint64_t key = row_key(intake->flame, &row);
+	uint64_t key = flame_row_key(intake->flame, &row);
 	struct flame_side *side = intake->side;
 
 	if (row.slice != intake->slice)
@@ -154,7 +149,7 @@ static void pooled_waits_judge(const struct intake *base)
 
 	for (size_t i = 0; i < flame->subject.variances.count; i++) {
 		const struct flame_row *row = &flame->subject.rows.items[i];
-		uint32_t index = id_map_get(&base->row_by_key, row_key(flame, row));
+		uint32_t index = id_map_get(&base->row_by_key, flame_row_key(flame, row));
 
 		if (index == NO_ID || !is_pooled_wait(flame, row))
 			continue;

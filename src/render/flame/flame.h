@@ -91,6 +91,12 @@ MUST_CHECK struct error *flame_pair_events(const struct recording *subject,
 /* Interns any bytes, quoted so that a shell reads them as one word. */
 MUST_CHECK struct error *flame_shell_word(struct flame *flame, const char *text, uint32_t *id);
 
+/* What keeps apart the rows of one slice. */
+static inline uint64_t flame_row_key(const struct flame *flame, const struct flame_row *row)
+{
+	return id_pair(row->node, row->thread * (uint32_t)flame->event_is_wait.count + row->event);
+}
+
 static inline const char *flame_text(const struct flame *flame, uint32_t id)
 {
 	return interner_get(&flame->tree.texts, id);

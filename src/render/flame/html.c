@@ -6,9 +6,17 @@
 #include "base/json_writer.h"
 #include "render/flame/flame.h"
 #include "render/flame/page.h"
+#include "render/flame/page_fit.h"
 #include "symbols/demangle.h"
 
-enum { LABEL_WIDTH = 60 };
+enum {
+	LABEL_WIDTH = 60,
+	MAX_PAGE_SIZE = 8000000,
+	/* More than the page's own markup, style and script take, with its notes. */
+	FIXED_SIZE = 150000,
+	/* Names are never dropped, so very many of them make a page larger. */
+	MIN_STACKS_SIZE = 3000000,
+};
 
 /* Nothing may be fetched, whatever a name holds. */
 static const char head[] =
@@ -77,7 +85,7 @@ static struct error *texts_write(const struct stack_tree *tree, struct json_writ
 	return output_flush(&label);
 }
 
-static void tree_write(const struct stack_tree *tree, struct json_writer *json)
+static void frames_write(const struct stack_tree *tree, struct json_writer *json)
 {
 	member_open(json, "frames", '[');
 	for (size_t i = 0; i < tree->frames.count; i++)
@@ -91,45 +99,28 @@ static void tree_write(const struct stack_tree *tree, struct json_writer *json)
 		TABLE_ROW(json, place->object, place->file, place->line);
 	}
 	json_close(json, ']');
-
-	member_open(json, "nodes", '[');
-	TABLE_ROW(json, 0, 0, 0);
-	for (uint32_t node = 1; node < stack_tree_size(tree); node++) {
-		bool has_place = node < tree->hottest.count && tree->hottest.items[node].weight > 0;
-
-		TABLE_ROW(json, node - trie_parent(&tree->trie, node),
-			  trie_value(&tree->trie, node),
-			  has_place ? tree->hottest.items[node].place + 1 : 0);
-	}
-	json_close(json, ']');
 }
 
 static void side_write(const struct flame_side *side, const char *key, struct json_writer *json)
 {
 	member_open(json, key, '{');
 	json_put_u64(json, "title", side->title);
-	member_open(json, "rows", '[');
-	for (size_t i = 0; i < side->rows.count; i++) {
-		const struct flame_row *row = &side->rows.items[i];
-
-		TABLE_ROW(json, row->node, row->event, row->thread, row->slice, row->weight.samples,
-			  row->weight.period);
-	}
-	json_close(json, ']');
-
-	member_open(json, "variances", '[');
-	for (size_t i = 0; i < side->variances.count; i++)
-		json_put_double(json, NULL, "%.0f", side->variances.items[i]);
-	json_close(json, ']');
-
-	member_open(json, "waits", '[');
-	for (size_t i = 0; i < side->waits.count; i++) {
-		const struct flame_wait *wait = &side->waits.items[i];
-
-		TABLE_ROW(json, wait->node, wait->event, wait->thread, wait->from, wait->period);
-	}
-	json_close(json, ']');
 	json_close(json, '}');
+}
+
+/* RFC 4648, without padding. */
+static void base64_write(struct output *output, const uint8_t *bytes, size_t size)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	output_char(output, '"');
+	for (size_t bit = 0; bit < 8 * size; bit += 6) {
+		unsigned pair = bytes[bit / 8] << 8 | (bit / 8 + 1 < size ? bytes[bit / 8 + 1] : 0);
+
+		output_char(output, digits[pair >> (10 - bit % 8) & 63]);
+	}
+	output_char(output, '"');
 }
 
 static void measures_write(const struct flame *flame, struct json_writer *json)
@@ -172,14 +163,15 @@ static void threads_write(const struct flame *flame, struct json_writer *json)
 }
 
 /* A clock's times are strings, since a JavaScript number holds only 104 days of nanoseconds. */
-static void times_write(const struct flame *flame, struct json_writer *json)
+static void times_write(const struct flame *flame, const struct page_fit *fit,
+			struct json_writer *json)
 {
 	const struct time_buckets *time_buckets = &flame->time_buckets;
 
 	member_open(json, "slices", '{');
 	output_format(json_put(json, "start"), "\"%" PRId64 "\"", time_buckets_start(time_buckets));
-	json_put_u64(json, "length", time_buckets_length(time_buckets));
-	json_put_u64(json, "count", time_buckets_count(time_buckets));
+	json_put_u64(json, "length", fit->slice_length);
+	json_put_u64(json, "count", fit->slice_count);
 	json_close(json, '}');
 	member_open(json, "keptTimes", '[');
 	for (size_t i = 0; i < flame->kept_times.list.count; i++) {
@@ -213,27 +205,40 @@ static void notes_write(const struct notes *notes, struct output *output)
 	}
 }
 
-static struct error *data_write(const struct flame *flame, struct output *output)
+/* The stacks come last, and have the room that is left. */
+static struct error *data_write(const struct flame *flame, struct page_fit *fit,
+				struct output *output)
 {
 	struct json_writer json = { output, .compact = true };
 
 	json_open(&json, NULL, '{');
 	json_put_bool(&json, "inverted", flame->inverted);
 	TRY(texts_write(&flame->tree, &json));
-	tree_write(&flame->tree, &json);
+	frames_write(&flame->tree, &json);
 	measures_write(flame, &json);
 	threads_write(flame, &json);
-	times_write(flame, &json);
 	filters_write(flame, &json);
 	side_write(&flame->subject, "subject", &json);
 	if (flame->compares)
 		side_write(&flame->base, "base", &json);
+
+	size_t used = MIN(FIXED_SIZE + output->size, MAX_PAGE_SIZE - MIN_STACKS_SIZE);
+	TRY(page_fit_make(fit, flame, (MAX_PAGE_SIZE - used) / 4 * 3));
+	times_write(flame, fit, &json);
+	json_put_bool(&json, "hasMerged", fit->has_merged);
+	json_put_bool(&json, "isDeflated", fit->is_deflated);
+	base64_write(json_put(&json, "packed"), (const uint8_t *)fit->packed.data,
+		     fit->packed.size);
 	json_close(&json, '}');
-	return NULL;
+	return output_flush(output);
 }
 
 struct error *flame_write_html(const struct flame *flame, struct output *output)
 {
+	CLEANUP(page_fit_free) struct page_fit fit = { 0 };
+	AUTO_OUTPUT struct output data = { 0 };
+
+	TRY(data_write(flame, &fit, &data));
 	output_text(output, head);
 	output_text(output, "<title>");
 	escape_markup(output, flame_text(flame, flame->subject.title));
@@ -241,8 +246,9 @@ struct error *flame_write_html(const struct flame *flame, struct output *output)
 		      flame_page_body);
 	output_text(output, "<template id=\"recorded-notes\">\n");
 	notes_write(&flame->notes, output);
+	notes_write(&fit.notes, output);
 	output_text(output, "</template>\n<script id=\"data\" type=\"application/json\">\n");
-	TRY(data_write(flame, output));
+	output_bytes(output, data.data, data.size);
 	output_format(output, "\n</script>\n<script type=\"module\">\n%s</script>\n</html>\n",
 		      flame_page_script);
 	return NULL;

@@ -4,6 +4,9 @@ render_sources += files(
   'html.c',
   'layout.c',
   'measures.c',
+  'page_fit.c',
+  'page_pack.c',
+  'page_stacks.c',
   'time_buckets.c',
   'svg.c',
 )
@@ -14,6 +17,7 @@ page_parts = {
   'style': files('page/style.css'),
   'script': files(
     'page/types.js',
+    'page/unpack.js',
     'page/dom.js',
     'page/format.js',
     'page/tree.js',

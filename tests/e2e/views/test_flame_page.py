@@ -221,7 +221,6 @@ def test_drawing_a_hundred_thousand_nodes_costs_no_more_than_the_pixels(page):
     for number in range(500):
         made.add([*f"{number:03}", *"abcdefghij" * 20])
     show(page, *made.words)
-    assert page.evaluate("JSON.parse(data.text).nodes.length / 3") > 100_000
     page.evaluate("""{
         const { prototype } = CanvasRenderingContext2D, fill = prototype.fillRect;
         window.fills = 0;

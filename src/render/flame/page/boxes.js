@@ -28,8 +28,8 @@ export class Boxes {
 		this.inverted = inverted;
 		this.baseWidths = baseWidths;
 		this.root = this.makeBox(null, 0, weights.whole);
-		for (let node = 1; inverted && node < this.tree.size; node++) {
-			if (weights.own.has(node))
+		for (let node = 1; inverted && node < this.tree.fullSize; node++) {
+			if (weights.own.has(node) && this.tree.frames[node] !== this.tree.merged)
 				this.root.ends.push(node);
 		}
 	}
@@ -91,11 +91,11 @@ export class Boxes {
 	 * @param {number[]} reached
 	 */
 	makeCaller(parent, ends, reached) {
-		const own = this.weights.own, sum = new WeightList(1);
+		const own = this.weights.own, sum = new WeightList(1, this.tree);
 		let busiest = 0;
 		ends.forEach((end, index) => {
 			sum.add(0, own, end);
-			if (this.widthOf(own.at(end)) > this.widthOf(own.at(ends[busiest])))
+			if (own.period(end, this.baseWidths) > own.period(ends[busiest], this.baseWidths))
 				busiest = index;
 		});
 		return Object.assign(this.makeBox(parent, reached[busiest], sum.at(0)), { ends, reached });

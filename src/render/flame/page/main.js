@@ -12,6 +12,7 @@ import { Table } from "./table.js";
 import { ThreadMenu } from "./threads.js";
 import { showTooltip } from "./tooltip.js";
 import { Tree } from "./tree.js";
+import { unpack } from "./unpack.js";
 import { Weights } from "./weights.js";
 
 /** @typedef {import("./address.js").View} View */
@@ -166,9 +167,12 @@ class Page {
 		find("invert", HTMLElement).setAttribute("aria-pressed", String(boxes.inverted));
 		find("regex", HTMLElement).setAttribute("aria-pressed", String(Boolean(this.view.regex)));
 		find("next", HTMLElement).hidden = !matches || matches.width === 0;
+		const shares = new Set(matches && [matches.width, matches.mostWidth]
+			.map(width => formatShare(width, boxes.root.width)));
 		Object.assign(find("matched", HTMLElement), {
-			textContent: matches ? formatShare(matches.width, boxes.root.width) : this.searchFault && "bad pattern",
-			title: this.searchFault,
+			textContent: matches ? [...shares].join(" to ") : this.searchFault && "bad pattern",
+			title: shares.size > 1 ? "Several matches are in merged stacks; the table has the share of each" :
+				this.searchFault,
 		});
 		find("legend", HTMLElement).replaceChildren(
 			...palette.legend(boxes).map(({ name, colour }) => make("li", "", makeSwatch(colour), name)));
@@ -249,4 +253,7 @@ class Page {
 	}
 }
 
-new Page(JSON.parse(find("data", HTMLScriptElement).text)).start();
+document.body.setAttribute("aria-busy", "true");
+unpack(JSON.parse(find("data", HTMLScriptElement).text))
+	.then(data => new Page(data).start())
+	.finally(() => document.body.removeAttribute("aria-busy"));

@@ -11,6 +11,7 @@ const KIND_SHADES = [
 	[28, 38, 10, 78, 30],
 	[292, 292, 55, 76, 40],
 	[218, 218, 18, 89, 22],
+	[52, 52, 30, 80, 27],
 ];
 
 /** Colours depend on a frame's name alone, so a function looks the same wherever it is. */

@@ -19,14 +19,14 @@ import { Row, Wait } from "./types.js";
 /**
  * Calls `visit` with all that is in the scope. Of a wait, that is the part inside the range.
  * @param {Data} data
- * @param {import("./types.js").Side} side
+ * @param {import("./types.js").Rows} side
  * @param {Scope} scope
  * @param {(part: Part) => void} visit the part is overwritten for the next call
  */
 export function eachRow({ slices: { length } }, { rows, waits }, { measure, threads, range }, visit) {
 	const [from, to] = range ? [range[0] * length, (range[1] + 1) * length] : [0, Infinity];
 	const part = { node: 0, event: 0, thread: 0, from: 0, to: 0, samples: 0, period: 0, at: 0 };
-	/** @type {(table: number[], at: number) => boolean} Both tables begin with the same columns. */
+	/** @type {(table: Float64Array, at: number) => boolean} Both tables begin with the same columns. */
 	const take = (table, at) => {
 		part.node = table[at + Row.node];
 		part.event = table[at + Row.event];

@@ -1,6 +1,5 @@
 import { abbreviate } from "./format.js";
 import { NO_FRAME } from "./tree.js";
-import { WeightList } from "./weights.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
 /** @typedef {import("./tree.js").Tree} Tree */
@@ -45,23 +44,35 @@ export class Matches {
 	 * @param {Uint8Array} frames a flag for each
 	 */
 	constructor(boxes, frames) {
-		const { tree, weights } = boxes, sum = new WeightList(1);
+		const { tree, weights: { own, total, frameTotal, frameMerged }, baseWidths } = boxes;
 		this.boxes = boxes;
 		this.frames = frames;
 		/** By node: whether it or one of its callers matches. */
-		this.covered = new Uint8Array(tree.size);
-		for (let node = 1; node < tree.size; node++) {
+		this.covered = new Uint8Array(tree.fullSize);
+		let drawn = 0, unknown = 0, merged = 0, widest = 0;
+		for (let node = 1; node < tree.fullSize; node++)
 			this.covered[node] = this.covered[tree.parents[node]] | frames[tree.frames[node]];
+		for (let node = 1; node < tree.size; node++) {
 			if (this.covered[node])
-				sum.add(0, weights.own, node);
+				drawn += own.period(node, baseWidths);
+			else if (tree.frames[node] === tree.merged)
+				unknown += own.period(node, baseWidths);
 		}
-		/** Of the samples with a match on their stack, each counted once. */
-		this.width = boxes.widthOf(sum.at(0));
+		frames.forEach((flag, frame) => {
+			merged += flag * frameMerged.period(frame, baseWidths);
+			widest = Math.max(widest, flag * frameTotal.period(frame, baseWidths));
+		});
+		/**
+		 * Of the samples with a match on their stack, each counted once. The page does not know which
+		 * functions share a merged stack, so if several of them match, it has only these two bounds.
+		 */
+		this.width = Math.max(drawn, widest);
+		this.mostWidth = drawn + Math.min(merged, unknown);
 		/** By node: the width of the outermost matches among its callees. */
 		this.below = new Float64Array(tree.size);
 		for (let node = tree.size - 1; node > 0; node--)
 			this.below[tree.parents[node]] +=
-				frames[tree.frames[node]] ? boxes.widthOf(weights.total.at(node)) : this.below[node];
+				frames[tree.frames[node]] ? total.period(node, baseWidths) : this.below[node];
 		/** @type {Map<Box, number>} */
 		this.belowInverted = new Map([[boxes.root, this.width]]);
 		/** @type {Box[] | null} */
@@ -86,7 +97,7 @@ export class Matches {
 		let width = this.belowInverted.get(box);
 		if (width === undefined) {
 			width = box.ends.reduce((sum, end, index) => this.covered[boxes.tree.parents[box.reached[index]]] ?
-				sum + boxes.widthOf(boxes.weights.own.at(end)) : sum, 0);
+				sum + boxes.weights.own.period(end, boxes.baseWidths) : sum, 0);
 			this.belowInverted.set(box, width);
 		}
 		return width;

@@ -53,7 +53,7 @@ export class Table {
 		const ranked = [];
 		for (let frame = 0; frame < tree.frameCount; frame++) {
 			const isListed = matches && !view.row ? matches.frames[frame] : lists[column].has(frame);
-			if (!isListed || !weights.frameTotal.has(frame) || tree.kind(frame) === Kind.heading)
+			if (!isListed || !weights.frameTotal.has(frame) || tree.kind(frame) >= Kind.heading)
 				continue;
 			const { period, basePeriod } = lists[column].at(frame);
 			ranked.push({ frame, size: Math.abs(period - basePeriod) });

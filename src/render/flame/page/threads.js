@@ -12,7 +12,7 @@ const MOST_THREADS_OF_A_NAME = 64, MOST_RENAMED = 64;
 
 /**
  * @param {Tree} tree
- * @param {number[]} rows
+ * @param {Float64Array} rows
  * @returns {Map<number, Work>} by thread
  */
 function findWork(tree, rows) {

@@ -29,19 +29,21 @@ function describeWeight({ weight, node }, { tree, weights, inverted, showsWaits 
 	const amount = (samples, period, all) => samples === 0 ? "none" :
 		`${formatShare(period, all)} · ${formatPeriod(period, countsTime)} · ${formatSamples(samples)}`;
 	const total = amount(weight.samples, weight.period, whole.period);
-	const self = (host === node ? weights.self : weights.own).at(node);
 	if (tree.data.base)
 		return [
 			["Before", amount(weight.baseSamples, weight.basePeriod, whole.basePeriod)],
 			["After", total],
 			["Change", describeChange(weight)],
 		];
+	const isCode = node < tree.size && tree.frames[node] !== tree.merged;
+	const self = host === node ? weights.selfOf(node) : weights.own.at(node);
 	return [
 		["Total", total],
 		["Waiting", showsWaits && weight.waited > 0 ?
 			`${formatTime(weight.waited)} · on a CPU: ${formatTime(weight.period - weight.waited)}` : ""],
-		[host === node ? "Self" : "Own code", inverted ? "" : amount(self.samples, self.period, whole.period)],
-		["Inlined into", host === node ? "" : tree.shortName(tree.frames[host])],
+		[host === node ? "Self" : "Own code",
+			inverted || !isCode ? "" : amount(self.samples, self.period, whole.period)],
+		["Inlined into", host === node || !isCode ? "" : tree.shortName(tree.frames[host])],
 	];
 }
 
@@ -59,9 +61,10 @@ export function showTooltip(box, boxes, { x, y }) {
 	/** @type {Facts} */
 	const facts = [
 		...describeWeight(box, boxes),
+		["Merged", kind === Kind.merged ? "calls that are each too rare to draw; the table counts them" : ""],
 		["Line", line],
 		["Object", object],
-		["Kind", kind === Kind.user || !box.parent ? "" : KIND_NAMES[kind]],
+		["Kind", kind === Kind.user || kind === Kind.merged || !box.parent ? "" : KIND_NAMES[kind]],
 	];
 	const entries = facts.flatMap(([term, value]) => value ? [make("dt", "", term), make("dd", "", value)] : []);
 	tooltip.replaceChildren(make("h2", "", tree.name(box.frame)), make("dl", "", ...entries));

@@ -8,19 +8,29 @@ export class Tree {
 	/** @param {import("./types.js").Data} data */
 	constructor(data) {
 		this.data = data;
-		this.size = data.nodes.length / 3;
+		this.size = data.nodes.parents.length;
 		this.frameCount = data.frames.length / 2;
-		this.parents = new Int32Array(this.size);
-		this.frames = new Int32Array(this.size).fill(NO_FRAME);
+		/** The frame of the nodes that stand for merged callees; no node has it if there are none. */
+		this.merged = this.frameCount - Number(data.hasMerged);
+		/**
+		 * The inverted graph begins with the function in which each merged stack ends. So after the
+		 * nodes of the stacks comes one for all that is merged, with a child for each frame.
+		 */
+		this.firstMergedEnd = this.size + 1;
+		this.fullSize = data.hasMerged ? this.firstMergedEnd + this.frameCount : this.size;
+		this.parents = new Int32Array(this.fullSize).fill(this.size, this.firstMergedEnd);
+		this.frames = new Int32Array(this.fullSize).fill(this.merged, this.size);
+		this.parents.set(data.nodes.parents);
+		this.frames.set(data.nodes.frames);
+		for (let node = this.firstMergedEnd; node < this.fullSize; node++)
+			this.frames[node] = node - this.firstMergedEnd;
 		/** The root is nobody's child, so 0 ends these lists. */
 		this.firstChildren = new Int32Array(this.size);
 		this.nextSiblings = new Int32Array(this.size);
 		/** By node: the function whose machine code it is. That is itself, unless it was inlined. */
 		this.hosts = new Int32Array(this.size);
 		for (let node = 1; node < this.size; node++) {
-			const parent = node - data.nodes[3 * node];
-			this.parents[node] = parent;
-			this.frames[node] = data.nodes[3 * node + 1];
+			const parent = this.parents[node];
 			this.hosts[node] = this.kind(this.frames[node]) === Kind.inlined ? this.hosts[parent] : node;
 			this.nextSiblings[node] = this.firstChildren[parent];
 			this.firstChildren[parent] = node;
@@ -73,7 +83,7 @@ export class Tree {
 	 */
 	place(node) {
 		const { nodes, places, texts } = this.data;
-		const at = 3 * (nodes[3 * node + 2] - 1);
+		const at = node < this.size ? 3 * (nodes.places[node] - 1) : -1;
 		if (at < 0)
 			return { object: "", line: "" };
 		const file = texts[places[at + 1]], line = places[at + 2];

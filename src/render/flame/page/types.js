@@ -1,13 +1,16 @@
 /**
  * What html.c writes. A table is a flat list of numbers, row after row, and a name is an index in
- * `texts`.
+ * `texts`. unpack.js adds the nodes, and the rows of each side.
  * @typedef {object} Data
  * @property {boolean} inverted
  * @property {string[]} texts
  * @property {Record<number, string>} shortNames by frame, for names that are long
  * @property {number[]} frames name, kind
  * @property {number[]} places object, file, line
- * @property {number[]} nodes distance back to the parent, frame, place + 1; the first is the root
+ * @property {string} packed in base64
+ * @property {boolean} isDeflated
+ * @property {boolean} hasMerged whether nodes may have a frame past the last, for merged callees
+ * @property {Nodes} nodes
  * @property {boolean[]} isWait by event: whether its samples are waits
  * @property {Measure[]} measures the page opens on the first
  * @property {{name: number, word: number, tid: number}[]} threads `word` is the name, quoted for a shell
@@ -19,11 +22,21 @@
  */
 
 /**
- * @typedef {object} Side
- * @property {number} title
- * @property {number[]} rows with the columns of `Row`
- * @property {number[]} variances of each row's period; only in a comparison
- * @property {number[]} waits those that lie in several slices, with the columns of `Wait`
+ * In depth-first order, from the root. A place is an index plus one, or 0.
+ * @typedef {{parents: Int32Array, frames: Int32Array, places: Int32Array}} Nodes
+ */
+
+/**
+ * @typedef {object} Rows
+ * @property {Float64Array} rows with the columns of `Row`
+ * @property {Float64Array} variances of each row's period; only in a comparison
+ * @property {Float64Array} waits those that lie in several slices, with the columns of `Wait`
+ */
+
+/**
+ * The merged rows have a frame in place of a node: the one in which a merged stack ends, and each
+ * that only its merged part has.
+ * @typedef {Rows & {title: number, mergedSelf: Rows, mergedTotal: Rows}} Side
  */
 
 /**
@@ -58,6 +71,6 @@
 export const Row = { node: 0, event: 1, thread: 2, slice: 3, samples: 4, period: 5, size: 6 };
 export const Wait = { node: 0, event: 1, thread: 2, from: 3, period: 4, size: 5 };
 
-/** As enum frame_kind. */
-export const Kind = { user: 0, inlined: 1, kernel: 2, jit: 3, language: 4, unnamed: 5, cut: 6, heading: 7 };
-export const KIND_NAMES = ["user", "inlined", "kernel", "JIT", "language", "no name", "cut stack", "thread"];
+/** As enum frame_kind, and then the page's own. */
+export const Kind = { user: 0, inlined: 1, kernel: 2, jit: 3, language: 4, unnamed: 5, cut: 6, heading: 7, merged: 8 };
+export const KIND_NAMES = ["user", "inlined", "kernel", "JIT", "language", "no name", "cut stack", "thread", "merged"];

@@ -149,7 +149,7 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 			   .interrupt = job->interrupt,
 			   .is_series = switches_files(settings),
 			   .timestamp_name = settings->timestamp_name,
-			   .max_files = (uint32_t)settings->max_files,
+			   .retention.max_files = (uint32_t)settings->max_files,
 			   .command_line = command_line,
 			   .tool_version = "tacho " TACHO_VERSION },
 		.vmlinux = settings->vmlinux,

@@ -108,7 +108,7 @@ static struct error *pmus_describe(struct recording *recording)
 	return NULL;
 }
 
-static void clock_describe(struct recording *recording)
+void host_info_read_clock(struct recording *recording)
 {
 	struct timespec resolution;
 
@@ -131,7 +131,7 @@ struct error *host_info_describe(struct recording *recording)
 	recording->arch = ARCH_HOST;
 	if (sysinfo(&system) == 0)
 		recording->memory_kb = (uint64_t)system.totalram * system.mem_unit / 1024;
-	clock_describe(recording);
+	host_info_read_clock(recording);
 	TRY(names_describe(recording));
 	TRY(cpus_describe(recording));
 	TRY(nodes_describe(recording));

@@ -2,5 +2,6 @@ core_sources += files(
   'host_info.c',
   'machine_sections.c',
   'recorder.c',
+  'retention.c',
   'rotation.c',
 )

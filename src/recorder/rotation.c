@@ -1,8 +1,6 @@
 #include "recorder/rotation.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -217,50 +215,6 @@ static struct error *extras_gather(struct rotation *files, struct session *sessi
 	return name_store_finish(files->names, &extras->names);
 }
 
-static char *name_with_time(const char *path, uint64_t wall_time)
-{
-	time_t seconds = (time_t)(wall_time / SECOND);
-	char text[32] = "";
-	struct tm local;
-
-	if (localtime_r(&seconds, &local))
-		strftime(text, sizeof(text), "%Y%m%d%H%M%S", &local);
-	return text_format("%s.%s%02u", path, text,
-			   (unsigned)(wall_time % SECOND / (10 * MILLISECOND)));
-}
-
-/* Two files finished within a hundredth of a second must not share a name. */
-static struct error *file_rename(struct rotation *files)
-{
-	const char *path = writer_path(files->writer);
-	int folder = writer_folder(files->writer);
-
-	for (uint64_t time = clock_read(CLOCK_REALTIME);; time += 10 * MILLISECOND) {
-		AUTO_FREE char *name = name_with_time(path, time);
-
-		TRY_ALLOCATE(name);
-		if (faccessat(folder, text_base_name(name), F_OK, 0) == 0)
-			continue;
-		if (renameat(folder, text_base_name(path), folder, text_base_name(name)) != 0)
-			return error_system(errno, "cannot rename %s to %s", path, name);
-		TRY(vector_reserve(&files->finished, files->finished.count + 1));
-		files->finished.items[files->finished.count++] = TAKE(name);
-		return NULL;
-	}
-}
-
-static void series_trim(struct rotation *files)
-{
-	char **names = files->finished.items;
-
-	if (files->finished.count <= (files->options.max_files ?: 1))
-		return;
-	if (files->options.max_files)
-		unlinkat(writer_folder(files->writer), text_base_name(names[0]), 0);
-	free(names[0]);
-	memmove(names, names + 1, --files->finished.count * sizeof(*names));
-}
-
 struct error *rotation_finish(struct rotation *files, struct session *session,
 			      const struct notes *notes, struct stored_file *file)
 {
@@ -277,10 +231,13 @@ struct error *rotation_finish(struct rotation *files, struct session *session,
 					      writer_plain_size(files->writer) };
 	if (error || !files->options.timestamp_name)
 		return error;
-	TRY(file_rename(files));
-	series_trim(files);
-	file->path = *vector_last(&files->finished);
-	return NULL;
+	const char *path = writer_path(files->writer);
+	int folder = writer_folder(files->writer);
+
+	free(TAKE(files->finished));
+	TRY(series_name_file(folder, path, clock_read(CLOCK_REALTIME), &files->finished));
+	file->path = files->finished;
+	return series_trim(folder, path, &files->options.retention, files->finished);
 }
 
 struct error *rotation_continue(struct rotation *files, struct session *session)
@@ -290,6 +247,7 @@ struct error *rotation_continue(struct rotation *files, struct session *session)
 
 	files->samples = recording->first_sample_time = recording->last_sample_time = 0;
 	recording->build_ids.count = 0;
+	host_info_read_clock(recording);
 	recording->extras.present = false;
 	notes_free(&recording->extras.notes);
 	files->commands_size = recording->extras.commands.count = 0;
@@ -307,8 +265,6 @@ void rotation_close(struct rotation *files)
 	writer_close(files->writer);
 	recording_free(&files->recording);
 	name_store_close(files->names);
-	vector_each(name, &files->finished)
-		free(*name);
-	vector_free(&files->finished);
+	free(files->finished);
 	output_free(&files->encoded);
 }

@@ -6,6 +6,7 @@
 
 #include "capture/sample/sampling.h"
 #include "perfdata/write/writer.h"
+#include "recorder/retention.h"
 #include "session/session.h"
 #include "symbols/name_store.h"
 
@@ -15,7 +16,7 @@ struct rotation_options {
 	int interrupt; /* as in struct writer_options */
 	bool is_series; /* rotation_continue() will be called; implies the next */
 	bool timestamp_name; /* a finished file is renamed PATH.YYYYmmddHHMMSScc */
-	uint32_t max_files; /* of a series: older ones are removed. 0 keeps all */
+	struct retention retention; /* of a series */
 	char *const *command_line; /* for the header; may be NULL */
 	const char *tool_version;
 };
@@ -39,7 +40,7 @@ struct rotation {
 	uint64_t earlier_size; /* of the files that are finished */
 
 	struct name_store *names; /* of this file's samples, from earlier generations */
-	VECTOR(char *) finished; /* the names of a series, oldest first */
+	char *finished; /* the name of the last file of a series, or NULL */
 	struct output encoded;
 };
 

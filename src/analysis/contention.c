@@ -175,12 +175,14 @@ static struct error *row_find(struct contention *contention, struct session *ses
 	uint64_t key;
 
 	if (contention->group == CONTENTION_BY_ADDRESS) {
-		key = row.address = address;
+		row.address = address;
+		/* A kernel address has ones in its top bits, so hosts cannot meet there. */
+		key = address ^ (uint64_t)item->task->origin << 48;
 		row.type = lock_types[type].name;
 	} else if (contention->group == CONTENTION_BY_THREAD) {
 		TRY(interner_add_text(&contention->names, item->task->name, &name));
 		row.tid = item->task->tid;
-		key = (uint32_t)row.tid;
+		key = task_key(item->task, row.tid);
 	} else {
 		TRY(caller_find(contention, session, item, &name));
 		key = id_pair(name, type);

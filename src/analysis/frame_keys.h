@@ -16,6 +16,7 @@ enum group_key {
 	GROUP_KEY_PROCESS = 1 << 6,
 	GROUP_KEY_THREAD = 1 << 7,
 	GROUP_KEY_COMMAND_LINE = 1 << 8,
+	GROUP_KEY_HOST = 1 << 9,
 };
 
 #define CODE_GROUP_KEYS (GROUP_KEY_COMM - 1)

@@ -145,12 +145,18 @@ bool item_is_loss(const struct item *item)
 	       lost_record_decode(item->record, &lost) && lost > 0;
 }
 
+bool item_is_break(const struct item *item)
+{
+	return item->kind == ITEM_RECORD && item->record->type == SOURCE_RECORD_BREAK;
+}
+
 void pairing_observe(struct pairing *pairing, const struct item *item)
 {
 	struct task_record exited;
 
-	if (item_is_loss(item) && pairing->open) {
-		pairing->dropped_at_loss += pairing->open;
+	if ((item_is_loss(item) || item_is_break(item)) && pairing->open) {
+		*(item_is_break(item) ? &pairing->unended : &pairing->dropped_at_loss) +=
+			pairing->open;
 		pairing->open = pairing->slot_count = pairing->free_plus_one = 0;
 		id_map_clear(&pairing->chains);
 	}

@@ -66,7 +66,8 @@ struct span *pairing_find(const struct pairing *pairing, int32_t tid, uint64_t k
 /* Each open span in turn, in no order, and then NULL. `position` starts at 0. */
 struct span *pairing_next_open(const struct pairing *pairing, uint32_t *position);
 
-/* Drops every open span at a loss, and a thread's at its exit. Other items change nothing. */
+/* Drops every open span at a loss or a break, and a thread's at its exit. Other items change
+ * nothing. */
 void pairing_observe(struct pairing *pairing, const struct item *item);
 /* Adds a note for the spans that were dropped. `what` is a plural, such as "calls". */
 void pairing_describe(const struct pairing *pairing, const char *what, struct notes *notes);
@@ -74,3 +75,5 @@ void pairing_free(struct pairing *pairing);
 
 /* Whether the item says that samples before it are missing. */
 bool item_is_loss(const struct item *item);
+/* Whether the item says that what follows is from another run, or another host. */
+bool item_is_break(const struct item *item);

@@ -23,9 +23,11 @@ static struct error *task_classify(struct classifier *classifier, const struct t
 	unsigned group_keys = classifier->options->task_group_keys;
 	struct {
 		int32_t pid, tid;
-		uint32_t name, command_line;
+		uint32_t origin, name, command_line, host;
 	} class = { .pid = group_keys & GROUP_KEY_PROCESS ? task->pid : 0,
-		    .tid = group_keys & GROUP_KEY_THREAD ? task->tid : 0 };
+		    .tid = group_keys & GROUP_KEY_THREAD ? task->tid : 0,
+		    .origin = group_keys & (GROUP_KEY_PROCESS | GROUP_KEY_THREAD) ? task->origin :
+										    0 };
 	uint32_t id;
 
 	if (group_keys & GROUP_KEY_COMM)
@@ -33,6 +35,8 @@ static struct error *task_classify(struct classifier *classifier, const struct t
 	if (group_keys & GROUP_KEY_COMMAND_LINE)
 		TRY(interner_add_text(&classifier->texts, task_command_line(task),
 				      &class.command_line));
+	if (group_keys & GROUP_KEY_HOST)
+		TRY(interner_add_text(&classifier->texts, task->host ?: "", &class.host));
 	TRY(interner_add(&classifier->task_classes, &class, sizeof(class), &id));
 	return vector_push(&classifier->class_of_task, id);
 }

@@ -186,7 +186,7 @@ struct error *runs_add(struct runs *runs, const struct item *item)
 
 	if (runs->has_tracepoints)
 		return tracepoint_add(runs, item);
-	if (item->record->type == PERF_RECORD_LOST) {
+	if (item->record->type == PERF_RECORD_LOST || item->record->type == SOURCE_RECORD_BREAK) {
 		opens_forget(&runs->switched);
 		opens_forget(&runs->waiting);
 	}

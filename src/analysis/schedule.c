@@ -197,8 +197,8 @@ static struct error *switch_out(struct schedule *schedule, const struct sched_cp
 	}
 	if (is_chosen(schedule, event, thread)) {
 		event->kind = SCHED_EVENT_SWITCH;
-		schedule->first_time = schedule->first_time ?: event->time;
-		schedule->last_time = event->time;
+		schedule->first_time = MIN(schedule->first_time ?: event->time, event->time);
+		schedule->last_time = MAX(schedule->last_time, event->time);
 		thread->absences[thread->absence] += event->wait;
 		TRY(distribution_add(&thread->runs, event->run));
 	}
@@ -319,10 +319,28 @@ static struct error *sideband_add(struct schedule *schedule, const struct record
 	return NULL;
 }
 
+/* On another host, or after a reboot, the same tid is another thread. */
+static void threads_forget(struct schedule *schedule, uint32_t origin)
+{
+	vector_each(thread, &schedule->threads) {
+		(*thread)->out_time = (*thread)->ready_time = (*thread)->delay = 0;
+		(*thread)->is_running = (*thread)->is_seen = false;
+	}
+	vector_each(cpu, &schedule->cpus) {
+		cpu->switch_time = 0;
+		cpu->running = NULL;
+	}
+	if (origin != schedule->origin)
+		id_map_clear(&schedule->thread_by_tid);
+}
+
 struct error *schedule_add(struct schedule *schedule, const struct item *item,
 			   struct sched_event *event)
 {
 	*event = (struct sched_event){ .time = item->time };
+	if (item_is_break(item))
+		threads_forget(schedule, item->task->origin);
+	schedule->origin = item->task ? item->task->origin : schedule->origin;
 	if (item->kind == ITEM_SAMPLE && item->event->index < schedule->readers.count) {
 		const struct sched_reader *reader = &schedule->readers.items[item->event->index];
 

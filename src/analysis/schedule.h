@@ -88,6 +88,7 @@ struct schedule {
 	uint64_t losses, gaps; /* a gap is a switch from a thread that was not seen to arrive */
 
 	VECTOR(struct sched_reader) readers; /* by event */
+	uint32_t origin; /* of the last item's task */
 	struct id_map thread_by_tid;
 	struct arena arena;
 };

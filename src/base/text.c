@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/clock.h"
+
 enum { LONGEST_COMPARED = 127 };
 
 locale_t text_plain_locale(void)
@@ -101,6 +103,17 @@ bool text_to_size(const char *text, uint64_t *bytes)
 	const char *unit = strchr(units, toupper((unsigned char)*end));
 	return unit && !end[1] &&
 	       !__builtin_mul_overflow(*bytes, 1ULL << (10 * (unit - units)), bytes);
+}
+
+bool text_to_duration(const char *text, uint64_t *nanoseconds)
+{
+	static const char units[] = "smhd";
+	static const uint64_t seconds[] = { 1, 60, 3600, 86400 };
+	const char *end = scan_u64(text, nanoseconds);
+	const char *unit = end && *end && !end[1] ? strchr(units, *end) : NULL;
+
+	return unit &&
+	       !__builtin_mul_overflow(*nanoseconds, seconds[unit - units] * SECOND, nanoseconds);
 }
 
 static bool same_letter(char a, char b)

@@ -38,6 +38,8 @@ bool text_to_i64(const char *text, int64_t *value);
 bool text_to_double(const char *text, double *value);
 /* A whole number with an optional B, K, M or G in either case: powers of 1024. */
 bool text_to_size(const char *text, uint64_t *bytes);
+/* A whole number with s, m, h or d. */
+bool text_to_duration(const char *text, uint64_t *nanoseconds);
 
 /* The "C" locale, for uselocale() and strtod_l(). It is never freed. */
 locale_t text_plain_locale(void);

@@ -13,7 +13,15 @@ struct task {
 	const char *name; /* any bytes; ":TID" if the recording does not say */
 	const char *process_name; /* the name that the main thread had */
 	const char *command_line; /* or NULL */
+	const char *host; /* or NULL */
+	uint32_t origin; /* in a series, equal pids are one process only if this is equal too */
 };
+
+/* A key for a pid or a tid of the task's host, which no other host of a series shares. */
+static inline uint64_t task_key(const struct task *task, int32_t id)
+{
+	return (uint64_t)task->origin << 32 | (uint32_t)id;
+}
 
 /* A binary, a kernel module or a JIT's code, as the pipeline sees it. */
 struct dso {
@@ -82,6 +90,8 @@ enum function_kind {
 struct function {
 	uint32_t id;
 	uint32_t name_id; /* dense, and equal for equal names: for views that merge by name */
+	/* Its own id; or in a series, that of the function of this name in another build. */
+	uint32_t series_id;
 	enum function_kind kind;
 	enum unresolved_reason gap; /* why it is FUNCTION_UNNAMED */
 	/* As symbol_name_write() gives it; "0x0000000000001130" (its start) if unnamed; "[cut:

@@ -169,7 +169,8 @@ struct error *threads_task(struct threads *threads, struct thread *thread,
 				       thread->tid,
 				       thread->name,
 				       process_name,
-				       process->command_line };
+				       process->command_line,
+				       threads->session->recording->hostname };
 		TRY(vector_push(&threads->session->tasks, task));
 		thread->task = task;
 	}

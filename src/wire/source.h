@@ -13,12 +13,14 @@ struct source_record {
 	uint64_t time; /* 0 if it has none */
 };
 
-/* A live source's own types of record, which are never stored. */
+/* Types of record that are never stored. All but the last are a live source's. */
 enum {
 	/* Sideband may be missing from here on, until the time that its one word gives. */
 	SOURCE_RECORD_GAP = 0x7fff,
 	SOURCE_RECORD_FLUSH, /* a stage gives out what it holds, up to the record's time */
 	SOURCE_RECORD_PAUSE, /* the same, and sampling is off from then on */
+	/* A series goes on with a file that does not continue the last: nothing spans the two. */
+	SOURCE_RECORD_BREAK,
 };
 
 /* In the misc of a switch record: no switch was seen, but /proc shows the thread asleep, or
@@ -64,6 +66,14 @@ static inline size_t live_record_size(const struct record *record)
 /* For describe_mapping(): all of the process's code, and a COMM record with its name. */
 #define SOURCE_ALL_CODE UINT64_MAX
 
+/* One file of a series. Its records have its own times, ids and events. */
+struct source_part {
+	const struct recording *recording; /* its events match the series', index by index */
+	uint64_t shift; /* from its clock to the series' */
+	uint32_t origin; /* numbers the hosts and their boots, whose parts come together */
+	bool continues; /* it begins where the part before it ended, in one run of a recorder */
+};
+
 struct source {
 	struct recording *recording;
 	/* A live source never blocks in read(), which gives no records when none is ready. */
@@ -93,4 +103,12 @@ struct source {
 	void (*read_promptly)(struct source *source);
 	/* Only for a live source: its losses so far, by cause. */
 	struct losses (*losses)(struct source *source);
+
+	/* Only a series has these. It is `ended` after each part. */
+	const struct source_part *part;
+	/*
+	 * Once all records are released: closes the part, and begins the next. After the last,
+	 * `part` is NULL, and the error is the first damage in any of them.
+	 */
+	struct error *(*next_part)(struct source *source);
 };

@@ -33,6 +33,11 @@ static void command_line_write(const struct cell *cell, struct output *output)
 	output_text(output, task_command_line(cell->entry->task));
 }
 
+static void host_write(const struct cell *cell, struct output *output)
+{
+	output_text(output, cell->entry->task->host ?: "[unknown]");
+}
+
 static struct error *digitless_take(UNUSED struct report *report, const struct subject *subject,
 				    struct output *text)
 {
@@ -56,6 +61,7 @@ const struct key task_keys[] = {
 	  .number = process_number, .write = process_write },
 	{ "cmdline", "Command Line", .flags = KEY_RAGGED, .group_keys = GROUP_KEY_COMMAND_LINE,
 	  .write = command_line_write },
+	{ "host", "Host", .group_keys = GROUP_KEY_HOST, .write = host_write },
 	{ "comm_nodigit", "CommandNoDigit", .take_text = digitless_take },
 	{ 0 },
 };

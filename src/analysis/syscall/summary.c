@@ -20,6 +20,13 @@ struct error *summary_count(struct call_summary *summary, const struct task *tas
 	return NULL;
 }
 
+void summary_set_origin(struct call_summary *summary, uint32_t origin)
+{
+	if (origin != summary->origin && !summary->is_total)
+		id_map_clear(&summary->thread_by_tid);
+	summary->origin = origin;
+}
+
 static struct error *error_count(struct call_sums *sums, int number)
 {
 	sums->errors++;

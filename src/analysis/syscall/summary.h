@@ -27,6 +27,7 @@ struct thread_sums {
 
 struct call_summary {
 	bool is_total; /* there is one "thread" for all */
+	uint32_t origin;
 	uint64_t events;
 	VECTOR(struct thread_sums) threads;
 	struct id_map thread_by_tid, call_by_key;
@@ -37,6 +38,8 @@ MUST_CHECK struct error *summary_count(struct call_summary *summary, const struc
 				       unsigned events, struct thread_sums **thread);
 /* As in perf, a call that never returned is an event, but has no row. */
 MUST_CHECK struct error *summary_add(struct call_summary *summary, const struct call *call);
+/* From now on, threads are those of that host and boot of a series, as in struct task. */
+void summary_set_origin(struct call_summary *summary, uint32_t origin);
 /* The busiest thread last and the longest total first, as in perf. Nothing is added after it. */
 void summary_sort(struct call_summary *summary);
 void summary_free(struct call_summary *summary);

@@ -17,7 +17,9 @@ static uint32_t thread_awaited(const struct tally *tally, uint32_t id)
 	if (!wait->length || !wait->key.owner_tid ||
 	    thread->last_time - wait->end > MIN_DEADLOCK_TIME)
 		return NO_ID;
-	return id_map_get(&tally->thread_by_tid, (uint32_t)wait->key.owner_tid);
+	return id_map_get(
+		&tally->thread_by_tid,
+		task_key(tally->threads.items[wait->key.thread].task, wait->key.owner_tid));
 }
 
 static bool cycle_lasted(const struct tally *tally, uint32_t first)

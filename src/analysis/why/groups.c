@@ -79,7 +79,8 @@ struct error *why_find_processes(struct why *why)
 		uint32_t id;
 
 		TRY(interner_add_text(&programs, task->process_name, &id));
-		TRY(interner_add(&pids, &task->pid, sizeof(task->pid), &id));
+		TRY(interner_add(&pids, &(uint64_t){ task_key(task, task->pid) }, sizeof(uint64_t),
+				 &id));
 		TRY(vector_extend(&answer->processes, (size_t)id + 1));
 		if (time >= answer->processes.items[id].time)
 			answer->processes.items[id] =

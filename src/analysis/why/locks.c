@@ -110,7 +110,9 @@ static void lock_threads_free(struct lock_threads *threads)
 static struct error *owner_add(struct why *why, struct lock_threads *threads,
 			       const struct tally_row *row)
 {
-	uint32_t owner = id_map_get(&why->tally.thread_by_tid, (uint32_t)row->key.owner_tid);
+	uint32_t owner = id_map_get(
+		&why->tally.thread_by_tid,
+		task_key(why->tally.threads.items[row->key.thread].task, row->key.owner_tid));
 	uint32_t id = id_map_get(&threads->owners, id_pair(row->key.lock, owner));
 
 	if (owner == NO_ID)

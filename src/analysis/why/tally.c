@@ -28,7 +28,7 @@ void tally_init(struct tally *tally, struct session *session, struct time_span s
 
 static struct error *thread_find(struct tally *tally, const struct item *item, uint32_t *id)
 {
-	uint32_t tid = (uint32_t)item->task->tid;
+	uint64_t tid = task_key(item->task, item->task->tid);
 
 	*id = id_map_get(&tally->thread_by_tid, tid);
 	if (*id == NO_ID) {
@@ -65,7 +65,7 @@ static struct error *row_add(struct tally *tally, struct row_key key, uint64_t t
 static struct error *lock_find(struct tally *tally, const struct item *item, uint64_t address,
 			       struct row_key *key)
 {
-	uint64_t lock_key[] = { (uint32_t)item->task->pid, address };
+	uint64_t lock_key[] = { task_key(item->task, item->task->pid), address };
 
 	TRY(interner_add(&tally->lock_keys, lock_key, sizeof(lock_key), &key->lock));
 	if (key->lock == tally->locks.count)
@@ -179,16 +179,16 @@ static struct error *record_add(struct tally *tally, const struct item *item)
 	uint32_t type = item->record->type, misc = item->record->misc;
 
 	if (type == PERF_RECORD_COMM && misc & PERF_RECORD_MISC_COMM_EXEC)
-		return id_map_set(&tally->steps, (uint32_t)item->task->pid, STEP_BEGUN);
+		return id_map_set(&tally->steps, task_key(item->task, item->task->pid), STEP_BEGUN);
 	if (type == PERF_RECORD_EXIT &&
-	    id_map_get(&tally->steps, (uint32_t)item->task->tid) == STEP_BEGUN)
-		return id_map_set(&tally->steps, (uint32_t)item->task->tid, STEP_ENDED);
+	    id_map_get(&tally->steps, task_key(item->task, item->task->tid)) == STEP_BEGUN)
+		return id_map_set(&tally->steps, task_key(item->task, item->task->tid), STEP_ENDED);
 	if (type != PERF_RECORD_FORK)
 		return NULL;
-	id_map_remove(&tally->steps, (uint32_t)item->task->pid);
+	id_map_remove(&tally->steps, task_key(item->task, item->task->pid));
 	/* The flag marks the synthesized fork of a thread that was there already. */
 	if (!(misc & PERF_RECORD_MISC_FORK_EXEC))
-		id_map_remove(&tally->thread_by_tid, (uint32_t)item->task->tid);
+		id_map_remove(&tally->thread_by_tid, task_key(item->task, item->task->tid));
 	return NULL;
 }
 

@@ -107,9 +107,11 @@ static int finding_compare(const void *left, const void *right)
 		       COMPARE(a->id, b->id);
 }
 
-static bool thread_is_step(const struct why *why, const struct why_thread *thread)
+static bool thread_is_step(const struct why *why, uint32_t id)
 {
-	return id_map_get(&why->tally.steps, (uint32_t)thread->tid) == STEP_ENDED;
+	const struct task *task = why->tally.threads.items[id].task;
+
+	return id_map_get(&why->tally.steps, task_key(task, task->tid)) == STEP_ENDED;
 }
 
 struct error *why_find_threads(struct why *why)
@@ -140,7 +142,7 @@ struct error *why_find_threads(struct why *why)
 		thread->is_idle &= busy_time > answer->duration / 2 ||
 				   (program_waits && !finding->waits_in_program);
 		/* A step's wait is the work that it was started for. */
-		thread->is_idle &= !thread_is_step(why, thread);
+		thread->is_idle &= !thread_is_step(why, finding->id);
 		why->threads.items[finding->id] = thread;
 		for (size_t state = 0; state < WHY_STATE_COUNT; state++)
 			answer->times.of[state] += thread->times.of[state];

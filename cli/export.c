@@ -257,6 +257,7 @@ static struct error *export_records(struct input *input, const struct export_set
 	struct rewrite_options options = {
 		.output = { .path = settings->output ? settings->output : "-", .replace = true },
 		.unwinds = true,
+		.keeps_trace = settings->input.keeps_trace,
 	};
 	struct input_needs needs = {
 		.whole_groups = true, .streams = true, .skip_lines = true, .is_passed_on = true
@@ -313,6 +314,9 @@ static struct error *export_run(void *data, UNUSED struct invocation *invocation
 	    !text_equal(settings->weight, "period"))
 		settings->input.weight = settings->weight;
 	TRY(format_choose(settings, &format));
+	/* No filter reaches into a hardware trace, so an excerpt would leak through one. */
+	settings->input.keeps_trace =
+		!format->write && !format->is_timeline && !input_has_filters(&settings->input);
 	TRY(input_open_file(&settings->input, &input));
 	TRY(input_check_result(input, settings->output));
 	if (format->is_timeline)

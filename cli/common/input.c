@@ -75,7 +75,8 @@ const struct cli_option input_weight_options[] = {
 
 static struct error *reader_open_as(const struct input_options *options, struct reader **reader)
 {
-	return reader_open(options->path, &(struct reader_options){ .force = options->force },
+	return reader_open(options->path,
+			   &(struct reader_options){ options->force, options->keeps_trace },
 			   reader);
 }
 
@@ -189,6 +190,15 @@ static void filters_note(const struct input *input, struct notes *notes)
 	filters_write(input, &filters);
 	notes_add(notes, NULL, "this is a part of the recording, filtered by %s",
 		  output_string(&filters));
+}
+
+bool input_has_filters(const struct input_options *options)
+{
+	for (const struct cli_option *option = input_filter_options; option->name; option++) {
+		if (*(const char *const *)((const char *)options + option->offset))
+			return true;
+	}
+	return false;
 }
 
 struct error *input_check_result(const struct input *input, const char *path)

@@ -22,7 +22,10 @@ struct input_options {
 	const char *weight; /* a field of the tracepoints */
 	int64_t max_stack;
 	enum choice inlines, demangle, debuginfod;
+	bool keeps_trace; /* the command's to set, if it writes the records again */
 };
+
+bool input_has_filters(const struct input_options *options);
 
 /* Each of these tables fills a struct input_options. */
 extern const struct cli_option input_file_options[]; /* -i -f */

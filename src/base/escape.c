@@ -200,6 +200,30 @@ bool escape_csv_needs_mark(const char *text)
 	return *text && strchr("=@'\"\t\r", *text);
 }
 
+void escape_shell(struct output *output, const char *text)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%";
+	AUTO_OUTPUT struct output shown = { 0 };
+
+	if (*text && text[strspn(text, plain)] == '\0') {
+		output_text(output, text);
+		return;
+	}
+	escape_terminal(&shown, text);
+	bool is_printable = strcmp(output_string(&shown), text) == 0;
+	output_text(output, is_printable ? "'" : "$'");
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+		if (!is_printable && !strchr(plain, *at))
+			output_format(output, "\\x%02x", *at);
+		else if (*at == '\'')
+			output_text(output, "'\\''");
+		else
+			output_char(output, (char)*at);
+	}
+	output_char(output, '\'');
+}
+
 void escape_csv(struct output *output, const char *text, const char *separator)
 {
 	/* A leading double quote is kept as text by the quotes around the field. */

@@ -15,6 +15,8 @@ struct quality {
 	uint64_t lost_in_rings; /* from PERF_RECORD_LOST: records of any type */
 	uint64_t lost_samples; /* from PERF_RECORD_LOST_SAMPLES */
 	uint64_t throttles;
+	/* From the flags of PERF_RECORD_AUX. */
+	uint64_t traces_truncated, traces_partial, traces_collided;
 	uint64_t malformed; /* records that did not fit their event's layout */
 	uint64_t stack_ends[STACK_END_COUNT];
 

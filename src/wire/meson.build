@@ -2,6 +2,7 @@ core_sources += files(
   'arch.c',
   'attr_name.c',
   'attr_text.c',
+  'auxtrace.c',
   'encode.c',
   'group_history.c',
   'losses.c',

@@ -84,10 +84,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
 	if (file < 0 || file_write_all(file, data, size))
 		abort();
-	if (error_discard(reader_open(path, NULL, &reader)))
+	if (error_discard(
+		    reader_open(path, &(struct reader_options){ .keeps_trace = true }, &reader)))
 		return 0;
-	if (rewrite_open(reader->source.recording,
-			 &(struct rewrite_options){ .output.path = "/dev/null" }, &rewrite))
+	if (rewrite_open(
+		    reader->source.recording,
+		    &(struct rewrite_options){ .output.path = "/dev/null", .keeps_trace = true },
+		    &rewrite))
 		abort();
 	read_all(&reader->source, rewrite);
 	error_free(rewrite_finish(rewrite));

@@ -11,6 +11,7 @@
 #include "perfdata/read/event_names.h"
 #include "perfdata/read/feature_read.h"
 #include "perfdata/read/reader_state.h"
+#include "wire/auxtrace.h"
 
 enum { BATCH_RECORDS = 256, BATCH_BYTES = 1 << 20, MAX_PREAMBLE_BYTES = 4 << 20 };
 
@@ -309,6 +310,7 @@ struct error *reader_open(const char *path, const struct reader_options *options
 		.read = reader_read,
 		.release = reader_release,
 	};
+	state->keeps_trace = options && options->keeps_trace;
 	TRY(reader_open_parts(state, path, options && options->force));
 	TRY(header_open(state));
 	TRY(order_create(&state->recording, &state->order));
@@ -321,6 +323,20 @@ struct error *reader_open(const char *path, const struct reader_options *options
 struct error *reader_take_damage(struct reader *reader)
 {
 	return TAKE(state_of(reader)->damage);
+}
+
+static void trace_describe(const struct reader_state *state, struct notes *notes)
+{
+	const struct reader *reader = &state->reader;
+	AUTO_OUTPUT struct output hint = { 0 };
+
+	auxtrace_hint_write(
+		state->seekable && !text_equal(reader->name, "standard input") ? reader->name : "-",
+		&hint);
+	notes_add(notes, output_string(&hint),
+		  "left out %" PRIu64
+		  " bytes of hardware trace, which perf decodes and tacho does not",
+		  reader->counts.aux_bytes);
 }
 
 void reader_add_notes(const struct reader *reader, struct notes *notes)
@@ -343,10 +359,8 @@ void reader_add_notes(const struct reader *reader, struct notes *notes)
 		notes_add_as(notes, NOTE_LOSS, NULL,
 			     "skipped %" PRIu64 " record%s of no known event",
 			     counts->unknown_event, counts->unknown_event == 1 ? "" : "s");
-	if (counts->aux_bytes)
-		notes_add_as(notes, NOTE_LOSS, "'perf inject --itrace' turns them into samples",
-			     "skipped %" PRIu64 " bytes of hardware trace (AUX data)",
-			     counts->aux_bytes);
+	if (counts->aux_bytes && !state->keeps_trace)
+		trace_describe(state, notes);
 	if (state->stream.trailing_text)
 		notes_add_as(notes, NOTE_LOSS, "keep the recorder's standard error out of the file",
 			     "skipped %" PRIu64 " bytes of text after the last record",

@@ -3,7 +3,7 @@
  * order, aligned, in the order of their times, and with deferred call chains merged into their
  * samples. Records without a time, and those that only files hold, come out as they are met.
  * Those that describe the recording, such as attrs and features, are taken into it instead.
- * Unknown records and AUX payloads are counted and left out.
+ * Unknown records are counted and left out, and so is a hardware trace unless it is asked for.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 
 struct reader_options {
 	bool force; /* also read a file that belongs to neither this user nor root */
+	bool keeps_trace; /* each AUXTRACE is followed by its trace, in SOURCE_RECORD_TRACEs */
 };
 
 /*

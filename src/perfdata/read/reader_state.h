@@ -26,6 +26,7 @@ struct reader_state {
 	uint64_t passed; /* bytes of the files before the current one */
 	struct stream stream;
 
+	bool keeps_trace;
 	bool killed; /* perf ended before it wrote the size of the data */
 	bool described; /* the events have their names */
 	bool counting; /* a sample or a count has been met */

@@ -1,6 +1,7 @@
 /* Counts each record of the stream, and passes it to the order. */
 #include "perfdata/read/reader_state.h"
 #include "perfdata/read/swap.h"
+#include "wire/auxtrace.h"
 #include "wire/sample.h"
 #include "wire/stat.h"
 
@@ -107,15 +108,36 @@ static struct error *scan_event_update(struct reader_state *state, const struct 
 	return NULL;
 }
 
-static struct error *scan_aux_payload(struct reader_state *state, const struct record *record)
+static struct error *scan_trace_pieces(struct reader_state *state, uint64_t size)
+{
+	AUTO_OUTPUT struct output piece = { 0 };
+
+	for (uint64_t part; size; size -= part) {
+		part = MIN(size, RECORD_MAX_BYTES - sizeof(struct record));
+		struct record header = { SOURCE_RECORD_TRACE, 0,
+					 (uint16_t)(sizeof(header) + part) };
+
+		piece.size = 0;
+		output_bytes(&piece, &header, sizeof(header));
+		TRY(stream_take(&state->stream, part, &piece));
+		TRY(order_add(state->order, (const struct record *)piece.data, NULL,
+			      (struct record_home){ .fd = -1 }));
+	}
+	return NULL;
+}
+
+static struct error *scan_trace(struct reader_state *state, const struct record *record)
 {
 	struct cursor body = record_cursor(record);
 	uint64_t size = cursor_u64(&body);
 
-	if (body.failed || size > INT64_MAX / 2)
+	/* perf reads a trace in place, so it compresses none. */
+	if (body.failed || size > INT64_MAX / 2 || (state->keeps_trace && state->stream.inflated))
 		return stream_damaged(&state->stream, "is malformed");
 	state->reader.counts.aux_bytes += size;
-	return stream_take(&state->stream, size, NULL);
+	TRY(scan_order(state, record, NULL));
+	return state->keeps_trace ? scan_trace_pieces(state, size) :
+				    stream_take(&state->stream, size, NULL);
 }
 
 static struct error *scan_file_record(struct reader_state *state, struct record *record)
@@ -125,7 +147,7 @@ static struct error *scan_file_record(struct reader_state *state, struct record 
 	if (state->reader.swapped)
 		record_swap(record, &state->recording);
 	if (record->type == RECORD_AUXTRACE)
-		TRY(scan_aux_payload(state, record));
+		return scan_trace(state, record);
 	if (record->type == RECORD_EVENT_UPDATE)
 		TRY(scan_event_update(state, record));
 	if (record->type == RECORD_STAT_CONFIG)
@@ -215,7 +237,9 @@ struct error *scan_more(struct reader_state *state)
 			return scan_next_file(state, error);
 		bool ends_round = record->type == RECORD_FINISHED_ROUND && state->parts.count == 1;
 		taken += record->size;
+		uint64_t trace = state->reader.counts.aux_bytes;
 		error = scan_record(state, record);
+		taken += state->reader.counts.aux_bytes - trace;
 		if (UNLIKELY(error))
 			return scan_next_file(state, error);
 		if (ends_round) {

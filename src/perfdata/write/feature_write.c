@@ -2,6 +2,7 @@
 
 #include "base/number_set.h"
 #include "perfdata/tacho_section.h"
+#include "wire/auxtrace.h"
 #include "wire/encode.h"
 
 enum { COMPRESSION_VERSION = 0, COMPRESSION_ZSTD = 1 };
@@ -290,6 +291,22 @@ static void encode_extras(const struct description *description, struct output *
 		extras_encode(description->with_extras ? extras : &notes, output);
 }
 
+/* If the index is empty, perf takes the trace as it meets it. */
+static void encode_trace_index(const struct description *description, struct output *output)
+{
+	const uint64_t *offsets = description->trace_index.items;
+	size_t count = description->with_trace_index ? description->trace_index.count : 0;
+
+	/* A disk that is full takes only some of the records. */
+	while (count && offsets[count - 1] >= description->data.size)
+		count--;
+	output_u64(output, count);
+	for (size_t i = 0; i < count; i++) {
+		output_u64(output, description->data.offset + offsets[i]);
+		output_u64(output, sizeof(struct auxtrace_record));
+	}
+}
+
 void feature_encode(const struct description *description, uint32_t number, struct output *output)
 {
 	const struct recording *recording = description->recording;
@@ -299,6 +316,8 @@ void feature_encode(const struct description *description, uint32_t number, stru
 		feature_text_encode(*text, output);
 	else if (number == FEATURE_COMPRESSED && description->compression)
 		encode_compression(description, output);
+	else if (number == FEATURE_AUXTRACE && description->has_trace)
+		encode_trace_index(description, output);
 	else if (number == FEATURE_TACHO)
 		encode_extras(description, output);
 	else if (number < COUNT_OF(encoders))

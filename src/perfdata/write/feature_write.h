@@ -12,6 +12,11 @@ struct description {
 	int compression; /* the zstd level, or 0 */
 	uint32_t compression_ratio;
 	bool with_extras; /* or else, of those, only the notes */
+
+	/* In file form: where each AUXTRACE record is in the data, which perf reads ahead by. */
+	bool has_trace, with_trace_index;
+	VECTOR(uint64_t) trace_index;
+	struct file_section data;
 };
 
 /* Appends the section; nothing, if the recording has no such feature. */

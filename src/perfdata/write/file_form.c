@@ -1,6 +1,7 @@
 #include "perfdata/write/file_form.h"
 
 #include "perfdata/disk.h"
+#include "wire/auxtrace.h"
 
 struct feature_table {
 	struct feature_bits bits;
@@ -120,9 +121,12 @@ static void file_plan(struct file_form *file, uint64_t data_end,
 	const struct recording *recording = description->recording;
 	struct feature_table *table = &commit->table;
 	struct output *encoded = &file->encoded;
+	struct description placed = *description;
 
+	placed.data.offset = file->header.data.offset;
+	placed.data.size = data_end - placed.data.offset;
 	encoded->size = 0;
-	features_encode(description, table, encoded);
+	features_encode(&placed, table, encoded);
 	commit->attr_entry_size = attr_entry_size(recording);
 	uint64_t attr_bytes = recording->events.count * commit->attr_entry_size;
 	bool changed =
@@ -225,17 +229,23 @@ int file_form_commit(struct file_form *file, struct bytes records,
 	return file_carry_out(file, records, &commit);
 }
 
-/* Compressed records are not aligned. */
+/* With the trace that follows it, if any. Compressed records are not aligned. */
+static size_t record_extent(const uint8_t *at)
+{
+	struct auxtrace_record record = { 0 };
+
+	memcpy(&record.header, at, sizeof(record.header));
+	if (record.header.type == RECORD_AUXTRACE)
+		memcpy(&record, at, sizeof(record));
+	return record.header.size + record.size;
+}
+
 static struct bytes whole_records_within(struct bytes records, size_t limit)
 {
-	struct record header;
 	size_t size = 0;
 
-	for (; size < records.size; size += header.size) {
-		memcpy(&header, records.data + size, sizeof(header));
-		if (size + header.size > limit)
-			break;
-	}
+	while (size < records.size && size + record_extent(records.data + size) <= limit)
+		size += record_extent(records.data + size);
 	return (struct bytes){ records.data, size };
 }
 

@@ -27,7 +27,9 @@ struct rewrite {
 	struct id_map formats; /* the ids of the tracepoints whose formats are at hand */
 	struct interner paths; /* of the build ids */
 	struct writer *writer;
-	bool unwinds;
+	bool unwinds, keeps_trace;
+	struct auxtrace_record chunk; /* the last, whose trace comes in pieces */
+	struct output trace;
 	uint64_t record_count;
 	struct output record;
 	char cpu_id[64]; /* in place of the original's, or empty */
@@ -49,8 +51,9 @@ static struct event_attr rewrite_attr(const struct rewrite *rewrite,
 	struct event_attr attr = event->attr;
 
 	attr.flags = low_bits(attr.flags, KNOWN_FLAGS);
-	attr.sample_type =
-		low_bits(attr.sample_type, KNOWN_SAMPLE_FIELDS) & ~(uint64_t)PERF_SAMPLE_AUX;
+	attr.sample_type = low_bits(attr.sample_type, KNOWN_SAMPLE_FIELDS);
+	if (!rewrite->keeps_trace)
+		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_AUX;
 	attr.read_format = low_bits(attr.read_format, KNOWN_READ_FORMATS);
 	attr.branch_sample_type = low_bits(attr.branch_sample_type, KNOWN_BRANCH_KINDS);
 	attr.config3 = attr.config4 = attr.aux_action = attr.reserved = 0;
@@ -146,6 +149,7 @@ struct error *rewrite_open(const struct recording *recording, const struct rewri
 	TRY_ALLOCATE(made);
 	made->original = recording;
 	made->unwinds = options->unwinds;
+	made->keeps_trace = options->keeps_trace;
 	for (struct tracepoint_format format; tracing_walk_next(&walk, &format);)
 		TRY(id_map_set(&made->formats, format.id, 0));
 	rewrite_convert_cpu_id(made);
@@ -197,6 +201,47 @@ static bool is_portable(const struct record *record)
 	return record->type >= RECORD_THREAD_MAP && record->type <= RECORD_TIME_CONV;
 }
 
+/* Whether a decoder needs the id index, to find the AUX area that a sample belongs to. */
+static bool samples_refer_to_trace(const struct recording *recording)
+{
+	vector_each(event, &recording->events) {
+		if ((*event)->attr.sample_type & PERF_SAMPLE_AUX || (*event)->attr.aux_output)
+			return true;
+	}
+	return false;
+}
+
+static bool is_about_trace(const struct rewrite *rewrite, uint32_t type)
+{
+	return (type >= RECORD_AUXTRACE_INFO && type <= RECORD_AUXTRACE_ERROR) ||
+	       type == SOURCE_RECORD_TRACE ||
+	       (type == RECORD_ID_INDEX && samples_refer_to_trace(rewrite->original));
+}
+
+/* A chunk is written once it is whole, so one that the input cuts short is left out. */
+static struct error *rewrite_trace(struct rewrite *rewrite, const struct record *record)
+{
+	struct auxtrace_record *chunk = &rewrite->chunk;
+	struct output *trace = &rewrite->trace;
+
+	if (record->type == RECORD_AUXTRACE) {
+		*chunk = (struct auxtrace_record){ 0 };
+		memcpy(chunk, record, MIN(sizeof(*chunk), record->size));
+		chunk->header.size = sizeof(*chunk);
+		trace->size = 0;
+		return NULL;
+	}
+	if (record->type != SOURCE_RECORD_TRACE)
+		return writer_add_trace_info(rewrite->writer, record, record->size);
+	output_bytes(trace, record_body(record).data, record_body(record).size);
+	if (trace->size < chunk->size)
+		return output_flush(trace);
+	output_repeat(trace, 0, (ptrdiff_t)(-trace->size % 8));
+	TRY(output_flush(trace));
+	chunk->size = trace->size;
+	return writer_add_trace(rewrite->writer, chunk, trace->data);
+}
+
 struct error *rewrite_add(struct rewrite *rewrite, const struct record *record,
 			  const struct recorded_event *event, struct bytes chain)
 {
@@ -205,6 +250,8 @@ struct error *rewrite_add(struct rewrite *rewrite, const struct record *record,
 	if (record->type == PERF_RECORD_MMAP2)
 		TRY(rewrite_note_mapping(rewrite, record));
 	TRY(rewrite_refresh(rewrite));
+	if (rewrite->keeps_trace && is_about_trace(rewrite, record->type))
+		return rewrite_trace(rewrite, record);
 	encoded->size = 0;
 	if (record->type == PERF_RECORD_SAMPLE) {
 		rewrite_sample(rewrite, record, event, chain);
@@ -236,5 +283,6 @@ void rewrite_close(struct rewrite *rewrite)
 	id_map_free(&rewrite->formats);
 	interner_free(&rewrite->paths);
 	output_free(&rewrite->record);
+	output_free(&rewrite->trace);
 	free(rewrite);
 }

@@ -1,7 +1,6 @@
 /*
  * Writes the records of any readable recording again, as perf.data that perf 6.1 opens. What that
- * version refuses is left out: newer attr fields, branch counters and newer records, and also all
- * that is about AUX data.
+ * version refuses is left out: newer attr fields, branch counters and newer records.
  */
 #pragma once
 
@@ -13,6 +12,8 @@ struct rewrite_options {
 	 * Samples lose their registers and copies of the stack, and the caller gives their chains.
 	 */
 	bool unwinds;
+	/* Of the hardware. The records must come from a reader that keeps it too. */
+	bool keeps_trace;
 };
 
 struct rewrite;

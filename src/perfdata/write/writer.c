@@ -158,6 +158,9 @@ static struct error *writer_flush(struct writer *writer, bool finished)
 	description->with_extras =
 		finished ||
 		extras->names.size + extras->commands.count * TYPICAL_COMMAND < CHEAP_EXTRAS;
+	description->with_trace_index =
+		finished ||
+		description->trace_index.count * sizeof(struct file_section) < CHEAP_EXTRAS;
 	description->compression_ratio =
 		(uint32_t)MAX(writer->plain_size / MAX(writer_size(writer), 1), 1);
 	struct error *error = writer_is_pipe(writer) ? writer_flush_pipe(writer, finished) :
@@ -208,6 +211,36 @@ struct error *writer_add_all(struct writer *writer, const void *records, size_t 
 	return writer_flush_if_full(writer);
 }
 
+/* perf reads a trace in place, so nothing of it is compressed. */
+static struct error *writer_add_plain(struct writer *writer, const void *data, size_t size)
+{
+	TRY(writer_note_failure(writer, writer_compress(writer)));
+	output_bytes(&writer->ready, data, size);
+	writer->plain_size += size;
+	return NULL;
+}
+
+struct error *writer_add_trace_info(struct writer *writer, const void *records, size_t size)
+{
+	writer->description.has_trace = !writer_is_pipe(writer);
+	return writer->failed ? NULL : writer_add_plain(writer, records, size);
+}
+
+struct error *writer_add_trace(struct writer *writer, const struct auxtrace_record *record,
+			       const void *trace)
+{
+	struct description *description = &writer->description;
+
+	if (writer->failed)
+		return NULL;
+	TRY(writer_add_plain(writer, record, sizeof(*record)));
+	uint64_t offset = writer_size(writer) - sizeof(*record);
+	TRY(writer_add_plain(writer, trace, record->size));
+	if (description->has_trace)
+		TRY(writer_note_failure(writer, vector_push(&description->trace_index, offset)));
+	return writer_flush_if_full(writer);
+}
+
 struct error *writer_end_round(struct writer *writer)
 {
 	if (writer->failed || !writer->round_has_records)
@@ -249,6 +282,7 @@ void writer_close(struct writer *writer)
 	if (!writer)
 		return;
 	output_file_close(&writer->destination.file);
+	vector_free(&writer->description.trace_index);
 	file_form_free(&writer->file);
 	pipe_form_free(&writer->pipe);
 	ZSTD_freeCCtx(writer->compressor);

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "wire/auxtrace.h"
 #include "wire/recording.h"
 
 struct writer_options {
@@ -43,6 +44,12 @@ MUST_CHECK struct error *writer_start(struct writer *writer);
 /* Copies one record, or a run of whole ones. Their sizes are multiples of 8. */
 MUST_CHECK struct error *writer_add(struct writer *writer, const struct record *record);
 MUST_CHECK struct error *writer_add_all(struct writer *writer, const void *records, size_t size);
+/* The same for the records that describe a hardware trace. They go before any of the trace. */
+MUST_CHECK struct error *writer_add_trace_info(struct writer *writer, const void *records,
+					       size_t size);
+/* The record, and its `size` bytes of trace. */
+MUST_CHECK struct error *writer_add_trace(struct writer *writer,
+					  const struct auxtrace_record *record, const void *trace);
 /*
  * Adds FINISHED_ROUND, unless the round is empty: nothing added from now on is older than the
  * newest record before the previous call.

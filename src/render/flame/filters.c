@@ -3,39 +3,15 @@
 #include <stdio.h>
 
 #include "base/escape.h"
-#include "base/text.h"
 #include "render/flame/flame.h"
-
-static const char plain_characters[] =
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%";
-
-static void word_write(struct output *output, const char *text, bool is_printable)
-{
-	if (*text && text[strspn(text, plain_characters)] == '\0') {
-		output_text(output, text);
-		return;
-	}
-	output_text(output, is_printable ? "'" : "$'");
-	for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-		if (!is_printable && !strchr(plain_characters, *at))
-			output_format(output, "\\x%02x", *at);
-		else if (*at == '\'')
-			output_text(output, "'\\''");
-		else
-			output_char(output, (char)*at);
-	}
-	output_char(output, '\'');
-}
 
 struct error *flame_shell_word(struct flame *flame, const char *text, uint32_t *id)
 {
-	AUTO_OUTPUT struct output shown = { 0 };
 	AUTO_OUTPUT struct output word = { 0 };
 
-	escape_terminal(&shown, text);
-	word_write(&word, text, text_equal(output_string(&shown), text));
+	escape_shell(&word, text);
 	TRY(stack_tree_text(&flame->tree, output_string(&word), id));
-	return error_first(output_flush(&shown), output_flush(&word));
+	return output_flush(&word);
 }
 
 struct error *flame_set_filters(struct flame *flame, const struct filter_options *options,

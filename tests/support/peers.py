@@ -16,7 +16,7 @@ PATH = os.environ["PATH"]
 
 # What makes a program succeed at once, where that is not --version.
 _TRIALS = {"go": ["version"], "java": ["-version"], "javac": ["-version"], "pprof": ["-help"],
-           "tmux": ["-V"]}
+           "openssl": ["version"], "tmux": ["-V"]}
 # What makes an interpreter print its own path. A test then measures it, and no shim before it.
 _OWN_PATHS = {r"python[\d.]*": ["-c", "import sys; print(sys.executable)"],
               "node": ["-p", "process.execPath"]}

@@ -22,7 +22,7 @@ DATA = pathlib.Path(os.environ.get("TACHO_TEST_DATA", ROOT.parent / "shared" / "
 PEERS = pathlib.Path(os.environ.get("PEERS_DIR", pathlib.Path.home() / ".cache" / "tacho-peers"))
 
 _MEASURING_TOOLS = {"tacho", "perf", "perf-new"}
-_MEASURING_COMMANDS = {"stat", "record", "top", "compare", "why"}
+_MEASURING_COMMANDS = {"stat", "record", "top", "compare", "why", "serve"}
 
 
 @functools.cache

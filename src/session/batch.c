@@ -109,19 +109,29 @@ static const struct prompt_chain *prompt_of(const struct callchain_reader *reade
 	return has_chain ? prompt_chain_after(sample) : NULL;
 }
 
+static void slot_decode(struct slot *slot, struct callchain_reader *reader)
+{
+	const struct recorded_event *event = slot->source.event;
+
+	if (slot->source.record->type != PERF_RECORD_SAMPLE)
+		return;
+	slot->context.malformed =
+		!event || !sample_decode(slot->source.record, &event->attr, &slot->sample);
+	slot->sample.misc &= ~SOURCE_MISC_PROMPT;
+	if (!slot->context.malformed)
+		callchain_reader_prefetch(reader, &slot->context, &slot->sample);
+}
+
+/* Each sample is decoded a turn before it is unwound, so that its memory can be fetched. */
 static struct error *batch_unwind(struct batch *batch, struct callchain_reader *reader)
 {
+	slot_decode(batch->slots.items, reader);
 	vector_each(slot, &batch->slots) {
-		const struct recorded_event *event = slot->source.event;
-
-		if (slot->source.record->type != PERF_RECORD_SAMPLE)
-			continue;
-		slot->context.malformed =
-			!event || !sample_decode(slot->source.record, &event->attr, &slot->sample);
+		if (slot != vector_last(&batch->slots))
+			slot_decode(slot + 1, reader);
 		slot->first_frame = batch->frames.list.count;
-		slot->sample.misc &= ~SOURCE_MISC_PROMPT;
-		if (!slot->context.malformed)
-			TRY(callchain_reader_read(reader, &slot->context, &event->attr,
+		if (slot_is_sample(slot))
+			TRY(callchain_reader_read(reader, &slot->context, &slot->source.event->attr,
 						  &slot->sample,
 						  prompt_of(reader, slot->source.record),
 						  &batch->frames, &slot->stack));

@@ -17,7 +17,12 @@ struct reading {
 	bool has_gap; /* a cut mark stands for skipped callers, and outer frames follow it */
 	const struct prompt_chain *prompt; /* or NULL */
 	bool failed;
+	struct chain_locator
+		locator; /* while it is set, chain_add() leaves the user's frames to it */
 };
+
+/* What a frame has until it is located, by whether it is a return address. */
+static const struct location unlocated[] = { { .is_return = false }, { .is_return = true } };
 
 /* Guests and hypervisors have no mappings. Lineage 0 is no space's. */
 static const struct address_space nowhere = { .lineage = 0, .version = 0 };
@@ -104,7 +109,11 @@ static enum stack_end chain_add(struct reading *reading, size_t length)
 				gap_insert(reading, reading->next);
 				is_return = true;
 			}
-			frame_add(reading, space, chain[i], is_return);
+			if (reading->locator.locate && space == &reading->context->user)
+				*reading->next++ =
+					(struct frame){ &unlocated[is_return], chain[i] };
+			else
+				frame_add(reading, space, chain[i], is_return);
 			is_return = true;
 			markers = 0;
 		} else if (chain[i] == CHAIN_CONTEXT_DEFERRED) {
@@ -129,26 +138,71 @@ bool chain_is_by_frame_pointers(const struct recording *recording, const struct 
 	       !recording->simpleperf_messages.size;
 }
 
-/* A process with no known mappings has only addresses, which claim nothing. */
-static enum stack_end chain_add_checked(struct reading *reading)
+static bool is_located(const struct frame *frame)
 {
-	const struct dso_set *dsos = reading->reader->dsos;
-	enum stack_end end = chain_add(reading, reading->sample->chain_length);
+	return frame->location != &unlocated[false] && frame->location != &unlocated[true];
+}
 
-	if (!reading->user || reading->failed || reading->has_gap || !dsos->unwinds_for ||
-	    !reading->context->user.root || reading->sample->ip == IP_UNSAMPLED ||
-	    !chain_is_by_frame_pointers(dsos->recording, reading->attr))
-		return end;
+static bool frame_locate_in_object(struct chain_locator *locator, struct frame *frame)
+{
+	struct reading *reading = CONTAINER_OF(locator, struct reading, locator);
+	struct callchain_reader *reader = reading->reader;
+
+	if (is_located(frame))
+		return frame->location->dso->object;
+	bool is_return = frame->location->is_return;
+	struct location_state *state =
+		address_cache_find(&reader->address_cache, &reading->context->user, frame->address,
+				   is_return, &reading->failed);
+	if (!state) {
+		struct dso_state *dso = dso_set_unmapped(reader->dsos, frame->address);
+
+		if (!dso->dso.object)
+			return false;
+		state = dso_locate(dso, frame->address, is_return);
+		reading->failed |= !state;
+	}
+	if (state)
+		frame->location = &state->location;
+	return state && state->location.dso->object;
+}
+
+static enum stack_end chain_check(struct reading *reading, enum stack_end end)
+{
 	size_t count = (size_t)(reading->next - reading->user), kept = count;
-	enum stack_end cut = callers_check_chain(reading->user, &kept, end);
+	enum stack_end cut = callers_check_chain(&reading->locator, reading->user, &kept, end);
 
 	if (cut != STACK_CUT_NO_FRAME_POINTER || end == cut ||
-	    !callers_resume(reading->user, kept, &count, end)) {
+	    !callers_resume(&reading->locator, reading->user, kept, &count, end)) {
 		reading->next = reading->user + kept;
 		return cut;
 	}
 	reading->next = reading->user + count;
 	gap_insert(reading, reading->user + kept);
+	return end;
+}
+
+/* A process with no known mappings has only addresses, which claim nothing. */
+static enum stack_end chain_add_checked(struct reading *reading)
+{
+	const struct dso_set *dsos = reading->reader->dsos;
+
+	if (!dsos->unwinds_for || !reading->context->user.root ||
+	    reading->sample->ip == IP_UNSAMPLED ||
+	    !chain_is_by_frame_pointers(dsos->recording, reading->attr))
+		return chain_add(reading, reading->sample->chain_length);
+	reading->locator.locate = frame_locate_in_object;
+	enum stack_end end = chain_add(reading, reading->sample->chain_length);
+	if (!reading->user)
+		return end;
+	if (!reading->failed && !reading->has_gap)
+		end = chain_check(reading, end);
+	for (struct frame *frame = reading->user; frame < reading->next; frame++) {
+		if (!is_located(frame))
+			frame->location =
+				locate(reading->reader, &reading->context->user, frame->address,
+				       frame->location->is_return, &reading->failed);
+	}
 	return end;
 }
 
@@ -322,6 +376,19 @@ static uint64_t language_leaf(const struct reading *reading)
 		return 0;
 	return space_of_mode(reading->context, sample->misc) == &reading->context->user ? words[1] :
 											  0;
+}
+
+void callchain_reader_prefetch(struct callchain_reader *reader,
+			       const struct sample_context *context, const struct sample *sample)
+{
+	enum { CACHE_LINE = 64, STACK_AHEAD = 8192 };
+	uint32_t tag = address_cache_tag(space_of_mode(context, sample->misc), false);
+
+	__builtin_prefetch(address_cache_entry(&reader->address_cache, tag, sample->ip));
+	if (reader->options->skip_stacks)
+		return;
+	for (size_t at = 0; at < MIN(sample->stack.size, STACK_AHEAD); at += CACHE_LINE)
+		__builtin_prefetch(sample->stack.data + at);
 }
 
 struct error *callchain_reader_read(struct callchain_reader *reader,

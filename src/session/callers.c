@@ -40,7 +40,7 @@ static uint64_t role_find(const struct location *location)
 	static const char *const starts[] = { "__libc_start_call_main", "__libc_start_main",
 					      "libc_start_main_stage2", "start_thread" };
 	const char *name =
-		object_symbol(location->dso->object, location_instruction(location), 0).name;
+		object_bare_symbol(location->dso->object, location_instruction(location)).name;
 
 	for (size_t i = 0; name && i < COUNT_OF(starts); i++) {
 		if (text_equal(name, starts[i]))
@@ -65,19 +65,18 @@ static bool is_outermost(const struct frame *frames, size_t at)
 			  role_of(frames[at].location) == ROLE_START);
 }
 
-enum stack_end callers_check_chain(const struct frame *frames, size_t *count, enum stack_end end)
+enum stack_end callers_check_chain(struct chain_locator *locator, struct frame *frames,
+				   size_t *count, enum stack_end end)
 {
 	if (end == STACK_CUT_NOT_SAMPLED)
 		return end;
 	for (size_t i = 0; i < *count; i++) {
-		const struct unwind_rule *rule = rule_of(frames[i].location);
-
-		if (!frames[i].location->dso->object) {
+		if (!locator->locate(locator, &frames[i])) {
 			/* Only an unwind table shows that the address is truly a caller's. */
 			*count = i + (i == 0 || rule_of(frames[i - 1].location)->table);
 			return STACK_CUT_BAD_FRAME;
 		}
-		if (!leads_on(rule)) {
+		if (!leads_on(rule_of(frames[i].location))) {
 			*count = i + 1;
 			return is_outermost(frames, i) ? STACK_WHOLE : STACK_CUT_NO_FRAME_POINTER;
 		}
@@ -88,13 +87,14 @@ enum stack_end callers_check_chain(const struct frame *frames, size_t *count, en
 	return end;
 }
 
-bool callers_resume(const struct frame *frames, size_t kept, size_t *count, enum stack_end end)
+bool callers_resume(struct chain_locator *locator, struct frame *frames, size_t kept, size_t *count,
+		    enum stack_end end)
 {
 	const struct unwind_rule *rule = rule_of(frames[kept - 1].location);
 	size_t rest = *count - kept;
 
 	if (rest == 0 || rule->kind != RULE_FROM_SP || rule->fp_offset != 0 ||
-	    callers_check_chain(frames + kept, &rest, end) != end)
+	    callers_check_chain(locator, frames + kept, &rest, end) != end)
 		return false;
 	*count = kept + rest;
 	return true;
@@ -108,7 +108,7 @@ static uint64_t function_find(const struct location *location)
 		return ANY_FUNCTION;
 	if (dso_range(dso_state_of(location->dso), offset, &start, &size))
 		return start;
-	struct symbol symbol = object_symbol(location->dso->object, offset, 0);
+	struct symbol symbol = object_bare_symbol(location->dso->object, offset);
 	return symbol.size ? symbol.start : ANY_FUNCTION;
 }
 

@@ -1,5 +1,6 @@
 #include "session/dso.h"
 
+#include "base/mutex.h"
 #include "runtime/kinds.h"
 
 struct dso_state *dso_new(struct dso dso, const struct unwind_arch *unwinds_for)
@@ -27,25 +28,32 @@ static struct location_state *location_new(struct dso_state *dso, uint64_t offse
 	return state;
 }
 
-static struct location_state *location_add(struct dso_state *dso, uint64_t offset, bool is_return)
+/* Rules are worked out with no lock held, so two workers may get here with the same one. */
+static struct location_state *location_add(struct dso_state *dso, uint64_t offset, bool is_return,
+					   const struct unwind_rule *rule)
 {
-	struct location_state *state = location_new(dso, offset, is_return);
-	uint32_t index = (uint32_t)dso->locations.count;
+	struct location *known = location_table_find(&dso->locations, offset, is_return);
 
-	if (!state || error_discard(vector_push(&dso->locations, state)) ||
-	    error_discard(id_map_set(&dso->by_offset[is_return], offset, index)))
+	if (known)
+		return location_state_of(known);
+	struct location_state *state = location_new(dso, offset, is_return);
+	if (!state)
 		return NULL;
-	if (dso->unwinds_for)
-		state->rule = dso_rule(dso, &state->location);
-	return state;
+	state->rule = *rule;
+	return error_discard(location_table_add(&dso->locations, &state->location)) ? NULL : state;
 }
 
 struct location_state *dso_locate(struct dso_state *dso, uint64_t offset, bool is_return)
 {
-	pthread_mutex_lock(&dso->lock);
-	uint32_t index = id_map_get(&dso->by_offset[is_return], offset);
-	struct location_state *state =
-		index == NO_ID ? location_add(dso, offset, is_return) : dso->locations.items[index];
+	struct location *known = location_table_find(&dso->locations, offset, is_return);
+
+	if (LIKELY(known))
+		return location_state_of(known);
+	struct location location = { NO_ID, is_return, .dso = &dso->dso, .offset = offset };
+	struct unwind_rule rule =
+		dso->unwinds_for ? dso_rule(dso, &location) : (struct unwind_rule){ 0 };
+	mutex_lock_briefly(&dso->lock);
+	struct location_state *state = location_add(dso, offset, is_return, &rule);
 	pthread_mutex_unlock(&dso->lock);
 	return state;
 }
@@ -114,9 +122,7 @@ void dso_free(struct dso_state *dso)
 {
 	cfi_table_close(&dso->tables.eh_frame);
 	cfi_table_close(&dso->tables.debug_frame);
-	id_map_free(&dso->by_offset[false]);
-	id_map_free(&dso->by_offset[true]);
-	vector_free(&dso->locations);
+	location_table_free(&dso->locations);
 	interner_free(&dso->timed_keys);
 	vector_free(&dso->timed_locations);
 	arena_free(&dso->arena);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
+#include "session/location_table.h"
 #include "session/state.h"
 #include "unwind/rule.h"
 
@@ -15,7 +16,7 @@ struct location_state {
 	struct source_frames source;
 };
 
-/* Unwind tables, opened on first use. */
+/* Unwind tables, opened on first use. Each flag is set once what it stands for is complete. */
 struct dso_tables {
 	bool opened, debug_frame_opened;
 	struct object_unwind_data data;
@@ -35,9 +36,8 @@ struct dso_state {
 	struct dso dso; /* its id is NO_ID until an item refers to it */
 	const struct unwind_arch *unwinds_for; /* NULL if no location needs a rule */
 
-	pthread_mutex_t lock; /* guards the next four members */
-	struct id_map by_offset[2]; /* [is_return] */
-	VECTOR(struct location_state *) locations;
+	pthread_mutex_t lock; /* to change the next three members; reading them needs none */
+	struct location_table locations;
 	struct arena arena;
 	struct dso_tables tables;
 
@@ -85,7 +85,7 @@ void dso_load(const struct dso *dso, uint64_t offset, enum name_detail detail);
 void dso_preload(struct dso_state *dso, struct pool *pool, uint64_t offset,
 		 enum name_detail detail);
 
-/* With the dso's lock held. */
+/* Any thread. */
 struct unwind_rule dso_rule(struct dso_state *dso, const struct location *location);
 /* The bounds of the unwind entry around an offset, which are a function's. Any thread. */
 bool dso_range(struct dso_state *dso, uint64_t offset, uint64_t *start, uint64_t *size);

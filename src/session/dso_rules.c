@@ -27,18 +27,15 @@ static bool eh_frame_load(void *object, struct bytes part)
 }
 
 /* A table that cannot be indexed is left empty, and so costs only this dso's rules. */
-static struct dso_tables *tables_open(struct dso_state *dso)
+static void tables_read(struct dso_state *dso)
 {
 	struct dso_tables *tables = &dso->tables;
 
-	if (tables->opened)
-		return tables;
-	tables->opened = true;
 	tables->data = object_unwind_data(dso->dso.object);
 	if (tables->data.gap == NAME_FOUND)
 		tables->arch = unwind_arch_of_elf(tables->data.machine);
 	if (!tables->arch)
-		return tables;
+		return;
 
 	struct cfi_section frames = section_of(tables, tables->data.eh_frame);
 
@@ -47,7 +44,24 @@ static struct dso_tables *tables_open(struct dso_state *dso)
 	if (error_discard(cfi_table_open_eh_frame(&tables->eh_frame, frames,
 						  section_of(tables, tables->data.eh_frame_hdr))))
 		cfi_table_close(&tables->eh_frame);
-	return tables;
+}
+
+static void read_once(struct dso_state *dso, bool *is_read, void (*read)(struct dso_state *dso))
+{
+	if (LIKELY(__atomic_load_n(is_read, __ATOMIC_ACQUIRE)))
+		return;
+	pthread_mutex_lock(&dso->lock);
+	if (!*is_read) {
+		read(dso);
+		__atomic_store_n(is_read, true, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&dso->lock);
+}
+
+static const struct dso_tables *tables_open(struct dso_state *dso)
+{
+	read_once(dso, &dso->tables.opened, tables_read);
+	return &dso->tables;
 }
 
 /* Avoids the object's lock if it can: another thread may hold that while it reads DWARF. */
@@ -60,16 +74,19 @@ static bool address_of(const struct dso_state *dso, uint64_t offset, uint64_t *a
 	       object_address_of(dso->dso.object, offset, address);
 }
 
-static const struct cfi_table *debug_frame_open(struct dso_state *dso)
+static void debug_frame_read(struct dso_state *dso)
 {
 	struct dso_tables *tables = &dso->tables;
 
-	if (!tables->debug_frame_opened &&
-	    error_discard(cfi_table_open_debug_frame(
+	if (error_discard(cfi_table_open_debug_frame(
 		    &tables->debug_frame, section_of(tables, object_debug_frame(dso->dso.object)))))
 		cfi_table_close(&tables->debug_frame);
-	tables->debug_frame_opened = true;
-	return &tables->debug_frame;
+}
+
+static const struct cfi_table *debug_frame_open(struct dso_state *dso)
+{
+	read_once(dso, &dso->tables.debug_frame_opened, debug_frame_read);
+	return &dso->tables.debug_frame;
 }
 
 /* A JIT's map may come only when the process ends, so this scans the code around the address. */
@@ -143,7 +160,7 @@ static struct code_site site_around(const struct dso_state *dso, const struct lo
 static struct code_site site_of(const struct dso_state *dso, const struct location *location)
 {
 	struct object *object = dso->dso.object;
-	struct symbol symbol = object_symbol(object, location_instruction(location), 0);
+	struct symbol symbol = object_bare_symbol(object, location_instruction(location));
 
 	if (!symbol.name)
 		return site_around(dso, location);
@@ -188,12 +205,12 @@ static bool is_entry_code(const struct dso_state *dso, uint64_t offset, uint64_t
 /* Whether the location is taken for a return address, and yet no call comes before it. */
 static bool follows_no_call(const struct dso_state *dso, const struct location *location)
 {
-	if (!location->is_return)
-		return false;
-	struct bytes before =
-		object_code(dso->dso.object, location->offset - CALL_SITE_SIZE, CALL_SITE_SIZE);
-	return before.size == CALL_SITE_SIZE &&
-	       call_before(dso->tables.arch, before.data).effect == EFFECT_NONE;
+	uint8_t before[CALL_SITE_SIZE];
+
+	return location->is_return &&
+	       object_peek_code(dso->dso.object, location->offset - sizeof(before), before,
+				sizeof(before)) &&
+	       !ends_in_call(dso->tables.arch, before);
 }
 
 /*
@@ -290,12 +307,10 @@ bool dso_range(struct dso_state *dso, uint64_t offset, uint64_t *start, uint64_t
 
 	if (dso->dso.in_kernel || dso->dso.is_jit)
 		return false;
-	pthread_mutex_lock(&dso->lock);
 	const struct dso_tables *tables = tables_open(dso);
 	bool found = tables->arch && address_of(dso, offset, &address) &&
 		     (cfi_table_find(&tables->eh_frame, address, &entry) ||
 		      cfi_table_find(debug_frame_open(dso), address, &entry));
-	pthread_mutex_unlock(&dso->lock);
 	if (found) {
 		*start = offset - (address - entry.start);
 		*size = entry.size;

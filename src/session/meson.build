@@ -15,6 +15,7 @@ core_sources += files(
   'gaps.c',
   'generation.c',
   'kernel_names.c',
+  'location_table.c',
   'named_session.c',
   'process_tracker.c',
   'quality.c',

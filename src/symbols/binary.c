@@ -255,7 +255,7 @@ struct symbol binary_symbol(struct binary *binary, uint64_t address)
 		symbol = go_table_symbol(go_table(binary), address);
 	if (!symbol.name && is_stripped(binary) && debug_file_download(binary))
 		symbol = elf_symbols_find(symbols_of(binary), address);
-	if (!symbol.name && binary->elf->image.changed)
+	if (!symbol.name && file_image_has_changed(&binary->elf->image))
 		symbol.gap = NAME_FILE_CHANGED;
 	else if (!symbol.name && binary->elf->damaged)
 		symbol.gap = NAME_FILE_DAMAGED;

@@ -6,23 +6,44 @@
 
 enum verdict { PLAIN, OVERLOADED, UP_TO_THE_UNIT };
 
+static struct error *functions_index(struct distinctions *distinctions,
+				     const struct symbol_table *table)
+{
+	enum { AT_ONCE = 32 };
+
+	section_whole(table->strings); /* one read, in place of one for each block */
+	for (uint32_t next = 0; next < table->count;) {
+		struct {
+			const char *name;
+			struct overloads *index;
+		} functions[AT_ONCE];
+		size_t count = 0;
+
+		/* The names are in no order, so their cache misses are made to overlap. */
+		for (; next < table->count && count < AT_ONCE; next++) {
+			struct elf_symbol symbol = symbol_table_get(table, next);
+
+			if (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC)
+				continue;
+			functions[count].name = section_text(table->strings, symbol.name);
+			functions[count].index = symbol.section == SHN_UNDEF ?
+							 &distinctions->imports :
+							 &distinctions->overloads;
+			__builtin_prefetch(functions[count++].name);
+		}
+		for (size_t i = 0; i < count; i++) {
+			if (functions[i].name && *functions[i].name)
+				TRY(overloads_add(functions[i].index, functions[i].name));
+		}
+	}
+	return NULL;
+}
+
 /* A PLT stub has the name of a function that another object defines, so those are indexed too. */
 static struct error *overloads_index(struct distinctions *distinctions)
 {
-	vector_each(table, &distinctions->symbols->tables) {
-		section_whole(table->strings); /* one read, in place of one for each block */
-		for (uint32_t i = 0; i < table->count; i++) {
-			struct elf_symbol symbol = symbol_table_get(table, i);
-			bool is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
-			const char *name = is_function ? symbol_table_name(table, &symbol) : NULL;
-
-			if (name)
-				TRY(overloads_add(symbol.section == SHN_UNDEF ?
-							  &distinctions->imports :
-							  &distinctions->overloads,
-						  name));
-		}
-	}
+	vector_each(table, &distinctions->symbols->tables)
+		TRY(functions_index(distinctions, table));
 	return NULL;
 }
 

@@ -30,6 +30,13 @@ void object_adopt(struct object *object, struct lookup_result result)
 	object->binary = result.elf ? binary_open(result.elf, &object->search) : NULL;
 	object->absence = result.elf && !object->binary ? NAME_NO_FILE : result.gap;
 	object->absence_number = result.number;
+	if (object->binary && !object->match.options->live)
+		__atomic_store_n(&object->steady, result.elf, __ATOMIC_RELEASE);
+}
+
+static struct elf *steady_elf(const struct object *object)
+{
+	return __atomic_load_n(&object->steady, __ATOMIC_ACQUIRE);
 }
 
 static struct lookup_result find_file(struct object *object)
@@ -136,7 +143,7 @@ static struct symbol data_symbol(struct object *object, uint64_t offset)
 	return symbol.name ? symbol : none;
 }
 
-static struct symbol file_symbol(struct object *object, uint64_t offset)
+static struct symbol file_symbol(struct object *object, uint64_t offset, bool is_bare)
 {
 	if (object->info.kind == OBJECT_FILE && offset & OFFSET_OF_DATA)
 		return data_symbol(object, offset);
@@ -151,7 +158,7 @@ static struct symbol file_symbol(struct object *object, uint64_t offset)
 
 	if (!symbol.name && object->info.kind == OBJECT_VDSO)
 		symbol = vdso_inner_symbol(binary, address);
-	if (symbol.name && object->info.kind == OBJECT_FILE)
+	if (symbol.name && object->info.kind == OBJECT_FILE && !is_bare)
 		binary_distinguish(binary, &symbol);
 	symbol.start += symbol.size ? offset - address : 0;
 	return symbol;
@@ -161,11 +168,11 @@ static struct symbol file_symbol(struct object *object, uint64_t offset)
 static struct symbol kernel_text_symbol(struct object *object, uint64_t address)
 {
 	if (object->match.options->vmlinux && object_binary(object))
-		return file_symbol(object, address);
+		return file_symbol(object, address, true);
 
 	struct symbol symbol = kernel_symbol(object->kernel, address);
 
-	return !symbol.name && object_binary(object) ? file_symbol(object, address) : symbol;
+	return !symbol.name && object_binary(object) ? file_symbol(object, address, true) : symbol;
 }
 
 static struct symbol module_symbol(struct object *object, uint64_t address)
@@ -177,7 +184,8 @@ static struct symbol module_symbol(struct object *object, uint64_t address)
 	return kernel_module_symbol(object->kernel, object->place, object->info.name, address);
 }
 
-static struct symbol source_symbol(struct object *object, uint64_t offset, uint64_t epoch)
+static struct symbol source_symbol(struct object *object, uint64_t offset, uint64_t epoch,
+				   bool is_bare)
 {
 	const struct object_mapping *mapping = &object->mapping;
 
@@ -193,13 +201,14 @@ static struct symbol source_symbol(struct object *object, uint64_t offset, uint6
 	case OBJECT_KERNEL_JIT:
 		return (struct symbol){ mapping->path, mapping->start, mapping->size };
 	default:
-		return file_symbol(object, offset);
+		return file_symbol(object, offset, is_bare);
 	}
 }
 
 /* A stored address with no name may have got one since, from a debug package or a copy of the
  * binary. */
-struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epoch)
+static struct symbol symbol_find(struct object *object, uint64_t offset, uint64_t epoch,
+				 bool is_bare)
 {
 	LOCKED(object);
 	const struct embedded_name *embedded = object_embedded_name(object, offset);
@@ -214,11 +223,21 @@ struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epo
 	if (object->simpleperf)
 		symbol = simpleperf_symbol(object->simpleperf, &object->mapping, offset);
 	if (!symbol.name)
-		symbol = source_symbol(object, offset, epoch);
+		symbol = source_symbol(object, offset, epoch, is_bare);
 	if (embedded && !symbol.name)
 		return (struct symbol){ NULL, embedded->code.size ? embedded->code.start : 0,
 					embedded->code.size, embedded->gap };
 	return symbol;
+}
+
+struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epoch)
+{
+	return symbol_find(object, offset, epoch, false);
+}
+
+struct symbol object_bare_symbol(struct object *object, uint64_t offset)
+{
+	return symbol_find(object, offset, 0, true);
 }
 
 size_t object_lines(struct object *object, uint64_t offset, struct source_line *lines,
@@ -271,21 +290,42 @@ static struct bytes running_kernel_code(struct object *object, uint64_t address,
 		       (struct bytes){ 0 };
 }
 
+static struct bytes code_at(struct elf *elf, uint64_t address, size_t size)
+{
+	struct cursor code = elf_loaded_at(elf, address, size);
+
+	return code.failed ? (struct bytes){ 0 } : (struct bytes){ code.at, cursor_left(&code) };
+}
+
 struct bytes object_code(struct object *object, uint64_t offset, size_t size)
 {
-	LOCKED(object);
+	struct elf *steady = steady_elf(object);
 	uint64_t address;
+
+	if (steady && elf_address_of(steady, offset, &address))
+		return code_at(steady, address, size);
+
+	LOCKED(object);
 	struct binary *binary = binary_at(object, offset, &address);
 
 	if (!binary &&
 	    (object->info.kind == OBJECT_KERNEL || object->info.kind == OBJECT_KERNEL_MODULE))
 		return running_kernel_code(object, offset, size);
-	if (!binary)
-		return (struct bytes){ 0 };
+	return binary ? code_at(binary_elf(binary), address, size) : (struct bytes){ 0 };
+}
 
-	struct cursor code = elf_loaded_at(binary_elf(binary), address, size);
+bool object_peek_code(struct object *object, uint64_t offset, void *into, size_t size)
+{
+	struct elf *steady = steady_elf(object);
+	uint64_t address;
 
-	return code.failed ? (struct bytes){ 0 } : (struct bytes){ code.at, cursor_left(&code) };
+	if (steady)
+		return elf_address_of(steady, offset, &address) &&
+		       elf_peek_at(steady, address, into, size);
+
+	struct bytes code = object_code(object, offset, size);
+
+	return code.size == size && memcpy(into, code.data, size);
 }
 
 size_t object_copy_jit_code(struct object *object, uint64_t address, void *copy, size_t size)
@@ -338,6 +378,8 @@ struct object_unwind_data object_unwind_data(struct object *object)
 		.eh_frame_hdr = section_from(elf_section(elf, ".eh_frame_hdr")),
 	};
 
+	if (!object->eh_frame)
+		object->eh_frame = elf_reader(frames);
 	vector_each(segment, &elf->segments) {
 		if (segment->type != PT_LOAD || !(segment->flags & PF_X) ||
 		    segment->reader.size < data.code_size)
@@ -346,18 +388,24 @@ struct object_unwind_data object_unwind_data(struct object *object)
 		data.code_size = segment->reader.size;
 		data.code_address = segment->address;
 	}
-	if (frames && !data.eh_frame.bytes.data && elf->image.changed)
+	if (frames && !data.eh_frame.bytes.data && file_image_has_changed(&elf->image))
 		data.gap = NAME_FILE_CHANGED;
 	return data;
 }
 
+static bool part_load(struct section_reader *reader, struct bytes part)
+{
+	return section_range(reader, (uint64_t)(part.data - reader->data), part.size).size > 0;
+}
+
 bool object_load_eh_frame(struct object *object, struct bytes part)
 {
-	LOCKED(object);
-	struct section_reader *reader =
-		elf_reader(elf_section(binary_elf(object->binary), ".eh_frame"));
+	if (steady_elf(object))
+		return part_load(object->eh_frame, part);
 
-	return section_range(reader, (uint64_t)(part.data - reader->data), part.size).size > 0;
+	LOCKED(object);
+
+	return part_load(object->eh_frame, part);
 }
 
 struct object_section object_debug_frame(struct object *object)

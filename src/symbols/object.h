@@ -29,6 +29,9 @@ struct build_id object_build_id(struct object *object);
 
 /* `epoch` is 0, or from object_epoch(). */
 struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epoch);
+/* For its bounds or its mangled name. It need not say what is overloaded or folded, which is
+ * costly. */
+struct symbol object_bare_symbol(struct object *object, uint64_t offset);
 
 /*
  * The line of the instruction, and then that of each call which was inlined around it: the last is
@@ -52,6 +55,8 @@ void object_each_export(struct object *object, const char *prefix,
 
 /* The code from the offset on, up to `size` bytes; none if the binary is not at hand. */
 struct bytes object_code(struct object *object, uint64_t offset, size_t size);
+/* For a few bytes that are needed once: copies them all, and keeps no page of code. */
+bool object_peek_code(struct object *object, uint64_t offset, void *into, size_t size);
 
 /* What a JIT that is still running has at the address now. Gives how many bytes it could read. */
 size_t object_copy_jit_code(struct object *object, uint64_t address, void *copy, size_t size);

@@ -9,7 +9,10 @@
 
 struct overloads {
 	VECTOR(struct overload_name) names;
-	VECTOR(struct overload_group) groups;
+	uint64_t seed;
+	/* The first search makes these. */
+	VECTOR(uint32_t) buckets; /* the last name of each, plus one */
+	VECTOR(struct overload_group) groups; /* only those that were searched */
 	struct id_map group_by_stem;
 };
 

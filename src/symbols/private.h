@@ -35,6 +35,12 @@ struct object {
 	pthread_mutex_t lock; /* guards the rest */
 	bool sought, requested; /* on this machine, and from debuginfod */
 	struct binary *binary;
+	/*
+	 * The binary's file, unless a live set's pins may change its image. Unwinding reads it with
+	 * no lock, and so never waits while another thread reads symbols or DWARF.
+	 */
+	struct elf *steady;
+	struct section_reader *eh_frame; /* set by object_unwind_data() */
 	enum unresolved_reason absence; /* why there is none */
 	int absence_number;
 	uint64_t image_shift; /* from the kernel's addresses to those of its image */

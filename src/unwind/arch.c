@@ -23,6 +23,18 @@ const struct unwind_arch *unwind_arch_for_abi(const struct unwind_arch *arch, ui
 	return abi == PERF_SAMPLE_REGS_ABI_64 && arch->word_size == 8 ? arch : NULL;
 }
 
+/* The last `size` of the bytes, if they are one call; otherwise EFFECT_NONE. */
+static struct instruction call_of_size(const struct unwind_arch *arch, const uint8_t *code,
+				       size_t size)
+{
+	struct cursor cursor = cursor_over(code + CALL_SITE_SIZE - size, size);
+	struct instruction last = arch->decode(&cursor);
+	bool is_call = !cursor.failed && cursor_left(&cursor) == 0 &&
+		       (last.effect == EFFECT_CALL || last.effect == EFFECT_CALL_INDIRECT);
+
+	return is_call ? last : (struct instruction){ EFFECT_NONE };
+}
+
 /* x86 bytes may decode as both kinds of call. The indirect one wins, since it names no callee. */
 struct instruction call_before(const struct unwind_arch *arch, const uint8_t *code)
 {
@@ -30,14 +42,20 @@ struct instruction call_before(const struct unwind_arch *arch, const uint8_t *co
 
 	for (size_t size = 1; size <= CALL_SITE_SIZE && call.effect != EFFECT_CALL_INDIRECT;
 	     size++) {
-		struct cursor cursor = cursor_over(code + CALL_SITE_SIZE - size, size);
-		struct instruction last = arch->decode(&cursor);
+		struct instruction last = call_of_size(arch, code, size);
 
-		if (!cursor.failed && cursor_left(&cursor) == 0 &&
-		    (last.effect == EFFECT_CALL || last.effect == EFFECT_CALL_INDIRECT))
+		if (last.effect != EFFECT_NONE)
 			call = last;
 	}
 	return call;
+}
+
+bool ends_in_call(const struct unwind_arch *arch, const uint8_t *code)
+{
+	size_t direct_size = arch->link == NO_REGISTER ? 5 : 4;
+
+	return call_of_size(arch, code, direct_size).effect != EFFECT_NONE ||
+	       call_before(arch, code).effect != EFFECT_NONE;
 }
 
 bool registers_load(struct registers *registers, const struct unwind_arch *arch,

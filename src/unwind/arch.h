@@ -66,6 +66,8 @@ const struct unwind_arch *unwind_arch_of_elf(uint16_t elf_machine);
 
 /* The call that ends where the CALL_SITE_SIZE bytes do, or EFFECT_NONE. */
 struct instruction call_before(const struct unwind_arch *arch, const uint8_t *code);
+/* Whether there is one, which is quicker to tell. */
+bool ends_in_call(const struct unwind_arch *arch, const uint8_t *code);
 
 /* The one of `arch` and its compat that a sample's registers belong to; NULL if neither. */
 const struct unwind_arch *unwind_arch_for_abi(const struct unwind_arch *arch, uint64_t abi);

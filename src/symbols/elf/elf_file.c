@@ -437,3 +437,10 @@ struct cursor elf_loaded_at(struct elf *elf, uint64_t address, uint64_t size)
 	return segment ? section_cursor(&segment->reader, address - segment->address, size) :
 			 section_cursor(NULL, 0, 0);
 }
+
+bool elf_peek_at(struct elf *elf, uint64_t address, void *into, size_t size)
+{
+	struct elf_segment *segment = segment_at(elf, address);
+
+	return segment && section_peek(&segment->reader, address - segment->address, into, size);
+}

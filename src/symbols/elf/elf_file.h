@@ -72,6 +72,8 @@ bool elf_address_of(const struct elf *elf, uint64_t offset, uint64_t *address);
 bool elf_offset_of(const struct elf *elf, uint64_t address, uint64_t *offset);
 /* Over what is loaded at the address, up to `size` bytes. */
 struct cursor elf_loaded_at(struct elf *elf, uint64_t address, uint64_t size);
+/* As section_peek(). */
+bool elf_peek_at(struct elf *elf, uint64_t address, void *into, size_t size);
 
 /* From ELF notes, such as a note segment or /sys/kernel/notes; all zeros if they have none. */
 struct build_id elf_notes_build_id(struct cursor notes);

@@ -106,7 +106,7 @@ bool file_image_read(struct file_image *image, uint64_t offset, size_t size, voi
 	int fd = image->fd;
 	struct stat now;
 
-	if (!file_image_holds(image, offset, size) || image->changed)
+	if (!file_image_holds(image, offset, size) || file_image_has_changed(image))
 		return false;
 	if (!image->path) {
 		if (size > 0)
@@ -117,15 +117,18 @@ bool file_image_read(struct file_image *image, uint64_t offset, size_t size, voi
 		fd = reopened = file_image_reopen(image);
 	if (fd < 0) {
 		/* The tables of a mapped file were copied, so its going costs no names. */
-		image->changed = !image->mapped_by && errno != EMFILE && errno != ENFILE;
+		if (!image->mapped_by && errno != EMFILE && errno != ENFILE)
+			__atomic_store_n(&image->changed, true, __ATOMIC_RELAXED);
 		return false;
 	}
 
 	bool complete = read_all(fd, offset, size, into);
 
 	/* A write sets the time before it changes the bytes, so the check comes after the read. */
-	image->changed = fstat(fd, &now) != 0 || !file_is_same_version(&image->status, &now);
-	return complete && !image->changed;
+	if (fstat(fd, &now) == 0 && file_is_same_version(&image->status, &now))
+		return complete;
+	__atomic_store_n(&image->changed, true, __ATOMIC_RELAXED);
+	return false;
 }
 
 bool file_image_checksum(struct file_image *image, uint32_t *checksum)

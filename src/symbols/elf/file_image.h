@@ -1,6 +1,7 @@
 /*
  * The bytes of one version of a file, or of a buffer. Files are read and never mapped: one that is
- * cut or rewritten meanwhile gives a failed read, not SIGBUS or another build's bytes. One thread.
+ * cut or rewritten meanwhile gives a failed read, not SIGBUS or another build's bytes. One thread,
+ * but several may call file_image_read() at once.
  */
 #pragma once
 
@@ -41,6 +42,11 @@ static inline struct file_image file_image_over(struct bytes bytes)
 static inline bool file_image_holds(const struct file_image *image, uint64_t offset, uint64_t size)
 {
 	return offset <= image->size && size <= image->size - offset;
+}
+
+static inline bool file_image_has_changed(const struct file_image *image)
+{
+	return __atomic_load_n(&image->changed, __ATOMIC_RELAXED);
 }
 
 /* A new fd of the same version of the file, or -1. */

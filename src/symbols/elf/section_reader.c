@@ -5,9 +5,10 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
+#include "base/mutex.h"
+
 enum {
 	BLOCK_SIZE = 4096,
-	HUGE_PAGE_SIZE = 2 * 1024 * 1024,
 	XZ_STEP = 64 * 1024,
 	/* Above deflate's best, 1032 to 1: a header that claims more is not believed. */
 	COMPRESSION_RATIO_LIMIT = 4096,
@@ -40,8 +41,6 @@ static bool decompress(struct section_reader *reader)
 /* For memory that is about to be filled: its page faults would cost more than the reading does. */
 static void expect_filling(uint8_t *start, size_t size)
 {
-	if (size >= HUGE_PAGE_SIZE)
-		madvise(start, size - size % BLOCK_SIZE, MADV_HUGEPAGE);
 #ifdef MADV_POPULATE_WRITE
 	if (size >= 8 * (size_t)BLOCK_SIZE)
 		madvise(start, size - size % BLOCK_SIZE, MADV_POPULATE_WRITE);
@@ -50,9 +49,7 @@ static void expect_filling(uint8_t *start, size_t size)
 
 static uint8_t *allocate_aligned(size_t size)
 {
-	size_t alignment = size >= HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE :
-			   size > BLOCK_SIZE	  ? BLOCK_SIZE :
-						    sizeof(void *);
+	size_t alignment = size > BLOCK_SIZE ? BLOCK_SIZE : sizeof(void *);
 	void *memory;
 
 	return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
@@ -65,7 +62,8 @@ static bool section_prepare(struct section_reader *reader)
 	    reader->size / COMPRESSION_RATIO_LIMIT > reader->stored_size)
 		return false;
 	reader->data = allocate_aligned(reader->size);
-	reader->block_is_read = calloc(reader->size / BLOCK_SIZE + 1, sizeof(bool));
+	__atomic_store_n(&reader->block_is_read,
+			 calloc(reader->size / BLOCK_SIZE + 1, sizeof(bool)), __ATOMIC_RELEASE);
 	if (!reader->data || !reader->block_is_read)
 		return false;
 	if (reader->compression == COMPRESSION_NONE)
@@ -73,7 +71,7 @@ static bool section_prepare(struct section_reader *reader)
 	/* A size that only a damaged header claims must not take memory. */
 	if (reader->size / USUAL_RATIO_LIMIT <= reader->stored_size)
 		expect_filling(reader->data, reader->size);
-	reader->whole = decompress(reader);
+	__atomic_store_n(&reader->whole, decompress(reader), __ATOMIC_RELEASE);
 	return reader->whole;
 }
 
@@ -91,26 +89,77 @@ static bool read_blocks(struct section_reader *reader, size_t first, size_t limi
 		if (from < to && !file_image_read(reader->image, reader->offset + from, to - from,
 						  reader->data + from))
 			return false;
-		memset(reader->block_is_read + first, true, end - first);
+		for (; first < end; first++)
+			__atomic_store_n(&reader->block_is_read[first], true, __ATOMIC_RELEASE);
 		first = end + 1;
 	}
 	return true;
 }
 
-struct bytes section_range(struct section_reader *reader, uint64_t offset, uint64_t size)
+static bool is_whole(const struct section_reader *reader)
 {
-	if (!reader || size == 0 || offset > reader->size || size > reader->size - offset)
-		return (struct bytes){ 0 };
+	return __atomic_load_n(&reader->whole, __ATOMIC_ACQUIRE);
+}
+
+static bool is_inside(const struct section_reader *reader, uint64_t offset, uint64_t size)
+{
+	return reader && size > 0 && offset <= reader->size && size <= reader->size - offset;
+}
+
+static bool range_is_read(const struct section_reader *reader, uint64_t offset, uint64_t size)
+{
+	if (is_whole(reader))
+		return true;
+
+	const bool *is_read = __atomic_load_n(&reader->block_is_read, __ATOMIC_ACQUIRE);
+
+	if (!is_read || size > BLOCK_SIZE)
+		return false;
+	return __atomic_load_n(&is_read[offset / BLOCK_SIZE], __ATOMIC_ACQUIRE) &&
+	       __atomic_load_n(&is_read[(offset + size - 1) / BLOCK_SIZE], __ATOMIC_ACQUIRE);
+}
+
+/* With the lock held. */
+static bool range_read(struct section_reader *reader, uint64_t offset, uint64_t size)
+{
 	if (!reader->data && !reader->failed)
 		reader->failed = !section_prepare(reader);
-	if (reader->failed)
+	if (reader->failed || reader->whole)
+		return reader->whole;
+	if (!read_blocks(reader, offset / BLOCK_SIZE, (offset + size - 1) / BLOCK_SIZE + 1))
+		return false;
+	if (size == reader->size)
+		__atomic_store_n(&reader->whole, true, __ATOMIC_RELEASE);
+	return true;
+}
+
+struct bytes section_range(struct section_reader *reader, uint64_t offset, uint64_t size)
+{
+	if (!is_inside(reader, offset, size))
 		return (struct bytes){ 0 };
-	if (!reader->whole) {
-		if (!read_blocks(reader, offset / BLOCK_SIZE, (offset + size - 1) / BLOCK_SIZE + 1))
-			return (struct bytes){ 0 };
-		reader->whole = size == reader->size;
+
+	bool is_read = range_is_read(reader, offset, size);
+
+	if (!is_read) {
+		mutex_lock_briefly(&reader->lock);
+		is_read = range_read(reader, offset, size);
+		pthread_mutex_unlock(&reader->lock);
 	}
-	return (struct bytes){ reader->data + offset, size };
+	return is_read ? (struct bytes){ reader->data + offset, size } : (struct bytes){ 0 };
+}
+
+bool section_peek(struct section_reader *reader, uint64_t offset, void *into, size_t size)
+{
+	if (!is_inside(reader, offset, size))
+		return false;
+	/* Without an fd of its own, an image is opened again for each read. */
+	if (!range_is_read(reader, offset, size) && reader->image->fd >= 0 &&
+	    reader->compression == COMPRESSION_NONE)
+		return file_image_read(reader->image, reader->offset + offset, size, into);
+
+	const uint8_t *data = section_range(reader, offset, size).data;
+
+	return data && memcpy(into, data, size);
 }
 
 struct bytes section_room(struct section_reader *reader)
@@ -139,7 +188,7 @@ struct cursor section_cursor(struct section_reader *reader, uint64_t offset, uin
 struct cursor section_borrow(struct section_reader *reader, uint64_t offset, uint64_t size,
 			     struct output *scratch)
 {
-	if (!reader || reader->whole || reader->compression != COMPRESSION_NONE ||
+	if (!reader || is_whole(reader) || reader->compression != COMPRESSION_NONE ||
 	    offset > reader->size || size > reader->size - offset)
 		return section_cursor(reader, offset, size);
 	scratch->size = 0;
@@ -155,6 +204,8 @@ struct cursor section_borrow(struct section_reader *reader, uint64_t offset, uin
 
 const char *section_text(struct section_reader *reader, uint64_t offset)
 {
+	if (is_inside(reader, offset, 1) && is_whole(reader) && !reader->data[reader->size - 1])
+		return (const char *)reader->data + offset;
 	for (uint64_t at = offset;;) {
 		struct cursor block = section_cursor(reader, at, BLOCK_SIZE - at % BLOCK_SIZE);
 

@@ -1,8 +1,11 @@
 /*
  * A stretch of an image, such as a section. Only the blocks that are asked for are read, so a look
- * at one unit of a gigabyte of DWARF costs that unit. What is handed out never moves. One thread.
+ * at one unit of a gigabyte of DWARF costs that unit. What is handed out never moves. Any
+ * thread may read, while nothing changes the image.
  */
 #pragma once
+
+#include <pthread.h>
 
 #include "base/cursor.h"
 #include "base/output.h"
@@ -18,6 +21,7 @@ struct section_reader {
 	enum compression compression;
 	bool swapped; /* for the cursors */
 
+	pthread_mutex_t lock; /* to change the rest; what has been read is found without it */
 	uint8_t *data;
 	bool *block_is_read;
 	bool whole, failed;
@@ -34,6 +38,8 @@ struct cursor section_cursor(struct section_reader *reader, uint64_t offset, uin
 /* The same for bytes that are read once: they may be in `scratch`, and then are not kept. */
 struct cursor section_borrow(struct section_reader *reader, uint64_t offset, uint64_t size,
 			     struct output *scratch);
+/* Copies a few bytes out, and keeps no block for them. */
+bool section_peek(struct section_reader *reader, uint64_t offset, void *into, size_t size);
 /* The string at the offset, or NULL. */
 const char *section_text(struct section_reader *reader, uint64_t offset);
 void section_reader_free(struct section_reader *reader);

@@ -11,6 +11,11 @@ static struct error *parse_frequency(void *field, const char *value)
 	return frequency_parse(value, field);
 }
 
+static struct error *parse_ring_size(void *field, const char *value)
+{
+	return ring_size_parse(value, field);
+}
+
 static const struct cli_option server_options[] = {
 	{ 0, "listen", "ADDRESS:PORT",
 	  "where to listen; the port 0 is any free one (default: " LISTENER_DEFAULT ")",
@@ -41,6 +46,8 @@ static const struct cli_option sampling_options[] = {
 	  AT(CUSTOM, sampling.frequency), .parse = parse_frequency },
 	{ 0, "off-cpu", NULL, "also measure where threads wait, for wall time",
 	  AT(FLAG, sampling.off_cpu) },
+	{ 'm', "mmap-pages", "SIZE", "the size of each ring, in pages or with B, K, M or G",
+	  AT(CUSTOM, ring_size), .parse = parse_ring_size },
 	{ 0, "history-size", "SIZE",
 	  "the most memory for the recent past, with B, K, M or G (default: 32M)",
 	  AT(SIZE, history_size) },
@@ -92,7 +99,9 @@ const struct command serve_command = {
 	.description =
 		"Samples stacks until the target ends or it is told to stop, and serves them. "
 		"/debug/pprof/profile?seconds=N gives the next N seconds to pprof, Parca or "
-		"Pyroscope, and with --off-cpu /debug/pprof/wall does so for wall time.\n\n"
+		"Pyroscope, and with --off-cpu /debug/pprof/wall does so for wall time. The page "
+		"at / shows the flame graph and the summary of 'tacho why' for any stretch of the "
+		"last 15 minutes, and compares two stretches.\n\n"
 		"It listens on loopback unless told otherwise. Every request needs the token, as "
 		"'Authorization: Bearer TOKEN' or ?token=TOKEN. No program's arguments and none of "
 		"the kernel's addresses are served. A request may ask for at most 300 seconds and "

@@ -17,7 +17,9 @@ static struct error *events_parse(struct live_profile *profile,
 struct error *live_profile_open(struct live_profile *profile, const struct serve_settings *settings,
 				struct capture_run *run)
 {
-	struct profiler_options options = { &profile->events, { .cmdlines = CMDLINES_NONE } };
+	struct profiler_options options = {
+		&profile->events, { .ring_size = settings->ring_size, .cmdlines = CMDLINES_NONE }
+	};
 	struct plan *plan = &profile->plan;
 
 	TRY(events_parse(profile, settings, &run->notes));

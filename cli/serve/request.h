@@ -28,7 +28,6 @@ struct route {
 struct request {
 	const struct route *route;
 	const struct serve_settings *settings;
-	const char *token;
 	uint64_t arrived, due; /* by clock_now() */
 	/* The decoded value of an argument in the URL; NULL if it is not there. */
 	const char *(*argument)(const struct request *request, const char *name);

@@ -186,7 +186,7 @@ static struct error *exchange_open(struct server_state *server, struct MHD_Conne
 	TRY(route_find(server, path, &route));
 	TRY_ALLOCATE(*result = exchange = malloc(sizeof(*exchange)));
 	*exchange = (struct exchange){
-		{ route, server->settings, server->token, time, time, argument_find },
+		{ route, server->settings, time, time, argument_find },
 		server,
 		connection,
 		server->http.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)

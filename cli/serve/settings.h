@@ -10,5 +10,6 @@ struct serve_settings {
 	const char *tls_certificate, *tls_key;
 	struct capture_options capture;
 	struct sampling_options sampling;
+	size_t ring_size; /* 0 to suit the samples */
 	uint64_t history_age, history_size;
 };

@@ -100,6 +100,7 @@ struct error *named_session_add_function(struct session *session, struct functio
 			   id_pair(model.kind, model.gap) };
 	TRY(interner_add(&named->function_keys, key, sizeof(key), &model.id));
 	if (model.id == session->functions.count) {
+		model.series_id = model.id;
 		TRY(text_keep(named, &model.linkage_name));
 		TRY(text_keep(named, &model.file));
 		TRY(text_keep_span(named, &model.other_names, function_other_names_size(&model)));

@@ -1,6 +1,7 @@
 #include "render/flame/flame.h"
 
 #include "analysis/comparison.h"
+#include "analysis/wait.h"
 
 struct task_place {
 	bool known;
@@ -17,6 +18,19 @@ struct intake {
 	uint32_t slice; /* of the latest row */
 	struct id_map row_by_key; /* the rows of that slice, by node, thread and event */
 };
+
+struct error *flame_count_sample(struct flame *flame, struct profile *profile,
+				 const struct item *item)
+{
+	struct interval time = { item_is_wait(item) ? wait_start(item) : item->time, item->time };
+	uint32_t mark = flame->compares ? comparison_period_class(item) : 0;
+
+	if (!flame->compares && !flame->is_still)
+		TRY(time_buckets_mark(&flame->time_buckets, time, &mark));
+	if (flame->time_buckets.advanced)
+		profile_close_rows(profile);
+	return profile_add(profile, item, mark);
+}
 
 static struct error *intake_start(struct intake *intake)
 {

@@ -62,7 +62,10 @@ struct flame {
 	struct notes notes;
 };
 
-/* First of all. `base` may be NULL, and `name` is as in events_choose(). */
+/* Adds a sample to a profile that the flame will take, apart from those that it must tell apart. */
+MUST_CHECK struct error *flame_count_sample(struct flame *flame, struct profile *profile,
+					    const struct item *item);
+/* Before the rest. `base` may be NULL, and `name` is as in events_choose(). */
 MUST_CHECK struct error *flame_choose_measures(struct flame *flame, const struct profile *subject,
 					       const struct profile *base, const char *name);
 /* For the options that the page offers for 'report'. */

@@ -129,7 +129,8 @@ void why_write_account(struct screen *screen)
 	if (!answer->has_runnable) {
 		screen_add(screen, "  Missing: time waiting for a CPU%s. Record with %s.",
 			   answer->has_blocked ? "" : ", and time blocked",
-			   "'tacho why' or 'tacho record --off-cpu'");
+			   screen->context->is_served ? "'tacho serve --off-cpu'" :
+							"'tacho why' or 'tacho record --off-cpu'");
 		screen_end_line(screen);
 	}
 	screen_command(screen, answer->has_blocked ? "report --wall --no-children -g none -s pid" :

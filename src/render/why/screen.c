@@ -155,6 +155,8 @@ void screen_command(struct screen *screen, const char *command)
 	const struct why_context *context = screen->context;
 	char piped[WHY_MAX_COLUMNS * 2];
 
+	if (context->is_served)
+		return;
 	snprintf(piped, sizeof(piped), "| tacho %s", command);
 	if (context->input_options && command_write(screen, "", command, context->input_options))
 		return;

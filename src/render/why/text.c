@@ -37,7 +37,8 @@ static void notes_write(struct screen *screen)
 	}
 	if (shown == notes->list.count)
 		return;
-	screen_add(screen, "'tacho report' has ");
+	screen_add(screen,
+		   screen->context->is_served ? "The flame graph has " : "'tacho report' has ");
 	screen_count(screen, notes->list.count - shown, "more note");
 	screen_end_line(screen);
 }

@@ -13,6 +13,7 @@ struct why_context {
 	const char *input_options; /* that read the same recording again, or NULL if none can */
 	const char *record_options; /* that make such a recording again, or NULL */
 	const struct notes *notes;
+	bool is_served; /* of a server's history, which no command can read */
 };
 
 MUST_CHECK struct error *why_write_text(const struct why_answer *answer,

@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "kernel/cgroup.h"
 
+/* Waking costs more than the samples do, and a request flushes for itself. */
+#define FLUSH_PERIOD (500 * MILLISECOND)
+
 static struct error *events_parse(struct live_profile *profile,
 				  const struct serve_settings *settings, struct notes *notes)
 {
@@ -17,9 +20,10 @@ static struct error *events_parse(struct live_profile *profile,
 struct error *live_profile_open(struct live_profile *profile, const struct serve_settings *settings,
 				struct capture_run *run)
 {
-	struct profiler_options options = {
-		&profile->events, { .ring_size = settings->ring_size, .cmdlines = CMDLINES_NONE }
-	};
+	struct profiler_options options = { &profile->events,
+					    { .ring_size = settings->ring_size,
+					      .flush_period = FLUSH_PERIOD,
+					      .cmdlines = CMDLINES_NONE } };
 	struct plan *plan = &profile->plan;
 
 	TRY(events_parse(profile, settings, &run->notes));
@@ -95,7 +99,13 @@ struct error *live_profile_work(struct live_profile *profile)
 		else if (item->kind != ITEM_END)
 			TRY(generation_renew(profile));
 	} while (item->kind != ITEM_WAIT && item->kind != ITEM_END);
-	return history_advance(&profile->history, clock_now(), profiler_losses(profile->profiler));
+	/* Counting the losses reads every event, which interrupts the other CPUs. */
+	uint64_t time = clock_now();
+	if (profile->advanced_at > profile->complete_until &&
+	    time - profile->advanced_at < FLUSH_PERIOD)
+		return NULL;
+	profile->advanced_at = time;
+	return history_advance(&profile->history, time, profiler_losses(profile->profiler));
 }
 
 struct error *live_profile_catch_up(struct live_profile *profile, uint64_t time)

@@ -13,6 +13,7 @@ struct live_profile {
 	struct profiler *profiler;
 	struct history history;
 	uint64_t complete_until; /* the history has every sample up to this time */
+	uint64_t advanced_at; /* when the history last got the losses */
 	bool is_stopped;
 
 	/* Of this generation: the cgroup in which each thread was last seen. */

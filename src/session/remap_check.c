@@ -77,6 +77,15 @@ static bool check_is_due(const struct remap_check *remap_check, const struct map
 	       is_file_code(known);
 }
 
+/* At a low frequency, so many checks would cost more than the samples between them. */
+static uint64_t routine_period(const struct event_attr *attr)
+{
+	enum { SAMPLES_A_CHECK = 100 };
+	uint64_t period = attr->freq ? SAMPLES_A_CHECK * SECOND / MAX(attr->sample_freq, 1) : 0;
+
+	return MIN(MAX(period, ROUTINE_CHECK_PERIOD), SECOND);
+}
+
 struct error *remap_check_run(struct remap_check *remap_check, struct process_tracker *tracker,
 			      struct source *source, const struct source_record *record,
 			      const struct record **mapping)
@@ -103,7 +112,8 @@ struct error *remap_check_run(struct remap_check *remap_check, struct process_tr
 	if (known) {
 		known->dso->was_checked = true;
 		remap_check->routine_check_due =
-			record->time + MAX(cost * REST_AFTER_ROUTINE_CHECK, ROUTINE_CHECK_PERIOD);
+			record->time +
+			MAX(cost * REST_AFTER_ROUTINE_CHECK, routine_period(&record->event->attr));
 	} else {
 		remap_check->stray_check_due = record->time + cost * REST_AFTER_STRAY_CHECK;
 	}

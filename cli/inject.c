@@ -3,8 +3,13 @@
 #include "cli/common/command.h"
 #include "cli/common/input.h"
 #include "cli/common/items.h"
+#include "cli/common/message.h"
 #include "cli/common/result_file.h"
+#include "session/object_mapping.h"
 #include "session/symbolize.h"
+#include "symbols/classify.h"
+#include "symbols/jit/jitted.h"
+#include "wire/encode.h"
 #include "wire/tracepoint.h"
 
 struct inject_settings {
@@ -28,8 +33,8 @@ static const struct cli_option inject_options[] = {
 	{ 0, "buildid-all", SAME_AS_B },
 	{ 0, "mmap2-buildid-all", SAME_AS_B },
 	{ 'j', "jit", NULL,
-	  "add the names of the sampled code, from jitdumps, maps and binaries, so that tacho no "
-	  "longer needs those files",
+	  "write a jitted-PID-N.so beside each jitdump for each piece of its code, and add their "
+	  "mappings; also add the names of all sampled code",
 	  AT(FLAG, names) },
 	{ 's', "sched-stat", NULL,
 	  "give each sample of sched:sched_stat_* the stack at which its thread last left a CPU",
@@ -59,6 +64,8 @@ struct inject {
 	struct tracepoint_table tracepoints;
 	VECTOR(struct output) chains; /* of each thread's last switch */
 	struct id_map chain_by_tid;
+	struct jitted jitted;
+	uint64_t time; /* of the latest item */
 	struct output record; /* scratch */
 };
 
@@ -66,6 +73,7 @@ static void inject_free(struct inject *inject)
 {
 	rewrite_close(inject->rewrite);
 	name_store_close(inject->store);
+	jitted_free(&inject->jitted);
 	input_close(inject->input);
 	tracepoint_table_free(&inject->tracepoints);
 	vector_each(chain, &inject->chains)
@@ -140,6 +148,50 @@ static struct error *sched_add(struct inject *inject, const struct item *item, s
 	return item_rewrite(item, inject->rewrite, chain);
 }
 
+/* Adds the mappings of the code that JITs have made before the item. */
+static struct error *jitted_mappings_add(struct inject *inject, const struct item *item)
+{
+	const struct recorded_event *event = inject->input->source->recording->events.items[0];
+	struct mmap_record mmap;
+
+	for (uint64_t time = item->time; jitted_next(&inject->jitted, &time, &mmap);
+	     time = item->time) {
+		struct sample_id id = { mmap.pid, mmap.tid, MAX(time, inject->time),
+					event->ids.count ? event->ids.items[0] : 0 };
+
+		inject->record.size = 0;
+		mmap2_record_encode(&mmap, PERF_RECORD_MISC_USER, &event->attr, &id,
+				    &inject->record);
+		TRY(output_flush(&inject->record));
+		TRY(rewrite_add(inject->rewrite, (const void *)inject->record.data, event,
+				(struct bytes){ 0 }));
+	}
+	inject->time = MAX(inject->time, item->time);
+	return NULL;
+}
+
+/* A JIT reports its memory anew with each change of protection, which would unmap those files. */
+static struct error *jit_follow(struct inject *inject, const struct item *item, bool *is_dropped)
+{
+	uint32_t type = item->record->type;
+	struct mmap_record mmap;
+
+	if (!item->event)
+		return NULL;
+	TRY(jitted_mappings_add(inject, item));
+	if ((type != PERF_RECORD_MMAP && type != PERF_RECORD_MMAP2) ||
+	    !mmap_record_decode(item->record, &mmap))
+		return NULL;
+
+	struct object_mapping mapping = object_mapping_of(&mmap, item->time);
+
+	if (mapping_is_jitdump(&mapping))
+		return jitted_add_dump(&inject->jitted, &mapping);
+	*is_dropped = (mapping_kind(&mapping) == OBJECT_JIT || mapping_is_memfd(&mapping)) &&
+		      jitted_is_hidden_by(&inject->jitted, &mmap);
+	return NULL;
+}
+
 static struct error *build_id_add(void *context, const char *path, struct build_id id,
 				  bool in_kernel)
 {
@@ -177,6 +229,7 @@ static struct error *inject_run(void *data, UNUSED struct invocation *invocation
 					   .unwinds = settings->sched_stat };
 	CLEANUP(inject_free) struct inject inject = { 0 };
 	AUTO_OUTPUT struct output chain = { 0 };
+	AUTO_NOTES struct notes notes = { 0 };
 
 	if (path_is_standard(settings->output) && isatty(STDOUT_FILENO))
 		return error_hint(error_new(ERROR_USAGE, "a recording is not for a terminal"),
@@ -187,18 +240,26 @@ static struct error *inject_run(void *data, UNUSED struct invocation *invocation
 		inject.input,
 		(struct input_needs){ .whole_groups = true, .streams = true, .skip_lines = true }));
 	TRY(rewrite_open(inject.input->source->recording, &options, &inject.rewrite));
+	inject.jitted.options = object_set_options(inject.input->session->objects);
 	for (const struct item *item;;) {
 		TRY(session_next(inject.input->session, &item));
 		if (item->kind == ITEM_END)
 			break;
+
+		bool is_dropped = item->kind == ITEM_WAIT;
+
+		if (settings->names && !is_dropped)
+			TRY(jit_follow(&inject, item, &is_dropped));
 		if (item->kind == ITEM_SAMPLE && settings->sched_stat)
 			TRY(sched_add(&inject, item, &chain));
-		else if (item->kind != ITEM_WAIT)
+		else if (!is_dropped)
 			TRY(item_rewrite(item, inject.rewrite, &chain));
 	}
 	if (settings->build_ids || settings->names)
 		TRY(names_add(&inject, settings->names));
 	TRY(rewrite_finish(inject.rewrite));
+	jitted_describe(&inject.jitted, &notes);
+	message_notes(&notes);
 	return input_damage(inject.input);
 }
 
@@ -207,11 +268,11 @@ const struct command inject_command = {
 	.summary = "write a recording again, with build ids or names added",
 	.usage = "[-b] [--jit] [-s] [-i FILE] [-o FILE]",
 	.description = "Copies a recording, tacho's or perf's, from a file or a pipe, compressed "
-		       "or not. The "
-		       "copy is not compressed.\n\n"
-		       "tacho reads jitdumps directly, so --jit is needed only to be rid of them. "
-		       "It writes "
-		       "no jitted-*.so files, so perf itself does not see these names.",
+		       "or not. The copy is not compressed.\n\n"
+		       "tacho reads jitdumps directly. --jit lets perf read them too, and lets "
+		       "annotate show the instructions of their code. It needs a recording on the "
+		       "monotonic clock, which is tacho's default and perf's with -k mono. If the "
+		       "jitted-*.so files are removed, tacho still has the names.",
 	.tables =
 		(const struct option_table[]){
 			{ "What to add", inject_options },

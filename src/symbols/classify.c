@@ -7,6 +7,11 @@
 
 #define DELETED " (deleted)"
 
+bool mapping_is_jitted(const struct object_mapping *mapping)
+{
+	return fnmatch("jitted-[0-9]*-[0-9]*.so", text_base_name(mapping->path), 0) == 0;
+}
+
 bool mapping_is_jitdump(const struct object_mapping *mapping)
 {
 	return fnmatch("jit-[0-9]*.dump", text_base_name(mapping->path), 0) == 0;

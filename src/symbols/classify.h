@@ -6,6 +6,8 @@
 
 enum object_kind mapping_kind(const struct object_mapping *mapping);
 bool mapping_is_jitdump(const struct object_mapping *mapping);
+/* A file that `inject --jit` made of one entry of a jitdump. */
+bool mapping_is_jitted(const struct object_mapping *mapping);
 /* It may hold an ELF file or a JIT's code: only its contents can tell. */
 bool mapping_is_memfd(const struct object_mapping *mapping);
 

@@ -68,6 +68,11 @@ struct error *object_set_open(const struct object_options *options, struct objec
 	return NULL;
 }
 
+const struct object_options *object_set_options(const struct object_set *set)
+{
+	return &set->options;
+}
+
 struct function_registry *object_set_functions(const struct object_set *set)
 {
 	return set->functions;
@@ -277,6 +282,13 @@ static bool is_elf_file(const struct object *object)
 	return object->match.options->live && object->binary;
 }
 
+/* `inject --jit` stores the names of the JIT's own memory, which serve once its files have gone. */
+static bool is_lost_jitted_file(const struct object_set *set, const struct object *object)
+{
+	return set->options.embedded_names.size && !object->embedded &&
+	       mapping_is_jitted(&object->mapping) && access(object->match.path, R_OK) != 0;
+}
+
 struct error *object_set_find(struct object_set *set, const struct object_mapping *mapping,
 			      struct object **object)
 {
@@ -285,7 +297,8 @@ struct error *object_set_find(struct object_set *set, const struct object_mappin
 	TRY(find_of_kind(set, mapping, kind, object));
 	if (kind == OBJECT_VDSO && set->options.live)
 		pin_compat_vdso(*object, mapping);
-	if (kind == OBJECT_FILE && mapping_is_memfd(mapping) && !is_elf_file(*object))
+	if (kind == OBJECT_FILE && ((mapping_is_memfd(mapping) && !is_elf_file(*object)) ||
+				    is_lost_jitted_file(set, *object)))
 		return find_of_kind(set, mapping, OBJECT_JIT, object);
 	if (kind == OBJECT_JIT && !(*object)->embedded && mapping_is_jitdump(mapping)) {
 		LOCKED(*object);

@@ -10,6 +10,7 @@ struct object_set;
 
 MUST_CHECK struct error *object_set_open(const struct object_options *options,
 					 struct object_set **set);
+const struct object_options *object_set_options(const struct object_set *set);
 /* Why the stored names cannot be used, or NULL. The set goes on without them. */
 MUST_CHECK struct error *object_set_take_damage(struct object_set *set);
 /*

@@ -2,6 +2,7 @@
  * jit_life STORY: a JIT whose code has a history. It prints the pid of each of its processes.
  * Code that runs under a name ends in _ran; every other name is of code that never runs.
  */
+#include <elf.h>
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -14,8 +15,10 @@
 
 #ifdef __x86_64__
 static const uint8_t count_down[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
+enum { MACHINE = EM_X86_64 };
 #else
 static const uint32_t count_down[] = { 0xf1000400, 0x54ffffe1, 0xd65f03c0 };
+enum { MACHINE = EM_AARCH64 };
 #endif
 
 enum { LOAD, MOVE, DEBUG_INFO, CYCLE_TIMES = 1, SLOT = 256, SLOTS = 4, SIZE = sizeof(count_down) };
@@ -44,7 +47,9 @@ static void map_add(long slot, const char *name)
 
 static FILE *dump_open(const char *folder, uint32_t flags)
 {
-	const uint32_t header[10] = { 0x4a695444, 1, sizeof(header), [5] = getpid(), [8] = flags };
+	const uint32_t header[10] = {
+		0x4a695444, 1, sizeof(header), MACHINE, [5] = getpid(), [8] = flags
+	};
 	char path[64];
 
 	mkdir(folder, 0755);
@@ -60,14 +65,16 @@ static FILE *dump_open(const char *folder, uint32_t flags)
 static void dump_add(FILE *dump, uint64_t kind, const uint64_t *words, size_t size,
 		     const char *text)
 {
+	size_t code_size = kind == LOAD ? SIZE : 0;
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	uint64_t head[2] = { kind | (sizeof(head) + size + strlen(text) + 1) << 32,
+	uint64_t head[2] = { kind | (sizeof(head) + size + strlen(text) + 1 + code_size) << 32,
 			     now.tv_sec * 1000000000UL + now.tv_nsec };
 	fwrite(head, sizeof(head), 1, dump);
 	fwrite(words, size, 1, dump);
 	fwrite(text, strlen(text) + 1, 1, dump);
+	fwrite(count_down, code_size, 1, dump);
 	fflush(dump);
 }
 

@@ -12,6 +12,7 @@ enum {
 	ENTRY_CODE_LOAD = 0,
 	ENTRY_CODE_MOVE = 1,
 	ENTRY_DEBUG_INFO = 2,
+	ENTRY_UNWINDING_INFO = 4,
 	SMALLEST_LINE_SIZE = 17,
 	ELF_HEADER_SIZE = 64,
 };
@@ -75,7 +76,7 @@ static void read_file_header(struct jitdump *dump, struct cursor *input)
 
 	uint32_t size = cursor_u32(&header);
 
-	cursor_u32(&header); /* the machine */
+	dump->image.machine = (uint16_t)cursor_u32(&header);
 	dump->is_v8s = cursor_u32(&header) == V8_PADDING;
 	dump->pid = cursor_u32(&header);
 	cursor_u64(&header); /* a time */
@@ -152,6 +153,32 @@ static struct error *read_lines(struct jitdump *dump, struct cursor body, struct
 	return NULL;
 }
 
+static struct error *read_unwinding(struct jitdump *dump, struct cursor body)
+{
+	uint64_t size = cursor_u64(&body), header_size = cursor_u64(&body);
+	uint64_t mapped_size = cursor_u64(&body);
+
+	dump->unwinding.size = 0;
+	if (body.failed || size > cursor_left(&body) || header_size > size)
+		return NULL;
+	dump->image.unwinding_header_size = header_size;
+	dump->image.is_unwinding_mapped = mapped_size >= size;
+	output_bytes(&dump->unwinding, body.at, size);
+	return output_flush(&dump->unwinding);
+}
+
+/* `rest` is what follows the name in the entry. */
+static struct error *load_announce(struct jitdump *dump, uint32_t index, uint64_t size,
+				   struct cursor rest)
+{
+	struct jit_image *image = &dump->image;
+
+	image->code = (struct bytes){ rest.at, size };
+	image->unwinding = (struct bytes){ (uint8_t *)dump->unwinding.data, dump->unwinding.size };
+	dump->unwinding.size = 0;
+	return size <= cursor_left(&rest) ? dump->watch(dump->context, index, NO_ID, image) : NULL;
+}
+
 static struct error *add_code(struct jitdump *dump, uint32_t kind, uint64_t time,
 			      struct cursor body, struct jit_table *table)
 {
@@ -188,7 +215,13 @@ static struct error *add_code(struct jitdump *dump, uint32_t kind, uint64_t time
 		code.lines = table->codes.items[earlier].lines;
 	}
 	TRY(jit_table_add(table, code));
-	return id_map_set(&dump->code_by_number, number, (uint32_t)table->codes.count - 1);
+
+	uint32_t index = (uint32_t)table->codes.count - 1;
+
+	if (dump->watch)
+		TRY(kind == ENTRY_CODE_LOAD ? load_announce(dump, index, code.size, body) :
+					      dump->watch(dump->context, index, earlier, NULL));
+	return id_map_set(&dump->code_by_number, number, index);
 }
 
 struct error *jitdump_parse(struct jitdump *dump, struct cursor *input, struct jit_table *table)
@@ -212,6 +245,8 @@ struct error *jitdump_parse(struct jitdump *dump, struct cursor *input, struct j
 			TRY(add_code(dump, kind, time, entry, table));
 		else if (kind == ENTRY_DEBUG_INFO)
 			TRY(read_lines(dump, entry, &table->names));
+		else if (kind == ENTRY_UNWINDING_INFO && dump->watch)
+			TRY(read_unwinding(dump, entry));
 	}
 	if (dump->broken)
 		cursor_take(input, cursor_left(input));
@@ -221,4 +256,5 @@ struct error *jitdump_parse(struct jitdump *dump, struct cursor *input, struct j
 void jitdump_free(struct jitdump *dump)
 {
 	id_map_free(&dump->code_by_number);
+	output_free(&dump->unwinding);
 }

@@ -10,27 +10,34 @@ static bool takes_filter(const struct event *event)
 	return event->attr.type == PERF_TYPE_TRACEPOINT;
 }
 
-static struct error *filter_add(struct event_list *list, const char *filter, const char *option)
+static struct error *filter_add(struct event_list *list, const char *filter, const char *option,
+				bool may_be_addresses)
 {
 	bool taken = false;
 
 	vector_each(event, &list->events) {
-		if (event->source + 1 != list->source_count || !takes_filter(event))
+		if (event->source + 1 != list->source_count ||
+		    !(takes_filter(event) || (event->trace && may_be_addresses)))
 			continue;
-		event->filter = event->filter ? arena_format(&list->arena, "(%s) && (%s)",
-							     event->filter, filter) :
-						arena_text(&list->arena, filter);
+		if (!event->filter)
+			event->filter = arena_text(&list->arena, filter);
+		else if (event->trace)
+			event->filter = arena_format(&list->arena, "%s,%s", event->filter, filter);
+		else
+			event->filter =
+				arena_format(&list->arena, "(%s) && (%s)", event->filter, filter);
 		TRY_ALLOCATE(event->filter);
 		taken = true;
 	}
 	return taken ? NULL :
 		       error_new(ERROR_USAGE,
-				 "%s must follow an -e that names a tracepoint or a probe", option);
+				 "%s must follow an -e that names a tracepoint or a probe%s",
+				 option, may_be_addresses ? ", or intel_pt" : "");
 }
 
 struct error *event_list_add_filter(struct event_list *list, const char *filter)
 {
-	return filter_add(list, filter, "--filter");
+	return filter_add(list, filter, "--filter", true);
 }
 
 struct error *event_list_exclude_process(struct event_list *list, int pid)
@@ -38,7 +45,7 @@ struct error *event_list_exclude_process(struct event_list *list, int pid)
 	char filter[32];
 
 	snprintf(filter, sizeof(filter), "common_pid != %d", pid);
-	TRY(filter_add(list, filter, "--exclude-perf"));
+	TRY(filter_add(list, filter, "--exclude-perf", false));
 	vector_each(event, &list->events) {
 		if (event->source + 1 == list->source_count && takes_filter(event))
 			event->excluded_pid = pid;

@@ -36,6 +36,9 @@ enum pmu_kind {
 	PMU_UNCORE, /* counts for no task: opened system-wide, on `cpus` only */
 };
 
+/* What an event's hardware writes to an AUX area, in place of samples. */
+enum trace_kind { TRACE_NONE, TRACE_INTEL_PT, TRACE_ARM_SPE, TRACE_OTHER };
+
 /* The modifiers that the user gave, on the event or its group, beyond what the attr shows. */
 struct event_modifiers {
 	bool privilege; /* u, k or h: no fallback or option may change the attr's exclusions */
@@ -79,6 +82,7 @@ enum event_role {
 	ROLE_OFF_CPU, /* its samples give the stacks of waits */
 	ROLE_RUNNABLE, /* its samples, if it has any, are wake-ups */
 	ROLE_LOCK_HELD, /* its samples give the stacks of threads that release a lock */
+	ROLE_SWITCHES, /* a dummy whose switch records tell whose trace a CPU writes */
 	ROLE_SIDEBAND, /* a dummy that carries the mmap, comm and task records */
 };
 
@@ -107,6 +111,7 @@ struct event {
 
 	const char *pmu; /* "software", "tracepoint", "cpu", "uncore_imc_0", "tool"... */
 	enum pmu_kind pmu_kind;
+	enum trace_kind trace;
 	struct number_set cpus; /* from the PMU's cpumask or cpus, or cpu=; empty for any CPU */
 	double scale; /* count times scale is in `unit`: 1e-6 and "msec" for the clocks */
 	const char *unit; /* "" if it has none */

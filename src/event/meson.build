@@ -21,4 +21,5 @@ core_sources += files(
   'table_map.c',
   'tables.c',
   'terms.c',
+  'trace_pmu.c',
 )

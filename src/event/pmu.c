@@ -26,6 +26,18 @@ static bool pmu_is_core(const struct pmu *pmu)
 	return text_equal(pmu->name, "cpu") || sysfs_exists(SYSFS_PMUS "/%s/cpus", pmu->name);
 }
 
+enum trace_kind pmu_trace_kind(const char *name)
+{
+	if (text_equal(name, "intel_pt"))
+		return TRACE_INTEL_PT;
+	if (text_after(name, "arm_spe"))
+		return TRACE_ARM_SPE;
+	return text_equal(name, "intel_bts") || text_equal(name, "cs_etm") ||
+			       text_after(name, "hisi_ptt") || text_equal(name, "vpa_dtl") ?
+		       TRACE_OTHER :
+		       TRACE_NONE;
+}
+
 struct error *pmu_load(struct pmu *pmu)
 {
 	int64_t type;
@@ -38,9 +50,11 @@ struct error *pmu_load(struct pmu *pmu)
 				 "%s/" SYSFS_PMUS "/%s/type does not hold a PMU's type",
 				 sysfs_root(), pmu->name);
 	pmu->type = (uint32_t)type;
+	/* Arm SPE follows tasks. Its cpumask names the cores that have it. */
 	if (pmu_is_core(pmu))
 		pmu->kind = PMU_CORE;
-	else if (sysfs_exists(SYSFS_PMUS "/%s/cpumask", pmu->name))
+	else if (pmu_trace_kind(pmu->name) != TRACE_ARM_SPE &&
+		 sysfs_exists(SYSFS_PMUS "/%s/cpumask", pmu->name))
 		pmu->kind = PMU_UNCORE;
 	TRY(sysfs_read_numbers(&pmu->cpus, SYSFS_PMUS "/%s/%s", pmu->name,
 			       pmu->kind == PMU_CORE ? "cpus" : "cpumask"));

@@ -42,6 +42,7 @@ MUST_CHECK struct error *pmu_load(struct pmu *pmu);
 bool pmu_name_matches(const char *name, const char *pattern);
 /* The same, for the PMU's name or the one in its alias file. */
 bool pmu_matches(struct pmu *pmu, const char *pattern);
+enum trace_kind pmu_trace_kind(const char *name);
 /* The length of the name without a final "_12". */
 size_t pmu_family_length(const char *name);
 

@@ -3,6 +3,7 @@
 
 #include "event/generic.h"
 #include "event/resolver.h"
+#include "event/trace_pmu.h"
 
 #define GENERIC_PMU_SHIFT 32
 
@@ -94,8 +95,10 @@ static struct error *pmu_event_add(struct resolver *resolver, const struct spec 
 	} else if (meaning->is_raw) {
 		event->attr.config = meaning->raw;
 	}
+	TRY(trace_pmu_set_defaults(pmu, spec->terms, event));
 	uint64_t config = event->attr.config;
 	TRY(terms_apply(resolver, draft, spec->terms, naming, !stays_generic));
+	TRY(trace_pmu_check(pmu, &event->attr));
 	/* A term such as cmask makes it another event. */
 	event->is_generic = meaning->is_generic && event->attr.config == config;
 	return NULL;

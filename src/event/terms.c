@@ -21,7 +21,7 @@ struct common_term {
 };
 
 #define AT(member) offsetof(struct event, member)
-#define NO_AUX "tacho does not record hardware traces"
+#define NO_AUX "tacho records a hardware trace whole, or in snapshots with -S"
 
 static const struct common_term common_terms[] = {
 	{ "name", TERM_TEXT, AT(name) },

@@ -1,4 +1,5 @@
 core_sources += files(
+  'aux_area.c',
   'blocked.c',
   'bpf.c',
   'cgroup.c',
@@ -11,6 +12,7 @@ core_sources += files(
   'launch.c',
   'own_counter.c',
   'perf.c',
+  'perf_clock.c',
   'permissions.c',
   'proc.c',
   'proc_memory.c',

@@ -39,10 +39,16 @@ int perf_ioctl(int fd, unsigned long request, uintptr_t argument)
 	return (int)result_of(ioctl(fd, request, argument));
 }
 
+int perf_map_aux(int fd, size_t offset, size_t size, bool writable, void **memory)
+{
+	*memory = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd,
+		       (off_t)offset);
+	return *memory == MAP_FAILED ? -errno : 0;
+}
+
 int perf_map(int fd, size_t size, bool writable, void **memory)
 {
-	*memory = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd, 0);
-	return *memory == MAP_FAILED ? -errno : 0;
+	return perf_map_aux(fd, 0, size, writable, memory);
 }
 
 void perf_close(int fd)

@@ -15,6 +15,8 @@ ssize_t perf_read(int fd, void *buffer, size_t size);
 int perf_ioctl(int fd, unsigned long request, uintptr_t argument);
 /* The memory is released with munmap(). */
 int perf_map(int fd, size_t size, bool writable, void **memory);
+/* The AUX area, which begins at that offset in the fd. Likewise. */
+int perf_map_aux(int fd, size_t offset, size_t size, bool writable, void **memory);
 void perf_close(int fd);
 
 /* Opens the attr and closes it again. Gives 0 or a positive errno. Inline, for --wrap to see. */

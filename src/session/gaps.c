@@ -82,7 +82,7 @@ static struct error *proc_ask(const struct mending *mending)
 		return NULL;
 	whenever.time = UINT64_MAX;
 	TRY(source->describe_mapping(source, &whenever, SOURCE_ALL_CODE, &process->found));
-	process->found_at = clock_read(mending->attr->clockid);
+	process->found_at = recording_now(source->recording);
 	return NULL;
 }
 

@@ -59,12 +59,10 @@ static bool is_carried(const struct threads *threads, const struct thread *threa
  */
 static uint64_t missing_since(const struct process_tracker *tracker, const struct thread *thread)
 {
-	const struct event_attr *attr = &tracker->dsos.recording->events.items[0]->attr;
-
 	if (thread->missing_since || thread->tid <= 0 || thread->has_exited ||
 	    kill(thread->tid, 0) == 0 || errno != ESRCH)
 		return thread->missing_since;
-	return clock_read(attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC);
+	return recording_now(tracker->dsos.recording);
 }
 
 struct error *survivors_carry(struct process_tracker *tracker, const struct process_tracker *old)

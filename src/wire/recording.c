@@ -1,5 +1,7 @@
 #include "wire/recording.h"
 
+#include "base/clock.h"
+
 struct error *recording_add_event(struct recording *recording, const struct event_attr *attr,
 				  const char *name, struct recorded_event **event)
 {
@@ -59,6 +61,11 @@ const struct recorded_feature *recording_feature(const struct recording *recordi
 		if (feature->number == number)
 			return feature;
 	return NULL;
+}
+
+uint64_t recording_now(const struct recording *recording)
+{
+	return clock_read(recording->live_clock) + recording->live_clock_offset;
 }
 
 void recording_free(struct recording *recording)

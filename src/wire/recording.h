@@ -99,6 +99,9 @@ struct recording {
 	VECTOR(struct recorded_node) nodes;
 	VECTOR(struct recorded_pmu) pmus;
 	struct recorded_clock clock;
+	/* Of a live capture: the events' clock is this one, with the offset added. */
+	int32_t live_clock;
+	uint64_t live_clock_offset;
 	bool is_stat; /* it holds counts (wire/stat.h) */
 	/* All that a file held, of which the fields above are the decoded part. */
 	VECTOR(struct recorded_feature) features;
@@ -123,4 +126,6 @@ uint32_t recording_group_size(const struct recording *recording,
 /* NULL if the file did not have that section. */
 const struct recorded_feature *recording_feature(const struct recording *recording,
 						 uint32_t number);
+/* The time now, on the clock of a live capture. */
+uint64_t recording_now(const struct recording *recording);
 void recording_free(struct recording *recording);

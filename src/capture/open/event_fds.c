@@ -193,7 +193,7 @@ struct error *event_fds_open(struct event_fds *fds, struct plan *plan,
 		const struct planned_event *planned = &plan->events.items[i];
 
 		fds->on[i] = !plan->options.start_disabled || planned->leader != i ||
-			     planned_event_is_sideband(planned);
+			     planned_event_stays_on(planned);
 	}
 	TRY(topology_online_cpus(&online));
 	TRY(topology_present_cpus(&present));
@@ -236,7 +236,7 @@ static struct error *switch_named(struct event_fds *fds, const char *name, bool 
 		bool follows_leader = !name && planned->leader != i && (fds->on[i] || !on);
 
 		if (planned_event_is_named(planned, name) && !follows_leader &&
-		    !planned_event_is_sideband(planned))
+		    !planned_event_stays_on(planned))
 			TRY(switch_everywhere(fds, i, on));
 	}
 	return NULL;

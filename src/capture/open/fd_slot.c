@@ -12,6 +12,11 @@
 /* A thread that forks can hand its events to the child between a leader's open and a member's. */
 enum { THREAD_TRIES = 8 };
 
+#define HINT_FIELDS \
+	"compare fields of the event's format file in tracefs, as in 'fd == 1 && count > 64'"
+#define HINT_ADDRESSES \
+	"a range without @FILE must be the kernel's, and one with it needs user space traced"
+
 /* An fd slot while it is being opened. */
 struct opening {
 	struct event_fds *fds;
@@ -68,6 +73,9 @@ static void attr_set_start(const struct opening *opening, uint32_t index)
 	bool on = opening->fds->on[index], leads = planned->leader == index;
 
 	attr->disabled = !on || (leads && opening->start != START_ON);
+	/* Hardware cannot start a trace that has no AUX area yet. */
+	attr->disabled |=
+		opening->plan->aux.event && planned->event->trace && opening->start == START_ON;
 	attr->enable_on_exec = on && leads && opening->start == START_AT_EXEC;
 	/* Arm counts a disabled leader towards its group's size only if an exec would enable it. */
 	if (leads && planned->event->modifiers.weak && attr->disabled &&
@@ -292,8 +300,7 @@ static struct error *fd_slot_set_filters(const struct opening *opening)
 			return error_hint(error_new(ERROR_USAGE,
 						    "the kernel rejects the filter '%s' for '%s'",
 						    event->filter, event->name),
-					  "compare fields of the event's format file in tracefs, "
-					  "as in 'fd == 1 && count > 64'");
+					  event->trace ? HINT_ADDRESSES : HINT_FIELDS);
 	}
 	return NULL;
 }

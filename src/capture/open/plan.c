@@ -126,6 +126,11 @@ bool planned_event_is_sideband(const struct planned_event *planned)
 	       (attr->mmap || attr->comm || attr->task);
 }
 
+bool planned_event_stays_on(const struct planned_event *planned)
+{
+	return planned_event_is_sideband(planned) || planned->event->role == ROLE_SWITCHES;
+}
+
 uint32_t plan_find(const struct plan *plan, enum event_role role)
 {
 	for (uint32_t i = 0; i < plan->events.count; i++) {
@@ -137,7 +142,7 @@ uint32_t plan_find(const struct plan *plan, enum event_role role)
 
 uint64_t plan_now(const struct plan *plan)
 {
-	return clock_read(plan->clock);
+	return clock_read(plan->clock) + plan->clock_offset;
 }
 
 bool plan_has_event(const struct plan *plan, const char *name)

@@ -55,6 +55,16 @@ struct plan_options {
 		      unsigned long flags, const int *result);
 };
 
+/* How a hardware trace is kept. The user chooses the first four. */
+struct aux_plan {
+	size_t size; /* of each AUX area, in bytes; 0 for the usual */
+	bool snapshots; /* the areas are overwritten, and read only on request */
+	bool snapshot_at_end;
+	uint64_t snapshot_size; /* 0 for the whole area */
+	size_t size_enough; /* no note is added unless the areas end up smaller than this */
+	const struct event *event; /* the first that traces, or NULL */
+};
+
 struct plan {
 	VECTOR(struct planned_event) events;
 	const struct target *target;
@@ -62,6 +72,8 @@ struct plan {
 	/* In a plan for sampling. */
 	uint64_t max_frequency; /* that the kernel allows */
 	int32_t clock; /* of every record's time */
+	uint64_t clock_offset; /* to add to it, where it stands in for the kernel's own */
+	struct aux_plan aux;
 	bool overwrites; /* the rings keep only the newest samples */
 	struct arena arena;
 };
@@ -78,6 +90,8 @@ MUST_CHECK struct error *plan_make(struct plan *plan, const struct event_list *e
 bool planned_event_is_named(const struct planned_event *planned, const char *name);
 /* Whether it is a dummy that is there for its mmap, comm and task records. */
 bool planned_event_is_sideband(const struct planned_event *planned);
+/* Whether it is left on while the others are switched. */
+bool planned_event_stays_on(const struct planned_event *planned);
 /* The index of the first event with that role, or NO_ID. */
 uint32_t plan_find(const struct plan *plan, enum event_role role);
 /* The time now, as the records of a plan for sampling give it. */

@@ -25,6 +25,7 @@ static void attr_take_sideband(struct event_attr *attr, const struct event_attr 
 		.comm_exec = 1,
 		.task = 1,
 		.ksymbol = 1,
+		.text_poke = 1,
 		.cgroup = 1,
 		.namespaces = 1,
 	};
@@ -112,6 +113,8 @@ struct error *id_remap_open(struct id_remap *id_remap, const struct plan *plan,
 			    struct sampler_ids ids, struct recording *recording)
 {
 	*id_remap = (struct id_remap){ .plan = plan, .recording = recording };
+	recording->live_clock = plan->clock;
+	recording->live_clock_offset = plan->clock_offset;
 	TRY(events_add(recording, plan));
 	TRY(series_add_for_cpus(id_remap));
 	return id_remap_add(id_remap, ids, true);

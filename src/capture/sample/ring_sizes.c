@@ -14,6 +14,12 @@ bool ring_sizes_shrink(struct ring_sizes *sizes)
 	size_t min = dummy_ring_size(MAX(SIDEBAND_RING_MIN, sizes->samples / 32));
 	bool gives_way = sizes->samples == sizes->enough && sizes->sideband > min;
 
+	/* An AUX area is the largest by far, but needs two pages. */
+	if (sizes->aux > 2 * page &&
+	    (sizes->aux / 2 >= sizes->aux_enough || sizes->aux > sizes->samples / 2)) {
+		sizes->aux /= 2;
+		return true;
+	}
 	if (gives_way || (sizes->sideband >= sizes->samples && sizes->sideband > page)) {
 		sizes->sideband /= 2;
 		return true;

@@ -17,6 +17,7 @@ struct ring_sizes {
 	size_t sideband; /* 0 if the sideband shares the sample ring */
 	size_t sideband_wanted; /* what `sideband` began as */
 	size_t enough; /* the sideband ring shrinks to keep `samples` at this size */
+	size_t aux, aux_enough; /* of a hardware trace's area, or 0 */
 };
 
 /* Moves to the next best sizes, which take less memory. False if there are none. */

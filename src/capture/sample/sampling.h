@@ -34,6 +34,7 @@ struct sampling_options {
 	int64_t off_cpu_threshold_ms;
 
 	bool overwrite; /* the rings keep only the newest samples, until a snapshot */
+	struct aux_plan aux; /* for capture/sample/sampling_aux.h */
 };
 
 /*

@@ -10,8 +10,6 @@
 #include "wire/arch.h"
 #include "wire/attr.h"
 
-#define LARGEST_RING (UINT64_C(1) << 32)
-
 static const struct word call_graph_modes[] = {
 	{ "unwind", CALL_GRAPH_UNWIND }, { "fp", CALL_GRAPH_FP },   { "dwarf", CALL_GRAPH_DWARF },
 	{ "lbr", CALL_GRAPH_LBR },	 { "no", CALL_GRAPH_NONE }, { 0 },
@@ -198,8 +196,9 @@ struct error *ring_size_parse(const char *text, size_t *size)
 	uint64_t unit = in_pages ? page : 1, wanted;
 
 	if (strchr(text, ','))
-		return error_hint(error_new(ERROR_USAGE, "'%s' sizes an AUX area too", text),
-				  "tacho records no hardware traces: leave out the second size");
+		return error_hint(
+			error_new(ERROR_USAGE, "'%s' sizes an AUX area too", text),
+			"only 'tacho record' takes a hardware trace: leave out the second size");
 	if (!text_to_size(text, &wanted) || !wanted || wanted > LARGEST_RING / unit)
 		return error_new(ERROR_USAGE,
 				 "a ring is a number of pages, or a size up to 4G, not '%s'", text);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#define LARGEST_RING (UINT64_C(1) << 32)
 #define SAMPLING_FREQUENCY_MAX UINT64_MAX
 /* The most that the kernel copies: a record's size has 16 bits. */
 #define SAMPLING_STACK_MAX 65528

@@ -21,6 +21,8 @@ size_t sampling_ring_size(const struct plan *plan, size_t rings)
 				attr->sample_period ? UNKNOWN_RATE :
 						      0;
 
+		if (planned->event->trace)
+			continue;
 		/* The kernel sets aside room for the whole copy, however little of it is filled. */
 		bytes_a_second += rate * (SAMPLE_SIZE + attr->sample_stack_user);
 	}

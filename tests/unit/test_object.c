@@ -1,8 +1,10 @@
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/embedded/embedded_format.h"
+#include "symbols/function_registry.h"
 #include "symbols/jit/jit_formats.h"
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/uprobe_offset.h"
@@ -185,6 +187,56 @@ TEST(reused_code_is_ambiguous_only_between_two_looks_at_the_map)
 	assert_string_equal(code_at(&table, 0x1000, 300).name, "new");
 }
 
+TEST(thinned_lines_give_the_same_names_from_two_for_each_range)
+{
+	static const char *const names[] = { "a", "a", "a", "a", "a", "b", "c" };
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 300; round++) {
+		CLEANUP(jit_table_free) struct jit_table all = { 0 };
+		CLEANUP(jit_table_free) struct jit_table thinned = { 0 };
+
+		for (int i = 0; i < round; i++) {
+			struct jit_code code = { names[random_below(&seed, COUNT_OF(names))],
+						 .after = 100, .by = 200 };
+
+			code.start = 2 * random_below(&seed, 8);
+			code.size = 2 + random_below(&seed, 2);
+			assert_ok(jit_table_add(&all, code));
+		}
+		assert_ok(jit_table_add_thinned(&thinned, &all));
+		assert_true(thinned.codes.count <= 32);
+		for (uint64_t address = 0; address < 20; address++) {
+			for (uint64_t time = 50; time < 300; time += 100) {
+				struct symbol found = code_at(&thinned, address, time);
+				struct symbol expected = code_at(&all, address, time);
+
+				assert_int_equal(found.gap, expected.gap);
+				assert_string_equal(found.name ?: "", expected.name ?: "");
+			}
+		}
+	}
+}
+
+TEST(a_language_function_outlasts_one_epoch_and_no_more)
+{
+	struct function_registry *registry = function_registry_new();
+	char name[4000];
+	struct language_function added = { LANGUAGE_PYTHON, "first", "app.py" }, found;
+	uint64_t first = function_registry_add(registry, &added);
+
+	added.name = name;
+	for (int i = 0; i < 6000; i++) {
+		snprintf(name, sizeof(name), "%03999d", i);
+		assert_true(function_registry_add(registry, &added) != first);
+		function_registry_forget(registry);
+		assert_int_equal(function_registry_find(registry, first, &found),
+				 function_registry_epoch(registry) < 2);
+	}
+	assert_true(function_registry_epoch(registry) >= 2);
+	function_registry_free(registry);
+}
+
 static void write_dump(struct output *dump)
 {
 	const uint32_t header[10] = { 0x4a695444, 1, 40 };
@@ -335,6 +387,8 @@ int main(void)
 		cmocka_unit_test(a_list_of_zeros_is_a_hidden_kernel),
 		cmocka_unit_test(a_map_without_times_is_ambiguous_only_where_names_differ),
 		cmocka_unit_test(reused_code_is_ambiguous_only_between_two_looks_at_the_map),
+		cmocka_unit_test(thinned_lines_give_the_same_names_from_two_for_each_range),
+		cmocka_unit_test(a_language_function_outlasts_one_epoch_and_no_more),
 		cmocka_unit_test(a_jitdump_may_arrive_a_byte_at_a_time),
 		cmocka_unit_test(embedded_names_keep_their_encoding),
 		cmocka_unit_test(embedded_names_with_any_bit_changed_or_cut_anywhere_are_refused),

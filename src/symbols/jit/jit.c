@@ -149,11 +149,11 @@ static void keep_rest(struct jit_file *file, const struct cursor *rest)
 	file->pending.size = cursor_left(rest);
 }
 
-static struct error *parse_map(struct jit *jit)
+static struct error *parse_map(struct jit *jit, struct jit_table *table)
 {
 	struct cursor input = cursor_over(jit->map.pending.data, jit->map.pending.size);
 
-	TRY(perf_map_parse(&input, 0, TIME_UNKNOWN, &jit->mapped));
+	TRY(perf_map_parse(&input, 0, TIME_UNKNOWN, table));
 	keep_rest(&jit->map, &input);
 	return NULL;
 }
@@ -219,10 +219,31 @@ static bool reopen_map(struct jit *jit)
 	return true;
 }
 
+/* A JIT may fill a range many times between two looks, the more the later a look comes. */
+static struct error *read_live_map(struct jit *jit)
+{
+	CLEANUP(jit_table_free) struct jit_table lines = { 0 };
+	uint64_t thinned_size = 0;
+
+	while (read_more(&jit->map)) {
+		TRY(parse_map(jit, &lines));
+		if (lines.size < 2 * thinned_size + READ_STEP)
+			continue;
+		CLEANUP(jit_table_free) struct jit_table all = lines;
+
+		lines = (struct jit_table){ 0 };
+		TRY(jit_table_add_thinned(&lines, &all));
+		thinned_size = lines.size;
+	}
+	return jit_table_add_thinned(&jit->mapped, &lines);
+}
+
 static struct error *read_map(struct jit *jit)
 {
+	if (jit->options->live)
+		return read_live_map(jit);
 	while (read_more(&jit->map))
-		TRY(parse_map(jit));
+		TRY(parse_map(jit, &jit->mapped));
 	return NULL;
 }
 
@@ -242,7 +263,7 @@ static struct error *update_map(struct jit *jit)
 	jit->map_tail = jit->map.offset > 0 ? tail_hash(&jit->map) : 0;
 	if (jit->finished && jit->map.pending.size > 0 && jit->map.offset % 4096 != 0) {
 		output_char(&jit->map.pending, '\n');
-		TRY(parse_map(jit));
+		TRY(parse_map(jit, &jit->mapped));
 	}
 	if (jit->options->live && jit->options->monotonic)
 		date_new_lines(jit, first, looked_at);

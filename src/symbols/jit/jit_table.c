@@ -1,5 +1,6 @@
 #include "symbols/jit/jit_table.h"
 
+#include "base/id_map.h"
 #include "base/text.h"
 
 struct error *jit_table_add(struct jit_table *table, struct jit_code code)
@@ -157,6 +158,39 @@ struct error *jit_table_carry(struct jit_table *table, struct jit_table *old, ui
 		TRY(jit_lines_copy(&code.lines, &table->names));
 		TRY(jit_table_add(table, code));
 	}
+	return NULL;
+}
+
+struct error *jit_table_add_thinned(struct jit_table *table, const struct jit_table *from)
+{
+	enum { DROPPED, KEPT, KEPT_WITH_RIVAL };
+	const struct jit_code *codes = from->codes.items;
+	CLEANUP(id_map_free) struct id_map last_by_range = { 0 };
+	AUTO_FREE uint8_t *fates = calloc(from->codes.count + 1, sizeof(*fates));
+
+	TRY_ALLOCATE(fates);
+	for (uint32_t i = (uint32_t)from->codes.count; i-- > 0;) {
+		uint64_t key = hash_word(codes[i].start, codes[i].size);
+		uint32_t last = id_map_get(&last_by_range, key);
+
+		if (last == NO_ID || codes[last].start != codes[i].start ||
+		    codes[last].size != codes[i].size) {
+			fates[i] = KEPT;
+			TRY(id_map_set(&last_by_range, key, i));
+		} else if (fates[last] == KEPT && !text_equal(codes[last].name, codes[i].name)) {
+			fates[i] = KEPT;
+			fates[last] = KEPT_WITH_RIVAL;
+		}
+	}
+	for (size_t i = 0; i < from->codes.count; i++) {
+		struct jit_code code = codes[i];
+
+		if (fates[i] == DROPPED)
+			continue;
+		TRY_ALLOCATE(code.name = arena_text(&table->names, code.name));
+		TRY(jit_table_add(table, code));
+	}
+	table->has_left_out_snapshot |= from->has_left_out_snapshot;
 	return NULL;
 }
 

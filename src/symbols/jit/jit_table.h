@@ -63,6 +63,12 @@ void jit_table_mark(struct jit_table *table, uint64_t address, struct jit_choice
  */
 MUST_CHECK struct error *jit_table_carry(struct jit_table *table, struct jit_table *old,
 					 uint64_t time, uint32_t *moved_to);
+/*
+ * Appends entries that came in their order, but at times that cannot be told apart. Of those for
+ * one range, the last and one with another name give the same choices as all of them would.
+ */
+MUST_CHECK struct error *jit_table_add_thinned(struct jit_table *table,
+					       const struct jit_table *from);
 /* Makes the lines and their files the arena's. */
 MUST_CHECK struct error *jit_lines_copy(struct jit_lines *lines, struct arena *arena);
 /* NULL if no line holds the offset. */

@@ -104,6 +104,20 @@ def test_memory_does_not_grow_with_jit_code(consumer, build):
     assert footprint(CONSUMERS[consumer], build("jit_churn.c", "-O2"), 400000)[0] < 70e6
 
 
+@pytest.mark.unsanitized
+def test_a_late_look_at_a_jit_map_keeps_little_of_it():
+    """All of the lines are there before the program starts to map anything."""
+    script = ('yes "10000 c JS:*function /srv/app/lib/file.js:1:1" | head -n 1500000 '
+              '>/tmp/perf-$$.map; exec "$@"')
+    mapper = "import mmap, os; mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, 7); print(os.getpid())"
+    with support.start(support.TACHO, *CONSUMERS["record"], "--", "sh", "-c", script, "sh",
+                       sys.executable, "-S", "-c", mapper) as process:
+        jit_map = f"/tmp/perf-{process.stdout.readline().strip()}.map"
+        _, status, usage = os.wait4(process.pid, 0)
+    os.unlink(jit_map)
+    assert status == 0 and usage.ru_maxrss * 1024 < 100e6
+
+
 def test_the_printed_size_is_that_on_disk(puppet):
     messages = record(*EVERY_FAULT, puppet, "first", 10).stderr
     assert f" {os.path.getsize('perf.data') / 2**20:.3f} MB" in messages

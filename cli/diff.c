@@ -119,12 +119,14 @@ static struct error *side_read(struct diff *diff, const struct diff_settings *se
 	TRY(input_start(input,
 			(struct input_needs){ .skip_stacks = !needs_stacks, .skip_lines = true }));
 	profile->session = input->session;
+	profile->is_batched = true;
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)
 			break;
 		TRY(comparison_sample_add(profile, item));
 	}
+	TRY(profile_flush(profile));
 	profile_seal(profile);
 	TRY(input_describe(input, &notes));
 	if (profile->rows.count == 0)

@@ -1,18 +1,26 @@
 /* The count stage. */
 #include "analysis/profile.h"
 
+#include <string.h>
+
 /* Tasks whose ids differ by this share their memory of the last stack. */
 enum { RECENT_STACKS = 16 };
 
-/* A thread's next stack mostly begins as its last one did, and that part needs no search. */
+/* A thread's next stack mostly begins as an earlier one did, and that part needs no search. */
 struct recent_stack {
-	VECTOR(struct trie_node) path; /* outermost first; `parent` holds the node itself */
+	VECTOR(struct trie_step) steps;
 };
 
 struct profile_index {
 	struct recent_stack recent[RECENT_STACKS];
 	struct id_map row_by_hash; /* a row whose hash is taken has the next free key */
 	uint64_t seed;
+
+	/* The samples that wait. A path gets its place in `steps` only once they stop moving. */
+	struct profile_row rows[TRIE_MAX_PATHS];
+	struct trie_path paths[TRIE_MAX_PATHS];
+	size_t waiting;
+	VECTOR(struct trie_step) steps;
 };
 
 static struct error *index_open(struct profile *profile)
@@ -24,22 +32,54 @@ static struct error *index_open(struct profile *profile)
 	return NULL;
 }
 
-static struct error *stack_intern(struct profile *profile, const struct item *item, uint32_t *stack)
+static struct error *path_add(struct profile_index *index, const struct item *item)
 {
-	struct recent_stack *recent = &profile->index->recent[item->task->id % RECENT_STACKS];
+	const struct recent_stack *recent = &index->recent[item->task->id % RECENT_STACKS];
 	const struct frame *outermost = &item->frames[item->frame_count - 1];
-	size_t depth = 0, shared = MIN(recent->path.count, item->frame_count);
+	size_t known = 0, shared = MIN(recent->steps.count, item->frame_count);
 
-	TRY(vector_reserve(&recent->path, item->frame_count));
-	struct trie_node *path = recent->path.items;
-	while (depth < shared && path[depth].value == (outermost - depth)->location->id)
-		depth++;
-	*stack = depth ? path[depth - 1].parent : TRIE_ROOT;
-	for (recent->path.count = depth; depth < item->frame_count; recent->path.count = ++depth) {
-		uint32_t location = (outermost - depth)->location->id;
+	TRY(vector_reserve(&index->steps, index->steps.count + item->frame_count));
+	struct trie_step *steps = index->steps.items + index->steps.count;
+	for (size_t depth = 0; depth < item->frame_count; depth++)
+		steps[depth].value = (outermost - depth)->location->id;
+	for (; known < shared && steps[known].value == recent->steps.items[known].value; known++)
+		steps[known].node = recent->steps.items[known].node;
+	index->steps.count += item->frame_count;
+	index->paths[index->waiting] =
+		(struct trie_path){ NULL, item->frame_count, (uint32_t)known };
+	return NULL;
+}
 
-		TRY(trie_child(&profile->stacks, *stack, location, stack));
-		path[depth] = (struct trie_node){ *stack, location };
+static struct error *path_remember(struct recent_stack *recent, const struct trie_path *path)
+{
+	TRY(vector_reserve(&recent->steps, path->length));
+	recent->steps.count = path->length;
+	memcpy(recent->steps.items, path->steps, path->length * sizeof(*path->steps));
+	return NULL;
+}
+
+/* New nodes are made in the order of the samples, whatever the size of a batch. */
+static struct error *stacks_intern(struct profile *profile, size_t count)
+{
+	struct profile_index *index = profile->index;
+	const struct trie_path *last[RECENT_STACKS] = { 0 };
+
+	for (size_t i = 0, at = 0; i < count; at += index->paths[i++].length)
+		index->paths[i].steps = index->steps.items + at;
+	trie_follow(&profile->stacks, index->paths, count);
+	for (size_t i = 0; i < count; i++) {
+		struct trie_path *path = &index->paths[i];
+
+		for (; path->known < path->length; path->known++)
+			TRY(trie_child(&profile->stacks, trie_path_node(path),
+				       path->steps[path->known].value,
+				       &path->steps[path->known].node));
+		index->rows[i].stack = trie_path_node(path);
+		last[index->rows[i].task % RECENT_STACKS] = path;
+	}
+	for (size_t i = 0; i < RECENT_STACKS; i++) {
+		if (last[i])
+			TRY(path_remember(&index->recent[i], last[i]));
 	}
 	return NULL;
 }
@@ -50,14 +90,20 @@ static bool row_matches(const struct profile_row *a, const struct profile_row *b
 	       a->location == b->location && a->detail == b->detail && a->cpu_mode == b->cpu_mode;
 }
 
+static uint64_t row_hash(const struct profile_index *index, const struct profile_row *row)
+{
+	uint64_t hash = hash_word(index->seed, id_pair(row->stack, row->task));
+
+	return hash_word(hash, id_pair(row->location, row->detail)) + row->event;
+}
+
 static struct error *row_add(struct profile *profile, const struct profile_row *row)
 {
 	struct profile_index *index = profile->index;
-	uint64_t key = hash_word(index->seed, id_pair(row->stack, row->task));
+	uint64_t key = row_hash(index, row);
 
 	TRY(vector_extend(&profile->totals, (size_t)row->event + 1));
 	weight_add(&profile->totals.items[row->event], row->weight);
-	key = hash_word(key, id_pair(row->location, row->detail)) + row->event;
 	for (uint32_t id; (id = id_map_get(&index->row_by_hash, key)) != NO_ID; key++) {
 		if (row_matches(&profile->rows.items[id], row)) {
 			weight_add(&profile->rows.items[id].weight, row->weight);
@@ -66,6 +112,40 @@ static struct error *row_add(struct profile *profile, const struct profile_row *
 	}
 	TRY(vector_push(&profile->rows, *row));
 	return id_map_set(&index->row_by_hash, key, (uint32_t)profile->rows.count - 1);
+}
+
+static void rows_prefetch(const struct profile *profile, size_t count)
+{
+	const struct profile_index *index = profile->index;
+	const struct id_map *map = &index->row_by_hash;
+	const struct id_slot *slots[TRIE_MAX_PATHS];
+
+	if (!map->slots)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		slots[i] = &map->slots[hash_word(map->seed, row_hash(index, &index->rows[i])) &
+				       map->mask];
+		__builtin_prefetch(slots[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (slots[i]->id_plus_one)
+			__builtin_prefetch(&profile->rows.items[slots[i]->id_plus_one - 1].detail);
+	}
+}
+
+struct error *profile_flush(struct profile *profile)
+{
+	struct profile_index *index = profile->index;
+	size_t count = index ? index->waiting : 0;
+
+	if (count == 0)
+		return NULL;
+	index->waiting = index->steps.count = 0;
+	TRY(stacks_intern(profile, count));
+	rows_prefetch(profile, count);
+	for (size_t i = 0; i < count; i++)
+		TRY(row_add(profile, &index->rows[i]));
+	return NULL;
 }
 
 struct error *profile_add(struct profile *profile, const struct item *item, uint32_t detail)
@@ -80,8 +160,11 @@ struct error *profile_add(struct profile *profile, const struct item *item, uint
 	};
 
 	TRY(index_open(profile));
-	TRY(stack_intern(profile, item, &row.stack));
-	return row_add(profile, &row);
+	TRY(path_add(profile->index, item));
+	profile->index->rows[profile->index->waiting++] = row;
+	return profile->is_batched && profile->index->waiting < TRIE_MAX_PATHS ?
+		       NULL :
+		       profile_flush(profile);
 }
 
 /* `places` marks the nodes of `old` that are wanted, and then says what each has become. */
@@ -130,7 +213,8 @@ void profile_seal(struct profile *profile)
 	if (!profile->index)
 		return;
 	for (size_t i = 0; i < RECENT_STACKS; i++)
-		vector_free(&profile->index->recent[i].path);
+		vector_free(&profile->index->recent[i].steps);
+	vector_free(&profile->index->steps);
 	id_map_free(&profile->index->row_by_hash);
 	free(TAKE(profile->index));
 	trie_seal(&profile->stacks);

@@ -46,12 +46,16 @@ struct profile {
 	struct trie stacks; /* of location ids, outermost first */
 	VECTOR(struct profile_row) rows; /* in order of first sight */
 	VECTOR(struct weight) totals; /* by event, up to the last that has a sample */
+	/* Lets samples wait to be counted side by side, which is faster: see profile_flush(). */
+	bool is_batched;
 	struct profile_index *index;
 };
 
 /* Adds the session's current sample. */
 MUST_CHECK struct error *profile_add(struct profile *profile, const struct item *item,
 				     uint32_t detail);
+/* Counts the samples that wait. A batched profile needs this before any other use. */
+MUST_CHECK struct error *profile_flush(struct profile *profile);
 /*
  * Adds what is left of another profile of the session after one decay. Rounding favours no row
  * if `round` differs each time. The stacks of rows that lose their last sample are left behind.

@@ -150,12 +150,23 @@ static void json_character(struct output *output, const char *text, uint32_t cha
 		output_bytes(output, text, length);
 }
 
+static bool is_plain_in_json(char byte)
+{
+	return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\' && byte != '<';
+}
+
 void escape_json(struct output *output, const char *text)
 {
 	uint32_t character;
 
 	output_char(output, '"');
 	for (size_t length; *text; text += length) {
+		for (length = 0; is_plain_in_json(text[length]);)
+			length++;
+		if (length > 0) {
+			output_bytes(output, text, length);
+			continue;
+		}
 		length = utf8_decode(text, &character);
 		json_character(output, text, character, length);
 	}

@@ -79,6 +79,55 @@ struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t value, uin
 	return NULL;
 }
 
+/* Takes the steps that need no search, and gives the first slot of the next one; or NULL. */
+static const uint32_t *path_run(const struct trie *trie, struct trie_path *path)
+{
+	for (uint32_t node = trie_path_node(path); path->known < path->length;) {
+		struct trie_step *step = &path->steps[path->known];
+
+		if (!is_next_node(trie, node, step->value))
+			return &trie->slots[hash_word(trie->seed, id_pair(node, step->value)) &
+					    trie->mask];
+		step->node = ++node;
+		path->known++;
+	}
+	return NULL;
+}
+
+void trie_follow(const struct trie *trie, struct trie_path *paths, size_t count)
+{
+	struct search {
+		struct trie_path *path;
+		const uint32_t *slot;
+	} searches[TRIE_MAX_PATHS];
+
+	for (size_t i = 0; i < count; i++)
+		searches[i].path = &paths[i];
+	while (trie->slots && count > 0) {
+		size_t open = 0;
+
+		for (size_t i = 0; i < count; i++) {
+			searches[open] = (struct search){ searches[i].path,
+							  path_run(trie, searches[i].path) };
+			if (searches[open].slot)
+				__builtin_prefetch(searches[open++].slot);
+		}
+		for (size_t i = 0; i < open; i++)
+			__builtin_prefetch(&trie->nodes.items[*searches[i].slot]);
+		count = 0;
+		for (size_t i = 0; i < open; i++) {
+			struct trie_path *path = searches[i].path;
+			struct trie_step *step = &path->steps[path->known];
+
+			step->node = *trie_probe(trie, trie_path_node(path), step->value);
+			if (step->node == TRIE_ROOT)
+				continue;
+			path->known++;
+			searches[count++].path = path;
+		}
+	}
+}
+
 void trie_seal(struct trie *trie)
 {
 	free(TAKE(trie->slots));

@@ -26,6 +26,21 @@ struct trie {
 /* The node for `parent`'s sequence followed by `value`, made if it is new. */
 MUST_CHECK struct error *trie_child(struct trie *trie, uint32_t parent, uint32_t value,
 				    uint32_t *child);
+/* A sequence, outermost first. The first `known` steps have their nodes. */
+struct trie_path {
+	struct trie_step {
+		uint32_t value, node;
+	} * steps;
+	uint32_t length, known;
+};
+
+#define TRIE_MAX_PATHS 32
+
+/*
+ * Follows each path as far as the trie has it. A search in a large trie is a chain of cache misses,
+ * so the paths are taken side by side.
+ */
+void trie_follow(const struct trie *trie, struct trie_path *paths, size_t count);
 /* Frees the index: from then on nodes can only be read. */
 void trie_seal(struct trie *trie);
 void trie_free(struct trie *trie);
@@ -38,4 +53,9 @@ static inline uint32_t trie_parent(const struct trie *trie, uint32_t node)
 static inline uint32_t trie_value(const struct trie *trie, uint32_t node)
 {
 	return trie->nodes.items[node].value;
+}
+
+static inline uint32_t trie_path_node(const struct trie_path *path)
+{
+	return path->known ? path->steps[path->known - 1].node : TRIE_ROOT;
 }

@@ -17,3 +17,16 @@ struct location_state *address_cache_fill(struct address_cache *address_cache,
 	*failed |= !location;
 	return location;
 }
+
+void address_cache_prefetch(struct address_cache *address_cache, const struct address_space *space,
+			    uint64_t ip)
+{
+	uint32_t tag = address_cache_tag(space, false);
+	const struct address_cache_entry *entry = address_cache_entry(address_cache, tag, ip);
+	const struct mapping *mapping;
+
+	if (address_cache_entry_holds(entry, space, tag, ip))
+		__builtin_prefetch(entry->location);
+	else if ((mapping = address_space_find(space, ip)))
+		location_table_prefetch(&mapping->dso->locations, ip - mapping->bias);
+}

@@ -28,6 +28,17 @@ static inline struct address_cache_entry *address_cache_entry(struct address_cac
 				       (64 - ADDRESS_CACHE_BITS)];
 }
 
+static inline bool address_cache_entry_holds(const struct address_cache_entry *entry,
+					     const struct address_space *space, uint32_t tag,
+					     uint64_t address)
+{
+	return entry->address == address && entry->tag == tag && entry->version <= space->version;
+}
+
+/* Starts to fetch what address_cache_find() will need, after the entry, for a sample's ip. */
+void address_cache_prefetch(struct address_cache *address_cache, const struct address_space *space,
+			    uint64_t ip);
+
 struct location_state *address_cache_fill(struct address_cache *address_cache,
 					  const struct address_space *space, uint64_t address,
 					  bool is_return, bool *failed);
@@ -41,8 +52,7 @@ static inline struct location_state *address_cache_find(struct address_cache *ad
 	uint32_t tag = address_cache_tag(space, is_return);
 	const struct address_cache_entry *entry = address_cache_entry(address_cache, tag, address);
 
-	if (LIKELY(entry->address == address && entry->tag == tag &&
-		   entry->version <= space->version))
+	if (LIKELY(address_cache_entry_holds(entry, space, tag, address)))
 		return entry->location;
 	return address_cache_fill(address_cache, space, address, is_return, failed);
 }

@@ -113,6 +113,7 @@ static void slot_decode(struct slot *slot, struct callchain_reader *reader)
 {
 	const struct recorded_event *event = slot->source.event;
 
+	slot->stack.location = NULL;
 	if (slot->source.record->type != PERF_RECORD_SAMPLE)
 		return;
 	slot->context.malformed =
@@ -122,13 +123,23 @@ static void slot_decode(struct slot *slot, struct callchain_reader *reader)
 		callchain_reader_prefetch(reader, &slot->context, &slot->sample);
 }
 
-/* Each sample is decoded a turn before it is unwound, so that its memory can be fetched. */
+/* A sample's cache misses depend on each other, so each is begun some turns before the next. */
 static struct error *batch_unwind(struct batch *batch, struct callchain_reader *reader)
 {
-	slot_decode(batch->slots.items, reader);
-	vector_each(slot, &batch->slots) {
-		if (slot != vector_last(&batch->slots))
-			slot_decode(slot + 1, reader);
+	enum { DECODE_AHEAD = 4, PREFETCH_AHEAD = 2 };
+	struct slot *slots = batch->slots.items;
+	size_t count = batch->slots.count;
+
+	for (size_t i = 0; i < MIN(count, DECODE_AHEAD); i++)
+		slot_decode(&slots[i], reader);
+	for (size_t i = 0; i < count; i++) {
+		struct slot *slot = &slots[i];
+
+		if (i + DECODE_AHEAD < count)
+			slot_decode(slot + DECODE_AHEAD, reader);
+		if (i + PREFETCH_AHEAD < count && slot_is_sample(slot + PREFETCH_AHEAD))
+			callchain_reader_prefetch_more(reader, &slot[PREFETCH_AHEAD].context,
+						       &slot[PREFETCH_AHEAD].sample);
 		slot->first_frame = batch->frames.list.count;
 		if (slot_is_sample(slot))
 			TRY(callchain_reader_read(reader, &slot->context, &slot->source.event->attr,

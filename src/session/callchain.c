@@ -381,13 +381,27 @@ static uint64_t language_leaf(const struct reading *reading)
 void callchain_reader_prefetch(struct callchain_reader *reader,
 			       const struct sample_context *context, const struct sample *sample)
 {
-	enum { CACHE_LINE = 64, STACK_AHEAD = 8192 };
 	uint32_t tag = address_cache_tag(space_of_mode(context, sample->misc), false);
 
 	__builtin_prefetch(address_cache_entry(&reader->address_cache, tag, sample->ip));
+}
+
+void callchain_reader_prefetch_more(struct callchain_reader *reader,
+				    const struct sample_context *context,
+				    const struct sample *sample)
+{
+	enum { CACHE_LINE = 64, MAX_STACK = 8192, MAX_CALLERS = 4, FIRST_CALLER = 2 };
+	const struct address_space *space = space_of_mode(context, sample->misc);
+	uint32_t tag = address_cache_tag(space, true);
+
+	address_cache_prefetch(&reader->address_cache, space, sample->ip);
 	if (reader->options->skip_stacks)
 		return;
-	for (size_t at = 0; at < MIN(sample->stack.size, STACK_AHEAD); at += CACHE_LINE)
+	for (size_t i = FIRST_CALLER; i < MIN(sample->chain_length, FIRST_CALLER + MAX_CALLERS);
+	     i++)
+		__builtin_prefetch(
+			address_cache_entry(&reader->address_cache, tag, sample->chain[i]));
+	for (size_t at = 0; at < MIN(sample->stack.size, MAX_STACK); at += CACHE_LINE)
 		__builtin_prefetch(sample->stack.data + at);
 }
 

@@ -25,9 +25,12 @@ struct stack_summary {
 	bool needs_memory; /* the copy was not enough, and nothing was read promptly */
 };
 
-/* For a sample that will be read soon: each step of a walk would wait for its own cache miss. */
+/* For a sample that will be read soon. The second uses what the first has fetched. */
 void callchain_reader_prefetch(struct callchain_reader *reader,
 			       const struct sample_context *context, const struct sample *sample);
+void callchain_reader_prefetch_more(struct callchain_reader *reader,
+				    const struct sample_context *context,
+				    const struct sample *sample);
 /* Appends the sample's frames, as struct item describes them. `prompt` may be NULL. */
 MUST_CHECK struct error *callchain_reader_read(
 	struct callchain_reader *reader, const struct sample_context *context,

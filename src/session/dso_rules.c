@@ -205,12 +205,14 @@ static bool is_entry_code(const struct dso_state *dso, uint64_t offset, uint64_t
 /* Whether the location is taken for a return address, and yet no call comes before it. */
 static bool follows_no_call(const struct dso_state *dso, const struct location *location)
 {
-	uint8_t before[CALL_SITE_SIZE];
+	uint64_t site = location->offset - CALL_SITE_SIZE;
+	uint8_t hint[CALL_SITE_SIZE];
 
-	return location->is_return &&
-	       object_peek_code(dso->dso.object, location->offset - sizeof(before), before,
-				sizeof(before)) &&
-	       !ends_in_call(dso->tables.arch, before);
+	if (!location->is_return || (object_peek_code(dso->dso.object, site, hint, sizeof(hint)) &&
+				     ends_in_call(dso->tables.arch, hint)))
+		return false;
+	struct bytes before = object_code(dso->dso.object, site, CALL_SITE_SIZE);
+	return before.size == CALL_SITE_SIZE && !ends_in_call(dso->tables.arch, before.data);
 }
 
 /*

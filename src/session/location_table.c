@@ -33,6 +33,14 @@ struct location *location_table_find(const struct location_table *table, uint64_
 	}
 }
 
+void location_table_prefetch(const struct location_table *table, uint64_t offset)
+{
+	const struct location_slots *slots = __atomic_load_n(&table->slots, __ATOMIC_ACQUIRE);
+
+	if (slots)
+		__builtin_prefetch(&slots->items[hash_word(slots->seed, offset) & slots->mask]);
+}
+
 static void slots_add(struct location_slots *slots, struct location_slot added)
 {
 	size_t at = hash_word(slots->seed, added.offset) & slots->mask;

@@ -16,6 +16,7 @@ struct location_table {
 /* NULL if it is absent. */
 struct location *location_table_find(const struct location_table *table, uint64_t offset,
 				     bool is_return);
+void location_table_prefetch(const struct location_table *table, uint64_t offset);
 /* One thread at a time. The location must be absent, complete, and outlast the table. */
 MUST_CHECK struct error *location_table_add(struct location_table *table,
 					    struct location *location);

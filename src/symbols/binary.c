@@ -267,6 +267,11 @@ static struct elf *dwarf_holder(struct binary *binary)
 	return elf_section(binary->elf, ".debug_info") ? binary->elf : debug_file(binary);
 }
 
+bool binary_has_debug_info(struct binary *binary)
+{
+	return dwarf_holder(binary) != NULL;
+}
+
 struct dwarf *binary_dwarf(struct binary *binary)
 {
 	if (!binary->dwarf_read) {

@@ -14,6 +14,8 @@ struct binary;
 struct binary *binary_open(struct elf *elf, const struct debug_search *search);
 void binary_close(struct binary *binary);
 DEFINE_CLEANUP(struct binary, binary_close)
+/* Its own or in a debug file, so that none will be downloaded. */
+bool binary_has_debug_info(struct binary *binary);
 
 struct elf *binary_elf(struct binary *binary);
 

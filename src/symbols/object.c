@@ -240,6 +240,16 @@ struct symbol object_bare_symbol(struct object *object, uint64_t offset)
 	return symbol_find(object, offset, 0, true);
 }
 
+bool object_is_settled(struct object *object)
+{
+	LOCKED(object);
+
+	if (object->match.options->live || object->info.kind == OBJECT_JIT)
+		return false;
+	return !search_can_download(&object->search) ||
+	       (object->binary && binary_has_debug_info(object->binary));
+}
+
 size_t object_lines(struct object *object, uint64_t offset, struct source_line *lines,
 		    size_t capacity)
 {

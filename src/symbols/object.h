@@ -32,6 +32,8 @@ struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epo
 /* For its bounds or its mangled name. It need not say what is overloaded or folded, which is
  * costly. */
 struct symbol object_bare_symbol(struct object *object, uint64_t offset);
+/* Whether its answers are the same whenever, and in whatever order, the questions come. */
+bool object_is_settled(struct object *object);
 
 /*
  * The line of the instruction, and then that of each call which was inlined around it: the last is
@@ -55,7 +57,10 @@ void object_each_export(struct object *object, const char *prefix,
 
 /* The code from the offset on, up to `size` bytes; none if the binary is not at hand. */
 struct bytes object_code(struct object *object, uint64_t offset, size_t size);
-/* For a few bytes that are needed once: copies them all, and keeps no page of code. */
+/*
+ * A quick look at a few bytes, which keeps no page of code. If the file has changed they may be the
+ * new one's, so they are only a hint.
+ */
 bool object_peek_code(struct object *object, uint64_t offset, void *into, size_t size);
 
 /* What a JIT that is still running has at the address now. Gives how many bytes it could read. */

@@ -1,6 +1,7 @@
 /* An object's fields, for the files of this folder. */
 #pragma once
 
+#include "base/mutex.h"
 #include "symbols/embedded/embedded_format.h"
 #include "symbols/function_registry.h"
 #include "symbols/jit/jit.h"
@@ -55,7 +56,7 @@ struct object {
 
 static inline struct object *object_lock(struct object *object)
 {
-	pthread_mutex_lock(&object->lock);
+	mutex_lock_briefly(&object->lock);
 	return object;
 }
 

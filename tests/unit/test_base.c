@@ -96,6 +96,36 @@ TEST(trie_finds_every_node_again)
 	trie_free(&trie);
 }
 
+TEST(trie_follows_each_path_as_far_as_it_was_added)
+{
+	enum { DEPTH = 7 };
+	struct trie trie = { 0 };
+	uint64_t seed = 5;
+
+	for (int round = 0; round < 100; round++) {
+		struct trie_step steps[TRIE_MAX_PATHS][DEPTH];
+		struct trie_path paths[TRIE_MAX_PATHS];
+		size_t old_count = trie.nodes.count;
+
+		for (size_t i = 0; i < TRIE_MAX_PATHS; i++) {
+			paths[i] = (struct trie_path){ steps[i], 1 + random_below(&seed, DEPTH) };
+			for (size_t depth = 0; depth < DEPTH; depth++)
+				steps[i][depth].value = (uint32_t)random_below(&seed, 4);
+		}
+		trie_follow(&trie, paths, TRIE_MAX_PATHS);
+		for (size_t i = 0; i < TRIE_MAX_PATHS; i++) {
+			for (uint32_t depth = 0, node = TRIE_ROOT; depth < paths[i].length;
+			     depth++) {
+				assert_ok(trie_child(&trie, node, steps[i][depth].value, &node));
+				assert_int_equal(depth < paths[i].known, node < old_count);
+				if (node < old_count)
+					assert_int_equal(steps[i][depth].node, node);
+			}
+		}
+	}
+	trie_free(&trie);
+}
+
 TEST(cursor_fails_for_good_past_the_end)
 {
 	struct cursor cursor = cursor_over("\x7f\xe5\x8e\x26\x01\x02", 6);
@@ -214,6 +244,7 @@ int main(void)
 		cmocka_unit_test(id_map_agrees_with_an_array),
 		cmocka_unit_test(interner_and_trie_number_in_order_of_first_sight),
 		cmocka_unit_test(trie_finds_every_node_again),
+		cmocka_unit_test(trie_follows_each_path_as_far_as_it_was_added),
 		cmocka_unit_test(cursor_fails_for_good_past_the_end),
 		cmocka_unit_test(hostile_text_stays_text),
 		cmocka_unit_test(csv_keeps_formulas_as_text_and_numbers_as_numbers),

@@ -5,6 +5,7 @@
 
 /* perf keeps room in the column of objects for an address that is in none. */
 enum { ADDRESS_DIGITS = 16 };
+enum { ENTRIES_A_JOB = 2048 };
 
 const char *field_separate(struct output *scratch, const char *separator)
 {
@@ -79,42 +80,68 @@ static int cell_width(const struct grid *grid, uint32_t entry, const struct colu
 	return width;
 }
 
-/* The rows under the percent limit count too, so that the limit moves no column. */
-static int key_width(const struct grid *grid, const struct column *column, struct output *scratch)
-{
-	int width = column->key->width;
+struct measuring {
+	const struct grid *grid;
+	const struct column *column;
+	int *widths; /* by job */
+};
 
-	for (uint32_t entry = 0; entry < grid->table->histogram.entries.count; entry++) {
-		if (entry > 0 && entries_agree(grid, column->key, entry - 1, entry))
+static struct error *entries_measure(void *context, size_t job)
+{
+	const struct measuring *measuring = context;
+	const struct grid *grid = measuring->grid;
+	size_t first = job * ENTRIES_A_JOB;
+	size_t end = MIN(first + ENTRIES_A_JOB, grid->table->histogram.entries.count);
+	AUTO_OUTPUT struct output scratch = { 0 };
+	int width = 0;
+
+	for (uint32_t entry = (uint32_t)first; entry < end; entry++) {
+		if (entry > 0 && entries_agree(grid, measuring->column->key, entry - 1, entry))
 			continue;
-		int needed = cell_width(grid, entry, column, scratch);
+		int needed = cell_width(grid, entry, measuring->column, &scratch);
 		width = MAX(width, needed);
 	}
-	return width;
+	measuring->widths[job] = width;
+	return output_flush(&scratch);
 }
 
-static struct grid_column column_measure(const struct grid *grid, const struct column *column,
-					 struct output *scratch)
+/* The rows under the percent limit count too, so that the limit moves no column. */
+static struct error *key_measure(const struct grid *grid, const struct column *column, int *width)
+{
+	size_t jobs = grid->table->histogram.entries.count / ENTRIES_A_JOB + 1;
+	AUTO_FREE int *widths = calloc(jobs, sizeof(*widths));
+
+	TRY_ALLOCATE(widths);
+	TRY(pool_for_each(grid->report->session->pool, jobs, entries_measure,
+			  &(struct measuring){ grid, column, widths }));
+	*width = column->key->width;
+	for (size_t job = 0; job < jobs; job++)
+		*width = MAX(*width, widths[job]);
+	return NULL;
+}
+
+static struct error *column_measure(const struct grid *grid, const struct column *column,
+				    struct grid_column *measured)
 {
 	const struct report_plan *plan = &grid->report->plan;
 	const struct key *key = column->key;
 	bool is_self = plan->children && !list_replaces(plan->options.fields) &&
 		       text_equal(key->name, "overhead");
-	struct grid_column measured = { column, is_self ? "Self" : key->title };
-	int title_width = (int)strlen(measured.title);
 
+	*measured = (struct grid_column){ column, is_self ? "Self" : key->title };
+	int title_width = (int)strlen(measured->title);
 	if (key_is_measure(key)) {
-		measured.member_width =
+		measured->member_width =
 			column->fixed_width ? MAX(column->fixed_width, title_width) : key->width;
-		measured.width = measured.member_width * (int)grid->table->histogram.column_count;
+		measured->width = measured->member_width * (int)grid->table->histogram.column_count;
 	} else if (column->fixed_width) {
-		measured.width = column->fixed_width;
-		return measured;
+		measured->width = column->fixed_width;
+		return NULL;
 	} else {
-		measured.width = key_width(grid, column, scratch);
+		TRY(key_measure(grid, column, &measured->width));
 	}
-	measured.width = MAX(measured.width, title_width);
-	return measured;
+	measured->width = MAX(measured->width, title_width);
+	return NULL;
 }
 
 /* With --children the callers of a pinned function or object are others, and need their names. */
@@ -141,7 +168,6 @@ static bool column_is_redundant(const struct grid *grid, const struct column *co
 struct error *grid_measure(struct grid *grid, const struct report *report,
 			   const struct result_table *table, struct grid_style style)
 {
-	AUTO_OUTPUT struct output scratch = { 0 };
 	const struct report_plan *plan = &report->plan;
 	bool redundant[MAX_COLUMNS], any_key_left = false;
 
@@ -152,10 +178,10 @@ struct error *grid_measure(struct grid *grid, const struct report *report,
 	}
 	for (uint32_t i = 0; i < plan->column_count; i++) {
 		if (!redundant[i] || !any_key_left)
-			grid->columns[grid->column_count++] =
-				column_measure(grid, &plan->columns[i], &scratch);
+			TRY(column_measure(grid, &plan->columns[i],
+					   &grid->columns[grid->column_count++]));
 	}
-	return output_flush(&scratch);
+	return NULL;
 }
 
 static const char *grid_separator(const struct grid *grid)

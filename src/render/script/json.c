@@ -1,6 +1,5 @@
 #include "render/script/json.h"
 
-#include <inttypes.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -123,7 +122,11 @@ static struct error *stack_put(struct sample_json *writer, const struct item *it
 
 static void integer_put(struct json_writer *json, const char *key, bool is_signed, uint64_t value)
 {
-	output_format(json_put(json, key), is_signed ? "%" PRId64 : "%" PRIu64, value);
+	struct output *output = json_put(json, key);
+	bool is_negative = is_signed && (int64_t)value < 0;
+
+	output_repeat(output, '-', is_negative);
+	output_decimal(output, is_negative ? -value : value, 0);
 }
 
 static void field_put(struct sample_json *writer, const struct tracepoint_field *field,

@@ -155,7 +155,9 @@ bool section_peek(struct section_reader *reader, uint64_t offset, void *into, si
 	/* Without an fd of its own, an image is opened again for each read. */
 	if (!range_is_read(reader, offset, size) && reader->image->fd >= 0 &&
 	    reader->compression == COMPRESSION_NONE)
-		return file_image_read(reader->image, reader->offset + offset, size, into);
+		return file_image_holds(reader->image, reader->offset, offset + size) &&
+		       pread(reader->image->fd, into, size, (off_t)(reader->offset + offset)) ==
+			       (ssize_t)size;
 
 	const uint8_t *data = section_range(reader, offset, size).data;
 

@@ -38,7 +38,7 @@ struct cursor section_cursor(struct section_reader *reader, uint64_t offset, uin
 /* The same for bytes that are read once: they may be in `scratch`, and then are not kept. */
 struct cursor section_borrow(struct section_reader *reader, uint64_t offset, uint64_t size,
 			     struct output *scratch);
-/* Copies a few bytes out, and keeps no block for them. */
+/* Copies a few bytes out, keeps no block for them, and does not check the file's version. */
 bool section_peek(struct section_reader *reader, uint64_t offset, void *into, size_t size);
 /* The string at the offset, or NULL. */
 const char *section_text(struct section_reader *reader, uint64_t offset);

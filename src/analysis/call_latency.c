@@ -10,6 +10,7 @@
 /* The payload of a span. */
 struct call {
 	uint64_t depth; /* of the stack at its entry, from any base */
+	uint64_t caller;
 	struct call_causes causes;
 };
 
@@ -31,6 +32,7 @@ static struct error *edge_open(const struct timed_function *function, struct cal
 	TRY(tracepoint_parse(recording, event, tracepoint));
 	edge->key = tracepoint_field(tracepoint, function->key ?: CALL_FIELD_GOROUTINE);
 	edge->sp = tracepoint_field(tracepoint, CALL_FIELD_SP);
+	edge->caller = tracepoint_field(tracepoint, CALL_FIELD_CALLER);
 	edge->stack_top = tracepoint_field(tracepoint, CALL_FIELD_STACK_TOP);
 	if (function->key && (!edge->key || edge->key->kind != FIELD_INTEGER))
 		return error_new(ERROR_USAGE, "'%s' has no integer field '%s'", event->name,
@@ -117,6 +119,7 @@ static struct error *begin_take(struct call_latency *latency, struct timed_funct
 	}
 	TRY(pairing_begin(&function->pairing, item, key, &span));
 	call_of(span)->depth = depth;
+	call_of(span)->caller = field_integer(function->begin.caller, item->sample->raw);
 	return NULL;
 }
 
@@ -125,7 +128,9 @@ static struct error *end_take(struct timed_function *function, const struct item
 	uint64_t key = edge_key(function, &function->end, item);
 	struct span *span = pairing_find(&function->pairing, item->task->tid, key);
 
-	if (span && call_of(span)->depth != edge_depth(&function->end, item))
+	if (span &&
+	    (call_of(span)->depth != edge_depth(&function->end, item) ||
+	     call_of(span)->caller != field_integer(function->end.caller, item->sample->raw)))
 		return NULL;
 	if (!span || !(span = pairing_end(&function->pairing, item, key)))
 		return NULL;

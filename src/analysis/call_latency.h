@@ -17,7 +17,7 @@ enum call_state { CALL_RUNNING, CALL_BLOCKED, CALL_RUNNABLE };
 struct call_edge {
 	uint32_t event; /* its index in the recording */
 	struct tracepoint tracepoint;
-	const struct tracepoint_field *key, *sp, *stack_top;
+	const struct tracepoint_field *key, *sp, *caller, *stack_top;
 };
 
 struct timed_function {

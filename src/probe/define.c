@@ -8,16 +8,21 @@
 #include "probe/binaries.h"
 #include "probe/btf.h"
 #include "probe/fetches.h"
-#include "probe/returns.h"
+#include "probe/imports.h"
 #include "symbols/uprobe_offset.h"
+
+/* The kernel splits a definition at white space, which for it includes the byte 0xa0. */
+#define NOT_IN_PATHS " \t\r\n\v\f\xa0#(%"
 
 struct locator {
 	struct located_probe *probe;
 	struct fetch_site site;
+	const struct probe_scope *scope;
 	struct binary *binary;
 	const char *kernel_path; /* by which the kernel finds the binary */
 	struct parameters parameters;
 	struct returns returns;
+	struct foreign_returns foreign;
 	struct address_list lines;
 };
 
@@ -25,7 +30,8 @@ static void locator_free(struct locator *locator)
 {
 	binary_close(locator->binary);
 	vector_free(&locator->parameters.list);
-	vector_free(&locator->returns.addresses);
+	returns_free(&locator->returns);
+	vector_free(&locator->foreign.list);
 	vector_free(&locator->lines.addresses);
 }
 
@@ -93,10 +99,38 @@ static struct error *returns_locate(struct locator *locator, const struct probe_
 	struct error *error = returns_find(locator->binary, entry, is_call, &locator->returns);
 
 	/* Two probes on one instruction fire in no known order. */
-	if (!error && is_call && locator->returns.addresses.items[0] == entry)
+	if (!error && is_call && locator->returns.addresses.count &&
+	    locator->returns.addresses.items[0] == entry)
 		error = error_new(ERROR_USAGE, "it returns at its first instruction");
+	if (!error && spec->on_return)
+		error = imports_follow(locator->scope, locator->probe->path,
+				       &locator->returns.imports, &locator->probe->arena,
+				       &locator->foreign);
 	locator->site.loops_to_entry = locator->returns.loops_to_entry;
 	return error ? error_prefix(error, "cannot probe the return of '%s'", spec->name) : NULL;
+}
+
+static struct error *foreign_return_add(struct locator *locator, const struct foreign_return *exit)
+{
+	AUTO_OUTPUT struct output line = { 0 };
+	bool is_own = text_equal(exit->path, locator->probe->path);
+	uint64_t offset;
+
+	/* A library calls its own exports through the PLT too. */
+	vector_each(address, &locator->returns.addresses) {
+		if (is_own && elf_offset_of(binary_elf(locator->binary), *address, &offset) &&
+		    offset == exit->offset)
+			return NULL;
+	}
+	if (!is_own && strpbrk(exit->path, NOT_IN_PATHS))
+		return error_hint(
+			error_new(ERROR_UNSUPPORTED,
+				  "'%s' can end in '%s', whose path the kernel cannot take",
+				  locator->site.spec->name, exit->path),
+			TAIL_CALL_HINT);
+	output_format(&line, "%s:0x%" PRIx64, is_own ? locator->kernel_path : exit->path,
+		      exit->offset);
+	return site_add(locator, &line);
 }
 
 static struct error *parameters_find(struct locator *locator, struct symbol symbol)
@@ -140,6 +174,8 @@ static struct error *function_locate(struct locator *locator, const struct probe
 		return address_add(locator, address);
 	vector_each(exit, &locator->returns.addresses)
 		TRY(address_add(locator, *exit));
+	vector_each(exit, &locator->foreign.list)
+		TRY(foreign_return_add(locator, exit));
 	return NULL;
 }
 
@@ -257,8 +293,7 @@ static struct error *binary_take(struct locator *locator)
 	TRY(probe_open_binary(probe->path, &locator->binary));
 	locator->site.is_32_bit = !binary_elf(locator->binary)->is_64;
 	locator->kernel_path = probe->path;
-	/* The kernel splits a definition at white space, which for it includes the byte 0xa0. */
-	if (!strpbrk(probe->path, " \t\r\n\v\f\xa0#(%"))
+	if (!strpbrk(probe->path, NOT_IN_PATHS))
 		return NULL;
 	if ((probe->fd = open(probe->path, O_PATH | O_CLOEXEC)) < 0)
 		return error_system(errno, "cannot probe '%s'", probe->path);
@@ -270,7 +305,7 @@ static struct error *binary_take(struct locator *locator)
 struct error *probe_locate(const struct probe_spec *spec, const struct probe_scope *scope,
 			   struct located_probe *probe)
 {
-	CLEANUP(locator_free) struct locator locator = { probe, { spec } };
+	CLEANUP(locator_free) struct locator locator = { probe, { spec }, scope };
 
 	*probe = (struct located_probe){ .definition.in_kernel = spec->in_kernel, .fd = -1 };
 	locator.site.parameters = &locator.parameters;

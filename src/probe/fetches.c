@@ -169,7 +169,9 @@ static void call_write(const struct fetch_site *site, struct output *output)
 			      " " CALL_FIELD_GOROUTINE "=%s:x64 " CALL_FIELD_STACK_TOP
 			      "=+8(%s):x64",
 			      GOROUTINE, GOROUTINE);
-	else if (site->loops_to_entry)
+	else
+		output_format(output, " " CALL_FIELD_CALLER "=%s:x32", IS_X86 ? "+0(%sp)" : "%x30");
+	if (!site->is_go && site->loops_to_entry)
 		output_text(output, " " CALL_FIELD_LOOPS "=%sp:x8");
 }
 

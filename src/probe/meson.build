@@ -4,6 +4,7 @@ core_sources += files(
   'define.c',
   'fetches.c',
   'functions.c',
+  'imports.c',
   'returns.c',
   'sdt.c',
 )

@@ -4,6 +4,7 @@
 
 #include "base/id_map.h"
 #include "base/text.h"
+#include "symbols/plt.h"
 #include "unwind/instruction.h"
 #include "unwind/rule.h"
 
@@ -135,23 +136,42 @@ static bool is_table_jump(struct elf *elf, const uint8_t *previous, const uint8_
 static struct error *tail_call_refuse(const char *callee)
 {
 	return error_hint(error_new(ERROR_UNSUPPORTED, "it can end by jumping to %s", callee),
-			  "build it with -fno-optimize-sibling-calls, or probe its caller");
+			  TAIL_CALL_HINT);
+}
+
+static struct error *import_add(struct scan *scan, const char *name)
+{
+	uint32_t id;
+
+	if (!scan->follows_tail_calls)
+		return tail_call_refuse(name);
+	return interner_add(&scan->returns->imports, name, strcspn(name, "@"), &id);
+}
+
+/* Code that is built with -fno-plt jumps by the GOT itself. */
+static struct error *indirect_jump_follow(struct scan *scan, uint64_t address)
+{
+	const char *name = plt_target_of_jump(scan->elf, address);
+
+	return name ? import_add(scan, name) : tail_call_refuse("a function that a pointer gives");
 }
 
 static struct error *jump_follow(struct scan *scan, const struct part *part, uint64_t from,
 				 uint64_t to)
 {
-	TRY(vector_push(&scan->targets, to));
 	scan->returns->loops_to_entry |= to == scan->entry;
 	if (to - part->start < part->size || to - scan->parts[0].start < scan->parts[0].size)
-		return NULL;
+		return vector_push(&scan->targets, to);
 	struct symbol symbol = binary_symbol(scan->binary, to);
 	const char *name = symbol.name ?: "another function";
 	/* Without symbols, a cold part is told by its frame. */
 	bool is_own = strstr(name, ".cold") || has_frame(scan, from) || has_frame(scan, to);
 
-	if (text_ends_with(name, "@plt") || (!is_own && !scan->follows_tail_calls))
+	if (text_ends_with(name, "@plt"))
+		return import_add(scan, name);
+	if (!is_own && !scan->follows_tail_calls)
 		return tail_call_refuse(name);
+	TRY(vector_push(&scan->targets, to));
 	return part_add(scan, to);
 }
 
@@ -176,7 +196,7 @@ static struct error *part_scan(struct scan *scan, const struct part *part)
 			TRY(jump_follow(scan, part, address, next + (uint64_t)instruction.amount));
 		if (instruction.effect == EFFECT_JUMP_INDIRECT && !has_frame(scan, address) &&
 		    !is_table_jump(scan->elf, previous, bytes))
-			return tail_call_refuse("a function that a pointer gives");
+			TRY(indirect_jump_follow(scan, address));
 		previous = bytes;
 	}
 	return NULL;
@@ -203,7 +223,7 @@ static struct error *scan_run(struct scan *scan)
 					 "a jump leads into an instruction, at 0x%" PRIx64,
 					 *target);
 	}
-	if (!returns->addresses.count)
+	if (!returns->addresses.count && !returns->imports.entries.count)
 		return error_new(ERROR_USAGE, "it never returns");
 	if (returns->addresses.count > MAX_RETURNS)
 		return error_new(ERROR_UNSUPPORTED, "it has over %d returns", MAX_RETURNS);
@@ -218,6 +238,12 @@ struct error *returns_find(struct binary *binary, uint64_t entry, bool follows_t
 			     .returns = returns };
 
 	return scan_run(&scan);
+}
+
+void returns_free(struct returns *returns)
+{
+	vector_free(&returns->addresses);
+	interner_free(&returns->imports);
 }
 
 struct error *instruction_check(struct binary *binary, uint64_t address)

@@ -165,3 +165,18 @@ bool plt_find(struct elf *elf, uint64_t address, struct plt_stub *stub)
 			return find_in_section(elf, section, address - section->address, stub);
 	return false;
 }
+
+const char *plt_target_of_jump(struct elf *elf, uint64_t address)
+{
+	enum { JUMP_SIZE = 6 };
+	struct elf_section *got = elf_section(elf, ".got");
+	struct decoded jump;
+	struct plt_stub stub;
+
+	/* A slot elsewhere is a variable of the program's, which may change. */
+	if (got && elf->machine == EM_X86_64 &&
+	    decode_x86(elf, elf_loaded_at(elf, address, JUMP_SIZE), address, &jump) &&
+	    jump.slot - got->address < got->reader.size && name_stub(elf, &jump, &stub))
+		return stub.target;
+	return NULL;
+}

@@ -14,3 +14,5 @@ struct plt_stub {
 
 bool plt_is_section(const struct elf_section *section);
 bool plt_find(struct elf *elf, uint64_t address, struct plt_stub *stub);
+/* The import that the instruction at the address jumps to, by its slot in the GOT; or NULL. */
+const char *plt_target_of_jump(struct elf *elf, uint64_t address);

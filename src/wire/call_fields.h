@@ -3,6 +3,8 @@
 
 /* The stack pointer, which is the same at a call's first and last instruction. */
 #define CALL_FIELD_SP "call_sp"
+/* The low half of the return address, which tells a tail callee's return from its others. */
+#define CALL_FIELD_CALLER "call_caller"
 /* Go moves a call to other threads and stacks: the goroutine, and the top of its stack. */
 #define CALL_FIELD_GOROUTINE "call_goroutine"
 #define CALL_FIELD_STACK_TOP "call_stack_top"

@@ -1,6 +1,7 @@
 """`tacho latency`, live and on a recording."""
 import json
 import pathlib
+import platform
 import shutil
 import subprocess
 
@@ -89,6 +90,18 @@ def test_a_pair_by_a_field(build):
 def test_a_call_ends_where_its_tail_call_returns(build):
     functions, _ = latency("tail", "--", build("fetched.c", "-g", "-O2"), "a", "b", "c")
     assert functions["tail"]["count"] == 3
+
+
+@pytest.mark.parametrize("flags", [[], ["-fno-plt"]])
+def test_a_call_ends_where_a_librarys_function_returns(build, flags):
+    if flags and platform.machine() != "x86_64":
+        pytest.skip("only x86-64's jumps by the GOT are followed")
+    program = build("tail_calls.cpp", "-O2", *flags, compiler="g++")
+    functions, result = latency("nap", "discard", "measure", "release", "--", program)
+    assert {name: function["count"] for name, function in functions.items()} == {
+        "nap": 20, "discard": 20, "measure": 20, "release": 10}
+    assert functions["nap"]["min_ms"] >= 2 and result.stdout == "done\n"
+    assert "10 calls of release are left out" in result.stderr
 
 
 def test_exceptions_pass_and_their_calls_are_left_out(build):

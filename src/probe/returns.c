@@ -156,12 +156,25 @@ static struct error *indirect_jump_follow(struct scan *scan, uint64_t address)
 	return name ? import_add(scan, name) : tail_call_refuse("a function that a pointer gives");
 }
 
+/* A compiler sends a path that cannot be taken to the end of the function, where nothing is. */
+static bool is_unreachable(struct scan *scan, uint64_t from, uint64_t to)
+{
+	for (size_t i = 0; i < scan->part_count; i++) {
+		if (to == scan->parts[i].start + scan->parts[i].size)
+			return !part_at(scan, to).size ||
+			       (has_frame(scan, from) && !has_frame(scan, to));
+	}
+	return false;
+}
+
 static struct error *jump_follow(struct scan *scan, const struct part *part, uint64_t from,
 				 uint64_t to)
 {
 	scan->returns->loops_to_entry |= to == scan->entry;
 	if (to - part->start < part->size || to - scan->parts[0].start < scan->parts[0].size)
 		return vector_push(&scan->targets, to);
+	if (is_unreachable(scan, from, to))
+		return NULL;
 	struct symbol symbol = binary_symbol(scan->binary, to);
 	const char *name = symbol.name ?: "another function";
 	/* Without symbols, a cold part is told by its frame. */

@@ -1,4 +1,4 @@
-// Each function is called 20 times, and ends by jumping into a library.
+// Each function is called 20 times, and can end with a jump.
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -31,6 +31,22 @@ OPAQUE void release(void *memory, int round)
 	free(memory);
 }
 
+// As a compiler does for a path that cannot be taken, it branches to the padding after its end.
+extern "C" int branch_past_end(int number);
+__asm__(".pushsection .text\n"
+	".p2align 4\n"
+	".type branch_past_end, %function\n"
+	"branch_past_end:\n"
+#ifdef __x86_64__
+	"test %edi, %edi; js 1f\n"
+#else
+	"tbnz w0, 31, 1f\n"
+#endif
+	"ret\n"
+	"1: .size branch_past_end, . - branch_past_end\n"
+	".p2align 4\n"
+	".popsection");
+
 int main()
 {
 	for (int round = 0; round < 20; round++) {
@@ -40,6 +56,7 @@ int main()
 		usleep(1);
 		discard(new long);
 		measure("text");
+		branch_past_end(round);
 		try {
 			release(memory, round);
 		} catch (int) {

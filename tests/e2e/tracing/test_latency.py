@@ -97,9 +97,10 @@ def test_a_call_ends_where_a_librarys_function_returns(build, flags):
     if flags and platform.machine() != "x86_64":
         pytest.skip("only x86-64's jumps by the GOT are followed")
     program = build("tail_calls.cpp", "-O2", *flags, compiler="g++")
-    functions, result = latency("nap", "discard", "measure", "release", "--", program)
+    functions, result = latency("nap", "discard", "measure", "release", "branch_past_end",
+                                "--", program)
     assert {name: function["count"] for name, function in functions.items()} == {
-        "nap": 20, "discard": 20, "measure": 20, "release": 10}
+        "nap": 20, "discard": 20, "measure": 20, "release": 10, "branch_past_end": 20}
     assert functions["nap"]["min_ms"] >= 2 and result.stdout == "done\n"
     assert "10 calls of release are left out" in result.stderr
 

@@ -51,12 +51,11 @@ static int row_compare(const void *left, const void *right, void *context)
 
 static struct error *row_add(struct latency_row *row, const struct sched_thread *thread)
 {
-	if (row->thread_count++ == 0)
+	if (!row->first || thread->serial < row->first->serial)
 		row->first = thread;
+	row->thread_count += 1 + thread->merged;
 	row->runtime += thread->runtime;
-	if (thread->delays.lengths.max > row->delays.lengths.max)
-		row->delays.max_end = thread->delays.max_end;
-	return distribution_merge(&row->delays.lengths, &thread->delays.lengths);
+	return delays_merge(&row->delays, &thread->delays);
 }
 
 struct error *latency_table_make(const struct schedule *schedule, bool by_thread,

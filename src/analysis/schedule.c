@@ -97,15 +97,29 @@ struct error *schedule_open(struct schedule *schedule)
 			  "make one with 'tacho sched record'");
 }
 
+struct error *delays_merge(struct delays *delays, const struct delays *more)
+{
+	if (more->lengths.max > delays->lengths.max)
+		delays->max_end = more->max_end;
+	return distribution_merge(&delays->lengths, &more->lengths);
+}
+
 static struct error *thread_add(struct schedule *schedule, int32_t tid,
 				struct sched_thread **thread)
 {
-	TRY_ALLOCATE(*thread = arena_new(&schedule->arena, struct sched_thread));
-	**thread = (struct sched_thread){ (uint32_t)schedule->threads.count, tid, tid ? -1 : 0, -1,
-					  .losses = schedule->losses };
+	uint32_t id = (uint32_t)schedule->threads.count;
+
+	if (schedule->free_ids.count) {
+		id = schedule->free_ids.items[--schedule->free_ids.count];
+	} else {
+		TRY_ALLOCATE(*thread = arena_new(&schedule->arena, struct sched_thread));
+		TRY(vector_push(&schedule->threads, *thread));
+	}
+	*thread = schedule->threads.items[id];
+	**thread = (struct sched_thread){ id, ++schedule->serials,	 tid, tid ? -1 : 0,
+					  -1, .losses = schedule->losses };
 	if (tid == 0)
 		strcpy((*thread)->comm, "swapper");
-	TRY(vector_push(&schedule->threads, *thread));
 	return tid ? id_map_set(&schedule->thread_by_tid, (uint32_t)tid, (*thread)->id) : NULL;
 }
 
@@ -200,7 +214,10 @@ static struct error *switch_out(struct schedule *schedule, const struct sched_cp
 		schedule->first_time = MIN(schedule->first_time ?: event->time, event->time);
 		schedule->last_time = MAX(schedule->last_time, event->time);
 		thread->absences[thread->absence] += event->wait;
-		TRY(distribution_add(&thread->runs, event->run));
+		if (schedule->needs == SCHEDULE_ALL)
+			TRY(distribution_add(&thread->runs, event->run));
+		else
+			thread->runs.count++;
 	}
 	thread->out_time = event->time;
 	thread->ready_time = event->state == 'R' && thread->tid ? event->time : 0;
@@ -222,11 +239,64 @@ static struct error *switch_in(struct schedule *schedule, struct sched_thread *t
 	thread->delay = time_since(thread->ready_time, event->time);
 	thread->ready_time = 0;
 	thread->is_seen = thread->is_running = true;
-	if (!counts || !is_chosen(schedule, event, thread))
+	if (!counts || schedule->needs == SCHEDULE_EVENTS_ONLY ||
+	    !is_chosen(schedule, event, thread))
 		return NULL;
 	if (thread->delay > thread->delays.lengths.max)
 		thread->delays.max_end = event->time;
 	return distribution_add(&thread->delays.lengths, thread->delay);
+}
+
+/* Leaves a thread with no sums, which no view shows. */
+static struct error *thread_drop(struct schedule *schedule, struct sched_thread *thread)
+{
+	distribution_free(&thread->delays.lengths);
+	*thread = (struct sched_thread){ thread->id };
+	return vector_push(&schedule->free_ids, thread->id);
+}
+
+static struct error *ended_merge(struct schedule *schedule, struct sched_thread *thread)
+{
+	uint32_t name;
+
+	TRY(interner_add_text(&schedule->ended_names, thread->comm, &name));
+	if (name == schedule->ended_by_name.count)
+		return vector_push(&schedule->ended_by_name, thread);
+	struct sched_thread *sum = schedule->ended_by_name.items[name];
+	if (thread->serial < sum->serial) {
+		sum->serial = thread->serial;
+		sum->tid = thread->tid;
+	}
+	sum->merged++;
+	sum->runtime += thread->runtime;
+	TRY(delays_merge(&sum->delays, &thread->delays));
+	return thread_drop(schedule, thread);
+}
+
+/* The thread takes the place of the one that ended longest ago. */
+static struct error *ended_add(struct schedule *schedule, struct sched_thread *thread)
+{
+	if (schedule->needs < SCHEDULE_DELAYS_BY_NAME || thread->is_in_ended || !thread->tid)
+		return NULL;
+	struct sched_thread **place =
+		&schedule->ended[schedule->ended_count++ % SCHEDULE_RECENTLY_ENDED];
+	struct sched_thread *oldest = *place;
+
+	*place = thread;
+	thread->is_in_ended = true;
+	if (!oldest)
+		return NULL;
+	oldest->is_in_ended = false;
+	/* Whether a thread with delays but no run is shown is not known before the end. */
+	if (!oldest->has_exited || oldest->is_running ||
+	    (oldest->delays.lengths.count && !oldest->runs.count))
+		return NULL;
+	if (id_map_get(&schedule->thread_by_tid, (uint32_t)oldest->tid) == oldest->id)
+		id_map_remove(&schedule->thread_by_tid, (uint32_t)oldest->tid);
+	vector_each(cpu, &schedule->cpus)
+		cpu->running = cpu->running == oldest ? NULL : cpu->running;
+	return oldest->delays.lengths.count ? ended_merge(schedule, oldest) :
+					      thread_drop(schedule, oldest);
 }
 
 static struct error *switch_add(struct schedule *schedule, const struct sched_reader *reader,
@@ -246,7 +316,8 @@ static struct error *switch_add(struct schedule *schedule, const struct sched_re
 	TRY(switch_out(schedule, cpu, previous, event));
 	cpu->running = next;
 	cpu->switch_time = event->time;
-	return switch_in(schedule, next, event);
+	TRY(switch_in(schedule, next, event));
+	return UNLIKELY(previous->has_exited) ? ended_add(schedule, previous) : NULL;
 }
 
 /* A wake-up or a migration. An exiting thread's samples have the tid -1. */
@@ -334,8 +405,10 @@ static void threads_forget(struct schedule *schedule, uint32_t origin)
 		id_map_clear(&schedule->thread_by_tid);
 }
 
-struct error *schedule_add(struct schedule *schedule, const struct item *item,
-			   struct sched_event *event)
+/* Every event of a recording passes here. */
+__attribute__((flatten)) struct error *schedule_add(struct schedule *schedule,
+						    const struct item *item,
+						    struct sched_event *event)
 {
 	*event = (struct sched_event){ .time = item->time };
 	if (item_is_break(item))
@@ -384,6 +457,9 @@ void schedule_free(struct schedule *schedule)
 	vector_free(&schedule->readers);
 	vector_free(&schedule->threads);
 	vector_free(&schedule->cpus);
+	vector_free(&schedule->free_ids);
+	vector_free(&schedule->ended_by_name);
+	interner_free(&schedule->ended_names);
 	id_map_free(&schedule->thread_by_tid);
 	arena_free(&schedule->arena);
 }

@@ -1,12 +1,13 @@
 /*
  * What the scheduler did, from its tracepoints: each switch with the times that led up to it, and
  * sums for each thread and CPU. It keeps nothing of a session. Its memory grows with the number of
- * threads, and not with the number of events.
+ * threads that it keeps, and not with the number of events.
  */
 #pragma once
 
 #include "analysis/distribution.h"
 #include "analysis/time_spans.h"
+#include "base/interner.h"
 #include "base/number_set.h"
 #include "session/session.h"
 
@@ -24,12 +25,16 @@ struct delays {
 	uint64_t max_end; /* when the longest ended */
 };
 
+MUST_CHECK struct error *delays_merge(struct delays *delays, const struct delays *more);
+
 /* It never moves. Each CPU has an idle thread of its own, with the tid 0. */
 struct sched_thread {
-	uint32_t id; /* dense */
+	uint32_t id; /* dense, and taken over by a new thread when this one is no longer kept */
+	uint64_t serial; /* never 0, and never used again */
 	int32_t tid, pid, parent; /* the last two are -1 if they are not known */
 	char comm[COMM_SIZE + 1]; /* the latest */
 	bool has_exited;
+	uint32_t merged; /* how many other ended threads its sums include */
 
 	/* Sums of the events that were chosen. */
 	uint64_t runtime; /* by the kernel's own account */
@@ -41,7 +46,7 @@ struct sched_thread {
 	uint64_t losses; /* the schedule's, when this was last true */
 	uint64_t out_time, ready_time, delay;
 	enum absence absence;
-	bool is_seen, is_running;
+	bool is_seen, is_running, is_in_ended;
 };
 
 struct sched_cpu {
@@ -78,10 +83,22 @@ struct schedule_filter {
 	struct time_spans times;
 };
 
-/* Start as { .recording = ..., .filter = ... }. */
+/* What a view needs. Whatever it leaves out costs neither time nor memory. */
+enum schedule_needs {
+	SCHEDULE_ALL,
+	SCHEDULE_DELAYS, /* of `runs`, only the count */
+	SCHEDULE_DELAYS_BY_NAME, /* also, ended threads of one name become one */
+	SCHEDULE_EVENTS_ONLY, /* no distribution, and no ended thread */
+};
+
+/* A thread can run again after its first switch as a zombie, so this many are kept in any case. */
+enum { SCHEDULE_RECENTLY_ENDED = 256 };
+
+/* Start with the first three. */
 struct schedule {
 	const struct recording *recording;
 	const struct schedule_filter *filter;
+	enum schedule_needs needs;
 	VECTOR(struct sched_thread *) threads;
 	VECTOR(struct sched_cpu) cpus;
 	uint64_t first_time, last_time; /* of the chosen switches */
@@ -90,6 +107,11 @@ struct schedule {
 	VECTOR(struct sched_reader) readers; /* by event */
 	uint32_t origin; /* of the last item's task */
 	struct id_map thread_by_tid;
+	uint64_t serials, ended_count;
+	struct sched_thread *ended[SCHEDULE_RECENTLY_ENDED]; /* a ring */
+	VECTOR(uint32_t) free_ids;
+	struct interner ended_names;
+	VECTOR(struct sched_thread *) ended_by_name;
 	struct arena arena;
 };
 

@@ -11,6 +11,7 @@ void sched_latency_write_json(const struct latency_table *table, struct json_wri
 /* What a thread is called in a view. It is made again only when the thread's name changes. */
 struct thread_label {
 	char comm[COMM_SIZE + 1];
+	uint64_t serial; /* of its thread */
 	int32_t pid;
 	uint8_t size, width;
 	char text[4 * COMM_SIZE + 32]; /* escaped */

@@ -7,7 +7,8 @@
 enum { SHORT_NAME_SIZE = 12 };
 
 struct map_name {
-	char text[SHORT_NAME_SIZE]; /* with the space after it; "" until the thread has run */
+	char text[SHORT_NAME_SIZE]; /* with the space after it */
+	uint64_t serial; /* of its thread */
 	char comm[COMM_SIZE + 1]; /* that it was last announced with */
 };
 
@@ -33,8 +34,9 @@ static struct error *name_take(struct sched_map *map, const struct sched_thread 
 	}
 	TRY(vector_extend(&map->names, (size_t)thread->id + 1));
 	struct map_name *name = &map->names.items[thread->id];
-	*is_new = !*name->text || strcmp(name->comm, thread->comm) != 0;
-	if (!*name->text) {
+	*is_new = name->serial != thread->serial || strcmp(name->comm, thread->comm) != 0;
+	if (name->serial != thread->serial) {
+		name->serial = thread->serial;
 		snprintf(name->text, sizeof(name->text), "%c%u ", 'A' + map->name_count % 26,
 			 map->name_count / 26);
 		map->name_count++;

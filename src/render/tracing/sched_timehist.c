@@ -42,6 +42,7 @@ static struct error *label_make(struct thread_label *label, const struct sched_t
 	label->size = (uint8_t)MIN(escaped.size, sizeof(label->text));
 	label->width = (uint8_t)escape_width(output_string(&plain));
 	label->pid = thread->pid;
+	label->serial = thread->serial;
 	memcpy(label->text, output_string(&escaped), label->size);
 	memcpy(label->comm, thread->comm, sizeof(label->comm));
 	return NULL;
@@ -52,7 +53,8 @@ static struct error *label_write(struct timehist *timehist, const struct sched_t
 {
 	TRY(vector_extend(&timehist->labels, (size_t)thread->id + 1));
 	struct thread_label *label = &timehist->labels.items[thread->id];
-	if (!label->size || label->pid != thread->pid || !text_equal(label->comm, thread->comm))
+	if (label->serial != thread->serial || label->pid != thread->pid ||
+	    memcmp(label->comm, thread->comm, COMM_SIZE) != 0)
 		TRY(label_make(label, thread));
 	output_bytes(output, label->text, label->size);
 	output_repeat(output, ' ', width - label->width);

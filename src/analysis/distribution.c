@@ -15,17 +15,38 @@ static uint64_t sum_saturated(uint64_t a, uint64_t b)
 	return a + b < a ? UINT64_MAX : a + b;
 }
 
-static struct error *bucket_add(struct distribution *distribution, struct distribution_bucket more)
+/* Counts the buckets that can exist below the one that begins at `first`. */
+static size_t bucket_rank(uint64_t first)
 {
-	size_t at = 0, count = distribution->buckets.count;
+	unsigned shift = MAX(bit_length(first), SIGNIFICANT_BITS) - SIGNIFICANT_BITS;
 
-	for (size_t end = count; at < end;) {
+	return ((size_t)shift << (SIGNIFICANT_BITS - 1)) + (first >> shift);
+}
+
+/* Where the bucket is, or belongs. Among frequent values no bucket is missing, so a guess hits. */
+static inline size_t bucket_find(struct distribution *distribution, uint64_t first)
+{
+	size_t rank = bucket_rank(first), at = rank - distribution->unused_below;
+
+	if (LIKELY(at < distribution->buckets.count &&
+		   distribution->buckets.items[at].first == first))
+		return at;
+	at = 0;
+	for (size_t end = distribution->buckets.count; at < end;) {
 		size_t middle = (at + end) / 2;
-		bool is_before = distribution->buckets.items[middle].first < more.first;
+		bool is_before = distribution->buckets.items[middle].first < first;
 
 		at = is_before ? middle + 1 : at;
 		end = is_before ? end : middle;
 	}
+	distribution->unused_below = rank - at;
+	return at;
+}
+
+static struct error *bucket_add(struct distribution *distribution, struct distribution_bucket more)
+{
+	size_t at = bucket_find(distribution, more.first), count = distribution->buckets.count;
+
 	if (at < count && distribution->buckets.items[at].first == more.first) {
 		distribution->buckets.items[at].count += more.count;
 		distribution->buckets.items[at].excess += more.excess;
@@ -60,7 +81,9 @@ struct error *distribution_add_sum(struct distribution *distribution, uint64_t s
 	return NULL;
 }
 
-struct error *distribution_add(struct distribution *distribution, uint64_t value)
+/* Inlined, the division by 1 goes. */
+__attribute__((flatten)) struct error *distribution_add(struct distribution *distribution,
+							uint64_t value)
 {
 	return distribution_add_sum(distribution, value, 1);
 }

@@ -18,6 +18,7 @@ struct distribution {
 	uint64_t count, total, min, max; /* the total stops at UINT64_MAX */
 	double squares; /* the sum of the values' squares */
 	VECTOR(struct distribution_bucket) buckets; /* those in use, in order */
+	size_t unused_below; /* how many are not in use, below the last that was searched for */
 };
 
 /* counts[0] is for 0, and counts[i] for the values from 2^(i-1) up to 2^i, in the chosen unit. */

@@ -180,14 +180,14 @@ static inline void sample_clear(struct sample *sample)
 		memset((char *)sample + at, 0, MIN(PIECE, sizeof(*sample) - at));
 }
 
-/* With every call inlined, the cursor stays in registers. */
-__attribute__((flatten)) bool sample_decode(const struct record *record,
-					    const struct event_attr *attr, struct sample *sample)
+static inline bool take_sample(const struct record *record, const struct event_attr *attr,
+			       struct sample *sample)
 {
+	/* Most samples end with their raw bytes, or sooner. */
+	const uint64_t up_to_raw = (2 * PERF_SAMPLE_RAW - 1) | PERF_SAMPLE_IDENTIFIER;
 	struct cursor cursor = record_cursor(record);
 	uint64_t fields = attr->sample_type;
 
-	sample_clear(sample);
 	sample->misc = record->misc;
 	take_head(&cursor, attr, sample);
 	if (fields & PERF_SAMPLE_READ)
@@ -198,6 +198,8 @@ __attribute__((flatten)) bool sample_decode(const struct record *record,
 	}
 	if (fields & PERF_SAMPLE_RAW)
 		sample->raw = take_padded(&cursor, cursor_u32(&cursor));
+	if (!(fields & ~up_to_raw))
+		return !cursor.failed;
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		take_branches(&cursor, attr->branch_sample_type, sample);
 	if (fields & PERF_SAMPLE_REGS_USER)
@@ -206,6 +208,26 @@ __attribute__((flatten)) bool sample_decode(const struct record *record,
 		sample->stack = take_stack(&cursor);
 	take_tail(&cursor, attr, sample);
 	return !cursor.failed;
+}
+
+/* With every call inlined, the cursor stays in registers. */
+__attribute__((flatten)) bool sample_decode(const struct record *record,
+					    const struct event_attr *attr, struct sample *sample)
+{
+	sample_clear(sample);
+	return take_sample(record, attr, sample);
+}
+
+/* The compiler drops the work for all the other fields. */
+__attribute__((flatten)) bool sample_decode_counts(const struct record *record,
+						   const struct event_attr *attr,
+						   struct counter_values *counts)
+{
+	struct sample sample = { 0 };
+	bool is_sound = take_sample(record, attr, &sample);
+
+	*counts = sample.read;
+	return is_sound;
 }
 
 __attribute__((flatten)) bool sample_decode_place(const struct record *record,

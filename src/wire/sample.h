@@ -52,6 +52,9 @@ struct sample {
 
 bool sample_decode(const struct record *record, const struct event_attr *attr,
 		   struct sample *sample);
+/* Checks the whole sample as that does, but keeps only its `read`. */
+bool sample_decode_counts(const struct record *record, const struct event_attr *attr,
+			  struct counter_values *counts);
 /* Decodes only where the sample was taken, which is much faster than sample_decode(). */
 bool sample_decode_place(const struct record *record, const struct event_attr *attr, int32_t *pid,
 			 uint64_t *ip);

@@ -1,5 +1,7 @@
 #include "perfdata/read/order.h"
 
+#include "wire/record_origin.h"
+
 enum { MAX_RUNS = 4194304, BATCH_BYTES = 1 << 20 };
 
 /* Adjacent records of one block, in sorted order. It holds a reference to the block. */
@@ -40,9 +42,9 @@ struct error *order_create(const struct recording *recording, struct order **ord
 }
 
 /* If only the samples have times, sorting would part them from the mappings that they follow. */
-static uint64_t record_key(const struct record *record, const struct recorded_event *event)
+static inline uint64_t record_key(const struct record *record, const struct recorded_event *event)
 {
-	return event && event->attr.sample_id_all ? record_time(record, &event->attr) : 0;
+	return event && event->attr.sample_id_all ? record_time_inline(record, &event->attr) : 0;
 }
 
 static bool run_precedes(const struct sorted_run *a, const struct sorted_run *b)
@@ -156,45 +158,55 @@ static struct error *order_lend(struct order *order, struct block *block)
 		block->users++;
 		block->in_use = true;
 	}
-	vector_last(&order->loans)->count++;
 	return NULL;
 }
 
-static void order_advance(struct order *order, uint32_t room)
+/* The last key with which the first run stays first, and ready. */
+static uint64_t first_run_bound(const struct order *order)
 {
-	struct sorted_run *run = order->heap.items;
+	const struct sorted_run *heap = order->heap.items;
+	uint64_t bound = order->limit;
 
-	order->waiting -= room;
-	run->at += room;
-	if (run->at == run->end) {
-		store_drop(&order->store, run->block);
-		*run = order->heap.items[--order->heap.count];
-	} else {
-		const struct record *next = run_first(run);
-
-		run->key = next ? record_key(next, recording_event_of(order->recording, next)) : 0;
-	}
-	heap_sink_first(order->heap.items, order->heap.count);
+	for (size_t i = 1; i < MIN(order->heap.count, 3); i++)
+		bound = MIN(bound, heap[i].key - (heap[i].serial < heap->serial));
+	return bound;
 }
 
-/* An attr that comes late in a pipe can show that a waiting record is not the first event's. */
-static struct error *order_take(struct order *order, struct source_record *records, size_t *count)
+/*
+ * Hands out the first run's records for as long as it is first. An attr that comes late in a pipe
+ * can show that a waiting record is not the first event's.
+ */
+static struct error *order_take(struct order *order, struct source_record *records, size_t capacity,
+				size_t *count)
 {
-	struct sorted_run *run = order->heap.items;
+	struct sorted_run run = *order->heap.items;
+	uint64_t bound = first_run_bound(order);
+	size_t taken = *count;
 
-	if (!run->block->data)
-		TRY(store_load(&order->store, run->block));
-	const struct record *record = run_first(run);
+	if (!run.block->data)
+		TRY(store_load(&order->store, run.block));
+	const struct record *record = run_first(&run);
 	if (!record)
 		return error_new(ERROR_DAMAGED, "the file changed while it was read");
-	const struct recorded_event *event = recording_event_of(order->recording, record);
-	if (event || record->type >= RECORD_FIRST_OF_FILE) {
-		uint64_t time = run->key || !event ? run->key : record_time(record, &event->attr);
+	TRY(order_lend(order, run.block));
+	const struct recorded_event *event = record_event_inline(order->recording, record);
+	do {
+		uint64_t time = run.key || !event ? run.key : record_time(record, &event->attr);
 
-		TRY(order_lend(order, run->block));
-		records[(*count)++] = (struct source_record){ record, event, time };
-	}
-	order_advance(order, ALIGN_UP((uint32_t)record->size, 8));
+		if (event || record->type >= RECORD_FIRST_OF_FILE)
+			records[taken++] = (struct source_record){ record, event, time };
+		run.at += ALIGN_UP((uint32_t)record->size, 8);
+		record = run.at < run.end ? run_first(&run) : NULL;
+		event = record ? record_event_inline(order->recording, record) : NULL;
+		run.key = record ? record_key(record, event) : 0;
+	} while (record && run.key <= bound && taken < capacity);
+	vector_last(&order->loans)->count += taken - *count;
+	*count = taken;
+	order->waiting -= run.at - order->heap.items->at;
+	if (run.at == run.end)
+		store_drop(&order->store, run.block);
+	*order->heap.items = run.at == run.end ? order->heap.items[--order->heap.count] : run;
+	heap_sink_first(order->heap.items, order->heap.count);
 	return NULL;
 }
 
@@ -208,7 +220,7 @@ struct error *order_read(struct order *order, struct source_record *records, siz
 	for (*count = 0; order->heap.count && order->heap.items->key <= order->limit;) {
 		if (*count == capacity || (*count && waited - order->waiting >= BATCH_BYTES))
 			return NULL;
-		struct error *error = order_take(order, records, count);
+		struct error *error = order_take(order, records, capacity, count);
 		/* These records go out first; the next call gets the same error. */
 		if (error)
 			return *count && error_discard(error) ? NULL : error;

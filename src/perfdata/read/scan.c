@@ -2,13 +2,14 @@
 #include "perfdata/read/reader_state.h"
 #include "perfdata/read/swap.h"
 #include "wire/auxtrace.h"
+#include "wire/record_origin.h"
 #include "wire/sample.h"
 #include "wire/stat.h"
 
 enum { SCAN_BYTES = 256 << 10 };
 
-static struct error *count_sample_of(struct reader_counts *counts, uint32_t index, uint64_t kept,
-				     uint64_t lost)
+static inline struct error *count_sample_of(struct reader_counts *counts, uint32_t index,
+					    uint64_t kept, uint64_t lost)
 {
 	TRY(vector_extend(&counts->by_event, (size_t)index + 1));
 	counts->by_event.items[index].samples += kept;
@@ -37,13 +38,13 @@ static struct error *count_sample(struct reader_state *state, const struct sampl
 	return count_sample_of(&state->reader.counts, event->index, 1, 0);
 }
 
-/* `sample` is filled in if the record is one. */
+/* If the record is a sample, `sample->read` is filled in. */
 static bool is_well_formed(const struct record *record, const struct event_attr *attr,
 			   struct sample *sample)
 {
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		return sample_decode(record, attr, sample);
+		return sample_decode_counts(record, attr, &sample->read);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return mmap_record_decode(record, &(struct mmap_record){ 0 });
@@ -72,7 +73,7 @@ static struct error *scan_kernel_record(struct reader_state *state, struct recor
 
 	if (UNLIKELY(state->reader.swapped))
 		record_swap(record, &state->recording);
-	const struct recorded_event *event = recording_event_of(&state->recording, record);
+	const struct recorded_event *event = record_event_inline(&state->recording, record);
 	if (UNLIKELY(!event)) {
 		counts->unknown_event++;
 		return NULL;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "base/clock.h"
 #include "base/id_map.h"
 #include "base/vector.h"
 
@@ -17,6 +18,7 @@ enum {
 	MAX_BRIDGED_GAP = PAGE - BLOCK,
 	MIN_READ_AHEAD = 1024,
 	MAX_READ_AHEAD = 64 << 10,
+	STACK_READ_AHEAD = 256 << 10,
 	MAX_LOOK_SIZE = 64 << 20,
 	/* A larger buffer is given back after a look that needed little of it. */
 	KEPT_BUFFER_SIZE = 4 << 20,
@@ -40,13 +42,17 @@ struct extent {
 struct habit {
 	int32_t tid;
 	VECTOR(struct piece) pieces;
+	bool is_current; /* no look since has done without memory */
+	bool has_steady_stack; /* the pieces of the look before held all that it needed of that */
 };
 
 struct remote_memory {
 	int32_t tid;
-	bool was_used, is_forbidden;
+	bool has_habit, was_used, is_forbidden;
+	uint64_t stack, fetched_at;
 	VECTOR(uint8_t) buffer;
 	VECTOR(struct extent) extents;
+	struct piece habit_extents; /* their ids */
 	struct id_map newest_extent_by_page;
 	/* Most reads are of the next field of the same object. */
 	uint64_t last_block;
@@ -73,11 +79,11 @@ void remote_memory_begin(struct remote_memory *memory, int32_t tid)
 {
 	if (memory->buffer.capacity > MAX(KEPT_BUFFER_SIZE, 4 * memory->buffer.count))
 		fetched_free(memory);
-	if (memory->was_used)
+	if (memory->extents.count)
 		id_map_clear(&memory->newest_extent_by_page);
 	memory->tid = tid;
-	memory->was_used = memory->is_forbidden = false;
-	memory->buffer.count = memory->extents.count = memory->last_miss_end = 0;
+	memory->has_habit = memory->was_used = memory->is_forbidden = false;
+	memory->buffer.count = memory->extents.count = memory->last_miss_end = memory->stack = 0;
 	memory->last_offset = NO_ID;
 	memory->habit = &memory->habits[(uint32_t)tid % THREADS_REMEMBERED];
 }
@@ -116,6 +122,7 @@ static void pieces_fetch(struct remote_memory *memory, const struct piece *piece
 	ssize_t got = process_vm_readv(memory->tid,
 				       &(struct iovec){ memory->buffer.items + offset, size }, 1,
 				       remote, count, 0);
+	memory->fetched_at = clock_now();
 	memory->is_forbidden = got < 0 && (errno == EPERM || errno == ENOSYS);
 	memory->buffer.count += got > 0 ? (size_t)got / BLOCK * BLOCK : 0;
 	for (size_t i = 0; offset < memory->buffer.count; offset += remote[i++].iov_len) {
@@ -130,14 +137,37 @@ static void pieces_fetch(struct remote_memory *memory, const struct piece *piece
 
 static void habit_fetch(struct remote_memory *memory)
 {
-	struct habit *habit = memory->habit;
+	const struct habit *habit = memory->habit;
 
-	for (size_t at = 0; habit->tid == memory->tid && at < habit->pieces.count;
-	     at += PIECES_A_CALL)
+	if (memory->has_habit)
+		return;
+	memory->has_habit = true;
+	memory->habit_extents.start = memory->extents.count;
+	for (size_t at = 0; habit->tid == memory->tid && at < habit->pieces.count; at += PIECES_A_CALL)
 		pieces_fetch(memory, habit->pieces.items + at,
 			     MIN(habit->pieces.count - at, (size_t)PIECES_A_CALL));
-	habit->tid = memory->tid;
-	habit->pieces.count = 0;
+	memory->habit_extents.end = memory->extents.count;
+}
+
+static bool is_of_habit(const struct remote_memory *memory, const struct extent *extent)
+{
+	size_t id = (size_t)(extent - memory->extents.items);
+
+	return id >= memory->habit_extents.start && id < memory->habit_extents.end;
+}
+
+void remote_memory_prefetch(struct remote_memory *memory, uint64_t stack)
+{
+	struct habit *habit = memory->habit;
+	bool is_known = habit->tid == memory->tid;
+
+	memory->stack = stack / BLOCK * BLOCK;
+	if (stack && !(is_known && habit->has_steady_stack))
+		pieces_fetch(memory,
+			     &(struct piece){ memory->stack, memory->stack + STACK_READ_AHEAD }, 1);
+	if (is_known && (stack || habit->is_current))
+		habit_fetch(memory);
+	habit->is_current &= !is_known;
 }
 
 static void habit_add(struct habit *habit, uint64_t block)
@@ -181,12 +211,21 @@ static struct extent *extent_find(const struct remote_memory *memory, uint64_t b
 	return NULL;
 }
 
+static void habit_renew(struct remote_memory *memory)
+{
+	struct habit *habit = memory->habit;
+
+	habit_fetch(memory);
+	habit->tid = memory->tid;
+	habit->pieces.count = 0;
+	habit->is_current = habit->has_steady_stack = memory->was_used = true;
+}
+
 /* Where the block is in the buffer, or NO_ID. */
 static uint32_t block_find(struct remote_memory *memory, uint64_t block)
 {
 	if (!memory->was_used)
-		habit_fetch(memory);
-	memory->was_used = true;
+		habit_renew(memory);
 
 	struct extent *extent = extent_find(memory, block);
 	uint16_t bit = (uint16_t)(1 << block % PAGE / BLOCK);
@@ -196,6 +235,8 @@ static uint32_t block_find(struct remote_memory *memory, uint64_t block)
 		if (!(extent = extent_find(memory, block)))
 			return NO_ID;
 	}
+	if (!is_of_habit(memory, extent) && block - memory->stack < STACK_READ_AHEAD)
+		memory->habit->has_steady_stack = false;
 	if (!(extent->used & bit))
 		habit_add(memory->habit, block);
 	extent->used |= bit;
@@ -228,6 +269,11 @@ bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *in
 bool remote_memory_was_used(const struct remote_memory *memory)
 {
 	return memory->was_used;
+}
+
+uint64_t remote_memory_fetched_at(const struct remote_memory *memory)
+{
+	return memory->fetched_at;
 }
 
 bool remote_memory_is_forbidden(const struct remote_memory *memory)

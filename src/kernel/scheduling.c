@@ -34,12 +34,19 @@ void thread_raise_priority(void)
 	slice_shorten(500 * MICROSECOND);
 }
 
-bool thread_preempt_at_wake(void)
+bool thread_preempt_at_wake(uint64_t slice)
 {
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) == 0)
 		return true;
-	slice_shorten(100 * MICROSECOND);
+	slice_shorten(slice);
 	return false;
+}
+
+bool thread_is_realtime(int tid)
+{
+	int policy = sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK;
+
+	return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE;
 }
 
 bool thread_bind(int cpu)

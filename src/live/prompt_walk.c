@@ -6,12 +6,20 @@ struct reader_state {
 	struct walk_memory memory;
 	struct remote_memory *remote;
 	struct watch_walker *walker;
+	bool copy_is_full;
 };
 
 static bool memory_read(struct walk_memory *memory, uint64_t address, void *into, size_t size)
 {
 	return remote_memory_read(CONTAINER_OF(memory, struct reader_state, memory)->remote,
 				  address, into, size);
+}
+
+static void memory_prepare(struct walk_memory *memory, uint64_t copy_end)
+{
+	struct reader_state *state = CONTAINER_OF(memory, struct reader_state, memory);
+
+	remote_memory_prefetch(state->remote, state->copy_is_full ? copy_end : 0);
 }
 
 static void state_free(void *pointer)
@@ -23,17 +31,20 @@ static void state_free(void *pointer)
 	free(state);
 }
 
-static void sample_walk(struct prompt_work *work, void **pointer, const struct sample *sample,
-			struct output *chain)
+static uint64_t sample_walk(struct prompt_work *work, void **pointer, const struct sample *sample,
+			    struct output *chain)
 {
 	struct reader_state *state = *pointer;
 
 	if (!state && (*pointer = state = malloc(sizeof(*state))))
-		*state = (struct reader_state){ { memory_read },
+		*state = (struct reader_state){ { memory_read, memory_prepare },
 						remote_memory_new(),
 						watch_walker_new() };
 	if (!state || !state->remote || !state->walker)
-		return;
+		return 0;
+	/* In a record, the copy follows its capacity. */
+	state->copy_is_full = sample->stack.size &&
+			      sample->stack.size == ((const uint64_t *)sample->stack.data)[-1];
 	remote_memory_begin(state->remote, sample->sample_id.tid);
 	watch_walk(CONTAINER_OF(work, struct prompt_walk, work)->watch, state->walker, sample,
 		   &state->memory, chain);
@@ -41,6 +52,7 @@ static void sample_walk(struct prompt_work *work, void **pointer, const struct s
 		chain->size = 0;
 	else if (chain->size && !chain->failure && remote_memory_is_forbidden(state->remote))
 		((struct prompt_chain *)chain->data)->state = PROMPT_FORBIDDEN;
+	return remote_memory_fetched_at(state->remote);
 }
 
 struct prompt_walk prompt_walk_make(void)

@@ -34,6 +34,14 @@ static const char *no_rule_hint(const struct recording *recording, const struct 
 		       "-XX:+PreserveFramePointer";
 }
 
+static const char *copy_hint(const struct recording *recording)
+{
+	if (command_has(recording, "--overwrite") || command_has(recording, "--per-thread"))
+		return "with --overwrite or --per-thread, the rest is not read from memory";
+	return "the rest is read from memory only after a process's first cut stack, and only if "
+	       "tacho gets the CPU in time: record for longer, or on a less busy machine";
+}
+
 const char *cut_hint(const struct recording *recording, const struct quality *quality,
 		     enum stack_end end)
 {
@@ -41,9 +49,7 @@ const char *cut_hint(const struct recording *recording, const struct quality *qu
 
 	switch (end) {
 	case STACK_CUT_COPY:
-		return by_tacho ? "the rest is read from memory only after a thread's first cut "
-				  "stack, which takes longer on a busy machine, and never with "
-				  "--overwrite or --per-thread" :
+		return by_tacho ? copy_hint(recording) :
 				  "'tacho record -g' reads the rest from the thread's memory";
 	case STACK_CUT_TOO_LATE:
 		return "record on a less busy machine, or with CAP_SYS_NICE";

@@ -188,6 +188,8 @@ static void process_walk(const struct watch *watch, const struct watched *watche
 
 	if (!registers_load(&registers, watch->arch, &sample->user_registers))
 		return;
+	if (memory->prepare)
+		memory->prepare(memory, registers.values[watch->arch->sp] + sample->stack.size);
 	input.runtime = look_begin(&look, watched->runtime, &walker->scratch);
 	size_t count = walk_stack(&input, walker->frames, COUNT_OF(walker->frames), &look.end);
 	if (!count || code.failed)

@@ -7,6 +7,8 @@
 struct walk_memory {
 	/* Gives false unless all `size` bytes could be read. */
 	bool (*read)(struct walk_memory *memory, uint64_t address, void *into, size_t size);
+	/* Optional. A walk is about to begin, with a copy that ends at this address. */
+	void (*prepare)(struct walk_memory *memory, uint64_t copy_end);
 };
 
 struct stack_view {

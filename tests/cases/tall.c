@@ -1,12 +1,14 @@
 /*
- * tall DEPTH [swap|secret]: all the time is in bottom(), under DEPTH frames of FRAME_SIZE bytes
+ * tall DEPTH [swap|secret|nap]: all the time is in bottom(), under DEPTH frames of FRAME_SIZE bytes
  * that keep no frame pointer. With "swap", left() and right() take turns at the root every few
  * microseconds, and each has a leaf of its own. With "secret", its owner may not read its memory.
+ * With "nap", it comes up from the bottom now and then, and sleeps.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "spin.h"
 
@@ -19,6 +21,11 @@
 KEPT void bottom(void)
 {
 	spin(600 * MILLION);
+}
+
+KEPT void brief_bottom(void)
+{
+	spin(MILLION);
 }
 
 KEPT void left_leaf(void)
@@ -63,7 +70,11 @@ int main(int argc, char **argv)
 
 	if (strcmp(mode, "secret") == 0)
 		prctl(PR_SET_DUMPABLE, 0);
-	if (strcmp(mode, "swap") != 0)
+	for (int i = 0; strcmp(mode, "nap") == 0 && i < 200; i++) {
+		descend(depth, brief_bottom);
+		usleep(100);
+	}
+	if (strcmp(mode, "swap") != 0 && strcmp(mode, "nap") != 0)
 		descend(depth, bottom);
 	for (unsigned long i = 0; strcmp(mode, "swap") == 0 && i < MILLION / 20; i++) {
 		left(depth);

@@ -29,7 +29,8 @@ struct prompt_cpu {
 struct verdict {
 	int32_t tid;
 	uint64_t sampled_at, read_at;
-	bool surely_preempted, has_left_cpu, has_run;
+	enum preemption preemption;
+	bool in_user_space, has_left_cpu, has_run;
 	struct prompt_chain *chain;
 };
 
@@ -183,11 +184,24 @@ bool prompt_result_of(struct prompt *prompt, const struct ring *ring, const stru
 void prompt_await_verdict(struct prompt *prompt, const struct prompt_result *result,
 			  struct prompt_chain *chain)
 {
-	struct verdict verdict = { result->tid, result->time, result->read_at,
-				   result->surely_preempted, .chain = chain };
+	struct verdict verdict = { result->tid,	       result->time,	      result->read_at,
+				   result->preemption, result->in_user_space, .chain = chain };
 
 	if (chain->state == PROMPT_READ && error_discard(vector_push(&prompt->pending, verdict)))
 		chain->state = PROMPT_TOO_LATE;
+}
+
+/*
+ * On a busy machine most preemptions may be late ones, so this follows a low percentile. It rises
+ * faster at first, for a slow machine.
+ */
+static void usual_gap_learn(struct prompt *prompt, uint64_t gap)
+{
+	enum { EARLY_GAPS = 128 };
+	uint64_t usual = prompt->usual_gap ?: FIRST_USUAL_GAP;
+	uint64_t rise = usual / (prompt->gaps_seen++ < EARLY_GAPS ? 32 : 256);
+
+	prompt->usual_gap = gap > usual ? usual + rise : usual - usual / 16;
 }
 
 /*
@@ -198,11 +212,16 @@ void prompt_await_verdict(struct prompt *prompt, const struct prompt_result *res
 static bool left_at_once(struct prompt *prompt, const struct verdict *verdict, uint16_t misc,
 			 uint64_t time)
 {
-	uint64_t gap = time - verdict->sampled_at, usual = prompt->usual_gap ?: FIRST_USUAL_GAP;
+	uint64_t gap = time - verdict->sampled_at;
+	bool is_preemption = misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 
-	if (misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
-		prompt->usual_gap = gap > usual ? usual + usual / 32 : usual - usual / 16;
-	return verdict->surely_preempted || gap < 3 * usual;
+	/* From user space, a thread goes to sleep only by running on. */
+	if (verdict->preemption == PREEMPTION_NEVER || (verdict->in_user_space && !is_preemption))
+		return false;
+	if (is_preemption)
+		usual_gap_learn(prompt, gap);
+	return verdict->preemption == PREEMPTION_SURE ||
+	       gap < 7 * (prompt->usual_gap ?: FIRST_USUAL_GAP) / 2;
 }
 
 static void verdict_give(const struct verdict *verdict, bool is_trusted)

@@ -21,6 +21,7 @@ struct prompt {
 	size_t armed; /* how many of them */
 	VECTOR(struct verdict) pending;
 	uint64_t usual_gap; /* from a sample until its thread is preempted */
+	uint64_t gaps_seen;
 };
 
 /* Before the plan is opened: prepares for prompt reading, and gives whether it is possible. */

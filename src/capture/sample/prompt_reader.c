@@ -15,6 +15,13 @@
 #define MAX_SAMPLE_AGE (20 * MILLISECOND)
 /* The drain waits for the reader only until a sample is this old. */
 #define MAX_DRAIN_WAIT (2 * MILLISECOND)
+/*
+ * Without real-time priority, the shorter its time slice the more surely the reader preempts. But
+ * at the end of the slice the thread runs again. Both are shorter than the kernel's default.
+ */
+#define SHORT_SLICE (100 * MICROSECOND)
+#define LONG_SLICE (500 * MICROSECOND)
+#define LONG_READING (250 * MICROSECOND)
 
 enum { MAX_RESULT_BYTES = 16 << 20 };
 
@@ -38,7 +45,7 @@ struct prompt_reader {
 
 	/* The thread's. */
 	bool is_realtime;
-	uint64_t asleep_since;
+	uint64_t asleep_since, slice, usual_reading;
 	void *work_state;
 	struct output chain;
 	uint64_t wrapped[RECORD_MAX_BYTES / sizeof(uint64_t)];
@@ -54,6 +61,16 @@ static const struct event_attr *attr_of(struct prompt_reader *reader, const stru
 	return index == NO_ID ? NULL : &reader->options.recording->events.items[index]->attr;
 }
 
+/* A real-time thread must not wait for tacho, so the reader has the lowest such priority. */
+static enum preemption preemption_of(const struct prompt_reader *reader,
+				     const struct sample_id *sample)
+{
+	if (thread_is_realtime(sample->tid))
+		return PREEMPTION_NEVER;
+	return reader->is_realtime && reader->asleep_since < sample->time ? PREEMPTION_SURE :
+									    PREEMPTION_LIKELY;
+}
+
 static void sample_read(struct prompt_reader *reader, const struct record *record,
 			uint64_t position)
 {
@@ -65,17 +82,23 @@ static void sample_read(struct prompt_reader *reader, const struct record *recor
 	    sample.sample_id.time + MAX_SAMPLE_AGE < clock_read(reader->clock))
 		return;
 	reader->chain.size = 0;
-	work->read(work, &reader->work_state, &sample, &reader->chain);
+	uint64_t began_at = clock_now();
+	uint64_t read_at = work->read(work, &reader->work_state, &sample, &reader->chain);
 	reader->idle_samples = reader->chain.size ? 0 : reader->idle_samples + 1;
 	if (!reader->chain.size || reader->chain.failure ||
 	    ring_has_given_back(reader->options.ring, position))
 		return;
+	reader->usual_reading =
+		(15 * reader->usual_reading + MIN(read_at - began_at, LONG_SLICE)) / 16;
+
+	uint64_t age = clock_now() - read_at;
 	struct prompt_result result = {
 		.tid = sample.sample_id.tid,
 		.time = sample.sample_id.time,
-		.read_at = clock_read(reader->clock),
-		.surely_preempted =
-			reader->is_realtime && reader->asleep_since < sample.sample_id.time,
+		.read_at = clock_read(reader->clock) - age,
+		.preemption = preemption_of(reader, &sample.sample_id),
+		.in_user_space =
+			(sample.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER,
 		.chain.size = reader->chain.size,
 	};
 	pthread_mutex_lock(&reader->lock);
@@ -104,6 +127,15 @@ static void ring_read(struct prompt_reader *reader)
 		eventfd_write(reader->options.drain_wake, 1);
 }
 
+static void slice_fit(struct prompt_reader *reader)
+{
+	uint64_t slice = reader->usual_reading > LONG_READING ? LONG_SLICE : SHORT_SLICE;
+
+	if (slice != reader->slice && !reader->is_realtime)
+		reader->is_realtime = thread_preempt_at_wake(slice);
+	reader->slice = slice;
+}
+
 static void *reader_run(void *argument)
 {
 	struct prompt_reader *reader = argument;
@@ -113,8 +145,8 @@ static void *reader_run(void *argument)
 	sigaddset(&wake, SIGIO);
 	reader->tid = gettid();
 	sem_post(&reader->started);
-	reader->is_realtime = thread_preempt_at_wake();
 	for (bool is_bound = false; !reader->must_end;) {
+		slice_fit(reader);
 		/* The kernel unbinds a thread whose CPU goes offline. */
 		if (!is_bound || sched_getcpu() != reader->options.cpu)
 			is_bound = thread_bind(reader->options.cpu);

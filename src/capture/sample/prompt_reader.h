@@ -13,21 +13,25 @@
 /* What a reader does with a sample. Readers on several CPUs call it at once. */
 struct prompt_work {
 	/*
-	 * Appends a struct prompt_chain if the sample needed its process's memory. `*state` is the
-	 * reader's own, and begins as NULL.
+	 * Appends a struct prompt_chain if the sample needed its process's memory, and gives the
+	 * clock_now() at which the last of that had been read. `*state` is the reader's own, and
+	 * begins as NULL.
 	 */
-	void (*read)(struct prompt_work *work, void **state, const struct sample *sample,
-		     struct output *chain);
+	uint64_t (*read)(struct prompt_work *work, void **state, const struct sample *sample,
+			 struct output *chain);
 	void (*free_state)(void *state);
 };
+
+/* Whether the reader's waking took the CPU from the thread before that was back in user space. */
+enum preemption { PREEMPTION_NEVER, PREEMPTION_LIKELY, PREEMPTION_SURE };
 
 /* The sample with that tid and time was read. */
 struct prompt_result {
 	int32_t tid;
 	uint64_t time;
-	uint64_t read_at; /* when the reading ended */
-	bool surely_preempted; /* the thread cannot have returned to user space before the reader
-				  ran */
+	uint64_t read_at; /* when the last of its memory had been read */
+	enum preemption preemption;
+	bool in_user_space;
 	struct bytes chain;
 };
 

@@ -48,7 +48,16 @@ def test_no_caller_is_from_another_moment(build, user):
     user.tacho("record", *OPTIONS, "-F", 2000, "--", build("tall.c"), 60, "swap")
     found = [stack for stack in stacks.read(tacho=user.tacho) if re.match(f"{MAIN}.*_leaf", stack)]
     mixed = [stack for stack in found if not re.search(r";(left|right);.*;\1_leaf", stack)]
-    assert len(found) > 500 and len(mixed) <= max(2, len(found) // 1000)
+    # One in a thousand, and five standard deviations.
+    allowed = len(found) / 1000
+    assert len(found) > 500 and len(mixed) <= allowed + 5 * allowed ** 0.5
+
+
+@pytest.mark.root
+def test_a_real_time_thread_is_not_preempted_and_so_not_read(build):
+    record(*OPTIONS, "--", "chrt", "--fifo", 5, build("tall.c"), 60, "nap")
+    found = [stack for stack in stacks.read() if stack.endswith("brief_bottom")]
+    assert stacks.share(found, LATE) == 1
 
 
 def test_memory_that_may_not_be_read_is_the_reason(build, user):

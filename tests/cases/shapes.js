@@ -109,9 +109,21 @@ const shapes = {
   },
 };
 
+// Once tacho reads a process's frames, each sample preempts it. This gives up after five seconds.
+function awaitReader() {
+  for (let tries = 0, preemptions = 0; tries < 100 && preemptions < 35; tries++) {
+    const before = process.resourceUsage();
+    let now = before;
+    while (now.userCPUTime + now.systemCPUTime < before.userCPUTime + before.systemCPUTime + 50000) {
+      now = process.resourceUsage();
+    }
+    preemptions = now.involuntaryContextSwitches - before.involuntaryContextSwitches;
+  }
+}
+
 async function main() {
-  // The profiler has time to notice the process.
-  await new Promise((resolve) => setTimeout(resolve, 200));
+  awaitReader();
+  await null;
   for (const name of process.argv.slice(2)) await shapes[name]();
 }
 

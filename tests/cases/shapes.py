@@ -5,6 +5,7 @@ import functools
 import gc
 import mmap
 import os
+import resource
 import sys
 import threading
 import time
@@ -187,6 +188,11 @@ def until_told():
     threads()
 
 
-spin(0.05)
+# Once tacho reads a process's frames, each sample preempts it. This gives up after two seconds.
+for _ in range(40):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_nivcsw
+    spin(0.05)
+    if resource.getrusage(resource.RUSAGE_SELF).ru_nivcsw - before >= 35:
+        break
 for shape in sys.argv[1:]:
     globals()[shape]()

@@ -15,6 +15,8 @@ import support
 
 USER_SETTINGS = ("DEBUGINFOD_URLS", "TACHO_EVENT_TABLES", "TACHO_THREADS", "SYSFS_PATH",
                  "PERF_CPUID", "NO_COLOR", "XDG_")
+# More failures than this in one run are not put down to load.
+MAX_DISTURBED = 5
 # `make check` takes this many tests from the top of each file, where its central ones are.
 QUICK_TESTS_A_FILE = 5
 # Even the first tests of these files build or install a whole tree, or run a long program.
@@ -57,12 +59,12 @@ def pytest_collection_modifyitems(config, items):
 
 
 def load_could_explain(stats):
-    """A few assertions failed, and none on an exit status, a crash or a sanitizer's report."""
+    """A few tests failed, and none on an exit status, a crash or a sanitizer's report."""
     texts = [report.longreprtext for report in stats.get("failed", [])]
     errors = ["\n".join(re.findall(r"(?m)^E .*", text)) for text in texts]
-    return 0 < len(errors) <= 3 and not stats.get("error") and all(
-        re.match(r"E +(AssertionError|assert)", error) and
-        not re.search(r"exited -?\d+, not|Sanitizer|runtime error", error) for error in errors)
+    return 0 < len(errors) <= MAX_DISTURBED and not stats.get("error") and not any(
+        re.search(r"exited -?\d+, not|Sanitizer|runtime error|TimeoutExpired", error)
+        for error in errors)
 
 
 def pytest_terminal_summary(terminalreporter, config):

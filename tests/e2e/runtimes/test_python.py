@@ -55,7 +55,7 @@ def line_of(path, text):
 
 @each_python
 def test_the_split_is_true(python):
-    record(*OPTIONS, "--", python, SPLIT, 20)
+    record(*OPTIONS, "--", python, SPLIT, 30)
     samples = frames_read()
     found = python_stacks(samples)
     counts = collections.Counter(found)

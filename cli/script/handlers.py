@@ -37,6 +37,11 @@ def modules_provide() -> None:
             "symbol_str": lambda _event, _field, value: str(value)},
         "Util": {
             "NSECS_PER_SEC": SECOND,
+            "FUTEX_WAIT": 0,
+            "FUTEX_WAKE": 1,
+            "FUTEX_PRIVATE_FLAG": 128,
+            "FUTEX_CLOCK_REALTIME": 256,
+            "FUTEX_CMD_MASK": ~(128 | 256),
             "add_stats": add_stats,
             "avg": lambda total, count: total / count,
             "clear_term": lambda: print("\x1b[H\x1b[2J"),
@@ -46,10 +51,13 @@ def modules_provide() -> None:
             "nsecs_str": lambda nsecs: f"{nsecs // SECOND:5}.{nsecs % SECOND:09}",
             "strerror": lambda number: errno.errorcode.get(abs(number), str(number)),
             "syscall_name": str}}
+    # A script in perf's own folder finds the rest there. Copies of them import EventClass unused.
+    root = os.environ.setdefault("PERF_EXEC_PATH", os.path.dirname(os.path.dirname(sys.path[0])))
+    if not os.path.isdir(f"{root}/scripts/python/Perf-Trace-Util"):
+        helpers["EventClass"] = {}
     for name, members in helpers.items():
         sys.modules[name] = types.ModuleType(name)
         vars(sys.modules[name]).update(members)
-    os.environ.setdefault("PERF_EXEC_PATH", "")
 
 
 def frame_of(frame: Row) -> Row:
@@ -59,6 +67,7 @@ def frame_of(frame: Row) -> Row:
         start = ip - frame.get("symoff", 0)
         made["sym"] = {"name": frame["symbol"], "start": start, "end": start + frame.get("size", 0),
                        "binding": 0}
+        made["sym_off"] = ip - start
     if "dso" in frame:
         made["dso"] = frame["dso"]
     return made
@@ -101,9 +110,9 @@ def tracepoint_handle(script: Row, row: Row) -> None:
 
 
 def main() -> None:
-    modules_provide()
     del sys.argv[0]
     sys.path[0] = os.path.dirname(os.path.abspath(sys.argv[0]))
+    modules_provide()
     script: Row = {"__name__": "__main__", "__file__": sys.argv[0]}
     with open(sys.argv[0], "rb") as source:
         exec(compile(source.read(), sys.argv[0], "exec"), script)

@@ -23,6 +23,11 @@ static struct error *print_help(const struct command *command)
 static struct error *command_unknown(const char *name)
 {
 	TRY(identity_refuse(name));
+	if (*name == '-')
+		return error_hint(
+			error_new(ERROR_USAGE, "%s is not supported before a command", name),
+			"only --help, --version, --list-cmds, --paginate, --no-pager and "
+			"--buildid-dir are");
 
 	struct error *error = error_new(ERROR_USAGE, "'%s' is not a tacho command", name);
 	struct nearest nearest = { .typed = name };
@@ -142,7 +147,18 @@ static struct error *command_run(const struct command *command, char **argv,
 	return error;
 }
 
-static struct error *dispatch(char **words, struct invocation *invocation)
+/* Shells' completion scripts for perf ask for this. */
+static struct error *print_command_names(void)
+{
+	AUTO_OUTPUT struct output output = output_to(STDOUT_FILENO, "stdout");
+
+	for (const struct command *const *command = commands; *command; command++)
+		output_format(&output, "%s%c", (*command)->name, command[1] ? ' ' : '\n');
+	return output_flush(&output);
+}
+
+/* Gives the first word after the options that go before a command. */
+static char **leading_options_take(char **words)
 {
 	/* The environment carries these to the pager, and to any tacho that this one launches. */
 	for (; *words; words++) {
@@ -152,9 +168,16 @@ static struct error *dispatch(char **words, struct invocation *invocation)
 			setenv("PERF_BUILDID_DIR", *++words, true);
 		else if (text_after(*words, "--buildid-dir="))
 			setenv("PERF_BUILDID_DIR", strchr(*words, '=') + 1, true);
-		else
+		/* A terminal has a pager by default. */
+		else if (!text_equal(*words, "-p") && !text_equal(*words, "--paginate"))
 			break;
 	}
+	return words;
+}
+
+static struct error *dispatch(char **words, struct invocation *invocation)
+{
+	words = leading_options_take(words);
 	if (!*words) {
 		invocation->status = EXIT_USAGE;
 		return print_help(NULL);
@@ -164,9 +187,11 @@ static struct error *dispatch(char **words, struct invocation *invocation)
 	if (text_equal(*words, "-vv"))
 		return command_run(command_find("version"),
 				   (char *[]){ "version", "--build-options", NULL }, invocation);
+	if (text_equal(*words, "--list-cmds"))
+		return print_command_names();
 	bool help = text_equal(*words, "help") || text_equal(*words, "--help") ||
 		    text_equal(*words, "-h");
-	if (help && !*++words)
+	if (help && (!*++words || text_equal(*words, "--all") || text_equal(*words, "-a")))
 		return print_help(NULL);
 	const struct command *command = command_find(*words);
 	if (!command)

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "capture/count/counters.h"
 #include "capture/count/exec_watch.h"
 #include "cli/common/message.h"
+#include "cli/identity.h"
 #include "cli/stat/latency.h"
 #include "cli/stat/stopwatch.h"
 #include "kernel/topology.h"
@@ -89,6 +91,16 @@ static struct error *switches_set(struct run *run, const char *name, bool on)
 	return NULL;
 }
 
+/* Scripts written for perf 6.1 expect their command to run, and rows of <not supported>. */
+static bool is_unsupported_under_alias(const struct plan *plan)
+{
+	vector_each(planned, &plan->events) {
+		if (planned->fate != FATE_NOT_SUPPORTED)
+			return false;
+	}
+	return text_equal(identity_name(), "perf");
+}
+
 /* A metric, or an event without a counter, is reason to go on if the kernel refuses the rest. */
 static struct error *counters_try(struct run *run)
 {
@@ -99,7 +111,8 @@ static struct error *counters_try(struct run *run)
 	if (supplied == run->plan.events.count)
 		return NULL;
 	struct error *error = counters_open(&run->plan, &run->counters);
-	if (!error || !(supplied || run->session->events.metrics.metrics.count))
+	if (!error || !(supplied || run->session->events.metrics.metrics.count ||
+			is_unsupported_under_alias(&run->plan)))
 		return error;
 	vector_each(planned, &run->plan.events) {
 		if (event_needs_counter(planned->event) && !planned->cause)

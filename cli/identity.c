@@ -19,8 +19,6 @@ const char *identity_name(void)
 struct error *identity_refuse(const char *command)
 {
 	static const char *const absent[][2] = {
-		{ "archive", "a recording of tacho's holds its names, so copy just that; "
-			     "'tacho inject --jit' adds them to one of perf's" },
 		{ "bench", "'tacho compare' times commands of your own" },
 		{ "c2c",
 		  "'tacho mem record', and then 'tacho mem report -s dcacheline,snoop,sym'" },

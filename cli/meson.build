@@ -1,5 +1,6 @@
 cli_sources += files(
   'annotate.c',
+  'archive.c',
   'buildid_cache.c',
   'buildid_list.c',
   'common/annotation_options.c',
@@ -49,6 +50,7 @@ cli_sources += files(
   'record/record_options.c',
   'record/run.c',
   'record/sampling_options.c',
+  'record/trigger.c',
   'report/graph_option.c',
   'report/listings.c',
   'report/options.c',

@@ -11,6 +11,7 @@
 #include "cli/common/signals.h"
 #include "cli/identity.h"
 #include "cli/record/record.h"
+#include "cli/record/trigger.h"
 #include "kernel/permissions.h"
 #include "recorder/recorder.h"
 #include "version.h"
@@ -25,11 +26,13 @@ struct record_job {
 	struct plan plan;
 	int interrupt; /* lets a signal end a wait for the reader of a pipe */
 	struct recorder *recorder;
+	struct trigger trigger;
 	uint64_t wakes;
 };
 
 static void record_job_free(struct record_job *job)
 {
+	trigger_close(&job->trigger);
 	recorder_close(job->recorder);
 	cleanup_close(&job->interrupt);
 	capture_run_close(&job->run);
@@ -122,6 +125,7 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 {
 	struct capture_run *run = &job->run;
 
+	settings->switching.on_signal |= settings->switch_events != NULL;
 	TRY(settings_check(settings));
 	TRY(result_file_check_recording(output_path(settings), program_path(words[0])));
 	TRY(capture_run_open(run, &settings->capture, words));
@@ -130,6 +134,8 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 		settings->stdout_is_taken || is_standard_output(output_path(settings));
 	TRY(sampling_settings_events(&settings->sampling, &settings->capture, &run->notes,
 				     &job->events));
+	if (settings->switch_events)
+		TRY(trigger_parse(&job->trigger, settings->switch_events, run));
 	TRY(fds_check(job));
 	if ((job->interrupt = signals_watch_ending()) < 0)
 		return error_system(errno, "cannot take signals");
@@ -165,6 +171,7 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 		events_report(&job->plan);
 	TRY(loop_watch_fd(job->run.loop, TAG_RECORDS, recorder_profiler(job->recorder)->fd));
 	TRY(recorder_start(job->recorder));
+	TRY(trigger_start(&job->trigger, &job->run));
 	return capture_run_release(&job->run);
 }
 
@@ -189,6 +196,7 @@ static struct error *wake_handle(struct record_job *job, const struct wake *wake
 		job->wakes++;
 		return recorder_work(job->recorder);
 	case WAKE_CPU:
+		TRY(trigger_follow_cpu(&job->trigger, wake->cpu, wake->online));
 		return profiler_follow_cpu(recorder_profiler(job->recorder), wake->cpu,
 					   wake->online);
 	case WAKE_SIGNAL:

@@ -35,6 +35,7 @@ struct record_settings {
 	int64_t compression;
 	uint64_t max_size;
 	struct switching switching;
+	const char *switch_events;
 	int64_t max_files;
 	bool timestamp_name;
 

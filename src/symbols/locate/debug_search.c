@@ -18,18 +18,32 @@ const char *path_format(struct path *path, const char *format, ...)
 	return path->text;
 }
 
+const char *path_of_cache(struct path *path, const char *root)
+{
+	const char *chosen = secure_getenv("PERF_BUILDID_DIR");
+
+	return chosen ? path_format(path, "%s", chosen) :
+			path_format(path, "%s/.debug",
+				    *root		  ? root :
+				    secure_getenv("HOME") ?:
+							    "");
+}
+
+const char *path_of_cache_link(struct path *path, const char *cache, const struct build_id *id,
+			       const char *file)
+{
+	struct build_id_text hex = build_id_format(id);
+
+	return path_format(path, "%s/.build-id/%.2s/%s%s%s", cache, hex.text, hex.text + 2,
+			   *file ? "/" : "", file);
+}
+
 const char *path_in_cache(struct path *path, const struct debug_search *search,
 			  const struct build_id *id, const char *file)
 {
-	struct build_id_text hex = build_id_format(id);
-	const char *chosen = secure_getenv("PERF_BUILDID_DIR");
-	const char *home = *search->root ? search->root : secure_getenv("HOME");
+	struct path cache;
 
-	return path_format(path, "%s%s/.build-id/%.2s/%s%s%s",
-			   chosen ? chosen :
-			   home	  ? home :
-				    "",
-			   chosen ? "" : "/.debug", hex.text, hex.text + 2, *file ? "/" : "", file);
+	return path_of_cache_link(path, path_of_cache(&cache, search->root), id, file);
 }
 
 struct elf *search_at(const char *path, const struct build_id *id)

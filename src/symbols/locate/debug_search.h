@@ -31,6 +31,10 @@ struct path {
 /* Gives the text, which is "" if it would be too long. */
 PRINTF_LIKE(2, 3)
 const char *path_format(struct path *path, const char *format, ...);
+/* The folder of perf's cache, and the link in such a folder to a build's files, or one of those. */
+const char *path_of_cache(struct path *path, const char *root);
+const char *path_of_cache_link(struct path *path, const char *cache, const struct build_id *id,
+			       const char *file);
 /* Where perf's cache would keep `file` for this build: "elf", "debug", "vdso" or "kallsyms". */
 const char *path_in_cache(struct path *path, const struct debug_search *search,
 			  const struct build_id *id, const char *file);

@@ -170,6 +170,28 @@ def test_a_script_gets_the_fields_of_tracepoints(tracefs, python3):
     assert "error_code=3" in tacho("script", "-s", "perf-script.py").stdout
 
 
+def perfs_script(name):
+    path = pathlib.Path("/usr/lib/perf-core/scripts/python", name)
+    if not path.exists():
+        pytest.skip("perf's scripts are missing (see tools/install-packages)")
+    return path
+
+
+def test_perfs_stackcollapse_runs_in_place_and_as_a_copy(faults, python3):
+    script = perfs_script("stackcollapse.py")
+    for path in (script, shutil.copy(script, "copy.py")):
+        assert re.search(r"(?m)^faults.*;main (19|20)$", tacho("script", "-s", path).stdout)
+
+
+def test_perfs_futex_script_gives_perfs_counts(tracefs, build, python3):
+    record("-e", "syscalls:sys_enter_futex,syscalls:sys_exit_futex", build("waits.c", "-pthread"))
+    ours, theirs = (re.findall(r"lock \w+ contended \d+ times",
+                               run(tool, "script", "-s",
+                                   perfs_script("futex-contention.py")).stdout)
+                    for tool in (support.TACHO, peer("perf")))
+    assert ours == theirs != []
+
+
 def test_script_shows_instructions_and_source(faults):
     ours, theirs = (re.findall(r" insn: .*", run(tool, "script", "-G", "-F", "+insn").stdout)
                     for tool in (support.TACHO, peer("perf")))
@@ -248,3 +270,34 @@ def test_diff_compares_each_further_recording_with_the_first(build):
         tacho("record", "-o", name, "-e", "faults:u", "-c", 10, build("faults.c"), count)
     assert tacho("diff", "a", "b", "c").stdout == (tacho("diff", "a", "b").stdout +
                                                    tacho("diff", "a", "c").stdout)
+
+
+def test_the_cache_forgets_one_build_a_path_or_all(build):
+    def change(*words):
+        text = tacho("--buildid-dir", "[cache]", "buildid-cache", "-l", *words).stdout
+        return sorted(line[:2] for line in text.splitlines())
+
+    for path, first in [("one", "11"), ("one", "22"), ("two", "33"), ("two", "44")]:
+        shutil.copy(build("hot.c", f"-Wl,--build-id=0x{first * 20}"), path)
+        change("-a", path)
+    assert change("-r", "two") == change("-r", "two") == ["11", "22", "33"]
+    assert change("-p", "one") == ["33"]
+    assert change("-P") == [] == list(pathlib.Path("[cache]").rglob("elf"))
+
+
+def test_an_archive_gives_perf_the_binaries_of_a_recording(build):
+    shutil.copy(build("faults.c"), "gone")
+    record("-e", "faults:u", "-c", 100, "./gone", 2000)
+    tacho("archive")
+    os.remove("gone")
+    os.mkdir("cache")
+    run("tar", "xf", "perf.data.tar.bz2", "-C", "cache")
+    assert "[.] main" in run(peer("perf"), "--buildid-dir", "cache", "report", "--stdio").stdout
+    assert "/gone' is left out" in tacho("archive", "perf.data", status=None).stderr
+    assert [path.name for path in pathlib.Path().glob("*.tar.*")] == ["perf.data.tar.bz2"]
+
+
+def test_under_perfs_name_stat_runs_its_command_with_nothing_to_count(perf):
+    words = ["stat", "-e", "software/config=9999/", "sh", "-c", "exit 3"]
+    assert "<not supported>" in run(perf, *words, status=3).stderr
+    tacho(*words, status=1)

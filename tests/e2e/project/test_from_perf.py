@@ -13,7 +13,7 @@ _parts = re.split(r"(?m)^## (.*)\n", (ROOT / "docs/reference/from-perf.md").read
 SECTIONS = dict(zip(_parts[1::2], _parts[2::2]))
 VERDICTS = dict(re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \|", SECTIONS["Commands"]))
 # perf's help for these lists options that only go before a subcommand, or none.
-WITHOUT_SECTION = {"check", "data", "mem", "version"}
+WITHOUT_SECTION = {"archive", "check", "data", "mem", "version"}
 WITH_OPTIONS = [name for name in VERDICTS if name in SECTIONS]
 
 

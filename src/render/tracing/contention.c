@@ -111,6 +111,54 @@ void contention_write(const struct contention *contention, const struct contenti
 	}
 }
 
+/* Without a row, it writes the titles. */
+static struct error *report_cells_write(const struct contention_row *row, const char *fields,
+					struct output *output)
+{
+	AUTO_FREE char *copy = strdup(fields);
+
+	TRY_ALLOCATE(copy);
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+		bool is_acquired = text_equal(name, "acquired");
+		enum contention_figure figure = CONTENTION_COUNT;
+
+		TRY(is_acquired ? NULL : contention_figure_parse(name, &figure));
+		output_char(output, ' ');
+		if (!row)
+			output_format(output, "%*s", figures[figure].width,
+				      is_acquired ? name : figures[figure].title);
+		else if (figure == CONTENTION_COUNT)
+			output_decimal(output, row->waits.count, figures[figure].width);
+		else
+			duration_write(output, contention_figure(row, figure),
+				       figures[figure].width);
+	}
+	output_text(output, row ? " \n" : " \n\n");
+	return NULL;
+}
+
+struct error *contention_write_report(const struct contention *contention, const char *fields,
+				      size_t max_rows, struct output *output)
+{
+	enum { NAME_WIDTH = 20 };
+	AUTO_OUTPUT struct output titles = { 0 };
+
+	TRY(report_cells_write(NULL, fields, &titles));
+	output_format(output, "%*s%s", NAME_WIDTH, "Name", output_string(&titles));
+	for (size_t i = 0; i < MIN(contention->rows.count, max_rows); i++) {
+		const struct contention_row *row = &contention->rows.items[i];
+
+		if (row->name) {
+			output_repeat(output, ' ', NAME_WIDTH - (ptrdiff_t)strlen(row->name));
+			escape_terminal(output, row->name);
+		} else {
+			output_format(output, "%*" PRIx64, NAME_WIDTH, row->address);
+		}
+		TRY(report_cells_write(row, fields, output));
+	}
+	return NULL;
+}
+
 void contention_write_json(const struct contention *contention, size_t max_rows,
 			   struct json_writer *json)
 {

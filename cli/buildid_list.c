@@ -71,7 +71,7 @@ static struct error *list_recording(const struct settings *settings)
 
 	TRY(input_open_file(&settings->input, &input));
 	const struct recording *recording = input->source->recording;
-	bool from_table = !settings->with_hits && recording->build_ids.count &&
+	bool from_table = !settings->with_hits && !input->series && recording->build_ids.count &&
 			  input->reader->form != READER_PIPE;
 	if (from_table)
 		vector_each(entry, &recording->build_ids)
@@ -92,7 +92,8 @@ static struct error *run(void *parsed, UNUSED struct invocation *invocation)
 
 	if (settings->kernel)
 		return print_alone(kernel_running_build_id(NULL), "the running kernel");
-	bool is_file = path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+	bool is_file = path && !settings->input.more_paths && stat(path, &status) == 0 &&
+		       S_ISREG(status.st_mode);
 	AUTO(elf_close) struct elf *elf = is_file ? elf_open(path) : NULL;
 	return elf ? print_alone(elf->build_id, path) : list_recording(settings);
 }

@@ -177,8 +177,14 @@ static struct error *timeline_write(struct input *input, const struct export_set
 {
 	AUTO(perfetto_close) struct perfetto *perfetto = NULL;
 
+	if (input->reader->origin_count > 1)
+		return error_hint(error_new(ERROR_USAGE,
+					    "a timeline shows one boot of one host, and %s has %u",
+					    input->name, input->reader->origin_count),
+				  "choose one with --host or --time");
 	TRY(input_start(input, (struct input_needs){ .whole_groups = true,
 						     .records = true,
+						     .breaks = true,
 						     .is_passed_on = true,
 						     .event = settings->event }));
 	TRY(perfetto_open(input->session, choice_or(settings->input.inlines, true), output,
@@ -263,6 +269,7 @@ static struct error *export_records(struct input *input, const struct export_set
 		.whole_groups = true, .streams = true, .skip_lines = true, .is_passed_on = true
 	};
 
+	TRY(input_check_single(input, "--format perf"));
 	TRY(input_start(input, needs));
 	TRY(input->is_excerpt ? excerpt_rewrite(input, &options) : whole_rewrite(input, &options));
 	return input_finish(input);

@@ -119,6 +119,8 @@ static struct error *reading_open(struct reading *reading, const struct drawing 
 {
 	reading->options = drawing->settings->input;
 	reading->options.path = path;
+	if (reading == &drawing->base)
+		reading->options.more_paths = NULL;
 	TRY(input_open_file(&reading->options, &reading->input));
 	return input_check_result(reading->input, drawing->path);
 }
@@ -140,6 +142,13 @@ static struct error *reading_fill(struct reading *reading, const char *event, st
 
 	TRY(input_start(input, (struct input_needs){ .is_passed_on = true, .event = event }));
 	reading->profile.session = input->session;
+	/* The hosts of a series come one after another, so the first sample is not the earliest. */
+	if (input->series) {
+		uint64_t first = input->source->recording->first_sample_time, last = UINT64_MAX;
+
+		time_spans_clip(filter_times(input->filter), &first, &last);
+		flame->time_buckets.anchor = first;
+	}
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)

@@ -235,6 +235,7 @@ static struct error *inject_run(void *data, UNUSED struct invocation *invocation
 		return error_hint(error_new(ERROR_USAGE, "a recording is not for a terminal"),
 				  "name a file with -o, or redirect the output");
 	TRY(input_open_file(&settings->input, &inject.input));
+	TRY(input_check_single(inject.input, "'tacho inject'"));
 	TRY(input_check_result(inject.input, settings->output));
 	TRY(input_start(
 		inject.input,

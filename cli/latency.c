@@ -43,6 +43,8 @@ static struct error *parse_time(void *field, const char *value)
 static const struct cli_option latency_options[] = {
 	{ 0, "slower", "TIME", "a call is slow if it takes longer, as in 5ms (default: the top 1%)",
 	  AT(CUSTOM, slower), .parse = parse_time },
+	{ 0, "time", "SPANS", "of a recording, only these times, as in 'tacho report'",
+	  AT(TEXT, feed.input.filter.time) },
 	{ 0, "begin", "EVENT", "time the spans from this tracepoint or probe to that of --end",
 	  AT(TEXT, begin) },
 	{ 0, "end", "EVENT", "the event that ends a span", AT(TEXT, end) },

@@ -40,6 +40,8 @@ static struct error *recording_run(void *data, struct invocation *invocation)
 static const struct cli_option contention_options[] = {
 	{ 't', "threads", NULL, "a row for each thread", AT(FLAG, by_thread) },
 	{ 'l', "lock-addr", NULL, "a row for each lock, by its address", AT(FLAG, by_address) },
+	{ 0, "time", "SPANS", "of a recording, only these times, as in 'tacho report'",
+	  AT(TEXT, feed.input.filter.time) },
 	{ 'Y', "type-filter", "TYPE,...",
 	  "only these types of lock, such as spinlock, mutex or rwsem:W", AT(TEXT, types) },
 	{ 'k', "key", "FIELD", "sort by this field (default: wait_total)", AT(TEXT, key),

@@ -62,6 +62,8 @@ static const struct cli_option filter_options[] = {
 	{ 0, "tid", "TID,...", "only these threads", AT(TEXT, input.filter.tids) },
 	{ 0, "time", "SPANS", "only these times, as in 'tacho report'",
 	  AT(TEXT, input.filter.time) },
+	{ 0, "since", "TIME", INPUT_SINCE_HELP, AT(TEXT, input.since) },
+	{ 0, "host", "NAME,...", INPUT_HOST_HELP, AT(TEXT, input.hosts) },
 	{ 0 },
 };
 
@@ -96,14 +98,16 @@ static const char *input_options_write(const struct inquiry *inquiry, struct out
 	const struct input_options *options = &inquiry->options;
 	const struct filter_options *filter = &options->filter;
 
-	if (inquiry->recording.folder || access(inquiry->input->name, R_OK) < 0)
+	if (inquiry->recording.folder || options->more_paths ||
+	    access(inquiry->input->name, R_OK) < 0)
 		return NULL;
 	output_text(words, options->force ? "-f" : "");
 	bool is_shown = word_write(words, "-i ", inquiry->input->name) &&
 			word_write(words, "-c ", filter->comms) &&
 			word_write(words, "--pid ", filter->pids) &&
 			word_write(words, "--tid ", filter->tids) &&
-			word_write(words, "--time ", filter->time) &&
+			word_write(words, "--time ", filter->time ?: inquiry->input->time) &&
+			word_write(words, "--host ", options->hosts) &&
 			word_write(words, "--symfs ", options->symfs);
 	return is_shown ? output_string(words) : NULL;
 }

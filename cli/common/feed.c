@@ -31,10 +31,14 @@ static struct error *parse_ring_size(void *field, const char *value)
 }
 
 const struct cli_option feed_source_options[] = {
-	{ 'i', "input", "FILE", "read this recording, or standard input for '-'",
-	  AT(TEXT, input.path) },
+	{ 'i', "input", "FILE",
+	  "read this recording, or standard input for '-'; several, or a folder of them, are read "
+	  "as one",
+	  AT(CUSTOM, input.path), .parse = input_parse_path },
 	{ 'f', "force", NULL, "also read a file that belongs to another user",
 	  AT(FLAG, input.force) },
+	{ 0, "since", "TIME", INPUT_SINCE_HELP, AT(TEXT, input.since) },
+	{ 0, "host", "NAME,...", INPUT_HOST_HELP, AT(TEXT, input.hosts) },
 	{ 'm', "mmap-pages", "SIZE", "live, the size of each ring, in pages or with B, K, M or G",
 	  AT(CUSTOM, tuning.ring_size), .parse = parse_ring_size },
 	{ 0, "symfs", "DIRECTORY", "look for binaries and debug files below this directory",
@@ -57,8 +61,10 @@ const struct cli_option feed_target_options[] = {
 };
 
 const struct cli_option feed_parent_options[] = {
-	{ 'i', "input", "FILE", "read this recording, or standard input for '-'",
-	  AT(TEXT, input.path) },
+	{ 'i', "input", "FILE",
+	  "read this recording, or standard input for '-'; several, or a folder of them, are read "
+	  "as one",
+	  AT(CUSTOM, input.path), .parse = input_parse_path },
 	{ 'f', "force", NULL, "also read a file that belongs to another user",
 	  AT(FLAG, input.force) },
 	{ 0, "kallsyms", "FILE", "take the kernel's names from this copy of /proc/kallsyms",
@@ -168,8 +174,12 @@ static struct error *recording_open(struct feed_state *state, struct feed_option
 			(struct input_needs){ .skip_stacks = !state->needs.stacks,
 					      .streams = state->needs.streams,
 					      .skip_lines = true,
+					      .keeps_all_times = state->needs.keeps_all_times,
 					      .skip_names = state->needs.skip_names }));
 	state->feed = (struct feed){ state->input->source->recording, state->input->session };
+	state->feed.time = state->input->time;
+	if (state->input->series)
+		state->feed.series_start = state->feed.recording->first_sample_time;
 	return NULL;
 }
 
@@ -204,6 +214,12 @@ struct error *feed_open(struct feed_options *options, const struct feed_needs *n
 				  "either trace live, or read a recording");
 	if (options->tuning.ring_size && !is_live)
 		return error_new(ERROR_USAGE, "--mmap-pages is only for tracing live");
+	if (is_live && (options->input.since || options->input.hosts ||
+			(options->input.filter.time && !needs->keeps_all_times)))
+		return error_new(ERROR_USAGE, "%s is only for a recording, which -i names",
+				 options->input.since ? "--since" :
+				 options->input.hosts ? "--host" :
+							"--time");
 	struct feed_state *state = calloc(1, sizeof(*state));
 	TRY_ALLOCATE(state);
 	AUTO(feed_close) struct feed *feed = &state->feed;
@@ -318,8 +334,7 @@ struct error *feed_check_output(struct feed *feed, const char *path)
 
 	if (!state->input)
 		return result_file_check(path, program_path(state->invocation->operands.words[0]));
-	TRY(result_file_check(path, state->input->options->kallsyms));
-	return result_file_check(path, state->input->name);
+	return input_check_result(state->input, path);
 }
 
 static struct error *feed_describe(struct feed_state *state)

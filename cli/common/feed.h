@@ -58,6 +58,7 @@ struct feed_needs {
 	 * The kernel shows these tracepoints to a task's owner, as it does those of system calls.
 	 */
 	bool open_to_owner;
+	bool keeps_all_times; /* the query applies the feed's `time` itself */
 	bool streams; /* results are written while reading */
 	bool stdout_is_taken; /* a launched command's output goes to stderr */
 	/*
@@ -77,6 +78,8 @@ struct feed {
 	/* The query's to set: the bytes that it keeps for this generation. */
 	uint64_t query_size;
 	struct notes notes; /* the query may add its own */
+	const char *time; /* of a recording: as in struct input */
+	uint64_t series_start; /* its earliest time, which need not be its first item's; or 0 */
 };
 
 bool feed_is_live(const struct feed_options *options, const struct feed_needs *needs,

@@ -2,9 +2,11 @@
 
 #include <sys/stat.h>
 
+#include "analysis/clock_times.h"
 #include "analysis/events.h"
 #include "analysis/wait.h"
 #include "base/text.h"
+#include "cli/common/input_series.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
 #include "perfdata/read/reader.h"
@@ -16,11 +18,28 @@
 /* Between two looks at the clock. */
 enum { PROGRESS_STRIDE = 256, SCAN_BATCH = 256 };
 
+struct error *input_parse_path(void *path, const char *value)
+{
+	static struct arena arena; /* lasts as long as argv */
+	struct input_options *options = CONTAINER_OF(path, struct input_options, path);
+	struct input_path **last = &options->more_paths;
+
+	if (!options->path) {
+		options->path = value;
+		return NULL;
+	}
+	while (*last)
+		last = &(*last)->next;
+	TRY_ALLOCATE(*last = arena_new(&arena, struct input_path));
+	(*last)->path = value;
+	return NULL;
+}
+
 const struct cli_option input_file_options[] = {
 	{ 'i', "input", "FILE",
 	  "read this recording, or standard input for '-' (default: a pipe on standard input, or "
-	  "else perf.data)",
-	  AT(TEXT, path) },
+	  "else perf.data); several, or a folder of them, are read as one",
+	  AT(CUSTOM, path), .parse = input_parse_path },
 	{ 'f', "force", NULL, "also read a file that belongs to another user", AT(FLAG, force) },
 	{ 0 },
 };
@@ -37,9 +56,12 @@ const struct cli_option input_filter_options[] = {
 	{ 0, "pid", "PID,...", "only these processes", AT(TEXT, filter.pids) },
 	{ 0, "tid", "TID,...", "only these threads", AT(TEXT, filter.tids) },
 	{ 0, "time", "SPANS",
-	  "only these times: START,STOP in seconds, or shares of the recording such as 10%/2 (the "
-	  "second tenth) and 30%-40%",
+	  "only these times: START,STOP in seconds or as in 23:05,23:06, or shares of the "
+	  "recording "
+	  "such as 10%/2 (the second tenth) and 30%-40%",
 	  AT(TEXT, filter.time) },
+	{ 0, "since", "TIME", INPUT_SINCE_HELP, AT(TEXT, since) },
+	{ 0, "host", "NAME,...", INPUT_HOST_HELP, AT(TEXT, hosts) },
 	{ 0 },
 };
 
@@ -85,10 +107,12 @@ struct error *input_open_file(const struct input_options *options, struct input 
 	AUTO(input_close) struct input *made = calloc(1, sizeof(*made));
 
 	TRY_ALLOCATE(made);
-	TRY(reader_open_as(options, &made->reader));
 	made->options = options;
-	made->name = made->reader->name;
+	TRY(input_is_series(options) ? input_open_series(made) :
+				       reader_open_as(options, &made->reader));
+	made->name = made->name ?: made->reader->name;
 	made->source = &made->reader->source;
+	TRY(made->series ? NULL : input_check_host(made));
 	*input = TAKE(made);
 	return NULL;
 }
@@ -154,17 +178,34 @@ static bool header_has_extent(const struct input *input)
 	return recording->last_sample_time > recording->first_sample_time;
 }
 
-static struct error *input_open_filter(struct input *input)
+static struct error *file_resolve_time(struct input *input)
 {
 	const struct recording *recording = input->source->recording;
-	const struct filter_options *options = &input->options->filter;
-	struct time_span extent = { recording->first_sample_time, recording->last_sample_time };
+	const struct recorded_clock *clock = &recording->clock;
+	const char *time = input->options->filter.time;
 
-	if (time_spans_are_relative(options->time) && !header_has_extent(input)) {
-		extent = (struct time_span){ 0 };
-		TRY(extent_scan(input, &extent));
+	input->extent =
+		(struct time_span){ recording->first_sample_time, recording->last_sample_time };
+	if (time_text_has_clock(time) && recording->extras.end_time) {
+		span_widen(&input->extent, recording->extras.start_time,
+			   recording->extras.end_time);
+	} else if ((time_spans_are_relative(time) ||
+		    (time_text_has_clock(time) && clock->wall_time)) &&
+		   !header_has_extent(input)) {
+		input->extent = (struct time_span){ 0 };
+		TRY(extent_scan(input, &input->extent));
 	}
-	return filter_open(options, input->session, extent, &input->filter);
+	return input_resolve_time(input, clock->wall_time ? clock->wall_time - clock->time : 0,
+				  input->name);
+}
+
+static struct error *input_open_filter(struct input *input)
+{
+	struct filter_options options = input->options->filter;
+
+	TRY(input->series ? NULL : file_resolve_time(input));
+	options.time = input->needs.keeps_all_times ? NULL : input->time;
+	return filter_open(&options, input->session, input->extent, &input->filter);
 }
 
 /* Only the options' names: their values may name what another filter has left out. */
@@ -201,6 +242,14 @@ bool input_has_filters(const struct input_options *options)
 	return false;
 }
 
+struct error *input_check_single(const struct input *input, const char *result)
+{
+	if (!input->series)
+		return NULL;
+	return error_hint(error_new(ERROR_USAGE, "%s takes one file, and not a series", result),
+			  "give it one -i, such as '%s'", input->reader->name);
+}
+
 struct error *input_check_result(const struct input *input, const char *path)
 {
 	const struct filter_options *filter = &input->options->filter;
@@ -214,6 +263,8 @@ struct error *input_check_result(const struct input *input, const char *path)
 			TRY(result_file_check(path, text_after(strsep(&rest, ","), "file://")));
 	}
 	TRY(result_file_check(path, input->options->kallsyms));
+	vector_each(file, &input->files.list)
+		TRY(result_file_check(path, file->path));
 	return result_file_check(path, input->name);
 }
 
@@ -336,7 +387,8 @@ struct error *input_next(struct input *input, const struct item **item)
 			progress_update(&input->progress, input->source->position,
 					input->source->size);
 		if ((*item)->kind != ITEM_SAMPLE &&
-		    !(needs->records && (*item)->kind == ITEM_RECORD))
+		    !(needs->records && (*item)->kind == ITEM_RECORD &&
+		      ((*item)->record->type != SOURCE_RECORD_BREAK || needs->breaks)))
 			continue;
 		TRY(input_judge(input, *item));
 		if (input->verdict == FILTER_KEPT ||
@@ -403,6 +455,144 @@ void input_close(struct input *input)
 	vector_free(&input->kept_tasks);
 	filter_close(input->filter);
 	session_close(input->session);
-	reader_close(input->reader);
+	if (input->series)
+		series_close(input->series);
+	else
+		reader_close(input->reader);
+	series_files_free(&input->files);
+	output_free(&input->seconds);
 	free(input);
+}
+
+/* What input_series.h declares. */
+
+bool input_is_series(const struct input_options *options)
+{
+	return options->more_paths || (options->path && path_is_series(options->path));
+}
+
+struct error *input_resolve_time(struct input *input, uint64_t wall_offset, const char *name)
+{
+	const struct input_options *options = input->options;
+	const struct wall_clock clock = { wall_offset, input->extent };
+
+	input->time = options->filter.time;
+	if (options->since && input->time)
+		return error_hint(error_new(ERROR_USAGE, "--since does not go with --time"),
+				  "give one of them");
+	if (!options->since && !time_text_has_clock(input->time))
+		return NULL;
+	TRY(options->since ? clock_since_write(options->since, &clock, &input->seconds) :
+			     clock_spans_write(input->time, &clock, &input->seconds));
+	input->time = output_string(&input->seconds);
+	if (wall_offset)
+		return NULL;
+	return error_hint(
+		error_new(ERROR_FAILED, "'%s' does not say at what time of day it was made", name),
+		"give --time in seconds, or add -k mono to 'perf record'");
+}
+
+static bool host_is_chosen(const char *hosts, const char *host)
+{
+	size_t length = strlen(host);
+
+	for (const char *at = hosts; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
+		if (strcspn(at, ",") == length && strncmp(at, host, length) == 0)
+			return true;
+	}
+	return !hosts;
+}
+
+static struct error *no_such_host(const struct input *input)
+{
+	return error_hint(error_new(ERROR_FAILED, "nothing in %s is from the host '%s'",
+				    input->name, input->options->hosts),
+			  "'tacho report -s host' lists the hosts");
+}
+
+struct error *input_check_host(const struct input *input)
+{
+	const char *host = input->source->recording->hostname;
+
+	return host_is_chosen(input->options->hosts, host ?: "") ? NULL : no_such_host(input);
+}
+
+/* Sets `extent`. `unclocked` is a file that has no clock, or NULL. */
+static struct error *hosts_choose(struct input *input, const char **unclocked)
+{
+	struct time_span *extent = &input->extent;
+	bool has_any = false;
+
+	vector_each(file, &input->files.list) {
+		file->is_left_out = !host_is_chosen(input->options->hosts, file->host);
+		has_any |= !file->is_left_out;
+		if (file->is_left_out || !file->last)
+			continue;
+		*unclocked = file->has_clock ? *unclocked : file->path;
+		extent->first =
+			MIN(extent->last ? extent->first : UINT64_MAX, file->first + file->shift);
+		extent->last = MAX(extent->last, file->last + file->shift);
+	}
+	return has_any ? NULL : no_such_host(input);
+}
+
+static bool file_is_in_time(const struct series_file *file, const struct time_spans *spans)
+{
+	vector_each(span, &spans->list) {
+		if (file->first + file->shift <= span->last &&
+		    (file->is_unfinished || file->last + file->shift >= span->first))
+			return true;
+	}
+	return spans->list.count == 0;
+}
+
+static struct error *no_such_time(const struct input *input)
+{
+	const struct wall_clock clock = { input->files.wall_offset, input->extent };
+	struct error *error =
+		error_new(ERROR_FAILED, "nothing in %s is from that time", input->name);
+	AUTO_OUTPUT struct output extent = { 0 };
+
+	if (!clock.offset)
+		return error_hint(error, "'tacho report --header-only' shows its times");
+	clock_time_write(input->extent.first, &clock, &extent);
+	output_text(&extent, " to ");
+	clock_time_write(input->extent.last, &clock, &extent);
+	return error_hint(error, "it runs from %s", output_string(&extent));
+}
+
+static struct error *times_choose(struct input *input)
+{
+	CLEANUP(time_spans_free) struct time_spans spans = { 0 };
+	bool has_any = false;
+
+	TRY(time_spans_parse(&spans, input->time ?: "", input->extent));
+	vector_each(file, &input->files.list) {
+		file->is_left_out |= !file_is_in_time(file, &spans);
+		has_any |= !file->is_left_out;
+	}
+	return has_any ? NULL : no_such_time(input);
+}
+
+struct error *input_open_series(struct input *input)
+{
+	const struct input_options *options = input->options;
+	AUTO_VECTOR VECTOR(const char *) paths = { 0 };
+	const char *unclocked = NULL;
+
+	TRY(vector_push(&paths, options->path));
+	for (const struct input_path *more = options->more_paths; more; more = more->next)
+		TRY(vector_push(&paths, more->path));
+	TRY(series_files_find(&input->files, paths.items, paths.count, options->force));
+	input->name = paths.count == 1 ? options->path :
+					 arena_format(&input->files.arena, "%s and %zu more",
+						      options->path, paths.count - 1);
+	TRY_ALLOCATE(input->name);
+	TRY(hosts_choose(input, &unclocked));
+	TRY(input_resolve_time(input, unclocked ? 0 : input->files.wall_offset,
+			       unclocked ?: input->name));
+	TRY(times_choose(input));
+	TRY(series_open(&input->files, options->force, &input->series));
+	input->reader = series_reader(input->series);
+	return NULL;
 }

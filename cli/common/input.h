@@ -12,11 +12,19 @@
 #include "analysis/profile.h"
 #include "cli/common/options.h"
 #include "cli/common/progress.h"
+#include "perfdata/read/series.h"
+
+struct input_path {
+	const char *path;
+	struct input_path *next;
+};
 
 /* All zeros gives the defaults. Nothing in it needs to be freed. */
 struct input_options {
 	const char *path; /* NULL: standard input if that is a pipe, and otherwise perf.data */
+	struct input_path *more_paths; /* of each further -i */
 	bool force;
+	const char *since, *hosts;
 	struct filter_options filter;
 	const char *symfs, *kallsyms, *vmlinux;
 	const char *weight; /* a field of the tracepoints */
@@ -26,6 +34,12 @@ struct input_options {
 };
 
 bool input_has_filters(const struct input_options *options);
+
+/* For an option that fills `path`: each use adds a file, or a folder of them. */
+MUST_CHECK struct error *input_parse_path(void *path, const char *value);
+
+#define INPUT_SINCE_HELP "only what came in the last 30s, 10m, 2h or 1d, or since a time of day"
+#define INPUT_HOST_HELP "only the files from these hosts"
 
 /* Each of these tables fills a struct input_options. */
 extern const struct cli_option input_file_options[]; /* -i -f */
@@ -49,6 +63,7 @@ struct input_needs {
 	bool language_stacks; /* with skip_stacks: not if they may have frames of Python or its kin
 			       */
 	bool records; /* input_next() also gives the records that are not samples */
+	bool breaks; /* and among those, each SOURCE_RECORD_BREAK */
 	bool hidden; /* input_next() also gives what is FILTER_HIDDEN */
 	bool streams; /* results are written while reading, so they are their own progress */
 	bool skip_names; /* no code is named; the caller counts samples in the quality */
@@ -58,6 +73,7 @@ struct input_needs {
 	 * nothing of the samples that were left out.
 	 */
 	bool is_passed_on;
+	bool keeps_all_times; /* the caller applies `time` itself */
 	const char *event; /* as -e gives it: the samples of other events are FILTER_HIDDEN */
 };
 
@@ -70,6 +86,11 @@ struct input {
 	enum filter_verdict verdict; /* on the current item */
 
 	const struct input_options *options;
+	struct series_files files;
+	struct series *series; /* NULL for a single file */
+	struct time_span extent; /* of the whole recording, if `time` needs it */
+	const char *time; /* --time or --since, with seconds for times of day; or NULL */
+	struct output seconds; /* holds that */
 	struct input_needs needs;
 	struct progress progress;
 	uint32_t items_passed;
@@ -86,6 +107,8 @@ MUST_CHECK struct error *input_open(const struct input_options *options, struct 
 /* The same in two steps, for needs that depend on `source->recording`. */
 MUST_CHECK struct error *input_open_file(const struct input_options *options, struct input **input);
 MUST_CHECK struct error *input_start(struct input *input, struct input_needs needs);
+/* Refuses a series for a result, such as "--format perf", that only one file can give. */
+MUST_CHECK struct error *input_check_single(const struct input *input, const char *result);
 /* Refuses a result's path that is the recording, or any other file that the options name. */
 MUST_CHECK struct error *input_check_result(const struct input *input, const char *path);
 

@@ -310,7 +310,7 @@ const struct command report_command = {
 		"the recording, if anything is.\n\n"
 		"On a terminal the table is a browser, in which '?' lists the keys; --stdio prints "
 		"it.\n\n"
-		"Keys for -s and -F: comm, pid, tid, tgid, cmdline, comm_nodigit, dso, sym, "
+		"Keys for -s and -F: comm, pid, tid, tgid, host, cmdline, comm_nodigit, dso, sym, "
 		"symoff, "
 		"symbol_size, srcline, srcfile, addr, parent, cpu, socket, cgroup, time, trace, "
 		"transaction, "

@@ -35,7 +35,8 @@ static struct error *parse_order(void *field, const char *value)
 static const struct cli_option shared_options[] = {
 	{ 'a', "all-cpus", NULL, "trace every CPU live, until a signal or the command's end",
 	  AT(FLAG, feed.capture.all_cpus) },
-	{ 0, "time", "START,STOP", "only events between these times, in seconds", AT(TEXT, time) },
+	{ 0, "time", "START,STOP", "only events between these times, as in 'tacho report'",
+	  AT(TEXT, time) },
 	{ 0, "json", NULL, "write JSON", AT(FLAG, json) },
 	{ 'v', "verbose", NULL, "'tacho script' prints the events", REFUSED },
 	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints the events", REFUSED },

@@ -28,10 +28,13 @@ static struct error *filter_parse(const struct sched_settings *settings,
 	TRY(set_parse(&filter->pids, settings->pids, "--pid"));
 	TRY(set_parse(&filter->tids, settings->tids, "--tid"));
 	if (time_spans_are_relative(settings->time))
-		return error_new(ERROR_USAGE, "--time takes START,STOP in seconds here");
-	return settings->time ?
-		       time_spans_parse(&filter->times, settings->time, (struct time_span){ 0 }) :
-		       NULL;
+		return error_new(ERROR_USAGE, "--time takes START,STOP here");
+	return NULL;
+}
+
+static struct error *times_parse(const char *text, struct schedule_filter *filter)
+{
+	return time_spans_parse(&filter->times, text ?: "", (struct time_span){ 0 });
 }
 
 static struct error *query_show(struct query *query, struct error *(*view)(struct query *query))
@@ -57,7 +60,13 @@ static struct error *query_run(struct sched_settings *settings, struct feed_need
 	/* Without it the kernel takes each nanosecond of sched_stat_runtime for an event. */
 	settings->feed.sampling.with_period = true;
 	TRY(filter_parse(settings, &filter));
+	needs.keeps_all_times = true;
+	settings->feed.input.filter.time = settings->time;
+	TRY(feed_is_live(&settings->feed, &needs, invocation) ?
+		    times_parse(settings->time, &filter) :
+		    NULL);
 	TRY(feed_open(&settings->feed, &needs, invocation, &feed));
+	TRY(times_parse(feed->time, &filter));
 	struct query query = { settings, feed, { feed->recording, &filter } };
 	struct error *error = schedule_open(&query.schedule);
 	if (!error) {

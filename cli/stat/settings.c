@@ -1,6 +1,7 @@
 #include "cli/stat/settings.h"
 
 #include "base/text.h"
+#include "perfdata/read/series_files.h"
 
 #define LONGEST_MS INT64_C(100000000000)
 
@@ -176,8 +177,21 @@ static const struct cli_option output_options[] = {
 	{ 0 },
 };
 
+static struct error *parse_recording(void *field, const char *value)
+{
+	const char **path = field;
+
+	if (*path || path_is_series(value))
+		return error_hint(error_new(ERROR_USAGE,
+					    "'tacho stat report' takes one file, and not a series"),
+				  "run it once for each file");
+	*path = value;
+	return NULL;
+}
+
 static const struct cli_option report_options[] = {
-	{ 'i', "input", "FILE", "the recording to read", AT(TEXT, recording) },
+	{ 'i', "input", "FILE", "the recording to read", AT(CUSTOM, recording),
+	  .parse = parse_recording },
 	{ 'f', "force", NULL, "read it even if it is another user's", AT(FLAG, force) },
 	{ 0, "per-thread", NULL, "show each thread", AT(CUSTOM, view.by),
 	  .parse = parse_per_thread },

@@ -22,7 +22,7 @@ static struct frame_key_class frame_key_classify(const struct frame_keys *frame_
 		.offset = by_address ? frame_key->location.offset : 0,
 		.dso = by_address || group_keys & GROUP_KEY_DSO ? dso : 0,
 		.function = group_keys & GROUP_KEY_FUNCTION && frame_key->function ?
-				    frame_key->function->id :
+				    frame_key->function->series_id :
 				    0,
 		.file = group_keys & SOURCE_GROUP_KEYS ? frame_key->file : NULL,
 		.line = group_keys & GROUP_KEY_LINE ? frame_key->line : 0,

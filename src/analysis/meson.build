@@ -1,6 +1,7 @@
 core_sources += files(
   'call_latency.c',
   'call_tree.c',
+  'clock_times.c',
   'code_origin.c',
   'comparison.c',
   'contention.c',

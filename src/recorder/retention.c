@@ -89,7 +89,8 @@ static struct error *files_list(int folder, const char *path, struct finished_fi
 	for (const struct dirent *entry; !error && (entry = readdir(listing));) {
 		if (!name_is_of_series(entry->d_name, path) ||
 		    fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-		    !S_ISREG(status.st_mode) || status.st_uid != geteuid())
+		    !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
+		    !is_recording(folder, entry->d_name))
 			continue;
 		struct finished_file file = { .time = time_from_timespec(status.st_mtim),
 					      .size = (uint64_t)status.st_size };
@@ -133,7 +134,7 @@ struct error *series_trim(int folder, const char *path, const struct retention *
 			break;
 		if (spared && text_equal(file->name, text_base_name(spared)))
 			continue;
-		if (is_recording(folder, file->name) && unlinkat(folder, file->name, 0) == 0)
+		if (unlinkat(folder, file->name, 0) == 0)
 			lacking -= MIN(lacking, file->size);
 		files.size -= file->size;
 		count--;

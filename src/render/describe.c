@@ -399,6 +399,11 @@ void describe_header(const struct reader *reader, bool full, struct output *outp
 		      "\n# data size      : %" PRIu64 "\n# feat offset    : %" PRIu64 "\n",
 		      reader->data_offset, reader->data_size,
 		      reader->data_offset + reader->data_size);
+	if (reader->file_count)
+		output_format(output,
+			      "# files in series : %u; the times are those of all, and the rest is "
+			      "the first's\n",
+			      reader->file_count);
 	for (uint32_t number = 1; number < COUNT_OF(views); number++) {
 		const struct recorded_feature *feature = recording_feature(recording, number);
 

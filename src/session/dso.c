@@ -61,8 +61,15 @@ struct location_state *dso_locate(struct dso_state *dso, uint64_t offset, bool i
 struct location_state *location_at_time(struct location_state *state, uint64_t time)
 {
 	const struct location *location = &state->location;
+
+	return location_at_epoch(
+		state, object_epoch(location->dso->object, location_instruction(location), time));
+}
+
+struct location_state *location_at_epoch(struct location_state *state, uint64_t epoch)
+{
+	const struct location *location = &state->location;
 	struct dso_state *dso = dso_state_of(location->dso);
-	uint64_t epoch = object_epoch(location->dso->object, location_instruction(location), time);
 	uint64_t key[] = { location->offset, location->is_return, epoch };
 	uint32_t index;
 

@@ -14,6 +14,7 @@ struct location_state {
 	uint64_t epoch;
 	const struct function *function;
 	struct source_frames source;
+	struct location_state *lasting; /* see parts.h */
 };
 
 /* Unwind tables, opened on first use. Each flag is set once what it stands for is complete. */
@@ -51,6 +52,7 @@ struct dso_state {
 	bool runtime_sought;
 	const struct runtime_kind *runtime; /* that it holds, or NULL */
 	uint64_t stacks_cut; /* for want of a rule in this dso */
+	struct dso_state *lasting; /* see parts.h */
 };
 
 static inline struct location_state *location_state_of(const struct location *location)
@@ -75,6 +77,8 @@ struct dso_state *dso_new(struct dso dso, const struct unwind_arch *unwinds_for)
 struct location_state *dso_locate(struct dso_state *dso, uint64_t offset, bool is_return);
 /* The location that stands for the code which a JIT had at that place at that time. */
 struct location_state *location_at_time(struct location_state *state, uint64_t time);
+/* The same for one of object_epoch()'s answers. */
+struct location_state *location_at_epoch(struct location_state *state, uint64_t epoch);
 
 /* Has the dso's object read what it needs to name `offset`, so that asking again is quick. */
 void dso_load(const struct dso *dso, uint64_t offset, enum name_detail detail);

@@ -22,6 +22,11 @@ static struct error *dso_find(struct dso_set *set, const void *key, struct dso d
 	return NULL;
 }
 
+struct error *dso_set_add(struct dso_set *set, struct dso dso, struct dso_state **state)
+{
+	return dso_find(set, dso.object, dso, state);
+}
+
 struct error *dso_set_open(struct dso_set *set)
 {
 	const struct dso unknown = { .path = "[unknown]", .name = "[unknown]" };

@@ -30,6 +30,8 @@ MUST_CHECK struct error *dso_set_open(struct dso_set *set);
 struct dso_state *dso_set_unmapped(const struct dso_set *set, uint64_t address);
 MUST_CHECK struct error *dso_set_map_code(struct dso_set *set, struct object_mapping described,
 					  struct mapping *mapping);
+/* The set's dso for `dso.object`, which need not be in `objects`. */
+MUST_CHECK struct error *dso_set_add(struct dso_set *set, struct dso dso, struct dso_state **state);
 /* A mapping that cannot be run has a dso with a name, and no object. */
 MUST_CHECK struct error *dso_set_map_data(struct dso_set *set,
 					  const struct object_mapping *described,

@@ -6,7 +6,8 @@
 
 void kernel_names_begin(struct pipeline *pipeline, const struct batch *batch)
 {
-	if (pipeline->has_kernel_sample || pipeline->options.preload == NAMES_NONE)
+	if (pipeline->has_kernel_sample || pipeline->parts ||
+	    pipeline->options.preload == NAMES_NONE)
 		return;
 	vector_each(slot, &batch->slots) {
 		if (slot_is_sample(slot) &&

@@ -17,6 +17,7 @@ core_sources += files(
   'kernel_names.c',
   'location_table.c',
   'named_session.c',
+  'parts.c',
   'process_tracker.c',
   'quality.c',
   'reasons.c',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session/batch.h"
+#include "session/parts.h"
 #include "session/watch.h"
 #include "wire/group_history.h"
 
@@ -9,6 +10,8 @@ struct function_table {
 	struct interner names, files;
 	struct interner keys; /* a function's id is its key's */
 	struct id_map name_by_symbol, file_by_pointer; /* by the address of the object's string */
+	struct interner series_keys;
+	VECTOR(uint32_t) first_of_series_key; /* a function's id */
 	struct output scratch;
 	struct arena arena;
 };
@@ -26,6 +29,7 @@ struct pipeline {
 	uint64_t prompt_asked_at; /* the time of the sample that last asked for prompt reading */
 	size_t locations_kept; /* how many names_keep() has dealt with */
 	struct process_tracker tracker;
+	struct parts *parts; /* of a series, whose `tracker` is that of one file; otherwise NULL */
 	struct remap_check remap_check;
 	struct callchain_reader *readers; /* one for each thread of the pool */
 

@@ -221,6 +221,8 @@ struct error *quality_describe(struct session *session, struct notes *notes)
 	quality_describe_cuts(session->recording, &summary, notes);
 	unnamed_describe(&summary, notes);
 	object_set_add_notes(session->objects, notes);
+	if (pipeline_of(session)->parts)
+		notes_add_all(notes, &pipeline_of(session)->parts->notes);
 	notes_free(&summary.worst_unnamed.why);
 	return error;
 }

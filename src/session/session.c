@@ -52,15 +52,34 @@ static struct error *objects_open(struct session *session, struct object_options
 	return NULL;
 }
 
+/* The workers' caches know address spaces by their lineages, so those are not used again. */
+static struct error *tracker_open(struct pipeline *pipeline)
+{
+	struct process_tracker *tracker = &pipeline->tracker;
+	struct parts *parts = pipeline->parts;
+	struct session *owner = parts ? &parts->own : &pipeline->session;
+
+	*tracker = (struct process_tracker){ .threads.lineages = tracker->threads.lineages,
+					     .keeps_records = pipeline->source->live };
+	if (parts) {
+		struct object_options options = pipeline->options.objects;
+
+		parts->part = *pipeline->source->part;
+		owner->recording = parts->part.recording;
+		TRY(objects_open(owner, &options));
+		pipeline->session.damage =
+			error_first(pipeline->session.damage, TAKE(owner->damage));
+	}
+	return process_tracker_open(tracker, owner,
+				    arch_to_unwind_for(owner->recording, &pipeline->options));
+}
+
 struct error *pipeline_open(struct pipeline *pipeline)
 {
 	unsigned threads = pool_size(pipeline->session.pool);
 
 	pipeline->item.kind = ITEM_WAIT;
-	pipeline->tracker.keeps_records = pipeline->source->live;
-	TRY(process_tracker_open(
-		&pipeline->tracker, &pipeline->session,
-		arch_to_unwind_for(pipeline->source->recording, &pipeline->options)));
+	TRY(tracker_open(pipeline));
 	pipeline->tracker.seeks_runtimes =
 		pipeline->source->read_promptly && pipeline->tracker.dsos.unwinds_for;
 	TRY_ALLOCATE(pipeline->readers = calloc(threads, sizeof(*pipeline->readers)));
@@ -85,7 +104,13 @@ struct error *session_open(struct source *source, const struct session_options *
 	session->recording = source->recording;
 	pipeline->source = source;
 	pipeline->options = *options;
-	TRY(objects_open(session, &pipeline->options.objects));
+	if (source->part) {
+		TRY(object_set_open(&options->objects, &session->objects));
+		TRY_ALLOCATE(pipeline->parts = calloc(1, sizeof(*pipeline->parts)));
+		TRY(parts_open(pipeline->parts, session));
+	} else {
+		TRY(objects_open(session, &pipeline->options.objects));
+	}
 	TRY(pool_open(threads_wanted(options), &session->pool));
 	TRY(pipeline_open(pipeline));
 	if (pipeline->tracker.seeks_runtimes)
@@ -186,13 +211,18 @@ struct error *pipeline_publish(struct pipeline *pipeline, uint64_t time,
 
 	if (dso->dso.is_jit && dso_is_timed(pipeline, dso))
 		TRY_ALLOCATE(state = location_at_time(state, time));
+	/* A file's own dso never gets an id. */
+	if (pipeline->parts && dso->dso.id == NO_ID) {
+		TRY(parts_keep_location(pipeline->parts, &pipeline->tracker.dsos, &state));
+		dso = dso_state_of(state->location.dso);
+	}
 	*location = &state->location;
 	if (state->location.id != NO_ID)
 		return NULL;
 	if (dso->dso.id == NO_ID) {
 		TRY(vector_push(&session->dsos, &dso->dso));
 		dso->dso.id = (uint32_t)session->dsos.count - 1;
-		dso_preload(dso, session->pool, location_instruction(*location),
+		dso_preload(dso, session->pool, location_instruction(&state->location),
 			    pipeline->options.preload);
 	}
 	TRY(vector_push(&session->locations, &state->location));
@@ -224,6 +254,18 @@ static struct error *memory_ask(struct pipeline *pipeline, const struct item *it
 	return NULL;
 }
 
+/* Makes the item's task, event and time the series'. Its record stays as its file has it. */
+static struct error *item_join_series(struct pipeline *pipeline, struct slot *slot)
+{
+	struct item *item = &pipeline->item;
+
+	item->time += item->time ? pipeline->parts->part.shift : 0;
+	slot->sample.sample_id.time = item->time;
+	if (item->event)
+		item->event = pipeline->session.recording->events.items[item->event->index];
+	return parts_keep_task(pipeline->parts, &pipeline->session, &item->task);
+}
+
 static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, struct slot *slot)
 {
 	struct item *item = &pipeline->item;
@@ -231,15 +273,17 @@ static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, 
 	pipeline->slot = slot;
 	*item = (struct item){ ITEM_RECORD, slot->source.record, slot->source.event,
 			       slot->context.task, slot->source.time };
+	if (pipeline->parts)
+		TRY(item_join_series(pipeline, slot));
 	if (UNLIKELY(item->record->type == PERF_RECORD_CGROUP))
 		TRY(cgroups_add(&pipeline->session.cgroups, item->record));
 	if (!slot_is_sample(slot))
 		return quality_count(pipeline);
 
 	struct frame *frames = batch->frames.list.items + slot->first_frame;
-	TRY(location_publish(pipeline, item->time, &slot->stack.location));
+	TRY(location_publish(pipeline, slot->source.time, &slot->stack.location));
 	for (uint32_t i = 0; i < slot->stack.frame_count; i++)
-		TRY(location_publish(pipeline, item->time, &frames[i].location));
+		TRY(location_publish(pipeline, slot->source.time, &frames[i].location));
 	item->kind = ITEM_SAMPLE;
 	item->sample = &slot->sample;
 	item->period = slot->sample.period;
@@ -268,9 +312,11 @@ static struct error *item_next_member(struct pipeline *pipeline, bool *found)
 	struct group_member member = { 0 };
 
 	while (!member.period && pipeline->next_member < item->sample->read.count)
-		TRY(group_history_advance(&pipeline->groups, pipeline->session.recording,
+		TRY(group_history_advance(&pipeline->groups, pipeline->tracker.dsos.recording,
 					  item->sample, pipeline->next_member++, &member));
-	item->event = member.event;
+	item->event = member.event ?
+			      pipeline->session.recording->events.items[member.event->index] :
+			      NULL;
 	item->period = member.period;
 	*found = member.period > 0;
 	return NULL;
@@ -283,6 +329,35 @@ static struct error *item_none(struct pipeline *pipeline)
 		pipeline->session.damage =
 			error_first(TAKE(pipeline->failure), pipeline->session.damage);
 	return TAKE(pipeline->failure);
+}
+
+/* After the last item of a series' file. The item is a break, if the next file makes one. */
+static struct error *part_turn(struct pipeline *pipeline, bool *is_break)
+{
+	static const struct record mark = { SOURCE_RECORD_BREAK, .size = sizeof(mark) };
+	struct source *source = pipeline->source;
+	struct parts *parts = pipeline->parts;
+	uint32_t origin = parts->part.origin;
+	struct sample_context nobody;
+
+	process_tracker_close(&pipeline->tracker);
+	pipeline->tracker =
+		(struct process_tracker){ .threads.lineages = pipeline->tracker.threads.lineages };
+	parts_drop_own(parts);
+	pipeline->failure = source->next_part(source);
+	if (pipeline->failure || !source->part)
+		return NULL;
+	pipeline->source_over = false;
+	TRY(tracker_open(pipeline));
+	*is_break = !parts->part.continues;
+	if (!*is_break)
+		return NULL;
+	group_history_free(&pipeline->groups);
+	if (parts->part.origin != origin)
+		cgroups_free(&pipeline->session.cgroups);
+	TRY(process_tracker_apply(&pipeline->tracker, &(struct source_record){ &mark }, &nobody));
+	pipeline->item = (struct item){ ITEM_RECORD, &mark, .task = nobody.task };
+	return parts_keep_task(parts, &pipeline->session, &pipeline->item.task);
 }
 
 struct error *pipeline_next(struct pipeline *pipeline, const struct item **item)
@@ -298,6 +373,10 @@ struct error *pipeline_next(struct pipeline *pipeline, const struct item **item)
 		if (!pipeline->oldest_ready ||
 		    pipeline->next_slot == batch_at(pipeline, 0)->slots.count)
 			TRY(batches_turn(pipeline));
+		if (!pipeline->oldest_ready && pipeline->source->part && !pipeline->failure) {
+			TRY(part_turn(pipeline, &found));
+			continue;
+		}
 		if (!pipeline->oldest_ready)
 			return item_none(pipeline);
 		struct batch *batch = batch_at(pipeline, 0);
@@ -333,14 +412,18 @@ struct error *session_locate(struct session *session, uint64_t address,
 	TRY_ALLOCATE(*location = callchain_reader_locate(
 			     &pipeline->readers[0],
 			     address >> 63 ? &context->kernel : &context->user, address, false));
-	return location_publish(pipeline, pipeline->item.time, location);
+	return location_publish(
+		pipeline, pipeline->item.time - (pipeline->parts ? pipeline->parts->part.shift : 0),
+		location);
 }
 
 static void workers_close(struct pipeline *pipeline)
 {
 	for (size_t age = 0; age < pipeline->in_flight; age++)
 		pool_wait(pipeline->session.pool, &batch_at(pipeline, age)->job);
-	vector_each(dso, &pipeline->tracker.dsos.all) {
+	const struct dso_set *dsos =
+		pipeline->parts ? &pipeline->parts->dsos : &pipeline->tracker.dsos;
+	vector_each(dso, &dsos->all) {
 		if ((*dso)->preload.job.run)
 			pool_wait(pipeline->session.pool, &(*dso)->preload.job);
 	}
@@ -365,6 +448,9 @@ void session_close(struct session *session)
 	workers_close(pipeline);
 	watch_free(session->watch);
 	process_tracker_close(&pipeline->tracker);
+	if (pipeline->parts)
+		parts_close(pipeline->parts);
+	free(pipeline->parts);
 	remap_check_free(&pipeline->remap_check);
 	if (!pipeline->is_retired) {
 		pool_close(session->pool);

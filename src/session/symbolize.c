@@ -91,6 +91,26 @@ static struct error *other_names_find(struct pipeline *pipeline, const struct sy
 	return *names ? NULL : error_no_memory();
 }
 
+/* The hosts of a series have their own kernels and builds, but a view has one row for a name. */
+static struct error *series_id_find(struct pipeline *pipeline, struct function *function)
+{
+	struct function_table *table = &pipeline->functions;
+	uint32_t key[] = { 0, function->name_id, function->kind }, id;
+
+	function->series_id = function->id;
+	if (!pipeline->parts || function->kind == FUNCTION_UNNAMED)
+		return NULL;
+	TRY(interner_add_text(&table->files, function->dso->path, &key[0]));
+	TRY(interner_add(&table->series_keys, key, sizeof(key), &id));
+	if (id == table->first_of_series_key.count)
+		return vector_push(&table->first_of_series_key, function->id);
+	uint32_t first = table->first_of_series_key.items[id];
+
+	if (pipeline->session.functions.items[first]->dso != function->dso)
+		function->series_id = first;
+	return NULL;
+}
+
 /* `function` has all but its id and names. */
 static struct error *function_intern(struct pipeline *pipeline, struct function function,
 				     const struct symbol *symbol, const struct function **result)
@@ -104,6 +124,7 @@ static struct error *function_intern(struct pipeline *pipeline, struct function 
 	TRY(interner_add(&table->keys, key, sizeof(key), &function.id));
 	if (function.id >= session->functions.count) {
 		function.name = interner_get(&table->names, function.name_id);
+		TRY(series_id_find(pipeline, &function));
 		TRY(other_names_find(pipeline, symbol, &function.other_names));
 		TRY_ALLOCATE(*result = arena_copy(&table->arena, &function, sizeof(function)));
 		TRY(vector_push(&session->functions, *result));
@@ -334,6 +355,8 @@ void function_table_free(struct function_table *table)
 	interner_free(&table->names);
 	interner_free(&table->files);
 	interner_free(&table->keys);
+	interner_free(&table->series_keys);
+	vector_free(&table->first_of_series_key);
 	id_map_free(&table->name_by_symbol);
 	id_map_free(&table->file_by_pointer);
 	output_free(&table->scratch);

@@ -140,6 +140,18 @@ uint64_t object_epoch(struct object *object, uint64_t offset, uint64_t time)
 	return (uint64_t)index + 1;
 }
 
+struct error *jit_object_add_epoch(struct object *object, const struct symbol *symbol,
+				   const struct jit_lines *lines, uint64_t *epoch)
+{
+	struct jit_answer answer = { symbol->name, symbol->start, symbol->size, *lines,
+				     symbol->gap };
+	uint32_t index;
+
+	TRY(interner_add(&object->jit->epochs, &answer, sizeof(answer), &index));
+	*epoch = (uint64_t)index + 1;
+	return NULL;
+}
+
 bool jit_object_inherited(struct object *object, uint64_t address, struct jit_code *code)
 {
 	struct jit_answer answer = inherited_at(object, address, 0);

@@ -1,6 +1,7 @@
 /* The questions that only JIT code needs, under the rules of object.h. */
 #pragma once
 
+#include "base/error.h"
 #include "symbols/symbol.h"
 
 /* Whether the name at an offset can depend on the time, as when a JIT reuses memory. */
@@ -16,3 +17,7 @@ bool object_jit_line(struct object *object, uint64_t address, uint64_t epoch,
 struct jit_code;
 struct symbol jit_object_symbol(struct object *object, uint64_t address, uint64_t epoch);
 bool jit_object_inherited(struct object *object, uint64_t address, struct jit_code *code);
+/* With the lock held: the epoch that stands for this answer. What it points to must last. */
+struct jit_lines;
+MUST_CHECK struct error *jit_object_add_epoch(struct object *object, const struct symbol *symbol,
+					      const struct jit_lines *lines, uint64_t *epoch);

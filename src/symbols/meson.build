@@ -35,6 +35,7 @@ core_sources += files(
   'kernel/kernel.c',
   'kernel/vdso.c',
   'language_object.c',
+  'lasting_objects.c',
   'locate/build_match.c',
   'locate/copy.c',
   'locate/debug_search.c',

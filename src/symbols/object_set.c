@@ -78,6 +78,11 @@ struct function_registry *object_set_functions(const struct object_set *set)
 	return set->functions;
 }
 
+struct searches *object_set_searches(struct object_set *set)
+{
+	return &set->searches;
+}
+
 void object_set_want_lines(struct object_set *set)
 {
 	set->searches.wants_lines = true;

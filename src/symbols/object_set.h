@@ -28,6 +28,8 @@ MUST_CHECK struct error *object_set_find(struct object_set *set,
 void object_set_poll(struct object_set *set);
 /* Of a live set; otherwise NULL. */
 struct function_registry *object_set_functions(const struct object_set *set);
+/* For objects that are not the set's own, but are looked for in the same way. */
+struct searches *object_set_searches(struct object_set *set);
 /* NULL past the last. */
 struct object *object_set_at(const struct object_set *set, size_t index);
 /* About how many bytes the objects of a live set take. */

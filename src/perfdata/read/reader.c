@@ -96,11 +96,13 @@ struct error *reader_skim(struct reader *reader)
 {
 	struct source_record records[BATCH_RECORDS];
 
-	while (!reader->source.ended) {
+	for (struct source *source = &reader->source; !source->ended;) {
 		size_t count;
 
-		TRY(reader_read(&reader->source, records, COUNT_OF(records), &count));
-		reader_release(&reader->source, count);
+		TRY(source->read(source, records, COUNT_OF(records), &count));
+		source->release(source, count);
+		if (source->ended && source->part)
+			TRY(source->next_part(source));
 	}
 	return NULL;
 }
@@ -247,6 +249,8 @@ static struct error *reader_open_parts(struct reader_state *state, const char *p
 		state->first_size = state->reader.source.size;
 	}
 	state->reader.modified = status.st_mtime;
+	state->reader.device = status.st_dev;
+	state->reader.inode = status.st_ino;
 	state->recording.written_at = state->seekable ? time_from_timespec(status.st_mtim) : 0;
 	state->recording.owner = status.st_uid;
 	state->recording.created_at = is_input ? 0 : creation_time(path);
@@ -263,15 +267,16 @@ static struct error *reader_apply_descriptions(struct reader_state *state)
 }
 
 /* Records that describe the events come before the first sample. */
-static struct error *reader_describe(struct reader_state *state)
+static struct error *reader_describe(struct reader_state *state, bool header_only)
 {
 	struct recording *recording = &state->recording;
+	bool scans = !header_only || state->reader.form == READER_PIPE;
 
 	if (state->reader.form == READER_PIPE && state->seekable)
 		TRY(pipe_header_tail(state));
 	if (state->reader.form != READER_PIPE)
 		TRY(reader_apply_descriptions(state));
-	while (!state->scanned && !state->counting &&
+	while (scans && !state->scanned && !state->counting &&
 	       order_waiting(state->order) < MAX_PREAMBLE_BYTES)
 		TRY(scan_more(state));
 	if (state->reader.form == READER_PIPE)
@@ -314,7 +319,7 @@ struct error *reader_open(const char *path, const struct reader_options *options
 	TRY(reader_open_parts(state, path, options && options->force));
 	TRY(header_open(state));
 	TRY(order_create(&state->recording, &state->order));
-	TRY(reader_describe(state));
+	TRY(reader_describe(state, options && options->header_only));
 	TRY(reader_prepare_merging(state));
 	*reader = TAKE(opened);
 	return NULL;

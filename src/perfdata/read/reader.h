@@ -11,6 +11,7 @@
 
 struct reader_options {
 	bool force; /* also read a file that belongs to neither this user nor root */
+	bool header_only; /* no record will be asked for, so a file's are not read ahead */
 	bool keeps_trace; /* each AUXTRACE is followed by its trace, in SOURCE_RECORD_TRACEs */
 };
 

@@ -17,6 +17,7 @@ struct reader_state {
 	struct reader reader;
 	struct recording recording;
 	const char *quoted_name;
+	struct series *series; /* that it stands for, or NULL */
 
 	/* The file with the header comes first; a directory has more. */
 	VECTOR(struct reader_part) parts;

@@ -1,6 +1,8 @@
 /* What a reader knows of its file, for its callers. reader.h has the functions. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "wire/source.h"
 
 enum reader_form { READER_FILE, READER_PIPE, READER_DIRECTORY };
@@ -26,6 +28,9 @@ struct reader {
 	enum reader_form form;
 	bool swapped; /* it was written in the other byte order */
 	int64_t modified; /* the file's time, in seconds since 1970 */
+	dev_t device;
+	ino_t inode;
+	uint32_t file_count, origin_count; /* of a series; otherwise 0 */
 	uint64_t data_offset, data_size; /* as the header says; 0 in pipe form */
 	/*
 	 * tacho wrote it and was stopped before it could finish, which is no damage. In pipe form

@@ -76,6 +76,10 @@ TEST(unwinding_copies_the_stack_and_keeps_the_kernels_chain)
 	assert_int_equal(sampling_ring_size(&fixture.plan, 2), 4 << 20);
 	assert_int_equal(sampling_ring_size(&fixture.plan, 256), 1 << 20);
 
+	assert_ok(CONFIGURE("cpu-clock", .call_graph.mode = CALL_GRAPH_UNWIND, .frequency = 99));
+	assert_int_equal(sampling_ring_size(&fixture.plan, 2), 2 << 20);
+	assert_int_equal(sampling_ring_size(&fixture.plan, 64), 512 << 10);
+
 	assert_ok(CONFIGURE("cpu-clock", .call_graph.mode = CALL_GRAPH_DWARF));
 	assert_false(sampling_unwinds(&ATTR(0)));
 	assert_in_range(ATTR(0).sample_freq, 3500, 4600);

@@ -8,6 +8,9 @@ size_t sampling_ring_size(const struct plan *plan, size_t rings)
 		LARGEST = 32 << 20,
 		ALL_RINGS = 256 << 20,
 		FILLS_A_SECOND = 20,
+		/* At a low rate, a ring that holds few samples wakes the drain for little work. */
+		ROOMY_SAMPLES = 30,
+		ALL_ROOMY_RINGS = 32 << 20,
 		SAMPLE_SIZE = 128,
 		/* A guess for an event with a period, whose rate only the workload knows. */
 		UNKNOWN_RATE = 500000,
@@ -29,6 +32,11 @@ size_t sampling_ring_size(const struct plan *plan, size_t rings)
 	while (size < bytes_a_second / FILLS_A_SECOND && size < LARGEST &&
 	       2 * size * rings <= ALL_RINGS)
 		size *= 2;
+	vector_each(planned, &plan->events) {
+		while (size < ROOMY_SAMPLES * (size_t)planned->attr.sample_stack_user &&
+		       2 * size * rings <= ALL_ROOMY_RINGS)
+			size *= 2;
+	}
 	return size;
 }
 

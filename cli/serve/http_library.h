@@ -5,6 +5,15 @@
 
 #include "base/error.h"
 
+#if MHD_VERSION >= 0x00097002
+typedef enum MHD_Result http_result;
+#else
+typedef int http_result;
+#endif
+
+/* Each release has had another name for it. */
+enum { HTTP_CONTENT_TOO_LARGE = 413 };
+
 #define HTTP_FUNCTIONS(EACH)                  \
 	EACH(MHD_start_daemon)                \
 	EACH(MHD_stop_daemon)                 \

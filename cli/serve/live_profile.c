@@ -1,6 +1,10 @@
 #include "cli/serve/live_profile.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/clock.h"
+#include "base/text.h"
 #include "kernel/cgroup.h"
 
 /* Waking costs more than the samples do, and a request flushes for itself. */
@@ -78,11 +82,31 @@ static void cgroups_forget(struct live_profile *profile)
 	interner_free(&profile->cgroups);
 }
 
+static bool cgroup_exists(const void *root, const char *path)
+{
+	AUTO_FREE char *folder = text_format("%s/%s", (const char *)root, path);
+
+	return !folder || access(folder, F_OK) == 0 || errno != ENOENT;
+}
+
+/* The kernel reports each new cgroup but no removal, and containers come and go for months. */
+static struct error *removed_cgroups_drop(struct cgroups *cgroups)
+{
+	enum { FEW_CGROUPS = 1024 };
+	CLEANUP(arena_free) struct arena arena = { 0 };
+	const char *root;
+
+	if (cgroups->path_by_id.count < FEW_CGROUPS || error_discard(cgroup_root(&arena, &root)))
+		return NULL;
+	return cgroups_retain(cgroups, cgroup_exists, root);
+}
+
 static struct error *generation_renew(struct live_profile *profile)
 {
 	if (!profiler_is_over_budget(profile->profiler, 0))
 		return NULL;
 	cgroups_forget(profile);
+	TRY(removed_cgroups_drop(&profile->profiler->session->cgroups));
 	TRY(history_end_session(&profile->history));
 	return profiler_rotate(profile->profiler, NULL);
 }

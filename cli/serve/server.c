@@ -60,8 +60,8 @@ static struct server_state *state_of(struct server *server)
 }
 
 /* Takes what the body holds. */
-static enum MHD_Result respond(struct server_state *server, struct MHD_Connection *connection,
-			       unsigned status, const char *content_type, struct output *body)
+static http_result respond(struct server_state *server, struct MHD_Connection *connection,
+			   unsigned status, const char *content_type, struct output *body)
 {
 	const char *const headers[][2] = {
 		{ MHD_HTTP_HEADER_CONTENT_TYPE, content_type },
@@ -86,15 +86,15 @@ static enum MHD_Result respond(struct server_state *server, struct MHD_Connectio
 	for (size_t i = 0; i < COUNT_OF(headers); i++)
 		is_whole &= !headers[i][1] ||
 			    http->MHD_add_response_header(response, headers[i][0], headers[i][1]);
-	enum MHD_Result result =
+	http_result result =
 		is_whole ? http->MHD_queue_response(connection, status, response) : MHD_NO;
 	http->MHD_destroy_response(response);
 	return result;
 }
 
 /* Frees the error. With the status 0, its kind decides. */
-static enum MHD_Result refuse(struct server_state *server, struct MHD_Connection *connection,
-			      unsigned status, struct error *error)
+static http_result refuse(struct server_state *server, struct MHD_Connection *connection,
+			  unsigned status, struct error *error)
 {
 	AUTO_OUTPUT struct output text = { 0 };
 
@@ -154,7 +154,7 @@ static struct error *request_check(struct server_state *server, struct MHD_Conne
 	*status = MHD_HTTP_METHOD_NOT_ALLOWED;
 	if (!text_equal(method, MHD_HTTP_METHOD_GET) && !text_equal(method, MHD_HTTP_METHOD_HEAD))
 		return error_new(ERROR_USAGE, "only GET and HEAD are served");
-	*status = MHD_HTTP_CONTENT_TOO_LARGE;
+	*status = HTTP_CONTENT_TOO_LARGE;
 	if ((length && !text_equal(length, "0")) ||
 	    header_of(server, connection, MHD_HTTP_HEADER_TRANSFER_ENCODING))
 		return error_new(ERROR_USAGE, "a request cannot have a body");
@@ -233,7 +233,7 @@ static bool exchange_suspend(struct exchange *exchange)
 	return suspends;
 }
 
-static enum MHD_Result exchange_answer(struct exchange *exchange)
+static http_result exchange_answer(struct exchange *exchange)
 {
 	struct request *request = &exchange->request;
 
@@ -255,10 +255,10 @@ static enum MHD_Result exchange_answer(struct exchange *exchange)
 }
 
 /* Called once the headers are in, once the request is whole, and once more after each resume. */
-static enum MHD_Result request_handle(void *context, struct MHD_Connection *connection,
-				      const char *path, const char *method,
-				      UNUSED const char *version, UNUSED const char *upload,
-				      UNUSED size_t *upload_size, void **slot)
+static http_result request_handle(void *context, struct MHD_Connection *connection,
+				  const char *path, const char *method, UNUSED const char *version,
+				  UNUSED const char *upload, UNUSED size_t *upload_size,
+				  void **slot)
 {
 	struct server_state *server = context;
 	struct exchange *exchange = *slot;

@@ -30,16 +30,35 @@ const char *cgroups_path(const struct cgroups *cgroups, uint64_t id)
 	return cgroups_find(cgroups, id) ?: "unknown";
 }
 
-struct error *cgroups_copy(struct cgroups *empty, const struct cgroups *from)
+static struct error *kept_copy(struct cgroups *empty, const struct cgroups *from,
+			       bool (*keeps)(const void *context, const char *path),
+			       const void *context)
 {
 	const struct id_map *map = &from->path_by_id;
 
 	for (size_t i = 0; map->slots && i <= map->mask; i++) {
-		if (map->slots[i].id_plus_one)
-			TRY(cgroup_name(empty, map->slots[i].key,
-					cgroups_path(from, map->slots[i].key)));
+		const char *path =
+			map->slots[i].id_plus_one ? cgroups_find(from, map->slots[i].key) : NULL;
+
+		if (path && (!keeps || keeps(context, path)))
+			TRY(cgroup_name(empty, map->slots[i].key, path));
 	}
 	return NULL;
+}
+
+struct error *cgroups_copy(struct cgroups *empty, const struct cgroups *from)
+{
+	return kept_copy(empty, from, NULL, NULL);
+}
+
+struct error *cgroups_retain(struct cgroups *cgroups,
+			     bool (*keeps)(const void *context, const char *path),
+			     const void *context)
+{
+	CLEANUP(cgroups_free) struct cgroups all = *cgroups;
+
+	*cgroups = (struct cgroups){ 0 };
+	return kept_copy(cgroups, &all, keeps, context);
 }
 
 void cgroups_replay(const struct cgroups *cgroups, const struct event_attr *attr,

@@ -10,7 +10,7 @@ import support
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-extensions",
-         "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe"]
+         "--remote-debugging-pipe"]
 PATIENCE = 120
 CONTROL, SHIFT = 2, 8
 
@@ -166,9 +166,10 @@ class Page:
 
 
 @contextlib.contextmanager
-def launch(folder):
+def launch(folder, reaches_loopback=False):
     """Gives a Page. Chromium takes its commands on descriptor 3, and answers on 4."""
     flags = FLAGS + ["--no-sandbox"] * (os.geteuid() == 0) + [f"--user-data-dir={folder}"]
+    flags.append("--host-resolver-rules=MAP * ~NOTFOUND" + ", EXCLUDE 127.0.0.1" * reaches_loopback)
     with support.start("sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh",
                        support.peer("chromium"), *flags, stdin=subprocess.PIPE, errors=None,
                        bufsize=0, env={**os.environ, "HOME": str(folder)}) as process:

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "session/stages/off_cpu.h"
 #include "unit.h"
 #include "wire/encode.h"
@@ -216,12 +217,38 @@ TEST(a_generation_knows_only_the_living)
 	assert_null(memmem(records.data, records.size, "compiler", 8));
 }
 
+static bool is_service(UNUSED const void *context, const char *path)
+{
+	return text_after(path, "/system.slice") != NULL;
+}
+
+static void only_the_kept_cgroups_are_remembered(UNUSED void **state)
+{
+	static const char *const paths[] = { "/system.slice/a", "/job-1", "/system.slice/b" };
+	CLEANUP(cgroups_free) struct cgroups cgroups = { 0 };
+
+	for (size_t id = 0; id < COUNT_OF(paths); id++) {
+		AUTO_OUTPUT struct output record = { 0 };
+		size_t start = record_begin(PERF_RECORD_CGROUP, 0, &record);
+
+		output_u64(&record, id);
+		record_text_encode(paths[id], &record);
+		record_end(start, &record);
+		assert_ok(cgroups_add(&cgroups, (const struct record *)record.data));
+	}
+	assert_ok(cgroups_retain(&cgroups, is_service, NULL));
+	assert_int_equal(cgroups.paths.entries.count, 2);
+	assert_null(cgroups_find(&cgroups, 1));
+	assert_string_equal(cgroups_find(&cgroups, 2), paths[2]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(blocked_time_goes_to_the_stack_at_the_switch),
 		cmocka_unit_test(waits_and_their_sums_outlast_a_generation),
 		cmocka_unit_test(a_generation_knows_only_the_living),
+		cmocka_unit_test(only_the_kept_cgroups_are_remembered),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

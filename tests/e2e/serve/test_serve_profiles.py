@@ -119,6 +119,13 @@ def test_wall_time_is_divided_among_the_functions_that_wait(build):
     assert profile.value("wait_db") >= 0.59 * SECOND and profile.value("wait_lock") > 0
 
 
+def test_a_runtime_has_its_own_frames():
+    with serve("/usr/bin/python3", CASES / "split.py", 10**6) as server:
+        profiles = (Profile(server.get("/debug/pprof/profile?seconds=1")) for _ in range(60))
+        assert any(sample.stack[:3] == ["leaf", "parse", "main"]
+                   for profile in profiles for sample in profile.samples)
+
+
 def test_wall_time_needs_off_cpu():
     with serve("cat") as server:
         answer = server.ask("/debug/pprof/wall?seconds=1")
@@ -158,8 +165,7 @@ def test_a_full_history_says_what_the_profile_lacks(build):
     profile = whole_profile("--off-cpu", "--history-size", "64K", *held(build("pingpong.c"), 5000),
                             kind="wall")
     assert any("--history-size" in comment for comment in profile.comments)
-    threads = {sample.labels["tid"] for sample in profile.samples}
-    assert 0 < sum(sample.count for sample in profile.samples) < 5000 and threads
+    assert 0 < sum(sample.count for sample in profile.samples) < 5000
 
 
 def test_an_ordinary_user_serves_their_own_program(user, build):

@@ -1,4 +1,5 @@
 core_sources += files(
+  'address_filter.c',
   'binaries.c',
   'btf.c',
   'define.c',

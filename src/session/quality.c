@@ -7,6 +7,7 @@
 #include "session/event_kind.h"
 #include "session/pipeline.h"
 #include "session/symbolize.h"
+#include "wire/auxtrace.h"
 
 /* A few samples fall in the middle of every exec and exit; they are marked, but not worth a note.
  */
@@ -43,6 +44,13 @@ struct error *quality_count_sample(struct session *session, const struct item *i
 	return NULL;
 }
 
+static void trace_count(struct quality *quality, uint64_t flags)
+{
+	quality->traces_truncated += !!(flags & PERF_AUX_FLAG_TRUNCATED);
+	quality->traces_partial += !!(flags & PERF_AUX_FLAG_PARTIAL);
+	quality->traces_collided += !!(flags & PERF_AUX_FLAG_COLLISION);
+}
+
 struct error *quality_count(struct pipeline *pipeline)
 {
 	struct quality *quality = &pipeline->session.quality;
@@ -58,6 +66,8 @@ struct error *quality_count(struct pipeline *pipeline)
 		record->type != PERF_RECORD_SWITCH && record->type != PERF_RECORD_SWITCH_CPU_WIDE;
 	quality->malformed += slot->context.malformed;
 	quality->throttles += record->type == PERF_RECORD_THROTTLE;
+	if (record->type == PERF_RECORD_AUX)
+		trace_count(quality, aux_record_flags(record));
 	if (record->type == PERF_RECORD_LOST && lost_record_decode(record, &lost))
 		quality->lost_in_rings += lost;
 	if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &lost))
@@ -73,6 +83,28 @@ static double percent_of(const struct quality *quality, uint64_t count)
 static bool is_notable(const struct quality *quality, uint64_t count)
 {
 	return count >= NOTABLE_SAMPLES && percent_of(quality, count) >= NOTABLE_PERCENT;
+}
+
+static void trace_loss_describe(uint64_t count, const char *why, const char *fix,
+				struct notes *notes)
+{
+	if (count)
+		notes_add_as(notes, NOTE_LOSS, fix,
+			     "lost a part of the hardware trace %" PRIu64 " time%s because %s",
+			     count, count == 1 ? "" : "s", why);
+}
+
+static void trace_describe(const struct quality *quality, struct notes *notes)
+{
+	trace_loss_describe(quality->traces_truncated, "the AUX area was full",
+			    "give a larger area with -m ,SIZE, or trace less: with --filter for "
+			    "intel_pt, or a longer period for arm_spe",
+			    notes);
+	trace_loss_describe(quality->traces_partial, "the hardware left gaps in it",
+			    "some processors cannot trace while they host a virtual machine",
+			    notes);
+	trace_loss_describe(quality->traces_collided, "a sample began before the last had ended",
+			    "give a longer period with -c", notes);
 }
 
 static void records_describe(struct session *session, struct notes *notes)
@@ -217,6 +249,7 @@ struct error *quality_describe(struct session *session, struct notes *notes)
 		notes_add(notes, "'tacho stat report' prints them",
 			  "the recording holds counts, and no samples");
 	records_describe(session, notes);
+	trace_describe(&session->quality, notes);
 	quality_describe_stages(session, notes);
 	quality_describe_cuts(session->recording, &summary, notes);
 	unnamed_describe(&summary, notes);

@@ -4,7 +4,7 @@ from typing import Iterator
 
 from harness import recordings
 from harness.lab import TACHO, Lab, tools
-from harness.table import Row, seconds
+from harness.table import Row, Target, percent, seconds
 
 RUNS = 3
 PERIOD = 200_000  # nanoseconds
@@ -14,10 +14,12 @@ STAGES = {
     "Read": {"reader_read"},
     "Order": {"batch_fill"},
     "Unwind": {"batch_run"},
-    "Count": {"report_add", "session_next"},
+    "Count": {"report_add", "profile_flush", "session_next"},
     "Query": {"report_build"},
 }
 REST = "Print and the rest"
+# Any thread can run what is under this. The rest is serial.
+JOB = "pool_run_first"
 
 
 def stages(lab: Lab) -> Iterator[Row]:
@@ -25,6 +27,7 @@ def stages(lab: Lab) -> Iterator[Row]:
     for recipe in recordings.PYTHON, recordings.CLANG, recordings.NODE, recordings.JUNK:
         recording = recordings.get(lab, recipe)
         costs: collections.Counter[str] = collections.Counter()
+        serial = 0
         for _ in range(RUNS):
             lab.run(tacho, "record", "-g", "-e", "cpu-clock", "-c", PERIOD,
                     "-o", "perf.data", "--", "env", "TACHO_THREADS=1", tacho, "report", "--stdio",
@@ -34,9 +37,12 @@ def stages(lab: Lab) -> Iterator[Row]:
                 functions = {frame.partition(".")[0] for frame in stack.split(";")}
                 stage = next((name for name, own in STAGES.items() if own & functions), REST)
                 costs[stage] += int(count)
+                serial += 0 if JOB in functions else int(count)
         order = ["Read", "Order", "Unwind", "Count", "Name", "Query", REST]
         yield Row(recipe.title, seconds,
                   {name: costs[name] * PERIOD / RUNS / 1e9 for name in order}, compared=False)
+        yield Row(f"{recipe.title}: the share of serial stages", percent,
+                  {"Serial": serial / sum(costs.values())}, Target(high=0.1))
 
 
 BENCHMARKS = [stages]

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Callable, NamedTuple
 
-from harness.lab import BUILD, CASES, PROGRAMS, Command, Lab, need
+from harness.lab import BUILD, CASES, PROGRAMS, ROOT, Command, Lab, need
 
 STORE = BUILD / "bench"
 # Where a JIT leaves its names, and where every reader looks for them.
@@ -23,6 +23,13 @@ def _python(lab: Lab, rounds: int) -> Command:
 
 def _clang(lab: Lab, rounds: int) -> Command:
     return ["sh", "-ec", f'for _ in $(seq {rounds}); do "$@"; done', "-", *compile_templates()]
+
+
+def _gcc(lab: Lab, rounds: int) -> Command:
+    """Many short processes. A round compiles one of tacho's own files."""
+    sources = sorted((ROOT / "src" / "base").glob("*.c"))
+    script = 'for source; do gcc -O2 -D_GNU_SOURCE -I"$0" -c "$source" -o /dev/null; done'
+    return ["sh", "-ec", script, ROOT / "src", *(sources[i % len(sources)] for i in range(rounds))]
 
 
 def _node(lab: Lab, rounds: int) -> Command:
@@ -58,7 +65,9 @@ class Recipe(NamedTuple):
 PYTHON = Recipe("python", "CPython, DWARF", _python, 2, "dwarf", 4000, 24_000)
 CLANG = Recipe("clang", "clang++, DWARF", _clang, 1, "dwarf", 4000, 34_500)
 NODE = Recipe("node", "Node, frame pointers", _node, 8, "fp", 25_000, 370_000)
-JUNK = Recipe("junk", "clang++, junk stacks", _clang, 1, "fp", 50_000, 850_000)
+JUNK = Recipe("junk", "clang++, junk stacks", _clang, 1, "fp", 50_000, 1_000_000)
+GCC = Recipe("gcc", "a build with gcc", _gcc, 8, "fp", 20_000, 150_000)
+TINY = Recipe("tiny", "one run of gcc", _gcc, 1, "fp", 4000, 1)
 CALLERS = Recipe("callers", "callers.c, frame pointers", _callers, 20, "fp", 25_000, 500_000)
 DISTINCT = Recipe("distinct", "random stacks of 11 calls", _wander(11), 200, "fp", 50_000,
                   1_300_000)

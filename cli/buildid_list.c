@@ -50,7 +50,9 @@ static struct error *write_sampled_objects(struct input *input, struct output *o
 {
 	AUTO_VECTOR VECTOR(bool) listed = { 0 };
 
-	TRY(input_start(input, (struct input_needs){ .skip_stacks = true, .whole_groups = true }));
+	TRY(input_start(input, (struct input_needs){ .skip_stacks = true,
+						     .whole_groups = true,
+						     .skip_names = true }));
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)

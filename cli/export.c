@@ -141,6 +141,7 @@ static struct error *digest_read(struct digest *digest, const char *event)
 						     .is_passed_on = true,
 						     .event = event }));
 	digest->profile.session = input->session;
+	digest->profile.is_batched = true;
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)
@@ -153,6 +154,7 @@ static struct error *digest_read(struct digest *digest, const char *event)
 			continue;
 		TRY(profile_add(&digest->profile, item, 0));
 	}
+	TRY(profile_flush(&digest->profile));
 	profile_seal(&digest->profile);
 	TRY(events_choose(&digest->profile, event, &digest->events));
 	return events_sum(&digest->profile, &digest->events, &digest->sums);

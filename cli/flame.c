@@ -142,6 +142,7 @@ static struct error *reading_fill(struct reading *reading, const char *event, st
 
 	TRY(input_start(input, (struct input_needs){ .is_passed_on = true, .event = event }));
 	reading->profile.session = input->session;
+	reading->profile.is_batched = true;
 	/* The hosts of a series come one after another, so the first sample is not the earliest. */
 	if (input->series) {
 		uint64_t first = input->source->recording->first_sample_time, last = UINT64_MAX;
@@ -155,10 +156,13 @@ static struct error *reading_fill(struct reading *reading, const char *event, st
 			break;
 		uint32_t mark;
 		TRY(sample_mark(flame, item, &mark));
-		if (flame->time_buckets.advanced)
+		if (flame->time_buckets.advanced) {
+			TRY(profile_flush(&reading->profile));
 			profile_close_rows(&reading->profile);
+		}
 		TRY(profile_add(&reading->profile, item, mark));
 	}
+	TRY(profile_flush(&reading->profile));
 	profile_seal(&reading->profile);
 	return NULL;
 }

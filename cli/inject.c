@@ -192,32 +192,51 @@ static struct error *jit_follow(struct inject *inject, const struct item *item, 
 	return NULL;
 }
 
-static struct error *build_id_add(void *context, const char *path, struct build_id id,
-				  bool in_kernel)
+static struct error *build_id_add(struct recording *recording, const struct dso *dso,
+				  struct build_id id)
 {
-	struct recording *recording = context;
-	struct recorded_build_id entry = { arena_text(&recording->arena, path), id,
-					   in_kernel ? PERF_RECORD_MISC_KERNEL :
-						       PERF_RECORD_MISC_USER };
+	struct recorded_build_id entry = { arena_text(&recording->arena, dso->path), id,
+					   dso->in_kernel ? PERF_RECORD_MISC_KERNEL :
+							    PERF_RECORD_MISC_USER };
 
 	vector_each(known, &recording->build_ids) {
-		if (text_equal(known->path, path))
+		if (text_equal(known->path, dso->path))
 			return NULL;
 	}
 	TRY_ALLOCATE(entry.path);
 	return vector_push(&recording->build_ids, entry);
 }
 
-static struct error *names_add(struct inject *inject, bool keeps_names)
+/* In the order of their mappings. */
+static struct error *build_ids_add(struct session *session, struct recording *recording)
+{
+	CLEANUP(id_map_free) struct id_map dso_by_object = { 0 };
+	struct object *object;
+
+	vector_each(dso, &session->dsos) {
+		if ((*dso)->object && !(*dso)->is_jit)
+			TRY(id_map_set(&dso_by_object, (uintptr_t)(*dso)->object, (*dso)->id));
+	}
+	for (size_t i = 0; (object = object_set_at(session->objects, i)); i++) {
+		uint32_t dso = id_map_get(&dso_by_object, (uintptr_t)object);
+		struct build_id id =
+			dso == NO_ID ? (struct build_id){ 0 } : object_build_id(object);
+
+		if (id.size > 0)
+			TRY(build_id_add(recording, session->dsos.items[dso], id));
+	}
+	return NULL;
+}
+
+static struct error *names_add(struct inject *inject)
 {
 	struct session *session = inject->input->session;
 	struct recording *recording = inject->input->source->recording;
 
+	if (recording->extras.names.size)
+		return NULL;
 	TRY(name_store_open(session->objects, &inject->store));
 	TRY(names_keep(session, inject->store));
-	TRY(name_store_each_build_id(inject->store, build_id_add, recording));
-	if (!keeps_names || recording->extras.names.size)
-		return NULL;
 	recording->extras.is_foreign = !recording->extras.present;
 	return name_store_finish(inject->store, &recording->extras.names);
 }
@@ -237,9 +256,10 @@ static struct error *inject_run(void *data, UNUSED struct invocation *invocation
 	TRY(input_open_file(&settings->input, &inject.input));
 	TRY(input_check_single(inject.input, "'tacho inject'"));
 	TRY(input_check_result(inject.input, settings->output));
-	TRY(input_start(
-		inject.input,
-		(struct input_needs){ .whole_groups = true, .streams = true, .skip_lines = true }));
+	TRY(input_start(inject.input, (struct input_needs){ .whole_groups = true,
+							    .streams = true,
+							    .skip_lines = true,
+							    .skip_names = !settings->names }));
 	TRY(rewrite_open(inject.input->source->recording, &options, &inject.rewrite));
 	inject.jitted.options = object_set_options(inject.input->session->objects);
 	for (const struct item *item;;) {
@@ -257,7 +277,9 @@ static struct error *inject_run(void *data, UNUSED struct invocation *invocation
 			TRY(item_rewrite(item, inject.rewrite, &chain));
 	}
 	if (settings->build_ids || settings->names)
-		TRY(names_add(&inject, settings->names));
+		TRY(build_ids_add(inject.input->session, inject.input->source->recording));
+	if (settings->names)
+		TRY(names_add(&inject));
 	TRY(rewrite_finish(inject.rewrite));
 	jitted_describe(&inject.jitted, &notes);
 	message_notes(&notes);

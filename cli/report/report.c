@@ -145,6 +145,7 @@ static struct error *recording_describe(const struct report_settings *settings, 
 static struct error *report_fill(struct report *report, struct input *input,
 				 struct task_list *tasks)
 {
+	report->profile.is_batched = true;
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)
@@ -155,6 +156,7 @@ static struct error *report_fill(struct report *report, struct input *input,
 			 event_is_chosen(input->source->recording, item->event, input->needs.event))
 			TRY(report_add(report, item, input->verdict == FILTER_HIDDEN));
 	}
+	TRY(profile_flush(&report->profile));
 	profile_seal(&report->profile);
 	return report_build(report);
 }

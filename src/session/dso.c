@@ -40,7 +40,11 @@ static struct location_state *location_add(struct dso_state *dso, uint64_t offse
 	if (!state)
 		return NULL;
 	state->rule = *rule;
-	return error_discard(location_table_add(&dso->locations, &state->location)) ? NULL : state;
+	state->older = dso->newest;
+	if (error_discard(location_table_add(&dso->locations, &state->location)))
+		return NULL;
+	__atomic_store_n(&dso->newest, state, __ATOMIC_RELEASE);
+	return state;
 }
 
 struct location_state *dso_locate(struct dso_state *dso, uint64_t offset, bool is_return)
@@ -89,32 +93,6 @@ struct location_state *location_at_epoch(struct location_state *state, uint64_t 
 	return *timed;
 }
 
-void dso_load(const struct dso *dso, uint64_t offset, enum name_detail detail)
-{
-	struct source_line line;
-
-	object_symbol(dso->object, offset, 0);
-	if (detail == NAMES_SOURCE)
-		object_lines(dso->object, offset, &line, 1);
-}
-
-static void preload_run(struct job *job, UNUSED unsigned worker)
-{
-	struct dso_state *dso = CONTAINER_OF(job, struct dso_state, preload.job);
-
-	dso_load(&dso->dso, dso->preload.offset, dso->preload.detail);
-}
-
-void dso_preload(struct dso_state *dso, struct pool *pool, uint64_t offset, enum name_detail detail)
-{
-	if (detail == NAMES_NONE || dso->preload.job.run || !dso->dso.object ||
-	    pool_size(pool) == 1)
-		return;
-	dso->preload =
-		(struct preload){ .job.run = preload_run, .offset = offset, .detail = detail };
-	pool_submit_aside(pool, &dso->preload.job);
-}
-
 const struct runtime_kind *dso_runtime(struct dso_state *dso)
 {
 	struct object *object = dso->dso.object;
@@ -130,6 +108,7 @@ void dso_free(struct dso_state *dso)
 	cfi_table_close(&dso->tables.eh_frame);
 	cfi_table_close(&dso->tables.debug_frame);
 	location_table_free(&dso->locations);
+	answers_free(&dso->ahead.answers);
 	interner_free(&dso->timed_keys);
 	vector_free(&dso->timed_locations);
 	arena_free(&dso->arena);

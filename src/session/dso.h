@@ -3,13 +3,15 @@
 
 #include "base/interner.h"
 #include "session/location_table.h"
-#include "session/state.h"
+#include "session/names_ahead.h"
 #include "unwind/rule.h"
 
 struct location_state {
 	struct location location; /* its id is NO_ID until an item refers to it */
 	struct unwind_rule rule; /* only in a session that unwinds or checks chains */
 	uint64_t role, function_start, callee_start; /* any thread's: see callers.c */
+	struct location_state *older; /* of the same dso */
+	const struct answer *answer; /* see names_ahead.h */
 	/* For the session's owner only. */
 	uint64_t epoch;
 	const struct function *function;
@@ -26,24 +28,19 @@ struct dso_tables {
 	struct cfi_table eh_frame, debug_frame;
 };
 
-/* Reads a dso's symbols, and perhaps its lines, by asking for those of one offset. */
-struct preload {
-	struct job job; /* `run` is NULL if it was never submitted */
-	uint64_t offset;
-	enum name_detail detail;
-};
-
 struct dso_state {
 	struct dso dso; /* its id is NO_ID until an item refers to it */
 	const struct unwind_arch *unwinds_for; /* NULL if no location needs a rule */
 
-	pthread_mutex_t lock; /* to change the next three members; reading them needs none */
+	pthread_mutex_t lock; /* to change the next four members; reading them needs none */
 	struct location_table locations;
+	struct location_state *newest;
 	struct arena arena;
 	struct dso_tables tables;
 
+	struct names_ahead ahead;
+
 	/* For the session's owner only. */
-	struct preload preload;
 	struct interner timed_keys;
 	VECTOR(struct location_state *) timed_locations;
 	uint64_t timed_as_of; /* the number of polls when `is_timed` was last asked, plus one */
@@ -79,15 +76,6 @@ struct location_state *dso_locate(struct dso_state *dso, uint64_t offset, bool i
 struct location_state *location_at_time(struct location_state *state, uint64_t time);
 /* The same for one of object_epoch()'s answers. */
 struct location_state *location_at_epoch(struct location_state *state, uint64_t epoch);
-
-/* Has the dso's object read what it needs to name `offset`, so that asking again is quick. */
-void dso_load(const struct dso *dso, uint64_t offset, enum name_detail detail);
-/*
- * dso_load() on a worker. Only the first call counts. pool_wait() must have returned for the job
- * before the dso is freed.
- */
-void dso_preload(struct dso_state *dso, struct pool *pool, uint64_t offset,
-		 enum name_detail detail);
 
 /* Any thread. */
 struct unwind_rule dso_rule(struct dso_state *dso, const struct location *location);

@@ -21,7 +21,8 @@ void kernel_names_begin(struct pipeline *pipeline, const struct batch *batch)
 		struct object *object = (*dso)->dso.object;
 
 		if (object && object_info(object)->kind == OBJECT_KERNEL)
-			dso_preload(*dso, pipeline->session.pool, 0, pipeline->options.preload);
+			names_ahead_nudge(*dso, pipeline->session.pool, 0, &pipeline->options,
+					  !pipeline->options.objects.live);
 	}
 }
 
@@ -29,12 +30,13 @@ void kernel_names_await(struct pipeline *pipeline, const struct dso_state *kerne
 {
 	struct pool *pool = pipeline->session.pool;
 
-	if (!kernel->preload.job.run)
+	if (!kernel->ahead.job.run || pipeline->has_kernel_names)
 		return;
+	pipeline->has_kernel_names = true; /* or soon will, since the caller waits for them */
 	for (size_t age = 0; age < pipeline->in_flight; age++) {
 		struct batch *batch = batch_at(pipeline, age);
 
-		if (pool_has_run(pool, &kernel->preload.job))
+		if (!names_ahead_is_busy(kernel, pool))
 			return;
 		pool_wait(pool, &batch->job);
 		if (batch->error)
@@ -42,7 +44,7 @@ void kernel_names_await(struct pipeline *pipeline, const struct dso_state *kerne
 		vector_each(frame, &batch->frames.list) {
 			const struct dso *dso = frame->location->dso;
 
-			if (pool_has_run(pool, &kernel->preload.job))
+			if (!names_ahead_is_busy(kernel, pool))
 				return;
 			if (dso->object && !dso->in_kernel && !dso->is_jit)
 				dso_load(dso, location_instruction(frame->location),

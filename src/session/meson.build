@@ -1,6 +1,7 @@
 core_sources += files(
   'address_cache.c',
   'address_space.c',
+  'answers.c',
   'batch.c',
   'callchain.c',
   'callers.c',
@@ -17,6 +18,7 @@ core_sources += files(
   'kernel_names.c',
   'location_table.c',
   'named_session.c',
+  'names_ahead.c',
   'parts.c',
   'process_tracker.c',
   'quality.c',

@@ -39,7 +39,7 @@ struct pipeline {
 	bool oldest_ready;
 	bool source_over; /* it has ended, or failed */
 	struct error *failure; /* the source's, until the records before it have been handed out */
-	bool has_kernel_sample;
+	bool has_kernel_sample, has_kernel_names;
 	uint64_t polled_at, polls;
 
 	size_t next_slot;

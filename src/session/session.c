@@ -222,9 +222,9 @@ struct error *pipeline_publish(struct pipeline *pipeline, uint64_t time,
 	if (dso->dso.id == NO_ID) {
 		TRY(vector_push(&session->dsos, &dso->dso));
 		dso->dso.id = (uint32_t)session->dsos.count - 1;
-		dso_preload(dso, session->pool, location_instruction(&state->location),
-			    pipeline->options.preload);
 	}
+	names_ahead_nudge(dso, session->pool, location_instruction(*location), &pipeline->options,
+			  !pipeline->parts && !pipeline->options.objects.live);
 	TRY(vector_push(&session->locations, &state->location));
 	state->location.id = (uint32_t)session->locations.count - 1;
 	return NULL;
@@ -266,6 +266,25 @@ static struct error *item_join_series(struct pipeline *pipeline, struct slot *sl
 	return parts_keep_task(pipeline->parts, &pipeline->session, &item->task);
 }
 
+/* Another thread wrote the slots, and a sample's location is as likely as not in no cache. */
+static void slots_prefetch(const struct pipeline *pipeline, const struct batch *batch,
+			   const struct slot *current)
+{
+	enum { SLOT_AHEAD = 12, LOCATION_AHEAD = 8, COUNT_AHEAD = 4 };
+
+	if (vector_last(&batch->slots) - current < SLOT_AHEAD)
+		return;
+	__builtin_prefetch(&current[SLOT_AHEAD].source);
+	__builtin_prefetch(&current[SLOT_AHEAD].sample);
+	__builtin_prefetch(&current[SLOT_AHEAD].stack);
+	__builtin_prefetch(current[LOCATION_AHEAD].stack.location);
+
+	const struct location *near = current[COUNT_AHEAD].stack.location;
+
+	if (near && near->id < pipeline->samples_at.count)
+		__builtin_prefetch(&pipeline->samples_at.items[near->id]);
+}
+
 static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, struct slot *slot)
 {
 	struct item *item = &pipeline->item;
@@ -281,6 +300,7 @@ static struct error *item_begin(struct pipeline *pipeline, struct batch *batch, 
 		return quality_count(pipeline);
 
 	struct frame *frames = batch->frames.list.items + slot->first_frame;
+	slots_prefetch(pipeline, batch, slot);
 	TRY(location_publish(pipeline, slot->source.time, &slot->stack.location));
 	for (uint32_t i = 0; i < slot->stack.frame_count; i++)
 		TRY(location_publish(pipeline, slot->source.time, &frames[i].location));
@@ -423,10 +443,8 @@ static void workers_close(struct pipeline *pipeline)
 		pool_wait(pipeline->session.pool, &batch_at(pipeline, age)->job);
 	const struct dso_set *dsos =
 		pipeline->parts ? &pipeline->parts->dsos : &pipeline->tracker.dsos;
-	vector_each(dso, &dsos->all) {
-		if ((*dso)->preload.job.run)
-			pool_wait(pipeline->session.pool, &(*dso)->preload.job);
-	}
+	vector_each(dso, &dsos->all)
+		names_ahead_wait(*dso, pipeline->session.pool);
 	for (size_t age = 0; age < pipeline->batch_count; age++) {
 		batch_empty(batch_at(pipeline, age), pipeline->source);
 		batch_free(batch_at(pipeline, age));

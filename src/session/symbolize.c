@@ -4,43 +4,6 @@
 #include "session/pipeline.h"
 #include "symbols/symbol_name.h"
 
-enum { MAX_INLINED = 64 };
-
-/* The result of looking up one location. */
-struct answer {
-	struct symbol symbol;
-	const struct source_line *lines;
-	size_t line_count;
-};
-
-static struct symbol symbol_ask(const struct location_state *state)
-{
-	const struct location *location = &state->location;
-	uint64_t offset = location_instruction(location);
-
-	if (ip_mark_name(location->offset))
-		return (struct symbol){ .name = ip_mark_name(location->offset),
-					.start = location->offset };
-	if (!location->dso->object)
-		return (struct symbol){ .start = location->offset, .gap = NAME_NO_MAPPING };
-	struct symbol symbol = object_symbol(location->dso->object, offset, state->epoch);
-	if (!symbol.name && symbol.size == 0 &&
-	    !dso_range(dso_state_of(location->dso), offset, &symbol.start, &symbol.size))
-		symbol.start = location->offset;
-	return symbol;
-}
-
-static size_t lines_ask(const struct location *location, struct source_line lines[MAX_INLINED])
-{
-	struct object *object = location->dso->object;
-
-	if (location->dso->is_jit)
-		return object_jit_line(object, location_instruction(location),
-				       location_state_of(location)->epoch, lines);
-	return object ? object_lines(object, location_instruction(location), lines, MAX_INLINED) :
-			0;
-}
-
 static struct error *scratch_intern(struct function_table *table, uint32_t *name)
 {
 	size_t size = table->scratch.size;
@@ -50,13 +13,16 @@ static struct error *scratch_intern(struct function_table *table, uint32_t *name
 	return interner_add(&table->names, table->scratch.data, size, name);
 }
 
-static struct error *name_of_symbol(struct pipeline *pipeline, const struct symbol *symbol,
+static struct error *name_of_symbol(struct pipeline *pipeline, const struct symbol_answer *answer,
 				    uint32_t *name)
 {
 	struct function_table *table = &pipeline->functions;
+	const struct symbol *symbol = &answer->symbol;
 	uint64_t key = (uint64_t)(uintptr_t)(symbol->folded ? symbol->folded : symbol->name) << 1 |
 		       symbol->is_overloaded;
 
+	if (answer->name)
+		return interner_add_text(&table->names, answer->name, name);
 	*name = id_map_get(&table->name_by_symbol, key);
 	if (*name != NO_ID)
 		return NULL;
@@ -73,15 +39,19 @@ static struct error *name_of_address(struct function_table *table, uint64_t addr
 	return scratch_intern(table, name);
 }
 
-static struct error *other_names_find(struct pipeline *pipeline, const struct symbol *symbol,
+static struct error *other_names_find(struct pipeline *pipeline, const struct symbol_answer *answer,
 				      const char **names)
 {
 	struct function_table *table = &pipeline->functions;
 
 	*names = "";
-	if (!symbol->is_overloaded && !symbol->folded)
+	if (!answer->symbol.is_overloaded && !answer->symbol.folded)
 		return NULL;
-	symbol_other_names_write(symbol, pipeline->options.mangled, &table->scratch);
+	if (!answer->other_names)
+		symbol_other_names_write(&answer->symbol, pipeline->options.mangled,
+					 &table->scratch);
+	for (const char *name = answer->other_names; name && *name; name += strlen(name) + 1)
+		output_bytes(&table->scratch, name, strlen(name) + 1);
 
 	const char *text = output_string(&table->scratch);
 
@@ -113,8 +83,9 @@ static struct error *series_id_find(struct pipeline *pipeline, struct function *
 
 /* `function` has all but its id and names. */
 static struct error *function_intern(struct pipeline *pipeline, struct function function,
-				     const struct symbol *symbol, const struct function **result)
+				     struct symbol_answer *answer)
 {
+	const struct function **result = &answer->function;
 	struct function_table *table = &pipeline->functions;
 	struct session *session = &pipeline->session;
 	uint64_t key[] = { id_pair(function.dso->id, function.name_id), function.start,
@@ -125,7 +96,7 @@ static struct error *function_intern(struct pipeline *pipeline, struct function 
 	if (function.id >= session->functions.count) {
 		function.name = interner_get(&table->names, function.name_id);
 		TRY(series_id_find(pipeline, &function));
-		TRY(other_names_find(pipeline, symbol, &function.other_names));
+		TRY(other_names_find(pipeline, answer, &function.other_names));
 		TRY_ALLOCATE(*result = arena_copy(&table->arena, &function, sizeof(function)));
 		TRY(vector_push(&session->functions, *result));
 	}
@@ -160,9 +131,15 @@ static struct error *language_function_name(struct function_table *table, struct
 }
 
 static struct error *function_take(struct pipeline *pipeline, struct location_state *state,
-				   struct symbol symbol)
+				   struct symbol_answer *answer)
 {
+	/* The cut marks differ in nothing that an object can see. */
+	state->function = state->location.cut ? NULL : answer->function;
+	if (state->function)
+		return NULL;
+
 	struct function_table *table = &pipeline->functions;
+	struct symbol symbol = answer->symbol;
 	struct function function = { .gap = symbol.gap,
 				     .linkage_name = symbol.name,
 				     .is_folded = symbol.folded != NULL,
@@ -177,22 +154,40 @@ static struct error *function_take(struct pipeline *pipeline, struct location_st
 	} else if (symbol.name && function.dso->is_language) {
 		TRY(language_function_name(table, &function));
 	} else if (symbol.name) {
-		TRY(name_of_symbol(pipeline, &symbol, &function.name_id));
+		TRY(name_of_symbol(pipeline, answer, &function.name_id));
 	} else {
 		function.kind = FUNCTION_UNNAMED;
 		TRY(name_of_address(table, symbol.start, &function.name_id));
 	}
-	return function_intern(pipeline, function, &symbol, &state->function);
+	TRY(function_intern(pipeline, function, answer));
+	state->function = answer->function;
+	return NULL;
+}
+
+static struct error *inlined_take(struct pipeline *pipeline, const struct dso *dso,
+				  const struct answer *answer, size_t line,
+				  const struct function **function)
+{
+	struct symbol_answer own = { symbol_of_inlined(&answer->lines[line]) };
+	struct symbol_answer *symbol = answer->inlined ? answer->inlined[line] : &own;
+	struct function inlined = { .kind = FUNCTION_INLINED,
+				    .linkage_name = answer->lines[line].function,
+				    .dso = dso };
+
+	if (!symbol->function) {
+		TRY(name_of_symbol(pipeline, symbol, &inlined.name_id));
+		TRY(function_intern(pipeline, inlined, symbol));
+	}
+	*function = symbol->function;
+	return NULL;
 }
 
 static struct error *source_take(struct pipeline *pipeline, struct location_state *state,
-				 const struct source_line *lines, size_t line_count)
+				 const struct answer *answer)
 {
 	/* The lines and inlined calls of folded code are those of one function, which may not have
 	 * run. */
-	if (state->function->is_folded)
-		line_count = 0;
-
+	size_t line_count = state->function->is_folded ? 0 : answer->line_count;
 	size_t count = MAX(line_count, 1);
 	struct source_frame *frames =
 		arena_allocate(&pipeline->functions.arena, count, sizeof(*frames));
@@ -200,25 +195,31 @@ static struct error *source_take(struct pipeline *pipeline, struct location_stat
 	TRY_ALLOCATE(frames);
 	frames[count - 1].function = state->function;
 	for (size_t i = 0; i < line_count; i++) {
-		struct function inlined = { .kind = FUNCTION_INLINED,
-					    .linkage_name = lines[i].function,
-					    .dso = state->location.dso };
+		const struct source_line *line = &answer->lines[i];
 
-		frames[i].line = lines[i].line;
-		frames[i].start_line = lines[i].start_line;
-		if (lines[i].file)
-			TRY(file_intern(&pipeline->functions, lines[i].file, &frames[i].file));
-		if (i + 1 == line_count)
-			break;
-
-		struct symbol symbol = { lines[i].function ? lines[i].function : "??",
-					 .is_overloaded = lines[i].is_overloaded };
-
-		TRY(name_of_symbol(pipeline, &symbol, &inlined.name_id));
-		TRY(function_intern(pipeline, inlined, &symbol, &frames[i].function));
+		frames[i].line = line->line;
+		frames[i].start_line = line->start_line;
+		if (line->file)
+			TRY(file_intern(&pipeline->functions, line->file, &frames[i].file));
+		if (i + 1 < line_count)
+			TRY(inlined_take(pipeline, state->location.dso, answer, i,
+					 &frames[i].function));
 	}
 	state->source = (struct source_frames){ frames, (uint32_t)count };
 	return NULL;
+}
+
+static struct error *function_ask(struct pipeline *pipeline, struct location_state *state)
+{
+	if (state->location.dso->in_kernel)
+		kernel_names_await(pipeline, dso_state_of(state->location.dso));
+
+	const struct answer *ready = names_ahead_take(state, NAMES_FUNCTIONS);
+
+	if (ready)
+		return function_take(pipeline, state, ready->symbol);
+	return function_take(pipeline, state,
+			     &(struct symbol_answer){ symbol_ask(&state->location) });
 }
 
 struct error *names_function(struct session *session, const struct location *location,
@@ -226,13 +227,26 @@ struct error *names_function(struct session *session, const struct location *loc
 {
 	struct location_state *state = location_state_of(location);
 
-	if (UNLIKELY(!state->function)) {
-		if (location->dso->in_kernel)
-			kernel_names_await(pipeline_of(session), dso_state_of(location->dso));
-		TRY(function_take(pipeline_of(session), state, symbol_ask(state)));
-	}
+	if (UNLIKELY(!state->function))
+		TRY(function_ask(pipeline_of(session), state));
 	*function = state->function;
 	return NULL;
+}
+
+static struct error *source_ask(struct pipeline *pipeline, struct location_state *state)
+{
+	if (!state->function)
+		TRY(function_ask(pipeline, state));
+
+	const struct answer *ready = names_ahead_take(state, NAMES_SOURCE);
+	struct source_line lines[MAX_INLINED];
+
+	if (ready)
+		return source_take(pipeline, state, ready);
+	return source_take(
+		pipeline, state,
+		&(struct answer){ .lines = lines,
+				  .line_count = (uint32_t)lines_ask(&state->location, lines) });
 }
 
 struct error *names_source(struct session *session, const struct location *location,
@@ -240,62 +254,89 @@ struct error *names_source(struct session *session, const struct location *locat
 {
 	struct location_state *state = location_state_of(location);
 
-	if (UNLIKELY(state->source.count == 0)) {
-		struct source_line lines[MAX_INLINED];
-		const struct function *function;
-
-		TRY(names_function(session, location, &function));
-		TRY(source_take(pipeline_of(session), state, lines, lines_ask(location, lines)));
-	}
+	if (UNLIKELY(state->source.count == 0))
+		TRY(source_ask(pipeline_of(session), state));
 	*source = state->source;
 	return NULL;
 }
 
-/* The locations of one dso that have no name yet, and then the results for them. */
+struct question {
+	struct location_state *state;
+	const struct answer *answer;
+	struct answer *own; /* the same, unless it was asked ahead */
+};
+
+/* The locations of one dso that have no name yet. */
 struct questions {
-	VECTOR(struct location_state *) locations;
+	VECTOR(struct question) list;
 	enum name_detail detail;
-	struct answer *answers;
-	struct arena arena;
+	bool is_due; /* in this round */
+	struct answers answers;
 };
 
 static struct error *questions_ask(void *context, size_t index)
 {
 	struct questions *questions = (struct questions *)context + index;
-	struct source_line lines[MAX_INLINED];
 
-	TRY_ALLOCATE(questions->answers =
-			     calloc(questions->locations.count + 1, sizeof(*questions->answers)));
+	if (!questions->is_due)
+		return NULL;
 	/* Symbols come first: a debug file that is downloaded for one of them has lines for all. */
-	for (size_t i = 0; i < questions->locations.count; i++)
-		if (!questions->locations.items[i]->function)
-			questions->answers[i].symbol = symbol_ask(questions->locations.items[i]);
-	for (size_t i = 0; questions->detail == NAMES_SOURCE && i < questions->locations.count;
-	     i++) {
-		const struct location_state *state = questions->locations.items[i];
-		struct answer *answer = &questions->answers[i];
-
-		answer->line_count = lines_ask(&state->location, lines);
-		if (answer->line_count)
-			TRY_ALLOCATE(answer->lines =
-					     arena_copy(&questions->arena, lines,
-							answer->line_count * sizeof(*lines)));
+	vector_each(question, &questions->list) {
+		question->answer = names_ahead_take(question->state, questions->detail);
+		if (question->answer)
+			continue;
+		if (question->state->function)
+			TRY_ALLOCATE(question->own =
+					     arena_new(&questions->answers.arena, struct answer));
+		else
+			TRY(answers_add(&questions->answers, &question->state->location,
+					&question->own));
+		question->answer = question->own;
+	}
+	vector_each(question, &questions->list) {
+		if (question->own && questions->detail == NAMES_SOURCE)
+			TRY(answers_add_lines(&questions->answers, &question->state->location,
+					      question->own));
 	}
 	return NULL;
 }
 
 static struct error *answers_take(struct pipeline *pipeline, const struct questions *questions)
 {
-	for (size_t i = 0; i < questions->locations.count; i++) {
-		struct location_state *state = questions->locations.items[i];
-		const struct answer *answer = &questions->answers[i];
+	enum { AHEAD = 8 };
 
-		if (!state->function)
-			TRY(function_take(pipeline, state, answer->symbol));
+	vector_each(question, &questions->list) {
+		if (vector_last(&questions->list) - question >= AHEAD) {
+			__builtin_prefetch(&question[AHEAD].state->function);
+			__builtin_prefetch(question[AHEAD].answer);
+			__builtin_prefetch(question[AHEAD / 2].answer->symbol);
+		}
+		if (!question->state->function)
+			TRY(function_take(pipeline, question->state, question->answer->symbol));
 		if (questions->detail == NAMES_SOURCE)
-			TRY(source_take(pipeline, state, answer->lines, answer->line_count));
+			TRY(source_take(pipeline, question->state, question->answer));
 	}
 	return NULL;
+}
+
+/* A dso that a worker is still naming ahead waits for a second round. */
+static struct error *rounds_ask(struct session *session, struct questions *by_dso)
+{
+	bool has_busy = false;
+
+	for (size_t i = 0; i < session->dsos.count; i++) {
+		by_dso[i].is_due =
+			!names_ahead_is_busy(dso_state_of(session->dsos.items[i]), session->pool);
+		has_busy |= !by_dso[i].is_due;
+	}
+	TRY(pool_for_each(session->pool, session->dsos.count, questions_ask, by_dso));
+	if (!has_busy)
+		return NULL;
+	for (size_t i = 0; i < session->dsos.count; i++) {
+		by_dso[i].is_due = !by_dso[i].is_due;
+		names_ahead_wait(dso_state_of(session->dsos.items[i]), session->pool);
+	}
+	return pool_for_each(session->pool, session->dsos.count, questions_ask, by_dso);
 }
 
 static struct error *dsos_ask(struct session *session, enum name_detail detail,
@@ -306,10 +347,11 @@ static struct error *dsos_ask(struct session *session, enum name_detail detail,
 		struct questions *questions = &by_dso[(*location)->dso->id];
 
 		questions->detail = detail;
+		questions->answers.mangled = pipeline_of(session)->options.mangled;
 		if (!state->function || (detail == NAMES_SOURCE && state->source.count == 0))
-			TRY(vector_push(&questions->locations, state));
+			TRY(vector_push(&questions->list, (struct question){ state }));
 	}
-	TRY(pool_for_each(session->pool, session->dsos.count, questions_ask, by_dso));
+	TRY(rounds_ask(session, by_dso));
 	for (size_t i = 0; i < session->dsos.count; i++)
 		TRY(answers_take(pipeline_of(session), &by_dso[i]));
 	return NULL;
@@ -322,9 +364,8 @@ struct error *names_prepare(struct session *session, enum name_detail detail)
 	TRY_ALLOCATE(by_dso);
 	struct error *error = dsos_ask(session, detail, by_dso);
 	for (size_t i = 0; i < session->dsos.count; i++) {
-		vector_free(&by_dso[i].locations);
-		free(by_dso[i].answers);
-		arena_free(&by_dso[i].arena);
+		vector_free(&by_dso[i].list);
+		answers_free(&by_dso[i].answers);
 	}
 	return error;
 }

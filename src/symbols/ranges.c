@@ -81,6 +81,8 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
+		__builtin_prefetch(&ranges->list.items[low + (middle - low) / 2]);
+		__builtin_prefetch(&ranges->list.items[middle + (high - middle) / 2]);
 		if (ranges->list.items[middle].start <= address)
 			low = middle + 1;
 		else

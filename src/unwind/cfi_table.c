@@ -235,6 +235,13 @@ static struct cfi_index_entry index_at(const struct cfi_table *table, size_t pos
 					 base + (uint64_t)row.entry - table->section.address };
 }
 
+static void index_prefetch(const struct cfi_table *table, size_t position)
+{
+	if (!table->index.count)
+		__builtin_prefetch(table->linker_index.bytes.data +
+				   position * sizeof(struct linker_row));
+}
+
 bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
 {
 	size_t low = 0, high = table->index.count +
@@ -244,6 +251,8 @@ bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
+		index_prefetch(table, low + (middle - low) / 2);
+		index_prefetch(table, middle + (high - middle) / 2);
 		if (index_at(table, middle).start <= address)
 			low = middle + 1;
 		else

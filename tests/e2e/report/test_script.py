@@ -1,6 +1,7 @@
 """`script` prints what perf's prints, and keeps each record in one piece."""
 import os
 import re
+import sys
 
 import pytest
 
@@ -62,6 +63,17 @@ def test_the_text_is_the_same_for_any_number_of_threads(build):
     texts = {tacho("script", env={**os.environ, "TACHO_THREADS": str(threads)}).stdout
              for threads in (1, 2, 7)}
     assert len(texts) == 1 and texts.pop().count("\n\n") > 600
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("command", ["script -F +srcline", "report --stdio -g 0,srcline"])
+def test_names_asked_ahead_by_workers_are_those_of_one_thread(command):
+    # perf stores no names, and an interpreter has thousands of locations.
+    run(peer("perf"), "record", "-N", "-e", "cpu-clock:u", "-F", 5000, "--call-graph", "dwarf,4096",
+        "-o", "perf.data", "--", sys.executable, support.CASES / "mixed.py", 1)
+    one, *others = (tacho(*command.split(), env={**os.environ, "TACHO_THREADS": threads}).stdout
+                    for threads in "127")
+    assert len(set(one.splitlines())) > 200 and others == [one, one]
 
 
 def test_a_thread_name_never_breaks_a_record(build):

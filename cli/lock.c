@@ -1,4 +1,5 @@
 /* `lock record` and `lock contention`. */
+#include "base/text.h"
 #include "cli/common/feed.h"
 #include "cli/common/result_file.h"
 #include "cli/record/record.h"
@@ -15,6 +16,7 @@ struct contention_settings {
 	const char *key, *fields, *types, *output;
 	int64_t entries;
 	bool by_thread, by_address, json;
+	bool is_report; /* `lock report` */
 	struct contention_style style;
 };
 
@@ -72,6 +74,24 @@ static const struct cli_option contention_options[] = {
 	{ 0 },
 };
 
+static const struct cli_option report_options[] = {
+	{ 't', "threads", NULL, "a row for each thread, and not for each lock",
+	  AT(FLAG, by_thread) },
+	{ 'k', "key", "FIELD", "sort by this field (default: acquired)", AT(TEXT, key),
+	  .choices = "acquired|contended|wait_total|wait_max|wait_min|avg_wait" },
+	{ 'F', "field", "FIELD,...", "show only these fields", AT(TEXT, fields) },
+	{ 'E', "entries", "COUNT", "show only this many rows", AT(INTEGER, entries), .minimum = 1,
+	  .maximum = INT32_MAX },
+	{ 0, "output", "FILE", "write to this file (default: standard output)", AT(TEXT, output) },
+	{ 'c', "combine-locks", NULL,
+	  "the tracepoints do not give a lock's class; 'tacho lock contention' sums by caller",
+	  REFUSED },
+	{ 'q', "quiet", NULL, "notes go to standard error, apart from the table", REFUSED },
+	{ 'v', "verbose", NULL, "'tacho script' prints each wait's stack", REFUSED },
+	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints the events", REFUSED },
+	{ 0 },
+};
+
 static struct error *style_settle(struct contention_settings *settings)
 {
 	struct contention_style *style = &settings->style;
@@ -87,7 +107,7 @@ static struct error *style_settle(struct contention_settings *settings)
 	if (style->separator && (!*style->separator || strpbrk(style->separator, ":+.")))
 		return error_new(ERROR_USAGE, "'%s' cannot separate fields", style->separator);
 	style->max_rows = (size_t)settings->entries ?: SIZE_MAX;
-	for (char *rest = fields; rest; style->column_count++) {
+	for (char *rest = settings->is_report ? NULL : fields; rest; style->column_count++) {
 		if (style->column_count == CONTENTION_FIGURES)
 			return error_new(ERROR_USAGE, "--field takes at most %d fields",
 					 CONTENTION_FIGURES);
@@ -116,6 +136,12 @@ static struct error *contention_show(const struct contention *contention, struct
 {
 	struct json_writer json = { output };
 
+	if (settings->is_report)
+		return contention_write_report(
+			contention,
+			settings->fields ?:
+					   "acquired,contended,avg_wait,wait_total,wait_max,wait_min",
+			settings->style.max_rows, output);
 	if (!settings->json) {
 		contention_write(contention, &settings->style, output);
 		return NULL;
@@ -135,7 +161,7 @@ static struct error *contention_run(void *data, struct invocation *invocation)
 						CONTENTION_BY_CALLER,
 	};
 	struct feed_needs needs = {
-		"lock contention",
+		settings->is_report ? "lock report" : "lock contention",
 		CONTENTION_EVENTS,
 		.stacks = contention.group == CONTENTION_BY_CALLER,
 		.shallow_stacks = true,
@@ -162,6 +188,17 @@ static struct error *contention_run(void *data, struct invocation *invocation)
 	TRY(result_file_finish(&result,
 			       contention_show(&contention, feed, settings, &result.output)));
 	return feed_finish(feed);
+}
+
+static struct error *lock_report_run(void *data, struct invocation *invocation)
+{
+	struct contention_settings *settings = data;
+
+	settings->is_report = true;
+	settings->by_address = !settings->by_thread;
+	if (!settings->key || text_equal(settings->key, "acquired"))
+		settings->key = "contended";
+	return contention_run(settings, invocation);
 }
 
 static void contention_free_settings(void *settings)
@@ -198,6 +235,21 @@ static const struct command lock_contention_command = {
 	.free_settings = contention_free_settings,
 };
 
+static const struct command lock_report_command = {
+	.name = "lock report",
+	.summary = "sum a recording's waits for the kernel's locks by lock",
+	.usage = "[OPTION...] [-i FILE]",
+	.description = "Shows the waits of 'tacho lock record' for each lock, which is named by "
+		       "its address. Only waits are traced, so, as in perf, 'acquired' counts just "
+		       "the acquisitions that had to wait.",
+	.tables = (const struct option_table[]){ { "Table", report_options },
+						 { "Source", feed_source_options },
+						 { 0 } },
+	.settings_size = sizeof(struct contention_settings),
+	.run = lock_report_run,
+	.free_settings = contention_free_settings,
+};
+
 static const struct cli_option parent_options[] = {
 	{ 'q', "quiet", NULL, "give it after 'contention' or 'record'", REFUSED },
 	{ 0, "output", "FILE", "give it after 'contention' or 'record'", REFUSED },
@@ -208,7 +260,7 @@ const struct command lock_command = {
 	.name = "lock",
 	.summary = "show who waits for the kernel's locks",
 	.usage = "record [OPTION...] [--] COMMAND [ARGUMENT...]\n"
-		 "contention [OPTION...] [-- COMMAND [ARGUMENT...]]",
+		 "contention [OPTION...] [-- COMMAND [ARGUMENT...]]\nreport [OPTION...]",
 	.description =
 		"Reads the kernel's contention tracepoints, live or from a recording of tacho's "
 		"or perf's. Each subcommand has its own --help and manual page.",
@@ -217,6 +269,7 @@ const struct command lock_command = {
 						 { 0 } },
 	.operands = OPERANDS_COMMAND,
 	.settings_size = sizeof(struct feed_options),
-	.subcommands = (const struct command *const[]){ &lock_record_command,
-							&lock_contention_command, NULL },
+	.subcommands =
+		(const struct command *const[]){ &lock_record_command, &lock_contention_command,
+						 &lock_report_command, NULL },
 };

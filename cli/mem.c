@@ -1,4 +1,6 @@
 /* tacho mem: `record` and `report` with the options for memory accesses. */
+#include <glob.h>
+
 #include "base/text.h"
 #include "cli/record/record.h"
 #include "cli/report/settings.h"
@@ -26,6 +28,7 @@ static struct error *events_write(const struct mem_choice *choice, struct output
 {
 	bool loads = !choice->type || strstr(choice->type, "load");
 	bool stores = !choice->type || strstr(choice->type, "store");
+	CLEANUP(globfree) glob_t found = { 0 };
 
 	if (access("/sys/bus/event_source/devices/ibs_op", F_OK) == 0) {
 		if (!loads || !stores || choice->latency)
@@ -36,6 +39,11 @@ static struct error *events_write(const struct mem_choice *choice, struct output
 		output_text(events, "ibs_op//");
 		return NULL;
 	}
+	if (glob("/sys/bus/event_source/devices/*/events/mem-[ls]*", 0, NULL, &found) != 0)
+		return error_hint(
+			error_new(ERROR_FAILED, "this machine cannot sample loads and stores, as "
+						"is usual in a virtual machine"),
+			"-e page-faults samples the addresses that are touched first");
 	if (loads)
 		output_format(events, "mem-loads/ldlat=%d/P%s", (int)(choice->latency ?: 30),
 			      stores ? "," : "");

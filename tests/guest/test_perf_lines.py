@@ -40,7 +40,7 @@ def paragraph_test(number, lines):
     def test(result, position):
         line, pattern = lines[position]
         status, text = result.stdout.split("@@ ")[position + 1].split("\n", 1)
-        assert int(status) == (129 if line.startswith("! ") else 0), text
+        assert int(status) in ((1, 129) if line.startswith("! ") else (0,)), text
         assert re.search(pattern, text, re.MULTILINE), text
 
     test.__name__ = f"test_paragraph_{number}"

@@ -47,6 +47,16 @@ def test_perf_sums_tachos_recording_to_the_same_nanosecond(recorded):
     assert sums(support.TACHO) == sums(support.peer("perf-new")) != []
 
 
+@pytest.mark.parametrize("words", [[], ["-t"], ["-F", "acquired,wait_max", "-k", "wait_max"]])
+def test_a_report_has_perfs_columns_and_figures(recorded, words):
+    """The first 20 columns are a name, where perf has none for a lock."""
+    ours = support.tacho("lock", "report", *words).stdout
+    theirs = support.run(support.peer("perf-new"), "lock", "report", *words).stderr
+    ours, theirs = (sorted(re.findall(r"(?m)^.{20}( +(?:\d+|acquired) .*)", text))
+                    for text in (ours, theirs))
+    assert len(ours) > 1 and ours == theirs
+
+
 def test_the_caller_is_the_first_function_outside_the_lock(recorded):
     callers = {row["caller"].split("+")[0] for row in locks("-Y", "rwsem:W")}
     assert callers & {"vm_mmap_pgoff", "__vm_munmap"}

@@ -45,7 +45,7 @@ struct prompt_reader {
 
 	/* The thread's. */
 	bool is_realtime;
-	uint64_t asleep_since, slice, usual_reading;
+	uint64_t asleep_since, woke_at, slice, usual_reading;
 	void *work_state;
 	struct output chain;
 	uint64_t wrapped[RECORD_MAX_BYTES / sizeof(uint64_t)];
@@ -67,8 +67,10 @@ static enum preemption preemption_of(const struct prompt_reader *reader,
 {
 	if (thread_is_realtime(sample->tid))
 		return PREEMPTION_NEVER;
-	return reader->is_realtime && reader->asleep_since < sample->time ? PREEMPTION_SURE :
-									    PREEMPTION_LIKELY;
+	/* While the reader is awake it may wait for a lock, and then a sample wakes nothing. */
+	bool woke_reader = reader->asleep_since < sample->time && sample->time < reader->woke_at;
+
+	return reader->is_realtime && woke_reader ? PREEMPTION_SURE : PREEMPTION_LIKELY;
 }
 
 static void sample_read(struct prompt_reader *reader, const struct record *record,
@@ -151,8 +153,10 @@ static void *reader_run(void *argument)
 		if (!is_bound || sched_getcpu() != reader->options.cpu)
 			is_bound = thread_bind(reader->options.cpu);
 		reader->asleep_since = is_bound ? clock_read(reader->clock) : UINT64_MAX;
-		if (sigwaitinfo(&wake, NULL) == SIGIO && !reader->must_end)
-			ring_read(reader);
+		if (sigwaitinfo(&wake, NULL) != SIGIO || reader->must_end)
+			continue;
+		reader->woke_at = clock_read(reader->clock);
+		ring_read(reader);
 	}
 	return NULL;
 }

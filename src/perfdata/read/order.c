@@ -106,6 +106,17 @@ static struct error *order_begin_block(struct order *order, struct block **filli
 	return NULL;
 }
 
+/* A block has left the cache by its turn, and each record's size leads to the next one. */
+static inline void prefetch_ahead(const struct block *block, size_t at)
+{
+	enum { DISTANCE = 2048, LINE = 64 };
+
+	if (at + DISTANCE + LINE < BLOCK_SIZE) {
+		__builtin_prefetch(block->data + at + DISTANCE);
+		__builtin_prefetch(block->data + at + DISTANCE + LINE);
+	}
+}
+
 struct error *order_add(struct order *order, const struct record *record,
 			const struct recorded_event *event, struct record_home home)
 {
@@ -121,6 +132,7 @@ struct error *order_add(struct order *order, const struct record *record,
 	if (home.fd != block->home.fd || room != record->size ||
 	    home.offset != block->home.offset + block->size)
 		block->home.fd = -1;
+	prefetch_ahead(block, block->size);
 	memset(block->data + block->size + room - 8, 0, 8);
 	memcpy(block->data + block->size, record, record->size);
 	order->growing.end = block->size += room;
@@ -195,6 +207,7 @@ static struct error *order_take(struct order *order, struct source_record *recor
 
 		if (event || record->type >= RECORD_FIRST_OF_FILE)
 			records[taken++] = (struct source_record){ record, event, time };
+		prefetch_ahead(run.block, run.at);
 		run.at += ALIGN_UP((uint32_t)record->size, 8);
 		record = run.at < run.end ? run_first(&run) : NULL;
 		event = record ? record_event_inline(order->recording, record) : NULL;

@@ -2,14 +2,21 @@
 
 #include "base/clock.h"
 
-/* Streams write several of these for each event, so it does without printf. */
-static void decimals_write(struct output *output, uint64_t number, int decimals, int width)
+/* Streams write several of these for each event, so it does without printf. `decimals` is 3 or 6.
+ */
+static inline void decimals_write(struct output *output, uint64_t number, int decimals, int width)
 {
 	char text[48], *end = text + sizeof(text), *at = end;
 
 	memset(text, ' ', sizeof(text));
-	for (int i = 0; i < decimals; i++, number /= 10)
-		*--at = (char)('0' + number % 10);
+	/* Three at a time, so that the divisions need not wait for each other. */
+	for (int i = 0; i < decimals; i += 3, number /= 1000) {
+		unsigned group = number % 1000;
+
+		*--at = (char)('0' + group % 10);
+		*--at = (char)('0' + group / 10 % 10);
+		*--at = (char)('0' + group / 100);
+	}
 	*--at = '.';
 	do
 		*--at = (char)('0' + number % 10);

@@ -113,6 +113,8 @@ static struct error *latency_view(struct query *query)
 	const struct item *item;
 	struct sched_event event;
 
+	query->schedule.needs =
+		query->settings->by_thread ? SCHEDULE_DELAYS : SCHEDULE_DELAYS_BY_NAME;
 	do
 		TRY(query_next(query, &item, &event));
 	while (item);
@@ -145,6 +147,8 @@ static struct error *timehist_view(struct query *query)
 	struct json_writer *json = settings->json ? &query->json : NULL;
 	struct sched_event event;
 
+	if (!settings->only_summary && !settings->with_summary)
+		query->schedule.needs = SCHEDULE_EVENTS_ONLY;
 	timehist->cpu_count = query_cpu_count(query);
 	if (json)
 		json_open(json, "events", '[');
@@ -199,6 +203,7 @@ static struct error *map_view(struct query *query)
 
 	if (query->settings->json)
 		return timehist_view(query);
+	query->schedule.needs = SCHEDULE_EVENTS_ONLY;
 	for (uint32_t cpu = 0; cpu < query_cpu_count(query) && !query->settings->compact; cpu++) {
 		if (!chosen->numbers.count || number_set_has(chosen, (int)cpu))
 			TRY(sched_map_add_cpu(&map, cpu));

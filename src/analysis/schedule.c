@@ -288,7 +288,7 @@ static struct error *ended_add(struct schedule *schedule, struct sched_thread *t
 		return NULL;
 	oldest->is_in_ended = false;
 	/* Whether a thread with delays but no run is shown is not known before the end. */
-	if (!oldest->has_exited || oldest->is_running ||
+	if (!(oldest->is_out_of_sight || (oldest->has_exited && !oldest->is_running)) ||
 	    (oldest->delays.lengths.count && !oldest->runs.count))
 		return NULL;
 	if (id_map_get(&schedule->thread_by_tid, (uint32_t)oldest->tid) == oldest->id)
@@ -367,6 +367,20 @@ static struct error *sample_add(struct schedule *schedule, const struct sched_re
 	}
 }
 
+/* A recording of some tasks, which has gaps, loses sight of each before its last switch. */
+static struct error *exit_add(struct schedule *schedule, const struct record *record)
+{
+	struct task_record task;
+	uint32_t id = schedule->gaps && task_record_decode(record, &task) ?
+			      id_map_get(&schedule->thread_by_tid, (uint32_t)task.tid) :
+			      NO_ID;
+
+	if (id == NO_ID)
+		return NULL;
+	schedule->threads.items[id]->is_out_of_sight = true;
+	return ended_add(schedule, schedule->threads.items[id]);
+}
+
 /* Tracepoints give only tids. A thread's process and parent are in the sideband. */
 static struct error *sideband_add(struct schedule *schedule, const struct record *record)
 {
@@ -374,6 +388,8 @@ static struct error *sideband_add(struct schedule *schedule, const struct record
 	struct comm_record comm;
 	struct sched_thread *thread;
 
+	if (record->type == PERF_RECORD_EXIT)
+		return exit_add(schedule, record);
 	if (record->type == PERF_RECORD_COMM && comm_record_decode(record, &comm)) {
 		task.pid = comm.pid;
 		task.tid = comm.tid;
@@ -383,7 +399,7 @@ static struct error *sideband_add(struct schedule *schedule, const struct record
 	if (task.tid <= 0)
 		return NULL;
 	TRY(thread_find(schedule, &(struct sched_cpu){ 0 }, task.tid, &thread));
-	if (thread->has_exited && record->type == PERF_RECORD_FORK)
+	if ((thread->has_exited || thread->is_out_of_sight) && record->type == PERF_RECORD_FORK)
 		TRY(thread_add(schedule, task.tid, &thread));
 	thread->pid = task.pid;
 	thread->parent = task.parent_pid < 0 ? thread->parent : task.parent_pid;

@@ -46,7 +46,7 @@ struct sched_thread {
 	uint64_t losses; /* the schedule's, when this was last true */
 	uint64_t out_time, ready_time, delay;
 	enum absence absence;
-	bool is_seen, is_running, is_in_ended;
+	bool is_seen, is_running, is_out_of_sight, is_in_ended;
 };
 
 struct sched_cpu {

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -38,6 +39,28 @@ def test_json_has_the_same_figures_and_the_percentiles(recorded):
     rows = latencies(support.TACHO, "perf.data").values()
     assert task["count"] == sum(int(row[1]) for row in rows)
     assert 0 < task["p50_ms"] <= task["p99_ms"] <= task["max_ms"]
+
+
+def test_threads_that_ended_long_ago_keep_their_figures_and_names(tracefs):
+    """On one CPU they switch to each other. Only -p and -S keep every thread to the end."""
+    script = ("import os, threading\n"
+              "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n"
+              "for _ in range(1000):\n"
+              "    thread = threading.Thread(target=os.sched_yield)\n"
+              "    thread.start()\n"
+              "    thread.join()\n")
+    record("-e", EVENTS, "--", sys.executable, "-c", script)
+    merged, each = as_json("latency")["tasks"], as_json("latency", "-p")["tasks"]
+    assert sum(task["threads"] for task in merged) == len(each) > 300
+    for figure in ["count", "total_ms", "runtime_ms"]:
+        assert sum(task[figure] for task in merged) == pytest.approx(
+            sum(task[figure] for task in each))
+    assert max(task["max_ms"] for task in merged) == max(task["max_ms"] for task in each)
+    lines, with_summary = (sched(support.TACHO, "timehist", "perf.data", *words)
+                           for words in ([], ["-S"]))
+    assert with_summary.startswith(lines)
+    names = set(re.findall(r"(\w+) => .*:(\d+)", sched(support.TACHO, "map", "perf.data")))
+    assert len(dict(names)) == len(names) > 300
 
 
 def test_a_summary_sums_the_switches(recorded):

@@ -6,6 +6,7 @@
 #include "cli/common/result_file.h"
 #include "kernel/permissions.h"
 #include "render/report/json.h"
+#include "session/bare_samples.h"
 #include "session/event_kind.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct feed_options, member)
@@ -176,6 +177,8 @@ static struct error *recording_open(struct feed_state *state, struct feed_option
 					      .skip_lines = true,
 					      .keeps_all_times = state->needs.keeps_all_times,
 					      .skip_names = state->needs.skip_names }));
+	if (state->needs.skip_names && !state->input->series)
+		TRY(session_skip_code(state->input->session));
 	state->feed = (struct feed){ state->input->source->recording, state->input->session };
 	state->feed.time = state->input->time;
 	if (state->input->series)

@@ -2,6 +2,7 @@ core_sources += files(
   'address_cache.c',
   'address_space.c',
   'answers.c',
+  'bare_samples.c',
   'batch.c',
   'callchain.c',
   'callers.c',

@@ -167,10 +167,14 @@ static struct error *recording_open(struct feed_state *state, struct feed_option
 	filter->pids = filter->pids ?: options->capture.pids;
 	filter->tids = filter->tids ?: options->capture.tids;
 	TRY(input_open_file(&options->input, &state->input));
-	bool has_stacks = false;
-	vector_each(event, &state->input->source->recording->events)
+	bool has_stacks = false, has_faults = false;
+	vector_each(event, &state->input->source->recording->events) {
 		has_stacks |= recorded_has_stacks(*event);
-	state->needs.skip_names |= state->needs.shallow_stacks && !has_stacks;
+		/* A page fault is shown with its function. */
+		has_faults |= (*event)->attr.type == PERF_TYPE_SOFTWARE &&
+			      (*event)->attr.sample_type & PERF_SAMPLE_ADDR;
+	}
+	state->needs.skip_names |= state->needs.shallow_stacks && !has_stacks && !has_faults;
 	TRY(input_start(state->input,
 			(struct input_needs){ .skip_stacks = !state->needs.stacks,
 					      .streams = state->needs.streams,

@@ -100,6 +100,12 @@ def test_tracepoints_and_faults_come_among_the_calls(program):
     assert len(children) == 2 and str(wait["result"]) in children
 
 
+def test_a_recordings_faults_have_their_functions(program):
+    support.tacho("trace", "record", "--pf=min", "-o", "perf.data", "--", program, 1)
+    faults = [event for event in events("-i", "perf.data") if event["type"] == "minfault"]
+    assert len({fault["function"] for fault in faults}) > 5
+
+
 @pytest.fixture(params=["live", "recorded"])
 def decoded(request, build, copies_strings):
     with socket.create_server(("127.0.0.1", 0)) as server:

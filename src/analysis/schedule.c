@@ -429,7 +429,8 @@ __attribute__((flatten)) struct error *schedule_add(struct schedule *schedule,
 	*event = (struct sched_event){ .time = item->time };
 	if (item_is_break(item))
 		threads_forget(schedule, item->task->origin);
-	schedule->origin = item->task ? item->task->origin : schedule->origin;
+	if (item->kind == ITEM_SAMPLE || item->kind == ITEM_RECORD)
+		schedule->origin = item->task->origin;
 	if (item->kind == ITEM_SAMPLE && item->event->index < schedule->readers.count) {
 		const struct sched_reader *reader = &schedule->readers.items[item->event->index];
 

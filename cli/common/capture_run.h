@@ -53,8 +53,6 @@ struct capture_run {
 	struct run_private *own;
 };
 
-#define AUTO_CAPTURE_RUN CLEANUP(capture_run_close)
-
 /* `words` is the command to launch: NULL or empty if there is none. */
 MUST_CHECK struct error *capture_run_open(struct capture_run *run, struct capture_options *options,
 					  char *const *words);

@@ -22,8 +22,6 @@ struct display {
 	locale_t locale;
 };
 
-#define AUTO_DISPLAY CLEANUP(display_close)
-
 /* Makes sure that the files can be written, and leaves their contents alone. */
 MUST_CHECK struct error *display_open(struct display *display,
 				      const struct stat_view_options *options);

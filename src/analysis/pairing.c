@@ -115,7 +115,6 @@ struct span *pairing_end(struct pairing *pairing, const struct item *item, uint6
 {
 	struct span *span = pairing_find(pairing, item->task->tid, key);
 
-	pairing->unbegun += !span;
 	if (!span || (pairing->nesting == NESTING_OUTERMOST && --span->begins > 0))
 		return NULL;
 	span_close(pairing, span);

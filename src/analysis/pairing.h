@@ -46,7 +46,6 @@ struct pairing {
 	uint64_t dropped_at_loss; /* records were lost while they were open */
 	uint64_t dropped_at_limit;
 	uint64_t unended; /* their thread exited, or NESTING_KEEP_LAST replaced them */
-	uint64_t unbegun; /* ends without a begin, as of calls in progress at the start */
 
 	VECTOR(uint64_t) words; /* the slots */
 	uint32_t slot_count, free_plus_one;

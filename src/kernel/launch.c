@@ -137,7 +137,6 @@ static void launch_reap(struct launch *launch, int flags)
 		return;
 	launch->reaped = true;
 	result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	result->dumped_core = result->signal && WCOREDUMP(status);
 	result->status = result->signal ? STATUS_SIGNAL_BASE + result->signal : WEXITSTATUS(status);
 }
 

@@ -27,7 +27,6 @@ struct launch_options {
 struct launch_result {
 	int status; /* as a shell gives it: the program's own, 128+N, 127 or 126 */
 	int signal; /* the one that killed it, or 0 */
-	bool dumped_core;
 	struct rusage usage; /* ru_maxrss is at least what the fork held before its exec */
 };
 

@@ -9,8 +9,6 @@
 
 #include "metric/set.h"
 
-#define AUTO_METRIC_SET CLEANUP(metric_set_free)
-
 /*
  * Adding one twice changes nothing. An event that this machine lacks is no error: it leaves the
  * metric without a value.

@@ -21,7 +21,7 @@ struct tracing_walk tracing_walk_begin(struct bytes data)
 	walk.long_size = cursor_u8(cursor);
 	walk.page_size = cursor_u32(cursor);
 	cursor_text(cursor);
-	walk.header_page = take_bytes(cursor, cursor_u64(cursor));
+	cursor_take(cursor, cursor_u64(cursor)); /* header_page */
 	cursor_text(cursor);
 	cursor_take(cursor, cursor_u64(cursor)); /* header_event */
 	walk.system = "ftrace";

@@ -15,7 +15,6 @@ struct tracing_walk {
 	bool big_endian; /* as are the samples' raw data, then */
 	uint8_t long_size;
 	uint32_t page_size;
-	struct bytes header_page;
 	struct bytes kallsyms, printk_formats; /* set when the walk has ended */
 
 	struct cursor cursor; /* it has failed if the data is malformed */

@@ -33,8 +33,6 @@ struct target {
 	uint32_t cgroup_sources;
 };
 
-#define AUTO_TARGET CLEANUP(target_free)
-
 static inline bool target_has_tasks(const struct target *target)
 {
 	return target->kind != TARGET_CPUS;

@@ -9,8 +9,8 @@ enum {
 	/* A browser inflates only in the background, which a small page need not wait for. */
 	MIN_DEFLATED = 64 << 10,
 	DEFLATE_LEVEL = 5,
-	/* Nodes and rows that a browser sums in about a second. */
-	MAX_ITEMS = 5000000,
+	/* Nodes and rows that a browser sums and draws within two seconds. */
+	MAX_ITEMS = 4500000,
 	/* Once stacks are merged, a frame is kept if it has one part in this many: 1/8 pixel. */
 	KEPT_PARTS = 16000,
 };

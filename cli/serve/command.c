@@ -1,10 +1,11 @@
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/serve/listener.h"
 #include "cli/serve/run.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct serve_settings, member)
 
-enum { MIN_HISTORY_SIZE = 64 << 10 };
+enum { MIN_HISTORY_SIZE = 64 << 10, MIN_SERIES_SIZE = 256 << 10 };
 
 static struct error *parse_frequency(void *field, const char *value)
 {
@@ -14,6 +15,30 @@ static struct error *parse_frequency(void *field, const char *value)
 static struct error *parse_ring_size(void *field, const char *value)
 {
 	return ring_size_parse(value, field);
+}
+
+static struct error *parse_events(void *field, const char *value)
+{
+	struct event_options *events = field;
+
+	return vector_push(&events->list, (struct event_option){ EVENT_OPTION_NAMES, value });
+}
+
+static struct error *parse_age(void *field, const char *value)
+{
+	if (text_to_duration(value, field) && *(uint64_t *)field)
+		return NULL;
+	return error_new(ERROR_USAGE, "--keep needs a time such as 90m, 24h or 7d, not '%s'",
+			 value);
+}
+
+static struct error *parse_series_size(void *field, const char *value)
+{
+	if (text_to_size(value, field) && *(uint64_t *)field >= MIN_SERIES_SIZE)
+		return NULL;
+	return error_new(ERROR_USAGE,
+			 "--max-size needs a size of %dK or more, such as 2G, not '%s'",
+			 MIN_SERIES_SIZE >> 10, value);
 }
 
 static const struct cli_option server_options[] = {
@@ -54,6 +79,32 @@ static const struct cli_option sampling_options[] = {
 	{ 0 },
 };
 
+static const struct cli_option counting_options[] = {
+	{ 'e', "event", "EVENTS", "count these events, for /metrics", AT(CUSTOM, capture.events),
+	  .parse = parse_events },
+	{ 'M', "metrics", "METRICS", "the same for these metrics, or groups of metrics",
+	  AT(LIST, metrics.names) },
+	{ 0, "metrics-file", "FILE",
+	  "define the metrics of this JSON file; without -M, serve them all",
+	  AT(LIST, metrics.files) },
+	{ 0, "for-each-cgroup", "NAMES",
+	  "with -a, count in each of these cgroups, and not by CPU; a name may be a regular "
+	  "expression",
+	  AT(TEXT, each_cgroup) },
+	{ 0 },
+};
+
+static const struct cli_option series_options[] = {
+	{ 0, "dir", "FOLDER",
+	  "also keep the profile in this folder, which -i reads as one recording",
+	  AT(TEXT, folder) },
+	{ 0, "keep", "TIME", "remove its files after this long, with s, m, h or d (default: 24h)",
+	  AT(CUSTOM, max_age), .parse = parse_age },
+	{ 0, "max-size", "SIZE", "remove its oldest files to stay within this size (default: 1G)",
+	  AT(CUSTOM, max_size), .parse = parse_series_size },
+	{ 0 },
+};
+
 static struct error *serve_check_and_run(void *data, struct invocation *invocation)
 {
 	struct serve_settings *settings = data;
@@ -67,6 +118,11 @@ static struct error *serve_check_and_run(void *data, struct invocation *invocati
 		return error_hint(
 			error_new(ERROR_USAGE, "--cgroup takes one cgroup"),
 			"give one that holds them all; each sample is labelled with its own");
+	if (!settings->folder && (settings->max_age || settings->max_size))
+		return error_new(ERROR_USAGE, "%s needs --dir",
+				 settings->max_age ? "--keep" : "--max-size");
+	settings->max_age = settings->max_age ?: 24 * (3600 * SECOND);
+	settings->max_size = settings->max_size ?: 1 << 30;
 	settings->address = settings->address ?: LISTENER_DEFAULT;
 	return serve_run(settings, invocation);
 }
@@ -76,13 +132,14 @@ static void serve_settings_free(void *data)
 	struct serve_settings *settings = data;
 
 	capture_options_free(&settings->capture);
+	vector_free(&settings->metrics.names.texts);
+	vector_free(&settings->metrics.files.texts);
 }
 
 static const struct option_table serve_tables[] = {
-	{ "Server", server_options },
-	{ "Target", target_options },
-	{ "Sampling", sampling_options },
-	{ 0 },
+	{ "Server", server_options },	  { "Target", target_options },
+	{ "Sampling", sampling_options }, { "Counting", counting_options },
+	{ "Series", series_options },	  { 0 },
 };
 
 static const struct serve_settings serve_defaults = {
@@ -102,6 +159,9 @@ const struct command serve_command = {
 		"Pyroscope, and with --off-cpu /debug/pprof/wall does so for wall time. The page "
 		"at / shows the flame graph and the summary of 'tacho why' for any stretch of the "
 		"last 15 minutes, and compares two stretches.\n\n"
+		"/metrics gives Prometheus the counts of -e and -M, and the server's own losses "
+		"and "
+		"cost.\n\n"
 		"It listens on loopback unless told otherwise. Every request needs the token, as "
 		"'Authorization: Bearer TOKEN' or ?token=TOKEN. No program's arguments and none of "
 		"the kernel's addresses are served. A request may ask for at most 300 seconds and "

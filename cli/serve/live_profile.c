@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "kernel/cgroup.h"
+#include "version.h"
 
 /* Waking costs more than the samples do, and a request flushes for itself. */
 #define FLUSH_PERIOD (500 * MILLISECOND)
@@ -31,10 +32,16 @@ struct error *live_profile_open(struct live_profile *profile, const struct serve
 	struct plan *plan = &profile->plan;
 
 	TRY(events_parse(profile, settings, &run->notes));
+	if (settings->folder)
+		TRY(store_open(&profile->store,
+			       &(struct store_options){ settings->folder, settings->max_age,
+							settings->max_size, &settings->sampling,
+							"tacho " TACHO_VERSION, &run->notes }));
 	TRY(capture_run_prepare(run));
 	TRY(capture_run_plan(run, &profile->events, plan));
 	TRY(sampling_configure(&settings->sampling, sampling_limits_read(), plan));
 	plan->events.items[plan_find(plan, ROLE_CHOSEN)].attr.exclude_idle = true;
+	TRY(live_counts_open(&profile->counts, settings, run));
 	TRY(profiler_open(plan, &options, &profile->profiler));
 	/* A download would hold up the loop, and tell a server what runs here. */
 	TRY(profiler_start(
@@ -42,7 +49,7 @@ struct error *live_profile_open(struct live_profile *profile, const struct serve
 		&(struct session_options){ .objects.no_debuginfod = true, .threads = 1 }));
 	profile->history = (struct history){ profile->profiler->recording, settings->history_age,
 					     settings->history_size, clock_now() };
-	return NULL;
+	return store_start(&profile->store, profile->profiler, plan);
 }
 
 /* Waits have no cgroup, and neither do the samples of a kernel before 5.7. */
@@ -73,6 +80,7 @@ static struct error *item_take(struct live_profile *profile, const struct item *
 		id_map_remove(&profile->cgroup_by_tid, (uint32_t)item->task->tid);
 	if (item->kind == ITEM_SAMPLE)
 		TRY(cgroup_find(profile, item, &cgroup));
+	store_add(&profile->store, item);
 	return history_add(&profile->history, profile->profiler->session, item, cgroup);
 }
 
@@ -101,27 +109,33 @@ static struct error *removed_cgroups_drop(struct cgroups *cgroups)
 	return cgroups_retain(cgroups, cgroup_exists, root);
 }
 
-static struct error *generation_renew(struct live_profile *profile)
+static struct error *generation_renew(struct live_profile *profile, bool ends_file)
 {
-	if (!profiler_is_over_budget(profile->profiler, 0))
+	if (!ends_file && !profiler_is_over_budget(profile->profiler, 0))
 		return NULL;
 	cgroups_forget(profile);
 	TRY(removed_cgroups_drop(&profile->profiler->session->cgroups));
 	TRY(history_end_session(&profile->history));
-	return profiler_rotate(profile->profiler, NULL);
+	store_end_generation(&profile->store, ends_file);
+	TRY(profiler_rotate(profile->profiler, NULL));
+	store_begin_generation(&profile->store);
+	return NULL;
 }
 
 struct error *live_profile_work(struct live_profile *profile)
 {
+	bool ends_file = !profile->is_stopped && store_wants_switch(&profile->store);
 	const struct item *item;
 
+	/* So each file has its own part of the waits that go on. */
+	TRY(ends_file ? profiler_flush(profile->profiler) : NULL);
 	profiler_collect(profile->profiler);
 	do {
 		TRY(profiler_next(profile->profiler, &item));
 		if (item->kind == ITEM_SAMPLE || item->kind == ITEM_RECORD)
 			TRY(item_take(profile, item));
 		else if (item->kind != ITEM_END)
-			TRY(generation_renew(profile));
+			TRY(generation_renew(profile, ends_file && item->kind == ITEM_WAIT));
 	} while (item->kind != ITEM_WAIT && item->kind != ITEM_END);
 	/* Counting the losses reads every event, which interrupts the other CPUs. */
 	uint64_t time = clock_now();
@@ -129,6 +143,7 @@ struct error *live_profile_work(struct live_profile *profile)
 	    time - profile->advanced_at < FLUSH_PERIOD)
 		return NULL;
 	profile->advanced_at = time;
+	store_checkpoint(&profile->store);
 	return history_advance(&profile->history, time, profiler_losses(profile->profiler));
 }
 
@@ -146,7 +161,9 @@ struct error *live_profile_stop(struct live_profile *profile, uint64_t command_t
 	TRY(profiler_stop(profile->profiler, command_time));
 	profile->is_stopped = true;
 	profile->complete_until = clock_now();
-	return live_profile_work(profile);
+	TRY(live_profile_work(profile));
+	store_finish(&profile->store);
+	return NULL;
 }
 
 struct error *live_profile_snapshot(struct request *request, struct live_profile *profile)
@@ -158,6 +175,8 @@ void live_profile_close(struct live_profile *profile)
 {
 	cgroups_forget(profile);
 	history_free(&profile->history);
+	store_close(&profile->store);
+	live_counts_close(&profile->counts);
 	profiler_close(profile->profiler);
 	plan_free(&profile->plan);
 	event_list_free(&profile->events);

@@ -1,10 +1,12 @@
-/* The one running profile of `tacho serve`: a profiler, whose items go into a history. */
+/* The one running profile of `tacho serve`: a profiler, whose items go into a history and a store.
+ */
 #pragma once
 
 #include "analysis/history/history.h"
 #include "cli/common/capture_run.h"
+#include "cli/serve/live_counts.h"
 #include "cli/serve/request.h"
-#include "live/profiler.h"
+#include "recorder/store.h"
 
 /* All zeros can be closed. Only the sampling loop uses it. */
 struct live_profile {
@@ -12,6 +14,8 @@ struct live_profile {
 	struct plan plan;
 	struct profiler *profiler;
 	struct history history;
+	struct store store;
+	struct live_counts counts;
 	uint64_t complete_until; /* the history has every sample up to this time */
 	uint64_t advanced_at; /* when the history last got the losses */
 	bool is_stopped;

@@ -9,7 +9,7 @@
 
 enum { TAG_RECORDS, TAG_REQUESTS, TAG_DUE };
 
-static const struct route *const routes[] = { &cpu_route, &wall_route, NULL };
+static const struct route *const routes[] = { &cpu_route, &wall_route, &metrics_route, NULL };
 
 struct service {
 	struct capture_run run;
@@ -76,6 +76,7 @@ static struct error *wake_handle(struct service *service, const struct wake *wak
 		return wake->tag == TAG_RECORDS ? records_take(service) :
 						  requests_serve(service, clock_now());
 	case WAKE_CPU:
+		TRY(live_counts_follow_cpu(&service->profile.counts, wake->cpu, wake->online));
 		return profiler_follow_cpu(profiler, wake->cpu, wake->online);
 	case WAKE_CONTROL:
 		return command->verb == CONTROL_SNAPSHOT ?

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/sample/sampling.h"
-#include "cli/common/capture_options.h"
+#include "cli/stat/settings.h"
 
 struct serve_settings {
 	const char *address; /* to listen on */
@@ -12,4 +12,8 @@ struct serve_settings {
 	struct sampling_options sampling;
 	size_t ring_size; /* 0 to suit the samples */
 	uint64_t history_age, history_size;
+	struct stat_metric_options metrics;
+	const char *each_cgroup; /* to count in */
+	const char *folder; /* for the series, or NULL */
+	uint64_t max_age, max_size; /* of that; 0 for the default */
 };

@@ -230,12 +230,13 @@ static struct error *item_take(struct tracer *tracer, const struct item *item)
 	if (is_sample && item->task->pid == tracer->own_pid)
 		return NULL;
 	if (is_sample && !tracer->writer.origin) {
-		tracer->writer.origin = item->time;
+		tracer->writer.origin = tracer->feed->series_start ?: item->time;
 		if (tracer->awaits_command)
 			TRY(open_fds_inherit(&tracer->calls.tracees, item->task->pid,
 					     tracer->takes_stdout));
 	}
 	tracer->awaits_command &= !item_is_loss(item);
+	summary_set_origin(&tracer->summary, item->task->origin);
 	TRY(calls_add(&tracer->calls, tracer->feed->session, item, &call));
 	if (call)
 		return call_take(tracer, call, item);

@@ -18,9 +18,10 @@ void extras_encode(const struct recording_extras *extras, struct output *output)
 	if (extras->is_foreign)
 		part_begin(PART_FOREIGN, 0, output);
 	if (extras->start_time) {
-		part_begin(PART_TIMES, 2 * sizeof(uint64_t), output);
+		part_begin(PART_TIMES, 3 * sizeof(uint64_t), output);
 		output_u64(output, extras->start_time);
 		output_u64(output, extras->end_time);
+		output_u64(output, extras->waits_since);
 	}
 	vector_each(command, &extras->commands) {
 		size_t size = strlen(command->text) + 1;
@@ -65,6 +66,7 @@ static void times_decode(struct cursor *part, struct recording_extras *extras)
 {
 	extras->start_time = cursor_u64(part);
 	extras->end_time = cursor_u64(part);
+	extras->waits_since = cursor_left(part) ? cursor_u64(part) : 0;
 }
 
 struct error *extras_decode(struct cursor *cursor, struct recording *recording)

@@ -4,4 +4,5 @@ core_sources += files(
   'recorder.c',
   'retention.c',
   'rotation.c',
+  'store.c',
 )

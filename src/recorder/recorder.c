@@ -1,8 +1,6 @@
 #include "recorder/recorder.h"
 
 #include "base/clock.h"
-#include "session/event_kind.h"
-#include "session/variable.h"
 
 #define CHECKPOINT_PERIOD (100 * MILLISECOND)
 
@@ -13,7 +11,6 @@ struct recorder {
 	const struct plan *plan;
 	struct profiler *profiler;
 	struct rotation files;
-	struct output chain;
 
 	uint64_t extra_size; /* of the file besides its records, as of the last pause */
 	bool is_full;
@@ -87,49 +84,13 @@ bool recorder_is_full(const struct recorder *recorder)
 	return recorder->is_full;
 }
 
-/* Once a lock's variable is a location, its name is stored with those of the code. */
-static struct error *lock_name_keep(struct recorder *recorder, const struct item *item)
-{
-	const struct location *variable;
-	struct wait_facts facts;
-
-	if (!recorded_is_off_cpu(item->event) || !wait_facts_decode(item->sample->raw, &facts) ||
-	    facts.kind != WAIT_LOCK)
-		return NULL;
-	return variable_locate(recorder->profiler->session, item, facts.address, &variable);
-}
-
-static struct error *sample_store(struct recorder *recorder, const struct item *item)
-{
-	/* A reader may lack the binaries that show where the kernel's chain goes astray. */
-	bool has_new_chain =
-		sampling_unwinds(&item->event->attr) || recorded_has_wait_facts(item->event) ||
-		item->end == STACK_CUT_NO_FRAME_POINTER || item->end == STACK_CUT_BAD_FRAME;
-
-	TRY(lock_name_keep(recorder, item));
-	if (!has_new_chain && !rotation_changes_layout(&recorder->files, item->event))
-		return rotation_add_record(&recorder->files, item->record, item->time);
-	struct sample sample = *item->sample;
-	sample.misc &= ~SAMPLE_MISC_SHORTENED;
-	if (has_new_chain) {
-		recorder->chain.size = 0;
-		item_write_chain(item, &recorder->chain);
-		TRY(output_flush(&recorder->chain));
-		sample.chain = (const uint64_t *)recorder->chain.data;
-		sample.chain_length = recorder->chain.size / sizeof(uint64_t);
-	}
-	return rotation_add_sample(&recorder->files, item->event->index, &sample);
-}
-
 static struct error *item_store(struct recorder *recorder, const struct item *item)
 {
 	recorder->is_full |= file_size(recorder) >= full_size(recorder);
 	if (recorder->is_full)
 		return NULL;
 	recorder->has_new_records = true;
-	return item->kind == ITEM_SAMPLE ?
-		       sample_store(recorder, item) :
-		       rotation_add_record(&recorder->files, item->record, item->time);
+	return rotation_add_item(&recorder->files, recorder->profiler->session, item);
 }
 
 static struct error *file_finish(struct recorder *recorder, struct stored_file *file)
@@ -283,6 +244,5 @@ void recorder_close(struct recorder *recorder)
 		return;
 	rotation_close(&recorder->files);
 	profiler_close(recorder->profiler);
-	output_free(&recorder->chain);
 	free(recorder);
 }

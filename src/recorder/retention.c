@@ -111,6 +111,7 @@ static uint64_t space_lacking(int folder, uint64_t min_free)
 
 	if (!min_free || fstatvfs(folder, &system) != 0 || system.f_blocks == 0)
 		return 0;
+	min_free = MIN(min_free, (uint64_t)system.f_blocks * system.f_frsize / 8);
 	return min_free - MIN(min_free, (uint64_t)system.f_bavail * system.f_frsize);
 }
 
@@ -118,7 +119,7 @@ struct error *series_trim(int folder, const char *path, const struct retention *
 			  const char *spared)
 {
 	uint64_t now = clock_read(CLOCK_REALTIME),
-		 lacking = space_lacking(folder, limits->min_free);
+		 lacking = space_lacking(folder, limits->min_free) ?: limits->is_full;
 	AUTO_VECTOR struct finished_files files = { 0 };
 
 	if (!limits->max_files && !limits->max_age && !limits->max_size && !lacking)

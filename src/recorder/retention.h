@@ -11,7 +11,8 @@ struct retention {
 	uint32_t max_files;
 	uint64_t max_age; /* since the file's end */
 	uint64_t max_size; /* of them all */
-	uint64_t min_free; /* bytes of their file system */
+	uint64_t min_free; /* bytes of their file system, but at most an eighth of it */
+	bool is_full; /* whatever that says: a write has failed, so one file must go */
 };
 
 /* Gives the file at `path`, which is in `folder`, the name for that time. The caller frees it. */

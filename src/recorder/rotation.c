@@ -8,6 +8,7 @@
 #include "recorder/host_info.h"
 #include "session/event_kind.h"
 #include "session/symbolize.h"
+#include "session/variable.h"
 
 static struct error *writer_renew(struct rotation *files)
 {
@@ -135,14 +136,13 @@ uint64_t rotation_size(const struct rotation *files, const struct session *sessi
 	       (files->names ? name_store_size(files->names) : 0);
 }
 
-bool rotation_changes_layout(const struct rotation *files, const struct recorded_event *live)
+static bool layout_changes(const struct rotation *files, const struct recorded_event *live)
 {
 	return files->recording.events.items[live->index]->attr.sample_type !=
 	       live->attr.sample_type;
 }
 
-struct error *rotation_add_record(struct rotation *files, const struct record *record,
-				  uint64_t time)
+static struct error *record_add(struct rotation *files, const struct record *record, uint64_t time)
 {
 	struct recording *recording = &files->recording;
 
@@ -154,8 +154,7 @@ struct error *rotation_add_record(struct rotation *files, const struct record *r
 	return writer_add(files->writer, record);
 }
 
-struct error *rotation_add_sample(struct rotation *files, uint32_t index,
-				  const struct sample *sample)
+static struct error *sample_add(struct rotation *files, uint32_t index, const struct sample *sample)
 {
 	const struct recorded_event *event = files->recording.events.items[index];
 
@@ -164,8 +163,58 @@ struct error *rotation_add_sample(struct rotation *files, uint32_t index,
 		return error_new(ERROR_FAILED, "a sample of '%s' is too long for a record",
 				 event->name);
 	TRY(output_flush(&files->encoded));
-	return rotation_add_record(files, (const struct record *)files->encoded.data,
-				   sample->sample_id.time);
+	return record_add(files, (const struct record *)files->encoded.data,
+			  sample->sample_id.time);
+}
+
+static void wait_note(struct recording_extras *extras, uint64_t start)
+{
+	if (start < (extras->waits_since ?: extras->start_time))
+		extras->waits_since = start;
+}
+
+/* Once a lock's variable is a location, its name is stored with those of the code. */
+static struct error *lock_name_keep(struct session *session, const struct item *item)
+{
+	const struct location *variable;
+	struct wait_facts facts;
+
+	if (!recorded_is_off_cpu(item->event) || !wait_facts_decode(item->sample->raw, &facts) ||
+	    facts.kind != WAIT_LOCK)
+		return NULL;
+	return variable_locate(session, item, facts.address, &variable);
+}
+
+static struct error *sample_store(struct rotation *files, struct session *session,
+				  const struct item *item)
+{
+	/* A reader may lack the binaries that show where the kernel's chain goes astray. */
+	bool has_new_chain =
+		sampling_unwinds(&item->event->attr) || recorded_has_wait_facts(item->event) ||
+		item->end == STACK_CUT_NO_FRAME_POINTER || item->end == STACK_CUT_BAD_FRAME;
+
+	TRY(lock_name_keep(session, item));
+	if (recorded_is_wait(item->event))
+		wait_note(&files->recording.extras, item->time - MIN(item->period, item->time));
+	if (!has_new_chain && !layout_changes(files, item->event))
+		return record_add(files, item->record, item->time);
+	struct sample sample = *item->sample;
+	sample.misc &= ~SAMPLE_MISC_SHORTENED;
+	if (has_new_chain) {
+		files->chain.size = 0;
+		item_write_chain(item, &files->chain);
+		TRY(output_flush(&files->chain));
+		sample.chain = (const uint64_t *)files->chain.data;
+		sample.chain_length = files->chain.size / sizeof(uint64_t);
+	}
+	return sample_add(files, item->event->index, &sample);
+}
+
+struct error *rotation_add_item(struct rotation *files, struct session *session,
+				const struct item *item)
+{
+	return item->kind == ITEM_SAMPLE ? sample_store(files, session, item) :
+					   record_add(files, item->record, item->time);
 }
 
 struct error *rotation_keep_names(struct rotation *files, struct session *session)
@@ -249,6 +298,7 @@ struct error *rotation_continue(struct rotation *files, struct session *session)
 	recording->build_ids.count = 0;
 	host_info_read_clock(recording);
 	recording->extras.present = false;
+	recording->extras.waits_since = 0;
 	notes_free(&recording->extras.notes);
 	files->commands_size = recording->extras.commands.count = 0;
 	arena_free(&recording->extras.texts);
@@ -267,4 +317,5 @@ void rotation_close(struct rotation *files)
 	name_store_close(files->names);
 	free(files->finished);
 	output_free(&files->encoded);
+	output_free(&files->chain);
 }

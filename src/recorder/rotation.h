@@ -41,7 +41,7 @@ struct rotation {
 
 	struct name_store *names; /* of this file's samples, from earlier generations */
 	char *finished; /* the name of the last file of a series, or NULL */
-	struct output encoded;
+	struct output encoded, chain;
 };
 
 /* Makes sure that the file can be written, and leaves what is at the path alone. */
@@ -56,12 +56,9 @@ MUST_CHECK struct error *rotation_start(struct rotation *files);
 /* What the file would take on disk if it were finished, with the names that it has taken so far. */
 uint64_t rotation_size(const struct rotation *files, const struct session *session);
 
-/* Whether samples of the event must be given to rotation_add_sample() and not as they came. */
-bool rotation_changes_layout(const struct rotation *files, const struct recorded_event *live);
-MUST_CHECK struct error *rotation_add_sample(struct rotation *files, uint32_t event,
-					     const struct sample *sample);
-MUST_CHECK struct error *rotation_add_record(struct rotation *files, const struct record *record,
-					     uint64_t time);
+/* A sample or another record of the session. */
+MUST_CHECK struct error *rotation_add_item(struct rotation *files, struct session *session,
+					   const struct item *item);
 
 /* Takes the names and build ids that the generation has met so far. */
 MUST_CHECK struct error *rotation_keep_names(struct rotation *files, struct session *session);

@@ -73,6 +73,8 @@ struct recording_extras {
 	struct arena texts; /* of the commands of a live recording, which come and go */
 	struct notes notes; /* what only the recorder knew: a substituted event, a CPU that left */
 	uint64_t start_time, end_time; /* of the recording itself, on the events' clock */
+	uint64_t
+		waits_since; /* in a series, when its earliest wait began, if before `start_time` */
 };
 
 struct recording {

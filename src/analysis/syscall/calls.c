@@ -309,6 +309,10 @@ static struct error *record_add(struct calls *calls, const struct item *item,
 
 	if (item_is_loss(item))
 		loss_add(calls);
+	if (item_is_break(item)) {
+		tracees_free(&calls->tracees);
+		calls->tracees = (struct tracees){ 0 };
+	}
 	if (item->record->type == PERF_RECORD_EXIT && task_record_decode(item->record, &exited)) {
 		*call = unended_make(calls, pairing_find(&calls->pairing, exited.tid, 0));
 		calls->exited_tid = exited.tid;

@@ -86,6 +86,7 @@ static struct error *file_add(struct series_files *files, const char *path, bool
 	times_widen(&file, recording->last_sample_time);
 	times_widen(&file, file.start_time);
 	times_widen(&file, file.end_time);
+	times_widen(&file, recording->extras.waits_since);
 	if (!file.last || file.is_unfinished)
 		TRY(times_scan(&file, force));
 	file.wall_offset = file.has_clock ? recording->clock.wall_time - recording->clock.time : 0;
@@ -171,7 +172,9 @@ static struct error *path_add(struct series_files *files, const char *path, bool
 /* A recorder's file with no record of a time yet is its newest. */
 static uint64_t start_of(const struct series_file *file)
 {
-	return file->last || !file->is_unfinished ? file->wall_offset + file->first : UINT64_MAX;
+	return file->last || !file->is_unfinished ?
+		       file->wall_offset + (file->start_time ?: file->first) :
+		       UINT64_MAX;
 }
 
 static int file_compare(const void *left, const void *right)

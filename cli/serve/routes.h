@@ -3,4 +3,4 @@
 
 #include "cli/serve/request.h"
 
-extern const struct route cpu_route, wall_route, metrics_route;
+extern const struct route page_route, flame_route, cpu_route, wall_route, metrics_route;

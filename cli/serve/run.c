@@ -9,7 +9,8 @@
 
 enum { TAG_RECORDS, TAG_REQUESTS, TAG_DUE };
 
-static const struct route *const routes[] = { &cpu_route, &wall_route, &metrics_route, NULL };
+static const struct route *const routes[] = { &page_route, &flame_route,   &cpu_route,
+					      &wall_route, &metrics_route, NULL };
 
 struct service {
 	struct capture_run run;

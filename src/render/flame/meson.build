@@ -1,6 +1,7 @@
 render_sources += files(
   'filters.c',
   'flame.c',
+  'history_page.c',
   'html.c',
   'layout.c',
   'measures.c',

@@ -45,13 +45,15 @@ def test_a_profile_is_what_stores_expect(build):
     profile = whole_profile("-F", 1000, *held(build("callers.c", "-g"), 40))
     assert profile.types == [("samples", "count"), ("cpu", "nanoseconds")]
     assert profile.period_types == [("cpu", "nanoseconds")] and profile.period == SECOND // 1000
-    assert before - SECOND < profile.time < profile.time + profile.duration < time.time_ns() + SECOND
+    end = profile.time + profile.duration
+    assert before - SECOND < profile.time < end < time.time_ns() + SECOND
     assert_three_to_one(profile.count("parse"), profile.count("render"))
     assert any(sample.stack[:4] == ["spin", "leaf", "parse", "main"] for sample in profile.samples)
     labels = [sample.labels for sample in profile.samples if "main" in sample.stack
               and "leaf" in sample.stack]
     assert {each["process"] for each in labels} == {"callers"}
-    own = re.findall(r"(?m)^\d+:(?:perf_event)?:(.*)", pathlib.Path("/proc/self/cgroup").read_text())
+    own = re.findall(r"(?m)^\d+:(?:perf_event)?:(.*)",
+                     pathlib.Path("/proc/self/cgroup").read_text())
     assert all(any(path.endswith(each["cgroup"]) or each["cgroup"].endswith(path) for path in own)
                for each in labels)
 

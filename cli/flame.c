@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "analysis/comparison.h"
-#include "analysis/wait.h"
 #include "base/text.h"
 #include "cli/common/input.h"
 #include "cli/common/message.h"
@@ -125,17 +123,6 @@ static struct error *reading_open(struct reading *reading, const struct drawing 
 	return input_check_result(reading->input, drawing->path);
 }
 
-/* What keeps apart the rows of a flame's profile. */
-static struct error *sample_mark(struct flame *flame, const struct item *item, uint32_t *mark)
-{
-	struct interval time = { item_is_wait(item) ? wait_start(item) : item->time, item->time };
-
-	*mark = flame->compares ? comparison_period_class(item) : 0;
-	return flame->compares || flame->is_still ?
-		       NULL :
-		       time_buckets_mark(&flame->time_buckets, time, mark);
-}
-
 static struct error *reading_fill(struct reading *reading, const char *event, struct flame *flame)
 {
 	struct input *input = reading->input;
@@ -154,13 +141,7 @@ static struct error *reading_fill(struct reading *reading, const char *event, st
 		TRY(input_next(input, &item));
 		if (!item)
 			break;
-		uint32_t mark;
-		TRY(sample_mark(flame, item, &mark));
-		if (flame->time_buckets.advanced) {
-			TRY(profile_flush(&reading->profile));
-			profile_close_rows(&reading->profile);
-		}
-		TRY(profile_add(&reading->profile, item, mark));
+		TRY(flame_count_sample(flame, &reading->profile, item));
 	}
 	TRY(profile_flush(&reading->profile));
 	profile_seal(&reading->profile);

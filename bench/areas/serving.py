@@ -84,7 +84,7 @@ def cost(lab: Lab) -> Iterator[Row]:
     each = interrupt_cost(lab, program)
     for rate, max_share in MAX_SHARES.items():
         with serve(lab, "-F", rate, "sh", "-c",
-                   f"{IN_KERNEL}; " + f"{program} 1000 & " * cpus + "wait") as server:
+                   f"{IN_KERNEL}; " + f"{program} 60 & " * cpus + "wait") as server:
             server.scrape(2)
             before = server.cpu_time()
             for _ in range(2):

@@ -27,8 +27,10 @@ struct error *flame_count_sample(struct flame *flame, struct profile *profile,
 
 	if (!flame->compares && !flame->is_still)
 		TRY(time_buckets_mark(&flame->time_buckets, time, &mark));
-	if (flame->time_buckets.advanced)
+	if (flame->time_buckets.advanced) {
+		TRY(profile_flush(profile));
 		profile_close_rows(profile);
+	}
 	return profile_add(profile, item, mark);
 }
 

@@ -41,6 +41,11 @@ struct error *order_create(const struct recording *recording, struct order **ord
 	return NULL;
 }
 
+struct store *order_store(struct order *order)
+{
+	return &order->store;
+}
+
 /* If only the samples have times, sorting would part them from the mappings that they follow. */
 static inline uint64_t record_key(const struct record *record, const struct recorded_event *event)
 {
@@ -79,7 +84,8 @@ static void order_close_run(struct order *order)
 	order->growing.block = NULL;
 }
 
-static struct error *order_begin_run(struct order *order, struct block *block, uint64_t key)
+static struct error *order_begin_run(struct order *order, struct block *block, uint32_t at,
+				     uint64_t key)
 {
 
 	order_close_run(order);
@@ -87,8 +93,7 @@ static struct error *order_begin_run(struct order *order, struct block *block, u
 		return error_new(ERROR_DAMAGED, "time goes back more than %d times in one round",
 				 MAX_RUNS);
 	TRY(vector_reserve(&order->heap, order->heap.count + 1));
-	order->growing =
-		(struct sorted_run){ key, order->next_serial++, block, block->size, block->size };
+	order->growing = (struct sorted_run){ key, order->next_serial++, block, at, at };
 	block->users++;
 	return NULL;
 }
@@ -117,6 +122,19 @@ static inline void prefetch_ahead(const struct block *block, size_t at)
 	}
 }
 
+/* For a record that is in the block. */
+static inline struct error *order_append(struct order *order, struct block *block, uint32_t at,
+					 uint32_t room, uint64_t key)
+{
+	if (order->growing.block != block || order->growing.end != at || key < order->last_key)
+		TRY(order_begin_run(order, block, at, key));
+	order->growing.end = at + room;
+	order->waiting += room;
+	order->last_key = key;
+	order->newest = MAX(order->newest, key);
+	return NULL;
+}
+
 struct error *order_add(struct order *order, const struct record *record,
 			const struct recorded_event *event, struct record_home home)
 {
@@ -124,22 +142,21 @@ struct error *order_add(struct order *order, const struct record *record,
 	uint64_t key = record_key(record, event);
 	struct block **filling = key ? &order->filling_timed : &order->filling_untimed;
 
+	if (home.block && key && room == record->size)
+		return order_append(order, home.block,
+				    (uint32_t)((const uint8_t *)record - home.block->data), room,
+				    key);
 	if (!*filling || (*filling)->size + room > BLOCK_SIZE)
 		TRY(order_begin_block(order, filling, home));
 	struct block *block = *filling;
-	if (order->growing.block != block || key < order->last_key)
-		TRY(order_begin_run(order, block, key));
 	if (home.fd != block->home.fd || room != record->size ||
 	    home.offset != block->home.offset + block->size)
 		block->home.fd = -1;
 	prefetch_ahead(block, block->size);
 	memset(block->data + block->size + room - 8, 0, 8);
 	memcpy(block->data + block->size, record, record->size);
-	order->growing.end = block->size += room;
-	order->waiting += room;
-	order->last_key = key;
-	order->newest = MAX(order->newest, key);
-	return NULL;
+	block->size += room;
+	return order_append(order, block, block->size - room, room, key);
 }
 
 void order_end_round(struct order *order)

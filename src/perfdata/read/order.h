@@ -14,7 +14,10 @@ struct order;
 
 /* The recording gives the records' layouts; it may gain events and ids meanwhile. */
 MUST_CHECK struct error *order_create(const struct recording *recording, struct order **order);
-/* Copies the record. The home's fd must outlast the order. */
+/* For blocks that the caller reads records into. They must be dropped before the order is freed. */
+struct store *order_store(struct order *order);
+/* Copies the record, unless it can stay in the home's block. The home's fd must outlast the order.
+ */
 MUST_CHECK struct error *order_add(struct order *order, const struct record *record,
 				   const struct recorded_event *event, struct record_home home);
 /*

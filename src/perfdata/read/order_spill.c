@@ -3,7 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/memory.h"
 #include "perfdata/disk.h"
+
+/* A short recording needs only these, and does not fill them. */
+enum { FEW_BLOCKS = 3 };
 
 static struct error *store_give_memory(struct store *store, struct block *block)
 {
@@ -17,6 +21,8 @@ static struct error *store_give_memory(struct store *store, struct block *block)
 		memcpy(&store->spare, block->data, sizeof(store->spare));
 	} else {
 		TRY_ALLOCATE(block->data = malloc(BLOCK_SIZE));
+		if (store->blocks_in_memory >= FEW_BLOCKS)
+			memory_expect_filling(block->data, BLOCK_SIZE);
 	}
 	store->blocks_in_memory++;
 	return NULL;

@@ -17,6 +17,7 @@
 struct record_home {
 	int fd;
 	uint64_t offset;
+	struct block *block; /* of the same store, if the record lies in one; or NULL */
 };
 
 struct block {

@@ -317,8 +317,9 @@ struct error *reader_open(const char *path, const struct reader_options *options
 	};
 	state->keeps_trace = options && options->keeps_trace;
 	TRY(reader_open_parts(state, path, options && options->force));
-	TRY(header_open(state));
 	TRY(order_create(&state->recording, &state->order));
+	state->stream.store = order_store(state->order);
+	TRY(header_open(state));
 	TRY(reader_describe(state, options && options->header_only));
 	TRY(reader_prepare_merging(state));
 	*reader = TAKE(opened);
@@ -379,8 +380,8 @@ void reader_close(struct reader *reader)
 	struct reader_state *state = state_of(reader);
 	deferred_free(state->deferred);
 	order_free(state->merged);
-	order_free(state->order);
 	stream_free(&state->stream);
+	order_free(state->order);
 	vector_each(part, &state->parts)
 		close(part->fd);
 	vector_free(&state->parts);

@@ -58,11 +58,7 @@ static bool is_well_formed(const struct record *record, const struct event_attr 
 static struct error *scan_order(struct reader_state *state, const struct record *record,
 				const struct recorded_event *event)
 {
-	const struct stream *stream = &state->stream;
-	bool verbatim = stream->seekable && !stream->swapped && !stream->inflated;
-
-	return order_add(state->order, record, event,
-			 (struct record_home){ verbatim ? stream->fd : -1, stream->offset });
+	return order_add(state->order, record, event, stream_home(&state->stream, record));
 }
 
 static struct error *scan_kernel_record(struct reader_state *state, struct record *record)

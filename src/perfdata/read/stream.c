@@ -9,7 +9,7 @@
 #include "perfdata/disk.h"
 
 /* It holds any record, and stays in the processor's cache. */
-enum { BUFFER_SIZE = 256 << 10 };
+enum { BUFFER_SIZE = BLOCK_SIZE };
 
 #define KEPT_HINT "the whole records before that were read"
 
@@ -25,11 +25,14 @@ struct error *stream_open(struct stream *stream, int fd, bool seekable, uint64_t
 		.read_to = offset,
 		.limit = limit,
 		.outer.data = stream->outer.data,
+		.store = stream->store,
+		.block = stream->block,
 		.inner.data = stream->inner.data,
 		.offset = offset,
 	};
-	if (!stream->outer.data)
-		TRY_ALLOCATE(stream->outer.data = malloc(BUFFER_SIZE));
+	if (!stream->block)
+		TRY(store_new_block(stream->store, &stream->block));
+	stream->outer.data = stream->block->data;
 	return NULL;
 }
 
@@ -119,12 +122,32 @@ static void stream_seek_over(struct stream *stream)
 	}
 }
 
+/* Moves what is left to the start of the block, or of a new one if the order has records in it. */
+static struct error *stream_make_room(struct stream *stream)
+{
+	struct stream_buffer *outer = &stream->outer;
+	struct block *old = stream->block;
+
+	if (old->users == 1) {
+		old->in_use = false;
+		buffer_compact(outer);
+		return NULL;
+	}
+	TRY(store_new_block(stream->store, &stream->block));
+	memcpy(stream->block->data, outer->data + outer->at, buffer_left(outer));
+	*outer = (struct stream_buffer){ stream->block->data, 0, buffer_left(outer), outer->skip };
+	store_seal(stream->store, old);
+	store_drop(stream->store, old);
+	return NULL;
+}
+
 static struct error *stream_fill(struct stream *stream)
 {
 	struct stream_buffer *outer = &stream->outer;
 
-	buffer_compact(outer);
+	TRY(stream_make_room(stream));
 	stream_seek_over(stream);
+	stream->block->home = (struct record_home){ stream->fd, stream->read_to - outer->end };
 	size_t room = MIN(BUFFER_SIZE - outer->end, stream->limit - stream->read_to);
 	ssize_t count = disk_read(stream->fd, stream->seekable ? stream->read_to : DISK_STREAM,
 				  outer->data + outer->end, room != 0, room);
@@ -133,6 +156,7 @@ static struct error *stream_fill(struct stream *stream)
 				    stream->read_to);
 	outer->end += (size_t)count;
 	stream->read_to += (uint64_t)count;
+	stream->block->size = (uint32_t)outer->end;
 	stream->exhausted = count == 0;
 	return NULL;
 }
@@ -249,6 +273,7 @@ struct error *stream_take(struct stream *stream, uint64_t size, struct output *i
 {
 	struct stream_buffer *buffer = stream->inflated ? &stream->inner : &stream->outer;
 
+	stream->has_payloads = true;
 	if (!into || stream->inflated) {
 		buffer->skip = size;
 		return NULL;
@@ -269,6 +294,6 @@ struct error *stream_take(struct stream *stream, uint64_t size, struct output *i
 void stream_free(struct stream *stream)
 {
 	ZSTD_freeDCtx(stream->decoder);
-	free(stream->outer.data);
+	store_drop(stream->store, stream->block);
 	free(stream->inner.data);
 }

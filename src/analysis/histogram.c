@@ -5,6 +5,7 @@
 #include "analysis/histogram.h"
 
 #include "analysis/row_batches.h"
+#include "base/memory.h"
 
 struct entry_key_state {
 	uint32_t entry_plus_one; /* stale unless it is among the current context's entries */
@@ -160,6 +161,7 @@ static struct error *nodes_append(struct builder *builder, uint32_t root, uint32
 	builder->places.count = 0;
 	TRY(vector_extend(&builder->places, count));
 	TRY(vector_reserve(&histogram->nodes, (size_t)root + count));
+	memory_expect_filling(histogram->nodes.items + root, count * sizeof(struct path_node));
 	histogram->nodes.count += count;
 
 	uint32_t *places = builder->places.items;

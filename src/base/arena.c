@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 enum { FIRST_BLOCK = 2048, LARGEST_BLOCK = 256 * 1024 };
@@ -21,6 +22,8 @@ static bool arena_add_block(struct arena *arena, size_t needed)
 
 	if (!block)
 		return false;
+	if (size == LARGEST_BLOCK)
+		memory_expect_filling(block->data, size);
 	block->older = arena->blocks;
 	block->size = size;
 	*arena = (struct arena){ .blocks = block, .next = block->data, .left = size };

@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
 static struct error *id_map_grow(struct id_map *map)
 {
 	size_t old_size = map->slots ? map->mask + 1 : 0;
 	size_t size = MAX(old_size * 2, 16);
 	struct id_map larger = { .mask = size - 1, .count = map->count, .seed = hash_seed() };
 
-	TRY_ALLOCATE(larger.slots = calloc(size, sizeof(*larger.slots)));
+	TRY_ALLOCATE(larger.slots = memory_for_table(size, sizeof(*larger.slots)));
 	for (size_t i = 0; i < old_size; i++) {
 		if (map->slots[i].id_plus_one)
 			*id_map_probe(&larger, map->slots[i].key) = map->slots[i];

@@ -9,6 +9,7 @@ core_sources += files(
   'id_map.c',
   'interner.c',
   'json_writer.c',
+  'memory.c',
   'notes.c',
   'number_set.c',
   'output.c',

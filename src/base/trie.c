@@ -1,6 +1,7 @@
 #include "base/trie.h"
 
 #include "base/id_map.h"
+#include "base/memory.h"
 
 static uint32_t *trie_probe(const struct trie *trie, uint32_t parent, uint32_t value)
 {
@@ -31,7 +32,7 @@ static struct error *trie_grow(struct trie *trie)
 
 	if (trie->nodes.count == 0)
 		TRY(vector_push(&trie->nodes, (struct trie_node){ NO_ID, NO_ID }));
-	uint32_t *slots = calloc(size, sizeof(*slots));
+	uint32_t *slots = memory_for_table(size, sizeof(*slots));
 	TRY_ALLOCATE(slots);
 	free(trie->slots);
 	trie->slots = slots;

@@ -2,6 +2,7 @@
 
 /* Enough work to be worth waking a worker, and little enough to stay in its cache. */
 enum { MAX_RECORDS = 512, MAX_BYTES = 1 << 20, RECORDS_A_READ = 32 };
+enum { CACHE_LINE = 64 };
 
 static struct error *space_hold(struct batch *batch, const struct address_space *space,
 				const struct address_space *before)
@@ -123,10 +124,19 @@ static void slot_decode(struct slot *slot, struct callchain_reader *reader)
 		callchain_reader_prefetch(reader, &slot->context, &slot->sample);
 }
 
+/* Fetches a slot's record, and the next slot: the owner wrote them, perhaps on a distant CPU. */
+static void slot_prefetch(const struct slot *slot)
+{
+	__builtin_prefetch(slot->source.record);
+	__builtin_prefetch((const char *)slot->source.record + CACHE_LINE);
+	for (size_t at = 0; at < sizeof(*slot); at += CACHE_LINE)
+		__builtin_prefetch((const char *)(slot + 1) + at);
+}
+
 /* A sample's cache misses depend on each other, so each is begun some turns before the next. */
 static struct error *batch_unwind(struct batch *batch, struct callchain_reader *reader)
 {
-	enum { DECODE_AHEAD = 4, PREFETCH_AHEAD = 2 };
+	enum { SLOT_AHEAD = 8, DECODE_AHEAD = 4, PREFETCH_AHEAD = 2 };
 	struct slot *slots = batch->slots.items;
 	size_t count = batch->slots.count;
 
@@ -135,6 +145,8 @@ static struct error *batch_unwind(struct batch *batch, struct callchain_reader *
 	for (size_t i = 0; i < count; i++) {
 		struct slot *slot = &slots[i];
 
+		if (i + SLOT_AHEAD + 1 < count)
+			slot_prefetch(slot + SLOT_AHEAD);
 		if (i + DECODE_AHEAD < count)
 			slot_decode(slot + DECODE_AHEAD, reader);
 		if (i + PREFETCH_AHEAD < count && slot_is_sample(slot + PREFETCH_AHEAD))

@@ -32,11 +32,12 @@ struct dso_state {
 	struct dso dso; /* its id is NO_ID until an item refers to it */
 	const struct unwind_arch *unwinds_for; /* NULL if no location needs a rule */
 
-	pthread_mutex_t lock; /* to change the next four members; reading them needs none */
+	/* The lock is to change these four; reading them needs none. */
+	struct dso_tables tables; /* first, so that what often changes is in another cache line */
+	pthread_mutex_t lock;
 	struct location_table locations;
 	struct location_state *newest;
 	struct arena arena;
-	struct dso_tables tables;
 
 	struct names_ahead ahead;
 

@@ -1,6 +1,7 @@
 #include "session/location_table.h"
 
 #include "base/hash.h"
+#include "base/memory.h"
 #include "session/item.h"
 
 enum { FIRST_SLOTS = 16 };
@@ -55,7 +56,8 @@ static struct error *table_grow(struct location_table *table)
 {
 	struct location_slots *old = table->slots;
 	size_t count = old ? 2 * (old->mask + 1) : FIRST_SLOTS;
-	struct location_slots *slots = calloc(1, sizeof(*slots) + count * sizeof(*slots->items));
+	struct location_slots *slots =
+		memory_for_table(1, sizeof(*slots) + count * sizeof(*slots->items));
 
 	TRY_ALLOCATE(slots);
 	*slots = (struct location_slots){ old, hash_seed(), count - 1 };

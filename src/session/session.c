@@ -275,8 +275,13 @@ static void slots_prefetch(const struct pipeline *pipeline, const struct batch *
 	if (vector_last(&batch->slots) - current < SLOT_AHEAD)
 		return;
 	__builtin_prefetch(&current[SLOT_AHEAD].source);
-	__builtin_prefetch(&current[SLOT_AHEAD].sample);
+	__builtin_prefetch(&current[SLOT_AHEAD].context.malformed);
+	__builtin_prefetch(&current[SLOT_AHEAD].sample.period);
+	__builtin_prefetch(&current[SLOT_AHEAD].sample.read.count);
 	__builtin_prefetch(&current[SLOT_AHEAD].stack);
+	__builtin_prefetch(&current[SLOT_AHEAD].first_frame);
+	__builtin_prefetch(current[LOCATION_AHEAD].source.record);
+	__builtin_prefetch(batch->frames.list.items + current[LOCATION_AHEAD].first_frame);
 	__builtin_prefetch(current[LOCATION_AHEAD].stack.location);
 
 	const struct location *near = current[COUNT_AHEAD].stack.location;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
 enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS };
 
 static void sort_by_digit(const struct range *from, struct range *to, size_t count, unsigned shift)
@@ -35,6 +37,7 @@ struct error *ranges_sort(struct ranges *ranges)
 	struct range *from = items, *to = spare;
 
 	TRY_ALLOCATE(spare);
+	memory_expect_filling(spare, count * sizeof(*spare));
 	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
 		if ((differing >> shift) % DIGIT_VALUES == 0)
 			continue;

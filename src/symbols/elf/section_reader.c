@@ -2,9 +2,9 @@
 
 #include <libdeflate.h>
 #include <lzma.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
+#include "base/memory.h"
 #include "base/mutex.h"
 
 enum {
@@ -38,15 +38,6 @@ static bool decompress(struct section_reader *reader)
 	return inflate_exactly((struct bytes){ packed, reader->stored_size }, reader->data, size);
 }
 
-/* For memory that is about to be filled: its page faults would cost more than the reading does. */
-static void expect_filling(uint8_t *start, size_t size)
-{
-#ifdef MADV_POPULATE_WRITE
-	if (size >= 8 * (size_t)BLOCK_SIZE)
-		madvise(start, size - size % BLOCK_SIZE, MADV_POPULATE_WRITE);
-#endif
-}
-
 static uint8_t *allocate_aligned(size_t size)
 {
 	size_t alignment = size > BLOCK_SIZE ? BLOCK_SIZE : sizeof(void *);
@@ -70,7 +61,7 @@ static bool section_prepare(struct section_reader *reader)
 		return true;
 	/* A size that only a damaged header claims must not take memory. */
 	if (reader->size / USUAL_RATIO_LIMIT <= reader->stored_size)
-		expect_filling(reader->data, reader->size);
+		memory_expect_filling(reader->data, reader->size);
 	__atomic_store_n(&reader->whole, decompress(reader), __ATOMIC_RELEASE);
 	return reader->whole;
 }
@@ -85,7 +76,7 @@ static bool read_blocks(struct section_reader *reader, size_t first, size_t limi
 
 		uint64_t from = first * BLOCK_SIZE, to = MIN(end * BLOCK_SIZE, reader->size);
 
-		expect_filling(reader->data + from, from < to ? to - from : 0);
+		memory_expect_filling(reader->data + from, from < to ? to - from : 0);
 		if (from < to && !file_image_read(reader->image, reader->offset + from, to - from,
 						  reader->data + from))
 			return false;

@@ -107,8 +107,7 @@ struct error *dither_follow(struct dither *dither, struct sampler_ids ids)
 		struct dithered_event *event = &dither->events.items[i];
 
 		/* The kernel varies a hardware event's period itself, to keep up its frequency. */
-		if (!planned->rate_is_free || !attr_is_clock(&planned->attr) ||
-		    !planned->attr.sample_freq)
+		if (!planned->rate_is_free || !attr_is_clock(&planned->attr))
 			continue;
 		event->opened_with = event->period = SECOND / planned->attr.sample_freq;
 		event_redraw(dither, event, &ids.items[i]);

@@ -287,6 +287,7 @@ static void reading_configure(const struct plan *plan, struct planned_event *pla
 	attr->sample_type |= PERF_SAMPLE_READ;
 	attr->read_format |= TIMES_FORMAT | (whole_group ? PERF_FORMAT_GROUP : 0);
 	if (whole_group && planned != group_sampler(plan, leader)) {
+		planned->rate_is_free = false;
 		attr->freq = false;
 		attr->sample_period = 0;
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;

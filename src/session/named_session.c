@@ -82,8 +82,11 @@ struct error *named_session_add_dso(struct session *session, struct dso model,
 					     &named->arena,
 					     (struct object_info){ *kind, model.path, model.name },
 					     build_id));
-		TRY_ALLOCATE(*dso = arena_copy(&named->arena, &model, sizeof(model)));
-		TRY(vector_push(&session->dsos, *dso));
+		/* Every dso of a session lies in a state, which dso_state_of() relies on. */
+		struct dso_state *state = arena_new(&named->arena, struct dso_state);
+		TRY_ALLOCATE(state);
+		state->dso = model;
+		TRY(vector_push(&session->dsos, &state->dso));
 	}
 	*dso = session->dsos.items[model.id];
 	return NULL;

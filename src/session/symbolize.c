@@ -359,6 +359,8 @@ static struct error *dsos_ask(struct session *session, enum name_detail detail,
 
 struct error *names_prepare(struct session *session, enum name_detail detail)
 {
+	if (pipeline_of(session)->is_named)
+		return NULL;
 	AUTO_FREE struct questions *by_dso = calloc(session->dsos.count + 1, sizeof(*by_dso));
 
 	TRY_ALLOCATE(by_dso);

@@ -165,6 +165,7 @@ static struct error *contention_run(void *data, struct invocation *invocation)
 		CONTENTION_EVENTS,
 		.stacks = contention.group == CONTENTION_BY_CALLER,
 		.shallow_stacks = true,
+		.reads_chains = true,
 		.skip_names = contention.group != CONTENTION_BY_CALLER,
 		.reads_by_default = true,
 		.stdout_is_taken = (settings->json || settings->style.separator) &&

@@ -181,7 +181,7 @@ static struct error *recording_open(struct feed_state *state, struct feed_option
 					      .skip_lines = true,
 					      .keeps_all_times = state->needs.keeps_all_times,
 					      .skip_names = state->needs.skip_names }));
-	if (state->needs.skip_names && !state->input->series)
+	if ((state->needs.skip_names || state->needs.reads_chains) && !state->input->series)
 		TRY(session_skip_code(state->input->session));
 	state->feed = (struct feed){ state->input->source->recording, state->input->session };
 	state->feed.time = state->input->time;

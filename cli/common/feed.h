@@ -49,6 +49,7 @@ struct feed_needs {
 	const char *events;
 	bool stacks; /* live: as for -g, unless `sampling` has a mode */
 	bool shallow_stacks; /* only the innermost callers are named, so a cut needs no note */
+	bool reads_chains; /* a sample with no frames will do, if it has the kernel's chain */
 	bool skip_names; /* no code is named: no symbols are read, and none are missed in a note */
 	/* With no target, no command and no -i, read perf.data. Otherwise trace every CPU. */
 	bool reads_by_default;

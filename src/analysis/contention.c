@@ -136,30 +136,48 @@ static bool is_lock_function(const char *name)
 
 /* "NAME+0xOFFSET", or "" for the lock's own code. */
 static struct error *frame_name(struct contention *contention, struct session *session,
-				const struct frame *frame, uint32_t *name)
+				struct frame frame, uint32_t *name)
 {
 	const struct function *function;
 
-	*name = id_map_get(&contention->name_by_address, frame->address);
+	*name = id_map_get(&contention->name_by_address, frame.address);
 	if (*name != NO_ID)
 		return NULL;
-	TRY(names_function(session, frame->location, &function));
+	if (!frame.location)
+		TRY(session_locate(session, frame.address, &frame.location));
+	TRY(names_function(session, frame.location, &function));
 	AUTO_FREE char *text = function->kind == FUNCTION_NAMED ?
 				       text_format("%s+0x%" PRIx64, function->name,
-						   frame->location->offset - function->start) :
-				       text_format("0x%" PRIx64, frame->address);
+						   frame.location->offset - function->start) :
+				       text_format("0x%" PRIx64, frame.address);
 	TRY_ALLOCATE(text);
 	TRY(interner_add_text(&contention->names, is_lock_function(function->name) ? "" : text,
 			      name));
-	return id_map_set(&contention->name_by_address, frame->address, *name);
+	return id_map_set(&contention->name_by_address, frame.address, *name);
+}
+
+/* Where the session has made no frames, the sample's chain gives one with no location. */
+static bool kernel_frame_at(const struct item *item, uint32_t index, struct frame *frame)
+{
+	const struct sample *sample = item->sample;
+
+	*frame = (struct frame){ 0 };
+	if (index < item->frame_count)
+		*frame = item->frames[index];
+	else if (!item->frames && index + 1 < sample->chain_length &&
+		 sample->chain[0] == (uint64_t)PERF_CONTEXT_KERNEL)
+		frame->address = sample->chain[index + 1];
+	return frame->address >> 63 && frame->address < (uint64_t)PERF_CONTEXT_MAX;
 }
 
 /* The innermost frame has the tracepoint, so it is the lock's whatever its name. */
 static struct error *caller_find(struct contention *contention, struct session *session,
 				 const struct item *item, uint32_t *name)
 {
-	for (uint32_t i = 1; i < item->frame_count && item->frames[i].address >> 63; i++) {
-		TRY(frame_name(contention, session, &item->frames[i], name));
+	struct frame frame;
+
+	for (uint32_t i = 1; kernel_frame_at(item, i, &frame); i++) {
+		TRY(frame_name(contention, session, frame, name));
 		if (*(const char *)interner_get(&contention->names, *name))
 			return NULL;
 	}

@@ -41,6 +41,19 @@ static struct error *task_find(struct bare_stage *bare, struct process_tracker *
 	return NULL;
 }
 
+/* The notes on missing names go by the ip. All tasks share the kernel's address space. */
+static struct error *ip_locate(struct bare_stage *bare, struct pipeline *pipeline,
+			       const struct source_record *source)
+{
+	uint64_t ip = bare->slot.sample.ip;
+
+	bare->slot.source = *source;
+	pipeline->slot = &bare->slot;
+	if (!(ip >> 63))
+		TRY(process_tracker_apply(&pipeline->tracker, source, &bare->slot.context));
+	return session_locate(&pipeline->session, ip, &bare->item.location);
+}
+
 /* For any record but a sound sample. It gives no item if the record is malformed. */
 static struct error *record_take(struct bare_stage *bare, struct pipeline *pipeline,
 				 const struct source_record *source, const struct item **item)
@@ -96,7 +109,9 @@ static struct error *bare_next(struct stage *stage, const struct item **item)
 		bare->item.time = source->time;
 		bare->item.period = bare->slot.sample.period;
 		*item = &bare->item;
-		return task_find(bare, &pipeline->tracker, source);
+		TRY(task_find(bare, &pipeline->tracker, source));
+		return pipeline->options.owner_counts_samples ? NULL :
+								ip_locate(bare, pipeline, source);
 	}
 	return NULL;
 }

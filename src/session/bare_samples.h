@@ -7,7 +7,8 @@
 #include "session/session.h"
 
 /*
- * From now on a sample may have no location and no frames, and session_locate() must not be called.
- * It is for a session of one file, with `owner_counts_samples`, and with no stage yet.
+ * From now on a sample may have no frames. With `owner_counts_samples` it may have no location
+ * either; without, session_locate() works for the kernel's addresses. It is for a session of one
+ * file, with no stage yet.
  */
 MUST_CHECK struct error *session_skip_code(struct session *session);

@@ -97,18 +97,20 @@ static const char *input_options_write(const struct inquiry *inquiry, struct out
 {
 	const struct input_options *options = &inquiry->options;
 	const struct filter_options *filter = &options->filter;
+	const char *path = options->more_paths ? options->path : inquiry->input->name;
 
-	if (inquiry->recording.folder || options->more_paths ||
-	    access(inquiry->input->name, R_OK) < 0)
+	if (inquiry->recording.folder || access(path, R_OK) < 0)
 		return NULL;
 	output_text(words, options->force ? "-f" : "");
-	bool is_shown = word_write(words, "-i ", inquiry->input->name) &&
-			word_write(words, "-c ", filter->comms) &&
-			word_write(words, "--pid ", filter->pids) &&
-			word_write(words, "--tid ", filter->tids) &&
-			word_write(words, "--time ", filter->time ?: inquiry->input->time) &&
-			word_write(words, "--host ", options->hosts) &&
-			word_write(words, "--symfs ", options->symfs);
+	bool is_shown = word_write(words, "-i ", path);
+	for (const struct input_path *more = options->more_paths; more; more = more->next)
+		is_shown = is_shown && word_write(words, "-i ", more->path);
+	is_shown = is_shown && word_write(words, "-c ", filter->comms) &&
+		   word_write(words, "--pid ", filter->pids) &&
+		   word_write(words, "--tid ", filter->tids) &&
+		   word_write(words, "--time ", filter->time ?: inquiry->input->time) &&
+		   word_write(words, "--host ", options->hosts) &&
+		   word_write(words, "--symfs ", options->symfs);
 	return is_shown ? output_string(words) : NULL;
 }
 

@@ -11,6 +11,7 @@
 struct parts {
 	struct session own; /* the recording, objects and tasks of the file that is being read */
 	struct source_part part;
+	uint64_t known_until; /* the time of the last record of the file before */
 	VECTOR(const struct task *) task_of_own; /* by the id of the file's own */
 
 	struct lasting_objects *objects;
@@ -29,6 +30,17 @@ MUST_CHECK struct error *parts_keep_task(struct parts *parts, struct session *se
 /* The same for a location in `dsos`, which are the file's own. */
 MUST_CHECK struct error *parts_keep_location(struct parts *parts, const struct dso_set *dsos,
 					     struct location_state **location);
+/* Whether the record only tells again, at the start of a file, what its run has told before. */
+static inline bool parts_is_repeat(const struct parts *parts, const struct source_record *record)
+{
+	uint32_t type = record->record->type;
+
+	return parts && parts->part.continues && record->time <= parts->known_until &&
+	       (type == PERF_RECORD_FORK || type == PERF_RECORD_COMM || type == PERF_RECORD_MMAP ||
+		type == PERF_RECORD_MMAP2 || type == PERF_RECORD_KSYMBOL ||
+		type == PERF_RECORD_CGROUP);
+}
+
 /* After the file's process tracker has been closed. */
 void parts_drop_own(struct parts *parts);
 void parts_close(struct parts *parts);

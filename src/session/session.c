@@ -365,6 +365,7 @@ static struct error *part_turn(struct pipeline *pipeline, bool *is_break)
 	uint32_t origin = parts->part.origin;
 	struct sample_context nobody;
 
+	parts->known_until = pipeline->tracker.time;
 	process_tracker_close(&pipeline->tracker);
 	pipeline->tracker =
 		(struct process_tracker){ .threads.lineages = pipeline->tracker.threads.lineages };
@@ -407,7 +408,8 @@ struct error *pipeline_next(struct pipeline *pipeline, const struct item **item)
 		struct batch *batch = batch_at(pipeline, 0);
 		TRY(item_begin(pipeline, batch, &batch->slots.items[pipeline->next_slot++]));
 		pipeline->next_member = 0;
-		found = !pipeline->slot->context.malformed && !item_has_members(pipeline);
+		found = !pipeline->slot->context.malformed && !item_has_members(pipeline) &&
+			!parts_is_repeat(pipeline->parts, &pipeline->slot->source);
 	}
 	return NULL;
 }

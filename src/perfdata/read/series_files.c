@@ -186,9 +186,13 @@ static int file_compare(const void *left, const void *right)
 							   strcmp(a->path, b->path);
 }
 
+/* `b` comes after `a`. It may have been copied before `a` was finished and renamed. */
 static bool is_copy(const struct series_file *a, const struct series_file *b)
 {
 	if (a->device == b->device && a->inode == b->inode)
+		return true;
+	if (b->is_unfinished && b->has_clock && text_equal(a->host, b->host) &&
+	    a->wall_offset == b->wall_offset && b->last && b->last <= a->last)
 		return true;
 	return text_equal(a->host, b->host) && a->last && a->first == b->first &&
 	       a->last == b->last && a->size == b->size;
@@ -206,7 +210,7 @@ static void copies_drop(struct series_files *files)
 		else if (text_equal(before->path, file->path))
 			notes_add(&files->notes, NULL, "a file that is named twice counts once");
 		else
-			notes_add(&files->notes, NULL, "'%s' is the same as '%s', and counts once",
+			notes_add(&files->notes, NULL, "'%s' is a copy of '%s', which counts once",
 				  file->path, before->path);
 	}
 	files->list.count = count;

@@ -14,7 +14,8 @@ import pytest
 
 import support
 from exports import folded
-from recording import EVERY_FAULT, functions, record, recorded_puppet, wait_until
+from recording import (EVERY_FAULT, Puppet, functions, record, recorded_puppet, recorder,
+                       wait_until)
 from support import tacho
 
 FEATURE_HOSTNAME, FEATURE_CLOCK_DATA = 3, 29
@@ -24,6 +25,10 @@ NOON = 1_772_366_400  # 2026-03-01 12:00 UTC
 
 def finished(folder="series"):
     return sorted(pathlib.Path(folder).glob("perf.data.2*"))
+
+
+def is_asleep(pid):
+    return pathlib.Path(f"/proc/{pid}/stat").read_text().split()[2] == "S"
 
 
 def switch(running, count):
@@ -236,6 +241,35 @@ def test_a_file_that_is_being_written_is_read(build):
         running.command("snapshot")
         assert deeds("-i", "series", "--since", "1h") == {"first": 30, "second": 40}
         assert "'series/perf.data' is unfinished" in tacho("script", "-i", "series").stderr
+        shutil.copy("series/perf.data", "series/early-copy")
+        puppet("second", 2)
+        running.end()
+    assert deeds("-i", "series") == {"first": 30, "second": 42}
+
+
+def test_a_wait_is_found_in_the_file_in_which_it_ends(build):
+    """A switch by size, unlike the others, does not split the waits that go on."""
+    os.mkdir("series")
+    script = 'exec 3<&0; "$0" <&3 & read line <go; "$0" maps 3000; wait'
+    os.mkfifo("go")
+    with recorder("--off-cpu", "-g", "--switch-output=100K", "-o", "series/perf.data", "--", "sh",
+                  "-c", script, build("puppet.c")) as running:
+        pid = Puppet(running.process).pid
+        wait_until(lambda: is_asleep(pid))
+        asleep = time.monotonic_ns() // 1000
+        pathlib.Path("go").write_text("\n")
+        wait_until(finished)
+        running.end()
+    span = f"{asleep / 1e6 + 1e-5:.6f},{asleep / 1e6 + 2e-5:.6f}"
+    assert sum(folded("-i", "series", "-e", "offcpu-time", "--weight", "period", "--pid", pid,
+                      "--time", span).values()) == 10_000
+
+
+def test_what_a_file_repeats_of_the_last_is_given_once(series):
+    def tasks(path):
+        return tacho("report", "--tasks", "-i", path).stdout
+
+    assert tasks("series") == tasks(series[0])
 
 
 def test_switch_max_files_counts_an_earlier_run(series, build):
@@ -267,6 +301,7 @@ def test_why_keeps_the_threads_of_hosts_apart(build):
     relabel("perf.data", host="other", to="other.data")
     one, both = (json.loads(tacho("why", "--json", "-i", path).stdout) for path in ("perf.data", "."))
     assert len(both["threads"]) == 2 * len(one["threads"]) > 0
+    assert "-i perf.data -i other.data" in tacho("why", "-i", "perf.data", "-i", "other.data").stdout
     assert "one boot of one host" in tacho("export", "--format", "perfetto", "-i", ".", "-o", "out",
                                            status=129).stderr
 
@@ -278,7 +313,7 @@ def test_calls_are_paired_across_the_files_of_a_run_and_no_further(tracefs, buil
                          "--switch-output", "-o", "series/perf.data") as (running, puppet):
         for number in (1, 2, 3):
             puppet("calls", number)
-            wait_until(lambda: pathlib.Path(f"/proc/{puppet.pid}/stat").read_text().split()[2] == "S")
+            wait_until(lambda: is_asleep(puppet.pid))
             switch(running, number)
         running.end()
 
@@ -309,3 +344,16 @@ def test_fds_and_memory_do_not_grow_with_the_files(series):
         return int(result.stdout.split()[-1])
 
     assert peak(1000) < peak(100) + 2048
+
+
+def test_a_jits_code_has_its_names_in_every_file():
+    for name in ("alpha", "beta"):
+        script = (f"function {name}(n) {{ return n < 2 ? n : {name}(n - 1) + {name}(n - 2); }}"
+                  f"while (process.cpuUsage().user < 4e5) {name}(22); console.log(process.pid)")
+        pid = tacho("record", "-o", f"{name}.data", "--", support.peer("node"), "--perf-basic-prof",
+                    "--no-logfile-per-isolate", "-e", script).stdout
+        os.remove(f"/tmp/perf-{int(pid)}.map")
+    relabel("alpha.data", host="other", to="other.data")
+    alpha, beta = functions("alpha.data"), functions("beta.data")
+    assert any("alpha" in name for name in alpha) and any("beta" in name for name in beta)
+    assert functions(".") == alpha + alpha + beta

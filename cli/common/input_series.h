@@ -1,7 +1,7 @@
 /* Which files and times of a series the options choose. For input.c. */
 #pragma once
 
-#include "cli/common/input.h"
+#include "cli/common/input_state.h"
 
 /* Whether the options name several files, or a folder of them. */
 bool input_is_series(const struct input_options *options);

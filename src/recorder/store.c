@@ -190,7 +190,9 @@ static void file_end(struct store *store)
 
 void store_end_generation(struct store *store, bool ends_file)
 {
-	store->is_switching = store->profiler && ends_file;
+	if (!store->profiler)
+		return;
+	store->is_switching = ends_file;
 	if (store->is_switching)
 		file_end(store);
 	else if (store->is_writing)

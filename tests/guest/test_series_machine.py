@@ -12,7 +12,9 @@ WORK = "sh -c 'for i in 1 2 3; do (seq 9000 | gzip | wc -c; usleep 3000) & done;
 def each_and_both(command, view):
     return f"""set -e; mkdir runs
 for run in 1 2; do tacho {command} record -o runs/$run -- {WORK}; done
-for input in runs/1 runs/2 runs; do tacho {command} {view} -i $input >$OUT/${{input#*/}} 2>&1; done"""
+for input in runs/1 runs/2 runs; do
+    tacho {command} {view} -i $input >$OUT/${{input#*/}} 2>&1
+done"""
 
 
 def texts(result):

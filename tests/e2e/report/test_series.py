@@ -299,9 +299,11 @@ def test_each_file_numbers_python_functions_anew():
 def test_why_keeps_the_threads_of_hosts_apart(build):
     record("--off-cpu", "-g", "--", build("puppet.c"), "sleep", 30, "spin", 20)
     relabel("perf.data", host="other", to="other.data")
-    one, both = (json.loads(tacho("why", "--json", "-i", path).stdout) for path in ("perf.data", "."))
+    one, both = (json.loads(tacho("why", "--json", "-i", path).stdout)
+                 for path in ("perf.data", "."))
     assert len(both["threads"]) == 2 * len(one["threads"]) > 0
-    assert "-i perf.data -i other.data" in tacho("why", "-i", "perf.data", "-i", "other.data").stdout
+    inputs = "-i perf.data -i other.data"
+    assert inputs in tacho("why", *inputs.split()).stdout
     assert "one boot of one host" in tacho("export", "--format", "perfetto", "-i", ".", "-o", "out",
                                            status=129).stderr
 

@@ -115,7 +115,8 @@ def test_the_unit_is_sound_and_hardened():
     analyze = support.peer("systemd-analyze")
     text = UNIT.read_text()
     pathlib.Path("tacho.service").write_text(text.replace("/usr/bin/tacho", str(support.TACHO)))
-    assert "tacho.service" not in support.run(analyze, "verify", "--man=no", "./tacho.service").stderr
+    said = support.run(analyze, "verify", "--man=no", "./tacho.service").stderr
+    assert "tacho.service" not in said
     if "--offline" in support.run(analyze, "--help").stdout:
         support.run(analyze, "security", "--offline=true", "--threshold=45", "./tacho.service")
     assert "dh_installsystemd --no-enable --no-start" in (support.ROOT / "debian/rules").read_text()

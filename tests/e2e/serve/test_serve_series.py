@@ -45,7 +45,8 @@ def test_the_series_is_private_and_a_restart_continues_it(build):
         run(build)
     files = finished()
     assert len(files) == len(os.listdir("series")) == 2
-    assert [path.stat().st_mode & 0o777 for path in (files[0].parent, *files)] == [0o700, 0o600, 0o600]
+    modes = [path.stat().st_mode & 0o777 for path in (files[0].parent, *files)]
+    assert modes == [0o700, 0o600, 0o600]
     first, second = (functions(path)["spinning"] for path in files)
     assert first > 0 and second > 0 and functions("series")["spinning"] == first + second
     header = support.tacho("report", "--stdio", "--header", "-s", "cmdline", "-i", "series").stdout
@@ -82,7 +83,8 @@ def test_the_file_of_a_killed_run_joins_the_series(build):
     assert functions(finished()[0])["spinning"] == left
 
 
-@pytest.mark.parametrize("words, kept", [(["--keep", "150m"], 2), (["--max-size", "1M"], 3), ([], 6)])
+@pytest.mark.parametrize("words, kept", [
+    (["--keep", "150m"], 2), (["--max-size", "1M"], 3), ([], 6)])
 def test_the_oldest_go_past_either_limit(build, words, kept):
     old = old_files(build, 6, 200_000)
     stray = pathlib.Path("series/perf.data.notes")

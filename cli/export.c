@@ -8,6 +8,7 @@
 #include "render/export/folded.h"
 #include "render/export/pprof.h"
 #include "render/perfetto/perfetto.h"
+#include "session/names_ahead.h"
 
 struct export_settings {
 	struct input_options input;
@@ -142,6 +143,9 @@ static struct error *digest_read(struct digest *digest, const char *event)
 						     .event = event }));
 	digest->profile.session = input->session;
 	digest->profile.is_batched = true;
+	names_ahead_expect(input->session, choice_or(input->options->inlines, true) ?
+						   NAMES_SOURCE :
+						   NAMES_FUNCTIONS);
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)

@@ -10,6 +10,7 @@
 #include "cli/common/result_file.h"
 #include "cli/record/one_shot.h"
 #include "render/why/why.h"
+#include "session/names_ahead.h"
 
 struct why_settings {
 	struct input_options input;
@@ -173,6 +174,7 @@ static struct error *file_explain(struct inquiry *inquiry, const char *path)
 	TRY(input_check_result(inquiry->input, inquiry->settings->output));
 	TRY(input_start(inquiry->input,
 			(struct input_needs){ .records = true, .is_passed_on = true }));
+	names_ahead_expect(inquiry->input->session, NAMES_SOURCE);
 	TRY(why_open(inquiry->input->session, WHY_ALL_TIME, &inquiry->why));
 	for (const struct item *item;;) {
 		TRY(input_next(inquiry->input, &item));

@@ -7,8 +7,9 @@ from harness.recordings import Recipe
 from harness.table import Row, ratio_at_most, wall_row
 
 FILE = "FILE"
-SHARED = ["annotate --stdio -i FILE _int_malloc", "diff FILE FILE", "inject -b -i FILE -o copy.data",
-          "data convert --force --to-json out.json -i FILE", "buildid-list -H -i FILE"]
+SHARED = ["annotate --stdio -i FILE _int_malloc", "diff FILE FILE",
+          "inject -b -i FILE -o copy.data", "data convert --force --to-json out.json -i FILE",
+          "buildid-list -H -i FILE"]
 # perf has no such command, so these run beside the one that its users would begin with.
 OWN = {"flame --format html -o - -i FILE": "script -i FILE",
        "export --format pprof -i FILE": "script -i FILE",

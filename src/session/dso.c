@@ -108,7 +108,6 @@ void dso_free(struct dso_state *dso)
 	cfi_table_close(&dso->tables.eh_frame);
 	cfi_table_close(&dso->tables.debug_frame);
 	location_table_free(&dso->locations);
-	answers_free(&dso->ahead.answers);
 	interner_free(&dso->timed_keys);
 	vector_free(&dso->timed_locations);
 	arena_free(&dso->arena);

@@ -3,7 +3,7 @@
 
 #include "base/interner.h"
 #include "session/location_table.h"
-#include "session/names_ahead.h"
+#include "session/state.h"
 #include "unwind/rule.h"
 
 struct location_state {
@@ -39,9 +39,8 @@ struct dso_state {
 	struct location_state *newest;
 	struct arena arena;
 
-	struct names_ahead ahead;
-
 	/* For the session's owner only. */
+	struct names_ahead *ahead; /* or NULL */
 	struct interner timed_keys;
 	VECTOR(struct location_state *) timed_locations;
 	uint64_t timed_as_of; /* the number of polls when `is_timed` was last asked, plus one */

@@ -2,6 +2,7 @@
  * The kernel's symbols take the longest to read, and most recordings need them for their first
  * samples. A worker starts on them early, and the owner reads other dsos' symbols meanwhile.
  */
+#include "session/names_ahead.h"
 #include "session/pipeline.h"
 
 void kernel_names_begin(struct pipeline *pipeline, const struct batch *batch)
@@ -21,8 +22,7 @@ void kernel_names_begin(struct pipeline *pipeline, const struct batch *batch)
 		struct object *object = (*dso)->dso.object;
 
 		if (object && object_info(object)->kind == OBJECT_KERNEL)
-			names_ahead_nudge(*dso, pipeline->session.pool, 0, &pipeline->options,
-					  !pipeline->options.objects.live);
+			names_ahead_nudge(pipeline, *dso, 0);
 	}
 }
 
@@ -30,7 +30,7 @@ void kernel_names_await(struct pipeline *pipeline, const struct dso_state *kerne
 {
 	struct pool *pool = pipeline->session.pool;
 
-	if (!kernel->ahead.job.run || pipeline->has_kernel_names)
+	if (!kernel->ahead || pipeline->has_kernel_names)
 		return;
 	pipeline->has_kernel_names = true; /* or soon will, since the caller waits for them */
 	for (size_t age = 0; age < pipeline->in_flight; age++) {

@@ -6,33 +6,24 @@
 #pragma once
 
 #include "base/pool.h"
-#include "session/answers.h"
 #include "session/state.h"
 
+struct answer;
 struct dso_state;
 struct location_state;
-
-struct names_ahead {
-	struct job job; /* `run` is NULL if it was never submitted */
-	enum name_detail detail;
-	uint32_t new_locations; /* the owner's count, since it last tried to submit the job */
-
-	/* The job's own. */
-	uint64_t first_offset;
-	bool asks, is_loaded;
-	const struct location_state *last_asked; /* the newest that it has dealt with */
-	struct answers answers;
-};
+struct pipeline;
 
 /*
- * For each location that gets its id. For a dso that is sure to be needed, any offset will do.
- * Without `asks`, as for an object that may yet learn more names, the job only reads the symbols.
+ * Says that every location will be named, and in what detail. Otherwise the jobs ask only about
+ * dsos that the owner has asked about, and no more deeply.
  */
-void names_ahead_nudge(struct dso_state *dso, struct pool *pool, uint64_t offset,
-		       const struct session_options *options, bool asks);
+void names_ahead_expect(struct session *session, enum name_detail detail);
+/* For each location that gets its id. For a dso that is sure to be needed, any offset will do. */
+void names_ahead_nudge(struct pipeline *pipeline, struct dso_state *dso, uint64_t offset);
 bool names_ahead_is_busy(const struct dso_state *dso, struct pool *pool);
-/* Must be called before the dso is freed. */
 void names_ahead_wait(struct dso_state *dso, struct pool *pool);
+/* Must be called before the dso is freed. */
+void names_ahead_close(struct dso_state *dso, struct pool *pool);
 /* The answer that a job has left, if it has the detail. With none, no job need trouble any more. */
 const struct answer *names_ahead_take(struct location_state *state, enum name_detail detail);
 

@@ -49,6 +49,7 @@ struct pipeline {
 	struct group_history groups;
 
 	struct function_table functions;
+	enum name_detail detail_of_all; /* see names_ahead_expect() */
 	VECTOR(uint64_t) samples_at; /* by the id of the ip's location */
 };
 

@@ -2,6 +2,7 @@
 #include "session/session.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "session/names_ahead.h"
 #include "session/pipeline.h"
 
 static unsigned threads_wanted(const struct session_options *options)
@@ -223,8 +224,7 @@ struct error *pipeline_publish(struct pipeline *pipeline, uint64_t time,
 		TRY(vector_push(&session->dsos, &dso->dso));
 		dso->dso.id = (uint32_t)session->dsos.count - 1;
 	}
-	names_ahead_nudge(dso, session->pool, location_instruction(*location), &pipeline->options,
-			  !pipeline->parts && !pipeline->options.objects.live);
+	names_ahead_nudge(pipeline, dso, location_instruction(&state->location));
 	TRY(vector_push(&session->locations, &state->location));
 	state->location.id = (uint32_t)session->locations.count - 1;
 	return NULL;
@@ -451,7 +451,7 @@ static void workers_close(struct pipeline *pipeline)
 	const struct dso_set *dsos =
 		pipeline->parts ? &pipeline->parts->dsos : &pipeline->tracker.dsos;
 	vector_each(dso, &dsos->all)
-		names_ahead_wait(*dso, pipeline->session.pool);
+		names_ahead_close(*dso, pipeline->session.pool);
 	for (size_t age = 0; age < pipeline->batch_count; age++) {
 		batch_empty(batch_at(pipeline, age), pipeline->source);
 		batch_free(batch_at(pipeline, age));

@@ -1,6 +1,8 @@
 /* The name stage. Any thread looks up symbols; the owner turns the results into ids. */
 #include "session/symbolize.h"
 
+#include "session/answers.h"
+#include "session/names_ahead.h"
 #include "session/pipeline.h"
 #include "symbols/symbol_name.h"
 
@@ -364,6 +366,7 @@ struct error *names_prepare(struct session *session, enum name_detail detail)
 	AUTO_FREE struct questions *by_dso = calloc(session->dsos.count + 1, sizeof(*by_dso));
 
 	TRY_ALLOCATE(by_dso);
+	names_ahead_expect(session, detail);
 	struct error *error = dsos_ask(session, detail, by_dso);
 	for (size_t i = 0; i < session->dsos.count; i++) {
 		vector_free(&by_dso[i].list);

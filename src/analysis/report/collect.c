@@ -35,6 +35,8 @@ struct error *report_open(const struct report_plan *plan, struct session *sessio
 	TRY(frame_pattern_compile(&made->parent, plan->options.parent));
 	TRY(frame_pattern_compile(&made->ignored, plan->options.ignore_callees));
 	TRY(result_tables_check(made));
+	/* With few locations or none so far, this tells the workers what to name ahead. */
+	TRY(frame_keys_update(&made->frame_keys));
 	*report = TAKE(made);
 	return NULL;
 }

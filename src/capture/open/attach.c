@@ -80,13 +80,36 @@ static void roots_close(struct attach *attach)
 		root_close(attach, i);
 }
 
+/* A counter that follows its thread to every CPU, and is on from its open, is a ran probe too. */
+static bool counters_show_runs(const struct attach *attach)
+{
+	const struct attach_request *request = attach->request;
+
+	return !attach->fds->options.sampling && request->unbound && request->start == START_ON &&
+	       !attach->fds->plan->target->cpus.numbers.count;
+}
+
+static bool root_has_run(const struct attach *attach, const struct root *root)
+{
+	if (!counters_show_runs(attach) || root->first_fd_slot == root->end_fd_slot)
+		return ran_probe_has_run(root->ran_probe);
+	const struct fd_slot *fd_slot = &attach->fds->fd_slots.items[root->first_fd_slot];
+
+	/* Only the first that was opened: the thread may have run before the others were. */
+	for (size_t i = 0; fd_slot->cpu < 0 && i < attach->fds->plan->events.count; i++) {
+		if (fd_slot->events[i].fd >= 0)
+			return !attach->fds->on[i] || ran_probe_has_run(fd_slot->events[i].fd);
+	}
+	return true;
+}
+
 /* A root without inherit probes can be trusted only if it cannot have started a thread. */
 static void roots_close_unwatched(struct attach *attach)
 {
 	for (uint32_t i = 0; attach->inherit_probe && i < attach->roots.count; i++) {
 		const struct root *root = &attach->roots.items[i];
 
-		if (!root->closed && !root->has_probes && ran_probe_has_run(root->ran_probe))
+		if (!root->closed && !root->has_probes && root_has_run(attach, root))
 			root_close(attach, i);
 	}
 }
@@ -280,7 +303,7 @@ static struct error *attach_round(struct attach *attach, bool may_open)
 
 static struct error *attach_plainly(struct attach *attach, bool *exact)
 {
-	attach->with_ran_probes = true;
+	attach->with_ran_probes = !counters_show_runs(attach);
 	struct error *error = attach_round(attach, true);
 	if (error ? error->number == EMFILE : !fds_are_left(1)) {
 		/* Ran probes only save time, so they give up their fds to the events. */

@@ -66,13 +66,33 @@ bool fd_slot_wants(const struct event_fds *fds, const struct fd_slot *fd_slot, u
 		allows(&anchor->cpus, fd_slot->cpu));
 }
 
+/*
+ * Opening an event that is on interrupts the CPU on which its thread last ran, even if the thread
+ * sleeps. So of a thread's counters only the first is opened that way, and the rest are then
+ * enabled.
+ */
+static bool is_enabled_later(const struct opening *opening, uint32_t index)
+{
+	const struct fd_slot *fd_slot = opening->fd_slot;
+
+	if (opening->start != START_ON || opening->fds->options.sampling || fd_slot->tid < 0 ||
+	    opening->plan->events.items[index].leader != index || !opening->fds->on[index])
+		return false;
+	for (uint32_t earlier = 0; earlier < index; earlier++) {
+		if (fd_slot->events[earlier].fd >= 0)
+			return true;
+	}
+	return false;
+}
+
 static void attr_set_start(const struct opening *opening, uint32_t index)
 {
 	struct planned_event *planned = &opening->plan->events.items[index];
 	struct event_attr *attr = &planned->attr;
 	bool on = opening->fds->on[index], leads = planned->leader == index;
 
-	attr->disabled = !on || (leads && opening->start != START_ON);
+	attr->disabled =
+		!on || (leads && opening->start != START_ON) || is_enabled_later(opening, index);
 	/* Hardware cannot start a trace that has no AUX area yet. */
 	attr->disabled |=
 		opening->plan->aux.event && planned->event->trace && opening->start == START_ON;
@@ -305,6 +325,21 @@ static struct error *fd_slot_set_filters(const struct opening *opening)
 	return NULL;
 }
 
+static struct error *fd_slot_enable_rest(const struct opening *opening)
+{
+	for (uint32_t i = 0; i < opening->plan->events.count; i++) {
+		int fd = opening->fd_slot->events[i].fd;
+		int result = fd >= 0 && is_enabled_later(opening, i) ?
+				     perf_ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) :
+				     0;
+
+		if (result < 0)
+			return error_system(-result, "cannot enable '%s'",
+					    opening->plan->events.items[i].name);
+	}
+	return NULL;
+}
+
 static struct error *fd_slot_open_events(const struct opening *opening)
 {
 	struct fd_slot *fd_slot = opening->fd_slot;
@@ -321,7 +356,8 @@ static struct error *fd_slot_open_events(const struct opening *opening)
 		TRY(planned->fate == FATE_PLANNED ? event_settle(opening, &i, group) :
 						    event_repeat(opening, i, group));
 	}
-	return fd_slot_set_filters(opening);
+	TRY(fd_slot_set_filters(opening));
+	return fd_slot_enable_rest(opening);
 }
 
 static bool fd_slot_is_wanted(const struct event_fds *fds, const struct fd_slot *fd_slot)

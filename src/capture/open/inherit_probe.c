@@ -161,12 +161,14 @@ int ran_probe_open(int tid)
 /* A thread's event gains time only while the thread is on a CPU. */
 bool ran_probe_has_run(int ran_probe)
 {
-	struct {
-		uint64_t value, enabled;
-	} count;
+	/* The time is the second word, whether or not the counts of a group follow it. */
+	enum { TIME_ENABLED = 1, MAX_WORDS = 64 };
+	uint64_t words[MAX_WORDS];
 
-	return ran_probe < 0 || perf_read(ran_probe, &count, sizeof(count)) != sizeof(count) ||
-	       count.enabled;
+	return ran_probe < 0 ||
+	       perf_read(ran_probe, words, sizeof(words)) <=
+		       (ssize_t)(TIME_ENABLED * sizeof(*words)) ||
+	       words[TIME_ENABLED];
 }
 
 void ran_probe_close(int *ran_probe)

@@ -33,5 +33,6 @@ void inherit_probe_free(struct inherit_probe *inherit_probe);
  * thread has run since it was opened. If it cannot be opened it is -1, which counts as having run.
  */
 int ran_probe_open(int tid);
+/* Any event that was opened on, and whose reads give the time enabled, may stand in for one. */
 bool ran_probe_has_run(int ran_probe);
 void ran_probe_close(int *ran_probe);

@@ -32,6 +32,7 @@ core_sources += files(
   'jit/jitted.c',
   'jit_object.c',
   'kernel/kallsyms.c',
+  'kernel/kallsyms_head.c',
   'kernel/kernel.c',
   'kernel/vdso.c',
   'language_object.c',

@@ -8,6 +8,8 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#define RUNNING_LIST "/proc/kallsyms"
+
 enum { LIST_SIZE_LIMIT = 1 << 30, NOTES_SIZE_LIMIT = 1 << 20 };
 
 static struct error *check_image(const char *path, const struct build_id *id)
@@ -75,7 +77,9 @@ static enum unresolved_reason load_list(struct kernel *kernel, const char *path)
 {
 	struct kallsyms *list = &kernel->list;
 
-	if (error_discard(file_read(path, LIST_SIZE_LIMIT, &list->text)) ||
+	if (error_discard(text_equal(path, RUNNING_LIST) ?
+				  kallsyms_head_finish(&kernel->head, path, &list->text) :
+				  file_read(path, LIST_SIZE_LIMIT, &list->text)) ||
 	    error_discard(kallsyms_parse(list)) || list->ranges.list.count == 0) {
 		enum unresolved_reason gap = list->hidden ? NAME_KERNEL_HIDDEN : NAME_NO_FILE;
 
@@ -107,7 +111,7 @@ static enum unresolved_reason find_list(struct kernel *kernel)
 			 S_ISREG(status.st_mode);
 
 	if (is_running(kernel))
-		gap = load_list(kernel, "/proc/kallsyms");
+		gap = load_list(kernel, RUNNING_LIST);
 	kernel->list_is_running = gap == NAME_FOUND;
 	if (gap != NAME_FOUND && is_cached && load_list(kernel, path.text) == NAME_FOUND)
 		return NAME_FOUND;
@@ -135,8 +139,26 @@ static struct symbol find_shifted(const struct kernel *kernel, uint64_t address,
 	return symbol;
 }
 
+static bool find_in_head(struct kernel *kernel, uint64_t address, struct symbol *symbol)
+{
+	if (!kernel->options->live || kernel->options->kallsyms)
+		return false;
+	pthread_mutex_lock(&kernel->lock);
+
+	bool is_found = !kernel->list_sought &&
+			kallsyms_head_find(&kernel->head, RUNNING_LIST, address, symbol);
+
+	pthread_mutex_unlock(&kernel->lock);
+	return is_found;
+}
+
 struct symbol kernel_symbol(struct kernel *kernel, uint64_t address)
 {
+	struct symbol symbol;
+
+	if (find_in_head(kernel, address, &symbol))
+		return symbol;
+
 	enum unresolved_reason gap = need_list(kernel);
 
 	return gap ? (struct symbol){ .gap = gap } :
@@ -191,7 +213,8 @@ struct symbol kernel_module_symbol(struct kernel *kernel, struct module_place pl
 bool kernel_read_code(struct kernel *kernel, uint64_t running_address, size_t size, void *into)
 {
 	AUTO(elf_close)
-	struct elf *memory = kernel->list_is_running ? elf_open("/proc/kcore") : NULL;
+	struct elf *memory =
+		kernel->options->live || kernel->list_is_running ? elf_open("/proc/kcore") : NULL;
 	uint64_t offset;
 
 	return memory && elf_offset_of(memory, running_address, &offset) &&
@@ -285,6 +308,7 @@ struct elf *kernel_open_vdso(struct kernel *kernel, const struct object_mapping 
 
 void kernel_free(struct kernel *kernel)
 {
+	kallsyms_head_free(&kernel->head);
 	kallsyms_free(&kernel->list);
 	pthread_mutex_destroy(&kernel->lock);
 }

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #include "symbols/binary.h"
-#include "symbols/kernel/kallsyms.h"
+#include "symbols/kernel/kallsyms_head.h"
 #include "symbols/mapping.h"
 
 /* The start of the path of the kernel's own mapping. The symbol at its `offset` follows. */
@@ -25,6 +25,7 @@ struct kernel {
 
 	bool list_sought, list_is_running;
 	enum unresolved_reason list_gap;
+	struct kallsyms_head head; /* of the running kernel's list, until that is sought */
 	struct kallsyms list;
 	uint64_t shift; /* from the recording's addresses to the list's */
 };

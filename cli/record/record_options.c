@@ -1,6 +1,8 @@
 #include "base/clock.h"
+#include "base/pool.h"
 #include "base/text.h"
 #include "cli/record/settings.h"
+#include "kernel/topology.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct record_settings, member)
 #define IGNORED .type = OPTION_IGNORED
@@ -38,6 +40,44 @@ static struct error *parse_no_buffering(void *field, UNUSED const char *value)
 	return NULL;
 }
 
+static struct error *parse_threads(void *field, const char *value)
+{
+	struct topology_counts counts;
+	uint64_t number;
+
+	if (strchr(value, '/'))
+		return error_hint(error_new(ERROR_USAGE,
+					    "--threads takes no masks of CPUs, such as '%s'",
+					    value),
+				  "the rings of all CPUs are merged in one pass; give a number of "
+				  "threads, and "
+				  "bind them with taskset");
+	TRY(topology_count(&counts));
+	const struct {
+		const char *name;
+		int count;
+	} units[] = { { "cpu", counts.cpus },
+		      { "core", counts.cores },
+		      { "package", counts.sockets },
+		      { "numa", counts.nodes } };
+
+	for (size_t i = 0; i < COUNT_OF(units); i++) {
+		if (text_equal(value, units[i].name)) {
+			*(unsigned *)field =
+				(unsigned)MIN(MAX(units[i].count, 1), POOL_MAX_THREADS);
+			return NULL;
+		}
+	}
+	if (!text_to_u64(value, &number) || number < 1 || number > POOL_MAX_THREADS)
+		return error_new(
+			ERROR_USAGE,
+			"--threads needs cpu, core, package, numa or a number from 1 to %d, "
+			"not '%s'",
+			POOL_MAX_THREADS, value);
+	*(unsigned *)field = (unsigned)number;
+	return NULL;
+}
+
 const struct cli_option record_output_options[] = {
 	{ 'o', "output", "FILE",
 	  "write this file, or standard output for -; the default is perf.data, or standard "
@@ -69,6 +109,12 @@ const struct cli_option record_other_options[] = {
 	{ 0, "dry-run", NULL, "check the options and events, and record nothing",
 	  AT(FLAG, dry_run) },
 	{ 0, "vmlinux", "FILE", "take the kernel's names from this file", AT(TEXT, vmlinux) },
+	{ 0, "threads", "SPEC",
+	  "copy and unwind stacks on so many threads, or on one for each cpu (if no SPEC is "
+	  "given), "
+	  "core, package or numa node",
+	  AT(CUSTOM, sampling.tuning.threads), .parse = parse_threads, .implied = "cpu",
+	  .attached_only = true },
 
 	{ 'N', "no-buildid-cache", NULL, "names are kept in the recording, not in a cache",
 	  IGNORED },
@@ -83,8 +129,6 @@ const struct cli_option record_other_options[] = {
 	{ 0, "affinity", "MODE", "one pass merges the rings of all CPUs", IGNORED },
 	{ 0, "mmap-flush", "SIZE", "writes are gathered whatever the rings hold", IGNORED },
 
-	{ 0, "threads", "SPEC", "tacho writes one file, and unwinds on every CPU anyway",
-	  .type = OPTION_IGNORED, VALUE_OPTIONAL },
 	{ 0, "switch-output-event", "EVENT", "use --switch-output, and send SIGUSR2", REFUSED },
 	{ 'S', "snapshot", "OPTIONS",
 	  "tacho records no hardware traces; --overwrite takes snapshots of samples", REFUSED,

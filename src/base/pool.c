@@ -4,7 +4,7 @@
 #include <signal.h>
 
 /* Past this, the serial stages are the limit and more threads only cost memory. */
-enum { MAX_BY_DEFAULT = 8, MAX_THREADS = 64, STACK_SIZE = 2 << 20 };
+enum { MAX_BY_DEFAULT = 8, STACK_SIZE = 2 << 20 };
 
 struct job_queue {
 	struct job *first, *last;
@@ -17,7 +17,7 @@ struct pool {
 	bool closing;
 	unsigned size;
 	unsigned named; /* workers that have taken their number; the owner is 0 */
-	pthread_t threads[MAX_THREADS];
+	pthread_t threads[POOL_MAX_THREADS];
 };
 
 struct error *thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
@@ -83,7 +83,7 @@ struct error *pool_open(unsigned threads, struct pool **result)
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->job_ready, NULL);
 	pthread_cond_init(&pool->job_done, NULL);
-	threads = threads ? MIN(threads, MAX_THREADS) : default_threads();
+	threads = threads ? MIN(threads, POOL_MAX_THREADS) : default_threads();
 	for (pool->size = 1; pool->size < threads; pool->size++) {
 		if (error_discard(thread_start(&pool->threads[pool->size], pool_work, pool)))
 			break;

@@ -16,6 +16,8 @@ struct job {
 	bool done;
 };
 
+enum { POOL_MAX_THREADS = 64 };
+
 struct pool;
 
 /*

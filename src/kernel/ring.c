@@ -51,6 +51,8 @@ static uint64_t ring_head(const struct ring *ring)
 /* The release keeps our reads of the space ahead of the kernel's next writes to it. */
 static void ring_give_back(struct ring *ring)
 {
+	if (ring->is_held || ring->given_back == ring->read)
+		return;
 	ring->given_back = ring->read;
 	__atomic_store_n(&ring->control->data_tail, ring->read, __ATOMIC_RELEASE);
 }
@@ -105,6 +107,20 @@ void ring_advance(struct ring *ring, const struct record *record)
 	/* The tail shares a cache line with the head, so each store of it slows the writer down. */
 	if (ring->read - ring->given_back >= ring->size / STEPS_OF_TAIL)
 		ring_give_back(ring);
+}
+
+/* The spare stays too: the kernel cannot wrap a second time before the first record is given back.
+ */
+bool ring_contains(const struct ring *ring, const void *address)
+{
+	return (uintptr_t)address - (uintptr_t)ring->data < ring->size ||
+	       (uintptr_t)address - (uintptr_t)ring->spare < MIN(ring->size, RECORD_SIZE_LIMIT);
+}
+
+void ring_release(struct ring *ring)
+{
+	ring->is_held = false;
+	ring_give_back(ring);
 }
 
 const struct record *ring_next(struct ring *ring)

@@ -16,6 +16,7 @@ struct ring {
 	 * next.
 	 */
 	bool may_hide_loss;
+	bool is_held; /* the caller's to set: records that were passed stay until ring_release() */
 	uint8_t *spare; /* for a record that wraps */
 };
 
@@ -34,6 +35,10 @@ const struct record *ring_next(struct ring *ring);
 /* The same in two steps, for merging rings: the record stays until ring_advance() passes it. */
 const struct record *ring_peek(struct ring *ring);
 void ring_advance(struct ring *ring, const struct record *record);
+/* Whether the address is in a record that the ring has handed out, and so stays while it is held.
+ */
+bool ring_contains(const struct ring *ring, const void *address);
+void ring_release(struct ring *ring);
 
 /*
  * For one other thread, which looks at records before the ring's reader is done with them. It gives

@@ -92,9 +92,9 @@ bool topology_cache(int cpu, int level, struct cpu_cache *cache)
 }
 
 /* A die's number is unique only within its socket, and a core's within its die and cluster. */
-static struct error *place_count(struct interner *seen, int cpu, struct topology_counts *counts)
+static struct error *place_count(struct interner *seen, struct cpu_place place,
+				 struct topology_counts *counts)
 {
-	struct cpu_place place = topology_place(cpu);
 	const int path[] = { place.socket, place.die, place.cluster, place.core };
 	int *const totals[] = { &counts->sockets, &counts->dies, NULL, &counts->cores };
 
@@ -112,11 +112,17 @@ static struct error *place_count(struct interner *seen, int cpu, struct topology
 struct error *topology_count(struct topology_counts *counts)
 {
 	AUTO_NUMBER_SET struct number_set cpus = { 0 };
-	CLEANUP(interner_free) struct interner seen = { 0 };
+	CLEANUP(interner_free) struct interner seen = { 0 }, nodes = { 0 };
 
 	TRY(topology_online_cpus(&cpus));
 	*counts = (struct topology_counts){ .cpus = (int)cpus.numbers.count };
-	vector_each(cpu, &cpus.numbers)
-		TRY(place_count(&seen, *cpu, counts));
+	vector_each(cpu, &cpus.numbers) {
+		struct cpu_place place = topology_place(*cpu);
+		uint32_t id;
+
+		TRY(place_count(&seen, place, counts));
+		TRY(interner_add(&nodes, &place.node, sizeof(place.node), &id));
+	}
+	counts->nodes = (int)nodes.entries.count;
 	return NULL;
 }

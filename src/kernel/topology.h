@@ -33,6 +33,7 @@ struct topology_counts {
 	int dies;
 	int cores;
 	int cpus;
+	int nodes;
 };
 
 MUST_CHECK struct error *topology_count(struct topology_counts *counts);

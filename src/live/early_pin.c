@@ -1,5 +1,8 @@
 #include "live/early_pin.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "kernel/proc.h"
 #include "session/object_mapping.h"
 
@@ -72,6 +75,8 @@ static struct error *execs_read(struct early_pin *early_pin)
 	vector_each(exec, &early_pin->unread) {
 		char state;
 
+		if (kill(exec->pid, 0) != 0 && errno == ESRCH)
+			continue;
 		words.size = 0;
 		if (cmdline_of_process(early_pin->cmdlines, exec->pid, &words))
 			TRY(command_add(early_pin, exec->pid, exec->time, &words));

@@ -32,6 +32,7 @@ struct profiler_state {
 	struct live_source live;
 	struct prompt_walk walk;
 	int ready; /* an eventfd */
+	unsigned threads; /* as in struct capture_tuning */
 	bool keeps_interpreter;
 	bool is_stopped;
 	bool is_reading; /* the last item was neither a pause nor a wait */
@@ -84,6 +85,20 @@ static size_t queue_limit(const struct sampler *sampler)
 	return MAX(2 * total, MIN_QUEUE);
 }
 
+static unsigned copying_threads(const struct profiler_state *state, unsigned chosen)
+{
+	struct sampler_rings rings = sampler_rings(state->sampler);
+	size_t on_cpus = 0;
+
+	for (size_t i = 0; i < rings.count; i++)
+		on_cpus += rings.items[i]->use == RING_SAMPLES && rings.items[i]->cpu >= 0;
+	vector_each(planned, &state->plan->events) {
+		if (planned->attr.sample_stack_user)
+			return chosen ?: stack_copier_threads_for(on_cpus);
+	}
+	return 1;
+}
+
 static struct error *capture_open(struct profiler_state *state, struct plan *plan,
 				  const struct capture_tuning *tuning)
 {
@@ -103,6 +118,7 @@ static struct error *capture_open(struct profiler_state *state, struct plan *pla
 		.prompt_work = reads_promptly ? &state->walk.work : NULL,
 		.waits = plan_find(plan, ROLE_OFF_CPU) == NO_ID ? NULL : &state->waits.tap,
 		.queue_limit = queue_limit(state->sampler),
+		.copying_threads = copying_threads(state, tuning->threads),
 		.flush_period = tuning->flush_period ?: FLUSH_PERIOD,
 		.realtime_priority = tuning->realtime_priority,
 		.ready = state->ready,
@@ -133,6 +149,7 @@ struct error *profiler_open(struct plan *plan, const struct profiler_options *op
 	if (state->ready < 0)
 		return error_system(errno, "cannot make an eventfd");
 	TRY(live_source_init(&state->live));
+	state->threads = options->tuning.threads;
 	state->keeps_interpreter = options->tuning.keeps_interpreter;
 	TRY(capture_open(state, plan, &options->tuning));
 	profiler->recording = &state->live.recording;
@@ -169,6 +186,7 @@ struct error *profiler_start(struct profiler *profiler, const struct session_opt
 	options.keeps_interpreter = state->keeps_interpreter;
 	if (!has_stacks(plan) || options.skip_stacks)
 		options.threads = 1;
+	options.threads = state->threads ?: options.threads;
 	TRY(session_open(&state->live.source, &options, &profiler->session));
 	TRY(wait_capture_add_stage(&state->waits, profiler->session));
 	state->walk.watch = profiler->session->watch;
@@ -193,6 +211,7 @@ void profiler_collect(struct profiler *profiler)
 	if (profiler->session && clock_now() - state->polled_at >= FLUSH_PERIOD / 2) {
 		state->polled_at = clock_now();
 		object_set_poll(profiler->session->objects);
+		queue_trim(&state->live.queue);
 	}
 	state->live.is_last_collection = state->is_stopped;
 }

@@ -19,6 +19,7 @@
 
 /* All zeros gives the defaults. */
 struct capture_tuning {
+	unsigned threads; /* that copy stacks, and that unwind; 0 to suit the machine */
 	size_t ring_size; /* in bytes; 0 to suit the samples */
 	uint64_t flush_period; /* the longest that a sample waits in a ring; 0 for 100 ms */
 	unsigned not_synthesized; /* enum synthesis_part */

@@ -9,6 +9,8 @@ unit_tests = [
   'capture',
   'code_scan',
   'control',
+  'exec_storm',
+  'kallsyms',
   'expression',
   'latencies',
   'look',

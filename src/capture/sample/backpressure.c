@@ -33,9 +33,10 @@ static struct record *record_copy(struct queue *queue, const struct record *reco
  * A stack copy is stored as its capacity, that many bytes, and how many of them are filled. Most of
  * it is usually empty, so only the filled part is queued.
  */
-static struct record *sample_copy(struct queue *queue, const struct record *record,
+static struct record *sample_copy(struct backpressure *backpressure, const struct record *record,
 				  const struct event_attr *attr, size_t max_stack, size_t extra)
 {
+	struct queue *queue = backpressure->queue;
 	struct sample sample;
 
 	if (!attr->sample_stack_user || !sample_decode(record, attr, &sample) || !sample.stack.size)
@@ -51,9 +52,10 @@ static struct record *sample_copy(struct queue *queue, const struct record *reco
 
 	if (!copy)
 		return NULL;
-	uint8_t *at = mempcpy(copy, record, head_size + room);
-	memcpy(at - room - sizeof(room), &room, sizeof(room));
-	memcpy(mempcpy(at, &filled, sizeof(filled)), rest, rest_size);
+	uint8_t *at = mempcpy(copy, record, head_size);
+	memcpy(at - sizeof(room), &room, sizeof(room));
+	stack_copier_copy(&backpressure->copier, at, stack, room);
+	memcpy(mempcpy(at + room, &filled, sizeof(filled)), rest, rest_size);
 	copy->size = (uint16_t)size;
 	if (filled < sample.stack.size)
 		copy->misc |= SAMPLE_MISC_SHORTENED;
@@ -68,7 +70,7 @@ static struct record *sample_take(struct backpressure *backpressure, const struc
 	struct record *copy = NULL;
 
 	if (pressure < PRESSURE_DROP_SAMPLES)
-		copy = sample_copy(backpressure->queue, record, &event->attr,
+		copy = sample_copy(backpressure, record, &event->attr,
 				   shorten ? SHORTENED_STACK : SIZE_MAX, backpressure->chain.size);
 	if (copy && backpressure->chain.size) {
 		copy->misc |= SOURCE_MISC_PROMPT;
@@ -176,4 +178,5 @@ void backpressure_report_drops(struct backpressure *backpressure)
 void backpressure_free(struct backpressure *backpressure)
 {
 	vector_free(&backpressure->unreported_samples);
+	stack_copier_free(&backpressure->copier);
 }

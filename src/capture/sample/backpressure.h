@@ -7,6 +7,7 @@
 
 #include "capture/sample/id_remap.h"
 #include "capture/sample/queue.h"
+#include "capture/sample/stack_copier.h"
 #include "wire/losses.h"
 
 /* Start with all zeros but for the first three. */
@@ -20,6 +21,7 @@ struct backpressure {
 	struct bytes chain;
 	struct prompt_chain *chain_copy;
 
+	struct stack_copier copier; /* the caller flushes it before it publishes the queue */
 	struct losses losses; /* in rings: only those that LOST records have reported */
 	uint64_t time; /* of the newest record */
 	/* Records dropped here that no LOST record in the queue reports yet. */

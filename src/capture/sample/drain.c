@@ -7,7 +7,9 @@
 
 #include "base/clock.h"
 #include "base/pool.h"
+#include "capture/open/dummy.h"
 #include "capture/sample/coverage.h"
+#include "capture/sample/exec_storm.h"
 #include "capture/sample/sampling.h"
 #include "kernel/scheduling.h"
 
@@ -16,6 +18,8 @@
 
 /* A long pass lets the consumer start on what it has so far. */
 enum { RECORDS_BETWEEN_PUBLISHING = 4096, MAX_EXPRESS_BACKLOG = 4 << 20 };
+/* In a storm of execs, the consumer sleeps until the queue holds this much. */
+enum { MAX_UNANNOUNCED = 1 << 20 };
 
 struct drain {
 	struct drain_options options;
@@ -30,20 +34,29 @@ struct drain {
 	struct coverage coverage;
 	struct prompt prompt;
 	struct overwrite overwrite;
+	struct exec_storm storm;
 	uint64_t program_started; /* the time of the last exec, or of the start */
 	size_t rings_known;
 	size_t unpublished;
+	bool has_unannounced; /* records were published, and the consumer was not woken */
 	uint64_t gap_end; /* of the last gap in the sideband */
 	uint64_t reported_drops; /* LOSS_TASKS_IN_QUEUE as of that gap */
 };
 
+static void drain_publish_quietly(struct drain *drain)
+{
+	stack_copier_flush(&drain->backpressure.copier);
+	drain->has_unannounced |= queue_publish(drain->options.queue);
+	drain->has_unannounced |= queue_publish(drain->options.express);
+	drain->unpublished = 0;
+}
+
 static void drain_publish(struct drain *drain)
 {
-	bool has_records = queue_publish(drain->options.queue);
-
-	drain->unpublished = 0;
-	if (queue_publish(drain->options.express) || has_records)
+	drain_publish_quietly(drain);
+	if (drain->has_unannounced)
 		eventfd_write(drain->options.ready, 1);
+	drain->has_unannounced = false;
 }
 
 static void gap_add(void *context, uint64_t until)
@@ -94,15 +107,28 @@ static void record_take_promptly(struct drain *drain, const struct record *recor
 		prompt_await_verdict(&drain->prompt, &result, TAKE(backpressure->chain_copy));
 }
 
+static void stacks_flush_if_due(struct drain *drain)
+{
+	if (LIKELY(!stack_copier_is_full(&drain->backpressure.copier)))
+		return;
+	stack_copier_flush(&drain->backpressure.copier);
+	if (!drain->prompt.pending.count)
+		drain_publish(drain);
+}
+
 static void record_take(void *context, const struct record *record,
 			const struct sample_id *sample_id)
 {
 	struct drain *drain = context;
 
+	stacks_flush_if_due(drain);
+	drain->backpressure.copier.ring = drain->merge.ring;
 	drops_report(drain, sample_id->time);
 	if (drain->options.waits &&
 	    wait_tap_take(drain->options.waits, &drain->backpressure, record, sample_id))
 		return;
+	if (record->type != PERF_RECORD_SAMPLE)
+		exec_storm_see(&drain->storm, record, sample_id->time);
 	if (is_express(record) && queue_backlog(drain->options.express) < MAX_EXPRESS_BACKLOG)
 		queue_add(drain->options.express,
 			  &(struct source_record){ .record = record, .time = sample_id->time });
@@ -183,6 +209,7 @@ static void rings_merge(struct drain *drain)
 	do {
 		time = plan_now(drain->options.plan);
 		merge_pass(&drain->merge);
+		stack_copier_flush(&drain->backpressure.copier);
 	} while (prompt_judge(&drain->prompt, time, ++passes == MAX_PASSES));
 }
 
@@ -204,12 +231,17 @@ static uint64_t prompt_wait(struct drain *drain, uint64_t time)
 	return MAX((time - MIN(time, drain->program_started)) / 4, FIRST_WAIT);
 }
 
-uint64_t drain_pass(struct drain *drain)
+/* What should end the wait for the next pass. */
+struct next_pass {
+	uint64_t within; /* nanoseconds */
+	bool at_sideband;
+};
+
+static struct next_pass pass_run(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
 	uint64_t time = plan_now(drain->options.plan);
 
-	sampler_rearm(drain->options.sampler);
 	rings_merge(drain);
 	uint64_t wait = coverage_advance(&drain->coverage, time) ?: UINT64_MAX;
 	uint64_t prompt = prompt_wait(drain, time);
@@ -218,47 +250,80 @@ uint64_t drain_pass(struct drain *drain)
 	overwrite_trim(&drain->overwrite);
 	if (queue_backlog(drain->options.queue) < drain->backpressure.limit)
 		backpressure_report_drops(&drain->backpressure);
-	drain_publish(drain);
+	if (exec_storm_spares_consumer(&drain->storm, time) &&
+	    queue_backlog(drain->options.queue) < MAX_UNANNOUNCED)
+		drain_publish_quietly(drain);
+	else
+		drain_publish(drain);
+	struct next_pass next = {
+		.within = MIN(wait,
+			      exec_storm_is_on(&drain->storm, time) ? STORM_POLL_PERIOD : prompt),
+		.at_sideband = !exec_storm_spares_drain(&drain->storm, time),
+	};
 	pthread_mutex_unlock(&drain->lock);
-	return MIN(wait, prompt);
+	return next;
+}
+
+void drain_pass(struct drain *drain)
+{
+	pass_run(drain);
 }
 
 static void *drain_run(void *argument)
 {
 	struct drain *drain = argument;
-	struct pollfd watched[] = { { drain->stop, POLLIN },
-				    { drain->wake, POLLIN },
-				    { sampler_fd(drain->options.sampler), POLLIN } };
-	uint64_t period = drain->options.flush_period, flush_due = clock_now() + period,
-		 wait = FIRST_WAIT;
+	enum { STOP, WAKE, SAMPLES, SIDEBAND };
+	struct pollfd watched[] = {
+		[STOP] = { drain->stop, POLLIN },
+		[WAKE] = { drain->wake, POLLIN },
+		[SAMPLES] = { sampler_fd(drain->options.sampler), POLLIN },
+		[SIDEBAND] = { sampler_sideband_fd(drain->options.sampler), POLLIN },
+	};
+	uint64_t period = drain->options.flush_period, flush_due = clock_now() + period;
+	struct next_pass next = { FIRST_WAIT, true };
 
 	/* The rings fill while this thread waits for a CPU. */
 	if (!drain->options.realtime_priority)
 		thread_raise_priority();
-	while (!watched[0].revents) {
+	pthread_mutex_lock(&drain->lock);
+	stack_copier_start(&drain->backpressure.copier, drain->options.copying_threads);
+	pthread_mutex_unlock(&drain->lock);
+	while (!watched[STOP].revents) {
 		uint64_t now = clock_now();
 
 		if (now >= flush_due) {
 			eventfd_write(drain->options.ready, 1);
 			flush_due = now + period;
 		}
-		struct timespec left = time_to_timespec(MIN(flush_due - now, wait));
-		ppoll(watched, COUNT_OF(watched), &left, NULL);
-		if (watched[1].revents)
+		struct timespec left = time_to_timespec(MIN(flush_due - now, next.within));
+		size_t count = next.at_sideband ? COUNT_OF(watched) : SIDEBAND;
+
+		ppoll(watched, count, &left, NULL);
+		if (watched[WAKE].revents)
 			eventfd_read(drain->wake, &(eventfd_t){ 0 });
-		wait = drain_pass(drain);
+		for (size_t i = SAMPLES; i < count; i++) {
+			if (watched[i].revents)
+				rings_rearm(watched[i].fd);
+		}
+		next = pass_run(drain);
 	}
 	return NULL;
 }
 
-struct error *drain_start(struct drain *drain)
+static struct error *thread_begin(struct drain *drain)
 {
+	int priority = drain->options.realtime_priority;
+
 	TRY(thread_start(&drain->thread, drain_run, drain));
 	drain->is_running = true;
-	if (drain->options.realtime_priority)
-		TRY(thread_make_realtime(drain->thread, drain->options.realtime_priority));
+	return priority ? thread_make_realtime(drain->thread, priority) : NULL;
+}
+
+/* The lock keeps the thread from starting others until it has the priority that they inherit. */
+struct error *drain_start(struct drain *drain)
+{
 	pthread_mutex_lock(&drain->lock);
-	struct error *error = sampler_start(drain->options.sampler);
+	struct error *error = thread_begin(drain) ?: sampler_start(drain->options.sampler);
 	pthread_mutex_unlock(&drain->lock);
 	return error;
 }
@@ -441,5 +506,6 @@ void drain_close(struct drain *drain)
 	coverage_free(&drain->coverage);
 	backpressure_free(&drain->backpressure);
 	overwrite_free(&drain->overwrite);
+	exec_storm_free(&drain->storm);
 	free(drain);
 }

@@ -20,6 +20,7 @@ struct drain_options {
 	struct prompt_work *prompt_work; /* or NULL */
 	struct wait_tap *waits; /* or NULL; it is open by the time the drain starts */
 	size_t queue_limit;
+	unsigned copying_threads; /* that copy stacks out of the rings, its own included */
 	uint64_t flush_period;
 	int realtime_priority; /* SCHED_FIFO's, or 0 */
 	int ready; /* an eventfd: written for new records, and once in each flush period */
@@ -45,11 +46,8 @@ void drain_insert(struct drain *drain, struct bytes records, const struct record
 /* Whether sideband from after that time may have been lost, as of the last pass. */
 bool drain_has_gap_since(struct drain *drain, uint64_t time);
 
-/*
- * Queues what the rings hold now, as the thread does when it wakes. Returns the nanoseconds within
- * which the next pass should come.
- */
-uint64_t drain_pass(struct drain *drain);
+/* Queues what the rings hold now, as the thread does when it wakes. */
+void drain_pass(struct drain *drain);
 
 /* Ends sampling and the thread, and queues every record that is left. As profiler_stop(). */
 MUST_CHECK struct error *drain_stop(struct drain *drain, uint64_t command_time);

@@ -12,6 +12,7 @@ struct merge_input {
 	uint64_t gap_at; /* the position of the last gap that was reported */
 	uint64_t due; /* this pass must get this far */
 	const struct record *record; /* the ring's oldest, or NULL */
+	const char *end; /* of that record */
 	struct sample_id sample_id;
 };
 
@@ -53,6 +54,7 @@ static bool input_peek(struct merge *merge, struct merge_input *input)
 	while ((input->record = ring_peek(input->ring)) &&
 	       !sample_id_decode(input->record, merge->attr, &input->sample_id))
 		ring_advance(input->ring, input->record);
+	input->end = input->record ? (const char *)input->record + input->record->size : NULL;
 	if (input->is_sideband)
 		gap_report(merge, input);
 	return input->record;
@@ -99,11 +101,33 @@ static size_t heap_fill(struct merge *merge)
 	return due;
 }
 
+/*
+ * A sample with a copy of a stack has fields at both of its ends, 64 KiB apart. With many rings
+ * neither is in the cache, so they are fetched while the record before it is taken.
+ */
+static void successors_prefetch(const struct merge *merge)
+{
+	enum { LINE = 64, HEAD_SIZE = 6 * LINE, MIN_SIZE = 1024 };
+
+	for (size_t child = 1; child <= 2 && child < merge->heap.count; child++) {
+		const struct merge_input *input = merge->heap.items[child];
+		const char *start = (const char *)input->record;
+
+		if (input->end - start < MIN_SIZE)
+			continue;
+		for (size_t at = 0; at < HEAD_SIZE; at += LINE)
+			__builtin_prefetch(start + at);
+		__builtin_prefetch(input->end - 1);
+		__builtin_prefetch(input->end);
+	}
+}
+
 void merge_pass(struct merge *merge)
 {
 	for (size_t due = heap_fill(merge); due > 0;) {
 		struct merge_input *oldest = merge->heap.items[0];
 
+		successors_prefetch(merge);
 		merge->ring = oldest->ring;
 		merge->take(merge->context, oldest->record, &oldest->sample_id);
 		due -= input_is_due(oldest);

@@ -19,7 +19,7 @@ struct merge {
 	void (*gap)(void *context, uint64_t until);
 	void *context;
 
-	const struct ring *ring; /* during `take`: that of the record, which is at its `read` */
+	struct ring *ring; /* during `take`: that of the record, which is at its `read` */
 	VECTOR(struct merge_input) inputs;
 	VECTOR(struct merge_input *) heap;
 };

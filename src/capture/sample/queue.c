@@ -1,7 +1,7 @@
 #include "capture/sample/queue.h"
 
-/* A block holds several of the largest records. Spare blocks past the limit are given back. */
-enum { BLOCK_SIZE = 256 << 10, MAX_SPARE = 16, READ_AHEAD = 4096 };
+/* A block holds several of the largest records. */
+enum { BLOCK_SIZE = 256 << 10, ALWAYS_SPARE = 16, READ_AHEAD = 4096 };
 
 struct entry {
 	const struct recorded_event *event;
@@ -43,6 +43,7 @@ static struct queue_block *block_take(struct queue *queue)
 	if (block) {
 		queue->spare = block->next;
 		queue->spare_count--;
+		queue->idle_count = MIN(queue->idle_count, queue->spare_count);
 	}
 	pthread_mutex_unlock(&queue->lock);
 	if (!block && !(block = malloc(sizeof(*block))))
@@ -55,13 +56,10 @@ static struct queue_block *block_take(struct queue *queue)
 static void block_give_back(struct queue *queue, struct queue_block *block)
 {
 	pthread_mutex_lock(&queue->lock);
-	if (queue->spare_count < MAX_SPARE) {
-		block->next = queue->spare;
-		queue->spare = TAKE(block);
-		queue->spare_count++;
-	}
+	block->next = queue->spare;
+	queue->spare = block;
+	queue->spare_count++;
 	pthread_mutex_unlock(&queue->lock);
-	free(block);
 	queue->blocks_in_use--;
 }
 
@@ -71,6 +69,28 @@ static void blocks_free(struct queue_block *block)
 		next = block->next;
 		free(block);
 	}
+}
+
+/* A new block's page faults cost five times what filling it does, so blocks go only by degrees. */
+void queue_trim(struct queue *queue)
+{
+	enum { SHARE_TO_FREE = 4 };
+	struct queue_block *unwanted = NULL;
+
+	pthread_mutex_lock(&queue->lock);
+	size_t excess = queue->idle_count - MIN(queue->idle_count, ALWAYS_SPARE);
+
+	for (size_t left = (excess + SHARE_TO_FREE - 1) / SHARE_TO_FREE; left > 0; left--) {
+		struct queue_block *block = queue->spare;
+
+		queue->spare = block->next;
+		queue->spare_count--;
+		block->next = unwanted;
+		unwanted = block;
+	}
+	queue->idle_count = queue->spare_count;
+	pthread_mutex_unlock(&queue->lock);
+	blocks_free(unwanted);
 }
 
 struct error *queue_init(struct queue *queue)

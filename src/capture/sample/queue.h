@@ -16,9 +16,10 @@ struct queue_place {
 
 /* Start with queue_init(). */
 struct queue {
-	pthread_mutex_t lock; /* guards the next three */
+	pthread_mutex_t lock; /* guards the next four */
 	struct queue_block *spare;
 	size_t spare_count;
+	size_t idle_count; /* the fewest spare blocks since the last trim */
 	struct queue_place published;
 	_Atomic size_t blocks_in_use;
 
@@ -39,6 +40,9 @@ bool queue_add(struct queue *queue, const struct source_record *record);
 bool queue_publish(struct queue *queue);
 /* The memory that records take up, in bytes. Either thread. */
 size_t queue_backlog(const struct queue *queue);
+
+/* Frees some of the memory that has not been used since the last call. Either thread. */
+void queue_trim(struct queue *queue);
 
 /* Lets queue_read() go on to the end of what has been published. */
 void queue_collect(struct queue *queue);

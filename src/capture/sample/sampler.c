@@ -16,7 +16,7 @@ enum { DEFAULT_RING_SIZE = 512 * 1024 };
 struct sampler {
 	struct plan *plan;
 	struct event_fds fds;
-	int epoll;
+	int epoll, sideband_epoll;
 	struct ring_sizes sizes;
 	VECTOR(struct sampler_ring *) rings;
 	struct id_map ring_by_place;
@@ -115,7 +115,9 @@ static struct error *ring_add(struct sampler *sampler, const struct fd_slot *fd_
 		return error_system(failure, "cannot map a ring of %zu KiB", request.size / 1024);
 	sampler->rings.items[sampler->rings.count++] = made;
 	const struct ring *ring = &TAKE(made)->ring;
-	failure = use == RING_OVERWRITTEN ? 0 : rings_watch(sampler->epoll, ring);
+	if (use != RING_OVERWRITTEN)
+		failure = rings_watch(
+			use == RING_SIDEBAND ? sampler->sideband_epoll : sampler->epoll, ring);
 	if (failure)
 		return error_system(failure, "cannot watch a ring");
 	return id_map_set(&sampler->ring_by_place, ring_key(use, on_hardware, fd_slot),
@@ -271,9 +273,10 @@ struct error *sampler_open(struct plan *plan, const struct sampler_options *opti
 	*made = (struct sampler){
 		.plan = plan,
 		.epoll = epoll_create1(EPOLL_CLOEXEC),
+		.sideband_epoll = chosen.sideband_ring_size ? epoll_create1(EPOLL_CLOEXEC) : -1,
 		.sizes = sizes_wanted(&chosen),
 	};
-	if (made->epoll < 0)
+	if (made->epoll < 0 || (chosen.sideband_ring_size && made->sideband_epoll < 0))
 		return error_system(errno, "cannot watch the rings");
 	TRY_ALLOCATE(made->lost_when_closed = calloc(plan->events.count + 1, sizeof(uint64_t)));
 	TRY(plan_for_sampling(plan));
@@ -326,19 +329,19 @@ int sampler_fd(const struct sampler *sampler)
 	return sampler->epoll;
 }
 
+int sampler_sideband_fd(const struct sampler *sampler)
+{
+	return sampler->sideband_epoll;
+}
+
 struct sampler_rings sampler_rings(const struct sampler *sampler)
 {
 	return (struct sampler_rings){ sampler->rings.items, sampler->rings.count };
 }
 
-void sampler_rearm(struct sampler *sampler)
-{
-	rings_rearm(sampler->epoll);
-}
-
 struct error *sampler_drain(struct sampler *sampler, record_visitor *visit, void *context)
 {
-	sampler_rearm(sampler);
+	rings_rearm(sampler->epoll);
 	vector_each(each, &sampler->rings) {
 		struct ring *ring = &(*each)->ring;
 
@@ -388,6 +391,7 @@ void sampler_close(struct sampler *sampler)
 	event_fds_close(&sampler->fds);
 	rings_close_from(sampler, 0);
 	cleanup_close(&sampler->epoll);
+	cleanup_close(&sampler->sideband_epoll);
 	vector_free(&sampler->rings);
 	vector_free(&sampler->ids);
 	id_map_free(&sampler->ring_by_place);

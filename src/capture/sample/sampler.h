@@ -29,7 +29,7 @@ struct sampler_options {
 	size_t ring_size;
 	/* The size was only a wish: no note is added unless the rings end up smaller than this. */
 	size_t ring_size_enough;
-	/* If not 0, the sideband gets rings of its own, which wake the reader at each record. */
+	/* If not 0, the sideband gets rings of its own: see sampler_sideband_fd(). */
 	size_t sideband_ring_size;
 };
 
@@ -74,9 +74,11 @@ MUST_CHECK struct error *sampler_stop(struct sampler *sampler);
 
 /* Readable when a ring has filled by half. Drain on a timer as well. */
 int sampler_fd(const struct sampler *sampler);
-/* For a caller that reads the rings itself: sampler_rearm() after each wake, then the rings. */
+/* Readable when a ring of the sideband's own has a new record; -1 if there are no such rings. */
+int sampler_sideband_fd(const struct sampler *sampler);
+/* For a caller that reads the rings itself: rings_rearm() on the fd that woke it, then the rings.
+ */
 struct sampler_rings sampler_rings(const struct sampler *sampler);
-void sampler_rearm(struct sampler *sampler);
 /* One round: every forward ring in turn, up to where it stood when its turn came. Never blocks. */
 MUST_CHECK struct error *sampler_drain(struct sampler *sampler, record_visitor *visit,
 				       void *context);

@@ -81,3 +81,10 @@ def test_the_title_of_a_flame_graph(name, options, title):
           SECRET, "a.c")
     assert title in stored(name)
     assert (SECRET in stored(name)) == (SECRET in stored("kept")) == (SECRET in title)
+
+
+def test_a_process_that_lasts_keeps_its_arguments_in_a_storm_of_execs():
+    pathlib.Path("a.c").touch()
+    storm = "i=0; while [ $i -lt 100 ]; do /bin/true; i=$((i + 1)); done"
+    record(*EVERY_FAULT, "sh", "-c", f"{storm}; sh -c 'sleep 1; :' a.c; :")
+    assert "sh a.c" in cmdlines()

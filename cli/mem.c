@@ -40,10 +40,10 @@ static struct error *events_write(const struct mem_choice *choice, struct output
 		return NULL;
 	}
 	if (glob("/sys/bus/event_source/devices/*/events/mem-[ls]*", 0, NULL, &found) != 0)
-		return error_hint(
-			error_new(ERROR_FAILED, "this machine cannot sample loads and stores, as "
-						"is usual in a virtual machine"),
-			"-e page-faults samples the addresses that are touched first");
+		return error_hint(error_new(ERROR_FAILED,
+					    "this machine cannot sample loads and stores, as "
+					    "is usual in a virtual machine"),
+				  "-e page-faults samples the addresses that are touched first");
 	if (loads)
 		output_format(events, "mem-loads/ldlat=%d/P%s", (int)(choice->latency ?: 30),
 			      stores ? "," : "");

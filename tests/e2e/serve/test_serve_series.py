@@ -53,19 +53,20 @@ def test_the_series_is_private_and_a_restart_continues_it(build):
     assert "compressed" in header and "s3cret" not in header
 
 
-def test_files_turn_over_and_hold_what_was_served(build):
-    with serve("--dir", "series", "--keep", "8s", "--", build("puppet.c")) as server:
+def test_the_series_has_every_sample_that_was_served(build):
+    with serve("--dir", "series", "--", build("puppet.c")) as server:
         server.process.stdout.readline()
-        server.tell("spin 100")
-        wait_until(finished)
-        server.tell("spin 100")
+        server.tell("spin 200")
         taken = series_of(server.get("/metrics").decode())["tacho_serve_samples_total"]
-        os.link(finished()[0], "first")
         server.finish()
-    kept = {path.stat().st_ino: path for path in (pathlib.Path("first"), *finished())}
-    assert len(kept) >= 2 and functions("first")["spinning"] > 0
-    if kept[os.stat("first").st_ino].name != "first":
-        assert taken <= sum(functions("series").values())
+    assert 0 < taken <= sum(functions("series").values())
+
+
+def test_files_turn_over_by_age():
+    seen = set()
+    with serve("--dir", "series", "--keep", "1s", "--", "cat"):
+        wait_until(lambda: seen.update(finished()) or seen - set(finished()))
+    assert not min(seen).exists()
 
 
 def test_the_file_of_a_killed_run_joins_the_series(build):

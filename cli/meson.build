@@ -89,6 +89,7 @@ cli_sources += files(
   'top/generation.c',
   'top/print.c',
   'top/run.c',
+  'trace/argument_events.c',
   'trace/command.c',
   'trace/events.c',
   'trace/open_fds.c',

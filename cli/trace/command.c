@@ -109,6 +109,7 @@ static struct error *recording_run(void *data, struct invocation *invocation)
 	TRY(trace_plan_describe(&plan, &notes));
 	TRY(trace_plan_add_events(&plan, true, &record->capture, &record->sampling.options,
 				  &notes));
+	record->sampling.tuning.pointees = plan.pointees;
 	struct feed_needs needs = { "trace record", .open_to_owner = !plan.others.count };
 	TRY(feed_prepare_capture(&needs, invocation->operands.count > 0, &record->capture,
 				 &record->sampling.options));

@@ -1,15 +1,8 @@
 #include "cli/trace/events.h"
 
-#include <netinet/tcp.h>
-#include <sys/resource.h>
-
-#include "analysis/syscall/calls.h"
 #include "base/text.h"
-#include "kernel/permissions.h"
-#include "kernel/topology.h"
+#include "cli/trace/argument_events.h"
 #include "kernel/tracefs.h"
-
-#define HELPER_TERMS "/name=" ARGUMENT_EVENT_NAME ",call-graph=no/"
 
 /* The length of a word of -e. A comma within an event's terms or a group does not end it. */
 static size_t word_length(const char *text)
@@ -148,14 +141,6 @@ static bool needs_literals(const struct trace_plan *plan)
 	return chosen_calls_take(plan, ARGUMENT_STRING);
 }
 
-static bool is_traced(const struct trace_plan *plan, size_t number, bool follows_fds)
-{
-	const struct syscall *call = &plan->table->calls[number];
-
-	return call->is_chosen ||
-	       (follows_fds && (call->effect != FD_UNCHANGED || call->moves_memory));
-}
-
 /* NULL if every call is traced. -1 is the number with which rt_sigreturn ends. */
 static struct error *filter_make(struct trace_plan *plan, bool follows_fds, const char **filter)
 {
@@ -164,7 +149,8 @@ static struct error *filter_make(struct trace_plan *plan, bool follows_fds, cons
 	*filter = NULL;
 	output_text(&text, "id == -1");
 	for (size_t first = 0, end; first <= SYSCALL_LIMIT; first = end + 1) {
-		for (end = first; end <= SYSCALL_LIMIT && is_traced(plan, end, follows_fds);)
+		for (end = first;
+		     end <= SYSCALL_LIMIT && call_is_traced(&plan->table->calls[end], follows_fds);)
 			end++;
 		if (end - first > SYSCALL_LIMIT)
 			return NULL;
@@ -180,125 +166,21 @@ static struct error *filter_make(struct trace_plan *plan, bool follows_fds, cons
 	return NULL;
 }
 
-static struct error *event_add(struct capture_options *capture, const char *names,
-			       const char *filter)
-{
-	TRY_ALLOCATE(names);
-	TRY(vector_push(&capture->events.list, (struct event_option){ EVENT_OPTION_NAMES, names }));
-	if (!filter)
-		return NULL;
-	return vector_push(&capture->events.list,
-			   (struct event_option){ EVENT_OPTION_FILTER, filter });
-}
-
-/* Unlike those of system calls, this tracepoint is closed to a task's mere owner. */
-static bool peers_are_visible(void)
-{
-	struct permissions permissions = permissions_read();
-	AUTO_CLOSE int root = -1;
-	uint64_t id;
-	struct error *absent =
-		tracefs_open(&root) ?:
-				      tracefs_tracepoint_id(root, "sock", "inet_sock_set_state", &id);
-	bool exists = !absent;
-
-	error_free(absent);
-	return exists && (permissions.perfmon || permissions.paranoid < 0);
-}
-
-/*
- * The kernel's copy has a dot for each byte that it finds unprintable, which would be another path.
- * The filter reads the original, and leaves such a call without its strings.
- */
-static struct error *strings_event_add(struct trace_plan *plan, const struct syscall *call,
-				       struct capture_options *capture)
-{
-	AUTO_OUTPUT struct output filter = { 0 };
-
-	for (unsigned i = 0; i < call->argument_count; i++) {
-		if (call->arguments[i].kind == ARGUMENT_STRING)
-			output_format(&filter, "%s!(%s.ustring ~ \"*[! -~\xa0-\xff]*\")",
-				      filter.size ? " && " : "", call->arguments[i].name);
-	}
-	TRY(output_flush(&filter));
-	const char *text = arena_text(&plan->arena, output_string(&filter));
-	TRY_ALLOCATE(text);
-	return event_add(
-		capture,
-		arena_format(&plan->arena, "syscalls:sys_enter_%s" HELPER_TERMS, call->name), text);
-}
-
-/* How many events fit in half of the fds: each takes one for every thread and CPU. */
-static struct error *event_room(struct capture_options *capture, size_t *room)
-{
-	CLEANUP(target_free) struct target target = { 0 };
-	AUTO_NUMBER_SET struct number_set threads = { 0 };
-	AUTO_NUMBER_SET struct number_set cpus = { 0 };
-	struct rlimit limit = { 0 };
-
-	if (capture->pids || capture->tids) {
-		TRY(capture_options_target(capture, false, &target));
-		TRY(target_threads(&target, &threads));
-	}
-	TRY(topology_online_cpus(&cpus));
-	getrlimit(RLIMIT_NOFILE, &limit);
-	*room = limit.rlim_max / 2 / (MAX(threads.numbers.count, 1) * MAX(cpus.numbers.count, 1));
-	return NULL;
-}
-
-/* Where not every call's strings fit, those of the calls that open files come first. */
-static struct error *strings_fit(struct trace_plan *plan, bool follows_fds,
-				 struct capture_options *capture, struct notes *notes)
-{
-	size_t room, dropped = 0;
-
-	TRY(event_room(capture, &room));
-	for (int opens = 1; opens >= 0; opens--) {
-		/* The newer calls, which programs use, have the higher numbers. */
-		for (size_t i = SYSCALL_LIMIT; i-- > 0;) {
-			struct syscall *call = &plan->table->calls[i];
-
-			if (!call->has_strings || !is_traced(plan, i, follows_fds) ||
-			    (call->effect == FD_OPENS) != opens)
-				continue;
-			call->has_strings = room > 0;
-			dropped += !call->has_strings;
-			room -= call->has_strings;
-		}
-	}
-	if (dropped)
-		notes_add(notes,
-			  "choose fewer calls with -e, or raise the hard limit of 'ulimit -n'",
-			  "%zu kinds of call have addresses for their strings: there are too few "
-			  "fds for so many threads and CPUs",
-			  dropped);
-	return NULL;
-}
-
 static struct error *syscall_events_add(struct trace_plan *plan, bool decodes,
 					struct capture_options *capture, struct notes *notes)
 {
 	bool follows_fds =
 		decodes && (chosen_calls_take(plan, ARGUMENT_FD) || needs_literals(plan));
+	struct argument_events arguments = { plan->table, follows_fds, &plan->arena, capture };
 	const char *filter;
 
-	if (decodes)
-		TRY(strings_fit(plan, follows_fds, capture, notes));
 	TRY(filter_make(plan, follows_fds, &filter));
 	/* A call's stack is the same at its end, when its line is written. */
-	TRY(event_add(capture, "raw_syscalls:sys_enter/call-graph=no/", filter));
-	TRY(event_add(capture, "raw_syscalls:sys_exit", filter));
-	for (size_t i = 0; decodes && i < SYSCALL_LIMIT; i++) {
-		const struct syscall *call = &plan->table->calls[i];
-
-		if (!is_traced(plan, i, follows_fds))
-			continue;
-		if (call->has_strings)
-			TRY(strings_event_add(plan, call, capture));
-		if (call->effect == FD_CONNECTS && peers_are_visible())
-			TRY(event_add(capture, "sock:inet_sock_set_state" HELPER_TERMS,
-				      arena_format(&plan->arena, "newstate == %d", TCP_SYN_SENT)));
-	}
+	TRY(filtered_event_add(capture, "raw_syscalls:sys_enter/call-graph=no/", filter));
+	TRY(filtered_event_add(capture, "raw_syscalls:sys_exit", filter));
+	if (decodes)
+		TRY(argument_events_add(&arguments, notes));
+	plan->pointees = arguments.pointees;
 	return NULL;
 }
 
@@ -309,11 +191,11 @@ struct error *trace_plan_add_events(struct trace_plan *plan, bool decodes,
 	if (plan->has_syscalls)
 		TRY(syscall_events_add(plan, decodes, capture, notes));
 	vector_each(other, &plan->others)
-		TRY(event_add(capture, *other, NULL));
+		TRY(filtered_event_add(capture, *other, NULL));
 	if (plan->faults & FAULTS_MAJOR)
-		TRY(event_add(capture, "major-faults/period=1/", NULL));
+		TRY(filtered_event_add(capture, "major-faults/period=1/", NULL));
 	if (plan->faults & FAULTS_MINOR)
-		TRY(event_add(capture, "minor-faults/period=1/", NULL));
+		TRY(filtered_event_add(capture, "minor-faults/period=1/", NULL));
 	sampling->data_mappings |= decodes && plan->has_syscalls && needs_literals(plan);
 	sampling->address |= plan->faults != 0;
 	return NULL;

@@ -10,6 +10,7 @@ struct trace_plan {
 	bool has_syscalls;
 	unsigned faults;
 	VECTOR(const char *) others; /* the words of -e that name events */
+	const struct call_pointees *pointees; /* for the capture's tuning, once events are added */
 	struct arena arena;
 };
 

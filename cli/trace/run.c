@@ -84,7 +84,8 @@ static struct error *events_choose(struct tracer *tracer)
 		vector_each(other, &plan->others)
 			*is_shown |= fnmatch(*other, (*event)->name, 0) == 0;
 		*is_shown &= tracer->calls.events.items[(*event)->index].role == CALL_OTHER &&
-			     !text_equal((*event)->name, ARGUMENT_EVENT_NAME);
+			     !text_equal((*event)->name, ARGUMENT_EVENT_NAME) &&
+			     !text_equal((*event)->name, CALL_MEMORY_EVENT);
 		any |= *is_shown;
 	}
 	if (any)
@@ -101,8 +102,10 @@ static struct error *live_prepare(struct tracer *tracer)
 	if (tracer->has_lines && tracer->plan.has_syscalls)
 		TRY(trace_plan_describe(&tracer->plan, &tracer->notes));
 	tracer->own_pid = getpid();
-	return trace_plan_add_events(&tracer->plan, tracer->has_lines, &options->capture,
-				     &options->sampling, &tracer->notes);
+	TRY(trace_plan_add_events(&tracer->plan, tracer->has_lines, &options->capture,
+				  &options->sampling, &tracer->notes));
+	options->tuning.pointees = tracer->plan.pointees;
+	return NULL;
 }
 
 static struct error *source_open(struct tracer *tracer, struct invocation *invocation)

@@ -21,6 +21,7 @@ core_sources += files(
   'open/plan.c',
   'open/target.c',
   'sample/backpressure.c',
+  'sample/call_readers.c',
   'sample/coverage.c',
   'sample/cpu_ledger.c',
   'sample/dither.c',

@@ -1,4 +1,5 @@
 core_sources += files(
+  'call_copier.c',
   'early_pin.c',
   'live_source.c',
   'profiler.c',

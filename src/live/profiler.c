@@ -8,6 +8,7 @@
 #include "capture/sample/ring_sizes.h"
 #include "capture/sample/sampling.h"
 #include "kernel/topology.h"
+#include "live/call_copier.h"
 #include "live/live_source.h"
 #include "live/prompt_walk.h"
 #include "live/tracing_data.h"
@@ -31,6 +32,7 @@ struct profiler_state {
 	struct id_remap id_remap;
 	struct live_source live;
 	struct prompt_walk walk;
+	struct call_copier copier;
 	int ready; /* an eventfd */
 	unsigned threads; /* as in struct capture_tuning */
 	bool keeps_interpreter;
@@ -104,6 +106,7 @@ static struct error *capture_open(struct profiler_state *state, struct plan *pla
 {
 	struct live_source *live = &state->live;
 	bool reads_promptly = prompt_configure(plan);
+	struct prompt_work *call_work = call_copier_configure(&state->copier, plan);
 
 	live->not_synthesized = tuning->not_synthesized;
 	live->early_pin.cmdlines = tuning->cmdlines;
@@ -116,6 +119,7 @@ static struct error *capture_open(struct profiler_state *state, struct plan *pla
 		.queue = &live->queue,
 		.express = &live->early_pin.queue,
 		.prompt_work = reads_promptly ? &state->walk.work : NULL,
+		.call_work = call_work,
 		.waits = plan_find(plan, ROLE_OFF_CPU) == NO_ID ? NULL : &state->waits.tap,
 		.queue_limit = queue_limit(state->sampler),
 		.copying_threads = copying_threads(state, tuning->threads),
@@ -150,6 +154,7 @@ struct error *profiler_open(struct plan *plan, const struct profiler_options *op
 		return error_system(errno, "cannot make an eventfd");
 	TRY(live_source_init(&state->live));
 	state->threads = options->tuning.threads;
+	state->copier.pointees = options->tuning.pointees;
 	state->keeps_interpreter = options->tuning.keeps_interpreter;
 	TRY(capture_open(state, plan, &options->tuning));
 	profiler->recording = &state->live.recording;
@@ -188,6 +193,7 @@ struct error *profiler_start(struct profiler *profiler, const struct session_opt
 		options.threads = 1;
 	options.threads = state->threads ?: options.threads;
 	TRY(session_open(&state->live.source, &options, &profiler->session));
+	TRY(call_copier_start(&state->copier, profiler->session));
 	TRY(wait_capture_add_stage(&state->waits, profiler->session));
 	state->walk.watch = profiler->session->watch;
 	state->live.early_pin.objects = profiler->session->objects;
@@ -332,6 +338,7 @@ void profiler_close(struct profiler *profiler)
 	wait_capture_stop(&state->waits);
 	drain_close(state->live.drain);
 	wait_capture_free(&state->waits);
+	call_copier_free(&state->copier);
 	session_close(profiler->session);
 	sampler_close(state->sampler);
 	cleanup_close(&state->ready);

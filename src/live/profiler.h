@@ -25,6 +25,7 @@ struct capture_tuning {
 	unsigned not_synthesized; /* enum synthesis_part */
 	enum cmdline_policy cmdlines;
 	bool keeps_interpreter; /* as in struct look */
+	const struct call_pointees *pointees; /* for CALL_MEMORY_EVENT, or NULL */
 	int realtime_priority; /* SCHED_FIFO's, for the thread that drains; or 0 */
 };
 

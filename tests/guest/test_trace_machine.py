@@ -3,7 +3,7 @@ import json
 
 from guest import Guest
 
-MACHINE = Guest("amd64", programs=["arguments.c"])
+MACHINE = Guest("amd64", programs=["arguments.c"], files=["/usr/bin/chrt"])
 
 
 def callers(result):
@@ -34,7 +34,15 @@ def test_one_cgroup_is_traced(result):
     assert callers(result) == [("sync", 0)]
 
 
-@MACHINE.check("tacho trace --json -e 'open*' -- arguments")
-def test_only_literals_are_shown_as_strings(result):
+@MACHINE.check("tacho trace --json -a -e 'open*' -- arguments")
+def test_strings_are_copied_before_their_buffer_is_reused(result):
+    calls = [event for event in json.loads(result.stdout)["events"]
+             if event["comm"] == "arguments" and event["args"]["flags"] == "RDONLY"][:200]
+    paths = {i: call["strings"]["filename"] for i, call in enumerate(calls) if call["strings"]}
+    assert len(paths) >= 20 and paths == {i: f"/no/{i}" for i in paths}
+
+
+@MACHINE.check("tacho trace --json -e 'open*' -- chrt -f 2 arguments")
+def test_a_real_time_thread_has_only_its_literals_shown(result):
     paths = [event["strings"].get("filename") for event in json.loads(result.stdout)["events"]]
     assert "/no/literal\x1b[2J" in paths and paths.count(None) >= 200

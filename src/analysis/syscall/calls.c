@@ -1,10 +1,9 @@
 #include "analysis/syscall/calls.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
-#include <netinet/tcp.h>
-#include <stdio.h>
+#include <inttypes.h>
 
+#include "analysis/syscall/call_texts.h"
 #include "analysis/syscall/fd_effects.h"
 #include "base/text.h"
 
@@ -28,7 +27,11 @@ static void role_choose(struct call_event *event, const char *name, bool *enters
 		return;
 	}
 	event->number = tracepoint_field(format, "id");
-	if (!*enters && text_equal(format->name, "raw_syscalls:sys_enter")) {
+	if (text_equal(name, CALL_MEMORY_EVENT)) {
+		event->number = event->number ?: tracepoint_field(format, "__syscall_nr");
+		event->values = tracepoint_field(format, "ret");
+		event->role = event->number ? CALL_MEMORY : CALL_OTHER;
+	} else if (!*enters && text_equal(format->name, "raw_syscalls:sys_enter")) {
 		event->role = CALL_ENTER;
 		event->values = tracepoint_field(format, "args");
 		*enters = true;
@@ -63,80 +66,25 @@ struct error *calls_open(struct calls *calls, const struct recording *recording)
 	return NULL;
 }
 
-static uint32_t text_keep(struct traced_thread *thread, const void *text, size_t size)
-{
-	enum { MAX_KEPT = 1 << 16 };
-	size_t at = thread->texts.size;
-
-	if (at > MAX_KEPT)
-		return 0;
-	output_bytes(&thread->texts, text, size);
-	output_char(&thread->texts, '\0');
-	return thread->texts.failure ? 0 : (uint32_t)at + 1;
-}
-
-static const char *text_at(const struct traced_thread *thread, uint32_t at)
-{
-	return at && !thread->texts.failure ? thread->texts.data + at - 1 : NULL;
-}
-
-/* The texts stay readable until the next is kept. */
-static void texts_reset(struct traced_thread *thread)
-{
-	if (thread->texts.size)
-		thread->at = (struct call_texts){ 0 };
-	thread->texts.size = 0;
-}
-
-/* The kernel's copies come just before or just after the call's own start, as it pleases. */
-static void strings_keep(const struct calls *calls, const struct call_event *event,
-			 struct bytes raw, struct traced_thread *thread)
-{
-	const struct syscall *syscall = syscall_at(calls->table, field_integer(event->number, raw));
-
-	for (unsigned i = 0; i < syscall->argument_count; i++) {
-		const struct argument *argument = &syscall->arguments[i];
-		const struct tracepoint_field *copy =
-			syscall_string_field(&event->format, argument);
-
-		/* An empty string has its NUL; one that could not be read has nothing. */
-		if (!copy || !field_bytes(copy, raw).size)
-			continue;
-		struct bytes string = field_string(copy, raw);
-		thread->at.arguments[i] = text_keep(thread, string.data, string.size);
-		thread->at.addresses[i] =
-			field_integer(tracepoint_field(&event->format, argument->name), raw);
-	}
-}
-
-/*
- * A TCP socket enters SYN_SENT within its own connect(), with the peer that the kernel took from
- * the argument. No interrupt causes that change, so the sample's thread is the caller.
- */
-static void peer_keep(const struct tracepoint *format, struct bytes raw,
-		      struct traced_thread *thread)
-{
-	int family = (int)field_integer(tracepoint_field(format, "family"), raw);
-	unsigned port = (uint16_t)field_integer(tracepoint_field(format, "dport"), raw);
-	bool is_v6 = family == AF_INET6;
-	const struct tracepoint_field *field =
-		tracepoint_field(format, is_v6 ? "daddr_v6" : "daddr");
-	char address[INET6_ADDRSTRLEN], text[128];
-
-	if (!field || field_integer(tracepoint_field(format, "newstate"), raw) != TCP_SYN_SENT ||
-	    field_bytes(field, raw).size != (is_v6 ? 16 : 4) ||
-	    !inet_ntop(family, field_bytes(field, raw).data, address, sizeof(address)))
-		return;
-	snprintf(text, sizeof(text), is_v6 ? "tcp:[%s]:%u" : "tcp:%s:%u", address, port);
-	thread->at.peer = text_keep(thread, text, strlen(text));
-	snprintf(text, sizeof(text), "{ .family: %s, port: %u, addr: %s }",
-		 is_v6 ? "INET6" : "INET", port, address);
-	thread->at.arguments[1] = text_keep(thread, text, strlen(text));
-}
-
 static const struct syscall *syscall_of(const struct calls *calls, int64_t number, bool is_32_bit)
 {
 	return syscall_at(calls->table, is_32_bit ? SYSCALL_LIMIT : (uint64_t)number);
+}
+
+static void text_choose(struct call *call, const struct traced_thread *thread, unsigned i)
+{
+	const struct call_texts *at = &thread->at;
+	enum argument_kind kind = call->syscall->arguments[i].kind;
+	bool is_own = at->addresses[i] == call->values[i];
+
+	if (is_own && at->copies[i]) {
+		call->texts[i] = text_at(thread, at->copies[i]);
+	} else if (kind == ARGUMENT_SOCKET_ADDRESS && call->syscall->effect == FD_CONNECTS) {
+		call->texts[i] = text_at(thread, at->tcp_address);
+	} else if (kind == ARGUMENT_FD || (kind == ARGUMENT_STRING && is_own)) {
+		call->texts[i] = text_at(thread, at->arguments[i]);
+		call->cuts |= at->cuts & 1U << i;
+	}
 }
 
 static struct call *call_make(struct calls *calls, const struct traced_thread *thread,
@@ -153,15 +101,8 @@ static struct call *call_make(struct calls *calls, const struct traced_thread *t
 			       .has_start = true,
 			       .is_32_bit = started->is_32_bit };
 	memcpy(call->values, started->values, sizeof(call->values));
-	for (unsigned i = 0; thread->texts.size && i < call->syscall->argument_count; i++) {
-		enum argument_kind kind = call->syscall->arguments[i].kind;
-		bool is_own = kind == ARGUMENT_STRING ? thread->at.addresses[i] == call->values[i] :
-			      kind == ARGUMENT_SOCKET_ADDRESS ?
-							call->syscall->effect == FD_CONNECTS :
-							kind == ARGUMENT_FD;
-
-		call->texts[i] = is_own ? text_at(thread, thread->at.arguments[i]) : NULL;
-	}
+	for (unsigned i = 0; thread->texts.size && i < call->syscall->argument_count; i++)
+		text_choose(call, thread, i);
 	return call;
 }
 
@@ -179,7 +120,8 @@ static struct error *literals_keep(const struct calls *calls, const struct sysca
 	struct bytes string;
 
 	for (unsigned i = 0; literals->is_complete && i < syscall->argument_count; i++) {
-		if (syscall->arguments[i].kind != ARGUMENT_STRING || thread->at.arguments[i])
+		if (syscall->arguments[i].kind != ARGUMENT_STRING || thread->at.arguments[i] ||
+		    thread->at.copies[i])
 			continue;
 		TRY(literal_read(literals, calls->session, values[i], &string));
 		if (string.data)
@@ -247,7 +189,8 @@ static struct error *exit_add(struct calls *calls, const struct call_event *even
 	if (started == &bare && (was_dropped || bare.number == NO_NUMBER))
 		return NULL;
 	struct call *call = call_make(calls, thread, started, item->time);
-	const char *peer = text_at(thread, thread->at.peer);
+	struct peer peer = { text_at(thread, thread->at.peer), thread->at.is_tcp };
+	calls->late_copies += thread->at.was_late && call->syscall->is_chosen;
 	*result = call;
 	call->has_end = true;
 	call->result = (int64_t)field_integer(event->values, item->sample->raw);
@@ -263,9 +206,22 @@ static struct error *exit_add(struct calls *calls, const struct call_event *even
 	if (call->syscall->moves_memory && !call_error(call))
 		TRY(literals_hide(&thread->process->literals, (uint64_t)call->result,
 				  call->values[2]));
-	return calls->names_fds ? fds_follow_end(thread->process, call->syscall, call->values,
-						 call->texts, peer, call->result) :
-				  NULL;
+	return calls->names_fds ? fds_follow_end(thread->process, call, peer) : NULL;
+}
+
+/* Copies of a call's start come just before or just after it, and those of its end before that. */
+static struct error *memory_add(struct calls *calls, const struct call_event *event,
+				struct bytes raw, struct traced_thread *thread)
+{
+	const struct syscall *syscall = syscall_at(calls->table, field_integer(event->number, raw));
+	struct cursor copies = call_memory_open(raw, event->number->swapped, &thread->at.copied_at);
+
+	if (thread->process->is_32_bit ||
+	    (event->values && !pairing_find(&calls->pairing, thread->tid, 0)))
+		return NULL;
+	thread->at.was_late = !thread->at.copied_at;
+	text_keep(thread, "", 0); /* so that texts_reset() sees that there is something to forget */
+	return texts_take_memory(thread, calls->table->arch, syscall, copies);
 }
 
 static struct error *sample_add(struct calls *calls, const struct item *item,
@@ -284,10 +240,13 @@ static struct error *sample_add(struct calls *calls, const struct item *item,
 		return enter_add(calls, event, item, thread, call);
 	if (event->role == CALL_EXIT)
 		return exit_add(calls, event, item, thread, call);
-	if (event->role == CALL_STRINGS)
-		strings_keep(calls, event, item->sample->raw, thread);
-	else
-		peer_keep(&event->format, item->sample->raw, thread);
+	struct bytes raw = item->sample->raw;
+	if (event->role == CALL_MEMORY)
+		return memory_add(calls, event, raw, thread);
+	if (event->role == CALL_SOCKET)
+		return texts_take_peer(thread, calls->table->arch, &event->format, raw);
+	texts_take_strings(thread, syscall_at(calls->table, field_integer(event->number, raw)),
+			   &event->format, raw);
 	return NULL;
 }
 
@@ -302,6 +261,20 @@ static void loss_add(struct calls *calls)
 	}
 }
 
+/* Memory that was read after an exec is that of the new program. */
+static void exec_add(struct calls *calls, const struct item *item)
+{
+	struct comm_record comm;
+	struct traced_thread *thread = comm_record_decode(item->record, &comm) && comm.is_exec ?
+					       tracee_find(&calls->tracees, comm.tid) :
+					       NULL;
+
+	if (thread && thread->at.copied_at >= item->time) {
+		memset(thread->at.copies, 0, sizeof(thread->at.copies));
+		thread->at.was_late = true;
+	}
+}
+
 static struct error *record_add(struct calls *calls, const struct item *item,
 				const struct call **call)
 {
@@ -313,6 +286,8 @@ static struct error *record_add(struct calls *calls, const struct item *item,
 		tracees_free(&calls->tracees);
 		calls->tracees = (struct tracees){ 0 };
 	}
+	if (item->record->type == PERF_RECORD_COMM)
+		exec_add(calls, item);
 	if (item->record->type == PERF_RECORD_EXIT && task_record_decode(item->record, &exited)) {
 		*call = unended_make(calls, pairing_find(&calls->pairing, exited.tid, 0));
 		calls->exited_tid = exited.tid;
@@ -359,6 +334,13 @@ const struct call *calls_next_unended(struct calls *calls)
 void calls_describe(const struct calls *calls, struct notes *notes)
 {
 	pairing_describe(&calls->pairing, "calls", notes);
+	if (calls->late_copies)
+		notes_add(notes,
+			  "that needs root or a limit in 'ulimit -r', and a thread that is not "
+			  "real-time; a few are missed when it moves to another CPU",
+			  "%" PRIu64 " calls may lack a string or a socket address: it could not "
+			  "be read before the thread ran on",
+			  calls->late_copies);
 	if (calls->calls_32_bit)
 		notes_add(notes, "without -e, each is shown by its number",
 			  "the calls of 32-bit programs have no names, and -e cannot choose them");

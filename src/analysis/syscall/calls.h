@@ -1,34 +1,18 @@
 /*
  * Makes system calls of the samples of raw_syscalls. A text is given for an argument only if the
- * kernel supplied it during that very call, or if it is a literal: no memory is read afterwards,
- * when it may hold another.
+ * kernel supplied it during that very call, if it was copied before the thread could run on, or if
+ * it is a literal: no memory is read afterwards, when it may hold another.
  */
 #pragma once
 
 #include "analysis/pairing.h"
-#include "analysis/syscall/table.h"
+#include "analysis/syscall/call.h"
 #include "analysis/syscall/tracees.h"
 
 /* The name of the events that are opened only for what they tell about arguments. */
 #define ARGUMENT_EVENT_NAME "syscall_arguments"
-/* The kernel ends a string with this if it copied only the start. */
-#define STRING_CUT_MARK "..."
 
-/* Valid until the next calls_add() or calls_next_unended(). */
-struct call {
-	const struct syscall *syscall;
-	int64_t number, result;
-	int32_t pid, tid;
-	const char *thread_name;
-	uint64_t time; /* of its start, or else of its end */
-	uint64_t duration;
-	bool has_start, has_end, is_32_bit;
-	uint64_t values[SYSCALL_ARGUMENTS];
-	/* A string, what an fd names, or a socket address; or NULL. */
-	const char *texts[SYSCALL_ARGUMENTS];
-};
-
-enum call_event_role { CALL_OTHER, CALL_ENTER, CALL_EXIT, CALL_STRINGS, CALL_SOCKET };
+enum call_event_role { CALL_OTHER, CALL_ENTER, CALL_EXIT, CALL_STRINGS, CALL_SOCKET, CALL_MEMORY };
 
 struct call_event {
 	enum call_event_role role;
@@ -50,7 +34,7 @@ struct calls {
 	struct call call;
 	uint32_t unended_position;
 	int32_t exited_tid;
-	uint64_t calls_32_bit;
+	uint64_t calls_32_bit, late_copies;
 };
 
 MUST_CHECK struct error *calls_open(struct calls *calls, const struct recording *recording);
@@ -61,13 +45,3 @@ MUST_CHECK struct error *calls_add(struct calls *calls, struct session *session,
 const struct call *calls_next_unended(struct calls *calls);
 void calls_describe(const struct calls *calls, struct notes *notes);
 void calls_free(struct calls *calls);
-
-/* The errno, or 0. */
-static inline int call_error(const struct call *call)
-{
-	enum { MAX_ERRNO = 4095 };
-
-	return call->has_end && call->result < 0 && call->result >= -MAX_ERRNO ?
-		       (int)-call->result :
-		       0;
-}

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 
@@ -41,33 +42,67 @@ void fds_follow_start(struct traced_process *process, const struct syscall *sysc
 	}
 }
 
-static struct error *opened_follow(struct traced_process *process, const struct syscall *syscall,
-				   const uint64_t *values, const char *const *texts, int32_t fd)
+static struct error *opened_follow(struct traced_process *process, const struct call *call)
 {
-	bool has_folder = text_after(syscall->name, "openat") != NULL;
-	const char *path = texts[has_folder];
+	bool has_folder = text_after(call->syscall->name, "openat") != NULL;
+	const char *path = call->texts[has_folder], *folder = call->texts[0];
+	const char *mark = call->cuts ? "..." : "";
 	AUTO_FREE char *name = NULL;
 
-	if (path && (!has_folder || *path == '/' || (int32_t)values[0] == AT_FDCWD))
-		TRY_ALLOCATE(name = strdup(path));
-	else if (path && texts[0] && strlen(texts[0]) < MAX_NAME &&
-		 !text_ends_with(texts[0], "..."))
-		TRY_ALLOCATE(name = text_format("%s/%s", texts[0], path));
+	if (path && (!has_folder || *path == '/' || (int32_t)call->values[0] == AT_FDCWD))
+		TRY_ALLOCATE(name = text_format("%s%s", path, mark));
+	else if (path && folder && strlen(folder) < MAX_NAME && !text_ends_with(folder, "..."))
+		TRY_ALLOCATE(name = text_format("%s/%s%s", folder, path, mark));
+	return fd_name_set(process, (int32_t)call->result, (struct fd_name){ name });
+}
+
+/* By the arguments of socket(). NULL for the rarer kinds. */
+static const char *protocol_of(const uint64_t *values)
+{
+	int family = (int)values[0], protocol = (int)values[2];
+	int type = (int)values[1] & ~(SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+	if (family != AF_INET && family != AF_INET6)
+		return family == AF_UNIX ? "unix" : family == AF_NETLINK ? "netlink" : NULL;
+	if (type == SOCK_STREAM && (!protocol || protocol == IPPROTO_TCP))
+		return "tcp";
+	return type == SOCK_DGRAM && (!protocol || protocol == IPPROTO_UDP) ? "udp" : NULL;
+}
+
+/* A socket is named PROTOCOL:PEER. It takes the protocol from the call's first fd. */
+static struct error *peer_follow(struct traced_process *process, const struct call *call,
+				 int32_t fd, struct peer peer)
+{
+	const char *former = peer.is_tcp ? "tcp" : call->texts[0] ?: "socket";
+	AUTO_FREE char *name = text_format("%.*s%s%s", (int)strcspn(former, ":"), former,
+					   peer.name ? ":" : "", peer.name ?: "");
+
+	TRY_ALLOCATE(name);
 	return fd_name_set(process, fd, (struct fd_name){ name });
 }
 
-struct error *fds_follow_end(struct traced_process *process, const struct syscall *syscall,
-			     const uint64_t *values, const char *const *texts, const char *peer,
-			     int64_t result)
+struct error *fds_follow_end(struct traced_process *process, const struct call *call,
+			     struct peer peer)
 {
-	struct fd_name copy = { (char *)texts[0] };
+	const struct syscall *syscall = call->syscall;
+	const uint64_t *values = call->values;
+	struct fd_name copy = { (char *)call->texts[0] };
+	int64_t result = call->result;
 
 	if (syscall->effect == FD_CONNECTS && (result == 0 || result == -EINPROGRESS))
-		return fd_name_set(process, (int32_t)values[0], (struct fd_name){ (char *)peer });
+		return peer_follow(process, call, (int32_t)values[0], peer);
+	/* A failure leaves the socket as it was, or else without a peer. */
+	if (syscall->effect == FD_CONNECTS && copy.name && result != -ENOTSOCK)
+		return peer_follow(process, call, (int32_t)values[0], (struct peer){ 0 });
 	if (result < 0 || syscall->effect == FD_UNCHANGED)
 		return NULL;
 	if (syscall->effect == FD_OPENS)
-		return opened_follow(process, syscall, values, texts, (int32_t)result);
+		return opened_follow(process, call);
+	if (syscall->effect == FD_MAKES_SOCKET)
+		return fd_name_set(process, (int32_t)result,
+				   (struct fd_name){ (char *)protocol_of(values) });
+	if (syscall->effect == FD_ACCEPTS)
+		return peer_follow(process, call, (int32_t)result, peer);
 	if (syscall->effect == FD_DUPLICATES || syscall->effect == FD_REPLACES) {
 		copy.survives_exec = text_equal(syscall->name, "dup3") ?
 					     !(values[2] & O_CLOEXEC) :

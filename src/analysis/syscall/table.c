@@ -47,7 +47,9 @@ static const struct {
 	enum fd_effect effect;
 } effects[] = {
 	{ "open|openat|openat2|creat", FD_OPENS },
+	{ "socket", FD_MAKES_SOCKET },
 	{ "connect", FD_CONNECTS },
+	{ "accept|accept4", FD_ACCEPTS },
 	{ "close", FD_CLOSES },
 	{ "close_range", FD_CLOSES_RANGE },
 	{ "dup", FD_DUPLICATES },
@@ -106,7 +108,7 @@ void syscall_table_close(struct syscall_table *table)
 	free(table);
 }
 
-static void pointer_classify(struct argument *argument, const char *type)
+static void pointer_classify(struct argument *argument, const char *call, const char *type)
 {
 	bool is_string = text_equal(type, "const char *") ?
 				 !is_among("buf|u_msg_ptr", argument->name) :
@@ -115,6 +117,15 @@ static void pointer_classify(struct argument *argument, const char *type)
 	argument->kind = is_string		  ? ARGUMENT_STRING :
 			 strstr(type, "sockaddr") ? ARGUMENT_SOCKET_ADDRESS :
 						    ARGUMENT_HEX;
+	/* The end of recvfrom cannot be told from that of recv, which is too frequent to read. */
+	if (argument->kind != ARGUMENT_SOCKET_ADDRESS || text_equal(call, "recvfrom"))
+		argument->pointee = is_string		       ? POINTEE_STRING :
+				    text_after(type, "const ") ? POINTEE_NONE :
+								 POINTEE_UNKNOWN;
+	else
+		argument->pointee = is_among("bind|connect|sendto", call) ?
+					    POINTEE_ADDRESS :
+					    POINTEE_RETURNED_ADDRESS;
 }
 
 /* Every field of these formats has 8 bytes and no sign, so only the type's name tells more. */
@@ -157,7 +168,7 @@ struct error *syscall_describe(struct syscall_table *table, struct syscall *call
 		struct argument *argument = &call->arguments[call->argument_count++];
 		TRY_ALLOCATE(argument->name = arena_text(&table->arena, field->name));
 		if (strchr(field->type, '*'))
-			pointer_classify(argument, field->type);
+			pointer_classify(argument, call->name, field->type);
 		else
 			integer_classify(argument, call->name, field->type);
 		call->has_strings |= syscall_string_field(format, argument) != NULL;

@@ -5,9 +5,8 @@
 #pragma once
 
 #include "analysis/syscall/constants.h"
+#include "wire/call_memory.h"
 #include "wire/tracepoint.h"
-
-enum { SYSCALL_LIMIT = 1024, SYSCALL_ARGUMENTS = 6 };
 
 enum argument_kind {
 	ARGUMENT_HEX,
@@ -25,6 +24,7 @@ struct argument {
 	const char *name;
 	enum argument_kind kind;
 	enum constant_set set;
+	enum pointee pointee;
 	bool is_narrow; /* the kernel ignores the register's upper half */
 };
 
@@ -32,7 +32,9 @@ struct argument {
 enum fd_effect {
 	FD_UNCHANGED,
 	FD_OPENS,
+	FD_MAKES_SOCKET,
 	FD_CONNECTS,
+	FD_ACCEPTS,
 	FD_CLOSES,
 	FD_CLOSES_RANGE,
 	FD_DUPLICATES,

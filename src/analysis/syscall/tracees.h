@@ -23,8 +23,14 @@ struct traced_process {
 
 /* Where a text begins in its thread's `texts`, plus 1; or 0. */
 struct call_texts {
-	uint32_t arguments[6], peer;
+	uint32_t arguments[6]; /* the kernel's strings, literals and the names of fds */
+	uint32_t copies[6]; /* from the thread's memory */
+	uint32_t peer, tcp_address;
+	bool is_tcp;
+	bool was_late; /* the thread may have run on before its memory was read */
+	unsigned cuts; /* a bit for each of `arguments` that is only the start of its string */
 	uint64_t addresses[6]; /* that the strings were read from */
+	uint64_t copied_at;
 };
 
 struct traced_thread {

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/pool.h"
 #include "capture/open/dummy.h"
+#include "capture/sample/call_readers.h"
 #include "capture/sample/coverage.h"
 #include "capture/sample/exec_storm.h"
 #include "capture/sample/sampling.h"
@@ -33,6 +34,7 @@ struct drain {
 	struct backpressure backpressure;
 	struct coverage coverage;
 	struct prompt prompt;
+	struct call_readers call_readers;
 	struct overwrite overwrite;
 	struct exec_storm storm;
 	uint64_t program_started; /* the time of the last exec, or of the start */
@@ -99,7 +101,9 @@ static void record_take_promptly(struct drain *drain, const struct record *recor
 
 	if (record->type != PERF_RECORD_SAMPLE)
 		prompt_see_record(&drain->prompt, record, sample_id);
-	else if (prompt_result_of(&drain->prompt, drain->merge.ring, record, sample_id, &result))
+	else if (call_readers_result(&drain->call_readers, drain->merge.ring, record, sample_id,
+				     &result) ||
+		 prompt_result_of(&drain->prompt, drain->merge.ring, record, sample_id, &result))
 		backpressure->chain = result.chain;
 	coverage_add(&drain->coverage, record, sample_id);
 	backpressure->chain.size = 0;
@@ -134,7 +138,7 @@ static void record_take(void *context, const struct record *record,
 			  &(struct source_record){ .record = record, .time = sample_id->time });
 	if (drain->options.plan->overwrites)
 		overwrite_hold(&drain->overwrite, record, sample_id);
-	else if (UNLIKELY(drain->prompt.armed))
+	else if (UNLIKELY(drain->prompt.armed || drain->call_readers.work))
 		record_take_promptly(drain, record, sample_id);
 	else
 		coverage_add(&drain->coverage, record, sample_id);
@@ -150,6 +154,7 @@ static struct error *rings_follow(struct drain *drain)
 
 	TRY(id_remap_follow(drain->options.id_remap, sampler_ids(drain->options.sampler)));
 	TRY(coverage_follow(&drain->coverage));
+	TRY(call_readers_follow(&drain->call_readers, drain->options.sampler));
 	for (; drain->rings_known < rings.count; drain->rings_known++) {
 		struct sampler_ring *ring = rings.items[drain->rings_known];
 
@@ -314,6 +319,9 @@ static struct error *thread_begin(struct drain *drain)
 {
 	int priority = drain->options.realtime_priority;
 
+	drain->call_readers = (struct call_readers){ drain->options.id_remap,
+						     drain->options.call_work, drain->wake };
+	TRY(call_readers_follow(&drain->call_readers, drain->options.sampler));
 	TRY(thread_start(&drain->thread, drain_run, drain));
 	drain->is_running = true;
 	return priority ? thread_make_realtime(drain->thread, priority) : NULL;
@@ -500,6 +508,7 @@ void drain_close(struct drain *drain)
 		return;
 	thread_end(drain);
 	prompt_free(&drain->prompt);
+	call_readers_free(&drain->call_readers);
 	cleanup_close(&drain->stop);
 	cleanup_close(&drain->wake);
 	merge_free(&drain->merge);

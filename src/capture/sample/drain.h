@@ -18,6 +18,7 @@ struct drain_options {
 	struct queue *queue;
 	struct queue *express; /* also gets each exec and mapping of code, ahead of any backlog */
 	struct prompt_work *prompt_work; /* or NULL */
+	struct prompt_work *call_work; /* for the samples of CALL_MEMORY_EVENT, or NULL */
 	struct wait_tap *waits; /* or NULL; it is open by the time the drain starts */
 	size_t queue_limit;
 	unsigned copying_threads; /* that copy stacks out of the rings, its own included */

@@ -1,6 +1,5 @@
 /* A line, or a JSON object, for each call, tracepoint and page fault. */
 #include "base/escape.h"
-#include "base/text.h"
 #include "render/tracing/durations.h"
 #include "render/tracing/syscall_values.h"
 #include "render/tracing/syscalls.h"
@@ -134,7 +133,7 @@ static void strings_write_json(struct json_writer *json, const struct call *call
 	json_open(json, "strings", '{');
 	for (unsigned i = 0; i < call->syscall->argument_count; i++) {
 		if (call->syscall->arguments[i].kind == ARGUMENT_STRING && call->texts[i] &&
-		    !text_ends_with(call->texts[i], STRING_CUT_MARK))
+		    !(call->cuts & 1U << i))
 			json_put_text(json, call->syscall->arguments[i].name, call->texts[i]);
 	}
 	json_close(json, '}');

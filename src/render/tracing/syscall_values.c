@@ -118,12 +118,10 @@ static void fd_write(struct output *output, int32_t fd, const char *name)
 		output_format(output, "<%s>", name);
 }
 
-static void string_write(struct output *output, const char *text)
+static void string_write(struct output *output, const char *text, bool is_cut)
 {
-	const char *mark = text_ends_with(text, STRING_CUT_MARK) ? STRING_CUT_MARK : "";
-
-	quoted_write(output, text, strlen(text) - strlen(mark));
-	output_text(output, mark);
+	quoted_write(output, text, strlen(text));
+	output_text(output, is_cut ? "..." : "");
 }
 
 void argument_write(struct output *output, enum arch arch, const struct call *call, unsigned index)
@@ -145,7 +143,7 @@ void argument_write(struct output *output, enum arch arch, const struct call *ca
 	else if (argument->kind == ARGUMENT_OCTAL)
 		output_format(output, "%#o", (uint16_t)value);
 	else if (argument->kind == ARGUMENT_STRING && text)
-		string_write(output, text);
+		string_write(output, text, call->cuts & 1U << index);
 	else if (text)
 		output_text(output, text);
 	else

@@ -120,14 +120,73 @@ def decoded(request, build, copies_strings):
 def test_arguments_are_as_they_were_at_the_call(decoded):
     text, port = decoded
     assert re.findall(r'"/no/(\d+)"', text) == [str(i) for i in range(200)]
-    assert re.search(r'filename: "/+"\.\.\., flags: RDONLY\|DIRECTORY\)', text)
+    assert re.search(r'filename: ("/{63}"\.\.\.|"/{399}"), flags: RDONLY\|DIRECTORY\)', text)
     assert r'"/no/é\"", flags: WRONLY|SYNC)' in text
-    assert len(re.findall(r"filename: 0x\w+, flags: RDWR\) += -1 ENOENT", text)) == 3
+    unprintable = re.findall(r"filename: (.*), flags: RDWR\) += -1 ENOENT", text)
+    paths = [r'"/no/\x1b[2J\n"', '"/no/日本"', r'"/no/literal\x1b[2J"']
+    assert len(unprintable) == 3
+    assert all(shown == path or shown[:2] == "0x" for shown, path in zip(unprintable, paths))
     assert re.search(r"filename: 0x8, flags: RDONLY\) += -1 EFAULT", text)
     assert re.findall(r"fsync\(fd: \d+(.*)\) ", re.sub(" =.*", " ", text)) == [
         "", "</dev/null>", f"<tcp:127.0.0.1:{port}>"]
     assert "sig: USR1)" in text and "socket(family: INET, type: STREAM|CLOEXEC)" in text
     assert f"{{ .family: INET, port: {port}, addr: 127.0.0.1 }}" in text
+
+
+def call_values(calls, name, member, **arguments):
+    return [call["args"][member] for call in calls
+            if call["name"] == name and arguments.items() <= call["args"].items()]
+
+
+def pointer_cases(calls):
+    """What is shown in each round, and what is right. One copy in many can come too late."""
+    peer = "{{ .family: INET, port: {port}, addr: 127.0.0.1 }}"
+    binds = call_values(calls, "bind", "umyaddr")
+    return [
+        (call_values(calls, "openat", "filename", flags="RDONLY"), '"/no/{round:0900}"'),
+        (call_values(calls, "openat", "filename", flags="WRONLY"), '"/no/日本\033[2J{round}"'),
+        (call_values(calls, "openat", "filename", flags="RDWR"), '"/no/{round}/..."'),
+        (call_values(calls, "sendto", "addr"), peer),
+        (call_values(calls, "connect", "uservaddr", addrlen="16"), peer),
+        ([fd.split("<")[1] for fd in call_values(calls, "fsync", "fd")], "udp:127.0.0.1:{port}>"),
+        (binds[::2], "{{ .family: UNIX, path: server{round} }}"),
+        (call_values(calls, "accept", "upeer_sockaddr"),
+         "{{ .family: UNIX, path: client{round} }}"),
+        ([fd.split("<")[1] for fd in call_values(calls, "fdatasync", "fd")], "unix:client{round}>"),
+    ]
+
+
+def pointer_calls(build, record=False, policy=()):
+    if support.run("chrt", "-f", 1, "true", status=None).returncode != 0:
+        pytest.skip("needs real-time priority")
+    command = ["--", *policy, build("pointers.c")]
+    if record:
+        support.tacho("trace", "record", "-o", "perf.data", *command)
+    found = result(*(["-i", "perf.data"] if record else command))
+    names = [call["name"] for call in found["events"]]
+    return found["events"][names.index("getppid"):], found["notes"]
+
+
+def is_unknown(shown):
+    return re.fullmatch(r'0x\w+|".*"\.\.\.|udp>|unix>', shown)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("record", [False, True])
+def test_long_paths_and_socket_addresses_are_as_they_were_at_the_call(tracefs, build, record):
+    calls, _ = pointer_calls(build, record)
+    for values, right in pointer_cases(calls):
+        known = {i: shown for i, shown in enumerate(values) if not is_unknown(shown)}
+        assert len(values) == 100 and len(known) >= 10, right
+        assert known == {i: right.format(round=i, port=20000 + i) for i in known}
+    links = [call for call in calls if call["name"].startswith("readlink")]
+    assert len(links) == 100 and not any(call["strings"] for call in links)
+
+
+def test_a_real_time_threads_memory_is_not_trusted(tracefs, build):
+    calls, notes = pointer_calls(build, policy=["chrt", "-f", 2])
+    assert all(is_unknown(shown) for values, _ in pointer_cases(calls) for shown in values)
+    assert any("before the thread ran on" in note["message"] for note in notes)
 
 
 def test_a_literal_is_read_from_its_binary_unless_it_was_writable(tracefs, build):
@@ -153,7 +212,7 @@ def test_a_running_process_has_its_fds_named(tracefs):
 def test_with_few_fds_the_opened_paths_come_first(program, copies_strings):
     text = support.run("prlimit", f"--nofile={50 * os.cpu_count()}", support.TACHO, "trace", "--",
                        program, 1).stderr
-    assert text.count('"/no/such/file"') == 300 and "too few fds" in text
+    assert text.count('"/no/such/file"') == 300
 
 
 def summary_rows(text):

@@ -335,7 +335,7 @@ bool object_peek_code(struct object *object, uint64_t offset, void *into, size_t
 
 	struct bytes code = object_code(object, offset, size);
 
-	return code.size == size && memcpy(into, code.data, size);
+	return code.data && code.size == size && memcpy(into, code.data, size);
 }
 
 size_t object_copy_jit_code(struct object *object, uint64_t address, void *copy, size_t size)

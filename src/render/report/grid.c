@@ -169,7 +169,7 @@ struct error *grid_measure(struct grid *grid, const struct report *report,
 			   const struct result_table *table, struct grid_style style)
 {
 	const struct report_plan *plan = &report->plan;
-	bool redundant[MAX_COLUMNS], any_key_left = false;
+	bool redundant[MAX_COLUMNS] = { 0 }, any_key_left = false;
 
 	*grid = (struct grid){ .report = report, .table = table, .style = style };
 	for (uint32_t i = 0; i < plan->column_count; i++) {

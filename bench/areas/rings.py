@@ -1,9 +1,8 @@
-"""A model of recording 256 busy CPUs
-
-Each of 256 threads gets a ring of the size that a CPU of such a machine would get. They fill their
-rings by half while the recorder is stopped, and rest while it works them off, as it would at each
-wake on that machine. A second tacho samples the recorder, which shows each stage's CPU time.
-"""
+"""A model of recording 256 busy CPUs"""
+# Each of 256 threads gets a ring of the size that a CPU of such a machine would get. They fill
+# their rings by half while the recorder is stopped, and rest while it works them off, as it would
+# at each wake on that machine. A second tacho samples the recorder, which shows each stage's CPU
+# time.
 import contextlib
 import os
 import signal

@@ -25,7 +25,8 @@ def start(lab: Lab) -> Iterator[Row]:
     counting = each_tool("stat", "-e", "task-clock,page-faults", "true")
     yield wall_row("`stat -e task-clock,page-faults true`", lab.race(counting, rounds=101),
                    ratio_at_most(1 / 3))
-    yield wall_row("`record true`", lab.race(each_tool("record", "true")), ratio_at_most(1 / 10))
+    yield wall_row("`record true`", lab.race(each_tool("record", "true"), rounds=21),
+                   ratio_at_most(1 / 70))
 
 
 def faults(lab: Lab) -> Iterator[Row]:

@@ -3,14 +3,19 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "base/clock.h"
 #include "kernel/proc.h"
 #include "session/object_mapping.h"
+
+/* An exec maps the vDSO just before it lays out the arguments. Without one, it gets this long. */
+#define LOADING_TIME MILLISECOND
 
 enum { BATCH = 64 };
 
 struct pending_exec {
 	int32_t pid;
 	uint64_t time;
+	uint64_t loaded_by; /* by clock_now(); 0 once its vDSO is mapped */
 };
 
 struct error *early_pin_init(struct early_pin *early_pin, struct recording *recording)
@@ -45,7 +50,7 @@ static struct error *exec_add(struct early_pin *early_pin, const struct source_r
 
 	if (!comm_record_decode(source->record, &comm))
 		return NULL;
-	struct pending_exec exec = { .pid = comm.pid, .time = source->time };
+	struct pending_exec exec = { comm.pid, source->time, clock_now() + LOADING_TIME };
 	vector_each(earlier, &early_pin->unread) {
 		if (earlier->pid == exec.pid) {
 			*earlier = exec;
@@ -62,6 +67,10 @@ static struct error *mapping_add(struct early_pin *early_pin, const struct sourc
 	if (!mmap_record_decode(source->record, &mmap))
 		return NULL;
 	early_pin->last_mapped[(uint32_t)mmap.pid % EARLY_PIN_PID_CLASSES] = source->time;
+	if (strcmp(mmap.path, "[vdso]") == 0) {
+		vector_each(exec, &early_pin->unread)
+			exec->loaded_by = exec->pid == mmap.pid ? 0 : exec->loaded_by;
+	}
 	struct object_mapping mapping = object_mapping_of(&mmap, source->time);
 	return early_pin->objects ? object_set_pin_early(early_pin->objects, &mapping) : NULL;
 }
@@ -75,6 +84,10 @@ static struct error *execs_read(struct early_pin *early_pin)
 	vector_each(exec, &early_pin->unread) {
 		char state;
 
+		if (exec->loaded_by && clock_now() < exec->loaded_by) {
+			early_pin->unread.items[kept++] = *exec;
+			continue;
+		}
 		if (kill(exec->pid, 0) != 0 && errno == ESRCH)
 			continue;
 		words.size = 0;

@@ -6,6 +6,7 @@
 #include "cli/common/pager.h"
 #include "cli/tui/browser.h"
 #include "render/annotate/listing.h"
+#include "session/names_ahead.h"
 #include "symbols/demangle.h"
 
 struct annotate_settings {
@@ -312,10 +313,12 @@ static struct error *error_nothing_shown(struct annotator *annotator)
 static struct error *profile_read(struct profile *profile, struct input *input)
 {
 	profile->session = input->session;
+	profile->is_batched = true;
+	names_ahead_expect(input->session, NAMES_FUNCTIONS);
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)
-			return NULL;
+			return profile_flush(profile);
 		if (input->verdict == FILTER_KEPT) {
 			TRY(profile_add(profile, item, 0));
 			continue;

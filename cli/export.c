@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
+#include "cli/common/input_series.h"
 #include "cli/common/items.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
@@ -327,9 +328,11 @@ static struct error *export_run(void *data, UNUSED struct invocation *invocation
 	    !text_equal(settings->weight, "period"))
 		settings->input.weight = settings->weight;
 	TRY(format_choose(settings, &format));
-	/* No filter reaches into a hardware trace, so an excerpt would leak through one. */
-	settings->input.keeps_trace =
-		!format->write && !format->is_timeline && !input_has_filters(&settings->input);
+	/* No filter reaches into a hardware trace, so an excerpt would leak through one. The traces
+	 * of several files cannot be joined. */
+	settings->input.keeps_trace = !format->write && !format->is_timeline &&
+				      !input_has_filters(&settings->input) &&
+				      !input_is_series(&settings->input);
 	TRY(input_open_file(&settings->input, &input));
 	TRY(input_check_result(input, settings->output));
 	if (format->is_timeline)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/input.h"
+#include "cli/common/input_series.h"
 #include "cli/common/items.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
@@ -253,6 +254,7 @@ static struct error *inject_run(void *data, UNUSED struct invocation *invocation
 	if (path_is_standard(settings->output) && isatty(STDOUT_FILENO))
 		return error_hint(error_new(ERROR_USAGE, "a recording is not for a terminal"),
 				  "name a file with -o, or redirect the output");
+	options.keeps_trace = settings->input.keeps_trace = !input_is_series(&settings->input);
 	TRY(input_open_file(&settings->input, &inject.input));
 	TRY(input_check_single(inject.input, "'tacho inject'"));
 	TRY(input_check_result(inject.input, settings->output));

@@ -91,7 +91,9 @@ const struct cli_option capture_event_options[] = {
 	  "measure these events: names from 'tacho list', with commas between", AT(CUSTOM, events),
 	  .parse = parse_event },
 	{ 0, "filter", "FILTER",
-	  "of the tracepoints in the preceding -e, keep only hits whose fields match",
+	  "of the tracepoints in the preceding -e, keep only hits whose fields match; of intel_pt, "
+	  "trace "
+	  "only an address range, as in 'filter main @ FILE'",
 	  AT(CUSTOM, events), .parse = parse_filter },
 	{ 0, "exclude-perf", NULL,
 	  "of the tracepoints in the preceding -e, drop the hits that tacho itself causes",

@@ -98,7 +98,8 @@ const struct cli_option input_weight_options[] = {
 static struct error *reader_open_as(const struct input_options *options, struct reader **reader)
 {
 	return reader_open(options->path,
-			   &(struct reader_options){ options->force, options->keeps_trace },
+			   &(struct reader_options){ .force = options->force,
+						     .keeps_trace = options->keeps_trace },
 			   reader);
 }
 

@@ -40,7 +40,10 @@ const struct command record_command = {
 		"only the last moments are missing. The previous file moves to FILE.old once the "
 		"new run has started. Whatever was lost, cut or left without a name is reported at "
 		"the "
-		"end, with its fix, and again by 'tacho report'.",
+		"end, with its fix, and again by 'tacho report'.\n\n"
+		"The events intel_pt// and arm_spe// give a hardware trace, which perf decodes. "
+		"Recording one has been tested only against a stand-in, and has not met real "
+		"hardware.",
 	RECORD_COMMAND_MEMBERS,
 	.run = run,
 };

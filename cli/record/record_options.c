@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "capture/sample/sampling_aux.h"
 #include "cli/record/settings.h"
 #include "kernel/topology.h"
 
@@ -78,6 +79,11 @@ static struct error *parse_threads(void *field, const char *value)
 	return NULL;
 }
 
+static struct error *parse_snapshot(void *field, const char *value)
+{
+	return aux_snapshot_parse(value, field);
+}
+
 const struct cli_option record_output_options[] = {
 	{ 'o', "output", "FILE",
 	  "write this file, or standard output for -; the default is perf.data, or standard "
@@ -90,6 +96,11 @@ const struct cli_option record_output_options[] = {
 	  "keep only the newest samples, in the rings, and write them at SIGUSR2, at the "
 	  "snapshot command and at the end",
 	  AT(FLAG, sampling.options.overwrite) },
+	{ 'S', "snapshot", "[e][SIZE]",
+	  "keep only the newest hardware trace, and write up to SIZE of each CPU's at SIGUSR2 and "
+	  "at "
+	  "the snapshot command; at the end too, with e or if there was neither",
+	  AT(CUSTOM, sampling.options.aux), .parse = parse_snapshot, VALUE_OPTIONAL },
 	{ 0, "switch-output", "WHEN",
 	  "begin a new file at each SIGUSR2, or after a size (100M) or a time (30s, 5m, 1h, 1d)",
 	  AT(CUSTOM, switching), .parse = parse_switching, VALUE_OPTIONAL },
@@ -130,10 +141,8 @@ const struct cli_option record_other_options[] = {
 	{ 0, "mmap-flush", "SIZE", "writes are gathered whatever the rings hold", IGNORED },
 
 	{ 0, "switch-output-event", "EVENT", "use --switch-output, and send SIGUSR2", REFUSED },
-	{ 'S', "snapshot", "OPTIONS",
-	  "tacho records no hardware traces; --overwrite takes snapshots of samples", REFUSED,
+	{ 0, "aux-sample", "OPTIONS", "use -S, and send SIGUSR2 for each piece of trace", REFUSED,
 	  VALUE_OPTIONAL },
-	{ 0, "aux-sample", "OPTIONS", "tacho records no hardware traces", REFUSED, VALUE_OPTIONAL },
 	{ 0, "kcore", NULL, "the kernel's names are kept in the recording", REFUSED },
 	{ 0, "debuginfod", "URLS", "set DEBUGINFOD_URLS when you read the recording", REFUSED,
 	  VALUE_OPTIONAL },

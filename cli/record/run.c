@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "capture/open/event_fds.h"
+#include "capture/sample/sampling_aux.h"
 #include "cli/common/capture_run.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
@@ -13,6 +14,7 @@
 #include "cli/record/record.h"
 #include "cli/record/trigger.h"
 #include "kernel/permissions.h"
+#include "probe/address_filter.h"
 #include "recorder/recorder.h"
 #include "version.h"
 #include "wire/attr_text.h"
@@ -141,7 +143,9 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 		return error_system(errno, "cannot take signals");
 	TRY(capture_run_prepare(run));
 	TRY(capture_run_plan(run, &job->events, &job->plan));
-	return sampling_configure(&settings->sampling.options, sampling_limits_read(), &job->plan);
+	TRY(sampling_configure(&settings->sampling.options, sampling_limits_read(), &job->plan));
+	TRY(sampling_aux_configure(&settings->sampling.options, &job->plan));
+	return address_filters_resolve(&job->events, target_has_tasks(&run->target));
 }
 
 static struct error *job_start(struct record_job *job, char *const *command_line)

@@ -1,6 +1,7 @@
 #include "cli/record/settings.h"
 
 #include "base/text.h"
+#include "capture/sample/sampling_aux.h"
 #include "capture/sample/sampling_parse.h"
 #include "live/synthesize.h"
 
@@ -42,9 +43,16 @@ static void negate_call_graph(void *field)
 	*(struct call_graph *)field = (struct call_graph){ 0 };
 }
 
-static struct error *parse_ring_size(void *field, const char *value)
+static struct error *parse_ring_sizes(void *field, const char *value)
 {
-	return ring_size_parse(value, field);
+	struct sampling_settings *sampling = CONTAINER_OF(field, struct sampling_settings, tuning);
+	const char *comma = strchr(value, ',');
+	AUTO_FREE char *first = strndup(value, strcspn(value, ","));
+
+	TRY_ALLOCATE(first);
+	if (comma != value)
+		TRY(ring_size_parse(first, &sampling->tuning.ring_size));
+	return comma ? aux_size_parse(comma + 1, &sampling->options.aux) : NULL;
 }
 
 static struct error *parse_priority(void *field, const char *value)
@@ -125,9 +133,10 @@ const struct cli_option sampling_rate_options[] = {
 	  "runs",
 	  AT(FLAG, tuning.keeps_interpreter) },
 	{ 0, "group", NULL, "make one group of all the events", AT(FLAG, group) },
-	{ 'm', "mmap-pages", "SIZE",
-	  "the size of each ring, in pages or with B, K, M or G; rounded up to a power of two",
-	  PARSED(tuning.ring_size, parse_ring_size) },
+	{ 'm', "mmap-pages", "SIZE[,AUX]",
+	  "the size of each ring, in pages or with B, K, M or G; rounded up to a power of two. "
+	  "AUX is that of each area for a hardware trace, by default 4M",
+	  PARSED(tuning, parse_ring_sizes) },
 	{ 'r', "realtime", "PRIORITY", "drain the rings under SCHED_FIFO, at this priority",
 	  PARSED(tuning.realtime_priority, parse_priority) },
 	{ 0, "cmdlines", "WHICH",
@@ -231,5 +240,6 @@ struct error *sampling_settings_events(struct sampling_settings *sampling,
 	TRY(capture_options_events(capture, catalogue, events));
 	if (sampling->group)
 		TRY(event_list_group_all(events));
-	return sampling_add_events(&sampling->options, catalogue, events);
+	TRY(sampling_add_events(&sampling->options, catalogue, events));
+	return sampling_aux_add_events(&sampling->options, catalogue, events);
 }

@@ -1,4 +1,7 @@
 core_sources += files(
+  'auxtrace/aux_info.c',
+  'auxtrace/aux_rings.c',
+  'auxtrace/spe_records.c',
   'control/control.c',
   'control/control_parser.c',
   'control/control_socket.c',
@@ -38,6 +41,7 @@ core_sources += files(
   'sample/ring_sizes.c',
   'sample/sampler.c',
   'sample/sampling.c',
+  'sample/sampling_aux.c',
   'sample/sampling_parse.c',
   'sample/sampling_rings.c',
   'sample/stack_copier.c',

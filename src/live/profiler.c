@@ -105,7 +105,8 @@ static struct error *capture_open(struct profiler_state *state, struct plan *pla
 				  const struct capture_tuning *tuning)
 {
 	struct live_source *live = &state->live;
-	bool reads_promptly = prompt_configure(plan);
+	/* Its readers keep time by a clock that a hardware trace cannot have. */
+	bool reads_promptly = !plan->aux.event && prompt_configure(plan);
 	struct prompt_work *call_work = call_copier_configure(&state->copier, plan);
 
 	live->not_synthesized = tuning->not_synthesized;
@@ -159,6 +160,7 @@ struct error *profiler_open(struct plan *plan, const struct profiler_options *op
 	TRY(capture_open(state, plan, &options->tuning));
 	profiler->recording = &state->live.recording;
 	profiler->fd = state->ready;
+	profiler->aux_rings = sampler_aux_rings(state->sampler);
 	TRY(tracing_data_gather(&state->live.recording, options->events));
 	TRY(wait_capture_open(&state->waits, plan, state->sampler, &state->live));
 	*result = TAKE(profiler);

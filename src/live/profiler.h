@@ -39,6 +39,8 @@ struct profiler {
 	const struct recording *recording;
 	/* Readable when there are records to collect, and at least once in each flush period. */
 	int fd;
+	struct aux_rings
+		*aux_rings; /* a hardware trace is taken from here, when `fd` is readable */
 	struct session *session; /* the current generation, once it has started */
 	/*
 	 * The consumer's to set: an ITEM_PAUSE comes within this many bytes of records. 0 for any.

@@ -4,5 +4,6 @@ core_sources += files(
   'recorder.c',
   'retention.c',
   'rotation.c',
+  'trace_store.c',
   'store.c',
 )

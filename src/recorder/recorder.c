@@ -1,6 +1,7 @@
 #include "recorder/recorder.h"
 
 #include "base/clock.h"
+#include "recorder/trace_store.h"
 
 #define CHECKPOINT_PERIOD (100 * MILLISECOND)
 
@@ -11,6 +12,7 @@ struct recorder {
 	const struct plan *plan;
 	struct profiler *profiler;
 	struct rotation files;
+	struct trace_store trace;
 
 	uint64_t extra_size; /* of the file besides its records, as of the last pause */
 	bool is_full;
@@ -31,6 +33,7 @@ struct error *recorder_open(struct plan *plan, const struct event_list *events,
 	TRY(profiler_open(plan, &(struct profiler_options){ events, options->tuning },
 			  &recorder->profiler));
 	TRY(rotation_describe(&recorder->files, recorder->profiler->recording, options->sampling));
+	TRY(trace_store_open(&recorder->trace, plan, recorder->profiler, &recorder->files));
 	*result = TAKE(recorder);
 	return NULL;
 }
@@ -90,6 +93,8 @@ static struct error *item_store(struct recorder *recorder, const struct item *it
 	if (recorder->is_full)
 		return NULL;
 	recorder->has_new_records = true;
+	if (item->kind == ITEM_RECORD)
+		TRY(trace_store_follow(&recorder->trace, item));
 	return rotation_add_item(&recorder->files, recorder->profiler->session, item);
 }
 
@@ -118,6 +123,7 @@ static struct error *file_switch(struct recorder *recorder)
 	extras->start_time = extras->end_time;
 	TRY(profiler_rotate(recorder->profiler, NULL));
 	TRY(rotation_continue(&recorder->files, recorder->profiler->session));
+	TRY(trace_store_begin_file(&recorder->trace));
 	recorder->extra_size = recorder->files.header_size;
 	if (recorder->options.file_switched)
 		recorder->options.file_switched(recorder->options.context, &file);
@@ -167,8 +173,8 @@ static struct error *size_update(struct recorder *recorder)
 static struct error *pause_use(struct recorder *recorder)
 {
 	TRY(size_update(recorder));
-	if (file_size(recorder) >= switch_size(recorder) && recorder->files.samples &&
-	    !recorder->is_full)
+	if (file_size(recorder) >= switch_size(recorder) &&
+	    (recorder->files.samples || recorder->trace.file_has_trace) && !recorder->is_full)
 		return file_switch(recorder);
 	if (!profiler_is_over_budget(recorder->profiler, 0))
 		return NULL;
@@ -179,6 +185,7 @@ static struct error *pause_use(struct recorder *recorder)
 static struct error *queue_process(struct recorder *recorder)
 {
 	profiler_collect(recorder->profiler);
+	TRY(trace_store_write(&recorder->trace, full_size(recorder), &recorder->has_new_records));
 	/* Samples that are not written must not bring names either. */
 	for (size_t count = 1; !recorder->is_full; count++) {
 		const struct item *item;
@@ -235,6 +242,7 @@ struct error *recorder_finish(struct recorder *recorder, struct stored_file *fil
 			      struct notes *quality)
 {
 	TRY(file_finish(recorder, file));
+	trace_store_describe(&recorder->trace, file->path, quality);
 	return quality_describe(recorder->profiler->session, quality);
 }
 
@@ -244,5 +252,6 @@ void recorder_close(struct recorder *recorder)
 		return;
 	rotation_close(&recorder->files);
 	profiler_close(recorder->profiler);
+	trace_store_free(&recorder->trace);
 	free(recorder);
 }

@@ -15,8 +15,6 @@ void auxtrace_hint_write(const char *path, struct output *output)
 {
 	output_text(output, "list it with: perf script -i ");
 	escape_shell(output, path);
-	output_text(output,
-		    "; or turn it into samples for tacho with: perf inject --itrace --strip -i ");
+	output_text(output, "; or sum it up with: perf report -i ");
 	escape_shell(output, path);
-	output_text(output, " -o samples.data");
 }

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/pool.h"
+#include "capture/auxtrace/aux_rings.h"
 #include "capture/open/dummy.h"
 #include "capture/sample/call_readers.h"
 #include "capture/sample/coverage.h"
@@ -180,7 +181,8 @@ struct error *drain_open(const struct drain_options *options, struct drain **res
 		.merge = { .attr = sideband,
 			   .take = record_take,
 			   .gap = gap_add,
-			   .context = drain },
+			   .context = drain,
+			   .recording = options->id_remap->recording },
 		.backpressure = { options->id_remap, options->queue, options->queue_limit },
 		.overwrite = { .attr = sideband, .backpressure = &drain->backpressure },
 	};
@@ -252,6 +254,8 @@ static struct next_pass pass_run(struct drain *drain)
 	uint64_t prompt = prompt_wait(drain, time);
 	if (drain->options.waits)
 		wait_sparing_advance(&drain->options.waits->sparing, time);
+	if (aux_rings_pass(sampler_aux_rings(drain->options.sampler)))
+		eventfd_write(drain->options.ready, 1);
 	overwrite_trim(&drain->overwrite);
 	if (queue_backlog(drain->options.queue) < drain->backpressure.limit)
 		backpressure_report_drops(&drain->backpressure);
@@ -397,6 +401,7 @@ struct error *drain_snapshot(struct drain *drain)
 	if (drain->options.plan->overwrites)
 		error = sampler_snapshot(drain->options.sampler, overwrite_add_sample,
 					 &drain->overwrite);
+	error = error_first(error, aux_rings_flush(sampler_aux_rings(drain->options.sampler)));
 	rings_merge(drain);
 	overwrite_release(&drain->overwrite);
 	backpressure_report_drops(&drain->backpressure);

@@ -1,7 +1,5 @@
 #include "capture/sample/merge.h"
 
-#include "base/clock.h"
-
 /* An mmap record with the longest path, and the PERF_RECORD_LOST that would come before it. */
 enum { MAX_SIDEBAND_SIZE = 4096 + 512 };
 
@@ -46,7 +44,7 @@ static void gap_report(struct merge *merge, struct merge_input *input)
 		return;
 	input->gap_at = position;
 	merge->gap(merge->context,
-		   is_reported ? input->sample_id.time : clock_read(merge->attr->clockid));
+		   is_reported ? input->sample_id.time : recording_now(merge->recording));
 }
 
 static bool input_peek(struct merge *merge, struct merge_input *input)

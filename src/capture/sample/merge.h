@@ -9,6 +9,7 @@
 
 #include "base/vector.h"
 #include "kernel/ring.h"
+#include "wire/recording.h"
 
 /* Start as { .attr, .take, .gap, .context }. */
 struct merge {
@@ -18,6 +19,7 @@ struct merge {
 	/* A sideband ring may have lost records between the last one taken and `until`. */
 	void (*gap)(void *context, uint64_t until);
 	void *context;
+	const struct recording *recording; /* for its clock, if there is a sideband ring */
 
 	struct ring *ring; /* during `take`: that of the record, which is at its `read` */
 	VECTOR(struct merge_input) inputs;

@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 
 #include "base/id_map.h"
+#include "capture/auxtrace/aux_rings.h"
 #include "capture/open/diagnosis.h"
 #include "capture/open/dummy.h"
 #include "capture/open/event_fds.h"
@@ -19,6 +20,7 @@ struct sampler {
 	int epoll, sideband_epoll;
 	struct ring_sizes sizes;
 	VECTOR(struct sampler_ring *) rings;
+	struct aux_rings aux;
 	struct id_map ring_by_place;
 	struct id_map place_numbers;
 	VECTOR(struct sampler_id) ids;
@@ -27,6 +29,8 @@ struct sampler {
 
 static enum ring_use ring_use_of(const struct sampler *sampler, const struct planned_event *planned)
 {
+	if (planned->event->trace)
+		return RING_TRACE;
 	if (planned->attr.write_backward)
 		return RING_OVERWRITTEN;
 	return sampler->sizes.sideband && planned_event_is_sideband(planned) ? RING_SIDEBAND :
@@ -45,8 +49,8 @@ static uint32_t place_of(const struct fd_slot *fd_slot)
 static bool needs_hardware_ring(const struct plan *plan, const struct fd_slot *fd_slot,
 				const struct planned_event *planned)
 {
-	if (fd_slot->cpu >= 0)
-		return false;
+	if (fd_slot->cpu >= 0 || planned->event->trace)
+		return planned->event->trace;
 	vector_each(member, &plan->events) {
 		if (member->leader == planned->leader && member->event->pmu_kind == PMU_CORE &&
 		    member->attr.type != PERF_TYPE_SOFTWARE)
@@ -55,27 +59,30 @@ static bool needs_hardware_ring(const struct plan *plan, const struct fd_slot *f
 	return false;
 }
 
-static uint64_t ring_key(enum ring_use use, bool on_hardware, const struct fd_slot *fd_slot)
+/* The traces of two PMUs cannot share a ring. */
+static uint64_t ring_key(const struct sampler *sampler, const struct fd_slot *fd_slot,
+			 const struct planned_event *planned)
 {
-	return id_pair(2 * use + on_hardware, place_of(fd_slot));
+	uint32_t pmu = planned->event->trace ? planned->attr.type : 0;
+	uint32_t use = pmu * RING_USE_COUNT + ring_use_of(sampler, planned);
+
+	return id_pair(2 * use + needs_hardware_ring(sampler->plan, fd_slot, planned),
+		       place_of(fd_slot));
 }
 
 static uint32_t ring_find(const struct sampler *sampler, const struct fd_slot *fd_slot,
 			  const struct planned_event *planned)
 {
-	return id_map_get(&sampler->ring_by_place,
-			  ring_key(ring_use_of(sampler, planned),
-				   needs_hardware_ring(sampler->plan, fd_slot, planned), fd_slot));
+	return id_map_get(&sampler->ring_by_place, ring_key(sampler, fd_slot, planned));
 }
 
 static void rings_close_from(struct sampler *sampler, size_t first)
 {
 	while (sampler->rings.count > first) {
 		struct sampler_ring *ring = sampler->rings.items[--sampler->rings.count];
-		struct fd_slot fd_slot = { .tid = ring->tid, .cpu = ring->cpu };
 
-		id_map_remove(&sampler->ring_by_place,
-			      ring_key(ring->use, ring->on_hardware, &fd_slot));
+		id_map_remove(&sampler->ring_by_place, ring->key);
+		aux_rings_unmap(&sampler->aux, &ring->ring);
 		if (ring->on_hardware) {
 			epoll_ctl(sampler->epoll, EPOLL_CTL_DEL, ring->ring.fd, NULL);
 			ring_unmap(&ring->ring);
@@ -84,6 +91,14 @@ static void rings_close_from(struct sampler *sampler, size_t first)
 		}
 		free(ring);
 	}
+}
+
+static size_t ring_size_for(const struct sampler *sampler, enum ring_use use)
+{
+	/* That ring gets only a short record each time that the trace stops. */
+	if (use == RING_TRACE)
+		return dummy_ring_size(sampler->sizes.samples / 4);
+	return use == RING_SIDEBAND ? sampler->sizes.sideband : sampler->sizes.samples;
 }
 
 static struct error *ring_add(struct sampler *sampler, const struct fd_slot *fd_slot, size_t event)
@@ -95,19 +110,29 @@ static struct error *ring_add(struct sampler *sampler, const struct fd_slot *fd_
 	struct ring_request request = {
 		.cpu = fd_slot->cpu,
 		.tid = fd_slot->cpu < 0 ? fd_slot->tid : -1,
-		.size = use == RING_SIDEBAND ? sampler->sizes.sideband : sampler->sizes.samples,
+		.size = ring_size_for(sampler, use),
 		.watermark = use == RING_SIDEBAND ? 1 : 0,
 		.like = &planned->attr,
 	};
 
 	TRY_ALLOCATE(made);
 	*made = (struct sampler_ring){
-		.use = use, .cpu = request.cpu, .tid = request.tid, .on_hardware = on_hardware
+		.use = use,
+		.cpu = request.cpu,
+		.tid = request.tid,
+		.on_hardware = on_hardware,
+		.key = ring_key(sampler, fd_slot, planned),
 	};
 	TRY(vector_reserve(&sampler->rings, sampler->rings.count + 1));
 	int failure = on_hardware ? ring_map(&made->ring, fd_slot->events[event].fd, request.size,
 					     use == RING_OVERWRITTEN) :
 				    dummy_ring_open(&made->ring, &request);
+	if (!failure && use == RING_TRACE &&
+	    (failure = aux_rings_map(&sampler->aux, &made->ring, sampler->sizes.aux, fd_slot,
+				     (uint32_t)event))) {
+		ring_unmap(&made->ring);
+		request.size = sampler->sizes.aux;
+	}
 	/* New kernels map no ring on the event of a thread that has exited. */
 	if (failure == ESRCH || (failure == ENODEV && on_hardware))
 		return NULL;
@@ -120,7 +145,7 @@ static struct error *ring_add(struct sampler *sampler, const struct fd_slot *fd_
 			use == RING_SIDEBAND ? sampler->sideband_epoll : sampler->epoll, ring);
 	if (failure)
 		return error_system(failure, "cannot watch a ring");
-	return id_map_set(&sampler->ring_by_place, ring_key(use, on_hardware, fd_slot),
+	return id_map_set(&sampler->ring_by_place, ring_key(sampler, fd_slot, planned),
 			  (uint32_t)sampler->rings.count - 1);
 }
 
@@ -145,6 +170,7 @@ static struct error *rings_add(struct sampler *sampler, size_t first_fd_slot)
 static struct error *rings_add_as_large_as_fit(struct sampler *sampler, size_t first_fd_slot)
 {
 	size_t first_ring = sampler->rings.count, size_before = sampler->sizes.samples;
+	size_t aux_before = sampler->sizes.aux;
 
 	for (struct error *error; (error = rings_add(sampler, first_fd_slot));) {
 		rings_close_from(sampler, first_ring);
@@ -159,6 +185,10 @@ static struct error *rings_add_as_large_as_fit(struct sampler *sampler, size_t f
 		notes_add_as(sampler->plan->options.notes, NOTE_FALLBACK, HINT_LOCK_MORE,
 			     "locked memory is short: each ring has %zu KiB instead of %zu",
 			     sampler->sizes.samples / 1024, size_before / 1024);
+	if (sampler->sizes.aux < MIN(aux_before, sampler->sizes.aux_enough))
+		notes_add_as(sampler->plan->options.notes, NOTE_FALLBACK, HINT_LOCK_MORE,
+			     "locked memory is short: each AUX area has %zu KiB instead of %zu",
+			     sampler->sizes.aux / 1024, aux_before / 1024);
 	return NULL;
 }
 
@@ -226,12 +256,32 @@ static uint64_t event_lost(const struct sampler *sampler, const struct fd_slot *
 	return got > (ssize_t)(at * sizeof(*words)) ? words[at] : 0;
 }
 
+/* A trace's ring would keep its event alive, and the PMU from the one that takes its place. */
+static void trace_retire(struct sampler *sampler, const struct fd_slot *fd_slot,
+			 const struct planned_event *planned)
+{
+	uint32_t index = planned->event->trace ? ring_find(sampler, fd_slot, planned) : NO_ID;
+
+	if (index == NO_ID)
+		return;
+
+	struct sampler_ring *ring = sampler->rings.items[index];
+
+	perf_ioctl(ring->ring.fd, PERF_EVENT_IOC_DISABLE, 0);
+	epoll_ctl(sampler->epoll, EPOLL_CTL_DEL, ring->ring.fd, NULL);
+	aux_rings_unmap(&sampler->aux, &ring->ring);
+	aux_ring_detach(&ring->ring);
+	id_map_remove(&sampler->ring_by_place, ring->key);
+}
+
 static void fd_slot_retire(void *owner, struct fd_slot *fd_slot)
 {
 	struct sampler *sampler = owner;
 
 	for (uint32_t event = 0; event < sampler->plan->events.count; event++)
 		sampler->lost_when_closed[event] += event_lost(sampler, fd_slot, event);
+	vector_each(planned, &sampler->plan->events)
+		trace_retire(sampler, fd_slot, planned);
 	vector_each(id, &sampler->ids) {
 		if (id->cpu == fd_slot->cpu && id->tid == fd_slot->tid)
 			id->fd = -1;
@@ -245,6 +295,11 @@ static struct error *plan_for_sampling(struct plan *plan)
 			return error_hint(
 				error_new(ERROR_USAGE, "'%s' cannot be sampled", planned->name),
 				"only 'tacho stat' can show it");
+		if (planned->event->trace && !plan->aux.event)
+			return error_hint(error_new(ERROR_USAGE,
+						    "'%s' gives a hardware trace, and no samples",
+						    planned->name),
+					  "'tacho record' stores the trace, and perf decodes it");
 		/*
 		 * Threads on several CPUs would write to one ring, which the kernel does not lock.
 		 */
@@ -276,6 +331,9 @@ struct error *sampler_open(struct plan *plan, const struct sampler_options *opti
 		.sideband_epoll = chosen.sideband_ring_size ? epoll_create1(EPOLL_CLOEXEC) : -1,
 		.sizes = sizes_wanted(&chosen),
 	};
+	made->sizes.aux = plan->aux.event ? dummy_ring_size(plan->aux.size) : 0;
+	made->sizes.aux_enough = plan->aux.size_enough;
+	aux_rings_init(&made->aux, &made->fds);
 	if (made->epoll < 0 || (chosen.sideband_ring_size && made->sideband_epoll < 0))
 		return error_system(errno, "cannot watch the rings");
 	TRY_ALLOCATE(made->lost_when_closed = calloc(plan->events.count + 1, sizeof(uint64_t)));
@@ -295,6 +353,11 @@ struct sampler_ids sampler_ids(const struct sampler *sampler)
 	return (struct sampler_ids){ sampler->ids.items, sampler->ids.count };
 }
 
+struct aux_rings *sampler_aux_rings(struct sampler *sampler)
+{
+	return &sampler->aux;
+}
+
 size_t sampler_ring_size(const struct sampler *sampler)
 {
 	return sampler->sizes.samples;
@@ -302,7 +365,9 @@ size_t sampler_ring_size(const struct sampler *sampler)
 
 struct error *sampler_start(struct sampler *sampler)
 {
-	return event_fds_start(&sampler->fds);
+	TRY(event_fds_start(&sampler->fds));
+	return sampler->plan->target->kind == TARGET_COMMAND ? NULL :
+							       aux_rings_start(&sampler->aux);
 }
 
 struct error *sampler_switch(struct sampler *sampler, const char *name, bool on)
@@ -317,6 +382,7 @@ struct error *sampler_switch_event(struct sampler *sampler, uint32_t event, bool
 
 struct error *sampler_stop(struct sampler *sampler)
 {
+	sampler->aux.is_stopped = true;
 	for (uint32_t event = 0; event < sampler->plan->events.count; event++) {
 		if (sampler->plan->events.items[event].leader == event)
 			TRY(event_fds_switch_event(&sampler->fds, event, false));
@@ -381,7 +447,8 @@ bool sampler_lost(struct sampler *sampler, uint32_t event, uint64_t *lost)
 
 struct error *sampler_follow_cpu(struct sampler *sampler, int cpu, bool online)
 {
-	return event_fds_follow_cpu(&sampler->fds, cpu, online);
+	TRY(event_fds_follow_cpu(&sampler->fds, cpu, online));
+	return online ? aux_rings_start(&sampler->aux) : NULL;
 }
 
 void sampler_close(struct sampler *sampler)
@@ -389,7 +456,9 @@ void sampler_close(struct sampler *sampler)
 	if (!sampler)
 		return;
 	event_fds_close(&sampler->fds);
+	sampler->aux.is_stopped = true;
 	rings_close_from(sampler, 0);
+	aux_rings_free(&sampler->aux);
 	cleanup_close(&sampler->epoll);
 	cleanup_close(&sampler->sideband_epoll);
 	vector_free(&sampler->rings);

@@ -33,13 +33,15 @@ struct sampler_options {
 	size_t sideband_ring_size;
 };
 
-enum ring_use { RING_SAMPLES, RING_OVERWRITTEN, RING_SIDEBAND };
+/* A tracing event's ring is its own, since the kernel hangs an AUX area only on such a one. */
+enum ring_use { RING_SAMPLES, RING_OVERWRITTEN, RING_SIDEBAND, RING_TRACE, RING_USE_COUNT };
 
 struct sampler_ring {
 	struct ring ring;
 	enum ring_use use;
 	int cpu, tid; /* one of them is -1 */
 	bool on_hardware; /* mapped on one of a thread's hardware events, and not on a dummy */
+	uint64_t key; /* the sampler's */
 };
 
 /* Rings are only ever appended, like ids. A ring never moves, and stays until the close. */
@@ -60,6 +62,8 @@ struct sampler;
 MUST_CHECK struct error *sampler_open(struct plan *plan, const struct sampler_options *options,
 				      struct sampler **sampler);
 struct sampler_ids sampler_ids(const struct sampler *sampler);
+/* Never NULL: see capture/auxtrace/aux_rings.h. */
+struct aux_rings *sampler_aux_rings(struct sampler *sampler);
 size_t sampler_ring_size(const struct sampler *sampler);
 
 /*

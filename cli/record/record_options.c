@@ -104,6 +104,9 @@ const struct cli_option record_output_options[] = {
 	{ 0, "switch-output", "WHEN",
 	  "begin a new file at each SIGUSR2, or after a size (100M) or a time (30s, 5m, 1h, 1d)",
 	  AT(CUSTOM, switching), .parse = parse_switching, VALUE_OPTIONAL },
+	{ 0, "switch-output-event", "EVENT,...",
+	  "begin a new file at each of these events, which are not recorded, and at SIGUSR2",
+	  AT(TEXT, switch_events) },
 	{ 0, "switch-max-files", "N", "keep only the newest N files of --switch-output",
 	  AT(INTEGER, max_files), .maximum = INT32_MAX },
 	{ 0, "timestamp-filename", NULL, "add the time at which it was finished to the file's name",
@@ -140,7 +143,6 @@ const struct cli_option record_other_options[] = {
 	{ 0, "affinity", "MODE", "one pass merges the rings of all CPUs", IGNORED },
 	{ 0, "mmap-flush", "SIZE", "writes are gathered whatever the rings hold", IGNORED },
 
-	{ 0, "switch-output-event", "EVENT", "use --switch-output, and send SIGUSR2", REFUSED },
 	{ 0, "aux-sample", "OPTIONS", "use -S, and send SIGUSR2 for each piece of trace", REFUSED,
 	  VALUE_OPTIONAL },
 	{ 0, "kcore", NULL, "the kernel's names are kept in the recording", REFUSED },

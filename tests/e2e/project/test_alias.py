@@ -301,3 +301,13 @@ def test_under_perfs_name_stat_runs_its_command_with_nothing_to_count(perf):
     words = ["stat", "-e", "software/config=9999/", "sh", "-c", "exit 3"]
     assert "<not supported>" in run(perf, *words, status=3).stderr
     tacho(*words, status=1)
+
+
+def test_an_event_that_is_not_recorded_switches_the_file(tracefs):
+    """The shell waits for each file, since hits that come during a switch make only one more."""
+    steps = "".join(f"cd .; until [ $(ls perf.data.* 2>/dev/null | wc -l) = {count} ]; "
+                    "do sleep 0.01; done; " for count in (1, 2))
+    record("-e", "faults:u", "--switch-output-event", "syscalls:sys_enter_chdir", "--", "sh", "-c",
+           steps)
+    files = list(pathlib.Path().glob("perf.data.*"))
+    assert [tacho("evlist", "-i", file).stdout for file in files] == ["faults:u\n"] * 3

@@ -258,7 +258,7 @@ bool profiler_is_over_budget(struct profiler *profiler, uint64_t extra)
 
 bool profiler_is_far_over_budget(struct profiler *profiler)
 {
-	return has_grown_by(profiler, 0, 4 * (uint64_t)GENERATION_GROWTH);
+	return has_grown_by(profiler, 0, 2 * (uint64_t)GENERATION_GROWTH);
 }
 
 struct error *profiler_rotate(struct profiler *profiler, struct session **retired)

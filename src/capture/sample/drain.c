@@ -231,11 +231,12 @@ static uint64_t prompt_wait(struct drain *drain, uint64_t time)
 	prompt_disarm(&drain->prompt, false);
 	if (drain->prompt.armed != armed)
 		fast_timers_follow_prompt(&drain->coverage.fast);
-	if (drain->prompt.armed)
-		return ARMED_WAIT;
 	if (!drain->prompt.work)
 		return UINT64_MAX;
-	return MAX((time - MIN(time, drain->program_started)) / 4, FIRST_WAIT);
+
+	uint64_t wait = MAX((time - MIN(time, drain->program_started)) / 8, FIRST_WAIT);
+
+	return drain->prompt.armed ? MIN(wait, ARMED_WAIT) : wait;
 }
 
 /* What should end the wait for the next pass. */

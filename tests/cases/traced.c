@@ -6,7 +6,9 @@
  * Each line of input is a deed and a number, and gets a number in reply. The first reply is the
  * pid.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <stdio.h>
@@ -45,7 +47,7 @@ static void thread_prepare(void)
 					.exclude_kernel = 1,
 					.mmap_data = 1,
 					.sample_id_all = 1 };
-	struct sockaddr_un own = { AF_UNIX };
+	struct sockaddr_un own = { .sun_family = AF_UNIX };
 	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 
 	clock_ring = mmap(NULL, 2 * (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
@@ -131,9 +133,13 @@ static int round_run(enum trace_manner manner)
 {
 	struct sockaddr_un address = { AF_UNIX, TRACE_SOCKET };
 	struct trace_request request = {
-		getpid(), gettid(), sched_getcpu(),
-		ancestor, now(),    (uintptr_t)looped - (uintptr_t)__executable_start,
-		manner
+		.pid = getpid(),
+		.tid = gettid(),
+		.cpu = sched_getcpu(),
+		.ancestor = ancestor,
+		.time = now(),
+		.file_offset = (uintptr_t)looped - (uintptr_t)__executable_start,
+		.manner = manner,
 	};
 	char written = 0;
 

@@ -198,7 +198,7 @@ static void server_start(void)
 {
 	struct sockaddr_un address = { AF_UNIX, TRACE_SOCKET };
 	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	pthread_t thread;
+	pthread_t thread = 0;
 
 	unlink(TRACE_SOCKET);
 	require(bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&

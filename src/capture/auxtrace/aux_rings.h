@@ -36,7 +36,7 @@ void aux_rings_init(struct aux_rings *rings, struct event_fds *fds);
 int aux_rings_map(struct aux_rings *rings, const struct ring *ring, size_t size,
 		  const struct fd_slot *fd_slot, uint32_t event);
 /* Reads what is left in the area of that ring, if it has one, and unmaps it. */
-void aux_rings_unmap(struct aux_rings *rings, const struct ring *ring);
+void aux_rings_unmap(struct aux_rings *rings, const struct ring *first);
 /* Switches on the tracing events that are meant to be on: they are opened off, with no area. */
 MUST_CHECK struct error *aux_rings_start(struct aux_rings *rings);
 

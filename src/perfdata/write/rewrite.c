@@ -78,7 +78,7 @@ static struct error *rewrite_copy_events(struct rewrite *rewrite)
 	vector_each(each, &rewrite->original->events) {
 		const struct recorded_event *event = *each;
 
-		if (event->index == own->events.count) {
+		if (event->index >= own->events.count) {
 			struct event_attr attr = rewrite_attr(rewrite, event);
 
 			TRY(recording_add_event(own, &attr, "", NULL));

@@ -51,6 +51,8 @@ struct error *session_rotate(struct session *session, struct session **next)
 		stage->session = *next;
 	for (struct stage *stage = new->last_stage; stage; stage = stage->input)
 		TRY(stage->rotate ? stage->rotate(stage) : NULL);
+	/* The source may now drop old command lines, which moves the others. */
+	command_index_free(&new->tracker.threads.commands);
 	return NULL;
 }
 

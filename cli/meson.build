@@ -61,6 +61,7 @@ cli_sources += files(
   'script/python.c',
   'script/script.c',
   'serve/command.c',
+  'serve/connections.c',
   'serve/http_library.c',
   'serve/listener.c',
   'serve/live_counts.c',

@@ -9,15 +9,15 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/serve/connections.h"
 #include "cli/serve/http_library.h"
 #include "cli/serve/listener.h"
 #include "cli/serve/token.h"
 #include "kernel/permissions.h"
 
 enum {
-	MAX_CONNECTIONS = 128,
-	/* Those past the limit are accepted to be told so. Any more wait in the kernel's queue. */
-	MAX_ACCEPTED = 2 * MAX_CONNECTIONS,
+	/* The rest is for strangers that have been shut down, and are about to be closed. */
+	MAX_ACCEPTED = MAX_CONNECTIONS + MAX_STRANGERS + 32,
 	CONNECTION_MEMORY = 16 << 10, /* for a request's line and headers, and the answer's */
 	IDLE_SECONDS = 10,
 	LAST_ANSWERS_SECONDS = 10,
@@ -45,7 +45,7 @@ struct server_state {
 	char *token;
 	struct output certificate, key;
 	struct MHD_Daemon *daemon;
-	unsigned connections; /* within the limit; only the server's thread uses it */
+	struct connections connections;
 
 	pthread_mutex_t lock; /* guards the rest, and is never held for long */
 	pthread_cond_t all_answered;
@@ -117,6 +117,12 @@ static const char *header_of(struct server_state *server, struct MHD_Connection 
 	return server->http.MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+static int socket_of(struct server_state *server, struct MHD_Connection *connection)
+{
+	return server->http.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+		->connect_fd;
+}
+
 static const char *argument_find(const struct request *request, const char *name)
 {
 	const struct exchange *exchange = CONTAINER_OF(request, struct exchange, request);
@@ -142,15 +148,18 @@ static struct error *request_check(struct server_state *server, struct MHD_Conne
 {
 	const char *length = header_of(server, connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
 
-	*status = MHD_HTTP_TOO_MANY_REQUESTS;
-	if (!server->http.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-		     ->socket_context)
-		return error_new(ERROR_FAILED, "the server has its limit of %d connections",
-				 MAX_CONNECTIONS);
 	*status = MHD_HTTP_UNAUTHORIZED;
 	if (!has_token(server, connection))
 		return error_hint(error_new(ERROR_PERMISSION, "the token is missing or wrong"),
 				  "send 'Authorization: Bearer TOKEN', or add ?token=TOKEN");
+	*status = MHD_HTTP_TOO_MANY_REQUESTS;
+	if (!connections_admit(
+		    &server->connections,
+		    server->http
+			    .MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+			    ->socket_context))
+		return error_new(ERROR_FAILED, "the server has its limit of %d connections",
+				 MAX_CONNECTIONS);
 	*status = MHD_HTTP_METHOD_NOT_ALLOWED;
 	if (!text_equal(method, MHD_HTTP_METHOD_GET) && !text_equal(method, MHD_HTTP_METHOD_HEAD))
 		return error_new(ERROR_USAGE, "only GET and HEAD are served");
@@ -189,8 +198,7 @@ static struct error *exchange_open(struct server_state *server, struct MHD_Conne
 		{ route, server->settings, time, time, argument_find },
 		server,
 		connection,
-		server->http.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-			->connect_fd,
+		socket_of(server, connection),
 	};
 	pthread_mutex_lock(&server->lock);
 	server->exchanges++;
@@ -273,18 +281,15 @@ static http_result request_handle(void *context, struct MHD_Connection *connecti
 	return error ? refuse(server, connection, status, error) : MHD_YES;
 }
 
-/* The mark is set on a connection that is within the limit. */
-static void connection_count(void *context, UNUSED struct MHD_Connection *connection, void **mark,
+static void connection_count(void *context, struct MHD_Connection *connection, void **slot,
 			     enum MHD_ConnectionNotificationCode code)
 {
 	struct server_state *server = context;
 
-	if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
-		server->connections -= *mark != NULL;
-	} else if (server->connections < MAX_CONNECTIONS) {
-		server->connections++;
-		*mark = server;
-	}
+	if (code == MHD_CONNECTION_NOTIFY_CLOSED)
+		connections_remove(&server->connections, TAKE(*slot));
+	else
+		*slot = connections_add(&server->connections, socket_of(server, connection));
 }
 
 static struct error *tls_read(struct server_state *server, struct notes *notes)

@@ -96,6 +96,17 @@ def test_connections_have_a_limit_and_clients_that_leave_free_theirs(server):
         time.sleep(0.05)
 
 
+@pytest.mark.threads
+def test_connections_without_the_token_keep_nobody_out():
+    with serve("cat") as server, contextlib.ExitStack() as stack:
+        watcher = server.watch()
+        for _ in range(3 * MAX_CONNECTIONS):
+            stack.enter_context(socket.create_connection(server.address)).sendall(b"GET /met")
+        assert server.ask("/metrics").status == 200
+        server.finish()
+        assert answer_of(watcher).status == 200
+
+
 def test_a_stalled_client_holds_up_no_other(build):
     with serve("-F", 1000, build("callers.c"), 10**6) as server:
         with socket.create_connection(server.address) as stalled:

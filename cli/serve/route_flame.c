@@ -57,7 +57,8 @@ static struct error *side_read(struct drawing *drawing, enum side side,
 static struct error *flame_answer(struct request *request)
 {
 	CLEANUP(drawing_free)
-	struct drawing drawing = { .flame.tree = { .inlines = true, .has_places = true } };
+	struct drawing drawing = { .flame = { .is_served = true,
+					      .tree = { .inlines = true, .has_places = true } } };
 	struct drawn_stretch *before = &drawing.sides[SIDE_BEFORE];
 	struct drawn_stretch *after = &drawing.sides[SIDE_AFTER];
 	struct flame *flame = &drawing.flame;

@@ -50,6 +50,7 @@ struct flame {
 	bool compares; /* it will have a base, whose threads may have other names */
 	bool inverted; /* the innermost frames are at the root */
 	bool is_still; /* a picture, which has one measure and no slices */
+	bool is_served; /* of a server's history, which 'report' cannot read */
 
 	struct stack_tree tree;
 	VECTOR(struct flame_measure) measures; /* it opens on the first */

@@ -187,6 +187,8 @@ static void times_write(const struct flame *flame, const struct page_fit *fit,
 
 static void filters_write(const struct flame *flame, struct json_writer *json)
 {
+	if (flame->is_served)
+		return;
 	member_open(json, "filters", '{');
 	for (size_t i = 0; i < flame->filters.count; i++)
 		string_write(json_put(json, flame->filters.items[i].option),

@@ -65,6 +65,13 @@ def test_a_person_chooses_and_compares_stretches(page, puppet):
     await_graph(page)
     assert "spinning" in page.text("#why") and "sleeping" in page.text("#why")
     assert "spinning" in graph_text(page, "#hottest")
+    page.evaluate("""(menu => {
+        menu.selectedIndex = 1;
+        menu.dispatchEvent(new Event("change", { bubbles: true }));
+    })(frames[0].document.querySelector("#thread"))""")
+    page.settle()
+    assert "thread" in page.evaluate("frames[0].location.hash")
+    assert page.evaluate("frames[0].document.querySelector('#offer').hidden")
 
     submit(page, "time", slept)
     assert "sleeping" in page.text("#why") and "spinning" not in page.text("#why")

@@ -26,6 +26,8 @@ function formatSpans({ slices: { start, length }, keptTimes }, [first, last]) {
  * @param {import("./types.js").Scope} scope
  */
 export function reportOptions(data, { measure, threads, range }) {
+	if (!data.filters)
+		return "";
 	const options = new Map(Object.entries(data.filters));
 	if (threads) {
 		const chosen = data.threads.filter((_, index) => threads[index]), { name } = chosen[0];

@@ -15,7 +15,8 @@
  * @property {Measure[]} measures the page opens on the first
  * @property {{name: number, word: number, tid: number}[]} threads `word` is the name, quoted for a shell
  * @property {{start: string, length: number, count: number}} slices in nanoseconds
- * @property {Record<string, string>} filters the options that the page was made with, quoted for a shell
+ * @property {Record<string, string>} [filters] the options that the page was made with, quoted for a shell;
+ *   absent if there is no file for `tacho report` to read
  * @property {string[][]} keptTimes the first and last nanosecond of each span of its --time
  * @property {Side} subject
  * @property {Side} [base]

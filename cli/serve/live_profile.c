@@ -43,10 +43,7 @@ struct error *live_profile_open(struct live_profile *profile, const struct serve
 	plan->events.items[plan_find(plan, ROLE_CHOSEN)].attr.exclude_idle = true;
 	TRY(live_counts_open(&profile->counts, settings, run));
 	TRY(profiler_open(plan, &options, &profile->profiler));
-	/* A download would hold up the loop, and tell a server what runs here. */
-	TRY(profiler_start(
-		profile->profiler,
-		&(struct session_options){ .objects.no_debuginfod = true, .threads = 1 }));
+	TRY(profiler_start(profile->profiler, &(struct session_options){ .threads = 1 }));
 	profile->history = (struct history){ profile->profiler->recording, settings->history_age,
 					     settings->history_size, clock_now() };
 	return store_start(&profile->store, profile->profiler, plan);

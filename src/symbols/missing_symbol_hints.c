@@ -88,17 +88,19 @@ static void explain_absence(struct object *object, struct notes *notes)
 
 static void explain_stripped(struct object *object, struct notes *notes)
 {
+	const struct searches *searches = object->search.shared;
+
 	if (object->info.kind == OBJECT_VDSO) {
 		notes_add(notes, "the kernel's debug package has them",
 			  "[vdso] names only the functions that it exports");
 		return;
 	}
 	notes_add(notes,
-		  download_has_servers() ? "install its debug package (-dbgsym or -debuginfo), or "
-					   "use a build that is not stripped" :
-					   "install its debug package (-dbgsym or -debuginfo), set "
-					   "DEBUGINFOD_URLS, or use "
-					   "a build that is not stripped",
+		  download_has_servers() || !searches || !searches->may_download ?
+			  "install its debug package (-dbgsym or -debuginfo), or use a build that "
+			  "is not stripped" :
+			  "install its debug package (-dbgsym or -debuginfo), set DEBUGINFOD_URLS, "
+			  "or use a build that is not stripped",
 		  "%s is stripped", object->info.path);
 }
 

@@ -220,6 +220,8 @@ struct error *tally_finish(struct tally *tally)
 {
 	vector_each(thread, &tally->threads)
 		TRY(last_wait_count(tally, thread));
+	trie_seal(&tally->stacks);
+	interner_free(&tally->row_keys);
 	return NULL;
 }
 

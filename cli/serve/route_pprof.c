@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/history/replay.h"
+#include "analysis/profile_thin.h"
 #include "base/clock.h"
 #include "cli/serve/live_profile.h"
 #include "cli/serve/routes.h"
@@ -9,6 +10,8 @@
 #include "render/export/pprof.h"
 
 enum { USUAL_SECONDS = 30, MAX_SECONDS = 300 };
+/* By default, Pyroscope refuses a whole profile that has more samples, or more bytes unpacked. */
+enum { STORE_SAMPLES = 16000, STORE_SIZE = 4 << 20, MIN_SAMPLES = 10 };
 
 /* What one answer is made of. A row's detail is its cgroup's id. */
 struct scrape {
@@ -19,12 +22,10 @@ struct scrape {
 	VECTOR(struct pprof_cgroup) labels;
 	struct arena arena;
 	struct notes notes;
-	struct pprof *pprof;
 };
 
 static void scrape_free(struct scrape *scrape)
 {
-	pprof_close(scrape->pprof);
 	notes_free(&scrape->notes);
 	arena_free(&scrape->arena);
 	vector_free(&scrape->labels);
@@ -32,6 +33,18 @@ static void scrape_free(struct scrape *scrape)
 	event_sums_free(&scrape->sums);
 	profile_free(&scrape->profile);
 	replay_close(scrape->replay);
+}
+
+/* 0 if the request sets none. */
+static struct error *max_samples_parse(const struct request *request, uint64_t *max)
+{
+	const char *text = request->argument(request, "max_samples");
+
+	*max = 0;
+	if (text && (!text_to_u64(text, max) || *max < MIN_SAMPLES))
+		return error_new(ERROR_USAGE, "max_samples is a whole number from %d, not '%s'",
+				 MIN_SAMPLES, text);
+	return NULL;
 }
 
 static struct error *cpu_prepare(struct request *request)
@@ -45,7 +58,7 @@ static struct error *cpu_prepare(struct request *request)
 				 "seconds is a whole number from 1 to %" PRIu64 ", not '%s'", max,
 				 text);
 	request->due += seconds * SECOND;
-	return NULL;
+	return max_samples_parse(request, &max);
 }
 
 static struct error *wall_prepare(struct request *request)
@@ -112,6 +125,41 @@ static struct error *scrape_fill(struct scrape *scrape)
 	return NULL;
 }
 
+/* Replaces the body. `size` is that of the profile unpacked. */
+static struct error *scrape_write(struct scrape *scrape, struct pprof_options options,
+				  size_t distinct, struct output *body, size_t *size)
+{
+	AUTO(pprof_close) struct pprof *pprof = NULL;
+	AUTO_NOTES struct notes notes = { 0 };
+
+	notes_add_all(&notes, &scrape->notes);
+	if (scrape->profile.rows.count < distinct)
+		notes_add(&notes, NULL,
+			  "%zu distinct samples were resampled to %zu, with the same totals; "
+			  "max_samples sets the limit",
+			  distinct, scrape->profile.rows.count);
+	body->size = 0;
+	TRY(pprof_open(&scrape->profile, options, &pprof));
+	TRY(pprof_write(pprof, &notes, body));
+	*size = pprof_size(pprof);
+	return NULL;
+}
+
+static struct error *scrape_fit(struct scrape *scrape, struct pprof_options options,
+				struct request *request)
+{
+	size_t distinct = scrape->profile.rows.count, size;
+	uint64_t asked;
+
+	TRY(max_samples_parse(request, &asked));
+	for (size_t max = asked ?: STORE_SAMPLES;; max = scrape->profile.rows.count * 2 / 3) {
+		profile_thin(&scrape->profile, MAX(max, MIN_SAMPLES));
+		TRY(scrape_write(scrape, options, distinct, &request->body, &size));
+		if (asked || size <= STORE_SIZE || max <= MIN_SAMPLES)
+			return NULL;
+	}
+}
+
 static struct error *pprof_answer(struct request *request)
 {
 	CLEANUP(scrape_free) struct scrape scrape = { 0 };
@@ -137,8 +185,7 @@ static struct error *pprof_answer(struct request *request)
 		.period = clock->freq ? SECOND / clock->sample_freq : clock->sample_period,
 		.cgroups = scrape.labels.items,
 	};
-	TRY(pprof_open(&scrape.profile, options, &scrape.pprof));
-	return pprof_write(scrape.pprof, &scrape.notes, &request->body);
+	return scrape_fit(&scrape, options, request);
 }
 
 const struct route cpu_route = { "/debug/pprof/profile", "application/octet-stream", cpu_prepare,

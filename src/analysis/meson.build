@@ -24,6 +24,7 @@ core_sources += files(
   'hot_addresses.c',
   'pairing.c',
   'profile.c',
+  'profile_thin.c',
   'report/build.c',
   'report/cell.c',
   'report/code_names.c',

@@ -59,9 +59,9 @@ class Server:
         assert answer.status == 200, answer
         return answer.body
 
-    def watch(self, kind="profile"):
+    def watch(self, kind="profile", arguments=""):
         """Asks for all that happens until the server ends, and waits until it has the request."""
-        connection = self.send(f"/debug/pprof/{kind}?seconds=300")
+        connection = self.send(f"/debug/pprof/{kind}?seconds=300{arguments}")
         for _ in range(2):
             self.ask("/nothing")
         return connection

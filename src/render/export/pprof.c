@@ -403,6 +403,11 @@ struct error *pprof_write(struct pprof *pprof, const struct notes *notes, struct
 	return gzip_finish(&pprof->gzip, bytes_of(&pprof->rest), output);
 }
 
+size_t pprof_size(const struct pprof *pprof)
+{
+	return pprof->samples.size + pprof->rest.size;
+}
+
 void pprof_close(struct pprof *pprof)
 {
 	if (!pprof)

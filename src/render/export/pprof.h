@@ -26,6 +26,8 @@ MUST_CHECK struct error *pprof_open(const struct profile *profile, struct pprof_
 /* Once. The notes become comments. */
 MUST_CHECK struct error *pprof_write(struct pprof *pprof, const struct notes *notes,
 				     struct output *output);
+/* After pprof_write(): the bytes that a reader unpacks. */
+size_t pprof_size(const struct pprof *pprof);
 /* Before the profile's session is closed. */
 void pprof_close(struct pprof *pprof);
 DEFINE_CLEANUP(struct pprof, pprof_close)

@@ -40,6 +40,33 @@ def test_pprof_fetches_the_shares_of_callers(build):
     assert_three_to_one(*counts.values())
 
 
+def test_a_large_profile_is_resampled_with_the_same_totals(build):
+    with serve("-F", 2000, "--off-cpu", *held(build("scattered.c"), 100_000)) as server:
+        # The requests begin a moment apart, so the shell must have finished starting.
+        server.get("/debug/pprof/profile?seconds=1")
+        watchers = [server.watch(kind, arguments) for kind in ("profile", "wall")
+                    for arguments in ("", "&max_samples=100")]
+        assert server.ask("/debug/pprof/profile?max_samples=0").status == 400
+        server.finish()
+        profiles = [Profile(answer_of(watcher).body) for watcher in watchers]
+    for whole, thin in (profiles[:2], profiles[2:]):
+        assert 50 < len(thin.samples) <= 100 < len(whole.samples)
+        assert "resampled" in "".join(thin.comments) and "resampled" not in "".join(whole.comments)
+    whole, thin = profiles[:2]
+    total = whole.value("main")
+    assert thin.value("main") == pytest.approx(total, rel=0.15)
+    assert thin.value("rare") == pytest.approx(whole.value("rare"), abs=0.25 * total)
+    totals = [[sum(sample[field] for sample in profile.samples) for field in (1, 2)]
+              for profile in (whole, thin)]
+    assert totals[0] == totals[1]
+
+
+def test_a_stripped_program_gets_no_advice_that_cannot_work(build):
+    with serve("-F", 1000, build("callers.c", "-s")) as server:
+        said = server.finish()
+    assert "is stripped" in said and "DEBUGINFOD_URLS" not in said
+
+
 def test_a_profile_is_what_stores_expect(build):
     before = time.time_ns()
     profile = whole_profile("-F", 1000, *held(build("callers.c", "-g"), 40))

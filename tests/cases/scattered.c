@@ -1,47 +1,63 @@
 /*
- * scattered ROUNDS: nearly every sample has a stack of its own, 20 calls of left() and right()
- * deep. A quarter of the time is under rare().
+ * scattered ROUNDS: nearly every sample has a stack of its own, of 18 calls among left(), middle()
+ * and right(). All the time is under wander(), and a quarter of it under rare().
  */
 #include <stdlib.h>
 
 #include "spin.h"
 
-enum { DEPTH = 20 };
+enum { DEPTH = 18 };
 
-static void (*const turns[2])(unsigned long path, int depth);
+#define KEPT __attribute__((noipa))
 
-static inline void descend(unsigned long path, int depth)
+KEPT void left(long path, int depth);
+KEPT void middle(long path, int depth);
+KEPT void right(long path, int depth);
+
+static inline __attribute__((always_inline)) void descend(long path, int depth)
 {
+	static void (*const turns[])(long, int) = { left, middle, right };
+
 	if (depth)
-		turns[path & 1](path >> 1, depth - 1);
+		turns[path % 3](path / 3, depth - 1);
 	else
 		spin(10000);
 	NO_TAIL_CALL();
 }
 
-FRAME void left(unsigned long path, int depth)
+void left(long path, int depth)
 {
 	descend(path, depth);
 }
 
-FRAME void right(unsigned long path, int depth)
+void middle(long path, int depth)
 {
-	descend(~path, depth);
+	descend(path, depth);
 }
 
-static void (*const turns[2])(unsigned long path, int depth) = { left, right };
-
-FRAME void rare(unsigned long path)
+void right(long path, int depth)
 {
-	descend(path, DEPTH);
+	descend(path, depth);
+}
+
+KEPT void rare(void)
+{
+	descend(random(), DEPTH);
+}
+
+KEPT void wander(long rounds)
+{
+	for (; rounds > 0; rounds--) {
+		if (rounds % 4)
+			descend(random(), DEPTH);
+		else
+			rare();
+	}
+	NO_TAIL_CALL();
 }
 
 int main(int argc, char **argv)
 {
-	for (long round = argc > 1 ? atol(argv[1]) : 1; round > 0; round--) {
-		if (round % 4)
-			descend((unsigned long)random(), DEPTH);
-		else
-			rare((unsigned long)random());
-	}
+	wander(argc > 1 ? atol(argv[1]) : 1);
+	return 0;
 }

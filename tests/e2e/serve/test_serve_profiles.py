@@ -41,7 +41,7 @@ def test_pprof_fetches_the_shares_of_callers(build):
 
 
 def test_a_large_profile_is_resampled_with_the_same_totals(build):
-    with serve("-F", 2000, "--off-cpu", *held(build("scattered.c"), 100_000)) as server:
+    with serve("-F", 2000, "--off-cpu", *held(build("scattered.c"), 50_000)) as server:
         # The requests begin a moment apart, so the shell must have finished starting.
         server.get("/debug/pprof/profile?seconds=1")
         watchers = [server.watch(kind, arguments) for kind in ("profile", "wall")

@@ -209,3 +209,8 @@ def test_an_old_recording_has_its_hot_code(path):
 def test_a_recording_of_perf_has_its_hot_code(build, each_perf):
     each_perf("record", "-e", "cpu-clock", "-o", "perf.data", build("waits.c", "-DDB_WAIT=1"))
     assert answer()["hot"][0]["function"] == "compute" and "WAITS: missing" in screen()
+
+
+def test_scattered_time_is_summed_under_the_path_that_it_shares(build):
+    text = support.tacho("why", "--", build("scattered.c"), 40_000).stdout
+    assert re.search(r"(?m)all that runs under wander <- main$", text), text

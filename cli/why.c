@@ -76,22 +76,17 @@ static void inquiry_free(struct inquiry *inquiry)
 	one_shot_free(&inquiry->recording);
 }
 
-/* Appends an option or an operand for a shell. False if the screen could not show it as it is. */
+/* Appends an option or an operand for a shell. False if not every shell would read it. */
 static bool word_write(struct output *words, const char *option, const char *word)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789_-+=%.,:/@";
-	AUTO_OUTPUT struct output shown = { 0 };
-
 	if (!word)
 		return true;
-	const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
-	output_format(words, "%s%s%s", words->size ? " " : "", option, quote);
-	for (const char *at = word; *at; at++)
-		*at == '\'' ? output_text(words, "'\\''") : output_char(words, *at);
-	output_text(words, quote);
-	escape_terminal(&shown, word);
-	return text_equal(output_string(&shown), word);
+	output_format(words, "%s%s", words->size ? " " : "", option);
+
+	size_t start = words->size;
+
+	escape_shell(words, word);
+	return !text_after(output_string(words) + MIN(start, words->size), "$'");
 }
 
 static const char *input_options_write(const struct inquiry *inquiry, struct output *words)

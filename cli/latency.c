@@ -64,14 +64,15 @@ static const char *function_part(const char *word)
 	return colon && colon[1] != ':' ? colon + 1 : word;
 }
 
-static struct error *event_add(struct latency_settings *settings, const char *text,
-			       struct call_edge *edge)
+static struct error *event_add(struct latency_settings *settings, const char *typed,
+			       const char *text, struct call_edge *edge)
 {
 	struct event_options *events = &settings->feed.capture.events;
 
 	TRY_ALLOCATE(text);
 	edge->event = (uint32_t)events->list.count;
-	return vector_push(&events->list, (struct event_option){ EVENT_OPTION_NAMES, text });
+	return vector_push(&events->list,
+			   (struct event_option){ EVENT_OPTION_DERIVED, text, typed });
 }
 
 static struct error *pair_add(struct latency_settings *settings, const char *text,
@@ -84,7 +85,7 @@ static struct error *pair_add(struct latency_settings *settings, const char *tex
 	if (spec->next || spec->group || spec->term_text.text || spec->modifiers.text ||
 	    spec->kind == SPEC_NAME || (spec->kind == SPEC_PAIR && strpbrk(text, "*?[")))
 		return error_new(ERROR_USAGE, "'%s' is not one plain tracepoint or probe", text);
-	return event_add(settings,
+	return event_add(settings, text,
 			 arena_format(&settings->arena, "%s" NO_STACK " %s", spec->whole.text,
 				      spec->fetches.text ?: ""),
 			 edge);
@@ -127,6 +128,9 @@ static struct error *probes_add(struct latency_settings *settings, const char *p
 		TRY(pair_add(settings, settings->begin, &function->begin));
 		return pair_add(settings, settings->end, &function->end);
 	}
+	if (!*name || name == function->name + 1)
+		return error_new(ERROR_USAGE, "'%s' is neither FUNCTION nor FILE:FUNCTION",
+				 function->name);
 	TRY(binary_choose(settings, program, function->name, &binary));
 	if (strchr(name, '\'') || strchr(binary ?: "", '\''))
 		return error_hint(error_new(ERROR_USAGE, "a probe's name cannot hold a quote"),
@@ -135,7 +139,7 @@ static struct error *probes_add(struct latency_settings *settings, const char *p
 				     arena_format(&settings->arena, "'%s'", name);
 	TRY_ALLOCATE(place);
 	for (int on_return = 0; on_return <= 1; on_return++)
-		TRY(event_add(settings,
+		TRY(event_add(settings, function->name,
 			      arena_format(&settings->arena, "%c%sprobe:%s" NO_STACK " $call",
 					   binary ? 'u' : 'k', on_return ? "ret" : "", place),
 			      on_return ? &function->end : &function->begin));

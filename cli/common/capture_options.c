@@ -172,6 +172,14 @@ struct error *capture_options_events(const struct capture_options *options,
 		case EVENT_OPTION_NAMES:
 			TRY(event_list_parse(events, catalogue, option->text));
 			break;
+		case EVENT_OPTION_DERIVED: {
+			struct error *error =
+				event_list_parse_derived(events, catalogue, option->text);
+
+			if (error)
+				return error_prefix(error, "%s", option->typed);
+			break;
+		}
 		case EVENT_OPTION_PFM:
 			TRY(event_list_parse_pfm(events, catalogue, option->text));
 			break;

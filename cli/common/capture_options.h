@@ -9,11 +9,12 @@
 struct event_option {
 	enum {
 		EVENT_OPTION_NAMES,
+		EVENT_OPTION_DERIVED, /* a command's own event, made of the words in `typed` */
 		EVENT_OPTION_PFM,
 		EVENT_OPTION_FILTER,
 		EVENT_OPTION_NOT_SELF
 	} kind;
-	const char *text;
+	const char *text, *typed;
 };
 
 struct event_options {

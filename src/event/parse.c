@@ -231,14 +231,15 @@ static struct error *error_point_at(struct error *error, const char *text, size_
 
 static struct error *list_extend(struct event_list *list, struct catalogue *catalogue,
 				 const char *text,
-				 struct error *(*resolve)(struct resolver *, const char *))
+				 struct error *(*resolve)(struct resolver *, const char *),
+				 bool was_typed)
 {
 	CLEANUP(resolver_free)
 	struct resolver resolver = { .catalogue = catalogue, .arena = &list->arena };
 	struct error *error = resolve(&resolver, text);
 
 	if (error)
-		return error_point_at(error, text, resolver.blame);
+		return was_typed ? error_point_at(error, text, resolver.blame) : error;
 	TRY(drafts_arrange(&resolver));
 	return drafts_commit(&resolver, list);
 }
@@ -246,13 +247,19 @@ static struct error *list_extend(struct event_list *list, struct catalogue *cata
 struct error *event_list_parse(struct event_list *list, struct catalogue *catalogue,
 			       const char *text)
 {
-	return list_extend(list, catalogue, text, text_resolve);
+	return list_extend(list, catalogue, text, text_resolve, true);
+}
+
+struct error *event_list_parse_derived(struct event_list *list, struct catalogue *catalogue,
+				       const char *text)
+{
+	return list_extend(list, catalogue, text, text_resolve, false);
 }
 
 struct error *event_list_parse_pfm(struct event_list *list, struct catalogue *catalogue,
 				   const char *text)
 {
-	return list_extend(list, catalogue, text, pfm_text_resolve);
+	return list_extend(list, catalogue, text, pfm_text_resolve, true);
 }
 
 struct error *event_list_add_group(struct event_list *list, struct catalogue *catalogue,

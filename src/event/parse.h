@@ -10,6 +10,9 @@
  */
 MUST_CHECK struct error *event_list_parse(struct event_list *list, struct catalogue *catalogue,
 					  const char *text);
+/* The same for a text that tacho made of the user's words: an error does not quote it. */
+MUST_CHECK struct error *event_list_parse_derived(struct event_list *list,
+						  struct catalogue *catalogue, const char *text);
 /* --pfm-events: the same, for names in libpfm4's syntax. */
 MUST_CHECK struct error *event_list_parse_pfm(struct event_list *list, struct catalogue *catalogue,
 					      const char *text);

@@ -125,6 +125,19 @@ def test_go_survives_and_calls_follow_their_goroutines():
     (["--slower", "5", "f", "--", "true"], "not a time"),
     (["--begin", "a:b", "--", "true"], "go together"),
     (["--begin", "cycles", "--end", "a:b", "--", "true"], "not one plain tracepoint"),
+    (["libc:", "--", "true"], "'libc:' is neither FUNCTION nor FILE:FUNCTION"),
+    ([":main", "--", "true"], "':main' is neither FUNCTION nor FILE:FUNCTION"),
 ])
 def test_mistakes(words, message):
     assert message in tacho("latency", *words, status=129).stderr
+
+
+@pytest.mark.parametrize(("words", "typed"), [
+    (["libc:no_such_function"], "libc:no_such_function"),
+    (["./absent:main"], "./absent:main"),
+    (["--begin", "no:such", "--end", "no:other"], "no:such"),
+])
+def test_an_error_quotes_what_was_typed(words, typed):
+    result = tacho("latency", *words, "--", "true", status=None)
+    assert result.returncode != 0 and result.stderr.startswith(f"tacho: {typed}: ")
+    assert "call-graph" not in result.stderr and "$call" not in result.stderr

@@ -11,6 +11,7 @@
 
 #define KERNEL_TERMS "/name=" ARGUMENT_EVENT_NAME ",call-graph=no/"
 #define MEMORY_TERMS "/name=" CALL_MEMORY_EVENT ",call-graph=no/"
+#define STACK_TERMS "/name=" CALL_STACK_EVENT ",call-graph=no/"
 
 /* The kernel's copy has a dot for each byte that it finds unprintable, which is another path. */
 #define HAS_UNPRINTABLE "%s.ustring ~ \"*[! -~\xa0-\xff]*\""
@@ -148,6 +149,7 @@ static struct error *memory_events_add(struct argument_events *events)
 {
 	AUTO_OUTPUT struct output starts = { 0 };
 	AUTO_OUTPUT struct output ends = { 0 };
+	AUTO_OUTPUT struct output stacks = { 0 };
 
 	for (size_t number = 0; number < SYSCALL_LIMIT; number++) {
 		const struct syscall *call = &events->table->calls[number];
@@ -158,10 +160,18 @@ static struct error *memory_events_add(struct argument_events *events)
 			events->pointees->of[number][i] = (uint8_t)call->arguments[i].pointee;
 			kinds |= 1U << call->arguments[i].pointee;
 		}
-		if (kinds & 1U << POINTEE_RETURNED_ADDRESS)
+		bool returns = kinds & 1U << POINTEE_RETURNED_ADDRESS;
+
+		/* recv() and send() are these two calls without an address. */
+		if (returns && text_equal(call->name, "recvfrom"))
+			TRY(filtered_event_add(events->capture,
+					       "syscalls:sys_enter_recvfrom" STACK_TERMS,
+					       "addr != 0"));
+		else if (returns)
+			output_format(&stacks, "%sid==%zu", stacks.size ? "||" : "", number);
+		if (returns)
 			output_format(&ends, "%s(id==%zu&&ret>=0)", ends.size ? "||" : "", number);
-		else if (kinds & 1U << POINTEE_ADDRESS &&
-			 text_equal(call->name, "sendto")) /* which send() calls too */
+		else if (kinds & 1U << POINTEE_ADDRESS && text_equal(call->name, "sendto"))
 			TRY(filtered_event_add(events->capture,
 					       "syscalls:sys_enter_sendto" MEMORY_TERMS,
 					       "addr != 0"));
@@ -170,6 +180,7 @@ static struct error *memory_events_add(struct argument_events *events)
 			output_format(&starts, "%sid==%zu", starts.size ? "||" : "", number);
 	}
 	TRY(event_add(events, "raw_syscalls:sys_enter" MEMORY_TERMS, &starts));
+	TRY(event_add(events, "raw_syscalls:sys_enter" STACK_TERMS, &stacks));
 	return event_add(events, "raw_syscalls:sys_exit" MEMORY_TERMS, &ends);
 }
 

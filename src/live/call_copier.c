@@ -13,8 +13,10 @@
 #ifdef __x86_64__
 static const unsigned argument_registers[] = { PERF_REG_X86_DI,	 PERF_REG_X86_SI, PERF_REG_X86_DX,
 					       PERF_REG_X86_R10, PERF_REG_X86_R8, PERF_REG_X86_R9 };
+enum { STACK_POINTER = PERF_REG_X86_SP };
 #else
 static const unsigned argument_registers[] = { 0, 1, 2, 3, 4, 5 };
+enum { STACK_POINTER = PERF_REG_ARM64_SP };
 #endif
 
 /* Where one tracepoint has the call's number. */
@@ -73,6 +75,12 @@ static bool may_be_overwritten(const uint8_t *pointees, const uint64_t *values, 
 	return false;
 }
 
+static uint64_t register_value(const struct sample_registers *registers, unsigned number)
+{
+	return registers
+		->values[__builtin_popcountll(registers->mask & ((UINT64_C(1) << number) - 1))];
+}
+
 static void copies_write(const uint8_t *pointees, const struct sample *sample, struct output *chain)
 {
 	const struct sample_registers *registers = &sample->user_registers;
@@ -80,17 +88,21 @@ static void copies_write(const uint8_t *pointees, const struct sample *sample, s
 	char bytes[PATH_MAX];
 
 	for (unsigned i = 0; i < SYSCALL_ARGUMENTS; i++)
-		values[i] = registers->values[__builtin_popcountll(
-			registers->mask & ((UINT64_C(1) << argument_registers[i]) - 1))];
+		values[i] = register_value(registers, argument_registers[i]);
 	for (unsigned i = 0; i < SYSCALL_ARGUMENTS; i++) {
 		if (!values[i] || pointees[i] == POINTEE_NONE || pointees[i] == POINTEE_UNKNOWN)
 			continue;
 		ssize_t size = pointee_read(sample->sample_id.tid, pointees[i], values[i],
 					    values[i + 1], bytes);
-		if (size < 0 || may_be_overwritten(pointees, values, values[i], (size_t)size))
+		if (size < 0 || (pointees[i] == POINTEE_STRING &&
+				 may_be_overwritten(pointees, values, values[i], (size_t)size)))
 			continue;
+		uint64_t depth = values[i + 1] - register_value(registers, STACK_POINTER);
+		bool has_place = pointees[i] == POINTEE_RETURNED_ADDRESS && depth < CALL_STACK_SIZE;
+		uint16_t places[] = { (uint16_t)i, has_place ? (uint16_t)(depth + 1) : 0 };
+
 		output_u64(chain, values[i]);
-		output_u32(chain, i);
+		output_bytes(chain, places, sizeof(places));
 		output_u32(chain, (uint32_t)size);
 		output_bytes(chain, bytes, (size_t)size);
 		output_repeat(chain, '\0', -size & 7);
@@ -128,10 +140,16 @@ struct prompt_work *call_copier_configure(struct call_copier *copier, struct pla
 
 	vector_each(planned, &plan->events) {
 		has_switches |= planned->attr.context_switch;
+		if (copier->pointees && text_equal(planned->name, CALL_STACK_EVENT)) {
+			planned->attr.sample_type |= PERF_SAMPLE_STACK_USER;
+			planned->attr.sample_stack_user = CALL_STACK_SIZE;
+			planned->attr.exclude_callchain_user = true; /* nothing is unwound */
+		}
 		if (!copier->pointees || !text_equal(planned->name, CALL_MEMORY_EVENT))
 			continue;
 		last = &planned->attr;
 		last->sample_type |= PERF_SAMPLE_REGS_USER;
+		last->sample_regs_user |= UINT64_C(1) << STACK_POINTER;
 		for (unsigned i = 0; i < SYSCALL_ARGUMENTS; i++)
 			last->sample_regs_user |= UINT64_C(1) << argument_registers[i];
 	}

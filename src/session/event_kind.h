@@ -47,11 +47,18 @@ static inline bool recorded_is_dummy(const struct recorded_event *event)
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
 }
 
+/* Without the registers, a copy of the stack cannot be unwound. */
+static inline bool recorded_has_stack_copies(const struct recorded_event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
+	       event->attr.sample_type & PERF_SAMPLE_REGS_USER;
+}
+
 static inline bool recorded_has_stacks(const struct recorded_event *event)
 {
 	const struct event_attr *attr = &event->attr;
 
-	return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
+	return attr->sample_type & PERF_SAMPLE_CALLCHAIN || recorded_has_stack_copies(event) ||
 	       (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
 		attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }

@@ -2,6 +2,7 @@
 #include "session/session.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "session/event_kind.h"
 #include "session/names_ahead.h"
 #include "session/pipeline.h"
 
@@ -21,7 +22,7 @@ static const struct unwind_arch *arch_to_unwind_for(const struct recording *reco
 	vector_each(event, &recording->events) {
 		const struct event_attr *attr = &(*event)->attr;
 
-		if (!options->skip_stacks && ((attr->sample_type & PERF_SAMPLE_STACK_USER) ||
+		if (!options->skip_stacks && (recorded_has_stack_copies(*event) ||
 					      chain_is_by_frame_pointers(recording, attr)))
 			return unwind_arch_of(recording->arch);
 	}

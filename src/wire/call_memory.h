@@ -2,17 +2,22 @@
  * The memory that a system call's arguments point to. A sample of the event CALL_MEMORY_EVENT has
  * it after its tracepoint's fields, in the raw bytes:
  *
- *	copy...		u64 address, u32 argument, u32 size, and the bytes, padded to 8
- *	u64 time	by which the reading had ended; 0 if nothing could be read in time
- *	u64 size	of the copies
+ *	copy...		u64 address, u16 argument, u16 size_place, u32 size, and the bytes, padded
+ *to 8 u64 time	by which the reading had ended; 0 if nothing could be read in time u64 size	of
+ *the copies
+ *
+ * A call that returns a socket address replaces the size of the caller's buffer with that of the
+ * address, which can be larger. Only the kernel can read the first in time: a sample of
+ * CALL_STACK_EVENT has the top of the stack as the call began.
  */
 #pragma once
 
 #include "base/cursor.h"
 
 #define CALL_MEMORY_EVENT "syscall_memory"
+#define CALL_STACK_EVENT "syscall_stack"
 
-enum { SYSCALL_LIMIT = 1024, SYSCALL_ARGUMENTS = 6 };
+enum { SYSCALL_LIMIT = 1024, SYSCALL_ARGUMENTS = 6, CALL_STACK_SIZE = 1024 };
 
 enum pointee {
 	POINTEE_NONE,
@@ -29,7 +34,9 @@ struct call_pointees {
 
 struct memory_copy {
 	uint64_t address;
-	uint32_t argument;
+	uint16_t argument;
+	/* Of a returned address: how far its size is above the stack pointer, plus 1; or 0. */
+	uint16_t size_place;
 	struct bytes bytes;
 };
 
@@ -50,7 +57,8 @@ static inline struct cursor call_memory_open(struct bytes raw, bool swapped, uin
 static inline bool call_memory_next(struct cursor *copies, struct memory_copy *copy)
 {
 	copy->address = cursor_u64(copies);
-	copy->argument = cursor_u32(copies);
+	copy->argument = cursor_u16(copies);
+	copy->size_place = cursor_u16(copies);
 	copy->bytes.size = cursor_u32(copies);
 	copy->bytes.data = cursor_take(copies, ALIGN_UP(copy->bytes.size, 8));
 	return !copies->failed && copy->argument < SYSCALL_ARGUMENTS;

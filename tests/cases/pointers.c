@@ -44,9 +44,9 @@ static void datagrams_use(int round)
 	close(fd);
 }
 
-static int named_socket(struct sockaddr_un *name, const char *role, int round)
+static int named_socket(struct sockaddr_un *name, int type, const char *role, int round)
 {
-	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+	int fd = socket(AF_UNIX, type, 0);
 
 	*name = (struct sockaddr_un){ .sun_family = AF_UNIX };
 	snprintf(name->sun_path, sizeof(name->sun_path), "%s%d", role, round);
@@ -57,8 +57,8 @@ static void streams_use(int round)
 {
 	struct sockaddr_un server_name, name;
 	socklen_t size = sizeof(name);
-	int server = named_socket(&server_name, "server", round);
-	int client = named_socket(&name, "client", round);
+	int server = named_socket(&server_name, SOCK_STREAM, "server", round);
+	int client = named_socket(&name, SOCK_STREAM, "client", round);
 
 	memset(&name, 0, sizeof(name));
 	if (listen(server, 1) != 0 ||
@@ -67,9 +67,30 @@ static void streams_use(int round)
 	int accepted = accept(server, (struct sockaddr *)&name, &size);
 	explicit_bzero(&name, sizeof(name));
 	fdatasync(accepted);
+	/* The kernel writes only "ser" of the name, and gives the size of all of it. */
+	memset(&name, 'x', sizeof(name));
+	size = sizeof(name.sun_family) + 3;
+	getpeername(client, (struct sockaddr *)&name, &size);
+	/* Now the buffer has just the size that was given. */
+	getsockname(server, (struct sockaddr *)&name, &size);
 	close(accepted);
 	close(client);
 	close(server);
+}
+
+static void sender_ask(int round)
+{
+	struct sockaddr_un name;
+	socklen_t size = sizeof(name);
+	int fd = named_socket(&name, SOCK_DGRAM, "sender", round);
+	char byte = 0;
+
+	if (connect(fd, (struct sockaddr *)&name, size) != 0 || write(fd, &byte, 1) != 1)
+		_exit(1);
+	memset(&name, 0, sizeof(name));
+	if (recvfrom(fd, &byte, 1, 0, (struct sockaddr *)&name, &size) == 1)
+		explicit_bzero(&name, sizeof(name));
+	close(fd);
 }
 
 int main(void)
@@ -79,5 +100,6 @@ int main(void)
 		paths_use(round);
 		datagrams_use(round);
 		streams_use(round);
+		sender_ask(round);
 	}
 }

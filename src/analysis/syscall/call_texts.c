@@ -87,6 +87,27 @@ struct error *texts_take_peer(struct traced_thread *thread, enum arch arch,
 			    &thread->at.tcp_address);
 }
 
+void texts_take_stack(struct traced_thread *thread, struct bytes stack)
+{
+	thread->at.stack = stack.size ? text_keep(thread, stack.data, stack.size) : 0;
+	thread->at.stack_size = (uint32_t)stack.size;
+}
+
+/* Whether the caller's buffer is known to have had room for all of a returned address. */
+static bool had_room(const struct traced_thread *thread, const struct memory_copy *copy,
+		     bool swapped)
+{
+	const char *top = text_at(thread, thread->at.stack);
+
+	if (!top || !copy->size_place)
+		return false;
+	struct cursor stack = cursor_over(top, thread->at.stack_size);
+
+	stack.swapped = swapped;
+	cursor_take(&stack, copy->size_place - 1U);
+	return cursor_u32(&stack) >= copy->bytes.size && !stack.failed;
+}
+
 struct error *texts_take_memory(struct traced_thread *thread, enum arch arch,
 				const struct syscall *syscall, struct cursor copies)
 {
@@ -94,6 +115,9 @@ struct error *texts_take_memory(struct traced_thread *thread, enum arch arch,
 		struct cursor bytes = cursor_over(copy.bytes.data, copy.bytes.size);
 		uint32_t *place = &thread->at.copies[copy.argument];
 
+		if (syscall->arguments[copy.argument].pointee == POINTEE_RETURNED_ADDRESS &&
+		    !had_room(thread, &copy, copies.swapped))
+			continue;
 		bytes.swapped = copies.swapped;
 		thread->at.addresses[copy.argument] = copy.address;
 		if (syscall->arguments[copy.argument].kind == ARGUMENT_SOCKET_ADDRESS)

@@ -26,6 +26,8 @@ void texts_take_strings(struct traced_thread *thread, const struct syscall *sysc
 /* From a sample of sock:inet_sock_set_state. */
 MUST_CHECK struct error *texts_take_peer(struct traced_thread *thread, enum arch arch,
 					 const struct tracepoint *format, struct bytes raw);
+/* From a sample of CALL_STACK_EVENT. */
+void texts_take_stack(struct traced_thread *thread, struct bytes stack);
 /* From a sample of CALL_MEMORY_EVENT. */
 MUST_CHECK struct error *texts_take_memory(struct traced_thread *thread, enum arch arch,
 					   const struct syscall *syscall, struct cursor copies);

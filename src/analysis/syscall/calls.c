@@ -31,6 +31,8 @@ static void role_choose(struct call_event *event, const char *name, bool *enters
 		event->number = event->number ?: tracepoint_field(format, "__syscall_nr");
 		event->values = tracepoint_field(format, "ret");
 		event->role = event->number ? CALL_MEMORY : CALL_OTHER;
+	} else if (text_equal(name, CALL_STACK_EVENT)) {
+		event->role = CALL_STACK;
 	} else if (!*enters && text_equal(format->name, "raw_syscalls:sys_enter")) {
 		event->role = CALL_ENTER;
 		event->values = tracepoint_field(format, "args");
@@ -240,6 +242,10 @@ static struct error *sample_add(struct calls *calls, const struct item *item,
 		return enter_add(calls, event, item, thread, call);
 	if (event->role == CALL_EXIT)
 		return exit_add(calls, event, item, thread, call);
+	if (event->role == CALL_STACK) {
+		texts_take_stack(thread, item->sample->stack);
+		return NULL;
+	}
 	struct bytes raw = item->sample->raw;
 	if (event->role == CALL_MEMORY)
 		return memory_add(calls, event, raw, thread);

@@ -12,7 +12,15 @@
 /* The name of the events that are opened only for what they tell about arguments. */
 #define ARGUMENT_EVENT_NAME "syscall_arguments"
 
-enum call_event_role { CALL_OTHER, CALL_ENTER, CALL_EXIT, CALL_STRINGS, CALL_SOCKET, CALL_MEMORY };
+enum call_event_role {
+	CALL_OTHER,
+	CALL_ENTER,
+	CALL_EXIT,
+	CALL_STRINGS,
+	CALL_SOCKET,
+	CALL_MEMORY,
+	CALL_STACK
+};
 
 struct call_event {
 	enum call_event_role role;

@@ -117,8 +117,7 @@ static void pointer_classify(struct argument *argument, const char *call, const 
 	argument->kind = is_string		  ? ARGUMENT_STRING :
 			 strstr(type, "sockaddr") ? ARGUMENT_SOCKET_ADDRESS :
 						    ARGUMENT_HEX;
-	/* The end of recvfrom cannot be told from that of recv, which is too frequent to read. */
-	if (argument->kind != ARGUMENT_SOCKET_ADDRESS || text_equal(call, "recvfrom"))
+	if (argument->kind != ARGUMENT_SOCKET_ADDRESS)
 		argument->pointee = is_string		       ? POINTEE_STRING :
 				    text_after(type, "const ") ? POINTEE_NONE :
 								 POINTEE_UNKNOWN;

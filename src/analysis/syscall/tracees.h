@@ -26,6 +26,7 @@ struct call_texts {
 	uint32_t arguments[6]; /* the kernel's strings, literals and the names of fds */
 	uint32_t copies[6]; /* from the thread's memory */
 	uint32_t peer, tcp_address;
+	uint32_t stack, stack_size; /* its top, as the call began */
 	bool is_tcp;
 	bool was_late; /* the thread may have run on before its memory was read */
 	unsigned cuts; /* a bit for each of `arguments` that is only the start of its string */

@@ -149,9 +149,12 @@ def pointer_cases(calls):
         (call_values(calls, "sendto", "addr"), peer),
         (call_values(calls, "connect", "uservaddr", addrlen="16"), peer),
         ([fd.split("<")[1] for fd in call_values(calls, "fsync", "fd")], "udp:127.0.0.1:{port}>"),
-        (binds[::2], "{{ .family: UNIX, path: server{round} }}"),
+        (binds[::3], "{{ .family: UNIX, path: server{round} }}"),
         (call_values(calls, "accept", "upeer_sockaddr"),
          "{{ .family: UNIX, path: client{round} }}"),
+        (call_values(calls, "getsockname", "usockaddr"),
+         "{{ .family: UNIX, path: server{round} }}"),
+        (call_values(calls, "recvfrom", "addr"), "{{ .family: UNIX, path: sender{round} }}"),
         ([fd.split("<")[1] for fd in call_values(calls, "fdatasync", "fd")], "unix:client{round}>"),
     ]
 
@@ -179,6 +182,8 @@ def test_long_paths_and_socket_addresses_are_as_they_were_at_the_call(tracefs, b
         known = {i: shown for i, shown in enumerate(values) if not is_unknown(shown)}
         assert len(values) == 100 and len(known) >= 10, right
         assert known == {i: right.format(round=i, port=20000 + i) for i in known}
+    cut = call_values(calls, "getpeername", "usockaddr")
+    assert len(cut) == 100 and all(shown.startswith("0x") for shown in cut)
     links = [call for call in calls if call["name"].startswith("readlink")]
     assert len(links) == 100 and not any(call["strings"] for call in links)
 

@@ -145,6 +145,15 @@ static bool memory_can_be_copied(const struct capture_options *capture)
 	       !capture->events.cgroups.texts.count;
 }
 
+/* No filter tells the end of recvfrom from that of recv(), which a reading would slow greatly. */
+static bool is_worth_reading(const struct argument_events *events, const struct syscall *call)
+{
+	bool only_named = !syscall_at(events->table, SYSCALL_LIMIT)->is_chosen;
+
+	return call_is_traced(call, events->follows_fds) &&
+	       (only_named || !text_equal(call->name ?: "", "recvfrom"));
+}
+
 static struct error *memory_events_add(struct argument_events *events)
 {
 	AUTO_OUTPUT struct output starts = { 0 };
@@ -155,8 +164,8 @@ static struct error *memory_events_add(struct argument_events *events)
 		const struct syscall *call = &events->table->calls[number];
 		unsigned kinds = 0;
 
-		for (unsigned i = 0;
-		     call_is_traced(call, events->follows_fds) && i < call->argument_count; i++) {
+		for (unsigned i = 0; is_worth_reading(events, call) && i < call->argument_count;
+		     i++) {
 			events->pointees->of[number][i] = (uint8_t)call->arguments[i].pointee;
 			kinds |= 1U << call->arguments[i].pointee;
 		}

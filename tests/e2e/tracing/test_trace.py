@@ -154,15 +154,14 @@ def pointer_cases(calls):
          "{{ .family: UNIX, path: client{round} }}"),
         (call_values(calls, "getsockname", "usockaddr"),
          "{{ .family: UNIX, path: server{round} }}"),
-        (call_values(calls, "recvfrom", "addr"), "{{ .family: UNIX, path: sender{round} }}"),
         ([fd.split("<")[1] for fd in call_values(calls, "fdatasync", "fd")], "unix:client{round}>"),
     ]
 
 
-def pointer_calls(build, record=False, policy=()):
+def pointer_calls(build, record=False, policy=(), options=()):
     if support.run("chrt", "-f", 1, "true", status=None).returncode != 0:
         pytest.skip("needs real-time priority")
-    command = ["--", *policy, build("pointers.c")]
+    command = [*options, "--", *policy, build("pointers.c")]
     if record:
         support.tacho("trace", "record", "-o", "perf.data", *command)
     found = result(*(["-i", "perf.data"] if record else command))
@@ -184,8 +183,18 @@ def test_long_paths_and_socket_addresses_are_as_they_were_at_the_call(tracefs, b
         assert known == {i: right.format(round=i, port=20000 + i) for i in known}
     cut = call_values(calls, "getpeername", "usockaddr")
     assert len(cut) == 100 and all(shown.startswith("0x") for shown in cut)
+    # Unless it is named, recvfrom is left alone, and so recv() stays fast.
+    assert [shown[:2] for shown in call_values(calls, "recvfrom", "addr")] == ["0x"] * 100
     links = [call for call in calls if call["name"].startswith("readlink")]
     assert len(links) == 100 and not any(call["strings"] for call in links)
+
+
+def test_recvfrom_is_read_if_it_is_named(tracefs, build):
+    calls, _ = pointer_calls(build, options=["-e", "getppid,recvfrom"])
+    senders = call_values(calls, "recvfrom", "addr")
+    known = {i: shown for i, shown in enumerate(senders) if not is_unknown(shown)}
+    assert len(senders) == 100 and len(known) >= 10
+    assert known == {i: f"{{ .family: UNIX, path: sender{i} }}" for i in known}
 
 
 def test_a_real_time_threads_memory_is_not_trusted(tracefs, build):

@@ -89,6 +89,12 @@ struct error *suggest_event(struct resolver *resolver, const struct spec *spec)
 	resolver->blame = spec->name.at;
 	if (may_be_pmu && text_equal(nearest.typed, "cpu"))
 		return cpu_absent(&resolver->catalogue->pmus);
+	if (may_be_pmu && pmu_trace_kind(nearest.typed))
+		return error_hint(
+			error_new(ERROR_UNSUPPORTED, "this machine has no PMU called '%s'",
+				  nearest.typed),
+			"a hardware trace needs a processor and a kernel that have it, and most "
+			"virtual machines hide it; 'tacho doctor' shows the PMUs");
 	TRY(catalogue_tables(resolver->catalogue, &tables));
 	TRY(tables_load_all(tables));
 	TRY(generic_offer(&resolver->scratch, &nearest));

@@ -260,13 +260,18 @@ static const struct encoder {
 	[FEATURE_PMU_CAPS] = { .is_copied = true },
 };
 
-static void encode_by_table(const struct recording *recording, uint32_t number,
+static void encode_by_table(const struct description *description, uint32_t number,
 			    struct output *output)
 {
+	const struct recording *recording = description->recording;
 	const struct encoder *row = &encoders[number];
 	const struct recorded_feature *original = recording_feature(recording, number);
+	/* perf would take the padding after an older layout for the start of a newer one's fields.
+	 */
+	bool would_grow = description->is_padded && number == FEATURE_CPU_TOPOLOGY && original &&
+			  original->bytes.size % 8;
 
-	if (row->is_copied && original && !original->swapped)
+	if (row->is_copied && original && !original->swapped && !would_grow)
 		output_bytes(output, original->bytes.data, original->bytes.size);
 	else if (row->encode)
 		row->encode(recording, output);
@@ -321,5 +326,5 @@ void feature_encode(const struct description *description, uint32_t number, stru
 	else if (number == FEATURE_TACHO)
 		encode_extras(description, output);
 	else if (number < COUNT_OF(encoders))
-		encode_by_table(recording, number, output);
+		encode_by_table(description, number, output);
 }

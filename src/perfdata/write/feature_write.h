@@ -12,6 +12,7 @@ struct description {
 	int compression; /* the zstd level, or 0 */
 	uint32_t compression_ratio;
 	bool with_extras; /* or else, of those, only the notes */
+	bool is_padded; /* each section will be, to 8 bytes */
 
 	/* In file form: where each AUXTRACE record is in the data, which perf reads ahead by. */
 	bool has_trace, with_trace_index;

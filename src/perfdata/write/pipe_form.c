@@ -114,12 +114,14 @@ struct error *pipe_form_begin(struct pipe_form *pipe, const struct description *
 			      struct output *output)
 {
 	const struct recording *recording = description->recording;
+	struct description in_records = *description;
 
+	in_records.is_padded = true;
 	output_u64(output, FILE_MAGIC);
 	output_u64(output, sizeof(struct pipe_header));
 	TRY(pipe_send_new_events(pipe, recording, output));
 	for (uint32_t number = FEATURE_HOSTNAME; number <= FEATURE_PMU_CAPS; number++)
-		feature_record_encode(description, number, output);
+		feature_record_encode(&in_records, number, output);
 	if (recording->tracing_data.size)
 		tracing_record_encode(recording->tracing_data, output);
 	pipe_send_names_and_ids(pipe, recording, 0, output);

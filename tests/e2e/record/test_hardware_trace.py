@@ -335,6 +335,7 @@ def test_each_kind_of_core_has_its_own_spe(machine, arm_spe, each_perf):
     ("record -e intel_pt// --filter 'filter nowhere @/bin/sh'", "no function called 'nowhere'"),
     ("record -e intel_pt// --filter 'filter 1/2 filter 3/4' --filter 'filter 5/6'", "at most 2"),
     ("record -e intel_pt// -a --dry-run --filter 'filter * @/bin/sh'", "only for tasks"),
+    ("record -e intel_bts//", "this machine has no PMU called 'intel_bts'"),
     ("top --stdio -e intel_pt//", "'tacho record' stores")])
 def test_refusals(line, complaint):
     support.host.need_perf_events()
@@ -374,6 +375,14 @@ def test_copies_keep_a_real_trace(each_perf, copier):
                       for path in ("a b", "copy.data"))
     assert sorted(copy) == sorted(original) and len(copy) > 500
     assert packets("copy.data") == packets("a b") != []
+
+
+def test_perf_reads_a_real_trace_from_a_pipe(each_perf):
+    """That file's CPU topology is of a layout without dies."""
+    piped = tacho("inject", "-i", real_trace(), "-o", "-", errors=None)
+    shown = each_perf("script", "--itrace=e", "-i", "-", input=piped.stdout, errors=None).stdout
+    original = each_perf("script", "--itrace=e", "-i", "a b").stdout
+    assert len(shown.splitlines()) == len(original.splitlines()) > 100
 
 
 def test_a_copy_leaves_out_a_chunk_that_is_cut_short():

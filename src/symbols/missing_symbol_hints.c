@@ -115,6 +115,9 @@ void object_explain_gap(struct object *object, enum unresolved_reason gap, struc
 		explain_jit(object, gap, notes);
 	else if (object->mapping.in_kernel)
 		explain_kernel(object, gap, notes);
+	else if (object->info.kind == OBJECT_LANGUAGE)
+		notes_add(notes, "they are saved when the recorder finishes a file",
+			  "the recording lacks the names of %s", object->info.path);
 	else if (gap == NAME_FILE_CHANGED)
 		notes_add(
 			notes,

@@ -69,6 +69,17 @@ def test_files_turn_over_by_age():
     assert not min(seen).exists()
 
 
+def test_an_unfinished_file_says_why_python_has_no_names():
+    def report():
+        return support.tacho("report", "-i", "series", "--stdio", "-g", "none").stdout
+
+    with serve("--dir", "series", "/usr/bin/python3", support.CASES / "split.py", 10**6) as server:
+        wait_until(lambda: "the recording lacks the names of [python]" in report())
+        server.process.terminate()
+        server.process.wait()
+    assert " leaf" in report() and "lacks the names" not in report()
+
+
 def test_the_file_of_a_killed_run_joins_the_series(build):
     with serve("--dir", "series", "--", build("puppet.c")) as server:
         server.process.stdout.readline()

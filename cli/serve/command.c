@@ -74,7 +74,7 @@ static const struct cli_option sampling_options[] = {
 	{ 'm', "mmap-pages", "SIZE", "the size of each ring, in pages or with B, K, M or G",
 	  AT(CUSTOM, ring_size), .parse = parse_ring_size },
 	{ 0, "history-size", "SIZE",
-	  "the most memory for the recent past, with B, K, M or G (default: 32M)",
+	  "the most memory for the recent past, with B, K, M or G (default: 16M)",
 	  AT(SIZE, history_size) },
 	{ 0 },
 };
@@ -145,7 +145,7 @@ static const struct option_table serve_tables[] = {
 static const struct serve_settings serve_defaults = {
 	.sampling = { .frequency = 99, .call_graph.mode = CALL_GRAPH_UNWIND, .cgroup = true },
 	.history_age = 15 * (60 * SECOND),
-	.history_size = 32 << 20,
+	.history_size = 16 << 20,
 };
 
 const struct command serve_command = {

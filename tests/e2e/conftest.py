@@ -68,6 +68,9 @@ def load_could_explain(stats):
 
 
 def pytest_terminal_summary(terminalreporter, config):
+    # A worker of xdist knows only its own tests.
+    if hasattr(config, "workerinput"):
+        return
     if (path := config.getoption("list_disturbed")) and load_could_explain(terminalreporter.stats):
         path.write_text("".join(re.sub(r"@\w+$", "", report.nodeid) + "\n"
                                 for report in terminalreporter.stats["failed"]))

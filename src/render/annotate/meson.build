@@ -1,4 +1,4 @@
-core_sources += files(
+render_sources += files(
   'annotation.c',
   'disassembler.c',
   'language_lines.c',

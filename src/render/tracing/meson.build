@@ -1,4 +1,4 @@
-core_sources += files(
+render_sources += files(
   'contention.c',
   'durations.c',
   'latency.c',

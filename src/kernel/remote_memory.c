@@ -143,7 +143,8 @@ static void habit_fetch(struct remote_memory *memory)
 		return;
 	memory->has_habit = true;
 	memory->habit_extents.start = memory->extents.count;
-	for (size_t at = 0; habit->tid == memory->tid && at < habit->pieces.count; at += PIECES_A_CALL)
+	for (size_t at = 0; habit->tid == memory->tid && at < habit->pieces.count;
+	     at += PIECES_A_CALL)
 		pieces_fetch(memory, habit->pieces.items + at,
 			     MIN(habit->pieces.count - at, (size_t)PIECES_A_CALL));
 	memory->habit_extents.end = memory->extents.count;

@@ -265,17 +265,32 @@ static void walked_add(struct reading *reading, const struct walk_frame *walked,
 		*reading->next++ = (struct frame){ walk_frame_location(walked), walked->address };
 }
 
+static bool follows_exec_call(struct reading *reading, const struct unwind_arch *arch, uint64_t pc)
+{
+	const struct location *location =
+		locate(reading->reader, &reading->context->user, pc, false, &reading->failed);
+	struct bytes call = arch->exec_call;
+
+	if (!location || !location->dso->object || !call.size)
+		return false;
+	struct bytes code =
+		object_code(location->dso->object, location->offset - call.size, call.size);
+	return code.size == call.size && memcmp(code.data, call.data, call.size) == 0;
+}
+
 /*
  * Once an exec has dropped the old program, the task has no user frames, but its registers are
- * still the old program's: they point at no code and at no stack.
+ * still the old program's: they point at no stack, and once the exec's record has come, at no code.
  */
-static bool is_between_programs(const struct reading *reading, uint64_t pc)
+static bool is_between_programs(struct reading *reading, const struct unwind_arch *arch,
+				uint64_t pc)
 {
 	const struct sample *sample = reading->sample;
 
 	return sample->stack.size == 0 && !(sample->misc & SAMPLE_MISC_SHORTENED) &&
 	       space_of_mode(reading->context, sample->misc) == &reading->context->kernel &&
-	       !address_space_find(&reading->context->user, pc);
+	       (!address_space_find(&reading->context->user, pc) ||
+		follows_exec_call(reading, arch, pc));
 }
 
 static enum stack_end copy_end_reason(const struct reading *reading)
@@ -308,7 +323,7 @@ static enum stack_end copy_unwind(struct reading *reading, const struct unwind_a
 		input.chain_length = sample->chain_length - user_start;
 	}
 	chain_add(reading, kernel_length);
-	if (is_between_programs(reading, registers.values[arch->pc]))
+	if (is_between_programs(reading, arch, registers.values[arch->pc]))
 		return STACK_WHOLE;
 	size_t count = walk_stack(
 		&input, walked, CHAIN_MAX_FRAMES - MIN(kernel_length, CHAIN_MAX_FRAMES / 2), &end);

@@ -48,6 +48,8 @@ struct unwind_arch {
 
 	/* How start-up code clears the frame pointer, as the ABI asks of the outermost frame. */
 	struct bytes clear_fp;
+	/* How libc makes the system call execve(), up to where that returns. */
+	struct bytes exec_call;
 
 	/* The address widths to try when stripping pointer authentication, widest first. */
 	struct bytes address_bits;

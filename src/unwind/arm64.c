@@ -32,6 +32,9 @@ static enum frame_state frame_state(struct bytes code, size_t at)
 	return state;
 }
 
+/* mov x8, #221; svc #0 */
+static const uint8_t exec_call[] = { 0xa8, 0x1b, 0x80, 0xd2, 0x01, 0, 0, 0xd4 };
+
 const struct unwind_arch unwind_arch_arm64 = {
 	.elf_machine = EM_AARCH64,
 	.word_size = 8,
@@ -44,6 +47,7 @@ const struct unwind_arch unwind_arch_arm64 = {
 	.signal_returns = { { { signal_return, sizeof(signal_return) }, 128 + 176 + 8 } },
 	.signal_registers = { in_order, sizeof(in_order) },
 	.clear_fp = { clear_fp, sizeof(clear_fp) },
+	.exec_call = { exec_call, sizeof(exec_call) },
 	.address_bits = { address_bits, sizeof(address_bits) },
 	.decode = arm64_decode,
 	.frame_state = frame_state,

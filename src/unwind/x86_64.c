@@ -71,6 +71,9 @@ static enum frame_state frame_state_32(struct bytes code, size_t at)
 			   (struct bytes){ move_rsp_to_rbp + 1, sizeof(move_rsp_to_rbp) - 1 });
 }
 
+/* mov $59, %eax; syscall */
+static const uint8_t exec_call[] = { 0xb8, 0x3b, 0, 0, 0, 0x0f, 0x05 };
+
 const struct unwind_arch unwind_arch_x86_64 = {
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
@@ -84,6 +87,7 @@ const struct unwind_arch unwind_arch_x86_64 = {
 	.signal_returns = { { { signal_return, sizeof(signal_return) }, 40 } },
 	.signal_registers = { saved_on_signal, sizeof(saved_on_signal) },
 	.clear_fp = { clear_fp, sizeof(clear_fp) },
+	.exec_call = { exec_call, sizeof(exec_call) },
 	.decode = x86_64_decode,
 	.frame_state = frame_state_64,
 };

@@ -106,6 +106,7 @@ def test_a_sample_within_an_exec_is_not_cut():
     if not any("execve" in stack for stack in found):
         pytest.skip("the kernel is not sampled, or its names are hidden")
     assert_true(found, r"^(?!\[cut)", among="load_elf_binary")
+    assert not [stack for stack in found if re.match(r"\[cut: stack copy.*;begin_new_exec", stack)]
 
 
 def test_libraries_in_a_zip_are_named_and_unwound(build):

@@ -125,7 +125,8 @@ static void pieces_fetch(struct remote_memory *memory, const struct piece *piece
 	memory->fetched_at = clock_now();
 	memory->is_forbidden = got < 0 && (errno == EPERM || errno == ENOSYS);
 	memory->buffer.count += got > 0 ? (size_t)got / BLOCK * BLOCK : 0;
-	for (size_t i = 0; offset < memory->buffer.count; offset += remote[i++].iov_len) {
+	for (size_t i = 0; i < count && offset < memory->buffer.count;
+	     offset += remote[i++].iov_len) {
 		uint64_t end =
 			pieces[i].start + MIN(remote[i].iov_len, memory->buffer.count - offset);
 

@@ -23,13 +23,14 @@ ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
     "deep": ["deep.c", SIGNED, BRIEF], "signal": ["signal.c", SIGNED, BRIEF],
     "awkward": ["awkward.c", SIGNED], "uncopied": ["uncopied.c", SIGNED],
     "tall": ["tall.c", SIGNED, "-DMILLION=1000000000UL", "-DFRAME_SIZE=65536"],
+    "small_frames": ["tall.c"],
     "stripped": ["callers.c", "-s", "-fomit-frame-pointer", *NO_TABLES]})
 # Hardware that no other guest has, so that a missing Go skips only this boot.
 GO = Guest(cpu_model="cortex-a72", programs={"deep": ["deep.go", "-ldflags=-s -w"]})
 
 
-def recorded(command, name="stacks"):
-    return (f"tacho record -q -e cpu-clock -g -F 400 -o perf.data -- {command}\n"
+def recorded(command, name="stacks", rate=400):
+    return (f"tacho record -q -e cpu-clock -g -F {rate} -o perf.data -- {command}\n"
             f"tacho script {' '.join(stacks.FIELDS)} | gzip >$OUT/{name}\n")
 
 
@@ -66,6 +67,13 @@ def test_a_stack_beyond_the_kernels_copy_is_read_from_memory(result):
         whole = MAIN + "(descend;){16}bottom"
         assert all(re.match(rf"{whole}|\[cut: ", stack) for stack in found)
         assert sum(bool(re.match(whole, stack)) for stack in found) >= 10, name
+
+
+@ARM64.check(recorded("timeout 4 small_frames 60 swap", rate=100))
+def test_no_caller_is_from_another_moment(result):
+    found = [stack for stack in read(result) if re.match(f"{MAIN}.*_leaf", stack)]
+    mixed = [stack for stack in found if not re.search(r";(left|right);.*;\1_leaf", stack)]
+    assert len(found) >= 10 and not mixed
 
 
 # In one layout out of thirty, the handler's stack begins on a page that nothing has touched, and

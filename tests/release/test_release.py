@@ -85,7 +85,7 @@ def test_an_installation_outlives_its_clone(tmp_path, callers):
 
 def test_the_readmes_first_commands_work_on_a_bare_system(fresh_machine):
     readme = (fresh_machine / "home/user/tacho/README.md").read_text()
-    commands = re.search(r"(?m)(^    .*\n)+", readme)[0]
+    commands = re.search(r"(?m)(^    .*\n)*^    make demo\n", readme)[0]
     assert "parse_log" in within(fresh_machine, f"cd tacho\n{commands}", user="user").stdout
 
 

@@ -262,7 +262,9 @@ bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *in
 
 		if (!block)
 			return false;
-		memcpy((uint8_t *)into + done, block + skipped, part);
+		/* gcc would make a memcpy() of at most a block into `rep movs`, which starts
+		 * slowly. */
+		memmove((uint8_t *)into + done, block + skipped, part);
 		done += part;
 	}
 	return true;

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import os
 import pathlib
-import re
 import signal
 import tempfile
 
@@ -15,8 +14,6 @@ import support
 
 USER_SETTINGS = ("DEBUGINFOD_URLS", "TACHO_EVENT_TABLES", "TACHO_THREADS", "SYSFS_PATH",
                  "PERF_CPUID", "NO_COLOR", "XDG_")
-# More failures than this in one run are not put down to load.
-MAX_DISTURBED = 5
 # `make check` takes this many tests from the top of each file, where its central ones are.
 QUICK_TESTS_A_FILE = 5
 # Even the first tests of these files build or install a whole tree, or run a long program.
@@ -40,10 +37,6 @@ def pytest_runtest_setup(item):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--list-skipped", metavar="FILE", type=pathlib.Path,
-                     help="write the tests that skipped to FILE, one argument for pytest a line")
-    parser.addoption("--list-disturbed", metavar="FILE", type=pathlib.Path,
-                     help="write the failed tests to FILE, if load could explain every failure")
     parser.addoption("--quick", action="store_true",
                      help="run only the first tests of each file, each with its first parameters")
 
@@ -56,29 +49,6 @@ def pytest_collection_modifyitems(config, items):
         if item.path.stem not in SLOW_FILES and len(chosen[item.path]) < QUICK_TESTS_A_FILE:
             chosen[item.path].setdefault(item.originalname, item)
     items[:] = [item for of_file in chosen.values() for item in of_file.values()]
-
-
-def load_could_explain(stats):
-    """A few tests failed, and none on an exit status, a crash or a sanitizer's report."""
-    texts = [report.longreprtext for report in stats.get("failed", [])]
-    errors = ["\n".join(re.findall(r"(?m)^E .*", text)) for text in texts]
-    return 0 < len(errors) <= MAX_DISTURBED and not stats.get("error") and not any(
-        re.search(r"exited -?\d+, not|Sanitizer|runtime error|TimeoutExpired", error)
-        for error in errors)
-
-
-def pytest_terminal_summary(terminalreporter, config):
-    # A worker of xdist knows only its own tests.
-    if hasattr(config, "workerinput"):
-        return
-    if (path := config.getoption("list_disturbed")) and load_could_explain(terminalreporter.stats):
-        path.write_text("".join(re.sub(r"@\w+$", "", report.nodeid) + "\n"
-                                for report in terminalreporter.stats["failed"]))
-    if path := config.getoption("list_skipped"):
-        # A test is named whole: without its parameters, and without the group that xdist appends.
-        names = {re.split(r"[\[@]", report.nodeid)[0]
-                 for report in terminalreporter.stats.get("skipped", [])}
-        path.write_text("".join(f"{name}\n" for name in sorted(names)))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -21,7 +21,8 @@ CALLERS = {
 ARM64 = Guest(cpu_model="max,pauth-impdef=on,sve=off", programs={
     **{name: ["callers.c", *flags] for name, flags in CALLERS.items()},
     "deep": ["deep.c", SIGNED, BRIEF], "signal": ["signal.c", SIGNED, BRIEF],
-    "awkward": ["awkward.c", SIGNED], "uncopied": ["uncopied.c", SIGNED],
+    "awkward": ["awkward.c", SIGNED, "-DMILLION=3000000UL"],
+    "uncopied": ["uncopied.c", SIGNED],
     "tall": ["tall.c", SIGNED, "-DMILLION=1000000000UL", "-DFRAME_SIZE=65536"],
     "small_frames": ["tall.c"],
     "stripped": ["callers.c", "-s", "-fomit-frame-pointer", *NO_TABLES]})
@@ -39,7 +40,7 @@ def read(result, name="stacks"):
 
 
 @ARM64.check("grep -qw paca /proc/cpuinfo || exit\n"
-             + "".join(recorded(f"{name} 3", name) for name in CALLERS))
+             + "".join(recorded(f"{name} 6", name) for name in CALLERS))
 def test_callers_are_found_however_they_were_built(result):
     for name in CALLERS:
         assert_true(read(result, name), MAIN + r"(parse|render);leaf($|;)", among="leaf")
@@ -100,7 +101,7 @@ def test_what_the_kernel_cannot_copy_is_read_from_memory(result):
     assert stacks.share(sparse, MAIN + "sparse", among="sparse") > 0.8
 
 
-@ARM64.check(recorded("stripped 3"))
+@ARM64.check(recorded("stripped 15"))
 def test_stripped_code_with_no_tables_is_read(result):
     assert_true(read(result), r"^\[unknown\];__libc_start_main[^;]*;[^;]+(;\[unknown\]){3}",
                 among=r"__libc_start_main|^\[cut")

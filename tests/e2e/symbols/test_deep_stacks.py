@@ -34,8 +34,8 @@ def test_an_ordinary_user_gets_them_too(build, user):
 
 
 def test_so_does_an_attach_with_a_period(build):
-    with support.start(build("tall.c"), 200) as program:
-        record("-e", "cpu-clock:u", "-c", 1000003, "-g", "-p", program.pid)
+    with support.start(build("tall.c", "-DMILLION=1000000000UL"), 200) as program:
+        record("-e", "cpu-clock:u", "-c", 1000003, "-g", "-p", program.pid, "--", "sleep", 1)
     assert_whole_or_marked(stacks.read(), f"{MAIN}(descend;){{200}}bottom", 0.5)
 
 

@@ -13,7 +13,7 @@ import host
 import support
 
 USER_SETTINGS = ("DEBUGINFOD_URLS", "TACHO_EVENT_TABLES", "TACHO_THREADS", "SYSFS_PATH",
-                 "PERF_CPUID", "NO_COLOR", "XDG_")
+                 "PERF_CPUID", "NO_COLOR", "XDG_", "PYTEST_ADDOPTS")
 # `make check` takes this many tests from the top of each file, where its central ones are.
 QUICK_TESTS_A_FILE = 5
 # Even the first tests of these files build or install a whole tree, or run a long program.

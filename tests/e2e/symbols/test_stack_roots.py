@@ -102,7 +102,7 @@ def test_what_the_kernel_cannot_copy_is_read_from_memory(build, function, caller
 
 
 def test_a_sample_within_an_exec_is_not_cut():
-    found = record("sh", "-c", "for i in $(seq 150); do /bin/true; done", rate=5000)
+    found = record("sh", "-c", "for i in $(seq 1200); do /bin/true; done", rate=5000)
     if not any("execve" in stack for stack in found):
         pytest.skip("the kernel is not sampled, or its names are hidden")
     assert_true(found, r"^(?!\[cut)", among="load_elf_binary")

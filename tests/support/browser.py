@@ -13,6 +13,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--remote-debugging-pipe"]
 PATIENCE = 120
 CONTROL, SHIFT = 2, 8
+ROW = 18  # the height of a frame on the page, in pixels
 
 
 class Page:

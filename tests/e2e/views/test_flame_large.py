@@ -5,18 +5,11 @@ import re
 
 import pytest
 
-import browser
 import made_up
 import support
+from browser import ROW
 
 MAX_SIZE = 8_000_000
-ROW = 18
-
-
-@pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    with browser.launch(tmp_path_factory.mktemp("chromium")) as launched:
-        yield launched
 
 
 def scattered(count, depth, path="made.data", seed=1):

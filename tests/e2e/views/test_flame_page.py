@@ -11,19 +11,13 @@ import firefox
 import made_up
 import recording
 import support
+from browser import ROW
 from made_up import BPF_OUTPUT, CPU_CLOCK, PAGE_FAULTS
 
 # The page is the same in every build, and test_flame.py writes it under the sanitizers.
 pytestmark = pytest.mark.unsanitized
 
-ROW = 18
 MS = 1_000_000
-
-
-@pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    with browser.launch(tmp_path_factory.mktemp("chromium")) as launched:
-        yield launched
 
 
 @pytest.fixture(params=["chromium", "firefox"])

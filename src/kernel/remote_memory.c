@@ -26,6 +26,7 @@ enum {
 	THREADS_REMEMBERED = 64,
 };
 
+/* A range of addresses. */
 struct piece {
 	uint64_t start, end;
 };
@@ -52,7 +53,7 @@ struct remote_memory {
 	uint64_t stack, fetched_at;
 	VECTOR(uint8_t) buffer;
 	VECTOR(struct extent) extents;
-	struct piece habit_extents; /* their ids */
+	size_t first_of_habit, end_of_habit; /* the extents that the habit's pieces brought */
 	struct id_map newest_extent_by_page;
 	/* Most reads are of the next field of the same object. */
 	uint64_t last_block;
@@ -143,19 +144,19 @@ static void habit_fetch(struct remote_memory *memory)
 	if (memory->has_habit)
 		return;
 	memory->has_habit = true;
-	memory->habit_extents.start = memory->extents.count;
+	memory->first_of_habit = memory->extents.count;
 	for (size_t at = 0; habit->tid == memory->tid && at < habit->pieces.count;
 	     at += PIECES_A_CALL)
 		pieces_fetch(memory, habit->pieces.items + at,
 			     MIN(habit->pieces.count - at, (size_t)PIECES_A_CALL));
-	memory->habit_extents.end = memory->extents.count;
+	memory->end_of_habit = memory->extents.count;
 }
 
 static bool is_of_habit(const struct remote_memory *memory, const struct extent *extent)
 {
 	size_t id = (size_t)(extent - memory->extents.items);
 
-	return id >= memory->habit_extents.start && id < memory->habit_extents.end;
+	return id >= memory->first_of_habit && id < memory->end_of_habit;
 }
 
 void remote_memory_prefetch(struct remote_memory *memory, uint64_t stack)

@@ -42,9 +42,8 @@ static uint64_t sample_walk(struct prompt_work *work, void **pointer, const stru
 						watch_walker_new() };
 	if (!state || !state->remote || !state->walker)
 		return 0;
-	/* In a record, the copy follows its capacity. */
-	state->copy_is_full = sample->stack.size &&
-			      sample->stack.size == ((const uint64_t *)sample->stack.data)[-1];
+	state->copy_is_full =
+		sample->stack.size && sample->stack.size == sample_stack_capacity(sample);
 	remote_memory_begin(state->remote, sample->sample_id.tid);
 	watch_walk(CONTAINER_OF(work, struct prompt_walk, work)->watch, state->walker, sample,
 		   &state->memory, chain);

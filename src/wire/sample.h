@@ -69,6 +69,12 @@ static inline uint64_t *sample_period_field(const struct record *record,
 	return (uint64_t *)(record + 1) + __builtin_popcountll(attr->sample_type & before);
 }
 
+/* The room for the copy of the stack, which comes before it in the record. There must be a copy. */
+static inline uint64_t sample_stack_capacity(const struct sample *sample)
+{
+	return ((const uint64_t *)sample->stack.data)[-1];
+}
+
 /* Appends a whole record in the attr's layout. Gives false and appends none if it is too long. */
 bool sample_encode(const struct sample *sample, const struct event_attr *attr,
 		   struct output *output);

@@ -42,7 +42,7 @@ static struct record *sample_copy(struct backpressure *backpressure, const struc
 	if (!attr->sample_stack_user || !sample_decode(record, attr, &sample) || !sample.stack.size)
 		return record_copy(queue, record, extra);
 	const uint8_t *start = (const uint8_t *)record, *stack = sample.stack.data;
-	const uint8_t *rest = stack + ((const uint64_t *)stack)[-1] + sizeof(uint64_t);
+	const uint8_t *rest = stack + sample_stack_capacity(&sample) + sizeof(uint64_t);
 	uint64_t filled = MIN(sample.stack.size, max_stack);
 	uint64_t room = ALIGN_UP(filled, sizeof(uint64_t));
 	size_t head_size = (size_t)(stack - start),

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
-#include "base/text.h"
 #include "cli/common/input.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
@@ -82,11 +81,7 @@ static bool word_write(struct output *words, const char *option, const char *wor
 	if (!word)
 		return true;
 	output_format(words, "%s%s", words->size ? " " : "", option);
-
-	size_t start = words->size;
-
-	escape_shell(words, word);
-	return !text_after(output_string(words) + MIN(start, words->size), "$'");
+	return escape_shell(words, word);
 }
 
 static const char *input_options_write(const struct inquiry *inquiry, struct output *words)

@@ -211,7 +211,7 @@ bool escape_csv_needs_mark(const char *text)
 	return *text && strchr("=@'\"\t\r", *text);
 }
 
-void escape_shell(struct output *output, const char *text)
+bool escape_shell(struct output *output, const char *text)
 {
 	static const char plain[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%";
@@ -219,7 +219,7 @@ void escape_shell(struct output *output, const char *text)
 
 	if (*text && text[strspn(text, plain)] == '\0') {
 		output_text(output, text);
-		return;
+		return true;
 	}
 	escape_terminal(&shown, text);
 	bool is_printable = strcmp(output_string(&shown), text) == 0;
@@ -233,6 +233,7 @@ void escape_shell(struct output *output, const char *text)
 			output_char(output, (char)*at);
 	}
 	output_char(output, '\'');
+	return is_printable;
 }
 
 void escape_csv(struct output *output, const char *text, const char *separator)

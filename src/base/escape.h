@@ -22,8 +22,11 @@ int escape_clipped(struct output *output, const char *text, int width);
 void escape_json(struct output *output, const char *text);
 /* For HTML and SVG, in content or in a quoted attribute; otherwise as escape_terminal(). */
 void escape_markup(struct output *output, const char *text);
-/* Any bytes, quoted so that a shell reads them as one word and a terminal can show them. */
-void escape_shell(struct output *output, const char *text);
+/*
+ * Any bytes, quoted so that a shell reads them as one word and a terminal can show them. Gives
+ * whether they were printable. If not, they are in $'...', which not every shell reads.
+ */
+bool escape_shell(struct output *output, const char *text);
 
 /* A spreadsheet takes a field that begins with this for text, whatever follows. */
 #define CSV_TEXT_MARK '\''

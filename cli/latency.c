@@ -21,21 +21,8 @@ struct latency_settings {
 
 static struct error *parse_time(void *field, const char *value)
 {
-	static const struct {
-		const char *name;
-		uint64_t size;
-	} units[] = { { "ns", 1 }, { "us", MICROSECOND }, { "ms", MILLISECOND }, { "s", SECOND } };
-	char *unit;
-	double number = strtod_l(value, &unit, text_plain_locale());
-
-	for (size_t i = 0; i < COUNT_OF(units); i++) {
-		double time = number * (double)units[i].size;
-
-		if (text_equal(unit, units[i].name) && time >= 1 && time < (double)INT64_MAX) {
-			*(uint64_t *)field = (uint64_t)time;
-			return NULL;
-		}
-	}
+	if (text_to_duration(value, field) && *(uint64_t *)field)
+		return NULL;
 	return error_hint(error_new(ERROR_USAGE, "'%s' is not a time", value),
 			  "give a number with ns, us, ms or s, as in 5ms");
 }

@@ -31,13 +31,7 @@ struct error *input_resolve_time(struct input *input, uint64_t wall_offset, cons
 
 static bool host_is_chosen(const char *hosts, const char *host)
 {
-	size_t length = strlen(host);
-
-	for (const char *at = hosts; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
-		if (strcspn(at, ",") == length && strncmp(at, host, length) == 0)
-			return true;
-	}
-	return !hosts;
+	return !hosts || text_is_listed(hosts, ',', host);
 }
 
 static struct error *no_such_host(const struct input *input)

@@ -26,18 +26,6 @@ static struct match match_make(const struct parser *parser, const struct option_
 			       .field = parser->settings + table->offset + option->offset };
 }
 
-static bool is_among(const char *choices, const char *value)
-{
-	for (const char *at = choices; *at; at += *at == '|') {
-		size_t length = strcspn(at, "|");
-
-		if (strlen(value) == length && strncmp(at, value, length) == 0)
-			return true;
-		at += length;
-	}
-	return false;
-}
-
 static struct error *value_rejected(const struct match *match, const char *value,
 				    const char *wanted)
 {
@@ -105,7 +93,7 @@ static struct error *store(const struct match *match, const char *value)
 {
 	const struct cli_option *option = match->option;
 
-	if (value && option->choices && !is_among(option->choices, value))
+	if (value && option->choices && !text_is_listed(option->choices, '|', value))
 		return error_new(ERROR_USAGE, "%s needs one of %s, not '%s'", match->spelling,
 				 option->choices, value);
 	if (option->type == OPTION_CUSTOM)

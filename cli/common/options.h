@@ -19,7 +19,7 @@ enum option_type {
 	OPTION_COUNT, /* int: how often it was given */
 	OPTION_INTEGER, /* int64_t, within minimum and maximum if either is not 0 */
 	OPTION_REAL, /* double, likewise */
-	OPTION_SIZE, /* uint64_t, with B, K, M or G */
+	OPTION_SIZE, /* uint64_t, as text_to_size() takes it */
 	OPTION_TEXT, /* const char * */
 	OPTION_LIST, /* struct text_list: every value given; the command frees it */
 	OPTION_CUSTOM, /* whatever `parse` makes of it */

@@ -1,25 +1,25 @@
 #include "cli/compare/words.h"
 
-#include <stdio.h>
+#include "base/text.h"
 #include <string.h>
 
 #define BLANKS " \t"
 
 /* POSIX's reserved words, and those of its built-in commands that are not also programs. */
-#define SHELL_WORDS                                                                              \
-	" ! { . : alias bg break case cd command continue eval exec exit export fg for getopts " \
-	"hash if jobs read readonly return set shift source times trap type ulimit umask "       \
-	"unalias unset until wait while "
+#define SHELL_WORDS                                                                             \
+	"! { . : alias bg break case cd command continue eval exec exit export fg for getopts " \
+	"hash if jobs read readonly return set shift source times trap type ulimit umask "      \
+	"unalias unset until wait while"
 
 bool words_need_shell(const char *text)
 {
 	const char *first = text + strspn(text, BLANKS);
-	int length = (int)strcspn(first, BLANKS);
-	char word[16];
+	size_t length = strcspn(first, BLANKS);
+	char word[16] = ""; /* longer than any of the shell's */
 
-	snprintf(word, sizeof(word), " %.*s ", length, first);
-	return strpbrk(text, "|&;<>()$`\\\"'*?[#~\n") || memchr(first, '=', (size_t)length) ||
-	       !length || strstr(SHELL_WORDS, word);
+	memcpy(word, first, MIN(length, sizeof(word) - 1));
+	return strpbrk(text, "|&;<>()$`\\\"'*?[#~\n") || memchr(first, '=', length) || !length ||
+	       text_is_listed(SHELL_WORDS, ' ', word);
 }
 
 struct error *words_make(struct arena *arena, const char *text, bool through_shell, char ***words)

@@ -13,21 +13,16 @@
 /* A lower-case m is minutes, and an upper-case one is megabytes. */
 static struct error *parse_switching(void *field, const char *value)
 {
-	static const char time_units[] = "smhd";
-	static const uint64_t seconds[] = { 1, 60, 3600, 86400 };
 	struct switching *switching = field;
-	char *unit;
 
 	*switching = (struct switching){ .on_signal = !value || text_equal(value, "signal") };
 	if (switching->on_signal)
 		return NULL;
-	uint64_t number = strtoull(value, &unit, 10);
-	bool is_sound = *value >= '0' && *value <= '9' && number > 0 && strlen(unit) == 1;
-	const char *time_unit = is_sound ? strchr(time_units, *unit) : NULL;
-	if (time_unit && !__builtin_mul_overflow(number, seconds[time_unit - time_units] * SECOND,
-						 &switching->period))
-		return NULL;
-	if (is_sound && !time_unit && text_to_size(value, &switching->size))
+	/* A number alone could be either. */
+	if (text_to_duration(value, &switching->period) ?
+		    switching->period >= SECOND :
+		    text_to_size(value, &switching->size) && switching->size &&
+			    !text_to_u64(value, &(uint64_t){ 0 }))
 		return NULL;
 	return error_new(ERROR_USAGE,
 			 "--switch-output needs signal, a size such as 100M, or a time such as "

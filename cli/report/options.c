@@ -25,23 +25,8 @@ static struct error *percent_limit_parse(void *field, const char *text)
 
 static struct error *quantum_parse(void *field, const char *text)
 {
-	static const struct {
-		const char *name;
-		uint64_t size;
-	} units[] = { { "s", SECOND },
-		      { "ms", MILLISECOND },
-		      { "us", MICROSECOND },
-		      { "ns", 1 },
-		      { "", 1 } };
-	char *unit;
-	uint64_t count = strtoull(text, &unit, 10);
-
-	unit += strspn(unit, " ");
-	for (size_t i = 0; i < COUNT_OF(units) && count > 0 && text[0] != '-'; i++) {
-		if (text_equal(unit, units[i].name) &&
-		    !__builtin_mul_overflow(count, units[i].size, (uint64_t *)field))
-			return NULL;
-	}
+	if ((text_to_duration(text, field) || text_to_u64(text, field)) && *(uint64_t *)field)
+		return NULL;
 	return error_new(ERROR_USAGE, "--time-quantum needs a time such as 10ms or 2s, not '%s'",
 			 text);
 }

@@ -26,7 +26,7 @@ static struct error *parse_events(void *field, const char *value)
 
 static struct error *parse_age(void *field, const char *value)
 {
-	if (text_to_duration(value, field) && *(uint64_t *)field)
+	if (text_to_duration(value, field) && *(uint64_t *)field >= SECOND)
 		return NULL;
 	return error_new(ERROR_USAGE, "--keep needs a time such as 90m, 24h or 7d, not '%s'",
 			 value);

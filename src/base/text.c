@@ -42,6 +42,17 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
 }
 
+bool text_is_listed(const char *list, char separator, const char *word)
+{
+	for (const char *end;; list = end + 1) {
+		end = strchrnul(list, separator);
+		if (text_after(list, word) == end)
+			return true;
+		if (!*end)
+			return false;
+	}
+}
+
 const char *text_base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -54,24 +65,16 @@ int text_folder_length(const char *path)
 	return (int)(text_base_name(path) - path);
 }
 
-/* Gives what follows the number, or NULL if there is no number or it is too large. */
-static const char *scan_u64(const char *text, uint64_t *value)
+bool text_to_u64(const char *text, uint64_t *value)
 {
 	bool hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
 	char *end;
 
 	if (!isdigit((unsigned char)text[0]))
-		return NULL;
+		return false;
 	errno = 0;
 	*value = strtoull(text, &end, hex ? 16 : 10);
-	return errno ? NULL : end;
-}
-
-bool text_to_u64(const char *text, uint64_t *value)
-{
-	const char *end = scan_u64(text, value);
-
-	return end && !*end;
+	return !errno && !*end;
 }
 
 bool text_to_i64(const char *text, int64_t *value)
@@ -93,27 +96,62 @@ bool text_to_double(const char *text, double *value)
 	return end != text && !*end && !isspace((unsigned char)text[0]) && isfinite(*value);
 }
 
+/* Gives the unit that follows a number and perhaps a space, or NULL if there is no number. */
+static const char *scan_amount(const char *text, long double *amount)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)text[text[0] == '.']))
+		return NULL;
+	*amount = strtold_l(text, &end, text_plain_locale());
+	return end + (*end == ' ');
+}
+
+static bool amount_round(long double amount, uint64_t *value)
+{
+	if (amount + 0.5L >= 0x1p64L)
+		return false;
+	*value = (uint64_t)(amount + 0.5L);
+	return true;
+}
+
 bool text_to_size(const char *text, uint64_t *bytes)
 {
-	static const char units[] = "BKMG";
-	const char *end = scan_u64(text, bytes);
+	static const char prefixes[] = "KMGT";
+	long double amount;
+	const char *unit = scan_amount(text, &amount);
 
-	if (!end || !*end)
-		return end != NULL;
-	const char *unit = strchr(units, toupper((unsigned char)*end));
-	return unit && !end[1] &&
-	       !__builtin_mul_overflow(*bytes, 1ULL << (10 * (unit - units)), bytes);
+	if (!unit || !*unit)
+		return text_to_u64(text, bytes);
+
+	const char *prefix = strchr(prefixes, toupper((unsigned char)*unit));
+	if (prefix) {
+		amount *= (long double)(UINT64_C(1) << (10 * (prefix - prefixes + 1)));
+		unit += 1 + (unit[1] == 'i' || unit[1] == 'I');
+	}
+	return (!*unit || strcasecmp(unit, "B") == 0) && amount_round(amount, bytes);
 }
 
 bool text_to_duration(const char *text, uint64_t *nanoseconds)
 {
-	static const char units[] = "smhd";
-	static const uint64_t seconds[] = { 1, 60, 3600, 86400 };
-	const char *end = scan_u64(text, nanoseconds);
-	const char *unit = end && *end && !end[1] ? strchr(units, *end) : NULL;
+	static const struct {
+		const char *name;
+		uint64_t length;
+	} units[] = { { "ns", 1 },
+		      { "us", MICROSECOND },
+		      { "ms", MILLISECOND },
+		      { "s", SECOND },
+		      { "m", 60 * SECOND },
+		      { "h", 3600 * SECOND },
+		      { "d", 86400 * SECOND } };
+	long double amount;
+	const char *unit = scan_amount(text, &amount);
 
-	return unit &&
-	       !__builtin_mul_overflow(*nanoseconds, seconds[unit - units] * SECOND, nanoseconds);
+	for (size_t i = 0; unit && i < COUNT_OF(units); i++) {
+		if (text_equal(unit, units[i].name))
+			return amount_round(amount * (long double)units[i].length, nanoseconds);
+	}
+	return false;
 }
 
 static bool same_letter(char a, char b)

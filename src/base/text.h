@@ -27,6 +27,8 @@ static inline const char *text_after(const char *text, const char *prefix)
 }
 
 bool text_ends_with(const char *text, const char *suffix);
+/* Whether the word is one of those that the list has between its separators. */
+bool text_is_listed(const char *list, char separator, const char *word);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
 /* The length of what comes before that, for "%.*s". */
@@ -36,9 +38,9 @@ int text_folder_length(const char *path);
 bool text_to_u64(const char *text, uint64_t *value);
 bool text_to_i64(const char *text, int64_t *value);
 bool text_to_double(const char *text, double *value);
-/* A whole number with an optional B, K, M or G in either case: powers of 1024. */
+/* As in 4096, 512k, 1.5G, 1GB or 2 MiB. K, M, G and T are powers of 1024 in every spelling. */
 bool text_to_size(const char *text, uint64_t *bytes);
-/* A whole number with s, m, h or d. */
+/* As in 5ms or 1.5h: the unit is ns, us, ms, s, m, h or d. */
 bool text_to_duration(const char *text, uint64_t *nanoseconds);
 
 /* The "C" locale, for uselocale() and strtod_l(). It is never freed. */

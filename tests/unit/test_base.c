@@ -194,14 +194,56 @@ TEST(numbers_are_parsed_whole_or_not_at_all)
 	uint64_t value;
 	int64_t signed_value;
 
-	assert_true(text_to_size("3m", &value));
-	assert_int_equal(value, 3 << 20);
-	assert_false(text_to_size("99999999999G", &value));
 	assert_false(text_to_u64("-1", &value));
 	assert_false(text_to_u64("12x", &value));
 	assert_false(text_to_i64("9223372036854775808", &signed_value));
 	assert_true(text_to_i64("-9223372036854775808", &signed_value));
 	assert_int_equal(signed_value, INT64_MIN);
+}
+
+TEST(sizes_and_durations_are_read_as_people_type_them)
+{
+	static const struct {
+		bool (*parse)(const char *text, uint64_t *value);
+		const char *text;
+		uint64_t value; /* 0 if it is refused */
+	} cases[] = {
+		{ text_to_size, "4096", 4096 },
+		{ text_to_size, "0x1B", 27 },
+		{ text_to_size, "100b", 100 },
+		{ text_to_size, "3m", 3 << 20 },
+		{ text_to_size, "1GB", 1 << 30 },
+		{ text_to_size, "1.5G", 3 << 29 },
+		{ text_to_size, ".5kb", 512 },
+		{ text_to_size, "2 MiB", 2 << 20 },
+		{ text_to_size, "512Mi", 512 << 20 },
+		{ text_to_size, "2T", UINT64_C(2) << 40 },
+		{ text_to_size, "99999999999G" },
+		{ text_to_size, "1.5" },
+		{ text_to_size, "1,5G" },
+		{ text_to_size, "-1K" },
+		{ text_to_size, "1GBB" },
+		{ text_to_size, "1iB" },
+		{ text_to_size, "G" },
+		{ text_to_size, "" },
+		{ text_to_duration, "7ns", 7 },
+		{ text_to_duration, "0.3s", 300000000 },
+		{ text_to_duration, "10 ms", 10000000 },
+		{ text_to_duration, "1.5m", UINT64_C(90000000000) },
+		{ text_to_duration, "2d", UINT64_C(172800000000000) },
+		{ text_to_duration, "999999999d" },
+		{ text_to_duration, "5M" },
+		{ text_to_duration, "5" },
+		{ text_to_duration, "infs" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		uint64_t value;
+		bool is_read = cases[i].parse(cases[i].text, &value);
+
+		assert_int_equal(is_read, cases[i].value != 0);
+		assert_int_equal(is_read ? value : 0, cases[i].value);
+	}
 }
 
 TEST(number_sets_round_trip)
@@ -250,6 +292,7 @@ int main(void)
 		cmocka_unit_test(csv_keeps_formulas_as_text_and_numbers_as_numbers),
 		cmocka_unit_test(long_formats_are_whole),
 		cmocka_unit_test(numbers_are_parsed_whole_or_not_at_all),
+		cmocka_unit_test(sizes_and_durations_are_read_as_people_type_them),
 		cmocka_unit_test(number_sets_round_trip),
 		cmocka_unit_test(pool_runs_every_job_once_and_gives_the_first_error),
 	};

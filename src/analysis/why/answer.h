@@ -64,6 +64,9 @@ struct why_function {
 	uint64_t self, total;
 };
 
+/* Stands for all functions that wait for CPython's global interpreter lock, and names that lock. */
+#define WHY_GIL "[GIL]"
+
 struct why_wait {
 	const char *function;
 	enum wait_kind kind;
@@ -85,7 +88,7 @@ struct why_shares {
 struct why_lock {
 	const char *name; /* of the variable; NULL if the address is in none that is known */
 	int32_t pid;
-	uint64_t address;
+	uint64_t address; /* 0 for WHY_GIL */
 	uint64_t time, count; /* of the waits for it */
 	struct why_shares waiters, holders;
 	VECTOR(int32_t) waiter_tids;

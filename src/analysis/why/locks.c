@@ -82,7 +82,8 @@ static struct error *locks_list(struct why *why)
 	vector_sort(&order, order_compare);
 	for (size_t i = 0; i < order.count && order.items[i].time; i++) {
 		const struct tally_lock *found = &why->tally.locks.items[order.items[i].id];
-		struct why_lock lock = { NULL, found->pid, found->address, order.items[i].time };
+		struct why_lock lock = { found->address ? NULL : WHY_GIL, found->pid,
+					 found->address, order.items[i].time };
 
 		if (found->variable)
 			TRY(variable_name(why, found->variable, &lock.name));

@@ -29,10 +29,13 @@ static enum wait_kind condition_kind(const struct named_stacks *stacks)
 struct error *why_find_runtime_waits(struct why *why)
 {
 	vector_each(row, &why->tally.rows) {
-		if (row->key.kind != ROW_BLOCKED || row->key.wait_kind != WAIT_CONDITION)
+		if (row->key.kind != ROW_BLOCKED)
 			continue;
 		TRY(named_stacks_read(&why->stacks, row->key.stack));
-		row->key.wait_kind = condition_kind(&why->stacks);
+		if (named_stacks_at_gil(&why->stacks))
+			TRY(tally_blame_gil(&why->tally, row));
+		else if (row->key.wait_kind == WAIT_CONDITION)
+			row->key.wait_kind = condition_kind(&why->stacks);
 	}
 	return NULL;
 }

@@ -1,7 +1,9 @@
 #include "analysis/why/stacks.h"
 
 #include "analysis/frame_name.h"
+#include "base/text.h"
 #include "session/symbolize.h"
+#include "wire/language.h"
 
 /* Without glibc's version, as in pthread_mutex_lock@@GLIBC_2.2.5. */
 static size_t name_length(const char *name)
@@ -11,12 +13,31 @@ static size_t name_length(const char *name)
 	return version ? (size_t)(version - name) : strlen(name);
 }
 
+/* A stripped interpreter has no name for take_gil(), and its loop is folded into Python's frames.
+ */
+static bool may_use_gil(const struct dso *dso, const struct function *function)
+{
+	static const char *const prefixes[] = { "take_gil", "drop_gil", "PyCOND_",
+						"PyEval_",  "_PyEval_", "_Py_HandlePending" };
+
+	if (dso->is_language)
+		return text_equal(dso->name, language_dso_name(LANGUAGE_PYTHON));
+	if (function->kind == FUNCTION_UNNAMED)
+		return text_after(dso->name, "python") || text_after(dso->name, "libpython");
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+		if (text_after(function->name, prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
 static struct error *frame_add(struct named_stacks *stacks, const struct location *location,
 			       const struct source_frame *source)
 {
 	const struct function *function = source->function;
 	struct named_frame frame = { .origin = code_origin_of(location, source),
-				     .is_unnamed = function->kind == FUNCTION_UNNAMED };
+				     .is_unnamed = function->kind == FUNCTION_UNNAMED,
+				     .may_use_gil = may_use_gil(location->dso, function) };
 
 	stacks->scratch.size = 0;
 	if (location->cut == STACK_CUT_NOT_SAMPLED)
@@ -64,6 +85,28 @@ struct error *named_stacks_read(struct named_stacks *stacks, uint32_t stack)
 	}
 	stacks->site = code_origin_choose(stacks->origins.items, stacks->origins.count);
 	return NULL;
+}
+
+size_t named_stacks_libc_caller(const struct named_stacks *stacks)
+{
+	const struct named_frame *frames = stacks->frames.items;
+	size_t i = 0;
+
+	while (i < stacks->frames.count && frames[i].origin <= CODE_LIBC)
+		i++;
+	return i > 0 && i < stacks->frames.count && frames[i - 1].origin == CODE_LIBC ? i : 0;
+}
+
+/* CPython builds its other locks on semaphores. */
+bool named_stacks_at_gil(const struct named_stacks *stacks)
+{
+	size_t caller = named_stacks_libc_caller(stacks);
+
+	if (!caller || !stacks->frames.items[caller].may_use_gil)
+		return false;
+	const char *call = named_stacks_name(stacks, caller - 1);
+
+	return strstr(call, "pthread_cond_") || strstr(call, "pthread_mutex_");
 }
 
 void named_stacks_free(struct named_stacks *stacks)

@@ -8,6 +8,7 @@ struct named_frame {
 	uint32_t name; /* in `names` */
 	enum code_origin origin;
 	bool is_unnamed;
+	bool may_use_gil; /* it is one of CPython's, and no name says that it has another job */
 };
 
 struct frame_run {
@@ -29,6 +30,10 @@ struct named_stacks {
 };
 
 MUST_CHECK struct error *named_stacks_read(struct named_stacks *stacks, uint32_t stack);
+/* Of the stack that was read last: the frame that called libc, or 0 if it does not end there. */
+size_t named_stacks_libc_caller(const struct named_stacks *stacks);
+/* Whether that stack is in a call to take or to hand over CPython's GIL. */
+bool named_stacks_at_gil(const struct named_stacks *stacks);
 void named_stacks_free(struct named_stacks *stacks);
 
 static inline const char *named_stacks_name(const struct named_stacks *stacks, size_t frame)

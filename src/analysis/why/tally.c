@@ -62,14 +62,21 @@ static struct error *row_add(struct tally *tally, struct row_key key, uint64_t t
 	return key.kind == ROW_BLOCKED ? distribution_add_sum(&row->waits, time, count) : NULL;
 }
 
+static struct error *lock_intern(struct tally *tally, const struct task *task, uint64_t address,
+				 uint32_t *id)
+{
+	uint64_t key[] = { task_key(task, task->pid), address };
+
+	TRY(interner_add(&tally->lock_keys, key, sizeof(key), id));
+	if (*id == tally->locks.count)
+		TRY(vector_push(&tally->locks, (struct tally_lock){ task->pid, address }));
+	return NULL;
+}
+
 static struct error *lock_find(struct tally *tally, const struct item *item, uint64_t address,
 			       struct row_key *key)
 {
-	uint64_t lock_key[] = { task_key(item->task, item->task->pid), address };
-
-	TRY(interner_add(&tally->lock_keys, lock_key, sizeof(lock_key), &key->lock));
-	if (key->lock == tally->locks.count)
-		TRY(vector_push(&tally->locks, (struct tally_lock){ item->task->pid, address }));
+	TRY(lock_intern(tally, item->task, address, &key->lock));
 	struct tally_lock *lock = &tally->locks.items[key->lock];
 	if (lock->variable || lock->sought_stack == key->stack)
 		return NULL;
@@ -223,6 +230,13 @@ struct error *tally_finish(struct tally *tally)
 	trie_seal(&tally->stacks);
 	interner_free(&tally->row_keys);
 	return NULL;
+}
+
+struct error *tally_blame_gil(struct tally *tally, struct tally_row *row)
+{
+	row->key.wait_kind = WAIT_LOCK;
+	row->key.owner_tid = 0;
+	return lock_intern(tally, tally->threads.items[row->key.thread].task, 0, &row->key.lock);
 }
 
 void tally_free(struct tally *tally)

@@ -43,7 +43,7 @@ struct tally_thread {
 
 struct tally_lock {
 	int32_t pid;
-	uint64_t address;
+	uint64_t address; /* 0 for the process's GIL */
 	const struct location *variable; /* or NULL */
 	uint32_t sought_stack; /* the last with which the variable was looked for */
 };
@@ -74,4 +74,6 @@ void tally_init(struct tally *tally, struct session *session, struct time_span s
 MUST_CHECK struct error *tally_add(struct tally *tally, const struct item *item);
 /* After the last item: counts the waits that were still going on. */
 MUST_CHECK struct error *tally_finish(struct tally *tally);
+/* Makes the row one of waits for the GIL of its process. */
+MUST_CHECK struct error *tally_blame_gil(struct tally *tally, struct tally_row *row);
 void tally_free(struct tally *tally);

@@ -24,13 +24,17 @@ static struct error *wait_add(struct why *why, struct wait_sites *sites,
 {
 	struct named_stacks *stacks = &why->stacks;
 	uint32_t key[] = { stacks->frames.items[stacks->site].name, row->key.wait_kind }, id;
+	bool is_gil = named_stacks_at_gil(stacks);
 
+	/* Any line of Python may wait for the GIL, so its functions are only the callers. */
+	if (is_gil)
+		TRY(interner_add_text(&stacks->names, WHY_GIL, &key[0]));
 	TRY(interner_add(&sites->keys, key, sizeof(key), &id));
 	TRY(vector_extend(&why->answer.waits, (size_t)id + 1));
 	TRY(vector_extend(&sites->callers, (size_t)id + 1));
 
 	struct why_wait *wait = &why->answer.waits.items[id];
-	wait->function = named_stacks_name(stacks, stacks->site);
+	wait->function = interner_get(&stacks->names, key[0]);
 	wait->kind = row->key.wait_kind;
 	TRY(distribution_merge(&wait->all, &row->waits));
 	if (why->threads.items[row->key.thread]->is_idle) {
@@ -40,8 +44,8 @@ static struct error *wait_add(struct why *why, struct wait_sites *sites,
 		return id_map_set(&sites->idle_threads, pair, 0);
 	}
 	TRY(distribution_merge(&wait->busy, &row->waits));
-	return path_tree_add_callers(&sites->callers.items[id], TRIE_ROOT, stacks, stacks->site + 1,
-				     row->time);
+	return path_tree_add_callers(&sites->callers.items[id], TRIE_ROOT, stacks,
+				     stacks->site + !is_gil, row->time);
 }
 
 static int wait_compare(const void *left, const void *right)

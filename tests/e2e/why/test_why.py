@@ -191,6 +191,37 @@ def test_a_wait_is_named_outside_the_standard_library(name):
                if wait["function"] == "await_reply") >= 400
 
 
+CONTENDERS = """
+import threading, time
+guard = threading.Lock()
+def crunch():
+    end = time.time() + 0.6
+    while time.time() < end:
+        pass
+def queue():
+    with guard:
+        pass
+with guard:
+    threads = [threading.Thread(target=job) for job in (queue, crunch, crunch, crunch)]
+    for thread in threads:
+        thread.start()
+    threads[-1].join()
+"""
+
+
+def test_waits_for_the_gil_are_told_from_the_programs_own(who):
+    pathlib.Path("contend.py").write_text(CONTENDERS)
+    found, text, _ = launched(who, "/usr/bin/python3", "contend.py")
+    gil = only(found["waits"], function="[GIL]", kind="lock")
+    lock = only(found["locks"], name="[GIL]")
+    # Two of the three wait at any time, though on a busy machine partly for a CPU.
+    assert 400 < gil["total_ms"] and lock["waiters"][0] == "crunch"
+    assert not [wait for wait in found["waits"] if wait["function"] == "crunch"
+                and wait["total_ms"] > 50]
+    assert only(found["waits"], function="queue", kind="condition")["total_ms"] > 500
+    assert "[GIL]" in part(text, "LOCKS") and "_PyRuntime" not in text
+
+
 def test_a_java_wait_has_the_kind_that_the_program_meant():
     support.run(support.peer("javac"), "-d", ".", support.ROOT / "tests/cases/java/Waits.java")
     waits = answer(support.peer("java"), "-cp", ".", "Waits")["waits"]

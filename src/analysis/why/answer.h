@@ -69,11 +69,14 @@ struct why_function {
 
 struct why_wait {
 	const char *function;
+	const char
+		*call; /* of libc, if the function has no name and makes only this one; or NULL */
 	enum wait_kind kind;
 	struct distribution all;
 	struct distribution busy; /* without those of idle threads */
 	size_t idle_threads;
 	struct why_paths callers; /* of `busy` */
+	struct why_paths idle_callers; /* those that hold a thread for most of the time */
 };
 
 struct why_share {

@@ -4,6 +4,8 @@
 
 /* Of the running time. */
 enum { MIN_PATH_PERCENT = 1 };
+/* Of the time of the function that ran. */
+enum { MIN_BRANCH_PERCENT = 10 };
 
 struct function_sum {
 	uint64_t self, total;
@@ -161,6 +163,6 @@ struct error *why_find_hot_code(struct why *why)
 		}
 	}
 	TRY(path_tree_choose(&hot.upward, &stacks->names, running / 100 * MIN_PATH_PERCENT,
-			     &why->answer.hot_paths));
+			     MIN_BRANCH_PERCENT, &why->answer.hot_paths));
 	return functions_list(why, &hot);
 }

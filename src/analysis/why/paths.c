@@ -1,6 +1,6 @@
 #include "analysis/why/paths.h"
 
-enum { BRANCH_PERCENT = 10, MOST_PERCENT = 60 };
+enum { MOST_PERCENT = 60 };
 
 struct error *path_tree_step(struct path_tree *tree, uint32_t *node, uint32_t name, uint64_t time)
 {
@@ -74,7 +74,7 @@ struct branch {
 };
 
 struct error *path_tree_choose(const struct path_tree *tree, const struct interner *names,
-			       uint64_t min_time, struct why_paths *paths)
+			       uint64_t min_time, unsigned min_percent, struct why_paths *paths)
 {
 	AUTO_FREE struct branch *branches = calloc(tree->times.count + 1, sizeof(*branches));
 
@@ -84,11 +84,10 @@ struct error *path_tree_choose(const struct path_tree *tree, const struct intern
 		struct branch *parent = &branches[trie_parent(&tree->trie, node)];
 		uint64_t time = tree->times.items[node];
 
-		branches[node] =
-			(struct branch){ parent->depth ? parent->min_time :
-							 MAX(min_time, time / 100 * BRANCH_PERCENT),
-					 .depth = parent->depth + 1,
-					 .is_large = time >= parent->min_time };
+		branches[node] = (struct branch){
+			parent->depth ? parent->min_time : MAX(min_time, time / 100 * min_percent),
+			.depth = parent->depth + 1, .is_large = time >= parent->min_time
+		};
 		parent->taken += branches[node].is_large ? time : 0;
 	}
 	for (uint32_t node = TRIE_ROOT + 1; node < tree->times.count; node++) {

@@ -20,12 +20,12 @@ MUST_CHECK struct error *path_tree_add_callers(struct path_tree *tree, uint32_t 
 					       struct named_stacks *stacks, size_t first,
 					       uint64_t time);
 /*
- * A path goes on for as long as most of its time takes branches of at least `min_time` and a tenth
- * of its first frame's time.
+ * A path goes on for as long as most of its time takes branches of at least `min_time`, and of at
+ * least `min_percent` of its first frame's time.
  */
 MUST_CHECK struct error *path_tree_choose(const struct path_tree *tree,
 					  const struct interner *names, uint64_t min_time,
-					  struct why_paths *paths);
+					  unsigned min_percent, struct why_paths *paths);
 /* The names from the node towards the root, as many as fit. */
 struct why_path path_tree_path(const struct path_tree *tree, const struct interner *names,
 			       uint32_t node);

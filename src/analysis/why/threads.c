@@ -13,7 +13,7 @@ struct finding {
 	struct why_thread thread;
 	uint32_t id;
 	struct vote entry; /* a name, plus one */
-	struct vote wait; /* a name and a kind */
+	struct vote wait; /* a call path and a kind */
 	uint64_t wait_time;
 	bool waits_in_program;
 };
@@ -35,18 +35,26 @@ static bool wait_can_be_idle(const struct row_key *key)
 	       key->wait_kind != WAIT_DISK && key->wait_kind != WAIT_PAGE_FAULT;
 }
 
-static uint64_t wait_candidate(const struct named_stacks *stacks, const struct row_key *key)
+/* By the whole path: a server may wait for work, a lock and a timer in one function. */
+static struct error *wait_candidate(const struct named_stacks *stacks, struct trie *paths,
+				    const struct row_key *key, uint64_t *candidate)
 {
-	return id_pair(stacks->frames.items[stacks->site].name, key->wait_kind);
+	const struct named_frame *frames = stacks->frames.items;
+	uint32_t path = TRIE_ROOT;
+
+	for (size_t i = stacks->site; i < stacks->frames.count; i++) {
+		if (frames[i].origin == frames[stacks->site].origin)
+			TRY(trie_child(paths, path, frames[i].name, &path));
+	}
+	*candidate = id_pair(path, key->wait_kind);
+	return NULL;
 }
 
-static void row_vote(const struct named_stacks *stacks, const struct tally_row *row,
-		     struct finding *finding)
+static void entry_vote(const struct named_stacks *stacks, const struct tally_row *row,
+		       struct finding *finding)
 {
 	const struct named_frame *frames = stacks->frames.items;
 
-	if (wait_can_be_idle(&row->key))
-		vote_cast(&finding->wait, wait_candidate(stacks, &row->key), row->time);
 	/* A stack that was cut does not reach the entry. */
 	if (row->key.kind == ROW_HELD || stacks->frames.count == 1 ||
 	    vector_last(&stacks->frames)->origin == CODE_NONE)
@@ -62,9 +70,16 @@ static void row_vote(const struct named_stacks *stacks, const struct tally_row *
 
 static struct error *votes_count(struct why *why, struct finding *findings)
 {
+	CLEANUP(trie_free) struct trie paths = { 0 };
+	uint64_t candidate;
+
 	vector_each(row, &why->tally.rows) {
 		TRY(named_stacks_read(&why->stacks, row->key.stack));
-		row_vote(&why->stacks, row, &findings[row->key.thread]);
+		entry_vote(&why->stacks, row, &findings[row->key.thread]);
+		if (!wait_can_be_idle(&row->key))
+			continue;
+		TRY(wait_candidate(&why->stacks, &paths, &row->key, &candidate));
+		vote_cast(&findings[row->key.thread].wait, candidate, row->time);
 	}
 	vector_each(row, &why->tally.rows) {
 		struct finding *finding = &findings[row->key.thread];
@@ -72,7 +87,8 @@ static struct error *votes_count(struct why *why, struct finding *findings)
 		if (!wait_can_be_idle(&row->key))
 			continue;
 		TRY(named_stacks_read(&why->stacks, row->key.stack));
-		if (wait_candidate(&why->stacks, &row->key) != finding->wait.candidate)
+		TRY(wait_candidate(&why->stacks, &paths, &row->key, &candidate));
+		if (candidate != finding->wait.candidate)
 			continue;
 		finding->wait_time += row->time;
 		finding->waits_in_program =

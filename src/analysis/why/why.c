@@ -60,6 +60,7 @@ static void answer_free(struct why_answer *answer)
 		distribution_free(&wait->all);
 		distribution_free(&wait->busy);
 		vector_free(&wait->callers.list);
+		vector_free(&wait->idle_callers.list);
 	}
 	vector_each(lock, &answer->locks) {
 		vector_free(&lock->waiters.list);

@@ -2,7 +2,7 @@
 #include "render/why/parts.h"
 
 /* Below this part of the wall time, one row is enough. */
-enum { MINOR_PERCENT = 1, MAX_PATHS = 6 };
+enum { MINOR_PERCENT = 1, MAX_PATHS = 6, PATH_AT = TIME_WIDTH + PERCENT_WIDTH + 4 };
 
 static void path_write(struct screen *screen, const struct why_path *path, const char *lead)
 {
@@ -16,10 +16,11 @@ static void path_write(struct screen *screen, const struct why_path *path, const
 void why_write_hot_code(struct screen *screen)
 {
 	const struct why_answer *answer = screen->answer;
-	const struct why_paths *paths = &answer->hot_paths;
+	struct why_path paths[MAX_PATHS];
 	uint64_t running = why_running(&answer->times);
 	size_t max_rows = running < answer->duration / 100 * MINOR_PERCENT ? 1 : MAX_PATHS;
-	size_t shown = MIN(paths->list.count, MIN(max_rows, screen->max_rows));
+	size_t shown = screen_fit_paths(&answer->hot_paths, PATH_AT, true, paths,
+					MIN(max_rows, screen->max_rows));
 
 	screen_heading(screen, "HOT CODE: ");
 	if (!answer->running_event) {
@@ -35,10 +36,10 @@ void why_write_hot_code(struct screen *screen)
 	}
 	screen_end_line(screen);
 	/* It only adds something if no single path has most of the time. */
-	if (answer->main_path.length > 1 && (!shown || paths->list.items[0].time <= running / 2))
+	if (answer->main_path.length > 1 && (!shown || paths[0].time <= running / 2))
 		path_write(screen, &answer->main_path, "all that runs under ");
 	for (size_t i = 0; i < shown; i++)
-		path_write(screen, &paths->list.items[i], "");
+		path_write(screen, &paths[i], "");
 	if (answer->hot.count)
 		screen_command(screen, "report --no-children --percent-limit 1");
 }

@@ -66,22 +66,63 @@ static int step_width(const char *name)
 	return LENGTH(ARROW) + MIN(escape_width(name), MAX_NAME_WIDTH);
 }
 
-size_t screen_path(struct screen *screen, const char *const *names, size_t count, bool begins)
+static size_t names_that_fit(const char *const *names, size_t count, int column, bool begins)
 {
 	size_t i = 0;
 
+	column -= begins ? LENGTH(ARROW) : 0;
 	for (; i < count; i++) {
-		int width = step_width(names[i]);
+		int next_width = 0;
 
+		column += step_width(names[i]);
 		/* Callers with no name are worth their room only before one that has a name. */
 		if (text_equal(names[i], WHY_UNNAMED))
-			width += i + 1 < count ? step_width(names[i + 1]) : WHY_MAX_COLUMNS;
-		if ((i || !begins) && screen_column(screen) + width > WHY_MAX_COLUMNS)
+			next_width = i + 1 < count ? step_width(names[i + 1]) : WHY_MAX_COLUMNS;
+		if ((i || !begins) && column + next_width > WHY_MAX_COLUMNS)
 			break;
+	}
+	return i;
+}
+
+size_t screen_path(struct screen *screen, const char *const *names, size_t count, bool begins)
+{
+	count = names_that_fit(names, count, screen_column(screen), begins);
+	for (size_t i = 0; i < count; i++) {
 		output_text(&screen->line, i || !begins ? ARROW : "");
 		screen_name(screen, names[i]);
 	}
-	return i;
+	return count;
+}
+
+static bool paths_are_equal(const struct why_path *a, const struct why_path *b)
+{
+	return a->length == b->length &&
+	       memcmp(a->names, b->names, a->length * sizeof(*a->names)) == 0;
+}
+
+size_t screen_fit_paths(const struct why_paths *paths, int column, bool begins,
+			struct why_path *fitted, size_t max)
+{
+	size_t count = 0;
+
+	vector_each(whole, &paths->list) {
+		struct why_path path = *whole;
+		size_t i = 0;
+
+		path.length = names_that_fit(path.names, path.length, column, begins);
+		while (i < count && !paths_are_equal(&fitted[i], &path))
+			i++;
+		if (i == max)
+			continue;
+		if (i < count)
+			path.time += fitted[i].time;
+		else
+			count++;
+		for (; i > 0 && fitted[i - 1].time < path.time; i--)
+			fitted[i] = fitted[i - 1];
+		fitted[i] = path;
+	}
+	return count;
 }
 
 void screen_count(struct screen *screen, uint64_t count, const char *noun)

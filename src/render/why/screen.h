@@ -3,7 +3,7 @@
 
 #include "render/why/why.h"
 
-enum { TIME_WIDTH = 9 };
+enum { TIME_WIDTH = 9, PERCENT_WIDTH = 5, MAX_ROWS = 8 };
 
 struct screen {
 	const struct why_answer *answer;
@@ -20,11 +20,17 @@ struct screen {
 void screen_name(struct screen *screen, const char *name);
 /* With three digits and a unit, padded on the left to `width`. */
 void screen_time(struct screen *screen, uint64_t time, int width);
-/* Takes 5 columns. */
+/* Takes PERCENT_WIDTH columns. */
 void screen_percent(struct screen *screen, uint64_t part, uint64_t whole);
 void screen_pad(struct screen *screen, int column);
 /* Each name after " <- ", but for one that begins the path. Gives how many fitted. */
 size_t screen_path(struct screen *screen, const char *const *names, size_t count, bool begins);
+/*
+ * Gives at most `max` paths, the largest first, as they would fit from the column on. Those that
+ * differ only in what does not fit are one.
+ */
+size_t screen_fit_paths(const struct why_paths *paths, int column, bool begins,
+			struct why_path *fitted, size_t max);
 /* "1 thread", "2 threads". */
 void screen_count(struct screen *screen, uint64_t count, const char *noun);
 int screen_column(struct screen *screen);

@@ -1,7 +1,7 @@
 /* Puts the parts together, with as many rows as fit. */
 #include "render/why/parts.h"
 
-enum { MAX_ROWS = 8, NOTE_LINES = 2 };
+enum { NOTE_LINES = 2 };
 
 static void title_write(struct screen *screen)
 {

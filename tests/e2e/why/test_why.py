@@ -222,6 +222,26 @@ def test_waits_for_the_gil_are_told_from_the_programs_own(who):
     assert "[GIL]" in part(text, "LOCKS") and "_PyRuntime" not in text
 
 
+def test_a_wait_in_stripped_code_has_its_call_of_libc(build):
+    support.run("strip", "-o", "bare", build("waits.c", "-DDB_WAIT=20000"))
+    assert re.search(r" sleep +usleep <- bare\+0x", part(screen("./bare"), "WAITS"))
+
+
+def test_paths_that_differ_beyond_the_screen_are_one_row():
+    inner = "a" * 40, "b" * 40, "c" * 40
+    pathlib.Path("fork.py").write_text(f"""
+def {inner[0]}():
+    for _ in range(4_000_000): pass
+def {inner[1]}(): {inner[0]}()
+def {inner[2]}(): {inner[1]}()
+def left(): {inner[2]}()
+def right(): {inner[2]}()
+left(); right()
+""")
+    hot = part(screen("/usr/bin/python3", "fork.py"), "HOT CODE")
+    assert hot.count(f"%  {inner[0]} <- {inner[1]}\n") == 1, hot
+
+
 def test_a_java_wait_has_the_kind_that_the_program_meant():
     support.run(support.peer("javac"), "-d", ".", support.ROOT / "tests/cases/java/Waits.java")
     waits = answer(support.peer("java"), "-cp", ".", "Waits")["waits"]

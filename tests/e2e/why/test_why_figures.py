@@ -88,6 +88,29 @@ def test_idle_threads_take_one_line_unless_all_are_idle():
     assert waits.count("rest") == 1 and "nap" in waits
 
 
+def test_a_thread_that_waits_for_several_things_in_one_function_is_not_idle():
+    made = Waits().run("main", 600)
+    made.wait("main row_lock latch", 300, CONDITION, meanwhile=True, tid=11)
+    made.wait("main pause latch", 200, CONDITION, meanwhile=True, tid=11)
+    made.wait("main writer latch", 500, CONDITION, meanwhile=True, tid=12)
+    waits = part(screen(*made.words), "WAITS")
+    assert "Idle throughout: 1 thread," in waits
+    assert re.search(r"60% <- row_lock <- main\n +40% <- pause <- main", waits), waits
+
+
+def crowd(made):
+    made.wait("main row_lock latch", 500, CONDITION, meanwhile=True, tid=11)
+    for tid in range(20, 60):
+        made.wait(f"main job_{tid % 2} latch", 500, CONDITION, meanwhile=True, tid=tid)
+    return part(screen(*made.words), "WAITS")
+
+
+def test_one_stuck_thread_is_seen_among_many_that_rest_in_the_same_function():
+    assert " 2% <- row_lock <- main" in crowd(Waits())
+    assert "41 threads, in latch (condition, for job_0, job_1, row_lock)" in crowd(
+        Waits().run("main", 500))
+
+
 def test_a_process_loses_its_waits_for_children_but_not_for_its_own_threads():
     made = Waits().wait("join", 700, CHILD, lock=0x1000).wait("reap", 200, CHILD)
     made.wait("nap", 200, SLEEP, meanwhile=True, pid=20, tid=20, comm="sleep")

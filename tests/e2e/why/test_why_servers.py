@@ -44,7 +44,7 @@ def test_postgresql_under_pgbench_waits_for_its_row_lock(tacho, user, port):
         finally:
             # Its children are in process groups of their own.
             user.run(f"{tools}/pg_ctl", "stop", "-m", "immediate", "-D", "data", status=None)
-    assert "XactLockTableWait" in part(text, "WAITS"), text
+    assert "XactLockTableWait" in part(text, "WAITS").split("Idle throughout")[0], text
 
 
 def test_redis_runs_its_slow_command(tacho, user, port):

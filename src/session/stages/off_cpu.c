@@ -32,7 +32,7 @@ struct waiter {
 	uint64_t woken_at, blamed_until;
 	int32_t waker_tid;
 	bool is_poll, is_listed, is_woken;
-	uint8_t poll_kind; /* of the last of its polls that was looked at */
+	struct poll_kinds polls; /* of those that were looked at */
 	struct thread_waits waits;
 };
 
@@ -166,7 +166,7 @@ static struct error *look_take(struct off_cpu *off_cpu, struct waiter *waiter,
 	     waiter->is_poll))
 		waiter->facts = look.facts;
 	if (waiter->is_poll)
-		waiter->poll_kind = look.facts.kind;
+		poll_kinds_set(&waiter->polls, &waiter->stack, look.facts.kind);
 	TRY(lock_waiter_list(off_cpu, waiter));
 	/* During an exec, the address is still that of the old program. */
 	return !item->location->dso->object ? NULL : held_stack_improve(&waiter->stack, item);
@@ -261,8 +261,8 @@ static struct error *switch_out(struct off_cpu *off_cpu, struct waiter *waiter,
 		return NULL;
 	TRY(wait_kinds_find(&off_cpu->kinds, session, &waiter->stack, waiter->arguments,
 			    &waiter->facts, &waiter->is_poll));
-	if (waiter->is_poll && waiter->poll_kind)
-		waiter->facts.kind = waiter->poll_kind;
+	if (waiter->is_poll)
+		waiter->facts.kind = (uint8_t)poll_kinds_get(&waiter->polls, &waiter->stack);
 	waiter->facts.is_continued = item->record->misc & SOURCE_MISC_ASLEEP;
 	return lock_waiter_list(off_cpu, waiter);
 }

@@ -1,5 +1,6 @@
 #include "session/stages/wait_kind.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "session/symbolize.h"
 #include "wire/arch.h"
@@ -104,4 +105,43 @@ struct error *wait_kinds_find(struct wait_kinds *kinds, struct session *session,
 			 wait_facts_of_futex(arguments) :
 			 (struct wait_facts){ .kind = kind < WAIT_KIND_COUNT ? kind : WAIT_OTHER };
 	return NULL;
+}
+
+/* Enough frames to get past libc and a wrapper, and few enough for many callers to share. */
+static uint32_t poll_place(const struct held_stack *stack)
+{
+	enum { FRAMES = 5 };
+	size_t first = held_stack_kernel_frames(stack);
+	uint64_t hash = 0;
+
+	for (size_t i = first; i < MIN(stack->frames.count, first + FRAMES); i++)
+		hash = hash_word(hash, stack->frames.items[i].location->offset);
+	return (uint32_t)hash | 1;
+}
+
+static size_t poll_find(const struct poll_kinds *polls, uint32_t place)
+{
+	size_t i = 0;
+
+	while (i < KNOWN_POLLS && polls->places[i] != place)
+		i++;
+	return i;
+}
+
+void poll_kinds_set(struct poll_kinds *polls, const struct held_stack *stack, enum wait_kind kind)
+{
+	uint32_t place = poll_place(stack);
+	size_t i = poll_find(polls, place);
+
+	if (i == KNOWN_POLLS)
+		i = polls->next++ % KNOWN_POLLS;
+	polls->places[i] = place;
+	polls->kinds[i] = (uint8_t)kind;
+}
+
+enum wait_kind poll_kinds_get(const struct poll_kinds *polls, const struct held_stack *stack)
+{
+	size_t i = poll_find(polls, poll_place(stack));
+
+	return i < KNOWN_POLLS ? polls->kinds[i] : WAIT_OTHER;
 }

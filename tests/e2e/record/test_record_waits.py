@@ -159,6 +159,14 @@ def test_the_kind_comes_from_the_call_and_its_fds(who, build, flags):
     assert all({"start_thread", "_start"} & set(each.stack) for each in found)
 
 
+def test_a_short_poll_does_not_take_the_kind_of_one_from_elsewhere(build):
+    host.need_root()
+    record(support, build("polls.c"))
+    kinds = {name: {each.kind for each in samples() if each.event == BLOCKED and name in each.stack}
+             for name in ("await_pipe", "doze")}
+    assert "pipe" in kinds["await_pipe"] and kinds["doze"] and kinds["doze"] <= {"sleep", "other"}
+
+
 def test_a_blocked_interpreter_has_its_languages_frames(who):
     program = "import time\ndef napping():\n print(flush=True)\n time.sleep(1000)\nnapping()"
     with who.start(sys.executable, "-IS", "-c", program) as python:

@@ -67,6 +67,7 @@ core_sources += files(
   'why/groups.c',
   'why/hot.c',
   'why/locks.c',
+  'why/main_path.c',
   'why/paths.c',
   'why/runtime_waits.c',
   'why/stacks.c',

@@ -128,7 +128,8 @@ struct why_answer {
 
 	VECTOR(struct why_function) hot; /* by self time */
 	struct why_paths hot_paths; /* each begins with the function that ran */
-	struct why_path main_path; /* the longest that holds over half of the running time */
+	struct why_path
+		main_path; /* from the deepest call that holds over half of the sampled time */
 
 	VECTOR(struct why_wait) waits;
 	VECTOR(struct why_lock) locks;

@@ -20,6 +20,7 @@ MUST_CHECK struct error *why_find_deadlocks(struct why *why);
 MUST_CHECK struct error *why_find_groups(struct why *why);
 MUST_CHECK struct error *why_find_processes(struct why *why);
 MUST_CHECK struct error *why_find_hot_code(struct why *why);
+MUST_CHECK struct error *why_find_main_path(struct why *why);
 MUST_CHECK struct error *why_find_waits(struct why *why);
 
 /* Adds time to the function's share. Equal names must be the same pointer. */

@@ -49,6 +49,7 @@ struct error *why_finish(struct why *why, const struct why_answer **answer)
 	TRY(why_find_groups(why));
 	TRY(why_find_processes(why));
 	TRY(why_find_hot_code(why));
+	TRY(why_find_main_path(why));
 	TRY(why_find_waits(why));
 	*answer = &why->answer;
 	return NULL;

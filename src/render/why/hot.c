@@ -1,5 +1,7 @@
 /* The call paths that ran. */
+#include "base/text.h"
 #include "render/why/parts.h"
+#include "wire/chain.h"
 
 /* Below this part of the wall time, one row is enough. */
 enum { MINOR_PERCENT = 1, MAX_PATHS = 6, PATH_AT = TIME_WIDTH + PERCENT_WIDTH + 4 };
@@ -11,6 +13,14 @@ static void path_write(struct screen *screen, const struct why_path *path, const
 	screen_add(screen, "  %s", lead);
 	screen_path(screen, path->names, path->length, true);
 	screen_end_line(screen);
+}
+
+static bool is_most(const struct why_answer *answer, const struct why_path *path)
+{
+	uint64_t unsampled = answer->times.of[WHY_UNSAMPLED];
+
+	return path->time > (why_running(&answer->times) - unsampled) / 2 &&
+	       !text_equal(path->names[0], UNSAMPLED_NAME);
 }
 
 void why_write_hot_code(struct screen *screen)
@@ -36,7 +46,7 @@ void why_write_hot_code(struct screen *screen)
 	}
 	screen_end_line(screen);
 	/* It only adds something if no single path has most of the time. */
-	if (answer->main_path.length > 1 && (!shown || paths[0].time <= running / 2))
+	if (answer->main_path.length && (!shown || !is_most(answer, paths)))
 		path_write(screen, &answer->main_path, "all that runs under ");
 	for (size_t i = 0; i < shown; i++)
 		path_write(screen, &paths[i], "");

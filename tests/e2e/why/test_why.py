@@ -262,6 +262,24 @@ def test_a_recording_of_perf_has_its_hot_code(build, each_perf):
     assert answer()["hot"][0]["function"] == "compute" and "WAITS: missing" in screen()
 
 
+def test_scattered_time_is_summed_under_a_call_that_several_paths_reach():
+    pathlib.Path("scan.py").write_text("""
+def fetch():
+    for _ in range(1_000_000): pass
+def check():
+    for _ in range(1_000_000): pass
+def store():
+    for _ in range(1_000_000): pass
+def scan(): fetch(); check(); store()
+def execute(): scan()
+def leader(): execute()
+def worker(): execute()
+def helper(): execute()
+for _ in range(3): leader(); worker(); helper()
+""")
+    assert "all that runs under scan <- execute\n" in screen("/usr/bin/python3", "scan.py")
+
+
 def test_scattered_time_is_summed_under_the_path_that_it_shares(build):
     text = support.tacho("why", "--", build("scattered.c"), 40_000).stdout
     assert re.search(r"(?m)all that runs under wander <- main$", text), text

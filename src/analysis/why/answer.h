@@ -40,7 +40,7 @@ struct why_group {
 struct why_process {
 	const char *command; /* its command line, or else its name */
 	int32_t pid;
-	uint64_t time; /* of its longest thread, less the waits for children */
+	uint64_t time; /* of its longest thread that is not idle, less the waits for children */
 };
 
 enum { WHY_MAX_PATH = 12 };

@@ -75,10 +75,13 @@ struct error *why_find_processes(struct why *why)
 
 	vector_each(thread, &why->tally.threads) {
 		const struct task *task = thread->task;
-		uint64_t time = why_wall(&thread->times) - thread->child_time;
+		bool is_idle = why->threads.items[thread - why->tally.threads.items]->is_idle;
+		uint64_t time = is_idle ? 0 : why_wall(&thread->times) - thread->child_time;
 		uint32_t id;
 
-		TRY(interner_add_text(&programs, task->process_name, &id));
+		/* ":PID" is a process whose name is not known. */
+		if (task->process_name[0] != ':')
+			TRY(interner_add_text(&programs, task->process_name, &id));
 		TRY(interner_add(&pids, &(uint64_t){ task_key(task, task->pid) }, sizeof(uint64_t),
 				 &id));
 		TRY(vector_extend(&answer->processes, (size_t)id + 1));

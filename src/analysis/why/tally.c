@@ -108,6 +108,19 @@ static void wait_join(struct tally_wait *wait, const struct tally_wait *part)
 	wait->length += part->length;
 }
 
+static bool waits_for_children(const struct tally *tally, const struct item *item,
+			       const struct wait_facts *facts)
+{
+	/* A wait with an address is a join, and a thread's time is its own process's. */
+	if (facts->kind != WAIT_PIPE)
+		return facts->kind == WAIT_CHILD && !facts->address;
+	/* A parent reads what its children print, and make reads the tokens that they give back. */
+	uint32_t id = id_map_get(&tally->children_by_pid, task_key(item->task, item->task->pid));
+
+	return id != NO_ID && (tally->children.items[id].living ||
+			       tally->children.items[id].last_exit >= wait_start(item));
+}
+
 static struct error *blocked_add(struct tally *tally, const struct item *item,
 				 const struct wait_facts *facts, struct row_key key)
 {
@@ -116,8 +129,7 @@ static struct error *blocked_add(struct tally *tally, const struct item *item,
 				   item->end != STACK_CUT_NOT_SAMPLED, facts->is_unfinished };
 
 	thread->times.of[WHY_BLOCKED] += item->period;
-	/* A wait with an address is a join, and a thread's time is its own process's. */
-	thread->child_time += facts->kind == WAIT_CHILD && !facts->address ? item->period : 0;
+	thread->child_time += waits_for_children(tally, item, facts) ? item->period : 0;
 	if (facts->count > 1)
 		return row_add(tally, key, item->period, facts->count);
 	if (facts->is_continued && thread->last.is_unfinished &&
@@ -181,10 +193,35 @@ static bool event_is_running(const struct tally *tally, const struct recorded_ev
 		events_are_siblings(event, tally->running_event));
 }
 
+static struct error *children_count(struct tally *tally, const struct item *item)
+{
+	struct task_record child;
+
+	if (!task_record_decode(item->record, &child) || child.pid != child.tid)
+		return NULL;
+	uint64_t parent = task_key(item->task, child.parent_pid);
+	uint32_t id = id_map_get(&tally->children_by_pid, parent);
+
+	if (id == NO_ID) {
+		id = (uint32_t)tally->children.count;
+		TRY(vector_push(&tally->children, (struct tally_children){ 0 }));
+		TRY(id_map_set(&tally->children_by_pid, parent, id));
+	}
+	struct tally_children *children = &tally->children.items[id];
+
+	if (item->record->type == PERF_RECORD_FORK)
+		children->living++;
+	else if (children->living)
+		*children = (struct tally_children){ children->living - 1, item->time };
+	return NULL;
+}
+
 static struct error *record_add(struct tally *tally, const struct item *item)
 {
 	uint32_t type = item->record->type, misc = item->record->misc;
 
+	if (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)
+		TRY(children_count(tally, item));
 	if (type == PERF_RECORD_COMM && misc & PERF_RECORD_MISC_COMM_EXEC)
 		return id_map_set(&tally->steps, task_key(item->task, item->task->pid), STEP_BEGUN);
 	if (type == PERF_RECORD_EXIT &&
@@ -246,6 +283,8 @@ void tally_free(struct tally *tally)
 	vector_free(&tally->rows);
 	vector_free(&tally->threads);
 	vector_free(&tally->locks);
+	vector_free(&tally->children);
+	id_map_free(&tally->children_by_pid);
 	trie_free(&tally->stacks);
 	id_map_free(&tally->thread_by_tid);
 	id_map_free(&tally->steps);

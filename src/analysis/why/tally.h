@@ -48,6 +48,11 @@ struct tally_lock {
 	uint32_t sought_stack; /* the last with which the variable was looked for */
 };
 
+struct tally_children {
+	uint32_t living;
+	uint64_t last_exit;
+};
+
 /* A step, as of a script or a build, is a process of one thread, seen from its exec to its exit. */
 enum step_state { STEP_BEGUN, STEP_ENDED };
 
@@ -65,7 +70,8 @@ struct tally {
 	VECTOR(struct tally_thread) threads;
 	VECTOR(struct tally_row) rows;
 	VECTOR(struct tally_lock) locks;
-	struct id_map thread_by_tid;
+	VECTOR(struct tally_children) children;
+	struct id_map thread_by_tid, children_by_pid;
 	struct id_map steps; /* enum step_state, by pid */
 	struct interner row_keys, lock_keys;
 };

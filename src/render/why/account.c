@@ -109,7 +109,7 @@ static void processes_write(struct screen *screen)
 		return;
 	screen_add(screen, "  The longest processes, less their waits for children:");
 	screen_end_line(screen);
-	for (size_t i = 0; i < shown; i++) {
+	for (size_t i = 0; i < shown && answer->processes.items[i].time; i++) {
 		const struct why_process *process = &answer->processes.items[i];
 
 		screen_time(screen, process->time, TIME_WIDTH + 2);

@@ -135,6 +135,12 @@ def test_a_script_has_its_longest_processes():
     assert re.search(r"The longest processes.*\n.* pid \d+ +sleep\n", text)
 
 
+def test_make_is_not_among_the_longest_processes_for_waiting_for_its_jobs(who):
+    pathlib.Path("Makefile").write_text("all: a b c d e f\na b c d e f:\n\t@sleep 0.3\n")
+    text = screen("env", "-u", "MAKEFLAGS", "make", "-j2", tacho=who.tacho)
+    assert re.findall(r"pid \d+ +(\S+)", part(text, "WALL TIME")) == ["sleep"] * 3, text
+
+
 def test_a_step_that_only_waits_is_not_idle(who):
     text = screen("sh", "-c", "(while :; do :; done) & sleep 1; kill $!", tacho=who.tacho)
     assert re.search(r"^ +(99\d ms|[\d.]+ s) +1 .* sleep ", part(text, "WAITS"), re.M), text

@@ -117,6 +117,12 @@ def test_a_process_loses_its_waits_for_children_but_not_for_its_own_threads():
     assert re.search(r"700 ms +pid 10 .*\n +200 ms +pid 20 ", screen(*made.words))
 
 
+def test_an_idle_process_is_not_among_the_longest():
+    made = Waits().run("main", 400).run("main", 100, pid=30, tid=30, comm="helper")
+    made.wait("rest", 500, CONDITION, meanwhile=True, pid=20, tid=20, comm="daemon")
+    assert re.findall(r"pid (\d+)", screen(*made.words)) == ["10", "30"]
+
+
 def test_a_throttled_cgroup_is_named():
     made = Waits().run("main", 25).wait("main", 75, CPU, RUNNABLE, limit=250)
     assert re.search(r"limited to 0\.25 CPUs.* 75\.0 ms", screen(*made.words))

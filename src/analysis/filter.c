@@ -39,11 +39,20 @@ static struct error *name_list_read(struct name_list *list, const char *path)
 	uint32_t id;
 
 	TRY(file_read(path, LONGEST_NAME_FILE, &content));
-	for (const char *at = output_string(&content); *(at += strspn(at, "\r\n"));) {
-		size_t length = strcspn(at, "\r\n");
+	const char *at = output_string(&content);
 
-		TRY(interner_add(&list->lines, at, length, &id));
-		at += length;
+	if (!at[strspn(at, " \t\r\n")])
+		return error_hint(error_new(ERROR_FAILED, "%s lists no names", path),
+				  "write one name on each line");
+	while (*(at += strspn(at, "\r\n"))) {
+		const char *start = at + strspn(at, " \t"), *line = at;
+		const char *end = at += strcspn(at, "\r\n");
+
+		/* Blanks around a name are seldom meant, but a thread's name can be cut at one. */
+		TRY(interner_add(&list->lines, line, (size_t)(end - line), &id));
+		while (end > start && (end[-1] == ' ' || end[-1] == '\t'))
+			end--;
+		TRY(interner_add(&list->lines, start, (size_t)(end - start), &id));
 	}
 	return NULL;
 }

@@ -71,7 +71,7 @@ struct error *kallsyms_parse(struct kallsyms *kallsyms)
 
 	for (char *line = kallsyms->text.data, *end; line < limit; line = end + 1) {
 		end = rawmemchr(line, '\n');
-		TRY(parse_line(kallsyms, line, end));
+		TRY(parse_line(kallsyms, line, end - (end > line && end[-1] == '\r')));
 	}
 	TRY(ranges_sort(&kallsyms->ranges));
 	set_ends(kallsyms);

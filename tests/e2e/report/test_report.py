@@ -143,6 +143,27 @@ def test_filters(program, scratch, options, samples, whole):
     assert (sum(row["samples"] for row in event["rows"]), event["samples"]) == (samples, whole)
 
 
+@pytest.mark.parametrize("text", [b"leaf \r\n\tparse\t\r\n", b" \nleaf\n\n  parse"])
+def test_a_list_of_names_may_have_blanks_around_them(program, scratch, text):
+    (scratch / "names").write_bytes(text)
+    event, = as_json(program, "-S", "file://names")["events"]
+    assert sum(row["samples"] for row in event["rows"]) == 80
+
+
+def test_an_empty_list_of_names_is_refused(program, scratch):
+    (scratch / "names").write_text(" \n")
+    result = tacho("report", *program.words, "-S", "file://names", status=1)
+    assert "names lists no names" in result.stderr
+
+
+def test_a_copy_of_kallsyms_may_have_the_line_ends_of_windows(program, scratch):
+    words = program.words
+    plain = tacho("report", *words).stdout
+    kallsyms = scratch / "kallsyms"
+    kallsyms.write_bytes(kallsyms.read_bytes().replace(b"\n", b"\r\n"))
+    assert tacho("report", *words).stdout == plain and "[k] parse" in plain
+
+
 def test_part_of_a_name_chooses_rows_with_their_whole_shares(program):
     assert rows(program, "-s", "sym", "r") == [
         ["55.00%", "10.00%", "[k] parse"], ["25.00%", "0.00%", "[k] render"],

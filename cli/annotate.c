@@ -67,21 +67,19 @@ static const struct cli_option annotate_options[] = {
 };
 
 static const struct cli_option other_options[] = {
-	{ 'm', "modules", NULL, "kernel modules are always named", .type = OPTION_IGNORED },
-	{ 0, "skip-empty", NULL, "events without samples are never shown", .type = OPTION_IGNORED },
-	{ 0, "demangle-kernel", NULL, "--demangle covers the kernel", .type = OPTION_IGNORED },
-	{ 0, "objdump", "PATH", "tacho reads instructions itself", .type = OPTION_IGNORED },
-	{ 0, "addr2line", "PATH", "tacho reads line tables itself", .type = OPTION_IGNORED },
-	{ 0, "ignore-vmlinux", NULL, "an image is used only if it is the build that ran",
-	  .type = OPTION_REFUSED },
-	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints samples and other records",
-	  .type = OPTION_REFUSED },
-	{ 0, "itrace", "OPTIONS", "tacho does not decode hardware traces; perf does",
-	  .type = OPTION_REFUSED, .implied = "" },
-	{ 0, "data-type", "NAME", NO_TYPES, .type = OPTION_REFUSED, .implied = "" },
-	{ 0, "code-with-type", NULL, NO_TYPES, .type = OPTION_REFUSED },
-	{ 0, "insn-stat", NULL, NO_TYPES, .type = OPTION_REFUSED },
-	{ 0, "type-stat", NULL, NO_TYPES, .type = OPTION_REFUSED },
+	{ 'm', "modules", NULL, "kernel modules are always named", IGNORED },
+	{ 0, "skip-empty", NULL, "events without samples are never shown", IGNORED },
+	{ 0, "demangle-kernel", NULL, "--demangle covers the kernel", IGNORED },
+	{ 0, "objdump", "PATH", "tacho reads instructions itself", IGNORED },
+	{ 0, "addr2line", "PATH", "tacho reads line tables itself", IGNORED },
+	{ 0, "ignore-vmlinux", NULL, "an image is used only if it is the build that ran", REFUSED },
+	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints samples and other records", REFUSED },
+	{ 0, "itrace", "OPTIONS", "tacho does not decode hardware traces; perf does", REFUSED,
+	  .implied = "" },
+	{ 0, "data-type", "NAME", NO_TYPES, REFUSED, .implied = "" },
+	{ 0, "code-with-type", NULL, NO_TYPES, REFUSED },
+	{ 0, "insn-stat", NULL, NO_TYPES, REFUSED },
+	{ 0, "type-stat", NULL, NO_TYPES, REFUSED },
 	{ 0 },
 };
 
@@ -367,8 +365,6 @@ static const struct option_table annotate_tables[] = {
 	{ 0 },
 };
 
-static const struct annotate_settings annotate_defaults;
-
 const struct command annotate_command = {
 	.name = "annotate",
 	.summary = "show a function's source lines and instructions with their samples",
@@ -388,7 +384,6 @@ const struct command annotate_command = {
 		"instruction that was slow.",
 	.tables = annotate_tables,
 	.operands = OPERANDS_WORDS,
-	.default_settings = &annotate_defaults,
 	.settings_size = sizeof(struct annotate_settings),
 	.run = annotate_run,
 };

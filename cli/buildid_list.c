@@ -13,18 +13,14 @@ struct settings {
 	bool with_hits, kernel;
 };
 
-static const struct settings defaults;
-
 static const struct cli_option options[] = {
 	{ 'H', "with-hits", NULL, "list only the objects in which a sample was taken",
 	  OPTION_AT(FLAG, struct settings, with_hits) },
 	{ 'k', "kernel", NULL, "print the build id of the running kernel instead",
 	  OPTION_AT(FLAG, struct settings, kernel) },
 	{ 'm', "kernel-maps", NULL,
-	  "use -k for the kernel's build id, and /proc/modules for addresses",
-	  .type = OPTION_REFUSED },
-	{ 'v', "verbose", NULL, "tacho has no more to say about a build id",
-	  .type = OPTION_IGNORED },
+	  "use -k for the kernel's build id, and /proc/modules for addresses", REFUSED },
+	{ 'v', "verbose", NULL, "tacho has no more to say about a build id", IGNORED },
 	{ 0 },
 };
 
@@ -115,7 +111,6 @@ const struct command buildid_list_command = {
 			{ "What to list", options },
 			{ 0 },
 		},
-	.default_settings = &defaults,
 	.settings_size = sizeof(struct settings),
 	.run = run,
 };

@@ -18,11 +18,10 @@ static const struct cli_option convert_options[] = {
 	  OPTION_AT(TEXT, struct convert_settings, json) },
 	{ 0, "time", "START,STOP", "only the samples of this span",
 	  OPTION_AT(TEXT, struct convert_settings, input.filter.time) },
-	{ 'v', "verbose", NULL, "notes on quality are always given", .type = OPTION_IGNORED },
-	{ 0, "to-ctf", "FOLDER", "'tacho export --format perfetto' writes a timeline",
-	  .type = OPTION_REFUSED },
-	{ 0, "tod", NULL, "'tacho script -F +tod' prints the time of day", .type = OPTION_REFUSED },
-	{ 0, "all", NULL, "'tacho script -D' prints every record", .type = OPTION_REFUSED },
+	{ 'v', "verbose", NULL, "notes on quality are always given", IGNORED },
+	{ 0, "to-ctf", "FOLDER", "'tacho export --format perfetto' writes a timeline", REFUSED },
+	{ 0, "tod", NULL, "'tacho script -F +tod' prints the time of day", REFUSED },
+	{ 0, "all", NULL, "'tacho script -D' prints every record", REFUSED },
 	{ 0 },
 };
 

@@ -14,8 +14,6 @@ struct settings {
 	bool frequency, group, verbose, trace_fields;
 };
 
-static const struct settings defaults;
-
 static const struct cli_option options[] = {
 	{ 'F', "freq", NULL, "add each event's sampling frequency or period",
 	  OPTION_AT(FLAG, struct settings, frequency) },
@@ -117,7 +115,6 @@ const struct command evlist_command = {
 			{ "Details", options },
 			{ 0 },
 		},
-	.default_settings = &defaults,
 	.settings_size = sizeof(struct settings),
 	.run = run,
 };

@@ -347,8 +347,6 @@ static const struct option_table export_tables[] = {
 	{ 0 },
 };
 
-static const struct export_settings export_defaults;
-
 const struct command export_command = {
 	.name = "export",
 	.summary = "write a recording as folded stacks, pprof, a timeline or plain perf.data",
@@ -370,7 +368,6 @@ const struct command export_command = {
 		"unwound, which perf 6.1 opens even if the original was cut short or written by a "
 		"newer tool.",
 	.tables = export_tables,
-	.default_settings = &export_defaults,
 	.settings_size = sizeof(struct export_settings),
 	.run = export_run,
 };

@@ -55,23 +55,13 @@ static const struct cli_option picture_options[] = {
 };
 
 static const struct cli_option recording_options[] = {
-	{ 'F', "freq", "HZ", "samples a second, as in 'tacho record'",
-	  AT(TEXT, capture.frequency) },
 	{ 0, "call-graph", "METHOD", "how stacks are taken, as in 'tacho record' (default: its -g)",
 	  AT(TEXT, capture.call_graph) },
-	{ 'g', NULL, NULL, "stacks are always recorded", .type = OPTION_IGNORED },
+	{ 'g', NULL, NULL, "stacks are always recorded", IGNORED },
 	{ 'p', NULL, "PID,...", "record these processes, until they or the command end, or Ctrl-C",
 	  AT(TEXT, capture.pids) },
 	{ 'a', "all-cpus", NULL, "record every CPU, until the command ends, or Ctrl-C",
 	  AT(FLAG, capture.all_cpus) },
-	{ 0, "record", "'OPTIONS'",
-	  "any more of record's options for what to sample, as in --record '--off-cpu -D 500'",
-	  AT(TEXT, capture.more) },
-	{ 0, "cmdlines", "WHICH",
-	  "which arguments the title and the recording keep: files (those that name one; the "
-	  "default), all or none",
-	  AT(TEXT, capture.cmdlines), .choices = "all|files|none" },
-	{ 0, "keep", "FILE", "keep the recording in this file", AT(TEXT, capture.kept_path) },
 	{ 0 },
 };
 
@@ -239,13 +229,11 @@ static struct error *target_draw(struct drawing *drawing, struct invocation *inv
 {
 	const struct flame_settings *settings = drawing->settings;
 	CLEANUP(one_shot_free)
-	struct one_shot capture = { &settings->capture, settings->event,
+	struct one_shot capture = { &settings->capture, drawing->path, settings->event,
 				    .needs_cpus = settings->input.filter.cpus != NULL,
-				    .needs_stdout = path_is_standard(drawing->path) };
+				    .is_for_programs = true };
 	AUTO_OUTPUT struct output title = { 0 };
 
-	TRY(result_file_check_command(drawing->path, invocation->operands.words));
-	TRY(result_file_check_apart(settings->capture.kept_path, true, drawing->path));
 	TRY(one_shot_run(&capture, invocation));
 	one_shot_write_title(&capture, &invocation->operands, &title);
 	struct error *error = file_draw(drawing, capture.path, NULL, output_string(&title));
@@ -284,12 +272,11 @@ static struct error *flame_run(void *data, struct invocation *invocation)
 static const struct option_table flame_tables[] = {
 	{ "Graph", picture_options },
 	{ "Recording", recording_options },
+	{ "Recording", one_shot_option_rows, offsetof(struct flame_settings, capture) },
 	INPUT_OPTION_TABLES(struct flame_settings, input),
 	{ "Weight", input_weight_options, offsetof(struct flame_settings, input) },
 	{ 0 },
 };
-
-static const struct flame_settings flame_defaults;
 
 const struct command flame_command = {
 	.name = "flame",
@@ -310,7 +297,6 @@ const struct command flame_command = {
 		"more than sampling noise. Amounts are compared, not shares.",
 	.tables = flame_tables,
 	.operands = OPERANDS_COMMAND,
-	.default_settings = &flame_defaults,
 	.settings_size = sizeof(struct flame_settings),
 	.run = flame_run,
 };

@@ -1,31 +1,20 @@
 #include "cli/help.h"
+#include "base/escape.h"
 
 enum { PAGE_WIDTH = 100, HELP_COLUMN = 30 };
 
-/* Fills lines from `column`, where the output already stands. The text's own line ends are kept. */
-static void write_filled(struct output *output, const char *text, int column)
+/* An empty line comes before each paragraph. */
+static void description_write(const char *text, struct output *output)
 {
-	for (int at = column; *text;) {
-		int length = (int)strcspn(text, " \n");
+	while (*text) {
+		const char *end = strstr(text, "\n\n") ?: text + strlen(text);
+		AUTO_FREE char *paragraph = strndup(text, (size_t)(end - text));
 
-		if (at > column && at + 1 + length > PAGE_WIDTH) {
-			output_char(output, '\n');
-			output_repeat(output, ' ', column);
-			at = column;
-		} else if (at > column || length == 0) {
-			output_repeat(output, ' ', *text != '\n');
-			at += at > column;
-		}
-		output_bytes(output, text, (size_t)length);
-		at += length;
-		text += length;
-		if (*text == '\n') {
-			output_char(output, '\n');
-			at = column;
-		}
-		text += *text != '\0';
+		output_char(output, '\n');
+		escape_filled(output, paragraph ?: "", 0, PAGE_WIDTH);
+		output_char(output, '\n');
+		text = end + strspn(end, "\n");
 	}
-	output_char(output, '\n');
 }
 
 static void write_option(const struct cli_option *option, struct output *output)
@@ -38,7 +27,8 @@ static void write_option(const struct cli_option *option, struct output *output)
 	bool fits = synopsis.size + 2 <= HELP_COLUMN;
 	output_repeat(output, '\n', !fits);
 	output_repeat(output, ' ', HELP_COLUMN - (fits ? (ptrdiff_t)synopsis.size : 0));
-	write_filled(output, option->help, HELP_COLUMN);
+	escape_filled(output, option->help, HELP_COLUMN, PAGE_WIDTH);
+	output_char(output, '\n');
 }
 
 /* Options that do nothing, or are refused, are left to the manual. */
@@ -56,7 +46,7 @@ static void write_table(const struct command *command, const struct option_table
 	}
 }
 
-void help_write_command(const struct command *command, struct output *output)
+static void help_write_command(const struct command *command, struct output *output)
 {
 	for (const char *form = command->usage; *form; form += *form == '\n') {
 		int length = (int)strcspn(form, "\n");
@@ -66,8 +56,7 @@ void help_write_command(const struct command *command, struct output *output)
 			      form);
 		form += length;
 	}
-	output_char(output, '\n');
-	write_filled(output, command->description, 0);
+	description_write(command->description, output);
 	const char *title = "";
 	option_table_each(first, command->tables) {
 		const struct option_table *table = command->tables;
@@ -84,7 +73,7 @@ void help_write_command(const struct command *command, struct output *output)
 	}
 }
 
-void help_write_overview(struct output *output)
+static void help_write_overview(struct output *output)
 {
 	output_text(output, "usage: tacho [--no-pager] COMMAND [OPTION]...\n\nCommands:\n");
 	for (const struct command *const *command = commands; *command; command++)
@@ -92,4 +81,15 @@ void help_write_overview(struct output *output)
 	output_text(
 		output,
 		"\n'tacho help COMMAND' describes one, and 'tacho version' gives the version.\n");
+}
+
+struct error *help_print(const struct command *command)
+{
+	AUTO_OUTPUT struct output output = output_to(STDOUT_FILENO, "stdout");
+
+	if (command)
+		help_write_command(command, &output);
+	else
+		help_write_overview(&output);
+	return output_flush(&output);
 }

@@ -3,5 +3,5 @@
 
 #include "cli/common/command.h"
 
-void help_write_overview(struct output *output);
-void help_write_command(const struct command *command, struct output *output);
+/* On stdout. With no command, it lists the commands. */
+MUST_CHECK struct error *help_print(const struct command *command);

@@ -20,9 +20,8 @@ struct inject_settings {
 };
 
 #define AT(kind, member) OPTION_AT(kind, struct inject_settings, member)
-#define NO_DECODING "tacho does not decode instruction traces; perf does", .type = OPTION_REFUSED
-#define NO_GUESTS \
-	"tacho does not name a guest's code; record inside the guest", .type = OPTION_REFUSED
+#define NO_DECODING "tacho does not decode instruction traces; perf does", REFUSED
+#define NO_GUESTS "tacho does not name a guest's code; record inside the guest", REFUSED
 #define SAME_AS_B NULL, "the same as -b", AT(FLAG, build_ids)
 
 static const struct cli_option inject_options[] = {
@@ -40,17 +39,15 @@ static const struct cli_option inject_options[] = {
 	{ 's', "sched-stat", NULL,
 	  "give each sample of sched:sched_stat_* the stack at which its thread last left a CPU",
 	  AT(FLAG, sched_stat) },
-	{ 'v', "verbose", NULL, "notes on quality are always given", .type = OPTION_IGNORED },
+	{ 'v', "verbose", NULL, "notes on quality are always given", IGNORED },
 	{ 0, "ignore-vmlinux", NULL, "an image is read only if it is that of the recorded kernel",
-	  .type = OPTION_IGNORED },
-	{ 0, "unwind-style", "STYLE", "tacho has one unwinder, its own", .type = OPTION_IGNORED },
-	{ 0, "known-build-ids", "LIST", "--symfs names a folder with the binaries",
-	  .type = OPTION_REFUSED },
+	  IGNORED },
+	{ 0, "unwind-style", "STYLE", "tacho has one unwinder, its own", IGNORED },
+	{ 0, "known-build-ids", "LIST", "--symfs names a folder with the binaries", REFUSED },
 	{ 0, "convert-callchain", NULL, "'tacho export --format perf' unwinds the stacks",
-	  .type = OPTION_REFUSED },
+	  REFUSED },
 	{ 0, "itrace", "OPTIONS", NO_DECODING, .implied = "", .attached_only = true },
-	{ 0, "aslr", NULL, "'tacho export --format pprof' holds no addresses of the run",
-	  .type = OPTION_REFUSED },
+	{ 0, "aslr", NULL, "'tacho export --format pprof' holds no addresses of the run", REFUSED },
 	{ 0, "strip", NULL, NO_DECODING },
 	{ 0, "vm-time-correlation", "OPTIONS", NO_DECODING, .implied = "", .attached_only = true },
 	{ 0, "guest-data", "OPTIONS", NO_GUESTS },

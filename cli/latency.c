@@ -218,7 +218,7 @@ static struct error *feed_start(struct latency_settings *settings, struct invoca
 		.stacks = true,
 		.reads_by_default = true,
 		.open_to_owner = true,
-		.stdout_is_taken = settings->json && path_is_standard(settings->output),
+		.stdout_is_taken = settings->json && path_is_stdout(settings->output),
 	};
 	bool is_live = feed_is_live(&settings->feed, &needs, invocation);
 

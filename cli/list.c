@@ -37,8 +37,7 @@ static const struct cli_option list_options[] = {
 	{ 'j', "json", NULL, "write a JSON array", AT(FLAG, style.json) },
 	{ 0, "raw-dump", NULL, "write only the names, on one line", AT(FLAG, style.names_only) },
 	{ 'o', "output", "FILE", "write to this file", AT(TEXT, output) },
-	{ 0, "debug", NULL, "a source that cannot be read is always reported",
-	  .type = OPTION_IGNORED },
+	{ 0, "debug", NULL, "a source that cannot be read is always reported", IGNORED },
 	{ 0 },
 };
 
@@ -199,7 +198,7 @@ const struct command list_command = {
 		"the programs in PATH and the system's libraries.",
 	.tables = (const struct option_table[]){ { "Options", list_options }, { 0 } },
 	.operands = OPERANDS_WORDS,
-	.default_settings = &(const struct list_settings){ .output = NULL },
+
 	.settings_size = sizeof(struct list_settings),
 	.run = list_run,
 	.free_settings = list_settings_free,

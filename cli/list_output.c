@@ -33,29 +33,6 @@ static void object_write(struct list_writer *writer, const struct list_field *fi
 	json_close(&writer->json, '}');
 }
 
-/* Writes the text in brackets, wrapped and indented. It is cut into words in place. */
-static void paragraph_write(struct output *output, char *text)
-{
-	int column = TEXT_INDENT;
-
-	output_repeat(output, ' ', TEXT_INDENT - 1);
-	output_char(output, '[');
-	for (const char *word; (word = strsep(&text, " \t\r\n"));) {
-		int width = escape_width(word);
-
-		if (width && column > TEXT_INDENT && column + 1 + width >= PAGE_WIDTH) {
-			output_format(output, "\n%*s", TEXT_INDENT, "");
-			column = TEXT_INDENT;
-		} else if (width && column > TEXT_INDENT) {
-			output_char(output, ' ');
-			column++;
-		}
-		escape_terminal(output, word);
-		column += width;
-	}
-	output_text(output, "]\n");
-}
-
 static void description_write(const struct list_writer *writer, const struct listed_event *event)
 {
 	bool prefers_long = writer->style->long_descriptions || !event->brief;
@@ -69,8 +46,11 @@ static void description_write(const struct list_writer *writer, const struct lis
 	if (with_pmu)
 		output_format(&paragraph, "%s Unit: %s", text_ends_with(text, ".") ? "" : ".",
 			      event->pmu);
-	if (*output_string(&paragraph))
-		paragraph_write(writer->output, paragraph.data);
+	if (!paragraph.size)
+		return;
+	output_format(writer->output, "%*s", TEXT_INDENT, "[");
+	escape_filled(writer->output, output_string(&paragraph), TEXT_INDENT, PAGE_WIDTH - 1);
+	output_text(writer->output, "]\n");
 }
 
 static void heading_write(struct list_writer *writer, const char *topic)

@@ -6,7 +6,6 @@
 #include "render/tracing/contention.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct contention_settings, member)
-#define REFUSED .type = OPTION_REFUSED
 
 /* Enough for the lock's own functions and their callers, and cheap to walk while it is awaited. */
 enum { LOCK_STACK_DEPTH = 16 };
@@ -58,8 +57,8 @@ static const struct cli_option contention_options[] = {
 	{ 0, "output", "FILE", "write to this file (default: standard output)", AT(TEXT, output) },
 	{ 'q', "quiet", NULL, "leave out the header", AT(FLAG, style.no_header) },
 
-	{ 'b', "use-bpf", NULL, "tacho traces live without BPF", .type = OPTION_IGNORED },
-	{ 'M', "map-nr-entries", "COUNT", "there is no BPF map to size", .type = OPTION_IGNORED },
+	{ 'b', "use-bpf", NULL, "tacho traces live without BPF", IGNORED },
+	{ 'M', "map-nr-entries", "COUNT", "there is no BPF map to size", IGNORED },
 	{ 'v', "verbose", NULL, "'tacho script' prints each wait's stack", REFUSED },
 	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints the events", REFUSED },
 	{ 'o', "lock-owner", NULL, "the tracepoints do not name a lock's owner", REFUSED },
@@ -169,7 +168,7 @@ static struct error *contention_run(void *data, struct invocation *invocation)
 		.skip_names = contention.group != CONTENTION_BY_CALLER,
 		.reads_by_default = true,
 		.stdout_is_taken = (settings->json || settings->style.separator) &&
-				   path_is_standard(settings->output),
+				   path_is_stdout(settings->output),
 	};
 	AUTO_RESULT_FILE struct result_file result = { 0 };
 	AUTO(feed_close) struct feed *feed = NULL;

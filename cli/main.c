@@ -9,17 +9,6 @@
 
 enum { MAX_TABLES = 16 };
 
-static struct error *print_help(const struct command *command)
-{
-	AUTO_OUTPUT struct output output = output_to(STDOUT_FILENO, "stdout");
-
-	if (command)
-		help_write_command(command, &output);
-	else
-		help_write_overview(&output);
-	return output_flush(&output);
-}
-
 static struct error *command_unknown(const char *name)
 {
 	TRY(identity_refuse(name));
@@ -138,7 +127,7 @@ static struct error *command_run(const struct command *command, char **argv,
 		memcpy(settings, command->default_settings, command->settings_size);
 	struct error *error = command_parse(command, settings, argv, &invocation->operands);
 	if (!error)
-		error = settings[command->settings_size] ? print_help(command) :
+		error = settings[command->settings_size] ? help_print(command) :
 							   command->run(settings, invocation);
 	if (command->free_settings)
 		command->free_settings(settings);
@@ -180,7 +169,7 @@ static struct error *dispatch(char **words, struct invocation *invocation)
 	words = leading_options_take(words);
 	if (!*words) {
 		invocation->status = EXIT_USAGE;
-		return print_help(NULL);
+		return help_print(NULL);
 	}
 	if (text_equal(*words, "--version") || text_equal(*words, "-v"))
 		return command_run(command_find("version"), words, invocation);
@@ -192,7 +181,7 @@ static struct error *dispatch(char **words, struct invocation *invocation)
 	bool help = text_equal(*words, "help") || text_equal(*words, "--help") ||
 		    text_equal(*words, "-h");
 	if (help && (!*++words || text_equal(*words, "--all") || text_equal(*words, "-a")))
-		return print_help(NULL);
+		return help_print(NULL);
 	const struct command *command = command_find(*words);
 	if (!command)
 		return command_unknown(*words);
@@ -202,7 +191,7 @@ static struct error *dispatch(char **words, struct invocation *invocation)
 		words = subcommand_choose_exact(&command, words);
 	else if (command->subcommands && !help)
 		TRY(subcommand_choose(&command, words));
-	return help ? print_help(command) : command_run(command, words, invocation);
+	return help ? help_print(command) : command_run(command, words, invocation);
 }
 
 static int status_of_error(const struct error *error)

@@ -18,6 +18,7 @@ cli_sources += files(
   'common/pager.c',
   'common/progress.c',
   'common/result_file.c',
+  'common/sampling_run.c',
   'common/signals.c',
   'compare/command.c',
   'compare/gate.c',

@@ -11,7 +11,6 @@
 #include "probe/functions.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct probe_settings, member)
-#define REFUSED .type = OPTION_REFUSED
 
 enum { MAX_EVENT_NAME = 63 };
 

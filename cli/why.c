@@ -41,16 +41,6 @@ static const struct cli_option recording_options[] = {
 	{ 'p', NULL, "PID,...",
 	  "record these processes and their children, until they or the command end, or Ctrl-C",
 	  AT(TEXT, capture.pids) },
-	{ 0, "keep", "FILE", "keep the recording in this file", AT(TEXT, capture.kept_path) },
-	{ 'F', "freq", "HZ", "samples a second, as in 'tacho record'",
-	  AT(TEXT, capture.frequency) },
-	{ 0, "record", "'OPTIONS'",
-	  "any more of record's options for what to sample, as in --record '-D 500'",
-	  AT(TEXT, capture.more) },
-	{ 0, "cmdlines", "WHICH",
-	  "which arguments the answer and the recording keep: files (those that name one; the "
-	  "default), all or none",
-	  AT(TEXT, capture.cmdlines), .choices = "all|files|none" },
 	{ 0 },
 };
 
@@ -183,11 +173,10 @@ static struct error *target_explain(struct inquiry *inquiry, struct invocation *
 
 	inquiry->recording = (struct one_shot){
 		&settings->capture,
-		.needs_stdout = settings->json && path_is_standard(settings->output),
+		settings->output,
+		.is_for_programs = settings->json,
 		.needs_waits = true,
 	};
-	TRY(result_file_check_command(settings->output, invocation->operands.words));
-	TRY(result_file_check_apart(settings->capture.kept_path, true, settings->output));
 	TRY(one_shot_run(&inquiry->recording, invocation));
 
 	struct error *error = file_explain(inquiry, inquiry->recording.path);
@@ -212,13 +201,12 @@ static struct error *why_run(void *data, struct invocation *invocation)
 static const struct option_table why_tables[] = {
 	{ "Answer", answer_options },
 	{ "Recording", recording_options },
+	{ "Recording", one_shot_option_rows, offsetof(struct why_settings, capture) },
 	{ "Input", input_file_options, offsetof(struct why_settings, input) },
 	{ "Filters", filter_options },
 	{ "Names", input_name_options, offsetof(struct why_settings, input) },
 	{ 0 },
 };
-
-static const struct why_settings why_defaults;
 
 const struct command why_command = {
 	.name = "why",
@@ -236,7 +224,6 @@ const struct command why_command = {
 		"recording that was made in another way, it shows what that can tell.",
 	.tables = why_tables,
 	.operands = OPERANDS_COMMAND,
-	.default_settings = &why_defaults,
 	.settings_size = sizeof(struct why_settings),
 	.run = why_run,
 };

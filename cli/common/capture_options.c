@@ -16,7 +16,7 @@ static struct error *add_event_option(struct event_options *options, int kind, c
 	return vector_push(&options->list, (struct event_option){ kind, text });
 }
 
-static struct error *parse_event(void *field, const char *value)
+struct error *option_parse_events(void *field, const char *value)
 {
 	return add_event_option(field, EVENT_OPTION_NAMES, value);
 }
@@ -89,7 +89,7 @@ static struct error *parse_delay(void *field, const char *value)
 const struct cli_option capture_event_options[] = {
 	{ 'e', "event", "EVENTS",
 	  "measure these events: names from 'tacho list', with commas between", AT(CUSTOM, events),
-	  .parse = parse_event },
+	  .parse = option_parse_events },
 	{ 0, "filter", "FILTER",
 	  "of the tracepoints in the preceding -e, keep only hits whose fields match; of intel_pt, "
 	  "trace "

@@ -52,8 +52,10 @@ struct capture_options {
 	struct arena arena;
 };
 
-/*
- * -e --filter --exclude-perf --pfm-events --event-tables --pmu-filter --cputype --all-{user,kernel}
+/* The parser of -e, for a table that fills a struct event_options. */
+MUST_CHECK struct error *option_parse_events(void *field, const char *value);
+
+/* -e --filter --exclude-perf --pfm-events --event-tables --pmu-filter --cputype --all-{user,kernel}
  */
 extern const struct cli_option capture_event_options[];
 /* -a -C -p --tree -t -G -i --per-thread */

@@ -382,6 +382,14 @@ void capture_run_finish(struct capture_run *run)
 	report_changes(run);
 }
 
+int capture_run_status(const struct capture_run *run, bool has_failed)
+{
+	int status = run->result.status;
+
+	return !has_failed || status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND ? status :
+										      EXIT_OK;
+}
+
 void capture_run_close(struct capture_run *run)
 {
 	if (run->own) {

@@ -81,4 +81,9 @@ uint64_t capture_run_command_time(struct capture_run *run);
  * little for it, and fills `result`. The status is 0 if the run chose to stop and that killed it.
  */
 void capture_run_finish(struct capture_run *run);
+/*
+ * For the invocation, after that. A failure of tacho's outranks the status of a command that was
+ * ended because of it.
+ */
+int capture_run_status(const struct capture_run *run, bool has_failed);
 void capture_run_close(struct capture_run *run);

@@ -45,7 +45,7 @@ struct command {
 	const char *description; /* paragraphs, split by an empty line, for help and the manual */
 	const struct option_table *tables;
 	enum operand_use operands;
-	/* The tables fill a copy of these. */
+	/* The tables fill a copy of these, or of zeros if this is NULL. */
 	const void *default_settings;
 	size_t settings_size;
 	/* main() prints the error, if there is one. */

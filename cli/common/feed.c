@@ -4,6 +4,7 @@
 #include "cli/common/capture_run.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
+#include "cli/common/sampling_run.h"
 #include "kernel/permissions.h"
 #include "render/report/json.h"
 #include "session/bare_samples.h"
@@ -26,11 +27,6 @@ struct feed_state {
 	bool is_released, is_idle, is_stopped, is_finished, is_described;
 };
 
-static struct error *parse_ring_size(void *field, const char *value)
-{
-	return ring_size_parse(value, field);
-}
-
 const struct cli_option feed_source_options[] = {
 	{ 'i', "input", "FILE",
 	  "read this recording, or standard input for '-'; several, or a folder of them, are read "
@@ -41,7 +37,7 @@ const struct cli_option feed_source_options[] = {
 	{ 0, "since", "TIME", INPUT_SINCE_HELP, AT(TEXT, input.since) },
 	{ 0, "host", "NAME,...", INPUT_HOST_HELP, AT(TEXT, input.hosts) },
 	{ 'm', "mmap-pages", "SIZE", "live, the size of each ring, in pages or with B, K, M or G",
-	  AT(CUSTOM, tuning.ring_size), .parse = parse_ring_size },
+	  AT(CUSTOM, tuning.ring_size), .parse = option_parse_ring_size },
 	{ 0, "symfs", "DIRECTORY", "look for binaries and debug files below this directory",
 	  AT(TEXT, input.symfs) },
 	{ 0, "kallsyms", "FILE", "take the kernel's names from this copy of /proc/kallsyms",
@@ -72,8 +68,8 @@ const struct cli_option feed_parent_options[] = {
 	  AT(TEXT, input.kallsyms) },
 	{ 0, "vmlinux", "FILE", "take the kernel's names from this image",
 	  AT(TEXT, input.vmlinux) },
-	{ 'v', "verbose", NULL, "'tacho script' prints the events", .type = OPTION_REFUSED },
-	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints the events", .type = OPTION_REFUSED },
+	{ 'v', "verbose", NULL, "'tacho script' prints the events", REFUSED },
+	{ 'D', "dump-raw-trace", NULL, "'tacho script' prints the events", REFUSED },
 	{ 0 },
 };
 
@@ -140,9 +136,7 @@ static struct error *live_open(struct feed_state *state, struct feed_options *op
 	TRY(capture_run_open(run, &options->capture, operands->words));
 	run->launching.output_to_error = state->needs.stdout_is_taken;
 	TRY(events_parse(state, options));
-	TRY(capture_run_prepare(run));
-	TRY(capture_run_plan(run, &state->events, &state->plan));
-	TRY(sampling_configure(&options->sampling, sampling_limits_read(), &state->plan));
+	TRY(sampling_run_plan(run, &state->events, &options->sampling, &state->plan));
 	TRY(profiler_open(
 		&state->plan,
 		&(struct profiler_options){ .events = &state->events, .tuning = options->tuning },
@@ -258,11 +252,7 @@ static struct error *records_await(struct feed_state *state)
 
 	while (!state->is_stopped && wake.kind != WAKE_READABLE) {
 		TRY(capture_run_next(&state->run, &wake));
-		if (wake.kind == WAKE_CPU)
-			TRY(profiler_follow_cpu(state->profiler, wake.cpu, wake.online));
-		if (wake.kind == WAKE_CONTROL && wake.command.verb != CONTROL_SNAPSHOT)
-			TRY(profiler_switch(state->profiler, wake.command.argument,
-					    wake.command.verb == CONTROL_ENABLE));
+		TRY(sampling_run_follow(state->profiler, &wake));
 		state->is_stopped = wake.kind == WAKE_EXIT;
 	}
 	if (state->is_stopped)
@@ -272,13 +262,13 @@ static struct error *records_await(struct feed_state *state)
 	return NULL;
 }
 
-static void run_finish(struct feed_state *state)
+static void run_finish(struct feed_state *state, bool has_failed)
 {
 	if (!state->is_released || state->is_finished)
 		return;
 	state->is_finished = true;
 	capture_run_finish(&state->run);
-	state->invocation->status = state->run.result.status;
+	state->invocation->status = capture_run_status(&state->run, has_failed);
 }
 
 static struct error *live_next(struct feed_state *state, const struct item **item)
@@ -297,7 +287,7 @@ static struct error *live_next(struct feed_state *state, const struct item **ite
 	} while ((*item)->kind == ITEM_PAUSE);
 	if ((*item)->kind == ITEM_END) {
 		*item = NULL;
-		run_finish(state);
+		run_finish(state, false);
 	}
 	return NULL;
 }
@@ -340,7 +330,7 @@ struct error *feed_check_output(struct feed *feed, const char *path)
 	const struct feed_state *state = state_of(feed);
 
 	if (!state->input)
-		return result_file_check(path, program_path(state->invocation->operands.words[0]));
+		return result_file_check_command(path, state->invocation->operands.words);
 	return input_check_result(state->input, path);
 }
 
@@ -389,13 +379,8 @@ void feed_close(struct feed *feed)
 	if (!feed)
 		return;
 	struct feed_state *state = state_of(feed);
-	bool has_ended = state->is_finished;
 
-	run_finish(state);
-	/* A failure of tacho's outranks the status of a command that was ended because of it. */
-	int *status = &state->invocation->status;
-	if (!has_ended && *status != EXIT_CANNOT_RUN && *status != EXIT_NOT_FOUND)
-		*status = EXIT_OK;
+	run_finish(state, true);
 	notes_free(&feed->notes);
 	input_close(state->input);
 	profiler_close(state->profiler);

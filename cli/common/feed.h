@@ -93,7 +93,7 @@ MUST_CHECK struct error *feed_open(struct feed_options *options, const struct fe
  * time to flush what has been written.
  */
 MUST_CHECK struct error *feed_next(struct feed *feed, const struct item **item);
-/* Refuses a path for the result that would replace the recording. */
+/* Refuses a path for the result that would replace the recording, or a file of the command's. */
 MUST_CHECK struct error *feed_check_output(struct feed *feed, const char *path);
 /* After the last item: adds the member "notes" to the result's object, and closes that. */
 MUST_CHECK struct error *feed_end_json(struct feed *feed, struct json_writer *json);

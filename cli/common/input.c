@@ -209,14 +209,17 @@ static struct error *input_open_filter(struct input *input)
 	return filter_open(&options, input->session, input->extent, &input->filter);
 }
 
+static const char *filter_value(const struct input_options *options,
+				const struct cli_option *option)
+{
+	return *(const char *const *)((const char *)options + option->offset);
+}
+
 /* Only the options' names: their values may name what another filter has left out. */
 static void filters_write(const struct input *input, struct output *output)
 {
 	for (const struct cli_option *option = input_filter_options; option->name; option++) {
-		const char *value;
-
-		memcpy(&value, (const char *)input->options + option->offset, sizeof(value));
-		if (value)
+		if (filter_value(input->options, option))
 			output_format(output, "%s--%s", output->size ? ", " : "", option->name);
 	}
 	if (input->needs.event)
@@ -237,7 +240,7 @@ static void filters_note(const struct input *input, struct notes *notes)
 bool input_has_filters(const struct input_options *options)
 {
 	for (const struct cli_option *option = input_filter_options; option->name; option++) {
-		if (*(const char *const *)((const char *)options + option->offset))
+		if (filter_value(options, option))
 			return true;
 	}
 	return false;

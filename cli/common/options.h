@@ -56,6 +56,9 @@ struct cli_option {
 #define OPTION_AT(kind, settings, member) \
 	.type = OPTION_##kind, .offset = offsetof(settings, member)
 
+#define IGNORED .type = OPTION_IGNORED
+#define REFUSED .type = OPTION_REFUSED
+
 /* Commands share tables by embedding the tables' structs in their own settings. */
 struct option_table {
 	const char *title;

@@ -59,6 +59,24 @@ void result_file_close(struct result_file *result)
 	output_file_close(&result->file);
 }
 
+bool path_is_stdout(const char *path)
+{
+	struct stat named, standard;
+
+	return path_is_standard(path) ||
+	       (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+		same_inode(&named, &standard) && !S_ISCHR(named.st_mode));
+}
+
+const char *recording_path(const char *path)
+{
+	struct stat status;
+
+	return path								      ?:
+		       fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" :
+											"perf.data";
+}
+
 /* `folder` is relative to `input`. */
 static bool folder_holds(const char *input, const char *folder, const char *prefix,
 			 const struct stat *file)

@@ -35,6 +35,11 @@ static inline bool path_is_standard(const char *path)
 	return !path || strcmp(path, "-") == 0;
 }
 
+/* Whether a result there would mix with a command's output: also by a name such as /dev/stdout. */
+bool path_is_stdout(const char *path);
+/* Where a recording goes. With no path, that is stdout if it is a pipe, and otherwise perf.data. */
+const char *recording_path(const char *path);
+
 /* The first word of a command, if it is the path of a file that can run; otherwise NULL. */
 static inline const char *program_path(const char *word)
 {

@@ -81,8 +81,6 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static const struct settings defaults;
-
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "show what this user can measure here, and how to get the rest",
@@ -95,7 +93,6 @@ const struct command doctor_command = {
 		"and the command that lifts it. Nothing is changed.\n\n"
 		"The exit status is 1 if no event at all can be opened, and otherwise 0.",
 	.tables = (const struct option_table[]){ { "Options", options }, { 0 } },
-	.default_settings = &defaults,
 	.settings_size = sizeof(struct settings),
 	.run = run,
 };

@@ -8,8 +8,23 @@
 #include "cli/common/result_file.h"
 #include "cli/record/record.h"
 
+#define AT(kind, member) OPTION_AT(kind, struct one_shot_options, member)
+
 struct settings {
 	struct record_settings record;
+};
+
+const struct cli_option one_shot_option_rows[] = {
+	{ 'F', "freq", "HZ", "samples a second, as in 'tacho record'", AT(TEXT, frequency) },
+	{ 0, "record", "'OPTIONS'",
+	  "any more of record's options for what to sample, as in --record '--off-cpu -D 500'",
+	  AT(TEXT, more) },
+	{ 0, "cmdlines", "WHICH",
+	  "which arguments the result and the recording keep: files (those that name one; the "
+	  "default), all or none",
+	  AT(TEXT, cmdlines), .choices = "all|files|none" },
+	{ 0, "keep", "FILE", "keep the recording in this file", AT(TEXT, kept_path) },
+	{ 0 },
 };
 
 /* As in "tacho flame perf.data". */
@@ -117,9 +132,12 @@ struct error *one_shot_run(struct one_shot *capture, struct invocation *invocati
 	AUTO_FREE char *more = strdup(capture->options->more ?: "");
 	CLEANUP(record_settings_free)
 	struct record_settings settings = { .quiet = true,
-					    .stdout_is_taken = capture->needs_stdout };
+					    .stdout_is_taken = capture->is_for_programs &&
+							       path_is_stdout(capture->result) };
 
 	TRY_ALLOCATE(more);
+	TRY(result_file_check_command(capture->result, invocation->operands.words));
+	TRY(result_file_check_apart(capture->options->kept_path, true, capture->result));
 	TRY(settings_fill(&settings, capture));
 	TRY(more_parse(more, &settings));
 	TRY(path_choose(capture, capture->options->kept_path));

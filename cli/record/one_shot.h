@@ -12,12 +12,17 @@ struct one_shot_options {
 	const char *kept_path;
 };
 
-/* Start as all zeros, but for the first five. */
+/* -F --record --cmdlines --keep */
+extern const struct cli_option one_shot_option_rows[];
+
+/* Start as all zeros, but for the first six. */
 struct one_shot {
 	const struct one_shot_options *options;
+	const char *result; /* the path that the result will go to */
 	const char *events; /* or NULL */
 	bool needs_cpus; /* in each sample */
-	bool needs_stdout; /* so the command's goes to stderr */
+	bool is_for_programs; /* the result is: on stdout, it sends the command's output to stderr
+			       */
 	bool needs_waits; /* --off-cpu, and with -p the children that exist already */
 
 	enum cmdline_policy cmdlines; /* as the options chose */

@@ -6,8 +6,6 @@
 #include "kernel/topology.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct record_settings, member)
-#define IGNORED .type = OPTION_IGNORED
-#define REFUSED .type = OPTION_REFUSED
 #define VALUE_OPTIONAL .implied = "", .attached_only = true
 
 /* A lower-case m is minutes, and an upper-case one is megabytes. */

@@ -1,7 +1,6 @@
 /* One recording from start to end, as the user sees it: wakes in, messages out. */
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
 #include "capture/open/event_fds.h"
@@ -9,6 +8,7 @@
 #include "cli/common/capture_run.h"
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
+#include "cli/common/sampling_run.h"
 #include "cli/common/signals.h"
 #include "cli/identity.h"
 #include "cli/record/record.h"
@@ -54,25 +54,6 @@ static struct error *settings_check(const struct record_settings *settings)
 	if (settings->max_files && !switches_files(settings))
 		return error_new(ERROR_USAGE, "--switch-max-files needs --switch-output");
 	return NULL;
-}
-
-static const char *output_path(const struct record_settings *settings)
-{
-	struct stat status;
-
-	if (settings->output)
-		return settings->output;
-	return fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
-}
-
-static bool is_standard_output(const char *path)
-{
-	struct stat named, standard;
-
-	return text_equal(path, "-") ||
-	       (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-		named.st_dev == standard.st_dev && named.st_ino == standard.st_ino &&
-		!S_ISCHR(named.st_mode));
 }
 
 static double megabytes(uint64_t size)
@@ -129,11 +110,11 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 
 	settings->switching.on_signal |= settings->switch_events != NULL;
 	TRY(settings_check(settings));
-	TRY(result_file_check_recording(output_path(settings), program_path(words[0])));
+	TRY(result_file_check_recording(recording_path(settings->output), program_path(words[0])));
 	TRY(capture_run_open(run, &settings->capture, words));
 	run->quiet = settings->quiet;
 	run->launching.output_to_error =
-		settings->stdout_is_taken || is_standard_output(output_path(settings));
+		settings->stdout_is_taken || path_is_stdout(recording_path(settings->output));
 	TRY(sampling_settings_events(&settings->sampling, &settings->capture, &run->notes,
 				     &job->events));
 	if (settings->switch_events)
@@ -141,9 +122,7 @@ static struct error *job_plan(struct record_job *job, struct record_settings *se
 	TRY(fds_check(job));
 	if ((job->interrupt = signals_watch_ending()) < 0)
 		return error_system(errno, "cannot take signals");
-	TRY(capture_run_prepare(run));
-	TRY(capture_run_plan(run, &job->events, &job->plan));
-	TRY(sampling_configure(&settings->sampling.options, sampling_limits_read(), &job->plan));
+	TRY(sampling_run_plan(run, &job->events, &settings->sampling.options, &job->plan));
 	TRY(sampling_aux_configure(&settings->sampling.options, &job->plan));
 	return address_filters_resolve(&job->events, target_has_tasks(&run->target));
 }
@@ -154,7 +133,7 @@ static struct error *job_start(struct record_job *job, char *const *command_line
 	struct recorder_options options = {
 		.sampling = &settings->sampling.options,
 		.tuning = settings->sampling.tuning,
-		.files = { .path = output_path(settings),
+		.files = { .path = recording_path(settings->output),
 			   .compression = (int)settings->compression,
 			   .interrupt = job->interrupt,
 			   .is_series = switches_files(settings),
@@ -193,26 +172,16 @@ static struct error *snapshot_take(struct record_job *job, bool by_signal)
 
 static struct error *wake_handle(struct record_job *job, const struct wake *wake)
 {
-	const struct control_command *command = &wake->command;
-
-	switch (wake->kind) {
-	case WAKE_READABLE:
+	if (wake->kind == WAKE_READABLE) {
 		job->wakes++;
 		return recorder_work(job->recorder);
-	case WAKE_CPU:
-		TRY(trigger_follow_cpu(&job->trigger, wake->cpu, wake->online));
-		return profiler_follow_cpu(recorder_profiler(job->recorder), wake->cpu,
-					   wake->online);
-	case WAKE_SIGNAL:
-		return snapshot_take(job, true);
-	case WAKE_CONTROL:
-		if (command->verb == CONTROL_SNAPSHOT)
-			return snapshot_take(job, false);
-		return profiler_switch(recorder_profiler(job->recorder), command->argument,
-				       command->verb == CONTROL_ENABLE);
-	default:
-		return NULL;
 	}
+	if (wake->kind == WAKE_SIGNAL ||
+	    (wake->kind == WAKE_CONTROL && wake->command.verb == CONTROL_SNAPSHOT))
+		return snapshot_take(job, wake->kind == WAKE_SIGNAL);
+	if (wake->kind == WAKE_CPU)
+		TRY(trigger_follow_cpu(&job->trigger, wake->cpu, wake->online));
+	return sampling_run_follow(recorder_profiler(job->recorder), wake);
 }
 
 static struct error *job_follow(struct record_job *job)
@@ -266,10 +235,7 @@ struct error *record_run(struct record_settings *settings, struct invocation *in
 	struct error *error = job_start(&job, words);
 	if (!error)
 		error = job_finish(&job, job_follow(&job));
-	/* A failed recording outranks the status of a command that was ended because of it. */
-	if (!error || job.run.result.status == EXIT_CANNOT_RUN ||
-	    job.run.result.status == EXIT_NOT_FOUND)
-		invocation->status = job.run.result.status;
+	invocation->status = capture_run_status(&job.run, error);
 	/* As in perf. A command that has caught the signal gives its own status. */
 	if (!error && job.run.end == RUN_SIGNALLED && job.run.signal == SIGINT &&
 	    (!job.run.launch || job.run.result.signal == SIGINT))

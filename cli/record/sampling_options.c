@@ -3,16 +3,12 @@
 #include "base/text.h"
 #include "capture/sample/sampling_aux.h"
 #include "capture/sample/sampling_parse.h"
+#include "cli/common/sampling_run.h"
 #include "live/synthesize.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct sampling_settings, member)
 #define FLAG(member) AT(FLAG, options.member)
 #define PARSED(member, function) AT(CUSTOM, member), .parse = (function)
-
-static struct error *parse_frequency(void *field, const char *value)
-{
-	return frequency_parse(value, field);
-}
 
 static struct error *parse_period(void *field, const char *value)
 {
@@ -31,11 +27,6 @@ static struct error *parse_stacks(void *field, UNUSED const char *value)
 	if (call_graph->mode == CALL_GRAPH_NONE)
 		call_graph->mode = CALL_GRAPH_UNWIND;
 	return NULL;
-}
-
-static struct error *parse_call_graph(void *field, const char *value)
-{
-	return call_graph_parse(value, field);
 }
 
 static void negate_call_graph(void *field)
@@ -112,7 +103,7 @@ struct error *cmdlines_parse(void *field, const char *value)
 const struct cli_option sampling_rate_options[] = {
 	{ 'F', "freq", "HZ",
 	  "take this many samples a second, or max; the default is about 4000, or 1000 with -g",
-	  PARSED(options.frequency, parse_frequency) },
+	  PARSED(options.frequency, option_parse_frequency) },
 	{ 'c', "count", "PERIOD", "take a sample each time that an event has counted this much",
 	  PARSED(options.period, parse_period) },
 	{ 0, "strict-freq", NULL, "fail if the kernel does not allow the frequency",
@@ -122,7 +113,7 @@ const struct cli_option sampling_rate_options[] = {
 	{ 0, "call-graph", "MODE",
 	  "how to get stacks: unwind[,BYTES] as for -g, fp[,FRAMES] by frame pointers, "
 	  "dwarf[,BYTES] to store a copy of the stack, or lbr; fp,defer is the same as fp",
-	  PARSED(options.call_graph, parse_call_graph), .negate = negate_call_graph },
+	  PARSED(options.call_graph, option_parse_call_graph), .negate = negate_call_graph },
 	{ 0, "user-callchains", NULL, "leave the kernel's frames out of stacks",
 	  FLAG(user_callchains) },
 	{ 0, "kernel-callchains", NULL, "leave the user's frames out of stacks",

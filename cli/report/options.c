@@ -3,8 +3,6 @@
 #include "cli/report/settings.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct report_settings, member)
-#define REFUSED .type = OPTION_REFUSED
-#define IGNORED .type = OPTION_IGNORED
 
 static void graph_options_negate(void *field)
 {

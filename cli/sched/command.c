@@ -3,7 +3,6 @@
 #include "cli/sched/views.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct sched_settings, member)
-#define REFUSED .type = OPTION_REFUSED
 #define VIEW_USAGE "[OPTION...] [-i FILE]\n[OPTION...] -a|-- COMMAND [ARGUMENT...]"
 #define VIEW_SOURCE \
 	"\n\nWith -a or a command it traces every CPU live, and otherwise it reads perf.data."

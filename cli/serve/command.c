@@ -1,28 +1,12 @@
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/common/sampling_run.h"
 #include "cli/serve/listener.h"
 #include "cli/serve/run.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct serve_settings, member)
 
 enum { MIN_HISTORY_SIZE = 64 << 10, MIN_SERIES_SIZE = 256 << 10 };
-
-static struct error *parse_frequency(void *field, const char *value)
-{
-	return frequency_parse(value, field);
-}
-
-static struct error *parse_ring_size(void *field, const char *value)
-{
-	return ring_size_parse(value, field);
-}
-
-static struct error *parse_events(void *field, const char *value)
-{
-	struct event_options *events = field;
-
-	return vector_push(&events->list, (struct event_option){ EVENT_OPTION_NAMES, value });
-}
 
 static struct error *parse_age(void *field, const char *value)
 {
@@ -68,11 +52,11 @@ static const struct cli_option target_options[] = {
 
 static const struct cli_option sampling_options[] = {
 	{ 'F', "freq", "HZ", "take this many samples a second on each busy CPU (default: 99)",
-	  AT(CUSTOM, sampling.frequency), .parse = parse_frequency },
+	  AT(CUSTOM, sampling.frequency), .parse = option_parse_frequency },
 	{ 0, "off-cpu", NULL, "also measure where threads wait, for wall time",
 	  AT(FLAG, sampling.off_cpu) },
 	{ 'm', "mmap-pages", "SIZE", "the size of each ring, in pages or with B, K, M or G",
-	  AT(CUSTOM, ring_size), .parse = parse_ring_size },
+	  AT(CUSTOM, ring_size), .parse = option_parse_ring_size },
 	{ 0, "history-size", "SIZE",
 	  "the most memory for the recent past, with B, K, M or G (default: 16M)",
 	  AT(SIZE, history_size) },
@@ -81,7 +65,7 @@ static const struct cli_option sampling_options[] = {
 
 static const struct cli_option counting_options[] = {
 	{ 'e', "event", "EVENTS", "count these events, for /metrics", AT(CUSTOM, capture.events),
-	  .parse = parse_events },
+	  .parse = option_parse_events },
 	{ 'M', "metrics", "METRICS", "the same for these metrics, or groups of metrics",
 	  AT(LIST, metrics.names) },
 	{ 0, "metrics-file", "FILE",

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/common/sampling_run.h"
 #include "kernel/cgroup.h"
 #include "version.h"
 
@@ -37,9 +38,7 @@ struct error *live_profile_open(struct live_profile *profile, const struct serve
 			       &(struct store_options){ settings->folder, settings->max_age,
 							settings->max_size, &settings->sampling,
 							"tacho " TACHO_VERSION, &run->notes }));
-	TRY(capture_run_prepare(run));
-	TRY(capture_run_plan(run, &profile->events, plan));
-	TRY(sampling_configure(&settings->sampling, sampling_limits_read(), plan));
+	TRY(sampling_run_plan(run, &profile->events, &settings->sampling, plan));
 	plan->events.items[plan_find(plan, ROLE_CHOSEN)].attr.exclude_idle = true;
 	TRY(live_counts_open(&profile->counts, settings, run));
 	TRY(profiler_open(plan, &options, &profile->profiler));

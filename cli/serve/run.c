@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "cli/common/message.h"
+#include "cli/common/sampling_run.h"
 #include "cli/serve/live_profile.h"
 #include "cli/serve/routes.h"
 #include "cli/serve/server.h"
@@ -68,25 +69,12 @@ static struct error *records_take(struct service *service)
 
 static struct error *wake_handle(struct service *service, const struct wake *wake)
 {
-	struct profiler *profiler = service->profile.profiler;
-	const struct control_command *command = &wake->command;
-
-	switch (wake->kind) {
-	case WAKE_READABLE:
-	case WAKE_TIMER:
+	if (wake->kind == WAKE_READABLE || wake->kind == WAKE_TIMER)
 		return wake->tag == TAG_RECORDS ? records_take(service) :
 						  requests_serve(service, clock_now());
-	case WAKE_CPU:
+	if (wake->kind == WAKE_CPU)
 		TRY(live_counts_follow_cpu(&service->profile.counts, wake->cpu, wake->online));
-		return profiler_follow_cpu(profiler, wake->cpu, wake->online);
-	case WAKE_CONTROL:
-		return command->verb == CONTROL_SNAPSHOT ?
-			       NULL :
-			       profiler_switch(profiler, command->argument,
-					       command->verb == CONTROL_ENABLE);
-	default:
-		return NULL;
-	}
+	return sampling_run_follow(service->profile.profiler, wake);
 }
 
 /* The requests that still wait get what there is of their time. */
@@ -114,9 +102,6 @@ struct error *serve_run(struct serve_settings *settings, struct invocation *invo
 	TRY(service_start(&service, settings, invocation->operands.words));
 	struct error *error = service_follow(&service);
 	capture_run_finish(&service.run);
-	int status = service.run.result.status;
-	/* A failure of tacho's outranks the status of a command that was ended because of it. */
-	if (!error || status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND)
-		invocation->status = status;
+	invocation->status = capture_run_status(&service.run, error);
 	return error;
 }

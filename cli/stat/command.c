@@ -15,23 +15,15 @@ static bool form_is(const struct operands *operands, const char *name)
 	       text_after(name, operands->words[0]);
 }
 
-static struct error *help_print(void)
-{
-	AUTO_OUTPUT struct output output = output_to(STDOUT_FILENO, "stdout");
-
-	help_write_command(&stat_command, &output);
-	return output_flush(&output);
-}
-
 static struct error *run_record(struct stat_settings *settings, struct invocation *invocation)
 {
 	struct operands *operands = &invocation->operands;
 
 	TRY(options_parse(stat_record_tables, settings, operands->words, false, operands));
 	if (settings->help)
-		return help_print();
+		return help_print(&stat_command);
 	settings->record = true;
-	settings->recording = TAKE(settings->view.path);
+	settings->recording = recording_path(TAKE(settings->view.path));
 	return stat_count(settings, invocation);
 }
 
@@ -53,7 +45,7 @@ static struct error *run_report(struct invocation *invocation)
 	TRY(options_parse(stat_report_tables, &settings, words.items, true, &rest));
 	if (rest.count > 0)
 		return error_new(ERROR_USAGE, "unexpected argument '%s'", rest.words[0]);
-	return settings.help ? help_print() : stat_report(&settings);
+	return settings.help ? help_print(&stat_command) : stat_report(&settings);
 }
 
 static struct error *stat_run(void *data, struct invocation *invocation)

@@ -40,7 +40,7 @@ static struct stat_scheme scheme_choose(const struct stat_session *session)
 static struct error *outputs_check(const struct stat_settings *settings, const char *program)
 {
 	const struct stat_view_options *view = &settings->view;
-	const char *recording = settings->record ? settings->recording ?: "perf.data" : NULL;
+	const char *recording = settings->recording;
 	const char *results[] = { view->path, view->plot, recording };
 
 	for (size_t i = 0; i < COUNT_OF(results); i++) {
@@ -73,7 +73,7 @@ static struct error *session_prepare(struct stat_session *session, struct stat_s
 
 		TRY_ALLOCATE(stored);
 		TRY(stat_recorder_open(settings->recording, stored, &session->recorder));
-		capture->launching.output_to_error = stat_recorder_takes_stdout(session->recorder);
+		capture->launching.output_to_error = path_is_stdout(settings->recording);
 		/* The counts are for whoever reads the pipe to show. */
 		settings->view.quiet |= capture->launching.output_to_error;
 	}

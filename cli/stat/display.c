@@ -112,7 +112,7 @@ static bool is_stderr(int fd)
 	struct stat ours, standard;
 
 	return fstat(fd, &ours) == 0 && fstat(STDERR_FILENO, &standard) == 0 &&
-	       ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
+	       same_inode(&ours, &standard);
 }
 
 bool display_feeds_parser(const struct display *display)

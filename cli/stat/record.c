@@ -23,7 +23,6 @@ struct stored_reading {
 struct stat_recorder {
 	struct recording recording;
 	struct writer *writer;
-	bool takes_stdout;
 	const struct stat_scheme *scheme;
 	uint64_t interval_ms;
 	VECTOR(struct stored_reading) round;
@@ -43,25 +42,15 @@ static uint64_t event_id(size_t index)
 struct error *stat_recorder_open(const char *path, char **command_line,
 				 struct stat_recorder **recorder)
 {
-	struct stat status;
-
-	if (!path)
-		path = fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" :
-											"perf.data";
 	TRY_ALLOCATE(*recorder = calloc(1, sizeof(**recorder)));
 	struct recording *recording = &(*recorder)->recording;
-	(*recorder)->takes_stdout = text_equal(path, "-");
+
 	recording->is_stat = true;
 	recording->tool_version = "tacho " TACHO_VERSION;
 	for (; *command_line; command_line++)
 		TRY(vector_push(&recording->command_line, *command_line));
 	return writer_open(&(struct writer_options){ .path = path }, recording,
 			   &(*recorder)->writer);
-}
-
-bool stat_recorder_takes_stdout(const struct stat_recorder *recorder)
-{
-	return recorder->takes_stdout;
 }
 
 /* The format has no place for a cgroup but the name, and no tool events but dummies. */

@@ -14,10 +14,8 @@ static const enum stat_grouping stored_groupings[] = { STAT_IN_ALL, STAT_PER_THR
 
 struct stat_recorder;
 
-/* A NULL path is stdout if that is a pipe, and otherwise perf.data. */
 MUST_CHECK struct error *stat_recorder_open(const char *path, char **command_line,
 					    struct stat_recorder **recorder);
-bool stat_recorder_takes_stdout(const struct stat_recorder *recorder);
 /* Replaces the old file. The scheme must outlive the recorder's last round. */
 MUST_CHECK struct error *stat_recorder_start(struct stat_recorder *recorder,
 					     const struct stat_scheme *scheme,

@@ -2,8 +2,6 @@
 #include "cli/top/settings.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct top_settings, member)
-#define REFUSED .type = OPTION_REFUSED
-#define IGNORED .type = OPTION_IGNORED
 
 #define SHORTEST_DELAY 0.01
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "cli/common/capture_run.h"
 #include "cli/common/message.h"
+#include "cli/common/sampling_run.h"
 #include "cli/top/generation.h"
 #include "cli/top/print.h"
 #include "cli/tui/browser.h"
@@ -62,9 +63,7 @@ static struct error *top_open(struct top *top, struct top_settings *settings, ch
 	/* The notes are shown with each refresh. */
 	run->quiet = true;
 	run->launching.null_input = run->launching.null_output = top->browser.terminal != NULL;
-	TRY(capture_run_prepare(run));
-	TRY(capture_run_plan(run, &top->events, &top->plan));
-	TRY(sampling_configure(&settings->sampling.options, sampling_limits_read(), &top->plan));
+	TRY(sampling_run_plan(run, &top->events, &settings->sampling.options, &top->plan));
 	return profiler_open(&top->plan,
 			     &(struct profiler_options){ &top->events, settings->sampling.tuning },
 			     &top->profiler);
@@ -195,10 +194,8 @@ static struct error *wake_handle(struct top *top, const struct wake *wake)
 	case WAKE_TIMER:
 		TRY(top_refresh(top));
 		return generation_renew(top);
-	case WAKE_CPU:
-		return profiler_follow_cpu(top->profiler, wake->cpu, wake->online);
 	default:
-		return NULL;
+		return sampling_run_follow(top->profiler, wake);
 	}
 }
 
@@ -246,8 +243,6 @@ struct error *top_run(struct top_settings *settings, struct invocation *invocati
 	top.run.notes.reported = top.run.notes.list.count;
 	capture_run_finish(&top.run);
 	message_notes(&top.run.notes);
-	int status = top.run.result.status;
-	if (!error || status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND)
-		invocation->status = status;
+	invocation->status = capture_run_status(&top.run, error);
 	return error;
 }

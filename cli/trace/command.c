@@ -1,21 +1,16 @@
 /* The options of `trace`, and `trace record`. */
 #include "cli/common/message.h"
+#include "cli/common/sampling_run.h"
 #include "cli/record/record.h"
 #include "cli/trace/events.h"
 
 #define AT(kind, member) OPTION_AT(kind, struct trace_settings, member)
 #define CHOICE_AT(kind, member) OPTION_AT(kind, struct trace_choice, member)
-#define REFUSED .type = OPTION_REFUSED
 
 struct recording_settings {
 	struct record_settings record;
 	struct trace_choice choice;
 };
-
-static struct error *parse_call_graph(void *field, const char *value)
-{
-	return call_graph_parse(value, field);
-}
 
 static const struct cli_option choice_options[] = {
 	{ 'e', "event", "EVENT,...",
@@ -46,7 +41,7 @@ static const struct cli_option view_options[] = {
 	{ 'T', "time", NULL, "show the clock's times, and not those since the first event",
 	  AT(FLAG, whole_times) },
 	{ 0, "call-graph", "MODE", "add stacks: unwind[,BYTES], fp[,FRAMES] or dwarf[,BYTES]",
-	  AT(CUSTOM, feed.sampling.call_graph), .parse = parse_call_graph },
+	  AT(CUSTOM, feed.sampling.call_graph), .parse = option_parse_call_graph },
 	{ 0, "max-stack", "FRAMES", "add stacks, and show this many frames of each",
 	  AT(INTEGER, max_stack), .minimum = 1, .maximum = INT32_MAX },
 	{ 0, "kernel-syscall-graph", NULL, "add stacks, with the kernel's frames for calls too",
@@ -59,10 +54,10 @@ static const struct cli_option view_options[] = {
 };
 
 static const struct cli_option perf_options[] = {
-	{ 0, "comm", NULL, "each line has its thread's name", .type = OPTION_IGNORED },
-	{ 0, "sort-events", NULL, "events are always read in order", .type = OPTION_IGNORED },
-	{ 0, "bpf-summary", NULL, "the summary needs no BPF", .type = OPTION_IGNORED },
-	{ 0, "proc-map-timeout", "MS", "mappings are read whole", .type = OPTION_IGNORED },
+	{ 0, "comm", NULL, "each line has its thread's name", IGNORED },
+	{ 0, "sort-events", NULL, "events are always read in order", IGNORED },
+	{ 0, "bpf-summary", NULL, "the summary needs no BPF", IGNORED },
+	{ 0, "proc-map-timeout", "MS", "mappings are read whole", IGNORED },
 	{ 'D', "delay", "MS", "'tacho trace record' has it", REFUSED },
 	{ 'u', "uid", "USER", "'tacho trace record' has it", REFUSED },
 	{ 'v', "verbose", NULL, "'tacho script' prints the events", REFUSED },

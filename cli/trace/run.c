@@ -164,13 +164,12 @@ static struct error *query_open(struct tracer *tracer, bool has_command)
 	return NULL;
 }
 
-static struct error *output_open(struct tracer *tracer, struct invocation *invocation)
+static struct error *output_open(struct tracer *tracer)
 {
 	const struct trace_settings *settings = tracer->settings;
 
 	TRY(feed_check_output(tracer->feed, settings->output));
-	if (invocation->operands.count > 0)
-		TRY(result_file_check_command(settings->output, invocation->operands.words));
+
 	if (settings->output || tracer->takes_stdout)
 		TRY(result_file_open(&tracer->result, settings->output));
 	else
@@ -294,7 +293,7 @@ struct error *trace_run(void *data, struct invocation *invocation)
 		.has_lines = !only_summary,
 		.has_summary = only_summary || settings->with_summary,
 		.takes_stdout =
-			settings->output ? path_is_standard(settings->output) : settings->json,
+			settings->output ? path_is_stdout(settings->output) : settings->json,
 		.own_pid = INT32_MIN,
 		.lines_left = (uint64_t)settings->max_events ?: UINT64_MAX,
 	};
@@ -307,7 +306,7 @@ struct error *trace_run(void *data, struct invocation *invocation)
 	settings->choice.syscalls |= tracer.has_summary;
 	TRY(source_open(&tracer, invocation));
 	TRY(query_open(&tracer, invocation->operands.count > 0));
-	TRY(output_open(&tracer, invocation));
+	TRY(output_open(&tracer));
 	TRY(result_file_finish(&tracer.result, items_take(&tracer)));
 	return feed_finish(tracer.feed);
 }

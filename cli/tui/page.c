@@ -1,5 +1,6 @@
 #include "cli/tui/page.h"
 
+#include "base/escape.h"
 #include "render/report/percent_format.h"
 
 enum { PARAGRAPH_WIDTH = 78 };
@@ -21,22 +22,8 @@ struct error *page_add_text(struct page *page, struct output *text)
 
 static void paragraph_write(const char *label, const char *text, struct output *output)
 {
-	size_t margin = strlen(label), used = margin;
-
 	output_text(output, label);
-	while (*(text += strspn(text, " \n"))) {
-		size_t length = strcspn(text, " \n");
-
-		if (used > margin && used + length > PARAGRAPH_WIDTH) {
-			output_char(output, '\n');
-			output_repeat(output, ' ', (ptrdiff_t)margin);
-			used = margin;
-		}
-		output_bytes(output, text, length);
-		output_char(output, ' ');
-		used += length + 1;
-		text += length;
-	}
+	escape_filled(output, text, (int)strlen(label), PARAGRAPH_WIDTH);
 	output_char(output, '\n');
 }
 

@@ -134,6 +134,25 @@ void escape_padded(struct output *output, const char *text, int width)
 		output_repeat(output, ' ', -width - used);
 }
 
+void escape_filled(struct output *output, const char *text, int margin, int width)
+{
+	static const char blanks[] = " \t\r\n";
+	AUTO_OUTPUT struct output word = { 0 };
+
+	for (int column = margin; *(text += strspn(text, blanks)); text += strcspn(text, blanks)) {
+		word.size = 0;
+		output_bytes(&word, text, strcspn(text, blanks));
+		if (column > margin && column + 1 + escape_width(output_string(&word)) > width) {
+			output_format(output, "\n%*s", margin, "");
+			column = margin;
+		} else if (column > margin) {
+			output_char(output, ' ');
+			column++;
+		}
+		column += escape_clipped(output, output_string(&word), INT_MAX);
+	}
+}
+
 static void json_character(struct output *output, const char *text, uint32_t character,
 			   size_t length)
 {

@@ -17,6 +17,11 @@ void escape_padded(struct output *output, const char *text, int width);
  * NULL.
  */
 int escape_clipped(struct output *output, const char *text, int width);
+/*
+ * Fills lines of `width` columns with the text's words. Each begins at `margin`, where the output
+ * must already stand. The last is not ended.
+ */
+void escape_filled(struct output *output, const char *text, int margin, int width);
 
 /* A JSON string with its quotes. Bytes that are not UTF-8 become U+FFFD. Safe inside <script>. */
 void escape_json(struct output *output, const char *text);

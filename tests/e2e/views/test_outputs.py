@@ -221,6 +221,22 @@ def test_a_file_that_is_also_standard_output_keeps_all_its_text(name):
     assert re.match(f"{OLD}the command's\n.*task-clock", out.read_text(), re.S)
 
 
+@pytest.mark.parametrize("writer", ["stat record", "flame --format svg", "why --json"])
+def test_a_result_on_standard_output_by_any_name_is_apart_from_the_commands(writer):
+    result = tacho(*writer.split(), "-o", "/dev/stdout", "--", "sh", "-c", "echo its' 'own",
+                   errors=None)
+    assert b"its own\n" in result.stderr and b"its own\n" not in result.stdout
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("writer", ["latency libc.so.6:write -o", "lock contention --output",
+                                    "trace -o"])
+def test_a_tracer_does_not_write_over_its_commands_file(writer, tracefs):
+    if "lock" in writer and not (tracefs / "events/lock/contention_begin").exists():
+        pytest.skip("this kernel has no lock:contention_begin")
+    assert_refused([*writer.split(), "samples", "--", "cat", "samples"], "being read")
+
+
 def test_pipes_and_devices():
     whole = tacho(*words(RESULTS[1], "-")).stdout
     assert whole and tacho(*words(RESULTS[1], "/dev/stdout")).stdout == whole

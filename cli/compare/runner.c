@@ -8,7 +8,6 @@
 #include "capture/count/exec_watch.h"
 #include "cli/common/command.h"
 #include "cli/compare/words.h"
-#include "kernel/topology.h"
 
 /* If one command needs the shell, all get it: none is then favoured by its absence. */
 static struct error *words_prepare(struct runner *runner)
@@ -29,8 +28,8 @@ static struct error *events_parse(struct runner *runner, const struct capture_op
 	AUTO(catalogue_free) struct catalogue *catalogue = NULL;
 
 	TRY(capture_options_catalogue(options, &runner->capture.notes, &catalogue));
-	TRY(event_list_parse(&runner->events, catalogue, "task-clock"));
-	return capture_options_events(options, catalogue, &runner->events);
+	TRY(event_list_parse(&runner->events.list, catalogue, "task-clock"));
+	return capture_options_events(options, catalogue, &runner->events.list);
 }
 
 static struct error *measures_add(struct runner *runner)
@@ -39,8 +38,8 @@ static struct error *measures_add(struct runner *runner)
 
 	TRY(vector_push(&results->measures, (struct measure){ "wall-time", "s" }));
 	TRY(vector_push(&results->measures, (struct measure){ "peak-memory", "B" }));
-	for (size_t i = 0; i < runner->events.events.count; i++) {
-		const struct event *event = &runner->events.events.items[i];
+	for (size_t i = 0; i < runner->events.list.events.count; i++) {
+		const struct event *event = &runner->events.list.events.items[i];
 
 		if (results_find(results, event->merged_name) >= 0)
 			continue;
@@ -57,6 +56,7 @@ struct error *runner_open(struct runner *runner, struct capture_options *options
 	struct launch_options *launching = &runner->capture.launching;
 
 	runner->results = results;
+	runner->events.placeholder = NO_ID;
 	TRY(words_prepare(runner));
 	TRY(capture_run_open(&runner->capture, options, runner->words.items[0]));
 	runner->capture.quiet = true;
@@ -74,85 +74,47 @@ static void value_set(struct runner *runner, size_t command, size_t measure, dou
 	results_series(runner->results, command, measure)[runner->results->rounds] = value;
 }
 
-struct run_counts {
-	const struct plan *plan;
-	struct readings readings;
-	uint64_t elapsed;
-	bool partial; /* the counters that follow tasks have missed one */
-};
-
-static uint64_t tool_value(const struct event *event, const struct rusage *usage, uint64_t elapsed)
-{
-	if (event->tool == TOOL_USER_TIME || event->tool == TOOL_SYSTEM_TIME)
-		return time_from_timeval(event->tool == TOOL_USER_TIME ? usage->ru_utime :
-									 usage->ru_stime);
-	return event->tool == TOOL_DURATION_TIME ? elapsed : event->tool_constant;
-}
-
-/* Every CPU of a die reads the same count of a per-package event, so only the first is added. */
-static bool is_duplicate(const struct run_counts *run, const struct reading *reading)
-{
-	if (!run->plan->events.items[reading->event].event->per_package || reading->cpu < 0)
-		return false;
-	struct cpu_place place = topology_place(reading->cpu);
-
-	for (const struct reading *other = run->readings.items; other < reading; other++) {
-		if (other->event != reading->event || !other->count.running)
-			continue;
-		struct cpu_place theirs = topology_place(other->cpu);
-		if (theirs.socket == place.socket && theirs.die == place.die)
-			return true;
-	}
-	return false;
-}
-
-/* The sum over all the PMUs of the event's name, or NAN for a partial count. False if none ran. */
-static bool counters_value(const struct run_counts *run, uint32_t first, double *value)
-{
-	const struct planned_event *events = run->plan->events.items;
-	struct count_sum sum = { 0 };
-	uint32_t core_kinds = 0;
-	bool partial = false;
-
-	vector_each(planned, &run->plan->events)
-		core_kinds += planned->event->first_alike == first &&
-			      planned_shares_task(planned, run->plan->target);
-	for (size_t i = 0; i < run->readings.count; i++) {
-		const struct reading *reading = &run->readings.items[i];
-
-		if (events[reading->event].event->first_alike != first ||
-		    is_duplicate(run, reading))
-			continue;
-		count_sum_add(&sum, reading->count);
-		partial |= run->partial && reading->tid >= 0;
-	}
-	uint64_t count = events[first].event->snapshot ? sum.total.value :
-							 count_sum_scaled(&sum, core_kinds);
-	*value = partial ? NAN : (double)count;
-	return partial || sum.total.running;
-}
-
-static void run_keep(struct runner *runner, size_t command, const struct run_counts *run)
+/* Counts are summed as stat sums them, with one row for an event on all its PMUs. */
+static struct error *sheet_make(struct runner *runner, const struct plan *plan,
+				struct readings readings, bool is_partial, uint64_t elapsed,
+				struct stat_sheet *sheet)
 {
 	const struct rusage *usage = &runner->capture.result.usage;
+	struct stat_times times = { elapsed, elapsed, time_from_timeval(usage->ru_utime),
+				    time_from_timeval(usage->ru_stime), true };
+	AUTO_STAT_TALLY struct stat_tally tally = { &runner->scheme };
 
-	value_set(runner, command, MEASURE_WALL_TIME, (double)run->elapsed / SECOND);
-	value_set(runner, command, MEASURE_PEAK_MEMORY, 1024 * (double)usage->ru_maxrss);
+	if (!runner->scheme.events)
+		TRY(stat_events_describe(&runner->events, plan,
+					 &(struct stat_view_options){ .hybrid_merge = true },
+					 &runner->scheme));
+	for (size_t i = 0; i < readings.count; i++) {
+		struct stat_reading reading = stat_reading_from(&readings.items[i]);
+
+		reading.partial = is_partial && reading.tid >= 0;
+		TRY(stat_tally_update(&tally, &reading));
+	}
+	return stat_tally_interval(&tally, elapsed, &times, sheet);
+}
+
+static void run_keep(struct runner *runner, size_t command, const struct stat_sheet *sheet)
+{
+	value_set(runner, command, MEASURE_WALL_TIME, (double)sheet->times.elapsed / SECOND);
+	value_set(runner, command, MEASURE_PEAK_MEMORY,
+		  1024 * (double)runner->capture.result.usage.ru_maxrss);
 	for (size_t i = 0; i < runner->event_of_measure.count; i++) {
-		const struct event *event =
-			&runner->events.events.items[runner->event_of_measure.items[i]];
+		const struct stat_row *row =
+			stat_sheet_row(sheet, 0, runner->event_of_measure.items[i]);
 		struct measure *measure = &runner->results->measures.items[MEASURE_FIRST_EVENT + i];
-		double value;
 
-		if (event->tool) {
-			value = (double)tool_value(event, usage, run->elapsed);
-		} else if (!counters_value(run, event->first_alike, &value)) {
+		if (row->state != STAT_COUNTED && !row->partial) {
 			measure->missing = true;
 			notes_add(&runner->capture.notes, NULL,
 				  "'%s' is left out, as it could not be counted in every run",
 				  measure->name);
 		}
-		value_set(runner, command, MEASURE_FIRST_EVENT + i, value * event->scale);
+		value_set(runner, command, MEASURE_FIRST_EVENT + i,
+			  row->partial ? NAN : row->value);
 	}
 }
 
@@ -198,12 +160,13 @@ struct error *runner_run(struct runner *runner, size_t command, bool kept)
 	AUTO_PLAN struct plan plan = { 0 };
 	AUTO(counters_close) struct counters *counters = NULL;
 	AUTO(exec_watch_close) struct exec_watch *execs = NULL;
+	AUTO_STAT_SHEET struct stat_sheet sheet = { 0 };
 	struct readings readings = { 0 };
 	uint64_t elapsed;
 
 	capture->launching.words = runner->words.items[command];
 	TRY(capture_run_prepare(capture));
-	TRY(capture_run_plan(capture, &runner->events, &plan));
+	TRY(capture_run_plan(capture, &runner->events.list, &plan));
 	/* Time and memory can be compared even where the kernel allows no counters. */
 	notes_add_error(&capture->notes, counters_open(&plan, &counters));
 	if (counters) {
@@ -227,15 +190,15 @@ struct error *runner_run(struct runner *runner, size_t command, bool kept)
 		return NULL;
 	TRY(exec_watch_settle(execs, true));
 	exec_watch_explain(execs, &capture->notes);
-	run_keep(runner, command,
-		 &(struct run_counts){ &plan, readings, elapsed, exec_watch_missed(execs, -1) });
+	TRY(sheet_make(runner, &plan, readings, exec_watch_missed(execs, -1), elapsed, &sheet));
+	run_keep(runner, command, &sheet);
 	return NULL;
 }
 
 void runner_close(struct runner *runner)
 {
 	capture_run_close(&runner->capture);
-	event_list_free(&runner->events);
+	stat_events_free(&runner->events);
 	vector_free(&runner->event_of_measure);
 	vector_free(&runner->words);
 	arena_free(&runner->arena);

@@ -3,12 +3,14 @@
 
 #include "cli/common/capture_run.h"
 #include "cli/compare/results.h"
+#include "cli/stat/events.h"
 
 /* All zeros can be closed. */
 struct runner {
 	struct results *results;
 	struct capture_run capture; /* the caller prints its notes */
-	struct event_list events;
+	struct stat_events events;
+	struct stat_scheme scheme; /* from the first run that is kept */
 	VECTOR(size_t) event_of_measure; /* from MEASURE_FIRST_EVENT on */
 	VECTOR(char **) words; /* by command */
 	struct arena arena;

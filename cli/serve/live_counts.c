@@ -22,16 +22,6 @@ static struct error *target_choose(struct live_counts *counts,
 	return NULL;
 }
 
-/* An event that all CPUs of a package share is counted once, so their places must be known. */
-static struct error *cpu_locate(struct live_counts *counts, int cpu)
-{
-	struct cpu_place place = topology_place(cpu);
-
-	TRY(vector_extend(&counts->cpus.by_number, (size_t)cpu + 1));
-	counts->cpus.by_number.items[cpu] = (struct stat_cpu){ place.socket, place.die };
-	return NULL;
-}
-
 /* A CPU that is offline now may come, so it counts too. */
 static struct error *series_check(const struct live_counts *counts)
 {
@@ -51,17 +41,9 @@ static struct error *series_check(const struct live_counts *counts)
 
 static struct error *counting_begin(struct live_counts *counts, const struct stat_settings *stat)
 {
-	AUTO_NUMBER_SET struct number_set online = { 0 };
-
 	TRY(counters_open(&counts->plan, &counts->counters));
-	TRY(stat_events_describe(&counts->events, &counts->plan, &stat->view));
-	counts->scheme.events = counts->events.shown.items;
-	counts->scheme.event_count = counts->events.shown.count;
-	counts->scheme.cpus = &counts->cpus;
+	TRY(stat_events_describe(&counts->events, &counts->plan, &stat->view, &counts->scheme));
 	counts->for_totals.scheme = counts->for_metrics.scheme = &counts->scheme;
-	TRY(topology_online_cpus(&online));
-	vector_each(cpu, &online.numbers)
-		TRY(cpu_locate(counts, *cpu));
 	counts->totals_time = counts->metrics_time = clock_now();
 	return counters_start(counts->counters);
 }
@@ -89,7 +71,7 @@ struct error *live_counts_follow_cpu(struct live_counts *counts, int cpu, bool o
 {
 	if (!counts->counters)
 		return NULL;
-	TRY(online ? cpu_locate(counts, cpu) : NULL);
+	TRY(online ? stat_events_add_cpu(&counts->events, cpu) : NULL);
 	return counters_follow_cpu(counts->counters, cpu, online);
 }
 
@@ -165,7 +147,6 @@ void live_counts_close(struct live_counts *counts)
 	stat_tally_free(&counts->for_metrics);
 	stat_events_free(&counts->events);
 	vector_free(&counts->totals);
-	vector_free(&counts->cpus.by_number);
 	id_map_free(&counts->total_by_key);
 	target_free(&counts->cgroup_target);
 	capture_options_free(&counts->cgroup_options);

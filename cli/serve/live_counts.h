@@ -25,7 +25,6 @@ struct live_counts {
 	struct target cgroup_target, target;
 	struct stat_events events;
 	struct plan plan;
-	struct stat_cpus cpus;
 	struct id_map total_by_key;
 	struct stat_tally for_totals, for_metrics;
 	uint64_t totals_time, metrics_time;

@@ -30,7 +30,6 @@ static struct stat_scheme scheme_choose(const struct stat_session *session)
 	return (struct stat_scheme){
 		.grouping =
 			session->settings->capture.per_thread ? STAT_PER_THREAD : view->by.grouping,
-		.cpus = &session->cpus,
 		.unscaled = !choice_or(view->scale, true),
 		.core_on_each_thread = view->core_on_each_thread,
 		.latency_mode = session->settings->metrics.latency_mode,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/stat/metrics.h"
 #include "kernel/sysfs.h"
+#include "kernel/topology.h"
 
 /* Each level of -d adds one. */
 static const char *const detailed_events[] = {
@@ -173,8 +174,46 @@ static void metrics_describe(const struct metric_set *set, struct stat_event *sh
 	}
 }
 
+/* sysfs has a CPU's topology only while the CPU is online, so it is kept. */
+static struct error *cpu_locate(struct stat_events *events, int cpu)
+{
+	struct cpu_place place = topology_place(cpu);
+	struct cpu_cache cache = { 0 };
+
+	if (events->by.grouping == STAT_PER_CACHE &&
+	    !topology_cache(cpu, events->by.cache_level, &cache))
+		return error_hint(error_new(ERROR_UNSUPPORTED,
+					    "--per-cache: sysfs shows no such cache for CPU %d",
+					    cpu),
+				  "'lscpu -C' lists the caches");
+	TRY(vector_extend(&events->cpus.by_number, (size_t)cpu + 1));
+	events->cpus.by_number.items[cpu] =
+		(struct stat_cpu){ place.socket, place.die,   place.cluster, place.core,
+				   place.node,	 cache.level, cache.id };
+	return NULL;
+}
+
+static struct error *cpus_locate(struct stat_events *events)
+{
+	AUTO_NUMBER_SET struct number_set online = { 0 };
+	bool needed = events->by.grouping >= STAT_PER_CPU;
+
+	vector_each(event, &events->list.events)
+		needed |= event->per_package;
+	if (needed)
+		TRY(topology_online_cpus(&online));
+	vector_each(cpu, &online.numbers)
+		TRY(cpu_locate(events, *cpu));
+	return NULL;
+}
+
+struct error *stat_events_add_cpu(struct stat_events *events, int cpu)
+{
+	return events->cpus.by_number.count ? cpu_locate(events, cpu) : NULL;
+}
+
 struct error *stat_events_describe(struct stat_events *events, const struct plan *plan,
-				   const struct stat_view_options *view)
+				   const struct stat_view_options *view, struct stat_scheme *scheme)
 {
 	TRY(vector_extend(&events->shown, plan->events.count));
 	for (uint32_t i = 0; i < plan->events.count; i++) {
@@ -197,7 +236,11 @@ struct error *stat_events_describe(struct stat_events *events, const struct plan
 	}
 	for (size_t first = 0; first < plan->events.count; first += events->list.events.count)
 		metrics_describe(&events->metrics, &events->shown.items[first]);
-	return NULL;
+	events->by = view->by;
+	scheme->events = events->shown.items;
+	scheme->event_count = events->shown.count;
+	scheme->cpus = &events->cpus;
+	return cpus_locate(events);
 }
 
 void stat_events_explain(const struct stat_events *events, struct notes *notes)
@@ -225,6 +268,7 @@ void stat_events_free(struct stat_events *events)
 	event_list_free(&events->list);
 	metric_set_free(&events->metrics);
 	vector_free(&events->shown);
+	vector_free(&events->cpus.by_number);
 }
 
 struct stat_reading stat_reading_from(const struct reading *reading)

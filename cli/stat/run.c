@@ -10,7 +10,6 @@
 #include "cli/identity.h"
 #include "cli/stat/latency.h"
 #include "cli/stat/stopwatch.h"
-#include "kernel/topology.h"
 
 /* Intervals that a longer stall has swallowed are not made up for. */
 #define LONGEST_CATCH_UP SECOND
@@ -43,39 +42,6 @@ static void run_free(struct run *run)
 	latencies_close(run->latencies);
 	plan_free(&run->plan);
 	number_set_free(&run->enabled);
-}
-
-/* sysfs has a CPU's topology only while the CPU is online, so it is kept. */
-static struct error *cpu_locate(struct stat_session *session, int cpu)
-{
-	struct cpu_place place = topology_place(cpu);
-	struct cpu_cache cache = { 0 };
-
-	if (session->scheme.grouping == STAT_PER_CACHE &&
-	    !topology_cache(cpu, session->settings->view.by.cache_level, &cache))
-		return error_hint(error_new(ERROR_UNSUPPORTED,
-					    "--per-cache: sysfs shows no such cache for CPU %d",
-					    cpu),
-				  "'lscpu -C' lists the caches");
-	TRY(vector_extend(&session->cpus.by_number, (size_t)cpu + 1));
-	session->cpus.by_number.items[cpu] =
-		(struct stat_cpu){ place.socket, place.die,   place.cluster, place.core,
-				   place.node,	 cache.level, cache.id };
-	return NULL;
-}
-
-static struct error *cpus_locate(struct stat_session *session)
-{
-	AUTO_NUMBER_SET struct number_set online = { 0 };
-	bool needed = session->scheme.grouping >= STAT_PER_CPU;
-
-	vector_each(event, &session->events.list.events)
-		needed |= event->per_package;
-	if (needed)
-		TRY(topology_online_cpus(&online));
-	vector_each(cpu, &online.numbers)
-		TRY(cpu_locate(session, *cpu));
-	return NULL;
 }
 
 static struct error *switches_set(struct run *run, const char *name, bool on)
@@ -144,11 +110,9 @@ static struct error *run_open(struct run *run)
 		notes_add_error(&run->capture->notes,
 				exec_watch_open(&run->capture->target, &run->execs));
 	if (!session->started) {
-		TRY(stat_events_describe(&session->events, &run->plan, &session->settings->view));
-		session->scheme.events = session->events.shown.items;
-		session->scheme.event_count = session->events.shown.count;
+		TRY(stat_events_describe(&session->events, &run->plan, &session->settings->view,
+					 &session->scheme));
 		stat_events_explain(&session->events, &run->capture->notes);
-		TRY(cpus_locate(session));
 	} else if (run->plan.events.count != session->scheme.event_count) {
 		return error_new(ERROR_FAILED, "the cgroups have changed since the first run");
 	}
@@ -331,8 +295,8 @@ static struct error *on_cpu(struct run *run, int cpu, bool online)
 {
 	const struct target *target = &run->capture->target;
 
-	if (online && run->session->cpus.by_number.count)
-		TRY(cpu_locate(run->session, cpu));
+	if (online)
+		TRY(stat_events_add_cpu(&run->session->events, cpu));
 	if (run->counters)
 		TRY(counters_follow_cpu(run->counters, cpu, online));
 	if (run->latencies)

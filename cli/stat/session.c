@@ -20,6 +20,5 @@ void stat_session_close(struct stat_session *session)
 	display_close(&session->display);
 	stat_tally_free(&session->tally);
 	stat_events_free(&session->events);
-	vector_free(&session->cpus.by_number);
 	output_free(&session->subject);
 }

@@ -13,7 +13,6 @@ struct stat_session {
 	const struct stat_settings *settings;
 	struct capture_run capture;
 	struct stat_events events;
-	struct stat_cpus cpus;
 	struct stat_scheme scheme;
 	struct stat_tally tally;
 	struct display display;

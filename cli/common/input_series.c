@@ -86,9 +86,7 @@ static struct error *no_such_time(const struct input *input)
 
 	if (!clock.offset)
 		return error_hint(error, "'tacho report --header-only' shows its times");
-	clock_time_write(input->extent.first, &clock, &extent);
-	output_text(&extent, " to ");
-	clock_time_write(input->extent.last, &clock, &extent);
+	clock_span_write(input->extent, &clock, &extent);
 	return error_hint(error, "it runs from %s", output_string(&extent));
 }
 

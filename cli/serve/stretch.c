@@ -18,9 +18,7 @@ void stretch_write_times(const struct history_snapshot *history, struct time_spa
 {
 	struct wall_clock clock = clock_of(history);
 
-	clock_time_write(span.first, &clock, output);
-	output_text(output, " to ");
-	clock_time_write(span.last, &clock, output);
+	clock_span_write(span, &clock, output);
 }
 
 void stretch_write_exactly(struct time_span span, struct output *output)

@@ -1,12 +1,13 @@
 #include "cli/trace/open_fds.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "kernel/sysfs.h"
+#include <fcntl.h>
 
 static char *link_read(int32_t pid, int fd, char target[PATH_MAX])
 {
@@ -22,26 +23,20 @@ static char *link_read(int32_t pid, int fd, char target[PATH_MAX])
 
 struct error *open_fds_read(struct tracees *tracees, int32_t pid)
 {
+	AUTO_FOLDER_NAMES struct folder_names fds = { 0 };
 	struct traced_thread *thread;
-	struct error *error = NULL;
 	char path[64], target[PATH_MAX];
 	uint64_t fd;
 
 	TRY(tracee_get(tracees, pid, pid, &thread));
 	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
-	DIR *folder = opendir(path);
-	if (!folder)
-		return NULL;
-	for (const struct dirent *entry; !error && (entry = readdir(folder));) {
-		char *name =
-			text_to_u64(entry->d_name, &fd) ? link_read(pid, (int)fd, target) : NULL;
-
-		if (name)
-			error = fd_name_set(thread->process, (int32_t)fd,
-					    (struct fd_name){ name, clock_now() });
+	error_free(folder_names_read(&fds, AT_FDCWD, path));
+	vector_each(number, &fds.names) {
+		if (text_to_u64(*number, &fd) && link_read(pid, (int)fd, target))
+			TRY(fd_name_set(thread->process, (int32_t)fd,
+					(struct fd_name){ target, clock_now() }));
 	}
-	closedir(folder);
-	return error;
+	return NULL;
 }
 
 struct error *open_fds_inherit(struct tracees *tracees, int32_t pid, bool output_to_error)

@@ -58,7 +58,7 @@ static bool action_is(int signal, void (*handler)(int))
 	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == handler;
 }
 
-void signals_install(const struct guard *guard)
+void guard_post(const struct guard *guard)
 {
 	posted = guard;
 	for (int signal = 1; signal < NSIG; signal++) {

@@ -19,7 +19,7 @@ struct guard {
 enum guard_news { GUARD_NOTHING, GUARD_RESIZED, GUARD_ASKED_TO_STOP };
 
 /* Signals that are ignored or handled already stay so. The guard must last until it is lifted. */
-void signals_install(const struct guard *guard);
+void guard_post(const struct guard *guard);
 enum guard_news guard_take(void);
 /* Stops the process as Ctrl-Z would have, and returns when it is continued. */
 void guard_stop(void);

@@ -179,11 +179,11 @@ static struct error *live_toggle(struct browser *browser, int press)
 	return NULL;
 }
 
-static struct error *hot_addresses_follow(struct browser *browser, int press)
+static struct error *heat_follow(struct browser *browser, int press)
 {
 	struct page *page = browser_front(browser);
 	bool moved = press == 'H' ? page_go_hottest(page) :
-				    page_go_by_hot_addresses(page, press == PRESS_TAB ? 1 : -1);
+				    page_go_by_heat(page, press == PRESS_TAB ? 1 : -1);
 
 	return moved ? NULL : refusal("no line has samples");
 }
@@ -231,11 +231,11 @@ static const struct binding live_bindings[] = {
 };
 
 static const struct binding page_bindings[] = {
-	{ { 'H' }, "H", "go to the hottest instruction", hot_addresses_follow },
+	{ { 'H' }, "H", "go to the hottest instruction", heat_follow },
 	{ { PRESS_TAB, PRESS_BACK_TAB },
 	  "Tab Shift-Tab",
 	  "to the next colder or hotter",
-	  hot_addresses_follow },
+	  heat_follow },
 	{ { PRESS_ENTER }, "Enter", "follow a jump", jump_follow },
 	{ { 'n' }, "n", "search again", search_again },
 	{ { PRESS_ESCAPE }, "Esc", "go back", leave },

@@ -72,20 +72,20 @@ static bool page_go(struct page *page, size_t line)
 }
 
 /* Negative if the first is the hotter. */
-static int hot_addresses_compare(const struct page *page, size_t a, size_t b)
+static int heat_compare(const struct page *page, size_t a, size_t b)
 {
 	return COMPARE(page->lines.items[b].period, page->lines.items[a].period) ?: COMPARE(a, b);
 }
 
 /* The first line with samples in that direction, beyond `from` unless that is NO_ID. */
-static size_t hot_addresses_next(const struct page *page, size_t from, int step)
+static size_t heat_next(const struct page *page, size_t from, int step)
 {
 	size_t best = NO_ID;
 
 	for (size_t i = 0; i < page->lines.count; i++) {
 		if (page->lines.items[i].period > 0 &&
-		    (from == NO_ID || hot_addresses_compare(page, i, from) * step > 0) &&
-		    (best == NO_ID || hot_addresses_compare(page, i, best) * step < 0))
+		    (from == NO_ID || heat_compare(page, i, from) * step > 0) &&
+		    (best == NO_ID || heat_compare(page, i, best) * step < 0))
 			best = i;
 	}
 	return best;
@@ -93,13 +93,13 @@ static size_t hot_addresses_next(const struct page *page, size_t from, int step)
 
 bool page_go_hottest(struct page *page)
 {
-	return page_go(page, hot_addresses_next(page, NO_ID, 1));
+	return page_go(page, heat_next(page, NO_ID, 1));
 }
 
-bool page_go_by_hot_addresses(struct page *page, int step)
+bool page_go_by_heat(struct page *page, int step)
 {
-	return page_go(page, hot_addresses_next(page, page->viewport.cursor, step)) ||
-	       page_go(page, hot_addresses_next(page, NO_ID, step));
+	return page_go(page, heat_next(page, page->viewport.cursor, step)) ||
+	       page_go(page, heat_next(page, NO_ID, step));
 }
 
 bool page_go_target(struct page *page)

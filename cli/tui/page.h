@@ -30,7 +30,7 @@ MUST_CHECK struct error *page_add_annotation(struct page *page, const struct ann
 /* Each of these moves the cursor, and says whether it found a line to move it to. */
 bool page_go_hottest(struct page *page);
 /* To the next instruction in the order of their samples: a step of 1 is colder, and -1 hotter. */
-bool page_go_by_hot_addresses(struct page *page, int step);
+bool page_go_by_heat(struct page *page, int step);
 bool page_go_target(struct page *page);
 bool page_go_match(struct page *page, const char *text);
 

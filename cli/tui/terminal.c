@@ -208,7 +208,7 @@ struct error *terminal_open(struct terminal **result)
 	TRY(curses_load(&terminal->curses));
 	TRY(keyboard_open(terminal));
 	/* Before ncurses starts, which takes the signals that nobody has. */
-	signals_install(&terminal->guard);
+	guard_post(&terminal->guard);
 	TRY(screen_start(terminal));
 	*result = TAKE(terminal);
 	return NULL;

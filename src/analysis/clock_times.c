@@ -183,3 +183,10 @@ void clock_time_write(uint64_t time, const struct wall_clock *clock, struct outp
 		strftime(text, sizeof(text), "%F %T", &parts);
 	output_text(output, text);
 }
+
+void clock_span_write(struct time_span span, const struct wall_clock *clock, struct output *output)
+{
+	clock_time_write(span.first, clock, output);
+	output_text(output, " to ");
+	clock_time_write(span.last, clock, output);
+}

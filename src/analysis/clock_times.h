@@ -23,3 +23,4 @@ MUST_CHECK struct error *clock_since_write(const char *text, const struct wall_c
 					   struct output *seconds);
 /* Appends a time of the recording as a local date and time. */
 void clock_time_write(uint64_t time, const struct wall_clock *clock, struct output *output);
+void clock_span_write(struct time_span span, const struct wall_clock *clock, struct output *output);

@@ -101,9 +101,9 @@ double waits_variance(struct weight weight, double squares)
 	double count = (double)weight.samples, sum = (double)weight.period;
 	double deviations = fmax(squares - weight_squares(weight), 0);
 	double lone = LONE_WAIT_SHARE * sum / count;
-	double remap_check = DRIFT_SHARE * sum + DRIFT_OF_WAKEUP * count;
+	double drift = DRIFT_SHARE * sum + DRIFT_OF_WAKEUP * count;
 
-	return count * (deviations + lone * lone) / fmax(count - 1, 1) + remap_check * remap_check +
+	return count * (deviations + lone * lone) / fmax(count - 1, 1) + drift * drift +
 	       LATE_WAKEUP * LATE_WAKEUP;
 }
 

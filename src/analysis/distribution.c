@@ -125,6 +125,12 @@ double distribution_stddev(const struct distribution *distribution)
 	return sqrt(fmax(distribution->squares - total * total / count, 0) / (count - 1));
 }
 
+double distribution_error_percent(const struct distribution *distribution)
+{
+	return 100 * distribution_stddev(distribution) * sqrt((double)distribution->count) /
+	       (double)MAX(distribution->total, 1);
+}
+
 struct log_histogram distribution_histogram(const struct distribution *distribution, uint64_t unit)
 {
 	struct log_histogram histogram = { 0 };

@@ -41,6 +41,8 @@ MUST_CHECK struct error *distribution_merge(struct distribution *distribution,
 uint64_t distribution_percentile(const struct distribution *distribution, double percent);
 /* The sample standard deviation. */
 double distribution_stddev(const struct distribution *distribution);
+/* The standard error of the mean, as a share of the mean: what perf's tables call "stddev". */
+double distribution_error_percent(const struct distribution *distribution);
 /* `unit` is 1, or MICROSECOND or the like. */
 struct log_histogram distribution_histogram(const struct distribution *distribution, uint64_t unit);
 void distribution_free(struct distribution *distribution);

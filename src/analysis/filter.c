@@ -146,7 +146,7 @@ struct error *filter_open(const struct filter_options *options, struct session *
 	return NULL;
 }
 
-bool filter_keeps_task(const struct filter *filter, const struct task *task)
+static bool filter_keeps_task(const struct filter *filter, const struct task *task)
 {
 	return name_list_has(&filter->comms, task->name) &&
 	       numbers_allow(&filter->pids, task->pid) && numbers_allow(&filter->tids, task->tid);
@@ -197,7 +197,8 @@ static struct error *code_judge(struct filter *filter, const struct location *lo
 	return NULL;
 }
 
-struct error *filter_keeps_code(struct filter *filter, const struct location *location, bool *kept)
+static struct error *filter_keeps_code(struct filter *filter, const struct location *location,
+				       bool *kept)
 {
 	*kept = true;
 	if (!filter->judges_code)

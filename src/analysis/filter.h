@@ -37,10 +37,6 @@ MUST_CHECK struct error *filter_judge(struct filter *filter, const struct item *
  */
 const struct item *filter_first_part(struct filter *filter, const struct item *item);
 const struct item *filter_next_part(struct filter *filter);
-/* The two halves of filter_judge(), for views that apply them to rows or to callers. */
-bool filter_keeps_task(const struct filter *filter, const struct task *task);
-MUST_CHECK struct error *filter_keeps_code(struct filter *filter, const struct location *location,
-					   bool *kept);
 /* What --time selects, with shares of the recording turned into times. */
 const struct time_spans *filter_times(const struct filter *filter);
 void filter_close(struct filter *filter);

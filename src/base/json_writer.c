@@ -54,6 +54,18 @@ void json_put_u64(struct json_writer *json, const char *key, uint64_t value)
 	output_decimal(json_put(json, key), value, 0);
 }
 
+void json_put_i64(struct json_writer *json, const char *key, int64_t value)
+{
+	output_signed(json_put(json, key), value);
+}
+
+void json_put_address(struct json_writer *json, const char *key, uint64_t address)
+{
+	output_text(json_put(json, key), "\"0x");
+	output_hex(json->output, address, 0);
+	output_char(json->output, '"');
+}
+
 void json_put_bool(struct json_writer *json, const char *key, bool value)
 {
 	output_text(json_put(json, key), value ? "true" : "false");

@@ -26,6 +26,9 @@ void json_put_text(struct json_writer *json, const char *key, const char *text);
 /* Leaves the member out if `text` is NULL. */
 void json_put_optional(struct json_writer *json, const char *key, const char *text);
 void json_put_u64(struct json_writer *json, const char *key, uint64_t value);
+void json_put_i64(struct json_writer *json, const char *key, int64_t value);
+/* As text in hex, since many readers of JSON round a number of 64 bits. */
+void json_put_address(struct json_writer *json, const char *key, uint64_t address);
 void json_put_bool(struct json_writer *json, const char *key, bool value);
 /* `format` is printf's, for one double. Infinity and NaN, which JSON lacks, are null. */
 void json_put_double(struct json_writer *json, const char *key, const char *format, double value);

@@ -96,6 +96,12 @@ void output_decimal(struct output *output, uint64_t value, int width)
 	output_number(output, value, width, 10);
 }
 
+void output_signed(struct output *output, int64_t value)
+{
+	output_repeat(output, '-', value < 0);
+	output_decimal(output, value < 0 ? -(uint64_t)value : (uint64_t)value, 0);
+}
+
 void output_hex(struct output *output, uint64_t value, int width)
 {
 	output_number(output, value, width, 16);

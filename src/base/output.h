@@ -76,6 +76,7 @@ void output_repeat(struct output *output, char character, ptrdiff_t count);
 /* Much faster than output_format(). Padded with spaces on the left to `width`. */
 void output_decimal(struct output *output, uint64_t value, int width);
 void output_hex(struct output *output, uint64_t value, int width);
+void output_signed(struct output *output, int64_t value);
 PRINTF_LIKE(2, 3)
 void output_format(struct output *output, const char *format, ...);
 

@@ -1,7 +1,5 @@
 #include "analysis/syscall/summary.h"
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 struct error *summary_count(struct call_summary *summary, const struct task *task, unsigned events,
 			    struct thread_sums **thread)
 {
@@ -65,21 +63,21 @@ static int threads_compare(const void *first, const void *second)
 {
 	const struct thread_sums *a = first, *b = second;
 
-	return ORDER(a->events, b->events) ?: ORDER(a->tid, b->tid);
+	return COMPARE(a->events, b->events) ?: COMPARE(a->tid, b->tid);
 }
 
 static int calls_compare(const void *first, const void *second)
 {
 	const struct call_sums *a = first, *b = second;
 
-	return ORDER(b->durations.total, a->durations.total) ?: ORDER(a->number, b->number);
+	return COMPARE(b->durations.total, a->durations.total) ?: COMPARE(a->number, b->number);
 }
 
 static int errors_compare(const void *first, const void *second)
 {
 	const struct error_count *a = first, *b = second;
 
-	return ORDER(a->number, b->number);
+	return COMPARE(a->number, b->number);
 }
 
 void summary_sort(struct call_summary *summary)

@@ -156,7 +156,7 @@ static void threads_write(const struct flame *flame, struct json_writer *json)
 		json_open(json, NULL, '{');
 		json_put_u64(json, "name", thread->name);
 		json_put_u64(json, "word", thread->word);
-		output_format(json_put(json, "tid"), "%d", thread->tid);
+		json_put_i64(json, "tid", thread->tid);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

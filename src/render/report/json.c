@@ -59,8 +59,7 @@ static void cell_write_member(struct table_writer *writer, const struct cell *ce
 		cell_write(cell, &writer->scratch);
 		scratch_write(writer, key->name);
 	} else if (key->kind == KEY_RISING) {
-		output_format(json_put(writer->json, key->name), "%" PRId64,
-			      (int64_t)cell_number(cell));
+		json_put_i64(writer->json, key->name, (int64_t)cell_number(cell));
 	} else if (!key_is_measure(key)) {
 		json_put_u64(writer->json, key->name, cell_number(cell));
 	} else if (key->kind == MEASURE_MEAN) {
@@ -90,10 +89,8 @@ static void node_write(struct table_writer *writer, struct pending_node at)
 		name_write_line(frame_key, options, true, &writer->scratch);
 		scratch_write(writer, "srcline");
 	}
-	if (options->graph.key == GRAPH_BY_ADDRESS) {
-		output_format(&writer->scratch, "0x%" PRIx64, frame_key->location.offset);
-		scratch_write(writer, "address");
-	}
+	if (options->graph.key == GRAPH_BY_ADDRESS)
+		json_put_address(json, "address", frame_key->location.offset);
 	json_put_u64(json, "samples", node->weight.samples);
 	json_put_u64(json, "period", node->weight.period);
 	json_close(json, '}');

@@ -1,4 +1,5 @@
 /* Who, where and when: the beginning of every line. */
+#include "analysis/clock_times.h"
 #include "base/clock.h"
 #include "base/escape.h"
 #include "render/script/writer.h"
@@ -65,15 +66,10 @@ static void fraction_write(uint64_t time, bool nanoseconds, struct output *outpu
 static void time_of_day_write(const struct script *script, uint64_t time, struct output *output)
 {
 	const struct recorded_clock *clock = &script->session->recording->clock;
-	uint64_t wall = clock->wall_time + time - clock->time;
-	time_t seconds = (time_t)(wall / SECOND);
-	char text[64] = "";
-	struct tm parts;
+	struct wall_clock wall = { clock->wall_time - clock->time };
 
-	if (localtime_r(&seconds, &parts))
-		strftime(text, sizeof(text), "%F %T", &parts);
-	output_text(output, text);
-	fraction_write(wall, script->options->nanoseconds, output);
+	clock_time_write(time, &wall, output);
+	fraction_write(wall.offset + time, script->options->nanoseconds, output);
 	output_char(output, ' ');
 }
 

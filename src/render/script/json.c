@@ -64,16 +64,6 @@ void sample_json_end_document(struct sample_json *writer)
 	output_char(writer->json.output, '\n');
 }
 
-/* As text, since many readers of JSON round a number of 64 bits. */
-static void address_put(struct json_writer *json, const char *key, uint64_t address)
-{
-	struct output *output = json_put(json, key);
-
-	output_text(output, "\"0x");
-	output_hex(output, address, 0);
-	output_char(output, '"');
-}
-
 static void frame_put(struct sample_json *writer, const struct frame *frame,
 		      const struct source_frame *source)
 {
@@ -82,7 +72,7 @@ static void frame_put(struct sample_json *writer, const struct frame *frame,
 	struct json_writer *json = &writer->json;
 
 	json_open(json, NULL, '{');
-	address_put(json, "ip", frame->address);
+	json_put_address(json, "ip", frame->address);
 	json_put_optional(json, "symbol",
 			  function->kind == FUNCTION_UNNAMED ? NULL : function->name);
 	json_put_optional(json, "dso",
@@ -122,11 +112,10 @@ static struct error *stack_put(struct sample_json *writer, const struct item *it
 
 static void integer_put(struct json_writer *json, const char *key, bool is_signed, uint64_t value)
 {
-	struct output *output = json_put(json, key);
-	bool is_negative = is_signed && (int64_t)value < 0;
-
-	output_repeat(output, '-', is_negative);
-	output_decimal(output, is_negative ? -value : value, 0);
+	if (is_signed)
+		json_put_i64(json, key, (int64_t)value);
+	else
+		json_put_u64(json, key, value);
 }
 
 static void field_put(struct sample_json *writer, const struct tracepoint_field *field,
@@ -177,23 +166,23 @@ static void details_put(struct json_writer *json, const struct item *item)
 
 	json_put_text(json, "event", item->event->name);
 	json_put_u64(json, "period", item->period);
-	address_put(json, "ip", sample->ip);
+	json_put_address(json, "ip", sample->ip);
 	json_put_bool(json, "has_stack", recorded_has_stacks(item->event));
 	if (type & PERF_SAMPLE_ADDR)
-		address_put(json, "addr", sample->address);
+		json_put_address(json, "addr", sample->address);
 	if (type & PERF_SAMPLE_PHYS_ADDR)
-		address_put(json, "phys_addr", sample->physical_address);
+		json_put_address(json, "phys_addr", sample->physical_address);
 	if (type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
 		json_put_u64(json, "weight", sample->weight);
 	if (type & PERF_SAMPLE_DATA_SRC)
-		address_put(json, "data_src", sample->data_source);
+		json_put_address(json, "data_src", sample->data_source);
 	if (!(type & PERF_SAMPLE_BRANCH_STACK))
 		return;
 	json_open(json, "brstack", '[');
 	for (size_t i = 0; i < sample->branch_count; i++) {
 		json_open(json, NULL, '{');
-		address_put(json, "from", sample->branches[i].from);
-		address_put(json, "to", sample->branches[i].to);
+		json_put_address(json, "from", sample->branches[i].from);
+		json_put_address(json, "to", sample->branches[i].to);
 		json_put_bool(json, "mispred", sample->branches[i].flags & 1);
 		json_put_bool(json, "predicted", sample->branches[i].flags & 2);
 		json_put_u64(json, "cycles", sample->branches[i].flags >> 4 & 0xffff);
@@ -212,8 +201,8 @@ struct error *sample_json_add(struct sample_json *writer, const struct item *ite
 		*json = (struct json_writer){ json->output, .compact = true };
 	json_open(json, NULL, '{');
 	json_put_u64(json, "timestamp", item->time);
-	integer_put(json, "pid", true, (uint64_t)item->task->pid);
-	integer_put(json, "tid", true, (uint64_t)item->task->tid);
+	json_put_i64(json, "pid", item->task->pid);
+	json_put_i64(json, "tid", item->task->tid);
 	if (item->sample->sample_id.cpu >= 0)
 		json_put_u64(json, "cpu", (uint32_t)item->sample->sample_id.cpu);
 	json_put_text(json, "comm", item->task->name);

@@ -55,17 +55,20 @@ static void header_write(enum contention_group group, const struct contention_st
 	output_char(output, '\n');
 }
 
+static void figure_write(const struct contention_row *row, enum contention_figure figure,
+			 struct output *output)
+{
+	if (figure == CONTENTION_COUNT)
+		output_decimal(output, row->waits.count, figures[figure].width);
+	else
+		duration_write(output, contention_figure(row, figure), figures[figure].width);
+}
+
 static void row_write(enum contention_group group, const struct contention_row *row,
 		      const struct contention_style *style, struct output *output)
 {
 	for (size_t i = 0; i < style->column_count; i++) {
-		enum contention_figure figure = style->columns[i];
-
-		if (figure == CONTENTION_COUNT)
-			output_decimal(output, row->waits.count, figures[figure].width);
-		else
-			duration_write(output, contention_figure(row, figure),
-				       figures[figure].width);
+		figure_write(row, style->columns[i], output);
 		output_char(output, ' ');
 	}
 	if (group == CONTENTION_BY_ADDRESS)
@@ -127,11 +130,8 @@ static struct error *report_cells_write(const struct contention_row *row, const 
 		if (!row)
 			output_format(output, "%*s", figures[figure].width,
 				      is_acquired ? name : figures[figure].title);
-		else if (figure == CONTENTION_COUNT)
-			output_decimal(output, row->waits.count, figures[figure].width);
 		else
-			duration_write(output, contention_figure(row, figure),
-				       figures[figure].width);
+			figure_write(row, figure, output);
 	}
 	output_text(output, row ? " \n" : " \n\n");
 	return NULL;
@@ -148,12 +148,10 @@ struct error *contention_write_report(const struct contention *contention, const
 	for (size_t i = 0; i < MIN(contention->rows.count, max_rows); i++) {
 		const struct contention_row *row = &contention->rows.items[i];
 
-		if (row->name) {
-			output_repeat(output, ' ', NAME_WIDTH - (ptrdiff_t)strlen(row->name));
-			escape_terminal(output, row->name);
-		} else {
-			output_format(output, "%*" PRIx64, NAME_WIDTH, row->address);
-		}
+		if (row->name)
+			escape_padded(output, row->name, NAME_WIDTH);
+		else
+			output_hex(output, row->address, NAME_WIDTH);
 		TRY(report_cells_write(row, fields, output));
 	}
 	return NULL;
@@ -171,9 +169,9 @@ void contention_write_json(const struct contention *contention, size_t max_rows,
 		json_put_optional(json, labels[contention->group].second, row->name);
 		json_put_optional(json, "type", row->type);
 		if (contention->group == CONTENTION_BY_THREAD)
-			output_format(json_put(json, "tid"), "%d", row->tid);
+			json_put_i64(json, "tid", row->tid);
 		if (contention->group == CONTENTION_BY_ADDRESS)
-			output_format(json_put(json, "address"), "\"0x%" PRIx64 "\"", row->address);
+			json_put_address(json, "address", row->address);
 		json_put_durations(json, &row->waits);
 		json_close(json, '}');
 	}

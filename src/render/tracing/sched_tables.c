@@ -1,6 +1,5 @@
 /* The views that sum a schedule: the latency table, and the summary of timehist. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/clock.h"
 #include "base/escape.h"
@@ -133,10 +132,8 @@ static void summary_row_write(const struct sched_thread *thread, bool by_state,
 	milliseconds_write(output, runs->min, 11);
 	milliseconds_write(output, distribution_mean(runs), 12);
 	milliseconds_write(output, runs->max, 12);
-	/* perf's "stddev" is the standard error of the mean, as a share of the mean. */
-	double error =
-		distribution_stddev(runs) * sqrt((double)runs->count) / (double)MAX(runs->total, 1);
-	output_format(output, "   %5.2f   %5" PRIu64 "\n", 100 * error, thread->migrations);
+	output_format(output, "   %5.2f   %5" PRIu64 "\n", distribution_error_percent(runs),
+		      thread->migrations);
 }
 
 static void idle_write(const struct schedule *schedule, struct output *output)

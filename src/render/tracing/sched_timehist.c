@@ -178,7 +178,7 @@ struct error *timehist_write_json(const struct timehist *timehist, struct sessio
 	}
 	if (is_switch) {
 		json_put_text(json, "state", (char[]){ event->state, '\0' });
-		output_format(json_put(json, "prio"), "%d", event->priority);
+		json_put_i64(json, "prio", event->priority);
 	}
 	if (event->is_timed) {
 		json_put_ms(json, "wait_ms", event->wait);

@@ -24,8 +24,8 @@ static void head_write(struct trace_writer *writer, const char *type, const stru
 			json_put_ms(json, "time_ms", shown);
 		if (duration)
 			json_put_ms(json, "duration_ms", *duration);
-		signed_write(json_put(json, "pid"), task->pid);
-		signed_write(json_put(json, "tid"), task->tid);
+		json_put_i64(json, "pid", task->pid);
+		json_put_i64(json, "tid", task->tid);
 		json_put_text(json, "comm", task->name);
 		return;
 	}
@@ -40,7 +40,7 @@ static void head_write(struct trace_writer *writer, const char *type, const stru
 	output_text(output, duration ? " ms): " : writer->has_durations ? " (         ): " : " ");
 	escape_terminal(output, task->name);
 	output_char(output, '/');
-	signed_write(output, task->tid);
+	output_signed(output, task->tid);
 	output_char(output, ' ');
 }
 
@@ -160,7 +160,7 @@ struct error *trace_call_write(struct trace_writer *writer, const struct call *c
 	if (writer->json) {
 		strings_write_json(writer->json, call);
 		if (call->has_end)
-			signed_write(json_put(writer->json, "result"), call->result);
+			json_put_i64(writer->json, "result", call->result);
 		if (call_error(call))
 			json_put_text(writer->json, "errno",
 				      errno_name(writer->arch, call_error(call), buffer));
@@ -189,7 +189,7 @@ static void field_write(struct output *output, const struct tracepoint_field *fi
 		}
 		output_char(output, ']');
 	} else if (field->is_signed) {
-		signed_write(output, (int64_t)value);
+		output_signed(output, (int64_t)value);
 	} else if (strchr(field->type, '*') || value >> 63) {
 		address_write(output, value);
 	} else {

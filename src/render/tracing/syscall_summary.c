@@ -1,6 +1,5 @@
 /* The tables of `trace --summary`. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/clock.h"
 #include "base/escape.h"
@@ -14,10 +13,7 @@ static void row_write(const struct call_sums *sums, struct output *output)
 {
 	const struct distribution *durations = &sums->durations;
 	char buffer[NUMBERED_NAME_SIZE];
-	double count = (double)durations->count;
-	double mean = count ? (double)durations->total / count : 0;
-	/* perf's column is the standard error of the mean. */
-	double error = mean ? 100 * distribution_stddev(durations) / sqrt(count) / mean : 0;
+	double mean = (double)durations->total / (double)MAX(durations->count, 1);
 
 	output_format(output, "   %-15s %8" PRIu64 " %6" PRIu64,
 		      syscall_name(sums->syscall, sums->number, sums->is_32_bit, buffer),
@@ -26,7 +22,8 @@ static void row_write(const struct call_sums *sums, struct output *output)
 		output_format(output, " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n",
 			      (double)durations->total / MILLISECOND,
 			      (double)durations->min / MILLISECOND, mean / MILLISECOND,
-			      (double)durations->max / MILLISECOND, error);
+			      (double)durations->max / MILLISECOND,
+			      distribution_error_percent(durations));
 	else
 		output_format(output, " %9s %9s %9s %9s %10s\n", "?", "?", "?", "?", "?");
 }
@@ -102,8 +99,8 @@ void call_summary_write_json(const struct call_summary *summary, enum arch arch,
 		json_break(json, "\n");
 		json_open(json, NULL, '{');
 		if (!summary->is_total) {
-			signed_write(json_put(json, "pid"), thread->pid);
-			signed_write(json_put(json, "tid"), thread->tid);
+			json_put_i64(json, "pid", thread->pid);
+			json_put_i64(json, "tid", thread->tid);
 			json_put_text(json, "comm", thread->name);
 		}
 		json_put_u64(json, "events", thread->events);

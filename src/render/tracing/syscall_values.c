@@ -25,13 +25,6 @@ const char *errno_name(enum arch arch, int number, char buffer[NUMBERED_NAME_SIZ
 	return constant_name(arch, SET_ERRNO, (uint64_t)number) ?: buffer;
 }
 
-void signed_write(struct output *output, int64_t value)
-{
-	if (value < 0)
-		output_char(output, '-');
-	output_decimal(output, value < 0 ? -(uint64_t)value : (uint64_t)value, 0);
-}
-
 void address_write(struct output *output, uint64_t value)
 {
 	if (value)
@@ -113,7 +106,7 @@ static void fd_write(struct output *output, int32_t fd, const char *name)
 	if (fd == AT_FDCWD)
 		output_text(output, "CWD");
 	else
-		signed_write(output, fd);
+		output_signed(output, fd);
 	if (name)
 		output_format(output, "<%s>", name);
 }
@@ -137,7 +130,7 @@ void argument_write(struct output *output, enum arch arch, const struct call *ca
 	else if (argument->kind == ARGUMENT_FLAGS && !argument_is_blank(call, index))
 		flags_write(output, arch, argument->set, value);
 	else if (argument->kind == ARGUMENT_SIGNED)
-		signed_write(output, argument->is_narrow ? (int32_t)value : (int64_t)value);
+		output_signed(output, argument->is_narrow ? (int32_t)value : (int64_t)value);
 	else if (argument->kind == ARGUMENT_UNSIGNED)
 		output_decimal(output, value, 0);
 	else if (argument->kind == ARGUMENT_OCTAL)
@@ -165,5 +158,5 @@ void result_write(struct output *output, enum arch arch, const struct call *call
 	else if (call->syscall->returns_address)
 		address_write(output, (uint64_t)call->result);
 	else
-		signed_write(output, call->result);
+		output_signed(output, call->result);
 }

@@ -14,7 +14,6 @@ const char *errno_name(enum arch arch, int number, char buffer[NUMBERED_NAME_SIZ
 bool argument_is_blank(const struct call *call, unsigned index);
 void argument_write(struct output *output, enum arch arch, const struct call *call, unsigned index);
 void result_write(struct output *output, enum arch arch, const struct call *call);
-void signed_write(struct output *output, int64_t value);
 void address_write(struct output *output, uint64_t value);
 /* Between quotes, with a backslash before a quote or a backslash. */
 void quoted_write(struct output *output, const char *text, size_t length);

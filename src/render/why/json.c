@@ -30,8 +30,8 @@ static void threads_put(struct json_writer *json, const struct why_answer *answe
 	vector_each(thread, &answer->threads) {
 		row_open(json);
 		json_put_text(json, "name", thread->name);
-		output_format(json_put(json, "pid"), "%d", thread->pid);
-		output_format(json_put(json, "tid"), "%d", thread->tid);
+		json_put_i64(json, "pid", thread->pid);
+		json_put_i64(json, "tid", thread->tid);
 		time_put(json, "running_ms", why_running(&thread->times), answer->running_event);
 		time_put(json, "runnable_ms", thread->times.of[WHY_RUNNABLE], answer->has_runnable);
 		time_put(json, "blocked_ms", thread->times.of[WHY_BLOCKED], answer->has_blocked);
@@ -84,7 +84,7 @@ static void locks_put(struct json_writer *json, const struct why_answer *answer)
 	vector_each(lock, &answer->locks) {
 		row_open(json);
 		json_put_text(json, "name", lock->name);
-		output_format(json_put(json, "address"), "\"0x%" PRIx64 "\"", lock->address);
+		json_put_address(json, "address", lock->address);
 		json_put_ms(json, "wait_ms", lock->time);
 		shares_put(json, "waiters", &lock->waiters);
 		shares_put(json, "holders", &lock->holders);

@@ -21,7 +21,7 @@ static void clipped_write(struct output *output, const char *text, int width)
 	output_text(output, fits ? "" : ELLIPSIS);
 }
 
-int screen_column(struct screen *screen)
+static int screen_column(struct screen *screen)
 {
 	return escape_width(output_string(&screen->line));
 }

@@ -33,7 +33,6 @@ size_t screen_fit_paths(const struct why_paths *paths, int column, bool begins,
 			struct why_path *fitted, size_t max);
 /* "1 thread", "2 threads". */
 void screen_count(struct screen *screen, uint64_t count, const char *noun);
-int screen_column(struct screen *screen);
 
 /* These end the line. */
 void screen_end_line(struct screen *screen);

@@ -166,7 +166,7 @@ static struct error *list_run(void *data, struct invocation *invocation)
 	TRY(listing_show(&listing, &metrics, settings));
 	if (listing.unavailable && (!listing.events.count || isatty(STDOUT_FILENO)))
 		notes_add_as(&notes, NOTE_INFO, "--all lists them, and 'tacho doctor' says why",
-			     "%zu events are left out, since this user cannot open them here",
+			     "events that this user cannot open here are left out: %zu",
 			     listing.unavailable);
 	message_notes(&notes);
 	return NULL;

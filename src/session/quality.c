@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "session/cut_hints.h"
 #include "session/event_kind.h"
 #include "session/pipeline.h"
@@ -160,12 +161,13 @@ void quality_describe_cuts(const struct recording *recording, const struct quali
 
 static void unnamed_describe(const struct quality *quality, struct notes *notes)
 {
-	char share[32] = "";
+	char share[48] = "";
 
 	if (!is_notable(quality, quality->unnamed))
 		return;
 	if (quality->worst_unnamed.samples < quality->unnamed)
-		snprintf(share, sizeof(share), " (%" PRIu64 " of them)",
+		snprintf(share, sizeof(share), " (%s%" PRIu64 " of them)",
+			 quality->worst_unnamed.may_be_more ? "at least " : "",
 			 quality->worst_unnamed.samples);
 	vector_each(note, &quality->worst_unnamed.why.list)
 		notes_add(notes, note->hint,
@@ -205,13 +207,19 @@ static struct error *unnamed_summarize(struct session *session, struct quality *
 		summary->unnamed += pipeline->samples_at.items[id];
 		worst = counts[at] > counts[worst] ? at : worst;
 	}
-	if (counts[worst] <= summary->worst_unnamed.samples) {
-		notes_add_all(&summary->worst_unnamed.why, &session->quality.worst_unnamed.why);
-		return NULL;
-	}
-	summary->worst_unnamed.samples = counts[worst];
-	unnamed_explain(session->dsos.items[worst / NAME_GAP_COUNT], worst % NAME_GAP_COUNT,
-			&summary->worst_unnamed.why);
+	AUTO_NOTES struct notes why = { 0 };
+	const struct notes *earlier = &session->quality.worst_unnamed.why;
+
+	if (counts[worst])
+		unnamed_explain(session->dsos.items[worst / NAME_GAP_COUNT], worst % NAME_GAP_COUNT,
+				&why);
+	if (why.list.count && earlier->list.count &&
+	    text_equal(why.list.items[0].message, earlier->list.items[0].message))
+		counts[worst] += summary->worst_unnamed.samples;
+	notes_add_all(&summary->worst_unnamed.why,
+		      counts[worst] > summary->worst_unnamed.samples ? &why : earlier);
+	summary->worst_unnamed.samples = MAX(summary->worst_unnamed.samples, counts[worst]);
+	summary->worst_unnamed.may_be_more = session->quality.unnamed > 0;
 	return NULL;
 }
 

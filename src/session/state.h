@@ -24,6 +24,7 @@ struct quality {
 	uint64_t unnamed;
 	struct {
 		uint64_t samples;
+		bool may_be_more; /* only the worst cause is carried into a generation */
 		struct notes why;
 	} worst_unnamed;
 	struct {

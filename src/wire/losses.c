@@ -51,7 +51,7 @@ struct losses losses_since(struct losses now, struct losses earlier)
 
 static const char *unsampled_hint(const struct losses *losses)
 {
-#define RATE_HINT "the default rate samples short tasks: leave out -F or -c"
+#define RATE_HINT "for short tasks, raise -F; or in 'tacho record', leave out -F and -c"
 #define KERNEL_HINT "time in the kernel is not sampled: 'tacho doctor' says whether it can be"
 	if (losses->has_chosen_rate)
 		return losses->excludes_kernel ? RATE_HINT "; " KERNEL_HINT : RATE_HINT;

@@ -135,3 +135,12 @@ def test_a_setuid_program_is_unsampled_and_the_recording_partial(build, user, la
         assert "partial: 'privileged' could not be sampled" in text and "setuid" in text
     assert "partial" in record("-e", "page-faults", "--", *launcher, "./privileged").stderr
     assert "partial" not in record(*CLOCK, "--", "sh", "-c", "env true; env true").stderr
+
+
+def test_unnamed_samples_are_counted_by_their_cause_across_files(build):
+    for name in "often", "once":
+        support.run("strip", "-o", name, build("hot.c"))
+    told = support.tacho("record", *CLOCK, "-o", "perf.data", "--switch-output=20K", "sh", "-c",
+                         "./once; for i in $(seq 30); do ./often; done").stderr
+    found = re.search(r"(\d+) of \d+ samples .*often is stripped \(at least (\d+) of them", told)
+    assert found and 0.75 * int(found[1]) < int(found[2]) < int(found[1]), told

@@ -53,6 +53,16 @@ bool text_is_listed(const char *list, char separator, const char *word)
 	}
 }
 
+char *text_put_utf8(char *text, uint32_t character)
+{
+	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+
+	*text++ = (char)((more ? 0xff80U >> more : 0) | character >> 6 * more);
+	while (more--)
+		*text++ = (char)(0x80 | (character >> 6 * more & 0x3f));
+	return text;
+}
+
 const char *text_base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

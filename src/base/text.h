@@ -29,6 +29,8 @@ static inline const char *text_after(const char *text, const char *prefix)
 bool text_ends_with(const char *text, const char *suffix);
 /* Whether the word is one of those that the list has between its separators. */
 bool text_is_listed(const char *list, char separator, const char *word);
+/* Writes one to four bytes, with no NUL, and gives their end. */
+char *text_put_utf8(char *text, uint32_t character);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
 /* The length of what comes before that, for "%.*s". */

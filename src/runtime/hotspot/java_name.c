@@ -1,6 +1,7 @@
 #include "runtime/hotspot/java_name.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATES = 0x400, MALFORMED = -1 };
 
@@ -41,7 +42,6 @@ static int32_t character_read(struct cursor *input)
 /* Writes the symbol as UTF-8, which is never longer, and gives its end; NULL if it is malformed. */
 static char *symbol_write(char *text, const struct java_symbol *symbol)
 {
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
 	struct cursor input = cursor_over(symbol->bytes, symbol->size);
 
 	while (cursor_left(&input) > 0) {
@@ -51,11 +51,7 @@ static char *symbol_write(char *text, const struct java_symbol *symbol)
 			break;
 		if (character == MALFORMED)
 			return NULL;
-		int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-		*text++ = (char)(leads[more] | character >> 6 * more);
-		while (more-- > 0)
-			*text++ = (char)(0x80 | (character >> 6 * more & 0x3f));
+		text = text_put_utf8(text, (uint32_t)character);
 	}
 	*text = 0;
 	return text;

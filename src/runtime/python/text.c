@@ -1,4 +1,5 @@
 #include "runtime/python/text.h"
+#include "base/text.h"
 
 /* In a string's state, from its kind up. The kind is the bytes of a character. */
 enum { KIND_MASK = 7, IS_COMPACT = 8, IS_ASCII = 16 };
@@ -12,13 +13,7 @@ static char *character_put(char *out, uint32_t character)
 	}
 	if (character == 0 || character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff))
 		character = 0xfffd;
-
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	*out++ = (char)(more ? 0xff80U >> more | character >> 6 * more : character);
-	while (more--)
-		*out++ = (char)(0x80 | (character >> 6 * more & 0x3f));
-	return out;
+	return text_put_utf8(out, character);
 }
 
 static bool is_string(struct python_reader *reader, uint64_t object)

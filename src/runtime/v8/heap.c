@@ -1,4 +1,5 @@
 #include "runtime/v8/heap.h"
+#include "base/text.h"
 
 /* A string's type is made of these bits, and every version has the same fields. */
 enum {
@@ -157,20 +158,14 @@ bool v8_string_to_utf8(const struct v8_heap *heap, uint64_t string, char *text, 
 {
 	uint16_t units[MAX_TEXT_UNITS];
 	int64_t count = MIN(v8_string_length(heap, string), MAX_TEXT_UNITS);
-	size_t used = 0;
+	char *end = text;
 
 	text[0] = '\0';
 	if (count < 0 || !v8_string_read(heap, string, 0, (uint32_t)count, units))
 		return false;
-	for (size_t at = 0; at < (size_t)count && used + 4 < size;) {
-		uint32_t character = character_take(units, (size_t)count, &at);
-		int extra = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-		text[used++] = (char)((extra ? 0xff80U >> extra : 0) | character >> 6 * extra);
-		while (extra--)
-			text[used++] = (char)(0x80 | (character >> 6 * extra & 0x3f));
-	}
-	text[used] = '\0';
+	for (size_t at = 0; at < (size_t)count && end + 4 < text + size;)
+		end = text_put_utf8(end, character_take(units, (size_t)count, &at));
+	*end = '\0';
 	return true;
 }
 

@@ -21,6 +21,11 @@ def read(path="perf.data", tacho=support.tacho):
     return parse(tacho("script", "-i", path, *FIELDS).stdout)
 
 
+def record(*command, rate=2000, tacho=support.tacho):
+    tacho("record", "-o", "perf.data", "-e", "cpu-clock", "-g", "-F", rate, "--", *command)
+    return read(tacho=tacho)
+
+
 def share(stacks, pattern, among=""):
     """Of the stacks that match `among`, the share that match the pattern too."""
     chosen = [stack for stack in stacks if re.search(among, stack)]

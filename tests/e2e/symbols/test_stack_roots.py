@@ -8,16 +8,11 @@ import pytest
 
 import stacks
 import stubs
-from stacks import MAIN, assert_true
+from stacks import MAIN, assert_true, record
 from support import CASES, peer, run, tacho
 
 x86_64_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="it runs x86 code")
 BRIEF = "-DMILLION=400000UL"
-
-
-def record(*command, rate=2000):
-    tacho("record", "-o", "perf.data", "-e", "cpu-clock", "-g", "-F", rate, "--", *command)
-    return stacks.read()
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"]])

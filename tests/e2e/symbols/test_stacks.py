@@ -8,17 +8,12 @@ import pytest
 import stacks
 import support
 import stubs
-from stacks import MAIN, assert_true, share
+from stacks import MAIN, assert_true, record, share
 from support import CASES, peer, run, tacho
 
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 BRIEF = "-DMILLION=400000UL"
 CALLERS = MAIN + r"(parse|render);leaf($|;)"
-
-
-def record(*command, rate=2000, tacho=tacho):
-    tacho("record", "-o", "perf.data", "-e", "cpu-clock", "-g", "-F", rate, "--", *command)
-    return stacks.read(tacho=tacho)
 
 
 @pytest.mark.parametrize("compiler, flags", [

@@ -83,13 +83,10 @@ static void inject_free(struct inject *inject)
 
 static struct error *switch_keep(struct inject *inject, const struct item *item)
 {
-	uint32_t tid = (uint32_t)item->task->tid, index = id_map_get(&inject->chain_by_tid, tid);
+	uint32_t index;
 
-	if (index == NO_ID) {
-		index = (uint32_t)inject->chains.count;
-		TRY(vector_extend(&inject->chains, (size_t)index + 1));
-		TRY(id_map_set(&inject->chain_by_tid, tid, index));
-	}
+	TRY(id_map_index(&inject->chain_by_tid, (uint32_t)item->task->tid, &inject->chains, &index,
+			 (struct output){ 0 }));
 
 	struct output *chain = &inject->chains.items[index];
 

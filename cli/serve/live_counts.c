@@ -82,18 +82,14 @@ static struct error *total_add(struct live_counts *counts, const struct stat_row
 	struct count_total total = { (uint32_t)(event - counts->scheme.events),
 				     row->place->number };
 	uint64_t key = id_pair(total.event, (uint32_t)total.cpu);
-	uint32_t id = id_map_get(&counts->total_by_key, key);
+	uint32_t id;
 	bool was_idle = row->state == STAT_NOT_COUNTED && !event->refusal && !row->enabled &&
 			event->origin == STAT_FROM_COUNTERS;
 
 	if (event->hidden || event->is_latency || event->origin == STAT_FROM_CONSTANT ||
 	    (row->state != STAT_COUNTED && !was_idle))
 		return NULL;
-	if (id == NO_ID) {
-		id = (uint32_t)counts->totals.count;
-		TRY(vector_push(&counts->totals, total));
-		TRY(id_map_set(&counts->total_by_key, key, id));
-	}
+	TRY(id_map_index(&counts->total_by_key, key, &counts->totals, &id, total));
 	double *value = &counts->totals.items[id].value;
 
 	if (row->state == STAT_COUNTED)

@@ -125,6 +125,8 @@ static struct error *interval_schedule(struct run *run)
 {
 	uint64_t period = (uint64_t)run->options->interval_ms * MILLISECOND, now = clock_now();
 
+	if (!period)
+		return NULL;
 	run->interval_due += period;
 	if (now > run->interval_due + LONGEST_CATCH_UP)
 		run->interval_due += ((now - run->interval_due) / period + 1) * period;
@@ -142,8 +144,7 @@ static struct error *clock_start(struct run *run, uint64_t now, bool counting)
 	if (run->delayed)
 		return NULL;
 	run->interval_due = now;
-	if (run->options->interval_ms)
-		TRY(interval_schedule(run));
+	TRY(interval_schedule(run));
 	if (timeout)
 		TRY(loop_set_timer(run->capture->loop, TAG_TIMEOUT, now + timeout, 0));
 	return counting ? NULL : stat_plot_gap(&run->session->display.plot, PLOT_DISABLED, 0, true);

@@ -89,13 +89,10 @@ static uint64_t edge_depth(const struct call_edge *edge, const struct item *item
 
 static struct error *goroutine_note(struct call_latency *latency, int32_t tid, uint64_t key)
 {
-	uint32_t index = id_map_get(&latency->goroutine_by_tid, (uint32_t)tid);
+	uint32_t index;
 
-	if (index == NO_ID) {
-		index = (uint32_t)latency->goroutines.count;
-		TRY(vector_push(&latency->goroutines, key));
-		TRY(id_map_set(&latency->goroutine_by_tid, (uint32_t)tid, index));
-	}
+	TRY(id_map_index(&latency->goroutine_by_tid, (uint32_t)tid, &latency->goroutines, &index,
+			 0));
 	latency->goroutines.items[index] = key;
 	return NULL;
 }

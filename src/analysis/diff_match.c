@@ -177,15 +177,12 @@ static bool function_is_clue(const struct matcher *matcher, const struct counter
 static struct error *pairing_credit(struct matcher *matcher, uint32_t before, uint32_t after,
 				    uint64_t score)
 {
-	uint32_t id = id_map_get(&matcher->pairing_by_objects, id_pair(before, after));
+	uint32_t id;
 
-	if (id != NO_ID) {
-		matcher->pairings.items[id].score += score;
-		return NULL;
-	}
-	TRY(vector_push(&matcher->pairings, (struct pairing){ { before, after }, score }));
-	return id_map_set(&matcher->pairing_by_objects, id_pair(before, after),
-			  (uint32_t)matcher->pairings.count - 1);
+	TRY(id_map_index(&matcher->pairing_by_objects, id_pair(before, after), &matcher->pairings,
+			 &id, (struct pairing){ { before, after } }));
+	matcher->pairings.items[id].score += score;
+	return NULL;
 }
 
 static struct error *pairings_by_names(struct matcher *matcher)

@@ -80,13 +80,10 @@ static struct error *tracepoint_add(struct runs *runs, const struct item *item)
 static struct error *open_find(struct open_runs *runs, const struct item *item, int32_t cpu,
 			       struct open_run **found)
 {
-	uint32_t index = id_map_get(&runs->by_tid, (uint32_t)item->task->tid);
+	uint32_t index;
 
-	if (index == NO_ID) {
-		index = (uint32_t)runs->list.count;
-		TRY(vector_push(&runs->list, (struct open_run){ { item->task->tid } }));
-		TRY(id_map_set(&runs->by_tid, (uint32_t)item->task->tid, index));
-	}
+	TRY(id_map_index(&runs->by_tid, (uint32_t)item->task->tid, &runs->list, &index,
+			 (struct open_run){ { item->task->tid } }));
 
 	struct open_run *open = *found = &runs->list.items[index];
 

@@ -68,12 +68,7 @@ static struct error *frame_intern(struct stack_tree *tree, enum frame_kind kind,
 	if (file)
 		TRY(interner_add_text(&tree->files, file, &file_id));
 	uint64_t key = id_pair(file ? FRAME_KIND_COUNT + file_id : frame.kind, frame.name);
-	*id = id_map_get(&tree->frame_by_key, key);
-	if (*id != NO_ID)
-		return NULL;
-	*id = (uint32_t)tree->frames.count;
-	TRY(vector_push(&tree->frames, frame));
-	return id_map_set(&tree->frame_by_key, key, *id);
+	return id_map_index(&tree->frame_by_key, key, &tree->frames, id, frame);
 }
 
 struct error *stack_tree_heading(struct stack_tree *tree, uint32_t parent, const char *name,

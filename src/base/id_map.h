@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/vector.h"
 
 struct id_slot {
 	uint64_t key;
@@ -43,3 +44,13 @@ void id_map_remove(struct id_map *map, uint64_t key);
 /* Removes every key, and keeps the room. */
 void id_map_clear(struct id_map *map);
 void id_map_free(struct id_map *map);
+
+/*
+ * For a map of indexes into a vector: sets `*index` to the key's. For a new key, the item that
+ * follows is pushed first. Gives a struct error *, and evaluates the other arguments twice.
+ */
+#define id_map_index(map, key, vector, index, ...)      \
+	((*(index) = id_map_get(map, key)) != NO_ID ?   \
+		 NULL :                                 \
+		 (*(index) = (uint32_t)(vector)->count, \
+		  vector_push(vector, __VA_ARGS__) ?: id_map_set(map, key, *(index))))

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/safe_path.h"
 #include "base/text.h"
 #include "kernel/proc.h"
 #include "kernel/sysfs.h"
@@ -140,8 +141,7 @@ static struct error *mapping_add(void *paths, const struct mmap_record *mapping)
 		return NULL;
 	const char *const choices[] = { mapping->path, inside };
 	for (size_t i = 0; i < COUNT_OF(choices); i++) {
-		if (stat(choices[i], &named) == 0 && named.st_dev == mapped.st_dev &&
-		    named.st_ino == mapped.st_ino)
+		if (stat(choices[i], &named) == 0 && same_inode(&named, &mapped))
 			return interner_add_text(paths, choices[i], &id);
 	}
 	return interner_add_text(paths, link, &id);

@@ -4,13 +4,10 @@ struct error *summary_count(struct call_summary *summary, const struct task *tas
 			    struct thread_sums **thread)
 {
 	uint64_t key = summary->is_total ? 0 : id_pair((uint32_t)task->pid, (uint32_t)task->tid);
-	uint32_t place = id_map_get(&summary->thread_by_tid, key);
+	uint32_t place;
 
-	if (place == NO_ID) {
-		place = (uint32_t)summary->threads.count;
-		TRY(vector_push(&summary->threads, (struct thread_sums){ task->pid, task->tid }));
-		TRY(id_map_set(&summary->thread_by_tid, key, place));
-	}
+	TRY(id_map_index(&summary->thread_by_tid, key, &summary->threads, &place,
+			 (struct thread_sums){ task->pid, task->tid }));
 	*thread = &summary->threads.items[place];
 	strncpy((*thread)->name, task->name, sizeof((*thread)->name) - 1);
 	(*thread)->events += events;
@@ -45,13 +42,10 @@ struct error *summary_add(struct call_summary *summary, const struct call *call)
 		return NULL;
 	uint64_t key = id_pair((uint32_t)(thread - summary->threads.items) << 1 | call->is_32_bit,
 			       (uint32_t)call->number);
-	uint32_t place = id_map_get(&summary->call_by_key, key);
-	if (place == NO_ID) {
-		place = (uint32_t)thread->calls.count;
-		TRY(vector_push(&thread->calls, (struct call_sums){ call->syscall, call->number,
-								    call->is_32_bit }));
-		TRY(id_map_set(&summary->call_by_key, key, place));
-	}
+	uint32_t place;
+
+	TRY(id_map_index(&summary->call_by_key, key, &thread->calls, &place,
+			 (struct call_sums){ call->syscall, call->number, call->is_32_bit }));
 	struct call_sums *sums = &thread->calls.items[place];
 	sums->calls++;
 	if (call_error(call))

@@ -141,6 +141,12 @@ static inline uint64_t why_running(const struct why_times *times)
 	return times->of[WHY_USER] + times->of[WHY_KERNEL] + times->of[WHY_UNSAMPLED];
 }
 
+static inline void why_times_add(struct why_times *sum, const struct why_times *more)
+{
+	for (size_t state = 0; state < WHY_STATE_COUNT; state++)
+		sum->of[state] += more->of[state];
+}
+
 static inline uint64_t why_wall(const struct why_times *times)
 {
 	return why_running(times) + times->of[WHY_RUNNABLE] + times->of[WHY_BLOCKED];

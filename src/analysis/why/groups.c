@@ -36,8 +36,7 @@ static struct error *group_add(struct why *why, struct interner *keys,
 					     .is_idle = thread->is_idle };
 	if (!text_equal(group->name, thread->name) && !text_equal(group->name, output_string(&key)))
 		TRY_ALLOCATE(group->name = arena_text(&why->texts, output_string(&key)));
-	for (size_t state = 0; state < WHY_STATE_COUNT; state++)
-		group->times.of[state] += thread->times.of[state];
+	why_times_add(&group->times, &thread->times);
 	return NULL;
 }
 

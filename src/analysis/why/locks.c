@@ -114,15 +114,12 @@ static struct error *owner_add(struct why *why, struct lock_threads *threads,
 	uint32_t owner = id_map_get(
 		&why->tally.thread_by_tid,
 		task_key(why->tally.threads.items[row->key.thread].task, row->key.owner_tid));
-	uint32_t id = id_map_get(&threads->owners, id_pair(row->key.lock, owner));
+	uint32_t id;
 
 	if (owner == NO_ID)
 		return NULL;
-	if (id == NO_ID) {
-		id = (uint32_t)threads->owner_times.count;
-		TRY(vector_push(&threads->owner_times, 0));
-		TRY(id_map_set(&threads->owners, id_pair(row->key.lock, owner), id));
-	}
+	TRY(id_map_index(&threads->owners, id_pair(row->key.lock, owner), &threads->owner_times,
+			 &id, 0));
 	TRY(vector_extend(&threads->most_by_lock, (size_t)row->key.lock + 1));
 	threads->owner_times.items[id] += row->time;
 	if (threads->owner_times.items[id] > threads->most_by_lock.items[row->key.lock]) {

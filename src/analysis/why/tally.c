@@ -30,12 +30,8 @@ static struct error *thread_find(struct tally *tally, const struct item *item, u
 {
 	uint64_t tid = task_key(item->task, item->task->tid);
 
-	*id = id_map_get(&tally->thread_by_tid, tid);
-	if (*id == NO_ID) {
-		*id = (uint32_t)tally->threads.count;
-		TRY(vector_push(&tally->threads, (struct tally_thread){ 0 }));
-		TRY(id_map_set(&tally->thread_by_tid, tid, *id));
-	}
+	TRY(id_map_index(&tally->thread_by_tid, tid, &tally->threads, id,
+			 (struct tally_thread){ 0 }));
 	struct tally_thread *thread = &tally->threads.items[*id];
 	thread->task = item->task;
 	thread->last_time = MAX(thread->last_time, item->time);
@@ -200,13 +196,10 @@ static struct error *children_count(struct tally *tally, const struct item *item
 	if (!task_record_decode(item->record, &child) || child.pid != child.tid)
 		return NULL;
 	uint64_t parent = task_key(item->task, child.parent_pid);
-	uint32_t id = id_map_get(&tally->children_by_pid, parent);
+	uint32_t id;
 
-	if (id == NO_ID) {
-		id = (uint32_t)tally->children.count;
-		TRY(vector_push(&tally->children, (struct tally_children){ 0 }));
-		TRY(id_map_set(&tally->children_by_pid, parent, id));
-	}
+	TRY(id_map_index(&tally->children_by_pid, parent, &tally->children, &id,
+			 (struct tally_children){ 0 }));
 	struct tally_children *children = &tally->children.items[id];
 
 	if (item->record->type == PERF_RECORD_FORK)

@@ -160,8 +160,7 @@ struct error *why_find_threads(struct why *why)
 		/* A step's wait is the work that it was started for. */
 		thread->is_idle &= !thread_is_step(why, finding->id);
 		why->threads.items[finding->id] = thread;
-		for (size_t state = 0; state < WHY_STATE_COUNT; state++)
-			answer->times.of[state] += thread->times.of[state];
+		why_times_add(&answer->times, &thread->times);
 	}
 	return NULL;
 }

@@ -16,13 +16,8 @@ struct listed_task {
 
 static struct error *task_find(struct task_list *list, const struct task *task, uint32_t *index)
 {
-	*index = id_map_get(&list->by_tid, (uint32_t)task->tid);
-	if (*index == NO_ID) {
-		*index = (uint32_t)list->tasks.count;
-		TRY(vector_push(&list->tasks,
-				(struct listed_task){ task, -1, NO_ID, NO_ID, NO_ID, NO_ID }));
-		TRY(id_map_set(&list->by_tid, (uint32_t)task->tid, *index));
-	}
+	TRY(id_map_index(&list->by_tid, (uint32_t)task->tid, &list->tasks, index,
+			 (struct listed_task){ task, -1, NO_ID, NO_ID, NO_ID, NO_ID }));
 	list->tasks.items[*index].task = task;
 	return NULL;
 }

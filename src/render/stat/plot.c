@@ -35,12 +35,8 @@ static struct error *line_find(struct stat_plot *plot, uint32_t panel, const cha
 	uint32_t place;
 
 	TRY(interner_add_text(&plot->places, place_label, &place));
-	*index = id_map_get(&plot->line_index, id_pair(panel, place));
-	if (*index != NO_ID)
-		return NULL;
-	*index = (uint32_t)plot->lines.count;
-	TRY(vector_push(&plot->lines, (struct plot_line){ panel, place }));
-	return id_map_set(&plot->line_index, id_pair(panel, place), *index);
+	return id_map_index(&plot->line_index, id_pair(panel, place), &plot->lines, index,
+			    (struct plot_line){ panel, place });
 }
 
 /* A value that is NAN has a panel, so that panels keep the order of the rows, but no step. */

@@ -66,8 +66,7 @@ static void groups_write(struct screen *screen)
 
 		if (i >= shown) {
 			others.thread_count += group->thread_count;
-			for (size_t state = 0; state < WHY_STATE_COUNT; state++)
-				others.times.of[state] += group->times.of[state];
+			why_times_add(&others.times, &group->times);
 			continue;
 		}
 		screen_add(screen, "%s", group->name);

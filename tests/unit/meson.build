@@ -21,6 +21,7 @@ unit_tests = [
   'session',
   'space',
   'table',
+  'thinning',
   'time_spans',
   'tracing',
   'event',

@@ -40,6 +40,7 @@ void coverage_init(struct coverage *coverage, const struct plan *plan, struct sa
 	const struct planned_event *timer = coverage->timer;
 	if (timer && attr_is_clock(&timer->attr))
 		coverage->fast.units_a_nanosecond = 1;
+	coverage->fast.sees_kernel = timer && !timer->attr.exclude_kernel;
 	if (timer && timer->rate_is_free && timer->attr.inherit)
 		coverage->fast.main_period = SECOND / timer->attr.sample_freq;
 }
@@ -102,7 +103,7 @@ static void thread_settle(struct coverage *coverage, struct thread_account *thre
 {
 	uint64_t unsampled = ledger_unsampled(&coverage->ledger, thread, 0);
 
-	if (unsampled > thread->fast_period && unsampled * 100 > thread->cpu_time * NOTABLE_PERCENT)
+	if (unsampled * 100 > thread->cpu_time * NOTABLE_PERCENT)
 		unsampled_add(coverage, thread, time, unsampled);
 }
 
@@ -149,10 +150,14 @@ static void sample_add(struct coverage *coverage, const struct record *record,
 		ledger_charge(ledger, thread, period);
 	thread->pid = sample_id->pid;
 	ledger_run(thread, origin->cpu, sample_id->time);
-	if (coverage->fast.serials)
+	if (fast) {
 		period = fast_timers_weigh(&coverage->fast, fast, thread, period);
-	if (period && backpressure_add(coverage->backpressure, record, sample_id, period))
+		if (period)
+			backpressure_add(coverage->backpressure, record, sample_id, period);
+	} else if (!fast_timers_pool(&coverage->fast, thread) &&
+		   backpressure_add(coverage->backpressure, record, sample_id, period)) {
 		ledger_cover(ledger, thread, time_covered(coverage, thread, period));
+	}
 }
 
 static void switch_add(struct coverage *coverage, const struct record *record,
@@ -178,7 +183,8 @@ static void fork_add(struct coverage *coverage, const struct task_record *fork, 
 
 	if (!child)
 		return;
-	*child = (struct thread_account){ fork->pid, fork->tid, fork->parent_tid };
+	*child = (struct thread_account){ fork->pid, fork->tid, fork->parent_tid,
+					  .main_period = coverage->dither.min_period };
 	fast_timers_see_fork(&coverage->fast, child, time);
 }
 
@@ -220,8 +226,8 @@ static void exit_add(struct coverage *coverage, int32_t tid, uint64_t time)
 		return;
 	if (coverage->timer && coverage->is_on) {
 		ledger_advance(&coverage->ledger, thread, time);
-		thread_settle(coverage, thread, time);
 		fast_timers_see_exit(&coverage->fast, thread);
+		thread_settle(coverage, thread, time);
 	}
 	if (thread->exec_name[0])
 		detached_add(coverage, thread);
@@ -327,13 +333,16 @@ static void detached_poll(struct coverage *coverage, uint64_t time)
 /* A thread that lives on may have up to a period pending on each CPU that it has run on. */
 static void threads_settle_living(struct coverage *coverage, uint64_t time)
 {
-	uint64_t period = SECOND / coverage->timer->attr.sample_freq;
+	uint64_t usual =
+		MAX(SECOND / coverage->timer->attr.sample_freq, coverage->dither.min_period);
 
 	coverage->settled_at = time;
 	vector_each(thread, &coverage->ledger.threads) {
+		uint64_t period = MAX(usual, thread->main_period);
 		uint64_t slack = period * (2 + (uint64_t)__builtin_popcountll(thread->cpus));
 
 		thread_catch_up(coverage, thread, time);
+		fast_timers_pool(&coverage->fast, thread);
 		uint64_t unsampled = ledger_unsampled(&coverage->ledger, thread, slack);
 		if (unsampled > period && unsampled * 100 > thread->cpu_time * NOTABLE_PERCENT)
 			unsampled_add(coverage, thread, time, unsampled);
@@ -350,6 +359,8 @@ uint64_t coverage_advance(struct coverage *coverage, uint64_t time)
 		threads_settle_living(coverage, time);
 	if (coverage->is_on)
 		fast_timers_adapt(&coverage->fast, time);
+	dither_slow_down(&coverage->dither, sampler_ids(coverage->sampler),
+			 fast_timers_min_main_period(&coverage->fast));
 	detached_poll(coverage, time);
 	if (coverage->detached.count && !coverage->detached.items[0].has_exited)
 		wait = wait ? MIN(wait, DETACHED_POLL_PERIOD) : DETACHED_POLL_PERIOD;
@@ -366,12 +377,13 @@ void coverage_switch(struct coverage *coverage, const char *name, bool on, uint6
 	if (on)
 		return;
 	coverage->was_ever_off = true;
-	fast_timers_close(&coverage->fast);
 	vector_each(thread, &coverage->ledger.threads) {
 		thread_catch_up(coverage, thread, time);
+		fast_timers_pool(&coverage->fast, thread);
 		thread_settle(coverage, thread, time);
 		thread->running_since = 0;
 	}
+	fast_timers_close(&coverage->fast);
 }
 
 void coverage_finish(struct coverage *coverage, uint64_t time, uint64_t command_time)

@@ -36,9 +36,8 @@ void ledger_close(struct cpu_ledger *ledger, struct thread_account *thread)
 void ledger_charge(struct cpu_ledger *ledger, struct thread_account *thread, uint64_t time)
 {
 	thread->cpu_time += time;
-	thread->unsampled += (int64_t)time;
 	ledger->cpu_time += time;
-	ledger->unsampled += (int64_t)time;
+	ledger_uncover(ledger, thread, time);
 }
 
 bool ledger_advance(struct cpu_ledger *ledger, struct thread_account *thread, uint64_t time)
@@ -65,6 +64,12 @@ void ledger_cover(struct cpu_ledger *ledger, struct thread_account *thread, uint
 {
 	thread->unsampled -= (int64_t)time;
 	ledger->unsampled -= (int64_t)time;
+}
+
+void ledger_uncover(struct cpu_ledger *ledger, struct thread_account *thread, uint64_t time)
+{
+	thread->unsampled += (int64_t)time;
+	ledger->unsampled += (int64_t)time;
 }
 
 uint64_t ledger_unsampled(const struct cpu_ledger *ledger, const struct thread_account *thread,

@@ -18,13 +18,17 @@ struct thread_account {
 	uint64_t running_since; /* 0 while it is off the CPU */
 	uint64_t cpu_time;
 	int64_t unsampled; /* negative if it was handed a timer that another thread had run down */
+	uint64_t main_period; /* the nominal one that it inherited, if that was slowed down */
 	uint64_t cpus; /* the CPUs that it ran on, modulo 64: it has a timer on each */
 	char exec_name[COMM_SIZE]; /* from an exec until the program is mapped; otherwise empty */
 
 	/* For fast_timer.c. */
 	uint32_t fast_timer; /* the fast timer that the thread inherited, or 0 */
 	uint64_t fast_cpus; /* the CPUs where that timer has sampled it, modulo 64 */
-	uint64_t fast_period;
+	uint32_t stands_for; /* tasks, if it is one of the chosen */
+	uint64_t young_until; /* of its CPU time: the fast timer covers that, and the main one the
+				 rest */
+	uint64_t pooled; /* how much of that has gone to the fast timer's account */
 	uint64_t short_children, short_time; /* of the short tasks that it started */
 };
 
@@ -51,6 +55,7 @@ void ledger_run(struct thread_account *thread, int32_t cpu, uint64_t time);
 void ledger_charge(struct cpu_ledger *ledger, struct thread_account *thread, uint64_t time);
 /* A sample stands for that much of the thread's time. */
 void ledger_cover(struct cpu_ledger *ledger, struct thread_account *thread, uint64_t time);
+void ledger_uncover(struct cpu_ledger *ledger, struct thread_account *thread, uint64_t time);
 /*
  * The thread's unsampled time beyond `slack`, as far as no other thread's samples have stood for
  * it: the kernel hands a running timer from task to task when it switches between related ones.

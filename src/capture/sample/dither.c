@@ -33,12 +33,17 @@ struct dice dice_seeded(void)
 	return (struct dice){ hash_word(hash_seed(), clock_now()) };
 }
 
+uint64_t dice_below(struct dice *dice, uint64_t limit)
+{
+	dice->state += 0x9e3779b97f4a7c15;
+	return hash_word(0, dice->state) % limit;
+}
+
 uint64_t dice_roll(struct dice *dice, uint64_t middle, unsigned percent)
 {
 	uint64_t spread = middle * percent / 100;
 
-	dice->state += 0x9e3779b97f4a7c15;
-	return middle - spread + hash_word(0, dice->state) % (2 * spread + 1);
+	return middle - spread + dice_below(dice, 2 * spread + 1);
 }
 
 /*
@@ -83,7 +88,7 @@ uint64_t dither_draw(struct dice *dice, uint64_t nominal)
 static void event_redraw(struct dither *dither, struct dithered_event *event,
 			 const struct sampler_id *id)
 {
-	uint64_t period = dither_draw(&dither->dice, event->opened_with);
+	uint64_t period = dither_draw(&dither->dice, MAX(event->opened_with, dither->min_period));
 
 	event->due_at =
 		event->samples + MIN(MIN_SAMPLES_A_PERIOD + event->samples / SAMPLES_TO_LENGTHEN,
@@ -155,6 +160,17 @@ uint64_t dither_redraw(struct dither *dither, struct sampler_ids ids)
 	dither->due.count = 0;
 	dither->wait = 0;
 	return wait + wait / 8;
+}
+
+void dither_slow_down(struct dither *dither, struct sampler_ids ids, uint64_t min_period)
+{
+	if (min_period == dither->min_period)
+		return;
+	dither->min_period = min_period;
+	for (size_t i = 0; i < dither->events.count; i++) {
+		if (dither->events.items[i].opened_with)
+			event_redraw(dither, &dither->events.items[i], &ids.items[i]);
+	}
 }
 
 void dither_free(struct dither *dither)

@@ -6,6 +6,9 @@
 #include "kernel/permissions.h"
 
 #define MIN_PERIOD (40 * MICROSECOND)
+/* On average, thinned tasks are sampled this often, and so are the others meanwhile. */
+#define THINNED_PERIOD MILLISECOND
+#define IDLE_PERIOD SECOND
 /* A ring must hold the samples of this much time. */
 #define RING_TIME (4 * MILLISECOND)
 /* Shares are judged over this much CPU time. */
@@ -16,6 +19,8 @@
 enum {
 	SHORT_TASK_PERIODS = 8,
 	SAMPLES_A_TASK = 5,
+	/* A task that lives long must owe little of its total to being chosen or not. */
+	THINNED_TASK_LENGTHS = 3,
 	/* Tasks that do the same work must not all be sampled at the same ages. */
 	SPREAD_PERCENT = 40,
 	CHILDREN_TO_OPEN = 4,
@@ -66,29 +71,39 @@ static bool is_short(const struct fast_timers *fast, const struct thread_account
 	return thread->parent && thread->cpu_time < SHORT_TASK_PERIODS * fast->main_period;
 }
 
+bool fast_timers_pool(struct fast_timers *fast, struct thread_account *thread)
+{
+	struct fast_timer *timer = timer_of_serial(fast, thread->fast_timer);
+	uint64_t young = MIN(thread->cpu_time, thread->young_until);
+
+	if (!timer)
+		return false;
+	thinning_charge(&timer->thinning, young - thread->pooled);
+	ledger_cover(fast->ledger, thread, young - thread->pooled);
+	thread->pooled = young;
+	return young < thread->young_until;
+}
+
 uint64_t fast_timers_weigh(struct fast_timers *fast, struct fast_timer *timer,
 			   struct thread_account *thread, uint64_t period)
 {
-	struct fast_timer *inherited = timer_of_serial(fast, thread->fast_timer);
-	uint64_t time = (uint64_t)((double)period / fast->units_a_nanosecond);
+	double time = (double)period / fast->units_a_nanosecond, times = thread->stands_for;
 	uint64_t cpu = UINT64_C(1) << (thread->cpu & 63);
 
-	if (!timer)
-		return inherited ? 0 : period;
-	if (timer == inherited && is_short(fast, thread))
-		timer->short_time += time;
-	else
-		timer->other_time += time;
-	if (timer != inherited)
+	if (timer->serial != thread->fast_timer || !fast_timers_pool(fast, thread))
 		return 0;
 	/*
-	 * A sample stands for the half period on either side of it, so a timer's first also takes
-	 * the half period before that. What a task then has left at its exit is 0 on average.
+	 * A sample stands for the half period on either side of it. The half before that of a
+	 * timer's first may have been other work, so that sample takes half of it, and the
+	 * correction spreads the rest. The first that is seen may have had others in the kernel
+	 * before it.
 	 */
-	bool is_first = !(thread->fast_cpus & cpu);
+	if (!(thread->fast_cpus & cpu) &&
+	    (fast->sees_kernel || (double)thread->cpu_time < 1.5 * time))
+		times *= 1.25;
 	thread->fast_cpus |= cpu;
-	thread->fast_period = time;
-	return is_first && fast->ledger->unsampled > 0 ? period + period / 2 : period;
+	times *= thinning_correct(&timer->thinning, (uint64_t)(time * times), fast->sees_kernel);
+	return (uint64_t)((double)period * times);
 }
 
 void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time)
@@ -101,6 +116,11 @@ void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child
 	if (!timer || time < timer->opened_at)
 		return;
 	child->fast_timer = timer->serial;
+	child->stands_for = timer->thinning.one_in;
+	child->young_until = SHORT_TASK_PERIODS * fast->main_period;
+	if (child->stands_for > 1)
+		child->young_until =
+			MIN(child->young_until, THINNED_TASK_LENGTHS * timer->thinning.task_length);
 	timer->has_forked = true;
 }
 
@@ -128,16 +148,22 @@ static bool loss_is_notable(struct fast_timers *fast, const struct thread_accoun
 	return fast->lost_time * 100 >= elapsed * LOST_PERCENT_TO_OPEN;
 }
 
-void fast_timers_see_exit(struct fast_timers *fast, const struct thread_account *thread)
+void fast_timers_see_exit(struct fast_timers *fast, struct thread_account *thread)
 {
 	struct thread_account *parent = ledger_find(fast->ledger, thread->parent);
 	struct fast_timer *inherited = timer_of_serial(fast, thread->fast_timer);
 
 	timer_close(timer_of_owner(fast, thread->tid));
+	if (inherited) {
+		fast_timers_pool(fast, thread);
+		ledger_uncover(fast->ledger, thread,
+			       thinning_write_off(&inherited->thinning, thread->pooled));
+	}
 	if (!is_short(fast, thread))
 		return;
 	if (inherited) {
-		inherited->task_length = (7 * inherited->task_length + thread->cpu_time) / 8;
+		inherited->short_time += thread->cpu_time;
+		thinning_see_exit(&inherited->thinning, thread->cpu_time);
 		return;
 	}
 	if (!loss_is_notable(fast, thread) || !parent || timer_of_owner(fast, parent->tid))
@@ -151,7 +177,8 @@ void fast_timers_see_exit(struct fast_timers *fast, const struct thread_account 
 
 static uint64_t period_wanted(const struct fast_timers *fast, const struct fast_timer *timer)
 {
-	return MIN(MAX(timer->task_length / SAMPLES_A_TASK, MIN_PERIOD), fast->main_period / 2);
+	return MIN(MAX(timer->thinning.task_length / SAMPLES_A_TASK, MIN_PERIOD),
+		   fast->main_period / 2);
 }
 
 /* In the event's units. */
@@ -256,7 +283,8 @@ static void timer_open(struct fast_timers *fast, struct thread_account *owner)
 	*timer = (struct fast_timer){
 		.owner = owner->tid,
 		.unshare_fd = perf_open(&unshare, owner->tid, -1, -1, PERF_FLAG_FD_CLOEXEC),
-		.task_length = task_length,
+		.thinning = thinning_start(task_length),
+		.judged_at = fast->ledger->cpu_time,
 	};
 	if (timer->unshare_fd < 0)
 		return;
@@ -266,38 +294,66 @@ static void timer_open(struct fast_timers *fast, struct thread_account *owner)
 	timer->opened_at = plan_now(fast->plan);
 }
 
-static void timer_adapt(struct fast_timers *fast, struct fast_timer *timer, uint64_t now)
+static void timer_redraw(struct fast_timers *fast, struct fast_timer *timer)
 {
-	uint64_t sampled = timer->short_time + timer->other_time;
+	uint32_t max_one_in = (uint32_t)MAX(THINNED_PERIOD / period_wanted(fast, timer), 1);
+	bool was_idle = timer->is_idle;
 
-	if (sampled >= WINDOW) {
-		if (timer->short_time * 100 < sampled * SHORT_PERCENT_TO_STAY)
+	timer->is_idle = !thinning_draw(&timer->thinning, &fast->dice, max_one_in);
+	if (timer->is_idle && was_idle)
+		return;
+	vector_each(event, &timer->events) {
+		uint64_t period = timer->is_idle ?
+					  (uint64_t)(IDLE_PERIOD * fast->units_a_nanosecond) :
+					  period_draw(fast, timer);
+
+		perf_ioctl(event->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
+	}
+}
+
+/* The open timers share the part of the CPU time that makes them worth keeping. */
+static void timer_adapt(struct fast_timers *fast, struct fast_timer *timer, size_t open,
+			uint64_t now)
+{
+	uint64_t elapsed = fast->ledger->cpu_time - timer->judged_at;
+
+	if (elapsed >= WINDOW * open) {
+		if (timer->short_time * open * 100 < elapsed * SHORT_PERCENT_TO_STAY)
 			timer_close(timer);
-		timer->short_time = timer->other_time = 0;
+		timer->short_time = 0;
+		timer->judged_at = fast->ledger->cpu_time;
 	}
 	if (!timer->serial || !timer->has_forked ||
 	    now < timer->drawn_at + timer->events.count * REDRAW_PAUSE)
 		return;
 	timer->has_forked = false;
 	timer->drawn_at = now;
-	vector_each(event, &timer->events) {
-		uint64_t period = period_draw(fast, timer);
-
-		perf_ioctl(event->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
-	}
+	timer_redraw(fast, timer);
 }
 
 void fast_timers_adapt(struct fast_timers *fast, uint64_t now)
 {
 	struct thread_account *owner = ledger_find(fast->ledger, fast->wanted_by);
+	size_t open = 0;
 
 	fast->wanted_by = 0;
 	if (owner && fast->units_a_nanosecond > 0)
 		timer_open(fast, owner);
+	for (size_t i = 0; i < MAX_FAST_TIMERS; i++)
+		open += fast->timers[i].serial != 0;
 	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
 		if (fast->timers[i].serial)
-			timer_adapt(fast, &fast->timers[i], now);
+			timer_adapt(fast, &fast->timers[i], open, now);
 	}
+}
+
+uint64_t fast_timers_min_main_period(const struct fast_timers *fast)
+{
+	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
+		if (fast->timers[i].serial && fast->timers[i].thinning.one_in > 1)
+			return THINNED_PERIOD;
+	}
+	return 0;
 }
 
 void fast_timers_follow_prompt(struct fast_timers *fast)

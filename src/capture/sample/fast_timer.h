@@ -1,7 +1,8 @@
 /*
  * Adapts the default rate to tasks that are too short for it. When such tasks take a notable share
  * of the CPU time, the thread that starts them gets a second timer, of about a fifth of their
- * length. They inherit it, and its samples take the place of the main timer's.
+ * length. They inherit it, and while they are young its samples take the place of the main timer's.
+ * That would slow a long run of them down, so then only some get the short period (thinning.h).
  *
  * It is an event of its own because the period of an inherited event cannot be changed: closing the
  * event is the only way to slow it down again for a child that turns out to live long. One thread
@@ -10,8 +11,8 @@
 #pragma once
 
 #include "capture/sample/cpu_ledger.h"
-#include "capture/sample/dither.h"
 #include "capture/sample/prompt.h"
+#include "capture/sample/thinning.h"
 
 enum { MAX_FAST_TIMERS = 16 };
 
@@ -22,9 +23,11 @@ struct fast_timer {
 	/* Not inherited, so that the kernel never swaps the owner's timers with a child's. */
 	int unshare_fd;
 	VECTOR(struct fast_event) events; /* kept when it closes, for the records still in rings */
-	uint64_t task_length; /* a moving mean */
-	uint64_t short_time, other_time; /* CPU time sampled since the timer was last judged */
+	struct thinning thinning;
 	bool has_forked; /* since its period was drawn */
+	bool is_idle; /* the last draw passed its tasks over */
+	uint64_t judged_at; /* in the ledger's CPU time */
+	uint64_t short_time; /* of its tasks that have exited since */
 };
 
 /* Start with all zeros but for the first five. */
@@ -36,6 +39,7 @@ struct fast_timers {
 	uint64_t main_period; /* in nanoseconds; 0 if the rate is not to adapt */
 
 	struct prompt *prompt; /* the caller sets it too: the timers wake its readers */
+	bool sees_kernel; /* and this: whether time in the kernel is sampled */
 	double units_a_nanosecond; /* of the event's period; the caller keeps it up to date */
 	struct fast_timer timers[MAX_FAST_TIMERS];
 	struct id_map by_kernel_id;
@@ -48,15 +52,20 @@ struct fast_timers {
 /* If the id is a fast timer's, replaces it by the main timer's on that CPU. Otherwise NULL. */
 struct fast_timer *fast_timers_translate(struct fast_timers *fast, uint64_t *kernel_id);
 /*
- * For each sample of the thread, from `timer` or (for NULL) from the main one. Gives its weight, or
- * 0 if the other timer covers the thread.
+ * Brings the thread's account up to date: a young task's time is its fast timer's to cover. Says
+ * whether the thread is young, so that the main timer's samples of it do not count.
  */
+bool fast_timers_pool(struct fast_timers *fast, struct thread_account *thread);
+/* The weight of a sample from `timer`, or 0 if the main timer covers the thread. */
 uint64_t fast_timers_weigh(struct fast_timers *fast, struct fast_timer *timer,
 			   struct thread_account *thread, uint64_t period);
 void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time);
-void fast_timers_see_exit(struct fast_timers *fast, const struct thread_account *thread);
+/* Gives the thread back its part of what the fast timer has failed to cover. */
+void fast_timers_see_exit(struct fast_timers *fast, struct thread_account *thread);
 /* Opens, redraws and closes timers, going by the samples and exits since the last call. */
 void fast_timers_adapt(struct fast_timers *fast, uint64_t now);
+/* While tasks are thinned, the main timer should be no faster than this period. Otherwise 0. */
+uint64_t fast_timers_min_main_period(const struct fast_timers *fast);
 /* Call it when the prompt has been armed or disarmed on any CPU. */
 void fast_timers_follow_prompt(struct fast_timers *fast);
 void fast_timers_close(struct fast_timers *fast);

@@ -8,7 +8,9 @@
 #include "capture/open/diagnosis.h"
 #include "capture/open/dummy.h"
 #include "capture/open/event_fds.h"
+#include "capture/sample/bell.h"
 #include "capture/sample/ring_sizes.h"
+#include "kernel/hotplug.h"
 #include "kernel/perf.h"
 #include "kernel/proc.h"
 
@@ -18,6 +20,7 @@ struct sampler {
 	struct plan *plan;
 	struct event_fds fds;
 	int epoll, sideband_epoll;
+	struct bell bell;
 	struct ring_sizes sizes;
 	VECTOR(struct sampler_ring *) rings;
 	struct aux_rings aux;
@@ -111,7 +114,7 @@ static struct error *ring_add(struct sampler *sampler, const struct fd_slot *fd_
 		.cpu = fd_slot->cpu,
 		.tid = fd_slot->cpu < 0 ? fd_slot->tid : -1,
 		.size = ring_size_for(sampler, use),
-		.watermark = use == RING_SIDEBAND ? 1 : 0,
+		.watermark = use == RING_SIDEBAND && !bell_is_on_cpu(&sampler->bell, fd_slot->cpu),
 		.like = &planned->attr,
 	};
 
@@ -338,6 +341,10 @@ struct error *sampler_open(struct plan *plan, const struct sampler_options *opti
 		return error_system(errno, "cannot watch the rings");
 	TRY_ALLOCATE(made->lost_when_closed = calloc(plan->events.count + 1, sizeof(uint64_t)));
 	TRY(plan_for_sampling(plan));
+	/* The kernel gives a record to the newest event first, so the bell rings once it is there.
+	 */
+	if (chosen.sideband_ring_size)
+		bell_open(&made->bell, plan, made->sideband_epoll);
 	TRY(event_fds_open(&made->fds, plan,
 			   &(struct event_fds_options){ .sampling = true,
 							.per_cpu = !plan->target->per_thread,
@@ -400,6 +407,11 @@ int sampler_sideband_fd(const struct sampler *sampler)
 	return sampler->sideband_epoll;
 }
 
+void sampler_mute_sideband(struct sampler *sampler, bool is_muted)
+{
+	bell_mute(&sampler->bell, is_muted);
+}
+
 struct sampler_rings sampler_rings(const struct sampler *sampler)
 {
 	return (struct sampler_rings){ sampler->rings.items, sampler->rings.count };
@@ -447,6 +459,10 @@ bool sampler_lost(struct sampler *sampler, uint32_t event, uint64_t *lost)
 
 struct error *sampler_follow_cpu(struct sampler *sampler, int cpu, bool online)
 {
+	if (online) {
+		hotplug_await(cpu);
+		bell_follow_cpu(&sampler->bell, cpu);
+	}
 	TRY(event_fds_follow_cpu(&sampler->fds, cpu, online));
 	return online ? aux_rings_start(&sampler->aux) : NULL;
 }
@@ -458,6 +474,7 @@ void sampler_close(struct sampler *sampler)
 	event_fds_close(&sampler->fds);
 	sampler->aux.is_stopped = true;
 	rings_close_from(sampler, 0);
+	bell_close(&sampler->bell);
 	aux_rings_free(&sampler->aux);
 	cleanup_close(&sampler->epoll);
 	cleanup_close(&sampler->sideband_epoll);

@@ -88,3 +88,14 @@ def test_a_process_that_lasts_keeps_its_arguments_in_a_storm_of_execs():
     storm = "i=0; while [ $i -lt 100 ]; do /bin/true; i=$((i + 1)); done"
     record(*EVERY_FAULT, "sh", "-c", f"{storm}; sh -c 'sleep 1; :' a.c; :")
     assert "sh a.c" in cmdlines()
+
+
+def test_an_exec_wakes_the_recorder_again_after_a_storm():
+    """Each process is too short for the recorder's periodic pass, which would catch one in five."""
+    sources = [f"{number}.c" for number in range(8)]
+    for source in sources:
+        pathlib.Path(source).touch()
+    storm = "i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i + 1)); done"
+    later = "for source; do sh -c 'sleep 0.04; :' $source; done"
+    record(*EVERY_FAULT, "sh", "-c", f"{storm}; {later}", "sh", *sources)
+    assert len(cmdlines() & {f"sh {source}" for source in sources}) >= 6

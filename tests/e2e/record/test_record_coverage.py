@@ -47,6 +47,15 @@ def test_threads_shorter_than_a_period_get_their_share(build, launcher, words):
 
 
 @pytest.mark.unsanitized
+def test_a_long_run_of_short_threads_is_thinned_and_keeps_its_total(build):
+    threads = 400 * MILLISECOND // 200_000
+    record(*CLOCK, "-g", "--", build("brief.c"), "200", "alone")
+    samples = [period for _, period, names in stacks() if "in_threads" in names]
+    assert threads / 4 < len(samples) < 2 * threads
+    assert sum(samples) == pytest.approx(440 * MILLISECOND, rel=0.25)
+
+
+@pytest.mark.unsanitized
 def test_the_rate_falls_again_for_a_thread_that_lives_long(build):
     record(*CLOCK, "-g", "--", build("brief.c"), "500", "then-long")
     periods = [period for _, period, names in stacks() if "for_long" in names]

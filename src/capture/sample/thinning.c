@@ -1,0 +1,58 @@
+#include "capture/sample/thinning.h"
+
+#include <math.h>
+
+enum {
+	/* After each so many tasks, a chosen one stands for one more. */
+	TASKS_A_STEP = 96,
+	/* A debt is paid off over about so many chosen tasks. */
+	CHOSEN_TO_PAY = 12,
+	NOTABLE_PERCENT = 2,
+};
+
+#define MAX_CORRECTION 0.5
+
+bool thinning_draw(struct thinning *thinning, struct dice *dice, uint32_t max_one_in)
+{
+	if (++thinning->turn >= thinning->one_in) {
+		thinning->one_in = (uint32_t)MIN(1 + thinning->tasks / TASKS_A_STEP, max_one_in);
+		thinning->chosen_turn = (uint32_t)dice_below(dice, thinning->one_in);
+		thinning->turn = 0;
+	}
+	return thinning->turn == thinning->chosen_turn;
+}
+
+void thinning_charge(struct thinning *thinning, uint64_t time)
+{
+	thinning->time += time;
+	thinning->debt += (int64_t)time;
+}
+
+void thinning_see_exit(struct thinning *thinning, uint64_t task_length)
+{
+	thinning->tasks++;
+	thinning->task_length = (7 * thinning->task_length + task_length) / 8;
+}
+
+static uint64_t time_to_pay(const struct thinning *thinning)
+{
+	return CHOSEN_TO_PAY * (uint64_t)thinning->one_in * MAX(thinning->task_length, 1);
+}
+
+double thinning_correct(struct thinning *thinning, uint64_t time, bool sees_all)
+{
+	double owed = (double)thinning->debt / (double)time_to_pay(thinning);
+	double factor = 1 + fmax(-MAX_CORRECTION, fmin(owed, sees_all ? MAX_CORRECTION : 0));
+
+	thinning->debt -= (int64_t)((double)time * factor);
+	return factor;
+}
+
+uint64_t thinning_write_off(struct thinning *thinning, uint64_t most)
+{
+	uint64_t chance = MIN(time_to_pay(thinning), thinning->time * NOTABLE_PERCENT / 100);
+	int64_t excess = MIN(MAX(thinning->debt - (int64_t)chance, 0), (int64_t)most);
+
+	thinning->debt -= excess;
+	return (uint64_t)excess;
+}

@@ -1,0 +1,35 @@
+/*
+ * Samples a crowd of short tasks by sampling only some of them closely. The first tasks are all
+ * sampled; later, one in every few is chosen at random, and its samples stand for the others too.
+ * The crowd's true CPU time is known, so the weights are steered to add up to it. No I/O.
+ */
+#pragma once
+
+#include "capture/sample/dither.h"
+
+/* Start with thinning_start(). Times are in nanoseconds. */
+struct thinning {
+	uint32_t one_in;
+	uint32_t turn, chosen_turn; /* each run of `one_in` turns has one that is chosen */
+	uint64_t tasks, task_length; /* of those that have exited; the length is a moving mean */
+	uint64_t time; /* all that was charged */
+	int64_t debt; /* the part of it that no sample stands for */
+};
+
+static inline struct thinning thinning_start(uint64_t task_length)
+{
+	return (struct thinning){ .one_in = 1, .task_length = task_length };
+}
+
+/* Whether the tasks that start from now to the next call are chosen. */
+bool thinning_draw(struct thinning *thinning, struct dice *dice, uint32_t max_one_in);
+/* For the CPU time of every task, chosen or not. */
+void thinning_charge(struct thinning *thinning, uint64_t time);
+void thinning_see_exit(struct thinning *thinning, uint64_t task_length);
+/*
+ * The factor by which to correct a sample that nominally stands for `time`. Unless `sees_all`, some
+ * of the time cannot be sampled, and no sample is made to stand for that.
+ */
+double thinning_correct(struct thinning *thinning, uint64_t time, bool sees_all);
+/* Takes up to `most` off the debt, as far as chance does not explain it. Gives how much. */
+uint64_t thinning_write_off(struct thinning *thinning, uint64_t most);

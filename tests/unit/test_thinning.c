@@ -1,0 +1,75 @@
+/* A crowd of short tasks, of which only some are sampled, keeps its total and its shares. */
+#include <math.h>
+
+#include "base/clock.h"
+#include "capture/sample/thinning.h"
+#include "unit.h"
+
+#define PERIOD (100 * MICROSECOND)
+
+enum { TASKS = 20000, MAX_ONE_IN = 8 };
+
+struct outcome {
+	uint64_t chosen, time, unsampled;
+	double weights[2]; /* by kind of task */
+};
+
+/* The kinds take turns, and have 4 and 8 periods. Of each 4 periods, `seen` can be sampled. */
+static struct outcome crowd_run(uint64_t seed, uint64_t seen)
+{
+	struct thinning thinning = thinning_start(6 * PERIOD);
+	struct outcome outcome = { 0 };
+	struct dice dice = { seed };
+
+	for (uint64_t task = 0; task < TASKS; task++) {
+		uint64_t kind = task % 2, length = (kind + 1) * 4 * PERIOD;
+		bool is_chosen = thinning_draw(&thinning, &dice, MAX_ONE_IN);
+		uint64_t nominal = PERIOD * thinning.one_in;
+
+		for (uint64_t i = 0; is_chosen && i < (kind + 1) * seen; i++)
+			outcome.weights[kind] +=
+				(double)nominal * thinning_correct(&thinning, nominal, seen == 4);
+		thinning_charge(&thinning, length);
+		thinning_see_exit(&thinning, length);
+		outcome.unsampled += thinning_write_off(&thinning, length);
+		outcome.chosen += is_chosen;
+		outcome.time += length;
+	}
+	return outcome;
+}
+
+static void assert_share(double part, uint64_t whole, double share, double tolerance)
+{
+	assert_true(fabs(part / (double)whole - share) <= tolerance);
+}
+
+TEST(few_tasks_are_chosen_and_they_stand_for_all)
+{
+	for (uint64_t seed = 0; seed < 20; seed++) {
+		struct outcome outcome = crowd_run(seed, 4);
+
+		assert_in_range(outcome.chosen, TASKS / MAX_ONE_IN, TASKS / (MAX_ONE_IN - 1));
+		assert_share(outcome.weights[0] + outcome.weights[1], outcome.time, 1, 0.005);
+		assert_share(outcome.weights[0], outcome.time, 1.0 / 3, 0.04);
+	}
+}
+
+TEST(time_that_cannot_be_sampled_goes_to_no_sample)
+{
+	for (uint64_t seed = 0; seed < 20; seed++) {
+		struct outcome outcome = crowd_run(seed, 1);
+
+		assert_share(outcome.weights[0] + outcome.weights[1], outcome.time, 0.25, 0.01);
+		assert_share((double)outcome.unsampled, outcome.time, 0.75, 0.02);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(few_tasks_are_chosen_and_they_stand_for_all),
+		cmocka_unit_test(time_that_cannot_be_sampled_goes_to_no_sample),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

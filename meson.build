@@ -45,8 +45,8 @@ libraries = [
   dependency('zlib'),
 ]
 
-# What the command needs beyond the library.
-command_libraries = libraries + [dependency('libtraceevent')]
+# The command loads it on first use, but its headers include each other from a folder of their own.
+command_libraries = libraries + [dependency('libtraceevent').partial_dependency(compile_args: true)]
 
 # Each folder adds its files to one of these.
 core_sources = []

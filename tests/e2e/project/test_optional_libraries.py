@@ -35,7 +35,7 @@ def test_without_any_the_main_commands_are_unchanged(recorded):
     readers = [("report", "--stdio"), ("script",), ("export", "--format", "folded"),
                ("flame", "--format", "svg", "-o", "-"), ("diff", "perf.data", "perf.data")]
     before = [tacho(*words).stdout for words in readers]
-    hide("libcapstone", "libdebuginfod", "libmicrohttpd", "libncursesw", "libpfm")
+    hide("libcapstone", "libdebuginfod", "libmicrohttpd", "libncursesw", "libpfm", "libtraceevent")
     assert [tacho(*words).stdout for words in readers] == before
     assert "task-clock" in tacho("stat", "true").stderr
     assert "page-faults" in tacho("list").stdout
@@ -58,6 +58,13 @@ def test_without_libdebuginfod(build, scratch):
 def test_without_libpfm4():
     hide("libpfm")
     assert_names("libpfm4", tacho("stat", "--pfm-events", "cycles", "true", status=1))
+
+
+def test_without_libtraceevent(tracefs):
+    tacho("record", "-e", "sched:sched_process_exec", "-o", "perf.data", "true")
+    hide("libtraceevent")
+    assert "sched:sched_process_exec" in tacho("script", "-F", "comm,event").stdout
+    assert_names("libtraceevent1", tacho("script", status=1))
 
 
 def test_without_libmicrohttpd(scratch):

@@ -195,6 +195,11 @@ struct bytes field_string(const struct tracepoint_field *field, struct bytes raw
 	return text;
 }
 
+size_t field_element_count(const struct tracepoint_field *field, struct bytes raw)
+{
+	return field->kind == FIELD_ARRAY ? field_bytes(field, raw).size / field->element_size : 0;
+}
+
 uint64_t field_element(const struct tracepoint_field *field, struct bytes raw, size_t index)
 {
 	if (!field || field->kind != FIELD_ARRAY || index >= raw.size)

@@ -69,6 +69,7 @@ const struct tracepoint_field *tracepoint_field_qualified(const struct tracepoin
 struct bytes field_bytes(const struct tracepoint_field *field, struct bytes raw);
 /* A string, up to its NUL and without it. Empty for NULL. */
 struct bytes field_string(const struct tracepoint_field *field, struct bytes raw);
+size_t field_element_count(const struct tracepoint_field *field, struct bytes raw);
 /* An element of an array of integers; 0 if there is no such element. */
 uint64_t field_element(const struct tracepoint_field *field, struct bytes raw, size_t index);
 

@@ -91,9 +91,7 @@ static void tracepoint_write(struct perfetto *perfetto, const struct tracepoint 
 			output_bytes(&perfetto->text, text.data, text.size);
 			annotate_text(perfetto, field->name);
 		} else {
-			size_t count = field_bytes(field, raw).size / MAX(field->element_size, 1);
-
-			for (size_t i = 0; i < count; i++)
+			for (size_t i = 0; i < field_element_count(field, raw); i++)
 				output_format(&perfetto->text, "%s%#" PRIx64, i ? " " : "",
 					      field_element(field, raw, i));
 			annotate_text(perfetto, field->name);

@@ -133,8 +133,7 @@ static void field_put(struct sample_json *writer, const struct tracepoint_field 
 		json_put_text(json, field->name, output_string(&writer->text));
 	} else {
 		json_open(json, field->name, '[');
-		for (size_t i = 0; i < field_bytes(field, raw).size / MAX(field->element_size, 1);
-		     i++)
+		for (size_t i = 0; i < field_element_count(field, raw); i++)
 			integer_put(json, NULL, field->is_signed, field_element(field, raw, i));
 		json_close(json, ']');
 	}

@@ -183,7 +183,7 @@ static void field_write(struct output *output, const struct tracepoint_field *fi
 		quoted_write(output, (const char *)string.data, string.size);
 	} else if (field->kind == FIELD_ARRAY) {
 		output_char(output, '[');
-		for (size_t i = 0; i < field_bytes(field, raw).size / field->element_size; i++) {
+		for (size_t i = 0; i < field_element_count(field, raw); i++) {
 			output_text(output, i ? ", " : "");
 			address_write(output, field_element(field, raw, i));
 		}

@@ -45,9 +45,6 @@ libraries = [
   dependency('zlib'),
 ]
 
-# The command loads it on first use, but its headers include each other from a folder of their own.
-command_libraries = libraries + [dependency('libtraceevent').partial_dependency(compile_args: true)]
-
 # Each folder adds its files to one of these.
 core_sources = []
 render_sources = []
@@ -78,13 +75,13 @@ core = static_library('core', core_sources,
 )
 commands = static_library('commands', render_sources + cli_sources,
   include_directories: includes,
-  dependencies: command_libraries,
+  dependencies: libraries,
   gnu_symbol_visibility: 'hidden',
 )
 internal = declare_dependency(
   link_with: [commands, core],
   include_directories: includes,
-  dependencies: command_libraries,
+  dependencies: libraries,
 )
 
 # Binding lazily in a fork would add the loader's pages to the peak memory of the launched command.

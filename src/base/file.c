@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-enum { READ_STEP = 64 * 1024 };
+enum { FIRST_READ = 4096 };
 
 struct error *file_read(const char *path, size_t limit, struct output *into)
 {
@@ -18,11 +18,12 @@ struct error *file_read(const char *path, size_t limit, struct output *into)
 	if (fd < 0)
 		return error_system(errno, "cannot open '%s'", path);
 	while (into->size - start <= limit) {
-		char *space = output_claim(into, READ_STEP);
+		size_t step = MAX(into->size - start, FIRST_READ);
+		char *space = output_claim(into, step);
 
 		TRY_ALLOCATE(space);
-		ssize_t got = TEMP_FAILURE_RETRY(read(fd, space, READ_STEP));
-		into->size -= READ_STEP - (size_t)MAX(got, 0);
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, space, step));
+		into->size -= step - (size_t)MAX(got, 0);
 		if (got < 0)
 			return error_system(errno, "cannot read '%s'", path);
 		if (got == 0)

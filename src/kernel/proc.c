@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
@@ -201,6 +202,16 @@ struct error *proc_threads(int pid, struct number_set *tids)
 
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	return list_numbers(path, tids);
+}
+
+/* As for any folder, the links are "." and its own name, and one from each subfolder. */
+size_t proc_thread_count(int pid)
+{
+	char path[PATH_SIZE];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return stat(path, &status) == 0 ? MAX(status.st_nlink, 2) - 2 : 0;
 }
 
 struct error *proc_add_descendants(struct number_set *pids)

@@ -39,6 +39,8 @@ bool proc_add_cpu_times(const struct number_set *cpus, struct cpu_times *times);
 /* Each adds to the set. While threads are exiting, the kernel's list may skip others. */
 MUST_CHECK struct error *proc_processes(uint32_t uid, struct number_set *pids);
 MUST_CHECK struct error *proc_threads(int pid, struct number_set *tids);
+/* Without listing them. 0 if the process has gone. */
+size_t proc_thread_count(int pid);
 /* Adds the children of the processes in the set, their children, and so on. */
 MUST_CHECK struct error *proc_add_descendants(struct number_set *pids);
 

@@ -89,27 +89,40 @@ TEST(a_storm_lasts_while_known_programs_run_in_quick_succession)
 	assert_false(polls(&script) || spares(&script));
 }
 
+static const struct {
+	const char *path;
+	uint8_t build;
+} news[] = { { "/bin/a", 2 }, { "/tmp/a", 1 }, { "/bin/a", 0 }, { "//anon", 0 } };
+
 TEST(whatever_may_need_pinning_wakes_both_threads)
 {
-	static const struct {
-		const char *path;
-		uint8_t build;
-	} news[] = { { "/bin/a", 2 }, { "/tmp/a", 1 }, { "/bin/a", 0 }, { "//anon", 0 } };
 	SCRIPT(script);
 
 	for (size_t i = 0; i < COUNT_OF(news); i++) {
-		loop(&script, 1, 400 * MICROSECOND, 0);
+		loop(&script, 1, 2 * MILLISECOND, 0);
 		assert_true(polls(&script));
 		launch(&script, news[i].path, news[i].build);
 		assert_false(polls(&script) || spares(&script));
 		end(&script);
-		assert_true(!polls(&script) && spares(&script));
 	}
-	loop(&script, 1, 400 * MICROSECOND, 0);
+	loop(&script, 1, 2 * MILLISECOND, 0);
 	map(&script, 1, "/bin/a", 1);
 	assert_false(polls(&script));
-	loop(&script, 0, 400 * MICROSECOND, 0);
+	loop(&script, 0, 2 * MILLISECOND, 0);
 	assert_false(polls(&script));
+}
+
+TEST(among_brief_processes_it_waits_for_the_next_poll)
+{
+	SCRIPT(script);
+
+	for (size_t i = 0; i < COUNT_OF(news); i++) {
+		loop(&script, 1, 400 * MICROSECOND, 0);
+		launch(&script, news[i].path, news[i].build);
+		assert_true(polls(&script) && !spares(&script));
+		end(&script);
+		assert_true(spares(&script));
+	}
 }
 
 TEST(the_consumer_is_woken_for_processes_that_last)
@@ -131,6 +144,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_storm_lasts_while_known_programs_run_in_quick_succession),
 		cmocka_unit_test(whatever_may_need_pinning_wakes_both_threads),
+		cmocka_unit_test(among_brief_processes_it_waits_for_the_next_poll),
 		cmocka_unit_test(the_consumer_is_woken_for_processes_that_last),
 	};
 

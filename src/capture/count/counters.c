@@ -31,6 +31,8 @@ struct counters {
 	struct child_counts *child_counts; /* NULL unless a command's threads are counted apart */
 	struct residence *residence; /* NULL unless threads' hardware counters are bound to CPUs */
 	uint64_t resident; /* from `residence`, for the leader that is being read */
+	uint64_t enabled; /* of the last event that was read; UINT64_MAX if it could not be */
+	bool has_switched; /* so that one event may have been on while another was off */
 	uint32_t first_open; /* an event that every thread has a reading of */
 	struct rdpmc_counters own;
 };
@@ -38,6 +40,7 @@ struct counters {
 static void store(struct counters *counters, const struct fd_slot *fd_slot, uint32_t event,
 		  struct count count)
 {
+	counters->enabled = count.enabled;
 	/* While a thread runs elsewhere, an event that is bound to one CPU has nothing to miss. */
 	if (UNLIKELY(fd_slot->cpu >= 0 && fd_slot->tid >= 0))
 		count.enabled = MAX(count.running, counters->resident);
@@ -51,6 +54,7 @@ static struct error *read_failure(struct counters *counters, const struct fd_slo
 		return error_system((int)-result, "cannot read '%s'",
 				    counters->plan->events.items[event].name);
 	counters->counter_totals.list.items[fd_slot->events[event].slot].unplaced = true;
+	counters->enabled = UINT64_MAX;
 	return NULL;
 }
 
@@ -100,8 +104,22 @@ static struct error *read_group(struct counters *counters, const struct fd_slot 
 	return NULL;
 }
 
-static struct error *read_fd_slot(struct counters *counters, const struct fd_slot *fd_slot)
+/*
+ * For the first event that was read. Its time passes only while the thread or an heir runs, so if
+ * it stands still, so do the others. Most threads of a large process sleep.
+ */
+static bool thread_has_slept(const struct counters *counters, struct fd_slot *fd_slot)
 {
+	bool has_slept = counters->enabled == fd_slot->enabled && counters->enabled != UINT64_MAX;
+
+	fd_slot->enabled = counters->enabled;
+	return has_slept && fd_slot->cpu < 0 && !counters->has_switched;
+}
+
+static struct error *read_fd_slot(struct counters *counters, struct fd_slot *fd_slot)
+{
+	bool is_first = true;
+
 	for (uint32_t event = 0; fd_slot->events && event < counters->plan->events.count; event++) {
 		const struct planned_event *planned = &counters->plan->events.items[event];
 
@@ -113,6 +131,9 @@ static struct error *read_fd_slot(struct counters *counters, const struct fd_slo
 			TRY(read_group(counters, fd_slot, event));
 		else if (planned->leader == event || fd_slot->events[planned->leader].fd < 0)
 			TRY(read_alone(counters, fd_slot, event));
+		if (is_first && thread_has_slept(counters, fd_slot))
+			break;
+		is_first = false;
 	}
 	return NULL;
 }
@@ -233,6 +254,7 @@ struct error *counters_start(struct counters *counters)
 
 struct error *counters_switch(struct counters *counters, const char *name, bool on)
 {
+	counters->has_switched = true;
 	if (counters->child_counts)
 		TRY(event_fds_switch(child_counts_events(counters->child_counts), name, on));
 	if (counters->residence && !on)
@@ -245,6 +267,7 @@ struct error *counters_switch(struct counters *counters, const char *name, bool 
 
 struct error *counters_switch_event(struct counters *counters, uint32_t event, bool on)
 {
+	counters->has_switched = true;
 	if (counters->child_counts)
 		TRY(event_fds_switch_event(child_counts_events(counters->child_counts), event, on));
 	if (counters->residence && !on)

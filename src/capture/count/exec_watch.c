@@ -178,16 +178,16 @@ static struct error *dummies_open(struct exec_watch *watch, const struct target 
 	watch->has_child = target->kind == TARGET_COMMAND;
 	watch->billed = children_user_time();
 	TRY(topology_present_cpus(&watch->cpus));
-	TRY(target_threads(target, &tids));
 	TRY(target->kind == TARGET_THREADS ? target_threads(target, &watch->processes) :
 					     target_processes(target, &watch->processes));
 	vector_each(cpu, &watch->cpus.numbers)
 		TRY(ring_add(watch, &attr, *cpu));
 	if (watch->inherits)
 		TRY(clocks_open(watch));
-	return sideband_open(watch, tids.numbers.count * watch->rings.count > MAX_DUMMIES ?
-					    &watch->processes :
-					    &tids);
+	if (target_thread_count(target) * watch->rings.count > MAX_DUMMIES)
+		return sideband_open(watch, &watch->processes);
+	TRY(target_threads(target, &tids));
+	return sideband_open(watch, &tids);
 }
 
 /* Closing a dummy removes its copies too. */

@@ -150,7 +150,6 @@ static size_t fd_slot_fds(const struct event_fds *fds, struct fd_slot fd_slot)
 static size_t fds_wanted(const struct event_fds *fds, const struct number_set *cpus)
 {
 	const struct target *target = fds->plan->target;
-	AUTO_NUMBER_SET struct number_set tids = { 0 };
 	bool tasks = target_has_tasks(target);
 	size_t each = tasks ? fd_slot_fds(fds, (struct fd_slot){ .cpu = -1 }) : 0, once = 0;
 
@@ -158,11 +157,10 @@ static size_t fds_wanted(const struct event_fds *fds, const struct number_set *c
 		each += fd_slot_fds(fds, (struct fd_slot){ .tid = tasks ? 0 : -1, .cpu = *cpu });
 		once += fd_slot_fds(fds, (struct fd_slot){ -1, *cpu, .uncore = true });
 	}
-	if (tasks && target->kind != TARGET_COMMAND)
-		error_free(target_threads(target, &tids));
-	size_t places = target->per_thread ? tids.numbers.count + 1 : cpus->numbers.count;
+	size_t threads = tasks && target->kind != TARGET_COMMAND ? target_thread_count(target) : 0;
+	size_t places = target->per_thread ? threads + 1 : cpus->numbers.count;
 	size_t rings = fds->options.sampling ? 2 * places + SAMPLER_SPARE_FDS : 0;
-	return each * (tids.numbers.count + 1) + once + rings;
+	return each * (threads + 1) + once + rings;
 }
 
 struct error *event_fds_shortage(struct plan *plan, const struct event_fds_options *options,

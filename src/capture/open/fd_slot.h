@@ -15,6 +15,7 @@ struct fd_slot {
 	int tid, cpu; /* either may be -1 */
 	bool uncore; /* the kernel moves such events to another CPU when theirs leaves */
 	bool stand_in; /* it settles the attrs for the chosen CPUs, which are all offline */
+	uint64_t enabled; /* the owner's to use */
 	struct fd_slot_event *events; /* one for each of the plan's; NULL once closed */
 };
 

@@ -90,6 +90,19 @@ struct error *target_threads(const struct target *target, struct number_set *tid
 	return NULL;
 }
 
+size_t target_thread_count(const struct target *target)
+{
+	AUTO_NUMBER_SET struct number_set pids = { 0 };
+	size_t count = 0;
+
+	if (target->kind == TARGET_THREADS)
+		return target->ids.numbers.count;
+	error_free(target_processes(target, &pids));
+	vector_each(pid, &pids.numbers)
+		count += proc_thread_count(*pid);
+	return count;
+}
+
 void target_free(struct target *target)
 {
 	number_set_free(&target->ids);

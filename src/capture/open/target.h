@@ -43,6 +43,7 @@ MUST_CHECK struct error *target_check(const struct target *target);
 /* Each adds those of this moment. For TARGET_CPUS, they are all of the machine's. */
 MUST_CHECK struct error *target_processes(const struct target *target, struct number_set *pids);
 MUST_CHECK struct error *target_threads(const struct target *target, struct number_set *tids);
+size_t target_thread_count(const struct target *target);
 /* Leaves out this process and what it has started, as when the target is its shell. */
 MUST_CHECK struct error *target_add_descendants(struct number_set *pids);
 void target_free(struct target *target);

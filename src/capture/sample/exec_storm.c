@@ -102,7 +102,8 @@ bool exec_storm_is_on(const struct exec_storm *storm, uint64_t now)
 
 bool exec_storm_spares_drain(const struct exec_storm *storm, uint64_t now)
 {
-	return storm->known_streak == LONG_STREAK && exec_storm_is_on(storm, now);
+	return MAX(storm->known_streak, storm->brief_streak) == LONG_STREAK &&
+	       exec_storm_is_on(storm, now);
 }
 
 bool exec_storm_spares_consumer(struct exec_storm *storm, uint64_t now)

@@ -2,8 +2,8 @@
  * Notices when execs come too fast to wake for. A wake at each exec and mapping lets the consumer
  * reach a short process's files and command line, but a script of tiny programs pays for seven
  * wakes of two threads in each process. In such a storm the consumer is woken only for a file that
- * it may not have, and for a process that lasts. While no such files come, the drain polls the
- * sideband. One thread at a time.
+ * it may not have, and for a process that lasts. While no such files come, or no process
+ * lasts long enough to be sampled in one, the drain polls the sideband. One thread at a time.
  */
 #pragma once
 

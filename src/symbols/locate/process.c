@@ -29,25 +29,26 @@ static int32_t folder_next_number(DIR *folder)
 	return -1;
 }
 
-static bool is_same_as_ours(int32_t tid, const char *link)
+static bool is_our_own(const struct stat *theirs, const char *our_path)
 {
-	struct stat theirs, ours;
-	struct path path;
+	struct stat ours;
 
-	return stat(path_format(&path, "/proc/%d/%s", tid, link), &theirs) == 0 &&
-	       stat(path_format(&path, "/proc/self/%s", link), &ours) == 0 &&
-	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
+	return stat(our_path, &ours) == 0 && theirs->st_dev == ours.st_dev &&
+	       theirs->st_ino == ours.st_ino;
 }
 
 static bool view_through(int32_t tid, struct process_view *view)
 {
-	struct stat root;
+	struct stat root, mounts;
+	struct path path;
 
 	snprintf(view->root, sizeof(view->root), "/proc/%d/root", tid);
 	if (tid <= 0 || stat(view->root, &root) != 0)
 		return false;
 	view->tid = tid;
-	view->is_foreign = !is_same_as_ours(tid, "ns/mnt") || !is_same_as_ours(tid, "root");
+	view->is_foreign = !is_our_own(&root, "/") ||
+			   stat(path_format(&path, "/proc/%d/ns/mnt", tid), &mounts) != 0 ||
+			   !is_our_own(&mounts, "/proc/self/ns/mnt");
 	return true;
 }
 

@@ -29,7 +29,7 @@ static struct error *token_read(const char *path, char **token)
 
 	TRY(file_read(path, MAX_TOKEN_FILE, &file));
 	const char *start = output_string(&file), *end = start + file.size;
-	start = text_after(start, "\xef\xbb\xbf") ?: start;
+	start = text_without_bom(start);
 	while (start < end && isspace((unsigned char)*start))
 		start++;
 	while (start < end && isspace((unsigned char)end[-1]))

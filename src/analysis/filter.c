@@ -39,7 +39,7 @@ static struct error *name_list_read(struct name_list *list, const char *path)
 	uint32_t id;
 
 	TRY(file_read(path, LONGEST_NAME_FILE, &content));
-	const char *at = output_string(&content);
+	const char *at = text_without_bom(output_string(&content));
 
 	if (!at[strspn(at, " \t\r\n")])
 		return error_hint(error_new(ERROR_FAILED, "%s lists no names", path),

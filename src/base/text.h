@@ -26,6 +26,12 @@ static inline const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
+/* Some editors begin a file with a byte-order mark, which is no part of its text. */
+static inline const char *text_without_bom(const char *text)
+{
+	return text_after(text, "\xef\xbb\xbf") ?: text;
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 /* Whether the word is one of those that the list has between its separators. */
 bool text_is_listed(const char *list, char separator, const char *word);

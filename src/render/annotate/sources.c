@@ -94,7 +94,9 @@ struct error *sources_line(struct sources *sources, const char *path, uint32_t l
 	}
 	struct source_file *file = &sources->files.items[id];
 	if (line > 0 && line <= file->line_starts.count)
-		line_expand(output_string(&file->text) + file->line_starts.items[line - 1], output);
+		line_expand(text_without_bom(output_string(&file->text) +
+					     file->line_starts.items[line - 1]),
+			    output);
 	return NULL;
 }
 

@@ -143,8 +143,9 @@ def test_filters(program, scratch, options, samples, whole):
     assert (sum(row["samples"] for row in event["rows"]), event["samples"]) == (samples, whole)
 
 
-@pytest.mark.parametrize("text", [b"leaf \r\n\tparse\t\r\n", b" \nleaf\n\n  parse"])
-def test_a_list_of_names_may_have_blanks_around_them(program, scratch, text):
+@pytest.mark.parametrize("text", [b"leaf \r\n\tparse\t\r\n", b" \nleaf\n\n  parse",
+                                  b"\xef\xbb\xbfleaf\r\nparse\r\n"])
+def test_a_list_of_names_may_have_blanks_and_a_byte_order_mark(program, scratch, text):
     (scratch / "names").write_bytes(text)
     event, = as_json(program, "-S", "file://names")["events"]
     assert sum(row["samples"] for row in event["rows"]) == 80

@@ -205,7 +205,7 @@ static struct error *map_view(struct query *query)
 		return timehist_view(query);
 	query->schedule.needs = SCHEDULE_EVENTS_ONLY;
 	for (uint32_t cpu = 0; cpu < query_cpu_count(query) && !query->settings->compact; cpu++) {
-		if (!chosen->numbers.count || number_set_has(chosen, (int)cpu))
+		if (number_set_allows(chosen, (int)cpu))
 			TRY(sched_map_add_cpu(&map, cpu));
 	}
 	for (const struct item *item;;) {

@@ -96,11 +96,6 @@ static struct error *numbers_parse(struct number_set *set, const char *text)
 	return text ? number_set_parse(set, text) : NULL;
 }
 
-static bool numbers_allow(const struct number_set *set, int number)
-{
-	return set->numbers.count == 0 || number_set_has(set, number);
-}
-
 static bool recording_samples(const struct recording *recording, uint64_t field)
 {
 	vector_each(event, &recording->events) {
@@ -149,7 +144,8 @@ struct error *filter_open(const struct filter_options *options, struct session *
 static bool filter_keeps_task(const struct filter *filter, const struct task *task)
 {
 	return name_list_has(&filter->comms, task->name) &&
-	       numbers_allow(&filter->pids, task->pid) && numbers_allow(&filter->tids, task->tid);
+	       number_set_allows(&filter->pids, task->pid) &&
+	       number_set_allows(&filter->tids, task->tid);
 }
 
 static struct error *task_judge(struct filter *filter, const struct task *task, bool *kept)
@@ -228,13 +224,13 @@ static bool item_is_inside(const struct filter *filter, const struct item *item)
 
 	if (item->kind == ITEM_SAMPLE)
 		return sample_is_in_time(filter, item) &&
-		       numbers_allow(&filter->cpus, item->sample->sample_id.cpu);
+		       number_set_allows(&filter->cpus, item->sample->sample_id.cpu);
 	if (item->time == 0 || !item->event)
 		return true;
 	return time_spans_have(&filter->times, item->time) &&
 	       (!filter->options.cpus ||
 		!sample_id_decode(item->record, &item->event->attr, &sample_id) ||
-		numbers_allow(&filter->cpus, sample_id.cpu));
+		number_set_allows(&filter->cpus, sample_id.cpu));
 }
 
 struct error *filter_judge(struct filter *filter, const struct item *item,

@@ -173,18 +173,14 @@ static inline struct error *thread_read(struct schedule *schedule, struct sched_
 	return NULL;
 }
 
-static bool set_chooses(const struct number_set *set, int number)
-{
-	return set->numbers.count == 0 || number_set_has(set, number);
-}
-
 static inline bool is_chosen(const struct schedule *schedule, const struct sched_event *event,
 			     const struct sched_thread *thread)
 {
 	const struct schedule_filter *filter = schedule->filter;
 
-	return set_chooses(&filter->cpus, (int)event->cpu) &&
-	       set_chooses(&filter->pids, thread->pid) && set_chooses(&filter->tids, thread->tid) &&
+	return number_set_allows(&filter->cpus, (int)event->cpu) &&
+	       number_set_allows(&filter->pids, thread->pid) &&
+	       number_set_allows(&filter->tids, thread->tid) &&
 	       (filter->times.list.count == 0 || time_spans_have(&filter->times, event->time));
 }
 

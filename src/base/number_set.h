@@ -24,3 +24,9 @@ static inline bool number_set_has(const struct number_set *set, int number)
 {
 	return number_set_find(set, number) >= 0;
 }
+
+/* For a filter, where the empty set stands for every number. */
+static inline bool number_set_allows(const struct number_set *set, int number)
+{
+	return set->numbers.count == 0 || number_set_has(set, number);
+}

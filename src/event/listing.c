@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "event/generic.h"
-#include "event/probe_open.h"
 #include "event/table_event.h"
+#include "event/trial_open.h"
 #include "kernel/tracefs.h"
 
 #define PMU_EVENT "Kernel PMU event"

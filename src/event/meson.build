@@ -8,7 +8,6 @@ core_sources += files(
   'parse.c',
   'pfm.c',
   'pmu.c',
-  'probe_open.c',
   'probe_syntax.c',
   'regroup.c',
   'resolve_name.c',
@@ -22,4 +21,5 @@ core_sources += files(
   'tables.c',
   'terms.c',
   'trace_pmu.c',
+  'trial_open.c',
 )

@@ -76,22 +76,10 @@ static struct error *number_read(const struct term *term, uint64_t minimum, uint
 	return NULL;
 }
 
-static bool is_choice(const char *choices, const char *text)
-{
-	for (; *choices; choices += *choices == '|') {
-		size_t length = strcspn(choices, "|");
-
-		if (length == strlen(text) && memcmp(choices, text, length) == 0)
-			return true;
-		choices += length;
-	}
-	return false;
-}
-
 static struct error *text_read(struct arena *arena, const struct term *term, const char *choices,
 			       const char **text)
 {
-	if (choices && !is_choice(choices, term->value.text))
+	if (choices && !text_is_listed(choices, '|', term->value.text))
 		return error_new(ERROR_USAGE, "'%s' takes %s, not '%s'", term->name.text, choices,
 				 term->value.text);
 	TRY_ALLOCATE(*text = arena_text(arena, term->value.text));

@@ -4,7 +4,7 @@
  */
 #include "base/text.h"
 #include "event/parse.h"
-#include "event/probe_open.h"
+#include "event/trial_open.h"
 #include "kernel/permissions.h"
 #include "metric/metric.h"
 

@@ -50,7 +50,7 @@ static void colour_set(const struct listing *listing, const char *code)
 		output_format(listing->output, "\033[%sm", code);
 }
 
-static void colour_set_hot_addresses(const struct listing *listing, double percent)
+static void colour_set_heat(const struct listing *listing, double percent)
 {
 	colour_set(listing, percent >= LARGE_SHARE ? "31" : percent > MIDDLING_SHARE ? "32" : "");
 }
@@ -70,7 +70,7 @@ static void figure_write(const struct listing *listing, struct weight weight, ui
 	double share = share_of(listing, weight, column);
 	enum listing_figure figure = listing->style->figure;
 
-	colour_set_hot_addresses(listing, share);
+	colour_set_heat(listing, share);
 	if (figure == FIGURE_PERCENT)
 		output_format(listing->output, "%*.2f", PERCENT_WIDTH, share);
 	else
@@ -120,7 +120,7 @@ static void share_write(const struct listing *listing, struct weight weight)
 {
 	double share = share_of(listing, weight, 0);
 
-	colour_set_hot_addresses(listing, share);
+	colour_set_heat(listing, share);
 	output_format(listing->output, "%7.2f%%  ", share);
 	colour_set(listing, "");
 }

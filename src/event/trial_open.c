@@ -1,4 +1,4 @@
-#include "event/probe_open.h"
+#include "event/trial_open.h"
 
 #include <errno.h>
 
@@ -6,11 +6,19 @@
 #include "kernel/hotplug.h"
 #include "kernel/perf.h"
 
+/* An uncore event opens only on a CPU of its own. */
+static int trial_cpu(const struct event *event)
+{
+	return event->pmu_kind == PMU_UNCORE && event->cpus.numbers.count ?
+		       event->cpus.numbers.items[0] :
+		       -1;
+}
+
 static enum trial event_try(const struct event *event)
 {
 	struct event_attr attr = event->attr;
 	bool for_cpu = event->pmu_kind == PMU_UNCORE;
-	int cpu = for_cpu && event->cpus.numbers.count ? event->cpus.numbers.items[0] : -1;
+	int cpu = trial_cpu(event);
 	int pid = for_cpu ? -1 : 0;
 
 	attr.disabled = 1;
@@ -49,7 +57,7 @@ enum { LARGEST_GROUP = 64 };
 static int member_open(const struct event *event, int group)
 {
 	bool for_cpu = event->pmu_kind == PMU_UNCORE;
-	int cpu = for_cpu && event->cpus.numbers.count ? event->cpus.numbers.items[0] : -1;
+	int cpu = trial_cpu(event);
 	struct event_attr attr = event->attr;
 
 	/* Arm counts a disabled leader towards its group only if an exec would enable it. */

@@ -101,6 +101,7 @@ static void queue_add(struct pool *pool, struct job_queue *queue, struct job *jo
 {
 	job->next = NULL;
 	job->done = false;
+	job->is_aside = queue == &pool->aside;
 	pthread_mutex_lock(&pool->lock);
 	*(queue->first ? &queue->last->next : &queue->first) = job;
 	queue->last = job;
@@ -124,6 +125,8 @@ void pool_wait(struct pool *pool, struct job *job)
 	while (!job->done) {
 		if (pool->shared.first)
 			pool_run_first(pool, &pool->shared, 0);
+		else if (job->is_aside && pool->aside.first)
+			pool_run_first(pool, &pool->aside, 0);
 		else
 			pthread_cond_wait(&pool->job_done, &pool->lock);
 	}

@@ -13,7 +13,7 @@ struct job {
 	/* `worker` is below pool_size(), and no two jobs run with the same one at once. */
 	void (*run)(struct job *job, unsigned worker);
 	struct job *next;
-	bool done;
+	bool done, is_aside;
 };
 
 enum { POOL_MAX_THREADS = 64 };
@@ -27,7 +27,8 @@ MUST_CHECK struct error *pool_open(unsigned threads, struct pool **pool);
 unsigned pool_size(const struct pool *pool);
 void pool_submit(struct pool *pool, struct job *job);
 /*
- * For a long job that must not hold the owner up: only the other threads run it, if there are any.
+ * For a long job that must not hold the owner up. If there are other threads, the owner runs it
+ * only while it waits for such a job.
  */
 void pool_submit_aside(struct pool *pool, struct job *job);
 void pool_wait(struct pool *pool, struct job *job);

@@ -5,16 +5,29 @@
 #include "wire/recording.h"
 #include "wire/wait.h"
 
+/* These are asked of each sample, so the first letter spares most of them a call. */
+static inline const char *recorded_name_after(const struct recorded_event *event, const char *start)
+{
+	return event->name[0] == start[0] ? text_after(event->name, start) : NULL;
+}
+
+static inline bool recorded_is_named(const struct recorded_event *event, const char *name)
+{
+	const char *rest = recorded_name_after(event, name);
+
+	return rest && !*rest;
+}
+
 /* Whether the event's periods are nanoseconds that a thread spent blocked. */
 static inline bool recorded_is_off_cpu(const struct recorded_event *event)
 {
-	return text_after(event->name, OFF_CPU_EVENT_NAME) != NULL;
+	return recorded_name_after(event, OFF_CPU_EVENT_NAME) != NULL;
 }
 
 /* Whether the event's periods are nanoseconds that a thread waited for a CPU. */
 static inline bool recorded_is_runnable(const struct recorded_event *event)
 {
-	return text_equal(event->name, RUNNABLE_EVENT_NAME);
+	return recorded_is_named(event, RUNNABLE_EVENT_NAME);
 }
 
 /* Whether the event's periods are a thread's wall time off the CPUs, blocked or runnable. */
@@ -26,7 +39,7 @@ static inline bool recorded_is_wait(const struct recorded_event *event)
 /* Whether the event's periods are nanoseconds for which a lock's holder kept others blocked. */
 static inline bool recorded_is_lock_held(const struct recorded_event *event)
 {
-	return text_equal(event->name, LOCK_HELD_EVENT_NAME);
+	return recorded_is_named(event, LOCK_HELD_EVENT_NAME);
 }
 
 /* Whether the event's samples are made by the off-CPU stage: see wire/wait.h. */

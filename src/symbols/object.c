@@ -293,7 +293,7 @@ static struct bytes running_kernel_code(struct object *object, uint64_t address,
 	size = symbol.name ? MIN(size, symbol.start + symbol.size - address) : 0;
 
 	uint8_t *code = size ? arena_allocate(&object->arena, size, 1) : NULL;
-	uint64_t shift = is_module ? object->place.shift : object->kernel->shift;
+	uint64_t shift = is_module ? object->place.shift : kernel_running_shift(object->kernel);
 
 	return code && kernel_read_code(object->kernel, address + shift, size, code) ?
 		       (struct bytes){ code, size } :

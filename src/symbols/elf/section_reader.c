@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 #include <lzma.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/memory.h"
@@ -9,6 +10,7 @@
 
 enum {
 	BLOCK_SIZE = 4096,
+	LARGE_SECTION = 8 << 20,
 	XZ_STEP = 64 * 1024,
 	/* Above deflate's best, 1032 to 1: a header that claims more is not believed. */
 	COMPRESSION_RATIO_LIMIT = 4096,
@@ -38,12 +40,16 @@ static bool decompress(struct section_reader *reader)
 	return inflate_exactly((struct bytes){ packed, reader->stored_size }, reader->data, size);
 }
 
-static uint8_t *allocate_aligned(size_t size)
+/* Little of a large section is read, and in a heap of huge pages each part would take one. */
+static uint8_t *room_allocate(size_t size)
 {
 	size_t alignment = size > BLOCK_SIZE ? BLOCK_SIZE : sizeof(void *);
 	void *memory;
 
-	return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
+	if (size < LARGE_SECTION)
+		return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
+	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return memory == MAP_FAILED ? NULL : memory;
 }
 
 /* Pages that are never read into are never touched, and so take no memory. */
@@ -52,7 +58,7 @@ static bool section_prepare(struct section_reader *reader)
 	if (!file_image_holds(reader->image, reader->offset, reader->stored_size) ||
 	    reader->size / COMPRESSION_RATIO_LIMIT > reader->stored_size)
 		return false;
-	reader->data = allocate_aligned(reader->size);
+	reader->data = room_allocate(reader->size);
 	__atomic_store_n(&reader->block_is_read,
 			 calloc(reader->size / BLOCK_SIZE + 1, sizeof(bool)), __ATOMIC_RELEASE);
 	if (!reader->data || !reader->block_is_read)
@@ -212,6 +218,8 @@ const char *section_text(struct section_reader *reader, uint64_t offset)
 
 void section_reader_free(struct section_reader *reader)
 {
+	if (reader->data && reader->size >= LARGE_SECTION)
+		munmap(TAKE(reader->data), reader->size);
 	free(TAKE(reader->data));
 	free(TAKE(reader->block_is_read));
 	reader->whole = false;

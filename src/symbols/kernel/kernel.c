@@ -72,68 +72,86 @@ static bool is_running(const struct kernel *kernel)
 	return release && uname(&system) == 0 && text_equal(release, system.release);
 }
 
-/* Gives NAME_FOUND, or why the list is of no use. */
-static enum unresolved_reason load_list(struct kernel *kernel, const char *path)
+static enum unresolved_reason load_list(struct kernel *kernel, const char *path,
+					struct kernel_list *list)
 {
-	struct kallsyms *list = &kernel->list;
+	struct kallsyms *symbols = &list->symbols;
 
 	if (error_discard(text_equal(path, RUNNING_LIST) ?
-				  kallsyms_head_finish(&kernel->head, path, &list->text) :
-				  file_read(path, LIST_SIZE_LIMIT, &list->text)) ||
-	    error_discard(kallsyms_parse(list)) || list->ranges.list.count == 0) {
-		enum unresolved_reason gap = list->hidden ? NAME_KERNEL_HIDDEN : NAME_NO_FILE;
+				  kallsyms_head_finish(&kernel->head, path, &symbols->text) :
+				  file_read(path, LIST_SIZE_LIMIT, &symbols->text)) ||
+	    error_discard(kallsyms_parse(symbols)) || symbols->ranges.list.count == 0) {
+		enum unresolved_reason gap = symbols->hidden ? NAME_KERNEL_HIDDEN : NAME_NO_FILE;
 
-		kallsyms_free(list);
+		kallsyms_free(symbols);
 		return gap;
 	}
 
-	uint64_t anchor = kernel->anchor ? kallsyms_address_of(list, kernel->anchor) : 0;
+	uint64_t anchor = kernel->anchor ? kallsyms_address_of(symbols, kernel->anchor) : 0;
 
-	kernel->shift = anchor && kernel->anchor_address ? anchor - kernel->anchor_address : 0;
+	list->shift = anchor && kernel->anchor_address ? anchor - kernel->anchor_address : 0;
 	return NAME_FOUND;
 }
 
-static enum unresolved_reason find_list(struct kernel *kernel)
+/* If the recorder was not shown where the kernel was, it may have moved since. */
+static bool place_is_known(const struct kernel *kernel)
 {
-	enum unresolved_reason gap = NAME_NO_FILE;
-	struct stat status;
-	struct path path;
+	return kernel->options->live || kernel->anchor_address != 0;
+}
 
+static enum unresolved_reason find_current(struct kernel *kernel, struct kernel_list *list)
+{
 	if (kernel->options->kallsyms)
-		return load_list(kernel, kernel->options->kallsyms);
-	/* If the recorder was not shown where the kernel was, it may have moved since. */
-	if (!kernel->options->live && kernel->anchor_address == 0)
+		return load_list(kernel, kernel->options->kallsyms, list);
+	if (!place_is_known(kernel))
 		return NAME_KERNEL_HIDDEN;
 
-	bool is_cached = kernel->build_id.size > 0 &&
-			 stat(path_in_cache(&path, &kernel->search, &kernel->build_id, "kallsyms"),
-			      &status) == 0 &&
-			 S_ISREG(status.st_mode);
+	enum unresolved_reason gap =
+		is_running(kernel) ? load_list(kernel, RUNNING_LIST, list) : NAME_NO_FILE;
 
-	if (is_running(kernel))
-		gap = load_list(kernel, RUNNING_LIST);
 	kernel->list_is_running = gap == NAME_FOUND;
-	if (gap != NAME_FOUND && is_cached && load_list(kernel, path.text) == NAME_FOUND)
-		return NAME_FOUND;
 	return gap;
 }
 
-/* Once this has returned, the list never changes. */
-static enum unresolved_reason need_list(struct kernel *kernel)
+static enum unresolved_reason find_cached(struct kernel *kernel, struct kernel_list *list)
 {
-	pthread_mutex_lock(&kernel->lock);
-	if (!kernel->list_sought) {
-		kernel->list_sought = true;
-		kernel->list_gap = find_list(kernel);
-	}
-	pthread_mutex_unlock(&kernel->lock);
-	return kernel->list_gap;
+	struct stat status;
+	struct path path;
+
+	if (kernel->options->kallsyms || !place_is_known(kernel) || kernel->build_id.size == 0 ||
+	    stat(path_in_cache(&path, &kernel->search, &kernel->build_id, "kallsyms"), &status) !=
+		    0 ||
+	    !S_ISREG(status.st_mode))
+		return NAME_NO_FILE;
+
+	enum unresolved_reason gap = load_list(kernel, path.text, list);
+
+	/* It may be of another boot, and only the anchor tells how far the kernel has moved. */
+	return gap || kallsyms_address_of(&list->symbols, kernel->anchor) ? gap : NAME_NO_FILE;
 }
 
-static struct symbol find_shifted(const struct kernel *kernel, uint64_t address, uint64_t shift,
+static const struct kernel_list *need_list(struct kernel *kernel, struct kernel_list *list)
+{
+	pthread_mutex_lock(&kernel->lock);
+	if (!list->is_sought)
+		list->gap = (list == &kernel->cached ? find_cached : find_current)(kernel, list);
+	list->is_sought = true;
+	pthread_mutex_unlock(&kernel->lock);
+	return list;
+}
+
+/* Modules come and go, so for them the copy is only a last resort. */
+static const struct kernel_list *best_list(struct kernel *kernel)
+{
+	const struct kernel_list *current = need_list(kernel, &kernel->current);
+
+	return current->gap && !need_list(kernel, &kernel->cached)->gap ? &kernel->cached : current;
+}
+
+static struct symbol find_shifted(const struct kernel_list *list, uint64_t address, uint64_t shift,
 				  const char *module)
 {
-	struct symbol symbol = kallsyms_find(&kernel->list, address + shift, module);
+	struct symbol symbol = kallsyms_find(&list->symbols, address + shift, module);
 
 	symbol.start -= symbol.name ? shift : 0;
 	return symbol;
@@ -145,24 +163,30 @@ static bool find_in_head(struct kernel *kernel, uint64_t address, struct symbol 
 		return false;
 	pthread_mutex_lock(&kernel->lock);
 
-	bool is_found = !kernel->list_sought &&
+	bool is_found = !kernel->current.is_sought &&
 			kallsyms_head_find(&kernel->head, RUNNING_LIST, address, symbol);
 
 	pthread_mutex_unlock(&kernel->lock);
 	return is_found;
 }
 
+static struct symbol own_symbol(const struct kernel_list *list, uint64_t address)
+{
+	return list->gap ? (struct symbol){ .gap = list->gap } :
+			   find_shifted(list, address, list->shift, NULL);
+}
+
+/* The kernel takes ten times as long to print its list as the copy takes to read. */
 struct symbol kernel_symbol(struct kernel *kernel, uint64_t address)
 {
 	struct symbol symbol;
 
 	if (find_in_head(kernel, address, &symbol))
 		return symbol;
-
-	enum unresolved_reason gap = need_list(kernel);
-
-	return gap ? (struct symbol){ .gap = gap } :
-		     find_shifted(kernel, address, kernel->shift, NULL);
+	if (!kernel->options->live &&
+	    (symbol = own_symbol(need_list(kernel, &kernel->cached), address)).name)
+		return symbol;
+	return own_symbol(best_list(kernel), address);
 }
 
 /* A line of /proc/modules is "NAME SIZE USERS HOLDERS STATE ADDRESS". Gives 0 if it has none. */
@@ -185,13 +209,13 @@ static uint64_t running_module_start(const char *module)
 struct module_place kernel_place_module(struct kernel *kernel, const struct object_mapping *mapping,
 					const char *module)
 {
-	enum unresolved_reason gap = need_list(kernel);
+	const struct kernel_list *list = best_list(kernel);
 
-	if (gap || kernel->options->live)
-		return (struct module_place){ .gap = gap };
+	if (list->gap || kernel->options->live)
+		return (struct module_place){ .gap = list->gap };
 	/* A list from another boot does not say where each module began. */
 	if (!kernel->list_is_running)
-		return (struct module_place){ .gap = kernel->shift ? NAME_NO_FILE : NAME_FOUND };
+		return (struct module_place){ .gap = list->shift ? NAME_NO_FILE : NAME_FOUND };
 
 	struct build_id running = kernel_running_build_id(module);
 	uint64_t start = running_module_start(module);
@@ -207,7 +231,12 @@ struct symbol kernel_module_symbol(struct kernel *kernel, struct module_place pl
 				   const char *module, uint64_t address)
 {
 	return place.gap ? (struct symbol){ .gap = place.gap } :
-			   find_shifted(kernel, address, place.shift, module);
+			   find_shifted(best_list(kernel), address, place.shift, module);
+}
+
+uint64_t kernel_running_shift(struct kernel *kernel)
+{
+	return kernel->options->live ? 0 : need_list(kernel, &kernel->current)->shift;
 }
 
 bool kernel_read_code(struct kernel *kernel, uint64_t running_address, size_t size, void *into)
@@ -309,6 +338,7 @@ struct elf *kernel_open_vdso(struct kernel *kernel, const struct object_mapping 
 void kernel_free(struct kernel *kernel)
 {
 	kallsyms_head_free(&kernel->head);
-	kallsyms_free(&kernel->list);
+	kallsyms_free(&kernel->cached.symbols);
+	kallsyms_free(&kernel->current.symbols);
 	pthread_mutex_destroy(&kernel->lock);
 }

@@ -13,6 +13,14 @@
 /* The start of the path of the kernel's own mapping. The symbol at its `offset` follows. */
 #define KERNEL_NAME "[kernel.kallsyms]"
 
+/* Once it has been sought, it never changes. */
+struct kernel_list {
+	bool is_sought;
+	enum unresolved_reason gap; /* NAME_FOUND, or why it is of no use */
+	struct kallsyms symbols;
+	uint64_t shift; /* from the recording's addresses to the list's */
+};
+
 /* Start with `options`, `search` and `lock` set, and the rest 0. */
 struct kernel {
 	const struct object_options *options;
@@ -23,11 +31,10 @@ struct kernel {
 	const char *anchor; /* the name of a symbol, and where the recording has it */
 	uint64_t anchor_address;
 
-	bool list_sought, list_is_running;
-	enum unresolved_reason list_gap;
+	struct kernel_list cached; /* perf's copy, in the build-id cache */
+	struct kernel_list current; /* the one that was named, or the running kernel's */
+	bool list_is_running;
 	struct kallsyms_head head; /* of the running kernel's list, until that is sought */
-	struct kallsyms list;
-	uint64_t shift; /* from the recording's addresses to the list's */
 };
 
 /* Learns of the kernel's own mapping, whose path must outlast it. Fails if --vmlinux is another. */
@@ -51,6 +58,8 @@ struct symbol kernel_module_symbol(struct kernel *kernel, struct module_place pl
 
 /* Copies code from the running kernel, if that is the recorded one and the user may read it. */
 bool kernel_read_code(struct kernel *kernel, uint64_t running_address, size_t size, void *into);
+/* From the recording's addresses to the running kernel's. */
+uint64_t kernel_running_shift(struct kernel *kernel);
 
 /* The caller's to close, or NULL. `shift` leads from the recording's addresses to the file's. */
 struct binary *kernel_open_image(struct kernel *kernel, uint64_t *shift);

@@ -7,6 +7,7 @@ import re
 import shutil
 import struct
 import threading
+from unittest import mock
 
 import pytest
 
@@ -354,6 +355,23 @@ def test_kernel_names_are_kept_and_a_moved_list_is_relocated():
                          for line in running if line[0] == "f")
     assert kernel_names("--kallsyms", "moved") == kernel_names() != set()
     assert kernel_names("--kallsyms", "empty") == set()
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("has_anchor", [True, False])
+def test_perfs_copy_of_the_kernels_list_is_used_if_it_can_be_relocated(has_anchor):
+    run(peer("perf"), *RECORD, "-e", "cpu-clock:k", "dd", "if=/dev/zero",
+        "of=/dev/null", "bs=1", "count=50000")
+    running = kernel_names()
+    recorded = re.search(r"(\w+) \[kernel", tacho("buildid-list").stdout)[1]
+    copy = pathlib.Path("cache/.build-id", recorded[:2], recorded[2:], "kallsyms")
+    copy.parent.mkdir(parents=True)
+    with open("/proc/kallsyms") as lines, copy.open("w") as moved:
+        for address, kind, name in (line.split() for line in lines if "[" not in line):
+            mark = "" if has_anchor and name in ("_text", "_stext") else "copied_"
+            print(f"{max(int(address, 16) - 0x200000, 0):x}", kind, mark + name, file=moved)
+    with mock.patch.dict(os.environ, PERF_BUILDID_DIR="cache"):
+        assert kernel_names() == {"copied_" * has_anchor + name for name in running} != set()
 
 
 @pytest.mark.root

@@ -10,7 +10,6 @@ cli_sources += files(
   'common/capture_text.c',
   'common/command.c',
   'common/feed.c',
-  'common/heap.c',
   'common/input.c',
   'common/input_series.c',
   'common/items.c',

@@ -1,5 +1,4 @@
 #include "cli/common/input.h"
-#include "cli/common/heap.h"
 
 #include <sys/stat.h>
 
@@ -110,7 +109,6 @@ struct error *input_open_file(const struct input_options *options, struct input 
 
 	TRY_ALLOCATE(made);
 	made->options = options;
-	heap_use_huge_pages();
 	TRY(input_is_series(options) ? input_open_series(made) :
 				       reader_open_as(options, &made->reader));
 	made->name = made->name ?: made->reader->name;

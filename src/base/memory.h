@@ -1,4 +1,7 @@
-/* For large blocks, whose page faults can cost more than the work that is done in them. */
+/*
+ * For large blocks, whose page faults can cost more than the work that is done in them. Huge pages
+ * are no remedy: a virtual machine gives its free ones back to the host, and they are then slower.
+ */
 #pragma once
 
 #include "base/common.h"

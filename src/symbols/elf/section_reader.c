@@ -2,7 +2,6 @@
 
 #include <libdeflate.h>
 #include <lzma.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/memory.h"
@@ -10,7 +9,6 @@
 
 enum {
 	BLOCK_SIZE = 4096,
-	LARGE_SECTION = 8 << 20,
 	XZ_STEP = 64 * 1024,
 	/* Above deflate's best, 1032 to 1: a header that claims more is not believed. */
 	COMPRESSION_RATIO_LIMIT = 4096,
@@ -40,16 +38,12 @@ static bool decompress(struct section_reader *reader)
 	return inflate_exactly((struct bytes){ packed, reader->stored_size }, reader->data, size);
 }
 
-/* Little of a large section is read, and in a heap of huge pages each part would take one. */
-static uint8_t *room_allocate(size_t size)
+static uint8_t *allocate_aligned(size_t size)
 {
 	size_t alignment = size > BLOCK_SIZE ? BLOCK_SIZE : sizeof(void *);
 	void *memory;
 
-	if (size < LARGE_SECTION)
-		return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
-	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	return memory == MAP_FAILED ? NULL : memory;
+	return posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
 }
 
 /* Pages that are never read into are never touched, and so take no memory. */
@@ -58,7 +52,7 @@ static bool section_prepare(struct section_reader *reader)
 	if (!file_image_holds(reader->image, reader->offset, reader->stored_size) ||
 	    reader->size / COMPRESSION_RATIO_LIMIT > reader->stored_size)
 		return false;
-	reader->data = room_allocate(reader->size);
+	reader->data = allocate_aligned(reader->size);
 	__atomic_store_n(&reader->block_is_read,
 			 calloc(reader->size / BLOCK_SIZE + 1, sizeof(bool)), __ATOMIC_RELEASE);
 	if (!reader->data || !reader->block_is_read)
@@ -218,8 +212,6 @@ const char *section_text(struct section_reader *reader, uint64_t offset)
 
 void section_reader_free(struct section_reader *reader)
 {
-	if (reader->data && reader->size >= LARGE_SECTION)
-		munmap(TAKE(reader->data), reader->size);
 	free(TAKE(reader->data));
 	free(TAKE(reader->block_is_read));
 	reader->whole = false;

@@ -8,6 +8,8 @@
 
 #define SETTLE_PERIOD (100 * MILLISECOND)
 #define DETACHED_POLL_PERIOD (20 * MILLISECOND)
+/* A timer that expires during a switch gives its sample within this time of the switch record. */
+#define SWITCH_SAMPLE_DELAY (50 * MICROSECOND)
 
 /*
  * Every thread ends in the middle of a period. Below this share of its time, that gets no sample.
@@ -30,6 +32,7 @@ void coverage_init(struct coverage *coverage, const struct plan *plan, struct sa
 		.backpressure = backpressure,
 		.dither = { plan, dice_seeded() },
 		.fast = { plan, sampler, &coverage->ledger, dice_seeded() },
+		.has_waits = plan_find(plan, ROLE_OFF_CPU) != NO_ID,
 		.is_on = !plan->options.start_disabled,
 		.was_ever_off = plan->options.start_disabled,
 	};
@@ -124,6 +127,19 @@ static uint64_t time_covered(struct coverage *coverage, const struct thread_acco
 	return time;
 }
 
+/*
+ * A task's timer also runs on the way to and from its switch records, which is part of its waits.
+ * Where those are recorded, samples may stand only for the time between them. The samples that
+ * were taken on that way are the first to go. A timer that was handed over explains a period or
+ * two.
+ */
+static bool is_counted_as_wait(const struct coverage *coverage, const struct thread_account *thread,
+			       bool follows_switch, uint64_t period)
+{
+	return coverage->has_waits && attr_is_clock(&coverage->timer->attr) &&
+	       thread->unsampled < (follows_switch ? (int64_t)period / 2 : -(int64_t)period);
+}
+
 static void sample_add(struct coverage *coverage, const struct record *record,
 		       const struct sample_id *sample_id, const struct origin *origin,
 		       struct fast_timer *fast)
@@ -145,6 +161,9 @@ static void sample_add(struct coverage *coverage, const struct record *record,
 			backpressure_add(coverage->backpressure, record, sample_id, period);
 		return;
 	}
+	bool follows_switch =
+		sample_id->time < thread->running_since + SWITCH_SAMPLE_DELAY &&
+		(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 	if (!ledger_advance(ledger, thread, sample_id->time) && attr_is_clock(&planned->attr) &&
 	    !fast)
 		ledger_charge(ledger, thread, period);
@@ -155,6 +174,7 @@ static void sample_add(struct coverage *coverage, const struct record *record,
 		if (period)
 			backpressure_add(coverage->backpressure, record, sample_id, period);
 	} else if (!fast_timers_pool(&coverage->fast, thread) &&
+		   !is_counted_as_wait(coverage, thread, follows_switch, period) &&
 		   backpressure_add(coverage->backpressure, record, sample_id, period)) {
 		ledger_cover(ledger, thread, time_covered(coverage, thread, period));
 	}

@@ -19,6 +19,7 @@ struct coverage {
 
 	const struct planned_event *timer; /* the event that covers the CPU time, or NULL */
 	uint64_t timer_id; /* the kernel's id for one of its fds */
+	bool has_waits; /* the time off the CPU is recorded too */
 	bool is_on, was_ever_off;
 	uint64_t settled_at;
 	uint64_t sampled_units, sampled_time; /* of a hardware event, to compute its rate */

@@ -73,6 +73,7 @@ core_sources += files(
   'why/stacks.c',
   'why/tally.c',
   'why/threads.c',
+  'why/uncaught.c',
   'why/waits.c',
   'why/why.c',
 )

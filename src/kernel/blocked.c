@@ -93,13 +93,21 @@ static const struct {
 	{ SYS_io_getevents, WAIT_DISK },
 };
 
-bool blocked_call_read(int pid, int tid, struct blocked_call *call)
+int blocked_call_open(int tid)
 {
-	char text[256], *at = text;
+	char path[64];
+
+	snprintf(path, sizeof(path), THREAD_FILE "syscall", tid, tid);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool blocked_call_read(int fd, int pid, int tid, struct blocked_call *call)
+{
+	char text[256] = "", *at = text;
 	uint64_t words[COUNT_OF(call->arguments) + 2];
 	size_t count = 0;
 
-	if (!file_read_line(text, sizeof(text), THREAD_FILE "syscall", tid, tid))
+	if (read(fd, text, sizeof(text) - 1) <= 0)
 		return false;
 	*call = (struct blocked_call){ pid, tid, strtol(text, &at, 10) };
 	while (*at == ' ' && count < COUNT_OF(words))

@@ -14,8 +14,10 @@ struct blocked_call {
 	bool is_32_bit;
 };
 
+/* An fd for the next function, or -1. Opening takes longer than reading, and sees nothing yet. */
+int blocked_call_open(int tid);
 /* False if the thread can run, has exited, or is not this user's to inspect. */
-bool blocked_call_read(int pid, int tid, struct blocked_call *call);
+bool blocked_call_read(int fd, int pid, int tid, struct blocked_call *call);
 /* Copies the thread's memory up to the first page that cannot be read, and gives the size. */
 size_t blocked_memory_read(const struct blocked_call *call, uint64_t address, void *into,
 			   size_t size);

@@ -99,9 +99,11 @@ void wait_capture_mark(struct wait_capture *waits, uint32_t type, uint64_t time)
 {
 	struct record mark = { type, .size = sizeof(mark) };
 
-	if (waits->plan)
-		drain_insert(waits->live->drain, (struct bytes){ (uint8_t *)&mark, sizeof(mark) },
-			     NULL, time);
+	if (!waits->plan)
+		return;
+	drain_insert(waits->live->drain, (struct bytes){ (uint8_t *)&mark, sizeof(mark) }, NULL,
+		     time);
+	drain_announce(waits->live->drain);
 }
 
 void wait_capture_stop(struct wait_capture *waits)

@@ -1,6 +1,5 @@
 #include "live/wait_look.h"
 
-#include "kernel/blocked.h"
 #include "wire/arch.h"
 #include "wire/wait_records.h"
 
@@ -16,23 +15,19 @@ struct recorded_event wait_look_event(const struct recorded_event *off_cpu)
 	return event;
 }
 
-enum wait_kind wait_look_take(struct wait_looker *looker, const struct thread_switch *blocking,
+enum wait_kind wait_look_take(struct wait_looker *looker, const struct blocked_call *call,
 			      uint64_t time, struct output *records)
 {
-	struct blocked_call call;
-
-	if (!blocked_call_read(blocking->pid, blocking->tid, &call))
-		return WAIT_UNKNOWN;
-	struct wait_look look = { blocked_call_facts(&call), blocking->time };
-	const uint64_t registers[] = { call.sp, call.pc };
-	size_t size = blocked_memory_read(&call, call.sp, looker->stack, sizeof(looker->stack));
+	struct wait_look look = { 0 };
+	const uint64_t registers[] = { call->sp, call->pc };
+	size_t size = blocked_memory_read(call, call->sp, looker->stack, sizeof(looker->stack));
 	struct sample sample = {
-		.sample_id = { call.pid, call.tid, time },
+		.sample_id = { call->pid, call->tid, time },
 		.misc = PERF_RECORD_MISC_USER,
-		.ip = call.pc,
+		.ip = call->pc,
 		.raw = { (const uint8_t *)&look, sizeof(look) },
-		.user_registers = { call.is_32_bit ? PERF_SAMPLE_REGS_ABI_32 :
-						     PERF_SAMPLE_REGS_ABI_64,
+		.user_registers = { call->is_32_bit ? PERF_SAMPLE_REGS_ABI_32 :
+						      PERF_SAMPLE_REGS_ABI_64,
 				    SP_AND_PC, registers },
 		.stack = { looker->stack, size - size % sizeof(uint64_t) },
 	};
@@ -40,6 +35,8 @@ enum wait_kind wait_look_take(struct wait_looker *looker, const struct thread_sw
 	looker->chain.size = 0;
 	if (looker->work)
 		looker->work->read(looker->work, &looker->work_state, &sample, &looker->chain);
+	look.stack_read_at = plan_now(looker->plan);
+	look.facts = blocked_call_facts(call);
 	bool has_chain = looker->chain.size && !looker->chain.failure;
 	sample.misc |= has_chain ? SOURCE_MISC_PROMPT : 0;
 	if (sample_encode(&sample, &looker->event->attr, records) && has_chain)

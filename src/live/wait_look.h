@@ -4,11 +4,13 @@
  */
 #pragma once
 
+#include "capture/open/plan.h"
 #include "capture/sample/prompt_reader.h"
-#include "capture/sample/wait_tap.h"
+#include "kernel/blocked.h"
 
-/* Start with all zeros but for the first two. */
+/* Start with all zeros but for the first three. */
 struct wait_looker {
+	const struct plan *plan;
 	const struct recorded_event *event; /* from wait_look_event() */
 	struct prompt_work *work; /* walks deep stacks and runtimes' frames; or NULL */
 
@@ -20,9 +22,9 @@ struct wait_looker {
 /* The event of looks, which is in no recording and stands in for `off_cpu`. */
 struct recorded_event wait_look_event(const struct recorded_event *off_cpu);
 /*
- * Appends the sample, with its prompt chain if it has one, and gives the wait's kind. WAIT_UNKNOWN,
- * and no sample, if the thread cannot be seen.
+ * Appends the sample, with its prompt chain if it has one, and gives the wait's kind. `time` is
+ * from before the call was read.
  */
-enum wait_kind wait_look_take(struct wait_looker *looker, const struct thread_switch *blocking,
+enum wait_kind wait_look_take(struct wait_looker *looker, const struct blocked_call *call,
 			      uint64_t time, struct output *records);
 void wait_looker_free(struct wait_looker *looker);

@@ -3,6 +3,9 @@
 #include <linux/futex.h>
 #include <string.h>
 
+#include "wire/arch.h"
+#include "wire/sample.h"
+
 bool wait_facts_decode(struct bytes raw, struct wait_facts *facts)
 {
 	static const size_t flags[] = { offsetof(struct wait_facts, is_unfinished),
@@ -39,6 +42,24 @@ const char *wait_kind_name(enum wait_kind kind)
 	};
 
 	return names[kind];
+}
+
+void wait_arguments_take(const struct sample *sample, uint64_t arguments[static 3])
+{
+	/* DI, SI and DX; or x0, x1 and x2. */
+	static const uint8_t bits[][3] = {
+		[ARCH_X86_64] = { 5, 4, 3 }, [ARCH_ARM64] = { 0, 1, 2 }
+	};
+	const struct sample_registers *registers = &sample->user_registers;
+
+	for (unsigned i = 0; i < 3; i++) {
+		uint64_t bit = UINT64_C(1) << bits[ARCH_HOST][i];
+		bool has_it = registers->abi == PERF_SAMPLE_REGS_ABI_64 && registers->mask & bit;
+
+		arguments[i] = has_it ? registers->values[__builtin_popcountll(registers->mask &
+									       (bit - 1))] :
+					0;
+	}
 }
 
 /*

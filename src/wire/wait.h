@@ -15,6 +15,8 @@
 
 #include "base/common.h"
 
+struct sample;
+
 #define OFF_CPU_EVENT_NAME "offcpu-time"
 #define RUNNABLE_EVENT_NAME "runnable-time"
 #define LOCK_HELD_EVENT_NAME "lock-held-time"
@@ -33,6 +35,12 @@ enum wait_kind {
 	WAIT_CPU = 10, /* every runnable-time sample, and no other */
 	WAIT_KIND_COUNT,
 };
+
+/*
+ * Of the waits below this length, those with a stack are a fair sample: by their number if switches
+ * are sampled, and otherwise by their time, since they were met by looks at random moments.
+ */
+#define SHORT_WAIT_NS 500000
 
 #define WAIT_FACTS_MAGIC 0x74696177 /* "wait" */
 
@@ -65,5 +73,7 @@ _Static_assert(sizeof(struct wait_facts) == 32, "the stored layout");
 bool wait_facts_decode(struct bytes raw, struct wait_facts *facts);
 /* "lock", "page fault" and so on. */
 const char *wait_kind_name(enum wait_kind kind);
+/* The first arguments of the system call, or zeros if the sample has no registers. */
+void wait_arguments_take(const struct sample *sample, uint64_t arguments[static 3]);
 /* What the first three arguments of a futex call that blocks say of the wait. */
 struct wait_facts wait_facts_of_futex(const uint64_t arguments[static 3]);

@@ -23,8 +23,11 @@ struct run_delay_record {
 			 */
 };
 
-/* The raw data of a look: a sample that was made from /proc while its thread was blocked. */
+/*
+ * The raw data of a look: a sample that was made from /proc while its thread was blocked. The
+ * sample's time is from before the reading.
+ */
 struct wait_look {
 	struct wait_facts facts;
-	uint64_t blocked_at; /* the time of the switch record that began the wait */
+	uint64_t stack_read_at; /* by then the stack had been read, and the facts had not */
 };

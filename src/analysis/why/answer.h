@@ -74,6 +74,7 @@ struct why_wait {
 	enum wait_kind kind;
 	struct distribution all;
 	struct distribution busy; /* without those of idle threads */
+	uint64_t estimated_time; /* the part of `all` that is a share of uncaught waits */
 	size_t idle_threads;
 	struct why_paths callers; /* of `busy` */
 	struct why_paths idle_callers; /* those that hold a thread for most of the time */

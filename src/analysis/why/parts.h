@@ -13,6 +13,7 @@ struct why {
 	struct arena texts;
 };
 
+MUST_CHECK struct error *why_share_uncaught(struct why *why);
 MUST_CHECK struct error *why_find_runtime_waits(struct why *why);
 MUST_CHECK struct error *why_find_threads(struct why *why);
 MUST_CHECK struct error *why_find_locks(struct why *why);

@@ -22,6 +22,7 @@ struct row_key {
 struct tally_row {
 	struct row_key key;
 	uint64_t time;
+	uint64_t estimated_time; /* the part of that which is a share of uncaught waits */
 	struct distribution waits; /* of ROW_BLOCKED */
 };
 

@@ -61,6 +61,7 @@ static struct error *wait_add(struct why *why, struct wait_sites *sites,
 
 	wait->function = interner_get(&stacks->names, key[0]);
 	wait->kind = row->key.wait_kind;
+	wait->estimated_time += row->estimated_time;
 	if (!is_gil && wait->kind != WAIT_PAGE_FAULT)
 		call_note(stacks, site, wait);
 	TRY(distribution_merge(&wait->all, &row->waits));
@@ -90,7 +91,7 @@ struct error *why_find_waits(struct why *why)
 	CLEANUP(wait_sites_free) struct wait_sites sites = { 0 };
 
 	vector_each(row, &why->tally.rows) {
-		if (row->key.kind != ROW_BLOCKED)
+		if (row->key.kind != ROW_BLOCKED || !row->waits.count)
 			continue;
 		TRY(named_stacks_read(&why->stacks, row->key.stack));
 		TRY(wait_add(why, &sites, row));

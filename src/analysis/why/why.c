@@ -41,6 +41,7 @@ struct error *why_finish(struct why *why, const struct why_answer **answer)
 	TRY(tally_finish(&why->tally));
 	TRY(names_prepare(why->tally.session, NAMES_SOURCE));
 	recording_describe(&why->tally, &why->answer);
+	TRY(why_share_uncaught(why));
 	TRY(why_find_runtime_waits(why));
 	TRY(why_find_threads(why));
 	TRY(why_find_locks(why));

@@ -22,7 +22,7 @@
 
 /* A long pass lets the consumer start on what it has so far. */
 enum { RECORDS_BETWEEN_PUBLISHING = 4096, MAX_EXPRESS_BACKLOG = 4 << 20 };
-/* In a storm of execs, the consumer sleeps until the queue holds this much. */
+/* A quiet pass, or one in a storm of execs, wakes the consumer once the queue holds this much. */
 enum { MAX_UNANNOUNCED = 1 << 20 };
 
 struct drain {
@@ -266,7 +266,7 @@ struct next_pass {
 	bool at_sideband;
 };
 
-static struct next_pass pass_run(struct drain *drain)
+static struct next_pass pass_run(struct drain *drain, bool is_quiet)
 {
 	pthread_mutex_lock(&drain->lock);
 	uint64_t time = plan_now(drain->options.plan);
@@ -281,7 +281,7 @@ static struct next_pass pass_run(struct drain *drain)
 	overwrite_trim(&drain->overwrite);
 	if (queue_backlog(drain->options.queue) < drain->backpressure.limit)
 		backpressure_report_drops(&drain->backpressure);
-	if (exec_storm_spares_consumer(&drain->storm, time) &&
+	if ((is_quiet || exec_storm_spares_consumer(&drain->storm, time)) &&
 	    queue_backlog(drain->options.queue) < MAX_UNANNOUNCED)
 		drain_publish_quietly(drain);
 	else
@@ -295,7 +295,7 @@ static struct next_pass pass_run(struct drain *drain)
 
 void drain_pass(struct drain *drain)
 {
-	pass_run(drain);
+	pass_run(drain, true);
 }
 
 static void *drain_run(void *argument)
@@ -334,7 +334,7 @@ static void *drain_run(void *argument)
 			if (watched[i].revents)
 				rings_rearm(watched[i].fd);
 		}
-		next = pass_run(drain);
+		next = pass_run(drain, false);
 	}
 	return NULL;
 }
@@ -397,6 +397,13 @@ void drain_insert(struct drain *drain, struct bytes records, const struct record
 		inserted.record = (const struct record *)(records.data + at);
 		queue_add(drain->options.queue, &inserted);
 	}
+	drain_publish_quietly(drain);
+	pthread_mutex_unlock(&drain->lock);
+}
+
+void drain_announce(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
 	drain_publish(drain);
 	pthread_mutex_unlock(&drain->lock);
 }

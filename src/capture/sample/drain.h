@@ -2,7 +2,7 @@
  * The thread that empties the rings into the queue: it merges them by time, renumbers ids and
  * weighs samples. It reads no file and waits for no other thread, so that a ring never fills
  * because the rest of the work is behind. One other thread, the owner, calls everything here;
- * any thread may call drain_pass() and drain_insert().
+ * any thread may call drain_pass(), drain_insert() and drain_announce().
  */
 #pragma once
 
@@ -47,8 +47,10 @@ void drain_insert(struct drain *drain, struct bytes records, const struct record
 /* Whether sideband from after that time may have been lost, as of the last pass. */
 bool drain_has_gap_since(struct drain *drain, uint64_t time);
 
-/* Queues what the rings hold now, as the thread does when it wakes. */
+/* Queues what the rings hold now. Like drain_insert(), it lets the consumer sleep on. */
 void drain_pass(struct drain *drain);
+/* Wakes the consumer for what those have queued, ahead of the thread's next pass. */
+void drain_announce(struct drain *drain);
 
 /* Ends sampling and the thread, and queues every record that is left. As profiler_stop(). */
 MUST_CHECK struct error *drain_stop(struct drain *drain, uint64_t command_time);

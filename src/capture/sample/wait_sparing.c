@@ -1,10 +1,14 @@
 #include "capture/sample/wait_sparing.h"
 
+#include <linux/futex.h>
+
 #include "base/clock.h"
+#include "base/hash.h"
+#include "wire/wait.h"
 
 #define WINDOW (20 * MILLISECOND)
-/* The samples cost about a seventh of a run of this length. */
-#define SHORT_RUN (50 * MICROSECOND)
+/* The samples cost about a tenth of a run of this length. */
+#define SHORT_RUN (100 * MICROSECOND)
 /* At a lower rate of switches, or of futex wake-ups, they do not matter. */
 #define SWITCH_GAP (200 * MICROSECOND)
 #define RELEASE_GAP (5 * MILLISECOND)
@@ -21,6 +25,31 @@ void wait_sparing_see_switch(struct wait_sparing *sparing, int32_t tid, uint64_t
 		sparing->run_time += time - *in_at;
 	}
 	*in_at = is_in ? time : 0;
+}
+
+static uint64_t *condition_place(struct wait_sparing *sparing, uint64_t address)
+{
+	return &sparing->conditions[hash_word(0, address) % COUNT_OF(sparing->conditions)];
+}
+
+/* The registers do not say which call it is, but only a futex's address is ever released. */
+void wait_sparing_see_wait(struct wait_sparing *sparing, const struct sample *sample)
+{
+	uint64_t arguments[3];
+
+	wait_arguments_take(sample, arguments);
+	uint32_t operation = (uint32_t)arguments[1] & (uint32_t)FUTEX_CMD_MASK;
+	if (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET)
+		*condition_place(sparing, arguments[0]) =
+			wait_facts_of_futex(arguments).kind == WAIT_LOCK ? 0 : arguments[0];
+}
+
+void wait_sparing_see_release(struct wait_sparing *sparing, const struct sample *sample)
+{
+	uint64_t arguments[3];
+
+	wait_arguments_take(sample, arguments);
+	sparing->releases += *condition_place(sparing, arguments[0]) != arguments[0];
 }
 
 void wait_sparing_advance(struct wait_sparing *sparing, uint64_t time)

@@ -64,6 +64,17 @@ static void waking_add(const struct wait_tap *tap, struct backpressure *backpres
 		  &(struct source_record){ &waking.header, .time = sample.sample_id.time });
 }
 
+static void sample_see(struct wait_tap *tap, const struct recorded_event *event,
+		       const struct record *record)
+{
+	struct sample sample;
+
+	if (event == tap->off_cpu && sample_decode(record, &event->attr, &sample))
+		wait_sparing_see_wait(&tap->sparing, &sample);
+	if (event == tap->lock_held && sample_decode(record, &event->attr, &sample))
+		wait_sparing_see_release(&tap->sparing, &sample);
+}
+
 static enum thread_change change_of(const struct record *record)
 {
 	if (record->type == PERF_RECORD_EXIT)
@@ -87,8 +98,8 @@ bool wait_tap_take(struct wait_tap *tap, struct backpressure *backpressure,
 		waking_add(tap, backpressure, record);
 		return true;
 	}
-	tap->sparing.releases +=
-		record->type == PERF_RECORD_SAMPLE && origin->event == tap->lock_held;
+	if (record->type == PERF_RECORD_SAMPLE && tap->lock_held)
+		sample_see(tap, origin->event, record);
 	is_switch &= origin->event == (tap->lock_held ?: tap->off_cpu);
 	if (is_switch && sample_id->tid > 0)
 		wait_sparing_see_switch(&tap->sparing, sample_id->tid, sample_id->time,

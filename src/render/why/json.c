@@ -62,6 +62,7 @@ static void waits_put(struct json_writer *json, const struct why_answer *answer)
 		json_put_text(json, "kind", wait_kind_name(wait->kind));
 		json_put_u64(json, "count", wait->all.count);
 		json_put_ms(json, "total_ms", wait->all.total);
+		json_put_ms(json, "estimated_ms", wait->estimated_time);
 		json_put_ms(json, "p50_ms", distribution_percentile(&wait->all, 50));
 		json_put_ms(json, "p99_ms", distribution_percentile(&wait->all, 99));
 		json_put_ms(json, "max_ms", wait->all.max);

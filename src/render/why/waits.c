@@ -65,7 +65,8 @@ static void wait_write(struct screen *screen, const struct why_wait *wait)
 {
 	const struct distribution *waits = &wait->busy;
 
-	screen_time(screen, waits->total, TIME_WIDTH + 2);
+	screen_add(screen, wait->estimated_time > waits->total / 10 ? " ~" : "  ");
+	screen_time(screen, waits->total, TIME_WIDTH);
 	screen_add(screen, " %*" PRIu64, COUNT_WIDTH, waits->count);
 	screen_time(screen, distribution_percentile(waits, 50), TIME_WIDTH);
 	screen_time(screen, distribution_percentile(waits, 99), TIME_WIDTH);

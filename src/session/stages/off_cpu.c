@@ -21,6 +21,10 @@ enum waiter_state {
 	EXITED,
 };
 
+struct thread_times {
+	uint64_t running, blocked, uncaught;
+};
+
 struct waiter {
 	enum waiter_state state;
 	struct sample_id
@@ -34,6 +38,7 @@ struct waiter {
 	bool is_poll, is_listed, is_woken;
 	struct poll_kinds polls; /* of those that were looked at */
 	struct thread_waits waits;
+	struct thread_times times;
 };
 
 struct off_cpu {
@@ -45,7 +50,8 @@ struct off_cpu {
 	struct wait_kinds kinds;
 	struct held_stack holder;
 	uint64_t time; /* of the last item */
-	uint64_t blocked_time, time_without_stack, time_uncaught;
+	uint64_t blocked_time, time_without_stack;
+	struct thread_times exited; /* of the working threads */
 
 	/* The pending output: its waits, and then the last input item unless NULL. */
 	struct wait_output output;
@@ -81,6 +87,17 @@ static void waiter_free(struct waiter *waiter)
 	thread_waits_free(&waiter->waits);
 }
 
+/* Idle threads are blocked all the time, and would make any share of that look small. */
+static void times_add_if_working(struct thread_times *sum, const struct thread_times *times)
+{
+	enum { MIN_RUNNING_PERCENT = 2 };
+
+	if (times->running + times->uncaught < times->blocked / 100 * MIN_RUNNING_PERCENT)
+		return;
+	sum->blocked += times->blocked;
+	sum->uncaught += times->uncaught;
+}
+
 /* Emits the part of the thread's wait up to `time`. */
 static struct error *wait_give(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time,
 			       bool is_unfinished)
@@ -93,7 +110,8 @@ static struct error *wait_give(struct off_cpu *off_cpu, struct waiter *waiter, u
 		bool is_uncaught = !has_stack && time - waiter->left_at < LONGEST_UNCAUGHT;
 
 		off_cpu->blocked_time += length;
-		off_cpu->time_uncaught += is_uncaught ? length : 0;
+		waiter->times.blocked += length;
+		waiter->times.uncaught += is_uncaught ? length : 0;
 		off_cpu->time_without_stack += !has_stack && !is_uncaught ? length : 0;
 		if (is_uncaught && !is_unfinished)
 			TRY(held_stack_mark(&waiter->stack, off_cpu->stage.session,
@@ -151,15 +169,32 @@ static struct error *release_take(struct off_cpu *off_cpu, const struct item *it
 	return wait_output_add(&off_cpu->output, &(struct thread_waits){ 0 }, &wait);
 }
 
-/* A look counts only if the thread is still in the wait that it was meant for. */
+/* The wait has ended since its stack was read, and so its lock may have changed hands. */
+static struct error *late_look_take(struct waiter *waiter, const struct item *item,
+				    const struct wait_look *look)
+{
+	struct wait *wait = thread_waits_find(&waiter->waits, item->sample->sample_id.time,
+					      look->stack_read_at);
+
+	if (!wait || wait->stack.leaf.address != IP_UNCAUGHT || !item->location->dso->object)
+		return NULL;
+	waiter->times.uncaught -= wait->length;
+	wait->facts.kind = look->facts.kind;
+	wait->facts.address = look->facts.address;
+	return held_stack_take(&wait->stack, item);
+}
+
+/* A look counts only if the thread was in one wait for as long as its stack was read. */
 static struct error *look_take(struct off_cpu *off_cpu, struct waiter *waiter,
 			       const struct item *item)
 {
 	struct wait_look look;
 
 	memcpy(&look, item->sample->raw.data, sizeof(look));
-	if (!waiter || waiter->state != BLOCKED || waiter->left_at != look.blocked_at)
+	if (!waiter)
 		return NULL;
+	if (waiter->state != BLOCKED || waiter->left_at > item->sample->sample_id.time)
+		return late_look_take(waiter, item, &look);
 	look.facts.is_continued = waiter->facts.is_continued;
 	if (waiter->facts.kind != WAIT_PAGE_FAULT &&
 	    (look.facts.kind != WAIT_OTHER || waiter->facts.kind == WAIT_UNKNOWN ||
@@ -169,7 +204,13 @@ static struct error *look_take(struct off_cpu *off_cpu, struct waiter *waiter,
 		poll_kinds_set(&waiter->polls, &waiter->stack, look.facts.kind);
 	TRY(lock_waiter_list(off_cpu, waiter));
 	/* During an exec, the address is still that of the old program. */
-	return !item->location->dso->object ? NULL : held_stack_improve(&waiter->stack, item);
+	if (!item->location->dso->object)
+		return NULL;
+	TRY(held_stack_improve(&waiter->stack, item));
+	/* A wait that was spared its sample may be a poll too. */
+	if (!held_stack_kernel_frames(&waiter->stack) && !look.facts.address)
+		poll_kinds_set(&waiter->polls, &waiter->stack, look.facts.kind);
+	return NULL;
 }
 
 static struct error *sample_take(struct off_cpu *off_cpu, const struct item *item)
@@ -236,9 +277,10 @@ static struct error *delay_take(struct off_cpu *off_cpu, const struct item *item
 
 static struct error *switch_in(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time)
 {
+	/* That wake-up does not say how long the thread was blocked, so its schedstat has to. */
 	if (waiter->state == BLOCKED && waiter->woken_at &&
 	    waiter->woken_at + LONGEST_SWITCH > waiter->left_at)
-		TRY(waiter_wake(off_cpu, waiter, waiter->left_at + 1));
+		waiter->facts.waker_tid = waiter->waker_tid;
 	if (waiter->state == BLOCKED || waiter->state == RUNNABLE || waiter->state == UNSEEN)
 		TRY(wait_give(off_cpu, waiter, time, false));
 	waiter->state = RUNNING;
@@ -288,6 +330,8 @@ static struct error *switch_take(struct off_cpu *off_cpu, const struct item *ite
 		waiter->since = sample_id;
 		return NULL;
 	}
+	if (waiter->since.time && waiter->since.time < sample_id.time)
+		waiter->times.running += sample_id.time - waiter->since.time;
 	waiter->since = sample_id;
 	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT))
 		return switch_out(off_cpu, waiter, item, BLOCKED);
@@ -376,6 +420,7 @@ static struct error *record_take(struct off_cpu *off_cpu, const struct item *ite
 		return NULL;
 	TRY(waiter_get(off_cpu, item->task->tid, &waiter));
 	if (waiter) {
+		times_add_if_working(&off_cpu->exited, &waiter->times);
 		waiter_free(waiter);
 		*waiter = (struct waiter){ EXITED, { .tid = item->task->tid, .time = item->time } };
 	}
@@ -427,25 +472,27 @@ static struct error *off_cpu_rotate(struct stage *stage)
 static void off_cpu_describe(const struct stage *stage, struct notes *notes)
 {
 	const struct off_cpu *off_cpu = CONTAINER_OF(stage, struct off_cpu, stage);
-	double percent = 100.0 / (double)MAX(off_cpu->blocked_time, 1);
+	struct thread_times working = off_cpu->exited;
 	bool is_sampled = !off_cpu->options.blocked->attr.exclude_kernel;
 
-	if (off_cpu->time_uncaught > off_cpu->blocked_time / 20)
+	vector_each(waiter, &off_cpu->waiters)
+		times_add_if_working(&working, &waiter->times);
+	if (working.uncaught > working.blocked / 20)
 		notes_add(notes,
-			  is_sampled ?
-				  "such threads are sampled for a tenth of the time, so the short "
-				  "waits with stacks are typical" :
-				  "record as root, or set kernel.perf_event_paranoid to 1",
-			  "%.0f%% of the blocked time is in waits that were too short to catch: "
-			  "their times are whole, but they have no stacks",
-			  percent * (double)off_cpu->time_uncaught);
+			  is_sampled ? "such threads are sampled for a tenth of the time" :
+				       "record as root, or set kernel.perf_event_paranoid to 1",
+			  "%.0f%% of the working threads' blocked time is in waits that were too "
+			  "short to catch: "
+			  "they are timed, and 'tacho why' estimates where they were",
+			  100 * (double)working.uncaught / (double)working.blocked);
 	if (off_cpu->time_without_stack > off_cpu->blocked_time / 100)
 		notes_add_as(notes, NOTE_LOSS,
 			     "launch the program with tacho, record as root, or set "
 			     "kernel.yama.ptrace_scope to 0",
 			     "the stacks of %.0f%% of the blocked time are unknown: those threads "
 			     "could not be read, or their samples were lost",
-			     percent * (double)off_cpu->time_without_stack);
+			     100 * (double)off_cpu->time_without_stack /
+				     (double)off_cpu->blocked_time);
 }
 
 static void off_cpu_close(struct stage *stage)

@@ -53,24 +53,6 @@ static const struct {
 	{ "do_page_fault", WAIT_PAGE_FAULT },
 };
 
-void wait_arguments_take(const struct sample *sample, uint64_t arguments[static 3])
-{
-	/* DI, SI and DX; or x0, x1 and x2. */
-	static const uint8_t bits[][3] = {
-		[ARCH_X86_64] = { 5, 4, 3 }, [ARCH_ARM64] = { 0, 1, 2 }
-	};
-	const struct sample_registers *registers = &sample->user_registers;
-
-	for (unsigned i = 0; i < 3; i++) {
-		uint64_t bit = UINT64_C(1) << bits[ARCH_HOST][i];
-		bool has_it = registers->abi == PERF_SAMPLE_REGS_ABI_64 && registers->mask & bit;
-
-		arguments[i] = has_it ? registers->values[__builtin_popcountll(registers->mask &
-									       (bit - 1))] :
-					0;
-	}
-}
-
 static struct error *location_kind(struct wait_kinds *kinds, struct session *session,
 				   const struct location *location, uint8_t *kind)
 {

@@ -12,8 +12,6 @@ struct wait_kinds {
 	VECTOR(uint8_t) by_location;
 };
 
-/* The first arguments of the system call, or zeros if the sample has no registers. */
-void wait_arguments_take(const struct sample *sample, uint64_t arguments[static 3]);
 /* With `is_poll`, the kind is WAIT_OTHER: it depends on fds that the sample does not show. */
 MUST_CHECK struct error *wait_kinds_find(struct wait_kinds *kinds, struct session *session,
 					 const struct held_stack *stack,

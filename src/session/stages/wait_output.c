@@ -1,6 +1,10 @@
 #include "session/stages/wait_output.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
+
+/* A reading is no more exact than this, so it leaves a blocked wait that much of its length. */
+#define SHORTEST_BLOCK MICROSECOND
 
 /* Past this many, a thread's waits no longer wait for a reading. */
 enum { MAX_ENDED = 4096 };
@@ -102,9 +106,8 @@ static struct error *ended_pass(struct wait_output *output, struct thread_waits 
 		uint64_t delay =
 			hides_delay(wait) ? (uint64_t)(MIN(share, 1.0) * (double)wait->length) : 0;
 
-		error = error ?:
-				wait_pass_divided(output, waits, wait,
-						  MIN(delay, wait->length - 1));
+		delay = MIN(delay, wait->length - MIN(wait->length, SHORTEST_BLOCK));
+		error = error ?: wait_pass_divided(output, waits, wait, delay);
 		held_stack_free(&wait->stack);
 	}
 	if (blocked)
@@ -207,6 +210,18 @@ void wait_output_free(struct wait_output *output)
 	ready_clear(output);
 	vector_free(&output->ready);
 	held_stack_free(&output->runnable);
+}
+
+struct wait *thread_waits_find(const struct thread_waits *waits, uint64_t first, uint64_t last)
+{
+	for (size_t i = waits->ended.count; i-- > 0;) {
+		struct wait *wait = &waits->ended.items[i];
+
+		if (wait->sample_id.time - wait->length <= first)
+			return wait->sample_id.time >= last && wait->facts.kind != WAIT_CPU ? wait :
+											      NULL;
+	}
+	return NULL;
 }
 
 struct error *thread_waits_carry(struct thread_waits *waits, struct session *session, uint64_t time)

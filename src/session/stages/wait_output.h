@@ -59,6 +59,8 @@ MUST_CHECK struct error *wait_output_next(struct wait_output *output, struct ses
 					  const struct record *cause, const struct item **item);
 void wait_output_free(struct wait_output *output);
 
+/* The blocked wait that is held back and lasted from `first` to `last`, or NULL. */
+struct wait *thread_waits_find(const struct thread_waits *waits, uint64_t first, uint64_t last);
 /* Moves what is held into a new generation. */
 MUST_CHECK struct error *thread_waits_carry(struct thread_waits *waits, struct session *session,
 					    uint64_t time);

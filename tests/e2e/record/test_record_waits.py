@@ -188,6 +188,36 @@ def test_waits_too_short_to_catch_are_counted(user, build):
     assert {each.kind for each in short} == {"unknown"} and "too short to catch" in told
 
 
+def test_idle_threads_do_not_hide_the_share_that_was_too_short_to_catch(user):
+    if host.paranoid_level() < 2:
+        pytest.skip("any user may sample context switches here")
+    program = ("import threading, time\n"
+               "for _ in range(20): threading.Thread(target=time.sleep, args=[99], "
+               "daemon=True).start()\n"
+               "for _ in range(3000): time.sleep(0.00005)")
+    told = record(user, sys.executable, "-IS", "-c", program).stderr
+    assert int(re.search(r"(\d+)% of the working threads' blocked time", told)[1]) > 25
+
+
+def test_a_look_at_a_short_wait_never_gives_the_stack_of_the_next(user, build):
+    record(user, build("short_waits.c"))
+    found = [each.stack for each in samples() if each.event == BLOCKED]
+    for call, caller in (("nanosleep", "brief"), ("select", "longer")):
+        stacks = [stack for stack in found if call in stack[0]]
+        assert stacks and all({caller, "main"} <= set(stack) for stack in stacks)
+
+
+@pytest.mark.root
+def test_running_and_waiting_add_up_to_the_life_of_a_thread_that_switches_fast(build):
+    with support.start(build("pingpong.c"), 10_000_000) as program:
+        record(support, "-p", program.pid, "sleep", 1)
+    text = support.tacho("script", "-G", "--ns", "-F", "tid,time,period,event").stdout
+    rows = [(int(time.replace(".", "")), int(period)) for time, period in re.findall(
+        rf"(?m)^ *{program.pid} +([\d.]+): +(\d+) +(?:cpu-clock|{BLOCKED}|{RUNNABLE})", text)]
+    life = max(time for time, _ in rows) - min(time - period for time, period in rows)
+    assert 0.9 * life < sum(period for _, period in rows) < 1.005 * life
+
+
 @contextlib.contextmanager
 def limited_cgroup():
     """The process list of a cgroup that may use a twentieth of a CPU."""
@@ -247,3 +277,12 @@ def test_threads_that_do_little_but_switch_are_spared_most_samples(build):
     assert every == pytest.approx(int(printed.split()[-1]), rel=0.01)
     assert spared > sampled > 100
     assert {each.kind for each in under(found, "relay")} >= {"pipe"}
+
+
+@pytest.mark.root
+def test_semaphores_do_not_keep_threads_from_being_spared(build):
+    record(support, "nice", "-n", -20, "taskset", "-c", min(os.sched_getaffinity(0)),
+           build("baton.c"))
+    found = samples()
+    assert len(under(found, "[too short to catch]")) > len(under(found, "relay")) > 100
+    assert min(each.ms for each in found if each.event == BLOCKED) > 1e-6

@@ -289,3 +289,11 @@ for _ in range(3): leader(); worker(); helper()
 def test_scattered_time_is_summed_under_the_path_that_it_shares(build):
     text = support.tacho("why", "--", build("scattered.c"), 40_000).stdout
     assert re.search(r"(?m)all that runs under wander <- main$", text), text
+
+
+def test_an_ordinary_user_sees_where_short_waits_are(user, build):
+    waits = answer("--", build("short_waits.c"), tacho=user.tacho)["waits"]
+    brief, longer = (only(waits, function=name, kind="sleep") for name in ("brief", "longer"))
+    assert sum(wait["count"] for wait in waits) == pytest.approx(8000, rel=0.05)
+    assert brief["count"] + longer["count"] > 6000
+    assert 0.02 < brief["total_ms"] / longer["total_ms"] < 1

@@ -22,6 +22,9 @@ class Waits(made_up.Recording):
                          fields=made_up.RAW)
         self.time = 100_000 * MS
 
+    def address(self, function):
+        return int.from_bytes(b"uncaught", "big") if function == "?" else super().address(function)
+
     def run(self, stack, ms, **task):
         return self.add(stack, ms, period=MS, **task)
 
@@ -51,9 +54,9 @@ def test_the_json_has_every_figure():
                 {"function": "main", "self_ms": 10, "total_ms": 40},
                 {"function": "work", "self_ms": 2, "total_ms": 2}],
         "waits": [{"function": "nap", "kind": "sleep", "count": 100, "total_ms": 5050,
-                   "p50_ms": 50, "p99_ms": 99, "max_ms": 100},
+                   "p50_ms": 50, "p99_ms": 99, "max_ms": 100, "estimated_ms": 0},
                   {"function": "take", "kind": "lock", "count": 1, "total_ms": 70, "p50_ms": 70,
-                   "p99_ms": 70, "max_ms": 70}],
+                   "p99_ms": 70, "max_ms": 70, "estimated_ms": 0}],
         "locks": [{"name": None, "address": "0x1000", "wait_ms": 70, "waiters": ["take"],
                    "holders": ["hold"]}]}
     text = screen(*made.words)
@@ -195,3 +198,18 @@ def test_a_wrong_request_is_refused_and_nothing_is_lost(words, complaint):
     before = path.read_bytes()
     result = support.tacho("why", *words, status=None)
     assert result.returncode != 0 and complaint in result.stderr and path.read_bytes() == before
+
+
+def test_uncaught_waits_are_shared_among_those_of_like_length_that_their_thread_had():
+    made = Waits()
+    for stack, ms, kind, count, tid in (
+            ("main nap", 2, SLEEP, 6, 10), ("main take", 2, CONDITION, 2, 10),
+            ("main rest", 9, SLEEP, 7, 10), ("?", 2, UNKNOWN, 80, 10), ("?", 9, UNKNOWN, 3, 10),
+            ("?", 2, UNKNOWN, 5, 11)):
+        for _ in range(count):
+            made.wait(stack, ms, kind, tid=tid)
+    assert {wait["function"]: (wait["count"], wait["total_ms"], wait["estimated_ms"])
+            for wait in answer(*made.words)["waits"]} == {
+        "nap": (66, 132, 120), "take": (22, 44, 40), "rest": (7, 63, 0),
+        "[too short to catch]": (8, 37, 0)}
+    assert re.findall(r"(?m)^ ~.* (\w+) <- main", screen(*made.words)) == ["nap", "take"]

@@ -36,11 +36,13 @@ static struct error *sort_parse(void *field, const char *text)
 	for (const char *name; (name = strsep(&rest, ","));) {
 		TRY(key_find(name, false, &key));
 		if (key->kind != KEY_TEXT ||
-		    (key->group_keys != GROUP_KEY_COMM && key->group_keys != GROUP_KEY_DSO &&
-		     key->group_keys != GROUP_KEY_FUNCTION))
+		    (key->group_keys != GROUP_KEY_COMM &&
+		     key->group_keys != GROUP_KEY_COMMAND_LINE &&
+		     key->group_keys != GROUP_KEY_DSO && key->group_keys != GROUP_KEY_FUNCTION))
 			return error_hint(
 				error_new(ERROR_USAGE, "rows cannot be matched by '%s'", name),
-				"the keys that last from one run to the next are comm, dso and "
+				"the keys that last from one run to the next are comm, cmdline, "
+				"dso and "
 				"sym");
 		*group_keys |= key->group_keys;
 	}
@@ -52,7 +54,7 @@ static struct error *sort_parse(void *field, const char *text)
 
 static const struct cli_option diff_options[] = {
 	{ 's', "sort", "KEY,...",
-	  "the keys that group rows: any of comm, dso and sym (default: dso,sym)",
+	  "the keys that group rows: any of comm, cmdline, dso and sym (default: dso,sym)",
 	  AT(CUSTOM, group_keys), .parse = sort_parse },
 	{ 'b', "baseline-only", NULL, "only rows that have samples in the first recording",
 	  AT(FLAG, style.only_in_baseline) },

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/histogram_options.h"
 #include "base/clock.h"
 #include "session/event_kind.h"
 
@@ -143,17 +144,20 @@ static struct error *row_add(struct comparison *comparison, struct change_index 
 	struct event_changes *event = vector_last(&comparison->events);
 	struct diff_match *diff_match = &comparison->diff_match;
 	struct session *session = profile->session;
+	const struct task *task = session->tasks.items[row->task];
 	const struct function *function;
 	struct {
-		uint32_t comm, object, name;
+		uint32_t comm, command_line, object, name;
 	} key = { 0 };
 	uint32_t id;
 
 	TRY(names_function(session, session->locations.items[row->location], &function));
 	const struct counterpart *counterpart = &diff_match->by_function[side].items[function->id];
 	if (comparison->group_keys & GROUP_KEY_COMM)
-		TRY(interner_add_text(&diff_match->texts, session->tasks.items[row->task]->name,
-				      &key.comm));
+		TRY(interner_add_text(&diff_match->texts, task->name, &key.comm));
+	if (comparison->group_keys & GROUP_KEY_COMMAND_LINE)
+		TRY(interner_add_text(&diff_match->texts, task_command_line(task),
+				      &key.command_line));
 	key.object = comparison->group_keys & GROUP_KEY_DSO ? counterpart->object : 0;
 	key.name = comparison->group_keys & GROUP_KEY_FUNCTION ? counterpart->name : 0;
 	TRY(interner_add(&index->keys, &key, sizeof(key), &id));
@@ -163,6 +167,8 @@ static struct error *row_add(struct comparison *comparison, struct change_index 
 	change->id = id;
 	if (comparison->group_keys & GROUP_KEY_COMM)
 		change->comm = interner_get(&diff_match->texts, key.comm);
+	if (comparison->group_keys & GROUP_KEY_COMMAND_LINE)
+		change->command_line = interner_get(&diff_match->texts, key.command_line);
 	if (comparison->group_keys & GROUP_KEY_DSO)
 		change->dsos[side] = function->dso;
 	if (comparison->group_keys & GROUP_KEY_FUNCTION)

@@ -6,7 +6,7 @@
 
 /* A field that the group keys leave out is NULL, and so is a dso never sampled. */
 struct change {
-	const char *comm, *name;
+	const char *comm, *command_line, *name;
 	const struct dso *dsos[SIDE_COUNT];
 	struct weight weights[SIDE_COUNT];
 	double variance; /* of the difference: from sampling, or from the spread of waits */
@@ -31,9 +31,9 @@ bool comparison_needs_stacks(const struct recording *recording);
 MUST_CHECK struct error *comparison_sample_add(struct profile *profile, const struct item *item);
 
 /*
- * `group_keys` may have GROUP_KEY_COMM, GROUP_KEY_DSO and GROUP_KEY_FUNCTION. An event that only
- * one side has gets a note. The profiles must outlast the comparison, which is to be freed in any
- * case.
+ * `group_keys` may have GROUP_KEY_COMM, GROUP_KEY_COMMAND_LINE, GROUP_KEY_DSO and
+ * GROUP_KEY_FUNCTION. An event that only one side has gets a note. The profiles must outlast the
+ * comparison, which is to be freed in any case.
  */
 MUST_CHECK struct error *comparison_make(struct comparison *comparison,
 					 const struct profile profiles[SIDE_COUNT],

@@ -25,6 +25,7 @@ static void change_write(const struct change *change, const struct changes_style
 	json_break(json, "\n  ");
 	json_open(json, NULL, '{');
 	json_put_optional(json, "comm", change->comm);
+	json_put_optional(json, "cmdline", change->command_line);
 	json_put_optional(json, "symbol", change->name);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		json_open(json, side_names[side], '{');

@@ -69,6 +69,11 @@ static void comm_write(const struct change_cell *cell, struct output *output)
 	output_text(output, cell->change->comm);
 }
 
+static void command_line_write(const struct change_cell *cell, struct output *output)
+{
+	output_text(output, cell->change->command_line);
+}
+
 static void object_write(const struct change_cell *cell, struct output *output)
 {
 	const char *before = change_object(cell->change, SIDE_BEFORE, cell->style);
@@ -97,6 +102,7 @@ static const struct change_column {
 	{ "Before", before_write },
 	{ "After", after_write },
 	{ "Command", comm_write, GROUP_KEY_COMM },
+	{ "Command Line", command_line_write, GROUP_KEY_COMMAND_LINE },
 	{ "Shared Object", object_write, GROUP_KEY_DSO },
 	{ "Symbol", name_write, GROUP_KEY_FUNCTION },
 };

@@ -1,4 +1,5 @@
 """Which arguments reach a recording or a page."""
+import json
 import pathlib
 import re
 import subprocess
@@ -99,3 +100,18 @@ def test_an_exec_wakes_the_recorder_again_after_a_storm():
     later = "for source; do sh -c 'sleep 0.04; :' $source; done"
     record(*EVERY_FAULT, "sh", "-c", f"{storm}; {later}", "sh", *sources)
     assert len(cmdlines() & {f"sh {source}" for source in sources}) >= 6
+
+
+def test_diff_matches_rows_by_command_line():
+    for name in ("old.c", "same.c", "new.c"):
+        pathlib.Path(name).touch()
+    for path, own in (("a.data", "old.c"), ("b.data", "new.c")):
+        tacho("record", "-o", path, *EVERY_FAULT, "sh", "-c",
+              f"sh -c 'sleep 0.3; :' {own} & sh -c 'sleep 0.3; :' same.c; wait")
+    words = "diff", "-s", "cmdline", "a.data", "b.data"
+    rows = json.loads(tacho(*words, "--json").stdout)["events"][0]["rows"]
+    sides = {row["cmdline"]: [row[side]["samples"] > 0 for side in ("before", "after")]
+             for row in rows}
+    assert [sides[f"sh {name}.c"] for name in ("old", "same", "new")] == [
+        [True, False], [True, True], [False, True]]
+    assert re.search(r" gone .* sh old\.c\n", tacho(*words).stdout)

@@ -22,13 +22,24 @@ enum {
 #define THREAD_FILE "/proc/%d/task/%d/"
 
 /* The fields of a stat file after the name, which may itself hold any character. */
+static const char *stat_fields(const char *text)
+{
+	const char *name_end = strrchr(text, ')');
+
+	return name_end && name_end[1] ? name_end + 2 : NULL;
+}
+
 static const char *stat_read(int tid, bool is_thread, char *text, size_t size)
 {
-	if (!(is_thread ? file_read_line(text, size, THREAD_FILE "stat", tid, tid) :
-			  file_read_line(text, size, "/proc/%d/stat", tid)))
-		return NULL;
-	const char *name_end = strrchr(text, ')');
-	return name_end && name_end[1] ? name_end + 2 : NULL;
+	bool is_read = is_thread ? file_read_line(text, size, THREAD_FILE "stat", tid, tid) :
+				   file_read_line(text, size, "/proc/%d/stat", tid);
+
+	return is_read ? stat_fields(text) : NULL;
+}
+
+static char state_of(const char *fields)
+{
+	return fields ? fields[0] : (char)0;
 }
 
 /* Counted from 0, the state. */
@@ -88,9 +99,28 @@ bool proc_comm(int tid, char comm[static COMM_SIZE])
 char proc_state(int tid)
 {
 	char text[128];
-	const char *fields = stat_read(tid, true, text, sizeof(text));
 
-	return fields ? fields[0] : (char)0;
+	return state_of(stat_read(tid, true, text, sizeof(text)));
+}
+
+char proc_state_among(int *siblings, int tid)
+{
+	char path[PATH_SIZE], text[128];
+
+	snprintf(path, sizeof(path), "%d/stat", tid);
+	AUTO_CLOSE int fd = openat(*siblings, path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
+
+	if (length > 0) {
+		text[length] = '\0';
+		return state_of(stat_fields(text));
+	}
+	cleanup_close(&fd);
+	cleanup_close(siblings);
+	char state = proc_state(tid);
+	snprintf(path, sizeof(path), "/proc/%d/task", tid);
+	*siblings = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return state;
 }
 
 bool proc_has_exited(int id, bool thread)

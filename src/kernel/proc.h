@@ -25,6 +25,8 @@ bool proc_status(int tid, struct task_status *status);
 bool proc_comm(int tid, char comm[static COMM_SIZE]);
 /* The letter alone, at a fraction of the cost; 0 if there is no such thread. */
 char proc_state(int tid);
+/* The same, faster for the threads of one process. Start *siblings at -1, and close it after. */
+char proc_state_among(int *siblings, int tid);
 /* Whether the thread, or every thread of the process, has exited. It need not be reaped. */
 bool proc_has_exited(int id, bool thread);
 /* Nanoseconds on a CPU, up to the last tick or switch; 0 if the kernel does not say. */

@@ -216,6 +216,7 @@ static struct error *poll_inherit_probe(struct attach *attach)
 static struct error *threads_settle(struct attach *attach, struct number_set *tids)
 {
 	AUTO_VECTOR VECTOR(uint64_t) run_times = { 0 };
+	AUTO_CLOSE int siblings = -1;
 	uint64_t deadline = 0;
 
 	number_set_remove(tids, gettid());
@@ -225,7 +226,7 @@ static struct error *threads_settle(struct attach *attach, struct number_set *ti
 
 		for (size_t i = 0; i < tids->numbers.count; i++) {
 			int tid = tids->numbers.items[i];
-			char state = proc_state(tid);
+			char state = proc_state_among(&siblings, tid);
 
 			if (state != 'R' && state != 'D')
 				continue;

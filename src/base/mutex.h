@@ -20,3 +20,17 @@ static inline void mutex_lock_briefly(pthread_mutex_t *mutex)
 		}
 	}
 }
+
+static inline pthread_mutex_t *mutex_hold(pthread_mutex_t *mutex)
+{
+	mutex_lock_briefly(mutex);
+	return mutex;
+}
+
+static inline void mutex_let_go(pthread_mutex_t **mutex)
+{
+	pthread_mutex_unlock(*mutex);
+}
+
+/* Holds such a lock to the end of the block, in a variable of that name. */
+#define HOLDING(mutex, name) CLEANUP(mutex_let_go) UNUSED pthread_mutex_t *name = mutex_hold(mutex)

@@ -281,6 +281,13 @@ struct dwarf *binary_dwarf(struct binary *binary)
 	return binary->dwarf;
 }
 
+void binary_settle(struct binary *binary)
+{
+	symbols_of(binary);
+	go_table(binary);
+	dwarf_holder(binary);
+}
+
 static struct dwarf *small_dwarf(struct distinctions *distinctions)
 {
 	struct binary *binary = CONTAINER_OF(distinctions, struct binary, distinctions);

@@ -30,6 +30,11 @@ void binary_preload_debug_file(struct binary *binary, const char *root);
 
 /* Its `start` is an address. */
 struct symbol binary_symbol(struct binary *binary, uint64_t address);
+/*
+ * The next two read the details: DWARF, and all the names. After this call, and if nothing can be
+ * downloaded, one thread may do that while another asks for symbols and unwind tables.
+ */
+void binary_settle(struct binary *binary);
 /* Adds to a symbol that has a name whether it is overloaded or folded. */
 void binary_distinguish(struct binary *binary, struct symbol *symbol);
 size_t binary_lines(struct binary *binary, uint64_t address, struct source_line *lines,

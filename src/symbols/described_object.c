@@ -11,6 +11,7 @@ struct object *described_object_new(struct arena *arena, struct object_info info
 	if (object)
 		*object = (struct object){ .info = info,
 					   .match = { .options = &options, .build_id = build_id },
+					   .details_lock = PTHREAD_MUTEX_INITIALIZER,
 					   .lock = PTHREAD_MUTEX_INITIALIZER,
 					   .sought = true,
 					   .requested = true,

@@ -108,6 +108,7 @@ static struct error *lasting_fill(struct lasting_objects *objects, struct lastin
 				   .kernel = &lasting->kernel,
 				   .functions = objects->functions,
 				   .runtime = own->runtime,
+				   .details_lock = PTHREAD_MUTEX_INITIALIZER,
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
 	object->mapping.forked_from = NULL;
 	object->match.options = &lasting->options;

@@ -143,6 +143,37 @@ static struct symbol data_symbol(struct object *object, uint64_t offset)
 	return symbol.name ? symbol : none;
 }
 
+/* With the lock held. */
+static bool is_settled(struct object *object)
+{
+	if (object->match.options->live || object->info.kind == OBJECT_JIT)
+		return false;
+	return !search_can_download(&object->search) ||
+	       (object->binary && binary_has_debug_info(object->binary));
+}
+
+/*
+ * With both locks held, before a binary's details are read. That can take long, and unwinding needs
+ * only its symbols, so the inner lock is let go meanwhile unless those may yet change.
+ */
+static struct object *details_begin(struct object *object)
+{
+	if (!steady_elf(object) || !is_settled(object))
+		return NULL;
+	binary_settle(object->binary);
+	pthread_mutex_unlock(&object->lock);
+	return object;
+}
+
+static void details_end(struct object **object)
+{
+	if (*object)
+		mutex_lock_briefly(&(*object)->lock);
+}
+
+#define READING_DETAILS(which) \
+	CLEANUP(details_end) UNUSED struct object *reading_ = details_begin(which)
+
 static struct symbol file_symbol(struct object *object, uint64_t offset, bool is_bare)
 {
 	if (object->info.kind == OBJECT_FILE && offset & OFFSET_OF_DATA)
@@ -158,8 +189,10 @@ static struct symbol file_symbol(struct object *object, uint64_t offset, bool is
 
 	if (!symbol.name && object->info.kind == OBJECT_VDSO)
 		symbol = vdso_inner_symbol(binary, address);
-	if (symbol.name && object->info.kind == OBJECT_FILE && !is_bare)
+	if (symbol.name && object->info.kind == OBJECT_FILE && !is_bare) {
+		READING_DETAILS(object);
 		binary_distinguish(binary, &symbol);
+	}
 	symbol.start += symbol.size ? offset - address : 0;
 	return symbol;
 }
@@ -232,6 +265,8 @@ static struct symbol symbol_find(struct object *object, uint64_t offset, uint64_
 
 struct symbol object_symbol(struct object *object, uint64_t offset, uint64_t epoch)
 {
+	LOCKED_FOR_DETAILS(object);
+
 	return symbol_find(object, offset, epoch, false);
 }
 
@@ -244,15 +279,13 @@ bool object_is_settled(struct object *object)
 {
 	LOCKED(object);
 
-	if (object->match.options->live || object->info.kind == OBJECT_JIT)
-		return false;
-	return !search_can_download(&object->search) ||
-	       (object->binary && binary_has_debug_info(object->binary));
+	return is_settled(object);
 }
 
 size_t object_lines(struct object *object, uint64_t offset, struct source_line *lines,
 		    size_t capacity)
 {
+	LOCKED_FOR_DETAILS(object);
 	LOCKED(object);
 	uint64_t address;
 
@@ -263,7 +296,10 @@ size_t object_lines(struct object *object, uint64_t offset, struct source_line *
 					binary_at(object, offset, &address) :
 					NULL;
 
-	return binary ? binary_lines(binary, address, lines, capacity) : 0;
+	if (!binary)
+		return 0;
+	READING_DETAILS(object);
+	return binary_lines(binary, address, lines, capacity);
 }
 
 bool object_address_of(struct object *object, uint64_t offset, uint64_t *address)
@@ -443,6 +479,7 @@ void object_free(struct object *object)
 	vector_free(&object->kept);
 	vector_free(&object->start_lines);
 	arena_free(&object->arena);
+	pthread_mutex_destroy(&object->details_lock);
 	pthread_mutex_destroy(&object->lock);
 	free(object);
 }

@@ -200,6 +200,7 @@ static struct error *new_object(struct object_set *set, const struct object_mapp
 				   .earlier = set->latest_by_key.items[key],
 				   .last_mapped = mapping->time,
 				   .last_used = mapping->time,
+				   .details_lock = PTHREAD_MUTEX_INITIALIZER,
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
 	object->embedded = embedded_names_find(&set->embedded, object->key, mapping->time);
 

@@ -33,6 +33,7 @@ struct object {
 	uint32_t runtime;
 	VECTOR(struct jit_line) start_lines; /* of a language's functions, as last saved */
 
+	pthread_mutex_t details_lock; /* for the binary's details; it is taken before the other */
 	pthread_mutex_t lock; /* guards the rest */
 	bool sought, requested; /* on this machine, and from debuginfod */
 	struct binary *binary;
@@ -52,18 +53,8 @@ struct object {
 	struct arena arena; /* its key and paths, and copies of the running kernel's code */
 };
 
-#define LOCKED(which) CLEANUP(object_unlock) UNUSED struct object *locked_ = object_lock(which)
-
-static inline struct object *object_lock(struct object *object)
-{
-	mutex_lock_briefly(&object->lock);
-	return object;
-}
-
-static inline void object_unlock(struct object **object)
-{
-	pthread_mutex_unlock(&(*object)->lock);
-}
+#define LOCKED(which) HOLDING(&(which)->lock, locked_)
+#define LOCKED_FOR_DETAILS(which) HOLDING(&(which)->details_lock, locked_for_details_)
 
 /* With the lock held: makes the file, or the lack of one, the object's own. */
 void object_adopt(struct object *object, struct lookup_result result);

@@ -81,6 +81,21 @@ static void note_free(struct note *note)
 	free(note->hint);
 }
 
+void notes_remove(struct notes *notes, const char *message)
+{
+	if (!notes)
+		return;
+	size_t kept = notes->reported;
+
+	for (size_t i = kept; i < notes->list.count; i++) {
+		if (text_equal(notes->list.items[i].message, message))
+			note_free(&notes->list.items[i]);
+		else
+			notes->list.items[kept++] = notes->list.items[i];
+	}
+	notes->list.count = kept;
+}
+
 void notes_filter(struct notes *notes, enum note_level min_level)
 {
 	notes_sort(notes);

@@ -44,6 +44,8 @@ void notes_add_as(struct notes *notes, enum note_kind kind, const char *hint, co
 /* Turns a failure that has a way round it into a note, and frees it. Accepts NULL. */
 void notes_add_error(struct notes *notes, struct error *error);
 void notes_add_all(struct notes *notes, const struct notes *more);
+/* Takes back the note with that message, unless it has been reported. Accepts NULL. */
+void notes_remove(struct notes *notes, const char *message);
 enum note_level note_level(const struct note *note);
 /* The first of the highest level. The list must not be empty. */
 const struct note *notes_most_serious(const struct notes *notes);

@@ -52,7 +52,7 @@ struct losses losses_since(struct losses now, struct losses earlier)
 static const char *unsampled_hint(const struct losses *losses)
 {
 #define RATE_HINT "for short tasks, raise -F; or in 'tacho record', leave out -F and -c"
-#define KERNEL_HINT "time in the kernel is not sampled: 'tacho doctor' says whether it can be"
+#define KERNEL_HINT "time in the kernel is not sampled: run as root, or see 'tacho doctor'"
 	if (losses->has_chosen_rate)
 		return losses->excludes_kernel ? RATE_HINT "; " KERNEL_HINT : RATE_HINT;
 	return losses->excludes_kernel ? KERNEL_HINT :
@@ -67,6 +67,8 @@ static void unsampled_describe(const struct losses *losses, struct notes *notes)
 	if (time * 100 < losses->cpu_time * NOTABLE_PERCENT ||
 	    time < NOTABLE_MILLISECONDS * MILLISECOND || losses->of[LOSS_PROGRAMS_DETACHED])
 		return;
+	if (losses->excludes_kernel)
+		notes_remove(notes, NOTE_KERNEL_NOT_SAMPLED);
 	notes_add_as(notes, NOTE_LOSS, unsampled_hint(losses),
 		     "no sample covers %.0f%% of the CPU time, which is shown as " UNSAMPLED_NAME,
 		     100.0 * (double)time / (double)losses->cpu_time);

@@ -4,6 +4,10 @@
 #include "base/notes.h"
 #include "wire/record.h"
 
+/* A note on unsampled CPU time says this in its hint, and so takes this one's place. */
+#define NOTE_KERNEL_NOT_SAMPLED \
+	"time in the kernel is not sampled: this user may see user space only"
+
 enum loss_cause {
 	LOSS_SAMPLES_IN_RING,
 	LOSS_SAMPLES_IN_QUEUE,

@@ -7,6 +7,7 @@
 #include "capture/open/diagnosis.h"
 #include "capture/open/dummy.h"
 #include "kernel/permissions.h"
+#include "wire/losses.h"
 
 enum { PRECISE_IP_MAX = 3 };
 
@@ -155,9 +156,8 @@ static bool exclude_kernel(const struct refusal *refusal)
 	attr->exclude_kernel = attr->exclude_hv = true;
 	attr->branch_sample_type &= ~(uint64_t)(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV);
 	if (attr->sample_period && !planned_event_is_sideband(planned))
-		notes_add_as(
-			refusal->notes, NOTE_FALLBACK, HINT_SEE_KERNEL,
-			"time in the kernel is not sampled: this user may see user space only");
+		notes_add_as(refusal->notes, NOTE_FALLBACK, HINT_SEE_KERNEL,
+			     NOTE_KERNEL_NOT_SAMPLED);
 	return true;
 }
 

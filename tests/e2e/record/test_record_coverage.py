@@ -82,6 +82,8 @@ def test_the_hint_on_unsampled_time_fits_its_cause(user):
                        for rate in ([], ["-F", 99]))
     assert "time in the kernel is not sampled" in default and "-F" not in default
     assert "leave out -F" in chosen
+    screen = user.tacho("why", "--", *in_kernel).stdout
+    assert " ".join(screen.split()).count("kernel is not sampled") == 1
 
 
 def test_perf_reads_unsampled_time_as_samples(build, each_perf):

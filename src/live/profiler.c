@@ -13,6 +13,7 @@
 #include "live/prompt_walk.h"
 #include "live/tracing_data.h"
 #include "live/wait_capture.h"
+#include "session/stages/vanished.h"
 
 #define FLUSH_PERIOD (100 * MILLISECOND)
 
@@ -39,6 +40,7 @@ struct profiler_state {
 	bool is_stopped;
 	bool is_reading; /* the last item was neither a pause nor a wait */
 	uint64_t polled_at;
+	uint64_t described_at; /* when the target's tasks had been read from /proc */
 	uint64_t generation_size; /* when it began, or 0 before that is known */
 };
 
@@ -180,6 +182,7 @@ static struct error *capture_start(struct profiler_state *state)
 		TRY(drain_switch(state->live.drain, NULL, false));
 	TRY(drain_start(state->live.drain));
 	TRY(live_source_synthesize(&state->live, plan));
+	state->described_at = plan_now(plan);
 	return waits ? drain_switch(state->live.drain, NULL, true) : NULL;
 }
 
@@ -197,6 +200,9 @@ struct error *profiler_start(struct profiler *profiler, const struct session_opt
 	TRY(session_open(&state->live.source, &options, &profiler->session));
 	TRY(call_copier_start(&state->copier, profiler->session));
 	TRY(wait_capture_add_stage(&state->waits, profiler->session));
+	if (target_has_tasks(plan->target) && plan->target->kind != TARGET_COMMAND &&
+	    !(state->live.not_synthesized & SYNTHESIS_TASKS))
+		TRY(vanished_add_stage(profiler->session, &state->described_at));
 	state->walk.watch = profiler->session->watch;
 	state->live.early_pin.objects = profiler->session->objects;
 	uint64_t time = plan_now(plan);

@@ -142,7 +142,7 @@ struct error *gaps_mend(struct gaps *gaps, struct process_tracker *tracker, stru
 	struct thread *thread;
 
 	gaps->records.size = 0;
-	if (gaps->count == 0 || record->record->type != PERF_RECORD_SAMPLE ||
+	if (record->record->type != PERF_RECORD_SAMPLE ||
 	    !sample_id_decode(record->record, &record->event->attr, &mending.sample_id) ||
 	    mending.sample_id.pid <= 0)
 		return NULL;
@@ -150,6 +150,8 @@ struct error *gaps_mend(struct gaps *gaps, struct process_tracker *tracker, stru
 			 record->time, &thread));
 	struct process *process = mending.process = thread->process;
 	mending.sample_id.id = first->ids.items[0];
+	/* A fork during an attach has no record, since the rings come last. */
+	process->awaits_proc |= !process->name && !process->found_at;
 	/* The records that invalidate mappings must be applied before comparing with /proc. */
 	if (process->gaps_seen != gaps->count)
 		TRY(mappings_take_back(&mending));

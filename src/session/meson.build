@@ -30,6 +30,7 @@ core_sources += files(
   'stage.c',
   'stages/held_stack.c',
   'stages/off_cpu.c',
+  'stages/vanished.c',
   'stages/wait_kind.c',
   'stages/wait_output.c',
   'stages/weight.c',

@@ -286,3 +286,14 @@ def test_semaphores_do_not_keep_threads_from_being_spared(build):
     found = samples()
     assert len(under(found, "[too short to catch]")) > len(under(found, "relay")) > 100
     assert min(each.ms for each in found if each.event == BLOCKED) > 1e-6
+
+
+@pytest.mark.parametrize("life, options", [(3000, ["--tree"]), (100_000, [])])
+def test_a_process_that_forks_or_exits_during_the_attach_has_its_name(build, life, options):
+    with support.start(build("brood.c"), life) as parent:
+        parent.stdout.readline()
+        for _ in range(4):
+            record(support, "-p", parent.pid, *options, "sleep", 0.1)
+            found = samples()
+            assert len({each.tid for each in found}) > 1
+            assert not [each for each in found if each.thread[0] == ":"]

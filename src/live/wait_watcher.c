@@ -37,9 +37,10 @@ enum {
 	/* The longer this thread has held a CPU, the less typical is what the others do. */
 	MAX_RANDOM_READS = 8,
 	MAX_RANDOM_LOOKS = 2,
-	/* A rest is this many times the CPU time of a round, on the average of the last few. */
-	REST_FACTOR = 24,
-	ROUNDS_AVERAGED = 16,
+	/* A round is followed by a rest of this many times its CPU time. */
+	REST_FACTOR = 4,
+	/* The same for its looks at random moments, which only a sample of the waits needs. */
+	RANDOM_REST_FACTOR = 32,
 	/* Rests vary by this much, so that looks are out of step with the program. */
 	REST_SPREAD_PERCENT = 25,
 	MAX_LOOKS_FOR_A_STACK = 4,
@@ -72,7 +73,7 @@ struct wait_watcher {
 	struct id_map thread_by_tid;
 	size_t turn, random_turn; /* the threads with which the next round begins */
 	uint64_t switched_at;
-	uint64_t round_cost; /* in CPU time, on average */
+	uint64_t random_looks_due;
 	struct dice dice;
 	struct output records;
 	struct cpu_hierarchy hierarchy;
@@ -197,6 +198,9 @@ static void random_looks_take(struct wait_watcher *watcher)
 	uint64_t now = plan_now(watcher->options.plan);
 	size_t reads = 0, looks = 0;
 
+	if (now < watcher->random_looks_due)
+		return;
+	uint64_t used = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	for (size_t left = watcher->threads.count;
 	     left && reads < MAX_RANDOM_READS && looks < MAX_RANDOM_LOOKS; left--) {
 		const struct watched_thread *thread =
@@ -214,6 +218,8 @@ static void random_looks_take(struct wait_watcher *watcher)
 		looks++;
 		wait_look_take(&watcher->looker, &call, now, &watcher->records);
 	}
+	used = clock_read(CLOCK_THREAD_CPUTIME_ID) - used;
+	watcher->random_looks_due = now + RANDOM_REST_FACTOR * used;
 	records_insert(watcher, watcher->options.look_event, now);
 }
 
@@ -283,9 +289,7 @@ static uint64_t rest_choose(struct wait_watcher *watcher, uint64_t used)
 {
 	uint64_t shortest = samples_all(watcher) ? ROUND_FOR_FACTS : ROUND_FOR_STACKS;
 	uint64_t quiet = plan_now(watcher->options.plan) - watcher->switched_at;
-
-	watcher->round_cost += used / ROUNDS_AVERAGED - watcher->round_cost / ROUNDS_AVERAGED;
-	uint64_t rest = MIN(MAX(quiet / 16, REST_FACTOR * watcher->round_cost), LONGEST_ROUND);
+	uint64_t rest = MIN(MAX(quiet / 16, REST_FACTOR * used), LONGEST_ROUND);
 
 	return dice_roll(&watcher->dice, MAX(rest, shortest), REST_SPREAD_PERCENT);
 }

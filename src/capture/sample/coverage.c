@@ -31,7 +31,9 @@ void coverage_init(struct coverage *coverage, const struct plan *plan, struct sa
 		.sampler = sampler,
 		.backpressure = backpressure,
 		.dither = { plan, dice_seeded() },
-		.fast = { plan, sampler, &coverage->ledger, dice_seeded() },
+		.copies = { plan, sampler },
+		.fast = { &coverage->copies, &coverage->ledger, dice_seeded() },
+		.slow = { &coverage->copies, &coverage->ledger, dice_seeded(), NO_ID },
 		.has_waits = plan_find(plan, ROLE_OFF_CPU) != NO_ID,
 		.is_on = !plan->options.start_disabled,
 		.was_ever_off = plan->options.start_disabled,
@@ -44,14 +46,19 @@ void coverage_init(struct coverage *coverage, const struct plan *plan, struct sa
 	if (timer && attr_is_clock(&timer->attr))
 		coverage->fast.units_a_nanosecond = 1;
 	coverage->fast.sees_kernel = timer && !timer->attr.exclude_kernel;
-	if (timer && timer->rate_is_free && timer->attr.inherit)
+	if (timer && timer->rate_is_free && timer->attr.inherit) {
 		coverage->fast.main_period = SECOND / timer->attr.sample_freq;
+		coverage->slow.main = slow_timers_suit(plan, timer);
+	}
 }
 
 struct error *coverage_follow(struct coverage *coverage)
 {
 	struct sampler_ids ids = sampler_ids(coverage->sampler);
 
+	/* A new CPU has no slow timers. */
+	if (ids.count > coverage->dither.events.count)
+		slow_timers_adapt(&coverage->slow, false, plan_now(coverage->plan));
 	for (size_t i = coverage->dither.events.count; i < ids.count; i++) {
 		const struct sampler_id *id = &ids.items[i];
 
@@ -142,7 +149,7 @@ static bool is_counted_as_wait(const struct coverage *coverage, const struct thr
 
 static void sample_add(struct coverage *coverage, const struct record *record,
 		       const struct sample_id *sample_id, const struct origin *origin,
-		       struct fast_timer *fast)
+		       const struct timer_copy *copy)
 {
 	const struct planned_event *planned = &coverage->plan->events.items[origin->event->index];
 	struct cpu_ledger *ledger = &coverage->ledger;
@@ -152,12 +159,16 @@ static void sample_add(struct coverage *coverage, const struct record *record,
 		return;
 	}
 	uint64_t period = *sample_period_field(record, &planned->attr);
-	if (!fast)
+	bool is_fast = copy && !copy->is_slow;
+
+	if (copy && copy->is_slow && !slow_timers_cover(&coverage->slow, sample_id->time))
+		return;
+	if (!copy)
 		period = dither_sample(&coverage->dither, origin->index, sample_id->time, period);
 	struct thread_account *thread =
 		planned->covers_cpu_time ? ledger_find(ledger, sample_id->tid) : NULL;
 	if (!thread) {
-		if (!fast)
+		if (!is_fast)
 			backpressure_add(coverage->backpressure, record, sample_id, period);
 		return;
 	}
@@ -165,12 +176,12 @@ static void sample_add(struct coverage *coverage, const struct record *record,
 		sample_id->time < thread->running_since + SWITCH_SAMPLE_DELAY &&
 		(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 	if (!ledger_advance(ledger, thread, sample_id->time) && attr_is_clock(&planned->attr) &&
-	    !fast)
+	    !is_fast)
 		ledger_charge(ledger, thread, period);
 	thread->pid = sample_id->pid;
 	ledger_run(thread, origin->cpu, sample_id->time);
-	if (fast) {
-		period = fast_timers_weigh(&coverage->fast, fast, thread, period);
+	if (is_fast) {
+		period = fast_timers_weigh(&coverage->fast, copy, thread, period);
 		if (period)
 			backpressure_add(coverage->backpressure, record, sample_id, period);
 	} else if (!fast_timers_pool(&coverage->fast, thread) &&
@@ -203,9 +214,9 @@ static void fork_add(struct coverage *coverage, const struct task_record *fork, 
 
 	if (!child)
 		return;
-	*child = (struct thread_account){ fork->pid, fork->tid, fork->parent_tid,
-					  .main_period = coverage->dither.min_period };
+	*child = (struct thread_account){ fork->pid, fork->tid, fork->parent_tid };
 	fast_timers_see_fork(&coverage->fast, child, time);
+	slow_timers_see_fork(&coverage->slow, child, time);
 }
 
 static void exec_add(struct coverage *coverage, const struct comm_record *comm, int cpu,
@@ -260,6 +271,7 @@ static void loss_add(struct coverage *coverage, const struct origin *origin, uin
 		coverage->ledger.trusted_from = time;
 		return;
 	}
+	coverage->ledger.has_lost_threads = true;
 	/* The lost records may be an exec's mappings, or the exit of a running thread. */
 	vector_each(thread, &coverage->ledger.threads) {
 		thread->exec_name[0] = '\0';
@@ -303,13 +315,13 @@ void coverage_add(struct coverage *coverage, const struct record *record,
 		  const struct sample_id *kernel_sample_id)
 {
 	struct sample_id sample_id = *kernel_sample_id;
-	struct fast_timer *fast = fast_timers_translate(&coverage->fast, &sample_id.id);
+	const struct timer_copy *copy = timer_copies_translate(&coverage->copies, &sample_id.id);
 	const struct origin *origin = id_remap_find(coverage->backpressure->id_remap, sample_id.id);
 
 	if (!origin)
 		return;
 	if (record->type == PERF_RECORD_SAMPLE) {
-		sample_add(coverage, record, &sample_id, origin, fast);
+		sample_add(coverage, record, &sample_id, origin, copy);
 		return;
 	}
 	const struct planned_event *planned = &coverage->plan->events.items[origin->event->index];
@@ -353,12 +365,11 @@ static void detached_poll(struct coverage *coverage, uint64_t time)
 /* A thread that lives on may have up to a period pending on each CPU that it has run on. */
 static void threads_settle_living(struct coverage *coverage, uint64_t time)
 {
-	uint64_t usual =
-		MAX(SECOND / coverage->timer->attr.sample_freq, coverage->dither.min_period);
+	uint64_t period =
+		coverage->slow.count ? SLOW_PERIOD : SECOND / coverage->timer->attr.sample_freq;
 
 	coverage->settled_at = time;
 	vector_each(thread, &coverage->ledger.threads) {
-		uint64_t period = MAX(usual, thread->main_period);
 		uint64_t slack = period * (2 + (uint64_t)__builtin_popcountll(thread->cpus));
 
 		thread_catch_up(coverage, thread, time);
@@ -379,8 +390,8 @@ uint64_t coverage_advance(struct coverage *coverage, uint64_t time)
 		threads_settle_living(coverage, time);
 	if (coverage->is_on)
 		fast_timers_adapt(&coverage->fast, time);
-	dither_slow_down(&coverage->dither, sampler_ids(coverage->sampler),
-			 fast_timers_min_main_period(&coverage->fast));
+	if (slow_timers_adapt(&coverage->slow, fast_timers_are_thinning(&coverage->fast), time))
+		wait = SLOW_PERIOD;
 	detached_poll(coverage, time);
 	if (coverage->detached.count && !coverage->detached.items[0].has_exited)
 		wait = wait ? MIN(wait, DETACHED_POLL_PERIOD) : DETACHED_POLL_PERIOD;
@@ -389,8 +400,10 @@ uint64_t coverage_advance(struct coverage *coverage, uint64_t time)
 
 void coverage_switch(struct coverage *coverage, const char *name, bool on, uint64_t time)
 {
-	if (!coverage->timer || !planned_event_is_named(coverage->timer, name) ||
-	    coverage->is_on == on)
+	if (!coverage->timer || !planned_event_is_named(coverage->timer, name))
+		return;
+	slow_timers_close(&coverage->slow, time);
+	if (coverage->is_on == on)
 		return;
 	detached_poll(coverage, time);
 	coverage->is_on = on;
@@ -425,7 +438,8 @@ void coverage_finish(struct coverage *coverage, uint64_t time, uint64_t command_
 
 void coverage_free(struct coverage *coverage)
 {
-	fast_timers_free(&coverage->fast);
+	fast_timers_close(&coverage->fast);
+	timer_copies_free(&coverage->copies);
 	dither_free(&coverage->dither);
 	ledger_free(&coverage->ledger);
 	vector_free(&coverage->detached);

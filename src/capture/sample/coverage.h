@@ -7,6 +7,7 @@
 
 #include "capture/sample/backpressure.h"
 #include "capture/sample/fast_timer.h"
+#include "capture/sample/slow_timer.h"
 
 /* Start with coverage_init(). It must not move. */
 struct coverage {
@@ -15,7 +16,9 @@ struct coverage {
 	struct backpressure *backpressure;
 	struct dither dither;
 	struct cpu_ledger ledger;
+	struct timer_copies copies;
 	struct fast_timers fast;
+	struct slow_timers slow;
 
 	const struct planned_event *timer; /* the event that covers the CPU time, or NULL */
 	uint64_t timer_id; /* the kernel's id for one of its fds */

@@ -15,8 +15,10 @@ struct thread_account *ledger_open(struct cpu_ledger *ledger, int32_t pid, int32
 	if (thread || tid <= 0 || pid <= 0)
 		return thread;
 	if (error_discard(vector_reserve(&ledger->threads, index + 1)) ||
-	    error_discard(id_map_set(&ledger->by_tid, (uint32_t)tid, index)))
+	    error_discard(id_map_set(&ledger->by_tid, (uint32_t)tid, index))) {
+		ledger->has_lost_threads = true;
 		return NULL;
+	}
 	thread = &ledger->threads.items[ledger->threads.count++];
 	*thread = (struct thread_account){ .pid = pid, .tid = tid };
 	return thread;

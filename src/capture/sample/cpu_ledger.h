@@ -18,7 +18,6 @@ struct thread_account {
 	uint64_t running_since; /* 0 while it is off the CPU */
 	uint64_t cpu_time;
 	int64_t unsampled; /* negative if it was handed a timer that another thread had run down */
-	uint64_t main_period; /* the nominal one that it inherited, if that was slowed down */
 	uint64_t cpus; /* the CPUs that it ran on, modulo 64: it has a timer on each */
 	char exec_name[COMM_SIZE]; /* from an exec until the program is mapped; otherwise empty */
 
@@ -30,12 +29,16 @@ struct thread_account {
 				 rest */
 	uint64_t pooled; /* how much of that has gone to the fast timer's account */
 	uint64_t short_children, short_time; /* of the short tasks that it started */
+
+	/* For slow_timer.c: whether it has one, and whether its next child is sure to. */
+	enum { SLOW_TIMER_NONE, SLOW_TIMER_OPENED, SLOW_TIMER_PASSED_ON } slow_timer;
 };
 
 /* All zeros is an empty ledger. */
 struct cpu_ledger {
 	VECTOR(struct thread_account) threads;
 	struct id_map by_tid;
+	bool has_lost_threads; /* so that some that live may have no account */
 	uint64_t cpu_time;
 	int64_t unsampled; /* of all threads, living or not */
 	uint64_t

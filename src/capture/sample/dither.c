@@ -88,7 +88,7 @@ uint64_t dither_draw(struct dice *dice, uint64_t nominal)
 static void event_redraw(struct dither *dither, struct dithered_event *event,
 			 const struct sampler_id *id)
 {
-	uint64_t period = dither_draw(&dither->dice, MAX(event->opened_with, dither->min_period));
+	uint64_t period = dither_draw(&dither->dice, event->opened_with);
 
 	event->due_at =
 		event->samples + MIN(MIN_SAMPLES_A_PERIOD + event->samples / SAMPLES_TO_LENGTHEN,
@@ -160,17 +160,6 @@ uint64_t dither_redraw(struct dither *dither, struct sampler_ids ids)
 	dither->due.count = 0;
 	dither->wait = 0;
 	return wait + wait / 8;
-}
-
-void dither_slow_down(struct dither *dither, struct sampler_ids ids, uint64_t min_period)
-{
-	if (min_period == dither->min_period)
-		return;
-	dither->min_period = min_period;
-	for (size_t i = 0; i < dither->events.count; i++) {
-		if (dither->events.items[i].opened_with)
-			event_redraw(dither, &dither->events.items[i], &ids.items[i]);
-	}
 }
 
 void dither_free(struct dither *dither)

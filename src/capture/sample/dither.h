@@ -28,7 +28,6 @@ struct dither {
 	struct dice dice;
 	VECTOR(struct dithered_event) events; /* in the order of the sampler's ids */
 	VECTOR(uint32_t) due; /* the events that have taken enough samples at one period */
-	uint64_t min_period; /* around which to draw, if the nominal one is shorter */
 	uint64_t wait; /* until the next is due, if all go on sampling; 0 if none is */
 };
 
@@ -43,6 +42,4 @@ uint64_t dither_sample(struct dither *dither, uint32_t index, uint64_t time, uin
  * or 0 if no event has sampled since the last call.
  */
 uint64_t dither_redraw(struct dither *dither, struct sampler_ids ids);
-/* Sets `min_period`, at once. With 0, the events are back at their nominal rate. */
-void dither_slow_down(struct dither *dither, struct sampler_ids ids, uint64_t min_period);
 void dither_free(struct dither *dither);

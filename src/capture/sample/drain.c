@@ -193,7 +193,7 @@ struct error *drain_open(const struct drain_options *options, struct drain **res
 	coverage_init(&drain->coverage, options->plan, options->sampler, &drain->backpressure);
 	drain->prompt = (struct prompt){ options->plan, options->sampler, options->id_remap,
 					 options->prompt_work, drain->wake };
-	drain->coverage.fast.prompt = &drain->prompt;
+	drain->coverage.copies.prompt = &drain->prompt;
 	if (drain->stop < 0 || drain->wake < 0)
 		return error_system(errno, "cannot make an eventfd");
 	return rings_follow(drain);
@@ -234,7 +234,7 @@ static uint64_t prompt_wait(struct drain *drain, uint64_t time)
 
 	prompt_disarm(&drain->prompt, false);
 	if (drain->prompt.armed != armed)
-		fast_timers_follow_prompt(&drain->coverage.fast);
+		timer_copies_follow_prompt(&drain->coverage.copies);
 	if (!drain->prompt.work)
 		return UINT64_MAX;
 
@@ -381,7 +381,7 @@ void drain_read_promptly(struct drain *drain)
 
 	prompt_arm(&drain->prompt);
 	if (drain->prompt.armed != armed) {
-		fast_timers_follow_prompt(&drain->coverage.fast);
+		timer_copies_follow_prompt(&drain->coverage.copies);
 		eventfd_write(drain->wake, 1);
 	}
 	pthread_mutex_unlock(&drain->lock);
@@ -413,7 +413,7 @@ struct error *drain_follow_cpu(struct drain *drain, int cpu, bool online)
 	pthread_mutex_lock(&drain->lock);
 	/* A whole CPU's events die with it. The next deep stack arms their successors. */
 	prompt_disarm(&drain->prompt, true);
-	fast_timers_follow_prompt(&drain->coverage.fast);
+	timer_copies_follow_prompt(&drain->coverage.copies);
 	struct error *error = sampler_follow_cpu(drain->options.sampler, cpu, online);
 	error = error_first(error, rings_follow(drain));
 	pthread_mutex_unlock(&drain->lock);

@@ -3,11 +3,10 @@
 #include "base/clock.h"
 #include "capture/open/dummy.h"
 #include "capture/sample/sampling.h"
-#include "kernel/permissions.h"
 
 #define MIN_PERIOD (40 * MICROSECOND)
-/* On average, thinned tasks are sampled this often, and so are the others meanwhile. */
-#define THINNED_PERIOD MILLISECOND
+/* On average, thinned tasks are sampled this often. */
+#define THINNED_PERIOD (1500 * MICROSECOND)
 #define IDLE_PERIOD SECOND
 /* A ring must hold the samples of this much time. */
 #define RING_TIME (4 * MILLISECOND)
@@ -26,21 +25,18 @@ enum {
 	CHILDREN_TO_OPEN = 4,
 	LOST_PERCENT_TO_OPEN = 4,
 	SHORT_PERCENT_TO_STAY = 3,
-	MAX_FDS = 256, /* of all timers together, unless the first needs more */
 	MIN_STACK_COPY = 8192,
 };
 
-struct fast_event {
-	int fd;
-	uint64_t id, main_id;
-	int cpu;
-	uint32_t index; /* of the main timer, in the plan */
+struct draw {
+	struct fast_timers *fast;
+	const struct fast_timer *timer;
 };
 
 static struct fast_timer *timer_of_serial(struct fast_timers *fast, uint32_t serial)
 {
 	for (size_t i = 0; serial && i < MAX_FAST_TIMERS; i++) {
-		if (fast->timers[i].serial == serial)
+		if (fast->timers[i].copy && fast->timers[i].copy->serial == serial)
 			return &fast->timers[i];
 	}
 	return NULL;
@@ -49,21 +45,10 @@ static struct fast_timer *timer_of_serial(struct fast_timers *fast, uint32_t ser
 static struct fast_timer *timer_of_owner(struct fast_timers *fast, int32_t tid)
 {
 	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
-		if (fast->timers[i].serial && fast->timers[i].owner == tid)
+		if (fast->timers[i].copy && fast->timers[i].copy->owner == tid)
 			return &fast->timers[i];
 	}
 	return NULL;
-}
-
-struct fast_timer *fast_timers_translate(struct fast_timers *fast, uint64_t *kernel_id)
-{
-	uint32_t place = id_map_get(&fast->by_kernel_id, *kernel_id);
-
-	if (LIKELY(place == NO_ID))
-		return NULL;
-	struct fast_timer *timer = &fast->timers[place % MAX_FAST_TIMERS];
-	*kernel_id = timer->events.items[place / MAX_FAST_TIMERS].main_id;
-	return timer;
 }
 
 static bool is_short(const struct fast_timers *fast, const struct thread_account *thread)
@@ -84,13 +69,14 @@ bool fast_timers_pool(struct fast_timers *fast, struct thread_account *thread)
 	return young < thread->young_until;
 }
 
-uint64_t fast_timers_weigh(struct fast_timers *fast, struct fast_timer *timer,
+uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *copy,
 			   struct thread_account *thread, uint64_t period)
 {
+	struct fast_timer *timer = timer_of_serial(fast, copy->serial);
 	double time = (double)period / fast->units_a_nanosecond, times = thread->stands_for;
 	uint64_t cpu = UINT64_C(1) << (thread->cpu & 63);
 
-	if (timer->serial != thread->fast_timer || !fast_timers_pool(fast, thread))
+	if (!timer || copy->serial != thread->fast_timer || !fast_timers_pool(fast, thread))
 		return 0;
 	/*
 	 * A sample stands for the half period on either side of it. The half before that of a
@@ -113,9 +99,9 @@ void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child
 
 	if (!timer && parent)
 		timer = timer_of_serial(fast, parent->fast_timer);
-	if (!timer || time < timer->opened_at)
+	if (!timer || time < timer->copy->opened_at)
 		return;
-	child->fast_timer = timer->serial;
+	child->fast_timer = timer->copy->serial;
 	child->stands_for = timer->thinning.one_in;
 	child->young_until = SHORT_TASK_PERIODS * fast->main_period;
 	if (child->stands_for > 1)
@@ -126,12 +112,10 @@ void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child
 
 static void timer_close(struct fast_timer *timer)
 {
-	if (!timer || !timer->serial)
+	if (!timer || !timer->copy)
 		return;
-	vector_each(event, &timer->events)
-		perf_close(event->fd);
+	timer_copy_close(TAKE(timer->copy));
 	perf_close(timer->unshare_fd);
-	timer->serial = 0;
 }
 
 /* The kernel has run a task's timer down by about half a period when the task exits. */
@@ -182,116 +166,57 @@ static uint64_t period_wanted(const struct fast_timers *fast, const struct fast_
 }
 
 /* In the event's units. */
-static uint64_t period_draw(struct fast_timers *fast, const struct fast_timer *timer)
+static uint64_t period_draw(void *context)
 {
+	const struct draw *draw = context;
+	struct fast_timers *fast = draw->fast;
 	/* The kernel throttles by the tick, so it leaves no room for bursts near its limit. */
-	uint64_t shortest = 2 * SECOND / fast->plan->max_frequency;
+	uint64_t shortest = 2 * SECOND / fast->copies->plan->max_frequency;
 	uint64_t period =
-		dice_roll(&fast->dice, MAX(period_wanted(fast, timer), shortest), SPREAD_PERCENT);
+		draw->timer->is_idle ?
+			IDLE_PERIOD :
+			dice_roll(&fast->dice, MAX(period_wanted(fast, draw->timer), shortest),
+				  SPREAD_PERCENT);
 
 	return (uint64_t)((double)period * fast->units_a_nanosecond) + 1;
 }
 
-static struct event_attr attr_of_timer(struct fast_timers *fast, const struct fast_timer *timer,
-				       struct event_attr attr, size_t ring_size)
+static void attr_configure(void *context, struct event_attr *attr, size_t ring_size)
 {
-	uint64_t room = ring_size * period_wanted(fast, timer) / RING_TIME / 8 * 8;
+	const struct draw *draw = context;
+	uint64_t room = ring_size * period_wanted(draw->fast, draw->timer) / RING_TIME / 8 * 8;
 
-	attr.disabled = attr.enable_on_exec = attr.context_switch = attr.freq = false;
-	attr.inherit_stat = false;
-	attr.sample_period = period_draw(fast, timer);
-	if (sampling_unwinds(&attr))
-		attr.sample_stack_user =
-			(uint32_t)MIN(attr.sample_stack_user, MAX(room, MIN_STACK_COPY));
-	return attr;
-}
-
-/* Opens a copy of the main timer's event on that ring's CPU. */
-static bool event_add(struct fast_timers *fast, struct fast_timer *timer,
-		      const struct sampler_id *main, const struct ring *ring)
-{
-	struct event_attr attr =
-		attr_of_timer(fast, timer, fast->plan->events.items[main->event].attr, ring->size);
-	uint32_t place = (uint32_t)(timer->events.count * MAX_FAST_TIMERS + (timer - fast->timers));
-	struct fast_event event = { .main_id = main->id, .cpu = main->cpu, .index = main->event };
-
-	if (error_discard(vector_reserve(&timer->events, timer->events.count + 1)))
-		return false;
-	event.fd = perf_open(&attr, timer->owner, main->cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	if (event.fd < 0)
-		return false;
-	bool is_open = perf_ioctl(event.fd, PERF_EVENT_IOC_ID, (uintptr_t)&event.id) == 0;
-	timer->events.items[timer->events.count++] = event;
-	prompt_follow_copy(fast->prompt, event.cpu, event.fd, event.id, event.index, true);
-	return is_open && !error_discard(id_map_set(&fast->by_kernel_id, event.id, place)) &&
-	       dummy_ring_connect(ring, event.fd) == 0;
-}
-
-static bool events_add(struct fast_timers *fast, struct fast_timer *timer)
-{
-	struct sampler_rings rings = sampler_rings(fast->sampler);
-	struct sampler_ids ids = sampler_ids(fast->sampler);
-
-	for (size_t i = 0; i < rings.count; i++) {
-		const struct sampler_ring *ring = rings.items[i];
-		const struct sampler_id *main = ids.items, *end = ids.items + ids.count;
-
-		if (ring->use != RING_SAMPLES)
-			continue;
-		while (main < end && (main->cpu != ring->cpu ||
-				      !fast->plan->events.items[main->event].covers_cpu_time))
-			main++;
-		if (main < end && !event_add(fast, timer, main, &ring->ring))
-			return false;
-	}
-	return true;
-}
-
-/* The timer that was opened longest ago, whose records have surely left the rings. */
-static struct fast_timer *timer_unused(struct fast_timers *fast)
-{
-	struct fast_timer *oldest = NULL;
-	size_t fds = 0;
-
-	for (struct fast_timer *timer = fast->timers; timer < fast->timers + MAX_FAST_TIMERS;
-	     timer++) {
-		if (timer->serial)
-			fds += timer->events.count;
-		else if (!oldest || timer->opened_at < oldest->opened_at)
-			oldest = timer;
-	}
-	return fds < MAX_FDS ? oldest : NULL;
+	attr->context_switch = false;
+	attr->sample_period = period_draw(context);
+	if (sampling_unwinds(attr))
+		attr->sample_stack_user =
+			(uint32_t)MIN(attr->sample_stack_user, MAX(room, MIN_STACK_COPY));
 }
 
 /* Without a fast timer, short tasks still count as unsampled, so a failure is not an error. */
 static void timer_open(struct fast_timers *fast, struct thread_account *owner)
 {
-	struct fast_timer *timer = timer_unused(fast);
+	struct fast_timer *timer = fast->timers;
 	struct event_attr unshare = dummy_attr();
 	uint64_t task_length = owner->short_time / MAX(owner->short_children, 1);
 
 	owner->short_children = owner->short_time = 0;
-	if (!timer || timer_of_owner(fast, owner->tid))
+	while (timer < fast->timers + MAX_FAST_TIMERS && timer->copy)
+		timer++;
+	if (timer == fast->timers + MAX_FAST_TIMERS || timer_of_owner(fast, owner->tid))
 		return;
-	vector_each(event, &timer->events) {
-		id_map_remove(&fast->by_kernel_id, event->id);
-		prompt_follow_copy(fast->prompt, event->cpu, -1, event->id, event->index, false);
-	}
-	vector_free(&timer->events);
-	fds_make_room(sampler_rings(fast->sampler).count + MAX_FAST_TIMERS);
 	unshare.disabled = true;
 	*timer = (struct fast_timer){
-		.owner = owner->tid,
 		.unshare_fd = perf_open(&unshare, owner->tid, -1, -1, PERF_FLAG_FD_CLOEXEC),
 		.thinning = thinning_start(task_length),
 		.judged_at = fast->ledger->cpu_time,
 	};
 	if (timer->unshare_fd < 0)
 		return;
-	timer->serial = ++fast->serials;
-	if (!events_add(fast, timer))
-		timer_close(timer);
-	timer->opened_at = plan_now(fast->plan);
+	timer->copy = timer_copy_open(fast->copies, owner->tid, attr_configure,
+				      &(struct draw){ fast, timer });
+	if (!timer->copy)
+		perf_close(timer->unshare_fd);
 }
 
 static void timer_redraw(struct fast_timers *fast, struct fast_timer *timer)
@@ -300,15 +225,8 @@ static void timer_redraw(struct fast_timers *fast, struct fast_timer *timer)
 	bool was_idle = timer->is_idle;
 
 	timer->is_idle = !thinning_draw(&timer->thinning, &fast->dice, max_one_in);
-	if (timer->is_idle && was_idle)
-		return;
-	vector_each(event, &timer->events) {
-		uint64_t period = timer->is_idle ?
-					  (uint64_t)(IDLE_PERIOD * fast->units_a_nanosecond) :
-					  period_draw(fast, timer);
-
-		perf_ioctl(event->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
-	}
+	if (!timer->is_idle || !was_idle)
+		timer_copy_set_period(timer->copy, period_draw, &(struct draw){ fast, timer });
 }
 
 /* The open timers share the part of the CPU time that makes them worth keeping. */
@@ -323,8 +241,8 @@ static void timer_adapt(struct fast_timers *fast, struct fast_timer *timer, size
 		timer->short_time = 0;
 		timer->judged_at = fast->ledger->cpu_time;
 	}
-	if (!timer->serial || !timer->has_forked ||
-	    now < timer->drawn_at + timer->events.count * REDRAW_PAUSE)
+	if (!timer->copy || !timer->has_forked ||
+	    now < timer->drawn_at + timer->copy->events.count * REDRAW_PAUSE)
 		return;
 	timer->has_forked = false;
 	timer->drawn_at = now;
@@ -340,31 +258,20 @@ void fast_timers_adapt(struct fast_timers *fast, uint64_t now)
 	if (owner && fast->units_a_nanosecond > 0)
 		timer_open(fast, owner);
 	for (size_t i = 0; i < MAX_FAST_TIMERS; i++)
-		open += fast->timers[i].serial != 0;
+		open += fast->timers[i].copy != NULL;
 	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
-		if (fast->timers[i].serial)
+		if (fast->timers[i].copy)
 			timer_adapt(fast, &fast->timers[i], open, now);
 	}
 }
 
-uint64_t fast_timers_min_main_period(const struct fast_timers *fast)
+bool fast_timers_are_thinning(const struct fast_timers *fast)
 {
 	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
-		if (fast->timers[i].serial && fast->timers[i].thinning.one_in > 1)
-			return THINNED_PERIOD;
+		if (fast->timers[i].copy && fast->timers[i].thinning.one_in > 1)
+			return true;
 	}
-	return 0;
-}
-
-void fast_timers_follow_prompt(struct fast_timers *fast)
-{
-	for (size_t i = 0; i < MAX_FAST_TIMERS; i++) {
-		if (!fast->timers[i].serial)
-			continue;
-		vector_each(event, &fast->timers[i].events)
-			prompt_follow_copy(fast->prompt, event->cpu, event->fd, event->id,
-					   event->index, true);
-	}
+	return false;
 }
 
 void fast_timers_close(struct fast_timers *fast)
@@ -372,12 +279,4 @@ void fast_timers_close(struct fast_timers *fast)
 	fast->wanted_by = 0;
 	for (size_t i = 0; i < MAX_FAST_TIMERS; i++)
 		timer_close(&fast->timers[i]);
-}
-
-void fast_timers_free(struct fast_timers *fast)
-{
-	fast_timers_close(fast);
-	for (size_t i = 0; i < MAX_FAST_TIMERS; i++)
-		vector_free(&fast->timers[i].events);
-	id_map_free(&fast->by_kernel_id);
 }

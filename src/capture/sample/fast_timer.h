@@ -11,18 +11,16 @@
 #pragma once
 
 #include "capture/sample/cpu_ledger.h"
-#include "capture/sample/prompt.h"
 #include "capture/sample/thinning.h"
+#include "capture/sample/timer_copy.h"
 
 enum { MAX_FAST_TIMERS = 16 };
 
 struct fast_timer {
-	uint32_t serial; /* 0 while it is closed */
-	int32_t owner;
-	uint64_t opened_at, drawn_at;
+	struct timer_copy *copy; /* NULL while it is closed */
+	uint64_t drawn_at;
 	/* Not inherited, so that the kernel never swaps the owner's timers with a child's. */
 	int unshare_fd;
-	VECTOR(struct fast_event) events; /* kept when it closes, for the records still in rings */
 	struct thinning thinning;
 	bool has_forked; /* since its period was drawn */
 	bool is_idle; /* the last draw passed its tasks over */
@@ -32,41 +30,31 @@ struct fast_timer {
 
 /* Start with all zeros but for the first five. */
 struct fast_timers {
-	const struct plan *plan;
-	struct sampler *sampler;
+	struct timer_copies *copies;
 	struct cpu_ledger *ledger;
 	struct dice dice;
 	uint64_t main_period; /* in nanoseconds; 0 if the rate is not to adapt */
+	bool sees_kernel; /* whether time in the kernel is sampled */
 
-	struct prompt *prompt; /* the caller sets it too: the timers wake its readers */
-	bool sees_kernel; /* and this: whether time in the kernel is sampled */
 	double units_a_nanosecond; /* of the event's period; the caller keeps it up to date */
 	struct fast_timer timers[MAX_FAST_TIMERS];
-	struct id_map by_kernel_id;
-	uint32_t serials;
 	int32_t wanted_by; /* a thread, or 0 */
 	/* The time that short tasks have lost, and the ledger's CPU time when that sum began. */
 	uint64_t lost_time, lost_since;
 };
 
-/* If the id is a fast timer's, replaces it by the main timer's on that CPU. Otherwise NULL. */
-struct fast_timer *fast_timers_translate(struct fast_timers *fast, uint64_t *kernel_id);
 /*
  * Brings the thread's account up to date: a young task's time is its fast timer's to cover. Says
  * whether the thread is young, so that the main timer's samples of it do not count.
  */
 bool fast_timers_pool(struct fast_timers *fast, struct thread_account *thread);
-/* The weight of a sample from `timer`, or 0 if the main timer covers the thread. */
-uint64_t fast_timers_weigh(struct fast_timers *fast, struct fast_timer *timer,
+/* The weight of a sample from `copy`, or 0 if the main timer covers the thread. */
+uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *copy,
 			   struct thread_account *thread, uint64_t period);
 void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time);
 /* Gives the thread back its part of what the fast timer has failed to cover. */
 void fast_timers_see_exit(struct fast_timers *fast, struct thread_account *thread);
 /* Opens, redraws and closes timers, going by the samples and exits since the last call. */
 void fast_timers_adapt(struct fast_timers *fast, uint64_t now);
-/* While tasks are thinned, the main timer should be no faster than this period. Otherwise 0. */
-uint64_t fast_timers_min_main_period(const struct fast_timers *fast);
-/* Call it when the prompt has been armed or disarmed on any CPU. */
-void fast_timers_follow_prompt(struct fast_timers *fast);
+bool fast_timers_are_thinning(const struct fast_timers *fast);
 void fast_timers_close(struct fast_timers *fast);
-void fast_timers_free(struct fast_timers *fast);

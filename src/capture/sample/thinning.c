@@ -4,7 +4,7 @@
 
 enum {
 	/* After each so many tasks, a chosen one stands for one more. */
-	TASKS_A_STEP = 96,
+	TASKS_A_STEP = 64,
 	/* A debt is paid off over about so many chosen tasks. */
 	CHOSEN_TO_PAY = 12,
 	NOTABLE_PERCENT = 2,

@@ -17,7 +17,7 @@ struct outcome {
 /* The kinds take turns, and have 4 and 8 periods. Of each 4 periods, `seen` can be sampled. */
 static struct outcome crowd_run(uint64_t seed, uint64_t seen)
 {
-	struct thinning thinning = thinning_start(6 * PERIOD);
+	struct thinning thinning = thinning_start(6 * PERIOD, seen == 4);
 	struct outcome outcome = { 0 };
 	struct dice dice = { seed };
 
@@ -28,7 +28,7 @@ static struct outcome crowd_run(uint64_t seed, uint64_t seen)
 
 		for (uint64_t i = 0; is_chosen && i < (kind + 1) * seen; i++)
 			outcome.weights[kind] +=
-				(double)nominal * thinning_correct(&thinning, nominal, seen == 4);
+				(double)nominal * thinning_correct(&thinning, nominal);
 		thinning_charge(&thinning, length);
 		thinning_see_exit(&thinning, length);
 		outcome.unsampled += thinning_write_off(&thinning, length);

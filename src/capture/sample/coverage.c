@@ -227,6 +227,8 @@ static void exec_add(struct coverage *coverage, const struct comm_record *comm, 
 	if (!thread)
 		return;
 	snprintf(thread->exec_name, sizeof(thread->exec_name), "%s", comm->name);
+	ledger_advance(&coverage->ledger, thread, time);
+	fast_timers_see_exec(&coverage->fast, thread, comm->name);
 	/* A launched command's events come on in its exec, with no switch record. */
 	if (coverage->timer && coverage->is_on && !thread->running_since &&
 	    !coverage->plan->target->cpus.numbers.count)
@@ -438,7 +440,7 @@ void coverage_finish(struct coverage *coverage, uint64_t time, uint64_t command_
 
 void coverage_free(struct coverage *coverage)
 {
-	fast_timers_close(&coverage->fast);
+	fast_timers_free(&coverage->fast);
 	timer_copies_free(&coverage->copies);
 	dither_free(&coverage->dither);
 	ledger_free(&coverage->ledger);

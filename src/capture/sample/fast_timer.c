@@ -25,6 +25,7 @@ enum {
 	CHILDREN_TO_OPEN = 4,
 	LOST_PERCENT_TO_OPEN = 4,
 	SHORT_PERCENT_TO_STAY = 3,
+	MAX_LASTING_PROGRAMS = 4096,
 	MIN_STACK_COPY = 8192,
 };
 
@@ -88,8 +89,14 @@ uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *co
 	    (fast->sees_kernel || (double)thread->cpu_time < 1.5 * time))
 		times *= 1.25;
 	thread->fast_cpus |= cpu;
-	times *= thinning_correct(&timer->thinning, (uint64_t)(time * times), fast->sees_kernel);
+	times *= thinning_correct(&timer->thinning, (uint64_t)(time * times));
 	return (uint64_t)((double)period * times);
+}
+
+static uint64_t thinned_until(const struct fast_timers *fast, const struct fast_timer *timer)
+{
+	return MIN(SHORT_TASK_PERIODS * fast->main_period,
+		   THINNED_TASK_LENGTHS * timer->thinning.task_length);
 }
 
 void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time)
@@ -103,11 +110,26 @@ void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child
 		return;
 	child->fast_timer = timer->copy->serial;
 	child->stands_for = timer->thinning.one_in;
-	child->young_until = SHORT_TASK_PERIODS * fast->main_period;
-	if (child->stands_for > 1)
-		child->young_until =
-			MIN(child->young_until, THINNED_TASK_LENGTHS * timer->thinning.task_length);
+	child->young_until = child->stands_for > 1 ? thinned_until(fast, timer) :
+						     SHORT_TASK_PERIODS * fast->main_period;
 	timer->has_forked = true;
+}
+
+void fast_timers_see_exec(struct fast_timers *fast, struct thread_account *thread, const char *name)
+{
+	thread->program = hash_bytes(0, name, strlen(name));
+	if (thread->stands_for > 1 && id_map_get(&fast->lasting_programs, thread->program) != NO_ID)
+		thread->young_until = MIN(thread->young_until, thread->cpu_time);
+}
+
+static void program_judge(struct fast_timers *fast, uint64_t program, bool is_lasting)
+{
+	if (fast->lasting_programs.count == MAX_LASTING_PROGRAMS)
+		id_map_clear(&fast->lasting_programs);
+	if (is_lasting)
+		error_discard(id_map_set(&fast->lasting_programs, program, 0));
+	else
+		id_map_remove(&fast->lasting_programs, program);
 }
 
 static void timer_close(struct fast_timer *timer)
@@ -139,6 +161,8 @@ void fast_timers_see_exit(struct fast_timers *fast, struct thread_account *threa
 
 	timer_close(timer_of_owner(fast, thread->tid));
 	if (inherited) {
+		program_judge(fast, thread->program,
+			      thread->cpu_time > thinned_until(fast, inherited));
 		fast_timers_pool(fast, thread);
 		ledger_uncover(fast->ledger, thread,
 			       thinning_write_off(&inherited->thinning, thread->pooled));
@@ -208,7 +232,7 @@ static void timer_open(struct fast_timers *fast, struct thread_account *owner)
 	unshare.disabled = true;
 	*timer = (struct fast_timer){
 		.unshare_fd = perf_open(&unshare, owner->tid, -1, -1, PERF_FLAG_FD_CLOEXEC),
-		.thinning = thinning_start(task_length),
+		.thinning = thinning_start(task_length, fast->sees_kernel),
 		.judged_at = fast->ledger->cpu_time,
 	};
 	if (timer->unshare_fd < 0)
@@ -279,4 +303,10 @@ void fast_timers_close(struct fast_timers *fast)
 	fast->wanted_by = 0;
 	for (size_t i = 0; i < MAX_FAST_TIMERS; i++)
 		timer_close(&fast->timers[i]);
+}
+
+void fast_timers_free(struct fast_timers *fast)
+{
+	fast_timers_close(fast);
+	id_map_free(&fast->lasting_programs);
 }

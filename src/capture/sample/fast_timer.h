@@ -38,6 +38,7 @@ struct fast_timers {
 
 	double units_a_nanosecond; /* of the event's period; the caller keeps it up to date */
 	struct fast_timer timers[MAX_FAST_TIMERS];
+	struct id_map lasting_programs; /* whose last run was too long to be left to chance */
 	int32_t wanted_by; /* a thread, or 0 */
 	/* The time that short tasks have lost, and the ledger's CPU time when that sum began. */
 	uint64_t lost_time, lost_since;
@@ -52,9 +53,12 @@ bool fast_timers_pool(struct fast_timers *fast, struct thread_account *thread);
 uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *copy,
 			   struct thread_account *thread, uint64_t period);
 void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time);
+void fast_timers_see_exec(struct fast_timers *fast, struct thread_account *thread,
+			  const char *name);
 /* Gives the thread back its part of what the fast timer has failed to cover. */
 void fast_timers_see_exit(struct fast_timers *fast, struct thread_account *thread);
 /* Opens, redraws and closes timers, going by the samples and exits since the last call. */
 void fast_timers_adapt(struct fast_timers *fast, uint64_t now);
 bool fast_timers_are_thinning(const struct fast_timers *fast);
 void fast_timers_close(struct fast_timers *fast);
+void fast_timers_free(struct fast_timers *fast);

@@ -39,10 +39,11 @@ static uint64_t time_to_pay(const struct thinning *thinning)
 	return CHOSEN_TO_PAY * (uint64_t)thinning->one_in * MAX(thinning->task_length, 1);
 }
 
-double thinning_correct(struct thinning *thinning, uint64_t time, bool sees_all)
+double thinning_correct(struct thinning *thinning, uint64_t time)
 {
 	double owed = (double)thinning->debt / (double)time_to_pay(thinning);
-	double factor = 1 + fmax(-MAX_CORRECTION, fmin(owed, sees_all ? MAX_CORRECTION : 0));
+	double factor =
+		1 + fmax(-MAX_CORRECTION, fmin(owed, thinning->sees_all ? MAX_CORRECTION : 0));
 
 	thinning->debt -= (int64_t)((double)time * factor);
 	return factor;
@@ -50,7 +51,10 @@ double thinning_correct(struct thinning *thinning, uint64_t time, bool sees_all)
 
 uint64_t thinning_write_off(struct thinning *thinning, uint64_t most)
 {
-	uint64_t chance = MIN(time_to_pay(thinning), thinning->time * NOTABLE_PERCENT / 100);
+	uint64_t chance = time_to_pay(thinning);
+
+	if (!thinning->sees_all)
+		chance = MIN(chance, thinning->time * NOTABLE_PERCENT / 100);
 	int64_t excess = MIN(MAX(thinning->debt - (int64_t)chance, 0), (int64_t)most);
 
 	thinning->debt -= excess;

@@ -9,6 +9,8 @@
 
 /* Start with thinning_start(). Times are in nanoseconds. */
 struct thinning {
+	/* Otherwise some of the time cannot be sampled, and no sample is made to stand for that. */
+	bool sees_all;
 	uint32_t one_in;
 	uint32_t turn, chosen_turn; /* each run of `one_in` turns has one that is chosen */
 	uint64_t tasks, task_length; /* of those that have exited; the length is a moving mean */
@@ -16,9 +18,9 @@ struct thinning {
 	int64_t debt; /* the part of it that no sample stands for */
 };
 
-static inline struct thinning thinning_start(uint64_t task_length)
+static inline struct thinning thinning_start(uint64_t task_length, bool sees_all)
 {
-	return (struct thinning){ .one_in = 1, .task_length = task_length };
+	return (struct thinning){ sees_all, .one_in = 1, .task_length = task_length };
 }
 
 /* Whether the tasks that start from now to the next call are chosen. */
@@ -26,10 +28,7 @@ bool thinning_draw(struct thinning *thinning, struct dice *dice, uint32_t max_on
 /* For the CPU time of every task, chosen or not. */
 void thinning_charge(struct thinning *thinning, uint64_t time);
 void thinning_see_exit(struct thinning *thinning, uint64_t task_length);
-/*
- * The factor by which to correct a sample that nominally stands for `time`. Unless `sees_all`, some
- * of the time cannot be sampled, and no sample is made to stand for that.
- */
-double thinning_correct(struct thinning *thinning, uint64_t time, bool sees_all);
+/* The factor by which to correct a sample that nominally stands for `time`. */
+double thinning_correct(struct thinning *thinning, uint64_t time);
 /* Takes up to `most` off the debt, as far as chance does not explain it. Gives how much. */
 uint64_t thinning_write_off(struct thinning *thinning, uint64_t most);

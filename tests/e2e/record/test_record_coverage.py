@@ -63,6 +63,35 @@ def test_the_rate_falls_again_for_a_thread_that_lives_long(build):
     assert min(periods[-100:]) > MILLISECOND / 2
 
 
+@pytest.mark.unsanitized
+def test_the_main_timer_rests_among_short_threads_and_no_time_is_lost(build):
+    """The main thread works beside the short ones, and one that lives long follows them."""
+    record(*CLOCK, "--", "sh", "-c", '"$@"; true', "sh", build("brief.c"), "400", "then-long")
+    periods = collections.defaultdict(list)
+    for line in support.tacho("script", "-F", "comm,pid,tid,period").stdout.splitlines():
+        name, task, period = line.split()
+        pid, tid = task.split("/")
+        periods["main" if pid == tid else name].append(int(period))
+    [lasting] = set(periods) - {"main", "worker"}
+    assert max(periods[lasting][-100:]) < MILLISECOND / 2
+    assert sum(period > MILLISECOND / 2 for period in periods["main"]) > 100
+    assert sum(periods[lasting]) == pytest.approx(600 * MILLISECOND, rel=0.15)
+    for name in "main", "worker":
+        assert sum(periods[name]) == pytest.approx(440 * MILLISECOND, rel=0.2)
+
+
+@pytest.mark.unsanitized
+def test_a_program_that_lasts_keeps_its_own_time_among_thinned_ones(build):
+    shutil.copy(build("puppet.c"), "lasting")
+    loop = "i=0; while [ $i -lt 1500 ]; do /bin/true; i=$((i + 1)); "
+    record(*CLOCK, "sh", "-c", loop + "[ $((i % 50)) != 0 ] || ./lasting spin 4; done")
+    by_process = collections.Counter()
+    for line in support.tacho("script", "-c", "lasting", "-F", "pid,period").stdout.splitlines():
+        pid, period = line.split()
+        by_process[pid] += int(period)
+    assert sum(3.5 < time / MILLISECOND < 8 for time in by_process.values()) >= 24
+
+
 @pytest.mark.threads
 def test_time_that_a_chosen_rate_misses_is_unsampled_under_its_threads_name(build):
     cpu_time = int(record(*CLOCK, "-F", "99", "-g", "--", build("brief.c"), "600", "alone").stdout)

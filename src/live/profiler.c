@@ -112,6 +112,9 @@ static struct error *capture_open(struct profiler_state *state, struct plan *pla
 	struct prompt_work *call_work = call_copier_configure(&state->copier, plan);
 
 	live->not_synthesized = tuning->not_synthesized;
+	live->source.misses_forks = target_has_tasks(plan->target) &&
+				    plan->target->kind != TARGET_COMMAND &&
+				    !(live->not_synthesized & SYNTHESIS_TASKS);
 	live->early_pin.cmdlines = tuning->cmdlines;
 	TRY(sampler_open_sized(plan, tuning->ring_size, &state->sampler));
 	TRY(id_remap_open(&state->id_remap, plan, sampler_ids(state->sampler), &live->recording));
@@ -200,8 +203,7 @@ struct error *profiler_start(struct profiler *profiler, const struct session_opt
 	TRY(session_open(&state->live.source, &options, &profiler->session));
 	TRY(call_copier_start(&state->copier, profiler->session));
 	TRY(wait_capture_add_stage(&state->waits, profiler->session));
-	if (target_has_tasks(plan->target) && plan->target->kind != TARGET_COMMAND &&
-	    !(state->live.not_synthesized & SYNTHESIS_TASKS))
+	if (state->live.source.misses_forks)
 		TRY(vanished_add_stage(profiler->session, &state->described_at));
 	state->walk.watch = profiler->session->watch;
 	state->live.early_pin.objects = profiler->session->objects;

@@ -142,7 +142,8 @@ struct error *gaps_mend(struct gaps *gaps, struct process_tracker *tracker, stru
 	struct thread *thread;
 
 	gaps->records.size = 0;
-	if (record->record->type != PERF_RECORD_SAMPLE ||
+	if ((gaps->count == 0 && !source->misses_forks) ||
+	    record->record->type != PERF_RECORD_SAMPLE ||
 	    !sample_id_decode(record->record, &record->event->attr, &mending.sample_id) ||
 	    mending.sample_id.pid <= 0)
 		return NULL;
@@ -150,7 +151,6 @@ struct error *gaps_mend(struct gaps *gaps, struct process_tracker *tracker, stru
 			 record->time, &thread));
 	struct process *process = mending.process = thread->process;
 	mending.sample_id.id = first->ids.items[0];
-	/* A fork during an attach has no record, since the rings come last. */
 	process->awaits_proc |= !process->name && !process->found_at;
 	/* The records that invalidate mappings must be applied before comparing with /proc. */
 	if (process->gaps_seen != gaps->count)

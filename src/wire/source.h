@@ -78,6 +78,8 @@ struct source {
 	struct recording *recording;
 	/* A live source never blocks in read(), which gives no records when none is ready. */
 	bool live;
+	/* It attached to running tasks, and has no record of a fork that came meanwhile. */
+	bool misses_forks;
 	/* Set by read() once it has handed out the last record. */
 	bool ended;
 	/* In bytes, to show progress; `size` is 0 if it is not known. */

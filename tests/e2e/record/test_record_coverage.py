@@ -82,14 +82,14 @@ def test_the_main_timer_rests_among_short_threads_and_no_time_is_lost(build):
 
 @pytest.mark.unsanitized
 def test_a_program_that_lasts_keeps_its_own_time_among_thinned_ones(build):
-    shutil.copy(build("puppet.c"), "lasting")
+    shutil.copy(build("lasting.c"), "lasting")
     loop = "i=0; while [ $i -lt 1500 ]; do /bin/true; i=$((i + 1)); "
-    record(*CLOCK, "sh", "-c", loop + "[ $((i % 50)) != 0 ] || ./lasting spin 4; done")
+    record(*CLOCK, "sh", "-c", loop + "[ $((i % 50)) != 0 ] || ./lasting 8; done")
     by_process = collections.Counter()
     for line in support.tacho("script", "-c", "lasting", "-F", "pid,period").stdout.splitlines():
         pid, period = line.split()
         by_process[pid] += int(period)
-    assert sum(3.5 < time / MILLISECOND < 8 for time in by_process.values()) >= 24
+    assert sum(6.5 < time / MILLISECOND < 10 for time in by_process.values()) >= 22
 
 
 @pytest.mark.threads

@@ -2,7 +2,7 @@
 from typing import Iterator
 
 from harness import recordings
-from harness.lab import TACHO, Cost, Lab, each_tool, find, tools
+from harness.lab import TACHO, Cost, Lab, each_tool, find, need, tools
 from harness.recordings import Recording
 from harness.table import Row, Target, memory_row, ratio_at_most, wall_row
 
@@ -50,6 +50,11 @@ def clang(lab: Lab) -> Iterator[Row]:
                           "samply": [samply, "import", "--save-only", recording.path]})
         yield wall_row(f"{recording.title}, `report --stdio` against `samply import`", costs,
                        ratio_at_most(1 / 4))
+    # Unless it is told not to, `perf record` leaves a copy of kallsyms in its build-id cache.
+    lab.run(need("perf"), "record", "-e", "cpu-clock:k", "dd", "if=/dev/zero", "of=/dev/null",
+            "count=100000")
+    yield wall_row(f"{recording.title}, `report --stdio` with perf's copy of kallsyms",
+                   lab.race({TACHO: [tools()[TACHO], "report", "--stdio", "-i", recording.path]}))
 
 
 def node(lab: Lab) -> Iterator[Row]:

@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <zlib.h>
 
 #include "base/clock.h"
+#include "base/safe_path.h"
 
 enum { CHECKSUM_STEP = 256 * 1024, KEPT_FD_LIMIT = 65536 };
 
@@ -34,7 +35,7 @@ int regular_file_open(int directory, const char *path, struct stat *status)
 
 bool file_is_same_version(const struct stat *a, const struct stat *b)
 {
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	return same_inode(a, b) && a->st_size == b->st_size &&
 	       time_from_timespec(a->st_mtim) == time_from_timespec(b->st_mtim);
 }
 
@@ -144,7 +145,7 @@ bool file_image_checksum(struct file_image *image, uint32_t *checksum)
 
 		if (!buffer || !file_image_read(image, at, size, buffer))
 			return false;
-		*checksum = (uint32_t)crc32_z(*checksum, buffer, size);
+		*checksum = libdeflate_crc32(*checksum, buffer, size);
 	}
 	image->checksum = *checksum;
 	image->has_checksum = true;

@@ -6,7 +6,6 @@
 #include "cli/common/pager.h"
 #include "cli/tui/browser.h"
 #include "render/annotate/listing.h"
-#include "session/names_ahead.h"
 #include "symbols/demangle.h"
 
 struct annotate_settings {
@@ -310,9 +309,7 @@ static struct error *error_nothing_shown(struct annotator *annotator)
 /* Samples that a filter hides stay part of the whole that global shares are of. */
 static struct error *profile_read(struct profile *profile, struct input *input)
 {
-	profile->session = input->session;
-	profile->is_batched = true;
-	names_ahead_expect(input->session, NAMES_FUNCTIONS);
+	profile_begin(profile, input->session, false);
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)

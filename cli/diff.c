@@ -6,7 +6,6 @@
 #include "cli/common/pager.h"
 #include "render/report/changes.h"
 #include "render/report/grid.h"
-#include "session/names_ahead.h"
 
 struct diff_settings {
 	struct input_options input;
@@ -119,9 +118,7 @@ static struct error *side_read(struct diff *diff, const struct diff_settings *se
 	bool needs_stacks = comparison_needs_stacks(input->source->recording);
 	TRY(input_start(input,
 			(struct input_needs){ .skip_stacks = !needs_stacks, .skip_lines = true }));
-	profile->session = input->session;
-	profile->is_batched = true;
-	names_ahead_expect(input->session, NAMES_FUNCTIONS);
+	profile_begin(profile, input->session, false);
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)

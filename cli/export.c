@@ -9,7 +9,6 @@
 #include "render/export/folded.h"
 #include "render/export/pprof.h"
 #include "render/perfetto/perfetto.h"
-#include "session/names_ahead.h"
 
 struct export_settings {
 	struct input_options input;
@@ -142,11 +141,7 @@ static struct error *digest_read(struct digest *digest, const char *event)
 						     .hidden = true,
 						     .is_passed_on = true,
 						     .event = event }));
-	digest->profile.session = input->session;
-	digest->profile.is_batched = true;
-	names_ahead_expect(input->session, choice_or(input->options->inlines, true) ?
-						   NAMES_SOURCE :
-						   NAMES_FUNCTIONS);
+	profile_begin(&digest->profile, input->session, choice_or(input->options->inlines, true));
 	for (const struct item *item;;) {
 		TRY(input_next(input, &item));
 		if (!item)

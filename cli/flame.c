@@ -7,7 +7,6 @@
 #include "cli/common/message.h"
 #include "cli/common/result_file.h"
 #include "cli/record/one_shot.h"
-#include "session/names_ahead.h"
 
 struct flame_settings {
 	struct input_options input;
@@ -119,11 +118,7 @@ static struct error *reading_fill(struct reading *reading, const char *event, st
 	struct input *input = reading->input;
 
 	TRY(input_start(input, (struct input_needs){ .is_passed_on = true, .event = event }));
-	reading->profile.session = input->session;
-	reading->profile.is_batched = true;
-	names_ahead_expect(input->session, choice_or(input->options->inlines, true) ?
-						   NAMES_SOURCE :
-						   NAMES_FUNCTIONS);
+	profile_begin(&reading->profile, input->session, choice_or(input->options->inlines, true));
 	/* The hosts of a series come one after another, so the first sample is not the earliest. */
 	if (input->series) {
 		uint64_t first = input->source->recording->first_sample_time, last = UINT64_MAX;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "session/names_ahead.h"
+
 /* Tasks whose ids differ by this share their memory of the last stack. */
 enum { RECENT_STACKS = 16 };
 
@@ -22,6 +24,13 @@ struct profile_index {
 	size_t waiting;
 	VECTOR(struct trie_step) steps;
 };
+
+void profile_begin(struct profile *profile, struct session *session, bool with_inlines)
+{
+	profile->session = session;
+	profile->is_batched = true;
+	names_ahead_expect(session, with_inlines ? NAMES_SOURCE : NAMES_FUNCTIONS);
+}
 
 static struct error *index_open(struct profile *profile)
 {

@@ -51,6 +51,8 @@ struct profile {
 	struct profile_index *index;
 };
 
+/* Starts a batched profile of a whole session, whose locations are named meanwhile. */
+void profile_begin(struct profile *profile, struct session *session, bool with_inlines);
 /* Adds the session's current sample. */
 MUST_CHECK struct error *profile_add(struct profile *profile, const struct item *item,
 				     uint32_t detail);

@@ -194,12 +194,10 @@ static struct error *steps_make(struct tree_merge *tree_merge, uint32_t location
 {
 	const struct location *location = tree_merge->session->locations.items[location_id];
 	struct step_run *run = &tree_merge->runs.items[location_id];
-	struct source_frame only = { 0 };
-	struct source_frames source = { &only, 1 };
+	struct source_frames source;
 
-	TRY(tree_needs_source(tree_merge->tree) ?
-		    names_source(tree_merge->session, location, &source) :
-		    names_function(tree_merge->session, location, &only.function));
+	TRY(names_frames(tree_merge->session, location, tree_needs_source(tree_merge->tree),
+			 &source));
 	uint32_t innermost = tree_merge->tree->inlines ? 0 : source.count - 1;
 	run->first = (uint32_t)tree_merge->steps.count;
 	while (source.count > innermost)

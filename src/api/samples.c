@@ -5,11 +5,9 @@
 static struct error *frames_add(struct tacho_samples *samples, const struct frame *frame)
 {
 	const struct location *location = frame->location;
-	struct source_frame only = { 0 };
-	struct source_frames source = { &only, 1 };
+	struct source_frames source;
 
-	TRY(samples->with_lines ? names_source(samples->session, location, &source) :
-				  names_function(samples->session, location, &only.function));
+	TRY(names_frames(samples->session, location, samples->with_lines, &source));
 	for (const struct source_frame *at = source.frames; at < source.frames + source.count;
 	     at++) {
 		bool named = at->function->kind != FUNCTION_UNNAMED;

@@ -13,8 +13,6 @@
 #include "base/text.h"
 #include "kernel/proc.h"
 
-#define THREAD_FILE "/proc/%d/task/%d/"
-
 enum {
 	/* Of a wait for many fds, only so many are looked at. */
 	MAX_FDS = 32,

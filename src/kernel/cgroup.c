@@ -11,31 +11,54 @@
 #include "base/file.h"
 #include "base/text.h"
 
-struct error *cgroup_root(struct arena *arena, const char **root)
+#define PERF_CONTROLLER "perf_event"
+
+void cgroup_hierarchy_find(struct cgroup_hierarchy *hierarchy, const char *controller)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	struct mntent mount;
 	char line[2 * PATH_MAX];
-	bool found = false;
 
+	*hierarchy = (struct cgroup_hierarchy){ 0 };
 	if (!mounts)
-		return error_system(errno, "cannot read /proc/self/mounts");
-	while (getmntent_r(mounts, &mount, line, sizeof(line))) {
-		bool first_version =
-			text_equal(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event");
-
-		if (first_version || (!found && text_equal(mount.mnt_type, "cgroup2"))) {
-			*root = arena_text(arena, mount.mnt_dir);
-			found = true;
-		}
-		if (first_version)
-			break;
+		return;
+	while (!hierarchy->is_first_version && getmntent_r(mounts, &mount, line, sizeof(line))) {
+		hierarchy->is_first_version =
+			text_equal(mount.mnt_type, "cgroup") && hasmntopt(&mount, controller);
+		if (hierarchy->is_first_version ||
+		    (!*hierarchy->root && text_equal(mount.mnt_type, "cgroup2")))
+			snprintf(hierarchy->root, sizeof(hierarchy->root), "%s", mount.mnt_dir);
 	}
 	endmntent(mounts);
-	if (!found)
+}
+
+/* Each line is ID:CONTROLLERS:PATH, and version 2 lists no controllers. */
+char *cgroup_path_find(char *text, const char *controller)
+{
+	char *unified = NULL;
+
+	for (char *line; (line = strsep(&text, "\n"));) {
+		strsep(&line, ":");
+		char *controllers = strsep(&line, ":");
+
+		for (const char *name; line && (name = strsep(&controllers, ","));) {
+			if (text_equal(name, controller))
+				return line;
+			unified = *name ? unified : line;
+		}
+	}
+	return unified;
+}
+
+struct error *cgroup_root(struct arena *arena, const char **root)
+{
+	struct cgroup_hierarchy hierarchy;
+
+	cgroup_hierarchy_find(&hierarchy, PERF_CONTROLLER);
+	if (!*hierarchy.root)
 		return error_hint(error_new(ERROR_UNSUPPORTED, "no cgroup file system is mounted"),
 				  "run: sudo mount -t cgroup2 none /sys/fs/cgroup");
-	TRY_ALLOCATE(*root);
+	TRY_ALLOCATE(*root = arena_text(arena, hierarchy.root));
 	return NULL;
 }
 
@@ -110,25 +133,15 @@ struct error *cgroup_match(const char *root, const char *pattern, struct folder_
 			  "a cgroup's name is its folder's path below %s", root);
 }
 
-/* Each line is "ID:CONTROLLERS:PATH", and version 2 has no controllers there. */
 void cgroup_of_thread(int pid, int tid, struct output *path)
 {
 	enum { MAX_FILE = 1 << 20 };
 	AUTO_OUTPUT struct output file = { 0 };
-	const char *found = "";
 	char name[64];
 
 	snprintf(name, sizeof(name), "/proc/%d/task/%d/cgroup", pid, tid);
-	if (error_discard(file_read(name, MAX_FILE, &file)) || !*output_string(&file))
-		return;
-	for (char *rest = file.data, *line; (line = strsep(&rest, "\n"));) {
-		strsep(&line, ":");
-		const char *controllers = strsep(&line, ":");
-
-		if (line && (strstr(controllers, "perf_event") || (!*controllers && !*found)))
-			found = line;
-	}
-	output_text(path, found);
+	if (!error_discard(file_read(name, MAX_FILE, &file)) && *output_string(&file))
+		output_text(path, cgroup_path_find(file.data, PERF_CONTROLLER) ?: "");
 }
 
 struct bytes cgroup_container(const char *path)

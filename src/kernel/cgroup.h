@@ -1,8 +1,20 @@
-/* The cgroup hierarchy that perf events follow: version 1's perf_event, or else version 2. */
+/* Cgroups. Unless a controller is named, they are of the hierarchy that perf events follow. */
 #pragma once
+
+#include <limits.h>
 
 #include "base/output.h"
 #include "kernel/sysfs.h"
+
+/* The hierarchy of version 1 that has a controller, or else that of version 2. */
+struct cgroup_hierarchy {
+	char root[PATH_MAX]; /* empty if none is mounted */
+	bool is_first_version;
+};
+
+void cgroup_hierarchy_find(struct cgroup_hierarchy *hierarchy, const char *controller);
+/* The path there, within `text`, which is a task's file "cgroup" and is changed. NULL if none. */
+char *cgroup_path_find(char *text, const char *controller);
 
 /* Where it is mounted, in the arena. */
 MUST_CHECK struct error *cgroup_root(struct arena *arena, const char **root);

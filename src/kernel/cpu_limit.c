@@ -1,46 +1,8 @@
 #include "kernel/cpu_limit.h"
 
-#include <mntent.h>
-#include <stdio.h>
-
 #include "base/file.h"
-#include "base/text.h"
 
-void cpu_hierarchy_find(struct cpu_hierarchy *hierarchy)
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	struct mntent mount;
-	char line[2 * PATH_MAX];
-
-	*hierarchy = (struct cpu_hierarchy){ 0 };
-	if (!mounts)
-		return;
-	while (!hierarchy->is_first_version && getmntent_r(mounts, &mount, line, sizeof(line))) {
-		hierarchy->is_first_version =
-			text_equal(mount.mnt_type, "cgroup") && hasmntopt(&mount, "cpu");
-		if (hierarchy->is_first_version ||
-		    (!*hierarchy->root && text_equal(mount.mnt_type, "cgroup2")))
-			snprintf(hierarchy->root, sizeof(hierarchy->root), "%s", mount.mnt_dir);
-	}
-	endmntent(mounts);
-}
-
-/* Each line of `text` is ID:CONTROLLERS:PATH, and version 2 lists no controllers. */
-static char *path_find(const struct cpu_hierarchy *hierarchy, char *text)
-{
-	for (char *line; (line = strsep(&text, "\n"));) {
-		strsep(&line, ":");
-		char *controllers = strsep(&line, ":");
-
-		for (const char *name; line && (name = strsep(&controllers, ","));) {
-			if (text_equal(name, hierarchy->is_first_version ? "cpu" : ""))
-				return line;
-		}
-	}
-	return NULL;
-}
-
-static uint32_t limit_of(const struct cpu_hierarchy *hierarchy, const char *path)
+static uint32_t limit_of(const struct cgroup_hierarchy *hierarchy, const char *path)
 {
 	const char *root = hierarchy->root;
 	int64_t quota = 0, period = 0;
@@ -56,7 +18,7 @@ static uint32_t limit_of(const struct cpu_hierarchy *hierarchy, const char *path
 	return quota > 0 && period > 0 ? (uint32_t)MIN(1000 * quota / period, INT32_MAX) : 0;
 }
 
-static uint64_t throttles_of(const struct cpu_hierarchy *hierarchy, const char *path)
+static uint64_t throttles_of(const struct cgroup_hierarchy *hierarchy, const char *path)
 {
 	static const char label[] = "nr_throttled ";
 	char text[1024];
@@ -68,14 +30,14 @@ static uint64_t throttles_of(const struct cpu_hierarchy *hierarchy, const char *
 	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
-struct cpu_limit cpu_limit_read(const struct cpu_hierarchy *hierarchy, int pid)
+struct cpu_limit cpu_limit_read(const struct cgroup_hierarchy *hierarchy, int pid)
 {
 	struct cpu_limit found = { 0 };
 	char text[2 * PATH_MAX];
 
 	if (!*hierarchy->root || !file_read_line(text, sizeof(text), "/proc/%d/cgroup", pid))
 		return found;
-	for (char *path = path_find(hierarchy, text); path;) {
+	for (char *path = cgroup_path_find(text, CPU_CONTROLLER); path;) {
 		uint32_t limit = limit_of(hierarchy, path);
 		char *slash = strrchr(path, '/');
 

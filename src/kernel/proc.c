@@ -18,9 +18,6 @@ enum {
 	KERNEL_THREAD_FLAG = 0x00200000,
 };
 
-/* /proc/TID/stat adds up the whole process, at a cost for each of its threads. */
-#define THREAD_FILE "/proc/%d/task/%d/"
-
 /* The fields of a stat file after the name, which may itself hold any character. */
 static const char *stat_fields(const char *text)
 {

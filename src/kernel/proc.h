@@ -4,6 +4,9 @@
 #include "base/number_set.h"
 #include "wire/record.h"
 
+/* /proc/TID/stat adds up the whole process, at a cost for each of its threads. */
+#define THREAD_FILE "/proc/%d/task/%d/"
+
 #define ANY_USER UINT32_MAX
 
 struct task_status {

@@ -76,7 +76,7 @@ struct wait_watcher {
 	uint64_t random_looks_due;
 	struct dice dice;
 	struct output records;
-	struct cpu_hierarchy hierarchy;
+	struct cgroup_hierarchy hierarchy;
 	struct wait_looker looker;
 };
 
@@ -327,7 +327,7 @@ struct error *wait_watcher_start(const struct wait_watcher_options *options,
 	watcher->looker.plan = options->plan;
 	watcher->looker.event = options->look_event;
 	watcher->looker.work = options->walk->watch ? &options->walk->work : NULL;
-	cpu_hierarchy_find(&watcher->hierarchy);
+	cgroup_hierarchy_find(&watcher->hierarchy, CPU_CONTROLLER);
 	watcher->stop = eventfd(0, EFD_CLOEXEC);
 	if (watcher->stop < 0)
 		return error_system(errno, "cannot make an eventfd");

@@ -27,18 +27,35 @@ static const struct location unlocated[] = { { .is_return = false }, { .is_retur
 /* Guests and hypervisors have no mappings. Lineage 0 is no space's. */
 static const struct address_space nowhere = { .lineage = 0, .version = 0 };
 
-static const struct location *locate(struct callchain_reader *reader,
-				     const struct address_space *space, uint64_t address,
-				     bool is_return, bool *failed)
+/* With `needs_object`, NULL for an address in no code: each would take memory for good. */
+static inline struct location_state *state_locate(struct callchain_reader *reader,
+						  const struct address_space *space,
+						  uint64_t address, bool is_return,
+						  bool needs_object, bool *failed)
 {
 	struct location_state *state = space->root ?
 					       address_cache_find(&reader->address_cache, space,
 								  address, is_return, failed) :
 					       NULL;
 
-	if (UNLIKELY(!state))
-		state = dso_locate(dso_set_unmapped(reader->dsos, address), address, is_return);
+	if (LIKELY(state))
+		return state;
+	struct dso_state *dso = dso_set_unmapped(reader->dsos, address);
+
+	if (needs_object && !dso->dso.object)
+		return NULL;
+	state = dso_locate(dso, address, is_return);
 	*failed |= !state;
+	return state;
+}
+
+static const struct location *locate(struct callchain_reader *reader,
+				     const struct address_space *space, uint64_t address,
+				     bool is_return, bool *failed)
+{
+	struct location_state *state =
+		state_locate(reader, space, address, is_return, false, failed);
+
 	return state ? &state->location : NULL;
 }
 
@@ -146,22 +163,12 @@ static bool is_located(const struct frame *frame)
 static bool frame_locate_in_object(struct chain_locator *locator, struct frame *frame)
 {
 	struct reading *reading = CONTAINER_OF(locator, struct reading, locator);
-	struct callchain_reader *reader = reading->reader;
 
 	if (is_located(frame))
 		return frame->location->dso->object;
-	bool is_return = frame->location->is_return;
 	struct location_state *state =
-		address_cache_find(&reader->address_cache, &reading->context->user, frame->address,
-				   is_return, &reading->failed);
-	if (!state) {
-		struct dso_state *dso = dso_set_unmapped(reader->dsos, frame->address);
-
-		if (!dso->dso.object)
-			return false;
-		state = dso_locate(dso, frame->address, is_return);
-		reading->failed |= !state;
-	}
+		state_locate(reading->reader, &reading->context->user, frame->address,
+			     frame->location->is_return, true, &reading->failed);
 	if (state)
 		frame->location = &state->location;
 	return state && state->location.dso->object;

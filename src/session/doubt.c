@@ -3,21 +3,15 @@
 #include "session/dso.h"
 #include "symbols/needed.h"
 
-static struct object *file_of(const struct mapping *mapping)
-{
-	struct object *object = mapping->dso->dso.object;
-
-	return object && object_info(object)->kind == OBJECT_FILE ? object : NULL;
-}
-
 void doubt_see_mapping(struct process *process, const struct mapping *mapping)
 {
-	if (!file_of(mapping))
+	if (!dso_is_file(mapping->dso))
 		return;
 	for (const struct mapping *old = address_space_next(&process->space, mapping->start);
 	     old && old->start < mapping->end;
 	     old = address_space_next(&process->space, old->end)) {
-		if (!file_of(old) || strcmp(old->dso->dso.path, mapping->dso->dso.path) == 0)
+		if (!dso_is_file(old->dso) ||
+		    strcmp(old->dso->dso.path, mapping->dso->dso.path) == 0)
 			continue;
 		if (!process->unloads || old->time < process->unloads_since)
 			process->unloads_since = old->time;
@@ -49,7 +43,7 @@ struct error *doubt_by_habit(const struct threads *threads, const struct process
 		 */
 		bool is_plugin = process->unloads && mapping->time > process->unloads_since;
 
-		if (file_of(mapping) && mapping->time <= until &&
+		if (dso_is_file(mapping->dso) && mapping->time <= until &&
 		    (is_plugin || (may_exec && exec_may_cover(process, mapping))))
 			TRY(vector_push(&doubted->list, *mapping));
 	}
@@ -66,8 +60,8 @@ static struct error *needed_take_out(struct doubted *doubted)
 
 		before = doubted->list.count;
 		vector_each(mapping, &doubted->list) {
-			if (object_is_needed(file_of(mapping), &needed))
-				TRY(object_add_needed(file_of(mapping), &needed));
+			if (object_is_needed(mapping->dso->dso.object, &needed))
+				TRY(object_add_needed(mapping->dso->dso.object, &needed));
 			else
 				doubted->list.items[kept++] = *mapping;
 		}
@@ -82,7 +76,7 @@ struct error *doubt_unloadable(const struct process *process, uint64_t until,
 	size_t kept = 0;
 
 	address_space_each(mapping, &process->space) {
-		if (file_of(mapping))
+		if (dso_is_file(mapping->dso))
 			TRY(vector_push(&doubted->list, *mapping));
 	}
 	TRY(needed_take_out(doubted));
@@ -92,7 +86,8 @@ struct error *doubt_unloadable(const struct process *process, uint64_t until,
 	}
 	doubted->list.count = kept;
 	address_space_each(mapping, &process->space) {
-		if (file_of(mapping) && process->time <= until && exec_may_cover(process, mapping))
+		if (dso_is_file(mapping->dso) && process->time <= until &&
+		    exec_may_cover(process, mapping))
 			TRY(vector_push(&doubted->list, *mapping));
 	}
 	return NULL;

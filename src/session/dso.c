@@ -95,10 +95,8 @@ struct location_state *location_at_epoch(struct location_state *state, uint64_t 
 
 const struct runtime_kind *dso_runtime(struct dso_state *dso)
 {
-	struct object *object = dso->dso.object;
-
-	if (!dso->runtime_sought && object && object_info(object)->kind == OBJECT_FILE)
-		dso->runtime = runtime_kind_of(object);
+	if (!dso->runtime_sought && dso_is_file(dso))
+		dso->runtime = runtime_kind_of(dso->dso.object);
 	dso->runtime_sought = true;
 	return dso->runtime;
 }

@@ -62,6 +62,11 @@ static inline struct dso_state *dso_state_of(const struct dso *dso)
 	return CONTAINER_OF(dso, struct dso_state, dso);
 }
 
+static inline bool dso_is_file(const struct dso_state *dso)
+{
+	return dso->dso.object && object_info(dso->dso.object)->kind == OBJECT_FILE;
+}
+
 /* The offset of a byte of the instruction that the location stands for. */
 static inline uint64_t location_instruction(const struct location *location)
 {

@@ -12,6 +12,7 @@ struct function_table {
 	struct id_map name_by_symbol, file_by_pointer; /* by the address of the object's string */
 	struct interner series_keys;
 	VECTOR(uint32_t) first_of_series_key; /* a function's id */
+	struct source_frame lone_frame; /* see names_frames() */
 	struct output scratch;
 	struct arena arena;
 };

@@ -19,13 +19,6 @@ static const struct mapping *mapping_at(struct process_tracker *tracker, int32_t
 	return mapping && mapping->dso != tracker->dsos.unknown ? mapping : NULL;
 }
 
-static bool is_file_code(const struct mapping *mapping)
-{
-	struct object *object = mapping ? mapping->dso->dso.object : NULL;
-
-	return object && object_info(object)->kind == OBJECT_FILE;
-}
-
 static bool mapping_decode(const struct record *record, struct object_mapping *mapping)
 {
 	struct mmap_record mmap;
@@ -51,7 +44,7 @@ bool remap_is_copy(struct process_tracker *tracker, const struct source_record *
 	if (!mapping_decode(source->record, &new) || !has_no_path(&new) || new.build_id.size)
 		return false;
 	const struct mapping *old = mapping_at(tracker, new.pid, new.start);
-	if (!is_file_code(old) || old->end - new.start < new.size)
+	if (!old || !dso_is_file(old->dso) || old->end - new.start < new.size)
 		return false;
 	return object_is_copied(old->dso->dso.object, new.start - old->bias, new.size, new.pid,
 				new.start);
@@ -74,7 +67,7 @@ static bool check_is_due(const struct remap_check *remap_check, const struct map
 	if (!known)
 		return time >= remap_check->stray_check_due;
 	return (!known->dso->was_checked || time >= remap_check->routine_check_due) &&
-	       is_file_code(known);
+	       dso_is_file(known->dso);
 }
 
 /* At a low frequency, so many checks would cost more than the samples between them. */

@@ -262,6 +262,16 @@ struct error *names_source(struct session *session, const struct location *locat
 	return NULL;
 }
 
+struct error *names_frames(struct session *session, const struct location *location, bool inlines,
+			   struct source_frames *source)
+{
+	struct source_frame *lone = &pipeline_of(session)->functions.lone_frame;
+
+	*source = (struct source_frames){ lone, 1 };
+	return inlines ? names_source(session, location, source) :
+			 names_function(session, location, &lone->function);
+}
+
 struct question {
 	struct location_state *state;
 	const struct answer *answer;

@@ -10,6 +10,9 @@ MUST_CHECK struct error *names_function(struct session *session, const struct lo
 					const struct function **function);
 MUST_CHECK struct error *names_source(struct session *session, const struct location *location,
 				      struct source_frames *source);
+/* As names_source(), or without `inlines` the function alone, which lasts until the next call. */
+MUST_CHECK struct error *names_frames(struct session *session, const struct location *location,
+				      bool inlines, struct source_frames *source);
 
 /* Looks up every location so far, one dso to a thread, so that the calls above are cheap. */
 MUST_CHECK struct error *names_prepare(struct session *session, enum name_detail detail);

@@ -38,11 +38,6 @@ static const struct event *group_anchor(const struct plan *plan, uint32_t index)
 	return events[index].event;
 }
 
-static bool allows(const struct number_set *cpus, int cpu)
-{
-	return !cpus->numbers.count || number_set_has(cpus, cpu);
-}
-
 bool fd_slot_wants(const struct event_fds *fds, const struct fd_slot *fd_slot, uint32_t event)
 {
 	const struct planned_event *planned = &fds->plan->events.items[event];
@@ -52,8 +47,8 @@ bool fd_slot_wants(const struct event_fds *fds, const struct fd_slot *fd_slot, u
 	if (planned->fate > FATE_OPEN || fd_slot->uncore != (anchor->pmu_kind == PMU_UNCORE))
 		return false;
 	if (fd_slot->uncore)
-		return allows(&anchor->cpus, fd_slot->cpu) &&
-		       (allows(&target->cpus, fd_slot->cpu) ||
+		return number_set_allows(&anchor->cpus, fd_slot->cpu) &&
+		       (number_set_allows(&target->cpus, fd_slot->cpu) ||
 			!number_set_overlaps(&anchor->cpus, &target->cpus));
 	bool bound = fd_slot->tid < 0 || target->cpus.numbers.count || fds->options.per_cpu ||
 		     (anchor->pmu_kind == PMU_OTHER && anchor->cpus.numbers.count &&
@@ -62,8 +57,8 @@ bool fd_slot_wants(const struct event_fds *fds, const struct fd_slot *fd_slot, u
 		return fd_slot->cpu < 0 && !bound;
 	/* Code that runs on a chosen CPU may have been mapped on any other. */
 	return planned_event_is_sideband(planned) ||
-	       ((fd_slot->stand_in || allows(&target->cpus, fd_slot->cpu)) &&
-		allows(&anchor->cpus, fd_slot->cpu));
+	       ((fd_slot->stand_in || number_set_allows(&target->cpus, fd_slot->cpu)) &&
+		number_set_allows(&anchor->cpus, fd_slot->cpu));
 }
 
 /*

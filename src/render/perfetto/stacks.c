@@ -80,11 +80,9 @@ static struct error *frame_intern(struct stacks *stacks, uint64_t id,
 
 static struct error *location_intern(struct stacks *stacks, const struct location *location)
 {
-	struct source_frame own = { 0 };
-	struct source_frames source = { &own, 1 };
+	struct source_frames source;
 
-	TRY(stacks->inlines ? names_source(stacks->session, location, &source) :
-			      names_function(stacks->session, location, &own.function));
+	TRY(names_frames(stacks->session, location, stacks->inlines, &source));
 	for (uint32_t i = MIN(source.count, MAX_FRAMES_A_LOCATION); i-- > 0;)
 		TRY(frame_intern(stacks, (uint64_t)location->id * MAX_FRAMES_A_LOCATION + i + 1,
 				 location, source.frames[i].function));

@@ -97,12 +97,9 @@ static struct error *stack_put(struct sample_json *writer, const struct item *it
 	json_open(&writer->json, "callchain", '[');
 	for (const struct frame *frame = item->frames; frame < item->frames + item->frame_count;
 	     frame++) {
-		struct source_frame own = { 0 };
-		struct source_frames source = { &own, 1 };
+		struct source_frames source;
 
-		TRY(writer->inlines ?
-			    names_source(writer->session, frame->location, &source) :
-			    names_function(writer->session, frame->location, &own.function));
+		TRY(names_frames(writer->session, frame->location, writer->inlines, &source));
 		for (uint32_t i = 0; i < source.count; i++)
 			frame_put(writer, frame, &source.frames[i]);
 	}

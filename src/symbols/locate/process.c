@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/safe_path.h"
 #include "base/text.h"
 
 static void folder_close(DIR *folder)
@@ -33,8 +34,7 @@ static bool is_our_own(const struct stat *theirs, const char *our_path)
 {
 	struct stat ours;
 
-	return stat(our_path, &ours) == 0 && theirs->st_dev == ours.st_dev &&
-	       theirs->st_ino == ours.st_ino;
+	return stat(our_path, &ours) == 0 && same_inode(theirs, &ours);
 }
 
 static bool view_through(int32_t tid, struct process_view *view)

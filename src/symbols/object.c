@@ -158,9 +158,12 @@ static bool is_settled(struct object *object)
  */
 static struct object *details_begin(struct object *object)
 {
-	if (!steady_elf(object) || !is_settled(object))
-		return NULL;
-	binary_settle(object->binary);
+	if (!object->has_settled) {
+		if (!steady_elf(object) || !is_settled(object))
+			return NULL;
+		binary_settle(object->binary);
+		object->has_settled = true;
+	}
 	pthread_mutex_unlock(&object->lock);
 	return object;
 }

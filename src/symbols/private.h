@@ -36,6 +36,7 @@ struct object {
 	pthread_mutex_t details_lock; /* for the binary's details; it is taken before the other */
 	pthread_mutex_t lock; /* guards the rest */
 	bool sought, requested; /* on this machine, and from debuginfod */
+	bool has_settled; /* see binary_settle() */
 	struct binary *binary;
 	/*
 	 * The binary's file, unless a live set's pins may change its image. Unwinding reads it with

@@ -14,11 +14,12 @@ STAGES = {
     "Read": {"reader_read"},
     "Order": {"batch_fill"},
     "Unwind": {"batch_run"},
-    "Count": {"report_add", "profile_flush", "session_next"},
+    "Count": {"backlog_count"},
+    "Hand out": {"report_add", "session_next", "pipeline_next"},
     "Query": {"report_build"},
 }
 REST = "Print and the rest"
-# Any thread can run what is under this. The rest is serial.
+# Any thread can run what is under this, but only one at a time counts. The rest is the owner's.
 JOB = "pool_run_first"
 
 
@@ -27,7 +28,7 @@ def stages(lab: Lab) -> Iterator[Row]:
     for recipe in recordings.PYTHON, recordings.CLANG, recordings.NODE, recordings.JUNK:
         recording = recordings.get(lab, recipe)
         costs: collections.Counter[str] = collections.Counter()
-        serial = 0
+        owners = 0
         for _ in range(RUNS):
             lab.run(tacho, "record", "-g", "-e", "cpu-clock", "-c", PERIOD,
                     "-o", "perf.data", "--", "env", "TACHO_THREADS=1", tacho, "report", "--stdio",
@@ -37,12 +38,14 @@ def stages(lab: Lab) -> Iterator[Row]:
                 functions = {frame.partition(".")[0] for frame in stack.split(";")}
                 stage = next((name for name, own in STAGES.items() if own & functions), REST)
                 costs[stage] += int(count)
-                serial += 0 if JOB in functions else int(count)
-        order = ["Read", "Order", "Unwind", "Count", "Name", "Query", REST]
+                owners += 0 if JOB in functions or stage == "Count" else int(count)
+        order = ["Read", "Order", "Unwind", "Hand out", "Count", "Name", "Query", REST]
         yield Row(recipe.title, seconds,
                   {name: costs[name] * PERIOD / RUNS / 1e9 for name in order}, compared=False)
+        total = sum(costs.values())
+        yield Row(f"{recipe.title}: the owner's share", percent, {"Share": owners / total})
         yield Row(f"{recipe.title}: the share of serial stages", percent,
-                  {"Serial": serial / sum(costs.values())}, Target(high=0.1))
+                  {"Share": (owners + costs["Count"]) / total}, Target(high=0.1))
 
 
 BENCHMARKS = [stages]

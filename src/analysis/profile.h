@@ -46,7 +46,10 @@ struct profile {
 	struct trie stacks; /* of location ids, outermost first */
 	VECTOR(struct profile_row) rows; /* in order of first sight */
 	VECTOR(struct weight) totals; /* by event, up to the last that has a sample */
-	/* Lets samples wait to be counted side by side, which is faster: see profile_flush(). */
+	/*
+	 * Lets samples wait, and be counted on any thread of the session: see profile_flush(). It
+	 * must then be freed before the session is closed.
+	 */
 	bool is_batched;
 	struct profile_index *index;
 };
@@ -56,7 +59,8 @@ void profile_begin(struct profile *profile, struct session *session, bool with_i
 /* Adds the session's current sample. */
 MUST_CHECK struct error *profile_add(struct profile *profile, const struct item *item,
 				     uint32_t detail);
-/* Counts the samples that wait. A batched profile needs this before any other use. */
+/* Counts the samples that wait. A batched profile needs this before any use of its stacks or rows.
+ */
 MUST_CHECK struct error *profile_flush(struct profile *profile);
 /*
  * Adds what is left of another profile of the session after one decay. Rounding favours no row

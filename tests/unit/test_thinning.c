@@ -10,14 +10,14 @@
 enum { TASKS = 20000, MAX_ONE_IN = 8 };
 
 struct outcome {
-	uint64_t chosen, time, unsampled;
-	double weights[2]; /* by kind of task */
+	uint64_t chosen, time;
+	double weights[2], unsampled[2]; /* by kind of task */
 };
 
-/* The kinds take turns, and have 4 and 8 periods. Of each 4 periods, `seen` can be sampled. */
-static struct outcome crowd_run(uint64_t seed, uint64_t seen)
+/* The kinds take turns, and have 4 and 8 periods. So many of each kind's can be sampled. */
+static struct outcome crowd_run(uint64_t seed, uint64_t seen_of_4, uint64_t seen_of_8)
 {
-	struct thinning thinning = thinning_start(6 * PERIOD, seen == 4);
+	struct thinning thinning = thinning_start(6 * PERIOD, seen_of_4 + seen_of_8 == 12);
 	struct outcome outcome = { 0 };
 	struct dice dice = { seed };
 
@@ -25,16 +25,19 @@ static struct outcome crowd_run(uint64_t seed, uint64_t seen)
 		uint64_t kind = task % 2, length = (kind + 1) * 4 * PERIOD;
 		bool is_chosen = thinning_draw(&thinning, &dice, MAX_ONE_IN);
 		uint64_t nominal = PERIOD * thinning.one_in;
+		double weight = 0;
 
-		for (uint64_t i = 0; is_chosen && i < (kind + 1) * seen; i++)
-			outcome.weights[kind] +=
-				(double)nominal * thinning_correct(&thinning, nominal);
+		for (uint64_t i = 0; is_chosen && i < (kind ? seen_of_8 : seen_of_4); i++)
+			weight += (double)nominal * thinning_correct(&thinning, nominal);
+		outcome.weights[kind] += weight;
 		thinning_charge(&thinning, length);
 		thinning_see_exit(&thinning, length);
-		outcome.unsampled += thinning_write_off(&thinning, length);
+		outcome.unsampled[kind] += (double)thinning_write_off(
+			&thinning, &(struct thinned_task){ kind, length, (uint64_t)weight });
 		outcome.chosen += is_chosen;
 		outcome.time += length;
 	}
+	thinning_free(&thinning);
 	return outcome;
 }
 
@@ -46,7 +49,7 @@ static void assert_share(double part, uint64_t whole, double share, double toler
 TEST(few_tasks_are_chosen_and_they_stand_for_all)
 {
 	for (uint64_t seed = 0; seed < 20; seed++) {
-		struct outcome outcome = crowd_run(seed, 4);
+		struct outcome outcome = crowd_run(seed, 4, 8);
 
 		assert_in_range(outcome.chosen, TASKS / MAX_ONE_IN, TASKS / (MAX_ONE_IN - 1));
 		assert_share(outcome.weights[0] + outcome.weights[1], outcome.time, 1, 0.005);
@@ -57,10 +60,20 @@ TEST(few_tasks_are_chosen_and_they_stand_for_all)
 TEST(time_that_cannot_be_sampled_goes_to_no_sample)
 {
 	for (uint64_t seed = 0; seed < 20; seed++) {
-		struct outcome outcome = crowd_run(seed, 1);
+		struct outcome outcome = crowd_run(seed, 1, 2);
 
 		assert_share(outcome.weights[0] + outcome.weights[1], outcome.time, 0.25, 0.01);
-		assert_share((double)outcome.unsampled, outcome.time, 0.75, 0.02);
+		assert_share(outcome.unsampled[0] + outcome.unsampled[1], outcome.time, 0.75, 0.02);
+	}
+}
+
+TEST(time_that_cannot_be_sampled_goes_to_the_tasks_that_took_it)
+{
+	for (uint64_t seed = 0; seed < 20; seed++) {
+		struct outcome outcome = crowd_run(seed, 4, 0);
+
+		assert_share(outcome.unsampled[0], outcome.time, 0, 0.02);
+		assert_share(outcome.unsampled[1], outcome.time, 2.0 / 3, 0.03);
 	}
 }
 
@@ -69,6 +82,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(few_tasks_are_chosen_and_they_stand_for_all),
 		cmocka_unit_test(time_that_cannot_be_sampled_goes_to_no_sample),
+		cmocka_unit_test(time_that_cannot_be_sampled_goes_to_the_tasks_that_took_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

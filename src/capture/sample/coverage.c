@@ -228,7 +228,6 @@ static void exec_add(struct coverage *coverage, const struct comm_record *comm, 
 		return;
 	snprintf(thread->exec_name, sizeof(thread->exec_name), "%s", comm->name);
 	ledger_advance(&coverage->ledger, thread, time);
-	fast_timers_see_exec(&coverage->fast, thread, comm->name);
 	/* A launched command's events come on in its exec, with no switch record. */
 	if (coverage->timer && coverage->is_on && !thread->running_since &&
 	    !coverage->plan->target->cpus.numbers.count)
@@ -298,8 +297,11 @@ static void sideband_add(struct coverage *coverage, const struct record *record,
 			exit_add(coverage, task.tid, sample_id->time);
 		break;
 	case PERF_RECORD_COMM:
-		if (comm_record_decode(record, &comm) && comm.is_exec)
+		if (!comm_record_decode(record, &comm))
+			break;
+		if (comm.is_exec)
 			exec_add(coverage, &comm, origin->cpu, sample_id->time);
+		fast_timers_see_comm(&coverage->fast, &comm);
 		break;
 	case PERF_RECORD_MMAP2:
 		if ((thread = ledger_find(&coverage->ledger, sample_id->tid)))

@@ -90,6 +90,7 @@ uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *co
 		times *= 1.25;
 	thread->fast_cpus |= cpu;
 	times *= thinning_correct(&timer->thinning, (uint64_t)(time * times));
+	thread->stood_for += (uint64_t)(time * times);
 	return (uint64_t)((double)period * times);
 }
 
@@ -104,6 +105,7 @@ void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child
 	const struct thread_account *parent = ledger_find(fast->ledger, child->parent);
 	struct fast_timer *timer = timer_of_owner(fast, child->parent);
 
+	child->name = parent ? parent->name : 0;
 	if (!timer && parent)
 		timer = timer_of_serial(fast, parent->fast_timer);
 	if (!timer || time < timer->copy->opened_at)
@@ -115,9 +117,16 @@ void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child
 	timer->has_forked = true;
 }
 
-void fast_timers_see_exec(struct fast_timers *fast, struct thread_account *thread, const char *name)
+void fast_timers_see_comm(struct fast_timers *fast, const struct comm_record *comm)
 {
-	thread->program = hash_bytes(0, name, strlen(name));
+	struct thread_account *thread = ledger_find(fast->ledger, comm->tid);
+
+	if (!thread)
+		return;
+	thread->name = hash_bytes(0, comm->name, strlen(comm->name));
+	if (!comm->is_exec)
+		return;
+	thread->program = thread->name;
 	if (thread->stands_for > 1 && id_map_get(&fast->lasting_programs, thread->program) != NO_ID)
 		thread->young_until = MIN(thread->young_until, thread->cpu_time);
 }
@@ -138,6 +147,7 @@ static void timer_close(struct fast_timer *timer)
 		return;
 	timer_copy_close(TAKE(timer->copy));
 	perf_close(timer->unshare_fd);
+	thinning_free(&timer->thinning);
 }
 
 /* The kernel has run a task's timer down by about half a period when the task exits. */
@@ -164,8 +174,10 @@ void fast_timers_see_exit(struct fast_timers *fast, struct thread_account *threa
 		program_judge(fast, thread->program,
 			      thread->cpu_time > thinned_until(fast, inherited));
 		fast_timers_pool(fast, thread);
+		struct thinned_task task = { thread->name, thread->pooled, thread->stood_for };
+
 		ledger_uncover(fast->ledger, thread,
-			       thinning_write_off(&inherited->thinning, thread->pooled));
+			       thinning_write_off(&inherited->thinning, &task));
 	}
 	if (!is_short(fast, thread))
 		return;

@@ -53,8 +53,7 @@ bool fast_timers_pool(struct fast_timers *fast, struct thread_account *thread);
 uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *copy,
 			   struct thread_account *thread, uint64_t period);
 void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time);
-void fast_timers_see_exec(struct fast_timers *fast, struct thread_account *thread,
-			  const char *name);
+void fast_timers_see_comm(struct fast_timers *fast, const struct comm_record *comm);
 /* Gives the thread back its part of what the fast timer has failed to cover. */
 void fast_timers_see_exit(struct fast_timers *fast, struct thread_account *thread);
 /* Opens, redraws and closes timers, going by the samples and exits since the last call. */

@@ -8,6 +8,9 @@ enum {
 	/* A debt is paid off over about so many chosen tasks. */
 	CHOSEN_TO_PAY = 12,
 	NOTABLE_PERCENT = 2,
+	/* A thinned task takes up to so many times its own time, to catch up for its namesakes. */
+	MAX_WRITE_OFF = 2,
+	MAX_NAMES = 4096,
 };
 
 #define MAX_CORRECTION 0.5
@@ -49,14 +52,41 @@ double thinning_correct(struct thinning *thinning, uint64_t time)
 	return factor;
 }
 
-uint64_t thinning_write_off(struct thinning *thinning, uint64_t most)
+/* NULL when memory runs out. */
+static int64_t *debt_of_name(struct thinning *thinning, uint64_t name)
 {
+	uint32_t index;
+
+	if (thinning->debts.count == MAX_NAMES) {
+		id_map_clear(&thinning->debt_of_name);
+		thinning->debts.count = 0;
+	}
+	if (error_discard(id_map_index(&thinning->debt_of_name, name, &thinning->debts, &index, 0)))
+		return NULL;
+	return &thinning->debts.items[index];
+}
+
+uint64_t thinning_write_off(struct thinning *thinning, const struct thinned_task *task)
+{
+	int64_t alone = 0, *owed = debt_of_name(thinning, task->name) ?: &alone;
+	int64_t most = (int64_t)(task->time * MIN(thinning->one_in, MAX_WRITE_OFF));
 	uint64_t chance = time_to_pay(thinning);
 
 	if (!thinning->sees_all)
 		chance = MIN(chance, thinning->time * NOTABLE_PERCENT / 100);
-	int64_t excess = MIN(MAX(thinning->debt - (int64_t)chance, 0), (int64_t)most);
+	*owed += (int64_t)task->time - (int64_t)task->stood_for;
+	most = MIN(most, *owed);
+	int64_t excess = MIN(thinning->debt - (int64_t)chance, most);
 
+	if (excess <= 0)
+		return 0;
 	thinning->debt -= excess;
+	*owed -= excess;
 	return (uint64_t)excess;
+}
+
+void thinning_free(struct thinning *thinning)
+{
+	id_map_free(&thinning->debt_of_name);
+	vector_free(&thinning->debts);
 }

@@ -115,6 +115,18 @@ def test_the_hint_on_unsampled_time_fits_its_cause(user):
     assert " ".join(screen.split()).count("kernel is not sampled") == 1
 
 
+@pytest.mark.unsanitized
+def test_thinned_tasks_keep_their_time_in_the_kernel_under_their_own_name(build, user):
+    told = user.tacho("record", *CLOCK, "-o", "perf.data", build("two_crowds.c")).stdout
+    total = collections.Counter()
+    for line in user.tacho("script", "-F", "comm,period").stdout.splitlines():
+        name, period = line.split()
+        total[name] += int(period)
+    in_user, in_kernel = map(int, told.split())
+    assert total["in_kernel"] / (total["in_user"] + total["in_kernel"]) == pytest.approx(
+        in_kernel / (in_user + in_kernel), abs=0.1)
+
+
 def test_perf_reads_unsampled_time_as_samples(build, each_perf):
     record(*CLOCK, "-F", "99", "-g", "--", build("brief.c"), "600", "alone")
     text = each_perf("report", "--stdio", "-s", "comm", "-g", "none").stdout

@@ -46,6 +46,8 @@ void coverage_init(struct coverage *coverage, const struct plan *plan, struct sa
 	if (timer && attr_is_clock(&timer->attr))
 		coverage->fast.units_a_nanosecond = 1;
 	coverage->fast.sees_kernel = timer && !timer->attr.exclude_kernel;
+	/* A thread's running and waiting must add up to its life. */
+	coverage->fast.may_thin = !coverage->has_waits;
 	if (timer && timer->rate_is_free && timer->attr.inherit) {
 		coverage->fast.main_period = SECOND / timer->attr.sample_freq;
 		coverage->slow.main = slow_timers_suit(plan, timer);

@@ -257,7 +257,8 @@ static void timer_open(struct fast_timers *fast, struct thread_account *owner)
 
 static void timer_redraw(struct fast_timers *fast, struct fast_timer *timer)
 {
-	uint32_t max_one_in = (uint32_t)MAX(THINNED_PERIOD / period_wanted(fast, timer), 1);
+	uint32_t max_one_in =
+		fast->may_thin ? (uint32_t)MAX(THINNED_PERIOD / period_wanted(fast, timer), 1) : 1;
 	bool was_idle = timer->is_idle;
 
 	timer->is_idle = !thinning_draw(&timer->thinning, &fast->dice, max_one_in);

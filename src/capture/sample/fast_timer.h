@@ -28,13 +28,14 @@ struct fast_timer {
 	uint64_t short_time; /* of its tasks that have exited since */
 };
 
-/* Start with all zeros but for the first five. */
+/* Start with all zeros but for the first six. */
 struct fast_timers {
 	struct timer_copies *copies;
 	struct cpu_ledger *ledger;
 	struct dice dice;
 	uint64_t main_period; /* in nanoseconds; 0 if the rate is not to adapt */
 	bool sees_kernel; /* whether time in the kernel is sampled */
+	bool may_thin; /* false if each task must keep its own time */
 
 	double units_a_nanosecond; /* of the event's period; the caller keeps it up to date */
 	struct fast_timer timers[MAX_FAST_TIMERS];

@@ -56,6 +56,17 @@ def test_a_long_run_of_short_threads_is_thinned_and_keeps_its_total(build):
 
 
 @pytest.mark.unsanitized
+def test_each_short_thread_keeps_its_own_time_where_waits_are_recorded(build):
+    record("--off-cpu", "--", build("brief.c"), "500", "alone")
+    by_thread = collections.Counter()
+    for line in support.tacho("script", "-G", "-F", "tid,period,event").stdout.splitlines():
+        tid, period, event = line.split()
+        by_thread[tid] += int(period) if event.startswith("cpu-clock") else 0
+    threads = 400 * MILLISECOND // 500_000
+    assert sum(250_000 < time < MILLISECOND for time in by_thread.values()) > 0.8 * threads
+
+
+@pytest.mark.unsanitized
 def test_the_rate_falls_again_for_a_thread_that_lives_long(build):
     record(*CLOCK, "-g", "--", build("brief.c"), "500", "then-long")
     periods = [period for _, period, names in stacks() if "for_long" in names]

@@ -163,7 +163,9 @@ static void sample_add(struct coverage *coverage, const struct record *record,
 	uint64_t period = *sample_period_field(record, &planned->attr);
 	bool is_fast = copy && !copy->is_slow;
 
-	if (copy && copy->is_slow && !slow_timers_cover(&coverage->slow, sample_id->time))
+	/* A task that was being created as the main timer was switched off has both kinds. */
+	if (planned->covers_cpu_time && !is_fast &&
+	    slow_timers_cover(&coverage->slow, sample_id->time) != (copy != NULL))
 		return;
 	if (!copy)
 		period = dither_sample(&coverage->dither, origin->index, sample_id->time, period);

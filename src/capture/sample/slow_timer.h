@@ -30,7 +30,7 @@ struct slow_timers {
 
 /* The main timer's index if it may rest, or else NO_ID. */
 uint32_t slow_timers_suit(const struct plan *plan, const struct planned_event *main);
-/* Whether their samples of that time count. */
+/* Whether their samples of that time count, in place of the main timer's. */
 bool slow_timers_cover(const struct slow_timers *slow, uint64_t time);
 void slow_timers_see_fork(struct slow_timers *slow, struct thread_account *child, uint64_t time);
 /* Call it after each pass. Says whether it should be called again soon. */

@@ -1,8 +1,12 @@
 """A profile's total is the CPU time, and each function has its share of it, at the default rate."""
 import collections
+import contextlib
+import ctypes
+import fcntl
 import os
 import pathlib
 import re
+import select
 import shutil
 
 import pytest
@@ -89,6 +93,32 @@ def test_the_main_timer_rests_among_short_threads_and_no_time_is_lost(build):
     assert sum(periods[lasting]) == pytest.approx(600 * MILLISECOND, rel=0.15)
     for name in "main", "worker":
         assert sum(periods[name]) == pytest.approx(440 * MILLISECOND, rel=0.2)
+
+
+def enable_events_of(pid, pidfd):
+    pidfd_getfd, enable = 438, 0x2400
+    for link in pathlib.Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(OSError):
+            if "perf_event" in os.readlink(link):
+                fd = ctypes.CDLL(None).syscall(pidfd_getfd, pidfd, int(link.name), 0)
+                if fd >= 0:
+                    fcntl.ioctl(fd, enable)
+                    os.close(fd)
+
+
+@pytest.mark.unsanitized
+def test_a_thread_whose_main_timer_stays_on_is_not_counted_twice(build):
+    """As is one whose fork began just before the timer was switched off."""
+    with support.start(support.TACHO, "record", *CLOCK, "-o", "perf.data",
+                       build("brief.c"), "400") as recording:
+        pidfd = os.pidfd_open(recording.pid)
+        while not select.select([pidfd], [], [], 0.02)[0]:
+            enable_events_of(recording.pid, pidfd)
+        os.close(pidfd)
+        assert recording.wait() == 0
+    lines = support.tacho("script", "-F", "comm,period").stdout.splitlines()
+    main = sum(int(line.split()[1]) for line in lines if "worker" not in line)
+    assert main == pytest.approx(440 * MILLISECOND, rel=0.2)
 
 
 @pytest.mark.unsanitized

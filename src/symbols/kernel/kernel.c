@@ -93,17 +93,12 @@ static enum unresolved_reason load_list(struct kernel *kernel, const char *path,
 	return NAME_FOUND;
 }
 
-/* If the recorder was not shown where the kernel was, it may have moved since. */
-static bool place_is_known(const struct kernel *kernel)
-{
-	return kernel->options->live || kernel->anchor_address != 0;
-}
-
 static enum unresolved_reason find_current(struct kernel *kernel, struct kernel_list *list)
 {
 	if (kernel->options->kallsyms)
 		return load_list(kernel, kernel->options->kallsyms, list);
-	if (!place_is_known(kernel))
+	/* If the recorder was not shown where the kernel was, it may have moved since. */
+	if (!kernel->options->live && !kernel->anchor_address)
 		return NAME_KERNEL_HIDDEN;
 
 	enum unresolved_reason gap =
@@ -118,7 +113,7 @@ static enum unresolved_reason find_cached(struct kernel *kernel, struct kernel_l
 	struct stat status;
 	struct path path;
 
-	if (kernel->options->kallsyms || !place_is_known(kernel) || kernel->build_id.size == 0 ||
+	if (kernel->options->kallsyms || !kernel->anchor_address || kernel->build_id.size == 0 ||
 	    stat(path_in_cache(&path, &kernel->search, &kernel->build_id, "kallsyms"), &status) !=
 		    0 ||
 	    !S_ISREG(status.st_mode))

@@ -357,12 +357,8 @@ def test_kernel_names_are_kept_and_a_moved_list_is_relocated():
     assert kernel_names("--kallsyms", "empty") == set()
 
 
-@pytest.mark.root
-@pytest.mark.parametrize("has_anchor", [True, False])
-def test_perfs_copy_of_the_kernels_list_is_used_if_it_can_be_relocated(has_anchor):
-    run(peer("perf"), *RECORD, "-e", "cpu-clock:k", "dd", "if=/dev/zero",
-        "of=/dev/null", "bs=1", "count=50000")
-    running = kernel_names()
+def cache_moved_kallsyms(has_anchor):
+    """As perf would have in another boot, but with marked names."""
     recorded = re.search(r"(\w+) \[kernel", tacho("buildid-list").stdout)[1]
     copy = pathlib.Path("cache/.build-id", recorded[:2], recorded[2:], "kallsyms")
     copy.parent.mkdir(parents=True)
@@ -370,8 +366,32 @@ def test_perfs_copy_of_the_kernels_list_is_used_if_it_can_be_relocated(has_ancho
         for address, kind, name in (line.split() for line in lines if "[" not in line):
             mark = "" if has_anchor and name in ("_text", "_stext") else "copied_"
             print(f"{max(int(address, 16) - 0x200000, 0):x}", kind, mark + name, file=moved)
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("has_anchor", [True, False])
+def test_perfs_copy_of_the_kernels_list_is_used_if_it_can_be_relocated(has_anchor):
+    run(peer("perf"), *RECORD, "-e", "cpu-clock:k", "dd", "if=/dev/zero",
+        "of=/dev/null", "bs=1", "count=50000")
+    running = kernel_names()
+    cache_moved_kallsyms(has_anchor)
     with mock.patch.dict(os.environ, PERF_BUILDID_DIR="cache"):
         assert kernel_names() == {"copied_" * has_anchor + name for name in running} != set()
+
+
+@pytest.mark.root
+def test_a_recorder_that_cannot_place_the_kernel_takes_no_names_from_perfs_copy():
+    hidden = ("setpriv", "--bounding-set", "-syslog")
+    if int(run(*hidden, "head", "-n1", "/proc/kallsyms").stdout.split()[0], 16):
+        pytest.skip("every user is shown the kernel's addresses here")
+    words = (*RECORD, "-e", "cpu-clock:k", "dd", "if=/dev/zero", "of=/dev/null", "bs=1",
+             "count=50000")
+    tacho(*words)
+    cache_moved_kallsyms(has_anchor=True)
+    with mock.patch.dict(os.environ, PERF_BUILDID_DIR="cache"):
+        run(*hidden, TACHO, *words)
+        lines = tacho("script", "-F", "ip,sym").stdout.splitlines()
+    assert {line.split()[1] for line in lines} == {"[unknown]"}
 
 
 @pytest.mark.root

@@ -99,8 +99,9 @@ def test_time_waiting_for_a_cpu_is_each_threads_own_figure(who, build):
 
 def test_the_delay_after_a_wake_up_is_no_part_of_the_sleep(who, build):
     """At the lowest priority, beside a thread that spins, each wake-up waits long for the CPU."""
-    sleeper = "import time\nfor _ in range(10): time.sleep(0.01)\n" \
-              "print(open('/proc/self/schedstat').read().split()[1], flush=True); time.sleep(0.05)"
+    sleeper = "import time\ndelay = lambda: int(open('/proc/self/schedstat').read().split()[1])\n" \
+              "before = delay()\nfor _ in range(10): time.sleep(0.01)\n" \
+              "print(delay() - before, flush=True); time.sleep(0.05)"
     cpu = min(os.sched_getaffinity(0))
     with support.start("taskset", "-c", cpu, build("puppet.c"), "spin", 1000000):
         delay = record(who, "taskset", "-c", cpu, "chrt", "-b", 0, sys.executable, "-IS", "-c",

@@ -179,7 +179,11 @@ static struct error *rings_add_as_large_as_fit(struct sampler *sampler, size_t f
 		rings_close_from(sampler, first_ring);
 		if (error->number != EPERM && error->number != ENOMEM)
 			return error;
-		if (!ring_sizes_shrink(&sampler->sizes))
+		/* The bell only saves time, so it goes before the rings get too small. */
+		if (!first_ring && sampler->bell.rings.count &&
+		    sampler->sizes.samples <= sampler->sizes.enough)
+			bell_close(&sampler->bell);
+		else if (!ring_sizes_shrink(&sampler->sizes))
 			return error_hint(error_prefix(error, "no locked memory is left"),
 					  HINT_LOCK_MORE);
 		error_free(error);

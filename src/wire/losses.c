@@ -44,6 +44,7 @@ struct losses losses_since(struct losses now, struct losses earlier)
 {
 	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++)
 		now.of[i] -= MIN(now.of[i], earlier.of[i]);
+	now.thinned_tasks -= earlier.thinned_tasks;
 	now.cpu_time -= earlier.cpu_time;
 	now.unsampled_time -= earlier.unsampled_time;
 	return now;
@@ -79,6 +80,12 @@ void losses_describe(const struct losses *losses, uint64_t kept, struct notes *n
 	uint64_t taken = kept + losses_of_samples(losses);
 
 	unsampled_describe(losses, notes);
+	if (losses->thinned_tasks)
+		notes_add_as(notes, NOTE_INFO,
+			     "for the time of each one, give a rate with -F, or use --off-cpu",
+			     "of %" PRIu64
+			     " short tasks only some were sampled, and those stand for the rest",
+			     losses->thinned_tasks);
 	for (size_t i = 0; i < LOSS_CAUSE_COUNT; i++) {
 		uint64_t lost = losses->of[i];
 

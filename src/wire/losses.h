@@ -24,6 +24,7 @@ struct losses {
 	uint64_t of[LOSS_CAUSE_COUNT];
 	char detached_program[COMM_SIZE]; /* the name of the last */
 	uint64_t cpu_time, unsampled_time; /* the target's, and the part that no sample covers */
+	uint64_t thinned_tasks; /* short ones, of which only some were sampled */
 	bool has_chosen_rate, excludes_kernel; /* of the event that covers the CPU time */
 };
 

@@ -28,12 +28,12 @@ static struct outcome crowd_run(uint64_t seed, uint64_t seen_of_4, uint64_t seen
 		double weight = 0;
 
 		for (uint64_t i = 0; is_chosen && i < (kind ? seen_of_8 : seen_of_4); i++)
-			weight += (double)nominal * thinning_correct(&thinning, nominal);
+			weight += (double)nominal * thinning_correct(&thinning, kind, nominal);
 		outcome.weights[kind] += weight;
 		thinning_charge(&thinning, length);
-		thinning_see_exit(&thinning, length);
-		outcome.unsampled[kind] += (double)thinning_write_off(
-			&thinning, &(struct thinned_task){ kind, length, (uint64_t)weight });
+		outcome.unsampled[kind] += (double)thinning_see_exit(
+			&thinning,
+			&(struct thinned_task){ kind, length, (uint64_t)weight, length, true });
 		outcome.chosen += is_chosen;
 		outcome.time += length;
 	}
@@ -53,7 +53,7 @@ TEST(few_tasks_are_chosen_and_they_stand_for_all)
 
 		assert_in_range(outcome.chosen, TASKS / MAX_ONE_IN, TASKS / (MAX_ONE_IN - 1));
 		assert_share(outcome.weights[0] + outcome.weights[1], outcome.time, 1, 0.005);
-		assert_share(outcome.weights[0], outcome.time, 1.0 / 3, 0.04);
+		assert_share(outcome.weights[0], outcome.time, 1.0 / 3, 0.005);
 	}
 }
 
@@ -77,12 +77,34 @@ TEST(time_that_cannot_be_sampled_goes_to_the_tasks_that_took_it)
 	}
 }
 
+TEST(programs_that_seldom_run_are_left_out_and_many_end_the_thinning)
+{
+	struct thinning thinning = thinning_start(PERIOD, true);
+	struct thinned_task task = { .length = PERIOD, .is_short = true, .has_executed = true };
+	struct dice dice = { 1 };
+
+	for (uint64_t run = 1; run <= TASKS; run++) {
+		task.name = run % 1000 ? 0 : run;
+		thinning_draw(&thinning, &dice, MAX_ONE_IN);
+		thinning_see_exit(&thinning, &task);
+	}
+	assert_true(thinning_suits(&thinning, 0) && !thinning_suits(&thinning, TASKS));
+	assert_int_equal(thinning.one_in, MAX_ONE_IN);
+	for (task.name = 1; task.name < 100; task.name++) {
+		thinning_draw(&thinning, &dice, MAX_ONE_IN);
+		thinning_see_exit(&thinning, &task);
+	}
+	assert_int_equal(thinning.one_in, 1);
+	thinning_free(&thinning);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(few_tasks_are_chosen_and_they_stand_for_all),
 		cmocka_unit_test(time_that_cannot_be_sampled_goes_to_no_sample),
 		cmocka_unit_test(time_that_cannot_be_sampled_goes_to_the_tasks_that_took_it),
+		cmocka_unit_test(programs_that_seldom_run_are_left_out_and_many_end_the_thinning),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -113,7 +113,9 @@ static void thread_catch_up(struct coverage *coverage, struct thread_account *th
 /* The thread will take no more samples. */
 static void thread_settle(struct coverage *coverage, struct thread_account *thread, uint64_t time)
 {
-	uint64_t unsampled = ledger_unsampled(&coverage->ledger, thread, 0);
+	uint64_t unsampled = fast_timers_is_of_crowd(thread) ?
+				     (uint64_t)MAX(thread->unsampled, 0) :
+				     ledger_unsampled(&coverage->ledger, thread, 0);
 
 	if (unsampled * 100 > thread->cpu_time * NOTABLE_PERCENT)
 		unsampled_add(coverage, thread, time, unsampled);
@@ -184,15 +186,11 @@ static void sample_add(struct coverage *coverage, const struct record *record,
 		ledger_charge(ledger, thread, period);
 	thread->pid = sample_id->pid;
 	ledger_run(thread, origin->cpu, sample_id->time);
-	if (is_fast) {
-		period = fast_timers_weigh(&coverage->fast, copy, thread, period);
-		if (period)
-			backpressure_add(coverage->backpressure, record, sample_id, period);
-	} else if (!fast_timers_pool(&coverage->fast, thread) &&
-		   !is_counted_as_wait(coverage, thread, follows_switch, period) &&
-		   backpressure_add(coverage->backpressure, record, sample_id, period)) {
+	period = fast_timers_weigh(&coverage->fast, is_fast ? copy : NULL, thread, period);
+	if (!period || (!is_fast && is_counted_as_wait(coverage, thread, follows_switch, period)))
+		return;
+	if (backpressure_add(coverage->backpressure, record, sample_id, period) && !is_fast)
 		ledger_cover(ledger, thread, time_covered(coverage, thread, period));
-	}
 }
 
 static void switch_add(struct coverage *coverage, const struct record *record,
@@ -446,7 +444,7 @@ void coverage_finish(struct coverage *coverage, uint64_t time, uint64_t command_
 
 void coverage_free(struct coverage *coverage)
 {
-	fast_timers_free(&coverage->fast);
+	fast_timers_close(&coverage->fast);
 	timer_copies_free(&coverage->copies);
 	dither_free(&coverage->dither);
 	ledger_free(&coverage->ledger);

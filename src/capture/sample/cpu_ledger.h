@@ -29,7 +29,8 @@ struct thread_account {
 				 rest */
 	uint64_t pooled; /* how much of that has gone to the fast timer's account */
 	uint64_t stood_for; /* by the fast timer's samples of it */
-	uint64_t name, program; /* hashes: of its name, and of the last that it executed; or 0 */
+	uint64_t name; /* its hash */
+	bool has_executed;
 	uint64_t short_children, short_time; /* of the short tasks that it started */
 
 	/* For slow_timer.c: whether it has one, and whether its next child is sure to. */

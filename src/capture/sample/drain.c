@@ -465,6 +465,7 @@ static struct losses losses_read(const struct drain *drain)
 		all += lost;
 		timed += attr_is_clock(&plan->events.items[event].attr) ? lost : 0;
 	}
+	losses.thinned_tasks = drain->coverage.fast.thinned_tasks;
 	losses.cpu_time = drain->coverage.ledger.cpu_time;
 	uint64_t unreported = all - MIN(all, losses.of[LOSS_SAMPLES_IN_RING]);
 	uint64_t missed = rings_may_hide_loss(drain) ? 0 : MIN(unreported, timed);

@@ -25,7 +25,6 @@ enum {
 	CHILDREN_TO_OPEN = 4,
 	LOST_PERCENT_TO_OPEN = 4,
 	SHORT_PERCENT_TO_STAY = 3,
-	MAX_LASTING_PROGRAMS = 4096,
 	MIN_STACK_COPY = 8192,
 };
 
@@ -70,14 +69,14 @@ bool fast_timers_pool(struct fast_timers *fast, struct thread_account *thread)
 	return young < thread->young_until;
 }
 
-uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *copy,
-			   struct thread_account *thread, uint64_t period)
+static uint64_t young_weigh(struct fast_timers *fast, const struct timer_copy *copy,
+			    struct thread_account *thread, uint64_t period)
 {
 	struct fast_timer *timer = timer_of_serial(fast, copy->serial);
 	double time = (double)period / fast->units_a_nanosecond, times = thread->stands_for;
 	uint64_t cpu = UINT64_C(1) << (thread->cpu & 63);
 
-	if (!timer || copy->serial != thread->fast_timer || !fast_timers_pool(fast, thread))
+	if (!timer || copy->serial != thread->fast_timer)
 		return 0;
 	/*
 	 * A sample stands for the half period on either side of it. The half before that of a
@@ -89,9 +88,26 @@ uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *co
 	    (fast->sees_kernel || (double)thread->cpu_time < 1.5 * time))
 		times *= 1.25;
 	thread->fast_cpus |= cpu;
-	times *= thinning_correct(&timer->thinning, (uint64_t)(time * times));
+	times *= thinning_correct(&timer->thinning, thread->name, (uint64_t)(time * times));
 	thread->stood_for += (uint64_t)(time * times);
 	return (uint64_t)((double)period * times);
+}
+
+uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *copy,
+			   struct thread_account *thread, uint64_t period)
+{
+	if (fast_timers_pool(fast, thread))
+		return copy ? young_weigh(fast, copy, thread, period) : 0;
+	if (copy || !thread->pooled)
+		return copy ? 0 : period;
+	/* The main timer also ran while the thread was young. */
+	return MIN(period, (uint64_t)((double)(thread->cpu_time - thread->pooled) *
+				      fast->units_a_nanosecond));
+}
+
+bool fast_timers_is_of_crowd(const struct thread_account *thread)
+{
+	return thread->stands_for > 1 && thread->cpu_time < SHORT_TASK_PERIODS * THINNED_PERIOD;
 }
 
 static uint64_t thinned_until(const struct fast_timers *fast, const struct fast_timer *timer)
@@ -126,19 +142,11 @@ void fast_timers_see_comm(struct fast_timers *fast, const struct comm_record *co
 	thread->name = hash_bytes(0, comm->name, strlen(comm->name));
 	if (!comm->is_exec)
 		return;
-	thread->program = thread->name;
-	if (thread->stands_for > 1 && id_map_get(&fast->lasting_programs, thread->program) != NO_ID)
-		thread->young_until = MIN(thread->young_until, thread->cpu_time);
-}
+	const struct fast_timer *timer = timer_of_serial(fast, thread->fast_timer);
 
-static void program_judge(struct fast_timers *fast, uint64_t program, bool is_lasting)
-{
-	if (fast->lasting_programs.count == MAX_LASTING_PROGRAMS)
-		id_map_clear(&fast->lasting_programs);
-	if (is_lasting)
-		error_discard(id_map_set(&fast->lasting_programs, program, 0));
-	else
-		id_map_remove(&fast->lasting_programs, program);
+	thread->has_executed = true;
+	if (timer && thread->stands_for > 1 && !thinning_suits(&timer->thinning, thread->name))
+		thread->young_until = MIN(thread->young_until, thread->cpu_time);
 }
 
 static void timer_close(struct fast_timer *timer)
@@ -171,22 +179,25 @@ void fast_timers_see_exit(struct fast_timers *fast, struct thread_account *threa
 
 	timer_close(timer_of_owner(fast, thread->tid));
 	if (inherited) {
-		program_judge(fast, thread->program,
-			      thread->cpu_time > thinned_until(fast, inherited));
 		fast_timers_pool(fast, thread);
-		struct thinned_task task = { thread->name, thread->pooled, thread->stood_for };
+		struct thinned_task task = {
+			.name = thread->name,
+			.time = thread->pooled,
+			.stood_for = thread->stood_for,
+			.length = thread->cpu_time,
+			.is_short = is_short(fast, thread),
+			.has_executed = thread->has_executed,
+			.has_lasted = thread->cpu_time > thinned_until(fast, inherited),
+		};
 
 		ledger_uncover(fast->ledger, thread,
-			       thinning_write_off(&inherited->thinning, &task));
-	}
-	if (!is_short(fast, thread))
-		return;
-	if (inherited) {
-		inherited->short_time += thread->cpu_time;
-		thinning_see_exit(&inherited->thinning, thread->cpu_time);
+			       thinning_see_exit(&inherited->thinning, &task));
+		inherited->short_time += task.is_short ? task.length : 0;
+		fast->thinned_tasks += thread->stands_for > 1;
 		return;
 	}
-	if (!loss_is_notable(fast, thread) || !parent || timer_of_owner(fast, parent->tid))
+	if (!is_short(fast, thread) || !loss_is_notable(fast, thread) || !parent ||
+	    timer_of_owner(fast, parent->tid))
 		return;
 	/* A shell's subshells are short too, so their children count for the shell. */
 	parent->short_children += 1 + thread->short_children;
@@ -316,10 +327,4 @@ void fast_timers_close(struct fast_timers *fast)
 	fast->wanted_by = 0;
 	for (size_t i = 0; i < MAX_FAST_TIMERS; i++)
 		timer_close(&fast->timers[i]);
-}
-
-void fast_timers_free(struct fast_timers *fast)
-{
-	fast_timers_close(fast);
-	id_map_free(&fast->lasting_programs);
 }

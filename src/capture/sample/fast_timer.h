@@ -39,7 +39,7 @@ struct fast_timers {
 
 	double units_a_nanosecond; /* of the event's period; the caller keeps it up to date */
 	struct fast_timer timers[MAX_FAST_TIMERS];
-	struct id_map lasting_programs; /* whose last run was too long to be left to chance */
+	uint64_t thinned_tasks; /* that have exited */
 	int32_t wanted_by; /* a thread, or 0 */
 	/* The time that short tasks have lost, and the ledger's CPU time when that sum began. */
 	uint64_t lost_time, lost_since;
@@ -50,9 +50,11 @@ struct fast_timers {
  * whether the thread is young, so that the main timer's samples of it do not count.
  */
 bool fast_timers_pool(struct fast_timers *fast, struct thread_account *thread);
-/* The weight of a sample from `copy`, or 0 if the main timer covers the thread. */
+/* The weight of a sample from a fast timer or (for NULL) the main one; 0 if the other covers it. */
 uint64_t fast_timers_weigh(struct fast_timers *fast, const struct timer_copy *copy,
 			   struct thread_account *thread, uint64_t period);
+/* Whether it is a short task among thinned ones, whose time no other thread's samples stand for. */
+bool fast_timers_is_of_crowd(const struct thread_account *thread);
 void fast_timers_see_fork(struct fast_timers *fast, struct thread_account *child, uint64_t time);
 void fast_timers_see_comm(struct fast_timers *fast, const struct comm_record *comm);
 /* Gives the thread back its part of what the fast timer has failed to cover. */
@@ -61,4 +63,3 @@ void fast_timers_see_exit(struct fast_timers *fast, struct thread_account *threa
 void fast_timers_adapt(struct fast_timers *fast, uint64_t now);
 bool fast_timers_are_thinning(const struct fast_timers *fast);
 void fast_timers_close(struct fast_timers *fast);
-void fast_timers_free(struct fast_timers *fast);

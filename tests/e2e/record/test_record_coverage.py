@@ -54,6 +54,7 @@ def test_threads_shorter_than_a_period_get_their_share(build, launcher, words):
 def test_a_long_run_of_short_threads_is_thinned_and_keeps_its_total(build):
     threads = 400 * MILLISECOND // 200_000
     record(*CLOCK, "-g", "--", build("brief.c"), "200", "alone")
+    assert "short tasks only some were sampled" in quality()
     samples = [period for _, period, names in stacks() if "in_threads" in names]
     assert threads / 4 < len(samples) < 2 * threads
     assert sum(samples) == pytest.approx(440 * MILLISECOND, rel=0.25)
@@ -122,15 +123,19 @@ def test_a_thread_whose_main_timer_stays_on_is_not_counted_twice(build):
 
 
 @pytest.mark.unsanitized
-def test_a_program_that_lasts_keeps_its_own_time_among_thinned_ones(build):
-    shutil.copy(build("lasting.c"), "lasting")
+@pytest.mark.parametrize("milliseconds, every", [(8, 50), (1, 100)], ids=["lasting", "rare"])
+def test_a_program_that_lasts_or_seldom_runs_keeps_its_own_time_among_thinned_ones(
+        build, milliseconds, every):
+    shutil.copy(build("lasting.c"), "other")
     loop = "i=0; while [ $i -lt 1500 ]; do /bin/true; i=$((i + 1)); "
-    record(*CLOCK, "sh", "-c", loop + "[ $((i % 50)) != 0 ] || ./lasting 8; done")
+    record(*CLOCK, "sh", "-c", loop + f"[ $((i % {every})) != 0 ] || ./other {milliseconds}; done")
     by_process = collections.Counter()
-    for line in support.tacho("script", "-c", "lasting", "-F", "pid,period").stdout.splitlines():
+    for line in support.tacho("script", "-c", "other", "-F", "pid,period").stdout.splitlines():
         pid, period = line.split()
-        by_process[pid] += int(period)
-    assert sum(6.5 < time / MILLISECOND < 10 for time in by_process.values()) >= 22
+        by_process[pid] += int(period) / MILLISECOND
+    right = [time for time in by_process.values() if 0.5 < time / milliseconds < 1.6
+             and abs(time - milliseconds) < 2]
+    assert len(right) >= 0.7 * 1500 / every
 
 
 @pytest.mark.threads

@@ -60,7 +60,7 @@ def crowd(lab: Lab) -> Iterator[Row]:
                           stdout=subprocess.PIPE) as threads:
         if not threads.stdout or not threads.stdout.readline():
             raise Failed("cannot start 2,500 threads")
-        costs = lab.race(each_tool("stat", "-p", threads.pid, "true"))
+        costs = lab.race(each_tool("stat", "-p", threads.pid, "true"), rounds=21)
     yield cpu_row("`stat -p` of 2,500 threads", costs, ratio_at_most(1))
 
 

@@ -69,7 +69,7 @@ static void loop(struct script *script, uint8_t build, uint64_t life, uint64_t p
 
 static bool polls(const struct script *script)
 {
-	return exec_storm_spares_drain(&script->storm, script->now);
+	return exec_storm_is_on(&script->storm, script->now);
 }
 
 static bool spares(struct script *script)
@@ -77,7 +77,7 @@ static bool spares(struct script *script)
 	return exec_storm_spares_consumer(&script->storm, script->now);
 }
 
-TEST(a_storm_lasts_while_known_programs_run_in_quick_succession)
+TEST(a_storm_lasts_while_programs_run_in_quick_succession)
 {
 	SCRIPT(script);
 
@@ -94,25 +94,7 @@ static const struct {
 	uint8_t build;
 } news[] = { { "/bin/a", 2 }, { "/tmp/a", 1 }, { "/bin/a", 0 }, { "//anon", 0 } };
 
-TEST(whatever_may_need_pinning_wakes_both_threads)
-{
-	SCRIPT(script);
-
-	for (size_t i = 0; i < COUNT_OF(news); i++) {
-		loop(&script, 1, 2 * MILLISECOND, 0);
-		assert_true(polls(&script));
-		launch(&script, news[i].path, news[i].build);
-		assert_false(polls(&script) || spares(&script));
-		end(&script);
-	}
-	loop(&script, 1, 2 * MILLISECOND, 0);
-	map(&script, 1, "/bin/a", 1);
-	assert_false(polls(&script));
-	loop(&script, 0, 2 * MILLISECOND, 0);
-	assert_false(polls(&script));
-}
-
-TEST(among_brief_processes_it_waits_for_the_next_poll)
+TEST(whatever_may_need_pinning_wakes_the_consumer)
 {
 	SCRIPT(script);
 
@@ -123,6 +105,8 @@ TEST(among_brief_processes_it_waits_for_the_next_poll)
 		end(&script);
 		assert_true(spares(&script));
 	}
+	map(&script, 1, "/bin/a", 1);
+	assert_false(spares(&script));
 }
 
 TEST(the_consumer_is_woken_for_processes_that_last)
@@ -142,9 +126,8 @@ TEST(the_consumer_is_woken_for_processes_that_last)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_storm_lasts_while_known_programs_run_in_quick_succession),
-		cmocka_unit_test(whatever_may_need_pinning_wakes_both_threads),
-		cmocka_unit_test(among_brief_processes_it_waits_for_the_next_poll),
+		cmocka_unit_test(a_storm_lasts_while_programs_run_in_quick_succession),
+		cmocka_unit_test(whatever_may_need_pinning_wakes_the_consumer),
 		cmocka_unit_test(the_consumer_is_woken_for_processes_that_last),
 	};
 

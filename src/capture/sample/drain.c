@@ -286,9 +286,8 @@ static struct next_pass pass_run(struct drain *drain, bool is_quiet)
 		drain_publish_quietly(drain);
 	else
 		drain_publish(drain);
-	bool is_polled = exec_storm_spares_drain(&drain->storm, time);
-	bool is_due =
-		sideband_mute(drain, is_polled, time) || exec_storm_is_on(&drain->storm, time);
+	bool is_polled = exec_storm_is_on(&drain->storm, time);
+	bool is_due = sideband_mute(drain, is_polled, time) || is_polled;
 	pthread_mutex_unlock(&drain->lock);
 	return (struct next_pass){ MIN(wait, is_due ? STORM_POLL_PERIOD : prompt), !is_polled };
 }

@@ -29,17 +29,10 @@ static unsigned streak_after(unsigned streak, bool goes_on)
 	return goes_on ? MIN(streak + 1, LONG_STREAK) : 0;
 }
 
-static void news_see(struct exec_storm *storm)
-{
-	storm->known_streak = 0;
-	storm->has_news = true;
-}
-
 static void exec_see(struct exec_storm *storm, int32_t pid, uint64_t time)
 {
 	storm->quick_streak =
 		streak_after(storm->quick_streak, time < storm->last_exec + MAX_EXEC_GAP);
-	storm->known_streak = streak_after(storm->known_streak, true);
 	storm->last_exec = time;
 	young_remove(storm, young_find(storm, pid));
 	if (storm->young_count < MAX_YOUNG_PROCESSES)
@@ -76,7 +69,7 @@ static bool file_was_known(struct exec_storm *storm, const struct mmap_record *m
 static void mapping_see(struct exec_storm *storm, const struct mmap_record *mmap, bool is_code)
 {
 	if ((is_code && !file_was_known(storm, mmap)) || !young_find(storm, mmap->pid))
-		news_see(storm);
+		storm->has_news = true;
 }
 
 void exec_storm_see(struct exec_storm *storm, const struct record *record, uint64_t time)
@@ -92,18 +85,12 @@ void exec_storm_see(struct exec_storm *storm, const struct record *record, uint6
 	else if (record->type == PERF_RECORD_EXIT && task_record_decode(record, &task))
 		exit_see(storm, task.tid, time);
 	else if (record->type == PERF_RECORD_LOST)
-		news_see(storm);
+		storm->has_news = true;
 }
 
 bool exec_storm_is_on(const struct exec_storm *storm, uint64_t now)
 {
 	return storm->quick_streak == LONG_STREAK && now < storm->last_exec + MAX_EXEC_GAP;
-}
-
-bool exec_storm_spares_drain(const struct exec_storm *storm, uint64_t now)
-{
-	return MAX(storm->known_streak, storm->brief_streak) == LONG_STREAK &&
-	       exec_storm_is_on(storm, now);
 }
 
 bool exec_storm_spares_consumer(struct exec_storm *storm, uint64_t now)

@@ -1,9 +1,9 @@
 /*
  * Notices when execs come too fast to wake for. A wake at each exec and mapping lets the consumer
  * reach a short process's files and command line, but a script of tiny programs pays for seven
- * wakes of two threads in each process. In such a storm the consumer is woken only for a file that
- * it may not have, and for a process that lasts. While no such files come, or no process
- * lasts long enough to be sampled in one, the drain polls the sideband. One thread at a time.
+ * wakes of two threads in each process. In such a storm the drain polls the sideband, and the
+ * consumer is woken only for a file that it may not have, and for a process that lasts. One thread
+ * at a time.
  */
 #pragma once
 
@@ -25,18 +25,15 @@ struct exec_storm {
 	} young[MAX_YOUNG_PROCESSES]; /* they have not exited */
 	size_t young_count;
 	uint64_t last_exec;
-	/* Processes in a row that came soon after the last, mapped nothing new, and did not last.
-	 */
-	unsigned quick_streak, known_streak, brief_streak;
+	unsigned quick_streak,
+		brief_streak; /* processes in a row that came soon, and that did not last */
 	bool has_news; /* since exec_storm_spares_consumer() was last asked */
 };
 
 /* For each record but samples, in the order of their times. */
 void exec_storm_see(struct exec_storm *storm, const struct record *record, uint64_t time);
-/* While it is, a pass is due in each STORM_POLL_PERIOD. */
+/* While it is, a pass is due in each STORM_POLL_PERIOD, and the sideband need wake none. */
 bool exec_storm_is_on(const struct exec_storm *storm, uint64_t now);
-/* Whether those passes are enough, so that the sideband need not wake the drain. */
-bool exec_storm_spares_drain(const struct exec_storm *storm, uint64_t now);
 /* Whether all the records since the last call can wait for the consumer's next wake. */
 bool exec_storm_spares_consumer(struct exec_storm *storm, uint64_t now);
 void exec_storm_free(struct exec_storm *storm);

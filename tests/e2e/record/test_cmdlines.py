@@ -2,6 +2,7 @@
 import json
 import pathlib
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -89,6 +90,16 @@ def test_a_process_that_lasts_keeps_its_arguments_in_a_storm_of_execs():
     storm = "i=0; while [ $i -lt 100 ]; do /bin/true; i=$((i + 1)); done"
     record(*EVERY_FAULT, "sh", "-c", f"{storm}; sh -c 'sleep 1; :' a.c; :")
     assert "sh a.c" in cmdlines()
+
+
+def test_programs_that_are_deleted_after_their_runs_keep_their_names_in_a_storm(build):
+    """Each run is of a new file, and lasts about two milliseconds."""
+    for number in range(60):
+        shutil.copy(build("lasting.c"), f"run{number}")
+    record("-e", "cpu-clock:u", "sh", "-c", "for program in ./run*; do $program 2; rm $program; done")
+    lines = tacho("script", "-F", "ip,sym,dso").stdout.splitlines()
+    own = [line for line in lines if re.search(r"/run\d+", line)]
+    assert len([line for line in own if " main " in line]) > 0.8 * len(own) > 50
 
 
 def test_an_exec_wakes_the_recorder_again_after_a_storm():

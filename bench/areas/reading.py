@@ -51,8 +51,8 @@ def clang(lab: Lab) -> Iterator[Row]:
         yield wall_row(f"{recording.title}, `report --stdio` against `samply import`", costs,
                        ratio_at_most(1 / 4))
     # Unless it is told not to, `perf record` leaves a copy of kallsyms in its build-id cache.
-    lab.run(need("perf"), "record", "-e", "cpu-clock:k", "dd", "if=/dev/zero", "of=/dev/null",
-            "count=100000")
+    lab.run(need("perf"), "record", "-o", "perf.data", "-e", "cpu-clock:k", "dd", "if=/dev/zero",
+            "of=/dev/null", "count=100000")
     yield wall_row(f"{recording.title}, `report --stdio` with perf's copy of kallsyms",
                    lab.race({TACHO: [tools()[TACHO], "report", "--stdio", "-i", recording.path]}))
 

@@ -178,9 +178,12 @@ struct symbol kernel_symbol(struct kernel *kernel, uint64_t address)
 
 	if (find_in_head(kernel, address, &symbol))
 		return symbol;
-	if (!kernel->options->live &&
-	    (symbol = own_symbol(need_list(kernel, &kernel->cached), address)).name)
-		return symbol;
+	if (!kernel->options->live && !need_list(kernel, &kernel->cached)->gap) {
+		symbol = own_symbol(&kernel->cached, address);
+		/* A copy can be cut short, but only at its end. */
+		if (symbol.name || address < kernel->anchor_address)
+			return symbol;
+	}
 	return own_symbol(best_list(kernel), address);
 }
 

@@ -34,8 +34,8 @@ struct profile_index {
 	struct recent_stack recent[RECENT_STACKS];
 	struct id_map row_by_hash; /* a row whose hash is taken has the next free key */
 	uint64_t seed;
-	VECTOR(struct trie_step)
-	steps; /* of `paths`, which get their places once these stop moving */
+	/* Of `paths`, which get their places once these stop moving. */
+	VECTOR(struct trie_step) steps;
 };
 
 void profile_begin(struct profile *profile, struct session *session, bool with_inlines)

@@ -1,8 +1,12 @@
 #include "capture/sample/bell.h"
 
+#include "base/clock.h"
 #include "capture/open/dummy.h"
 #include "kernel/permissions.h"
 #include "kernel/topology.h"
+
+/* Muting takes a system call for each CPU, so it waits to see whether the polling lasts. */
+#define MUTING_WAIT (10 * MILLISECOND)
 
 /* Each fork copies the event of every CPU, and on more of them that outweighs the wakes. */
 enum { MAX_INHERITED = 16 };
@@ -88,13 +92,30 @@ void bell_follow_cpu(struct bell *bell, int cpu)
 	ring_open(bell, dead);
 }
 
-void bell_mute(struct bell *bell, bool is_muted)
+static void bell_mute(const struct bell *bell, bool is_muted)
 {
 	vector_each(each, &bell->rings) {
 		if (each->ring.control)
 			perf_ioctl(each->ring.fd,
 				   is_muted ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 	}
+}
+
+/* A task that is being created may keep the old state, so unmuting is done twice. */
+bool bell_follow_polling(struct bell *bell, bool is_polled, uint64_t time)
+{
+	enum { UNMUTINGS = 2 };
+
+	if (!is_polled || !bell->mute_at)
+		bell->mute_at = is_polled ? time + MUTING_WAIT : 0;
+	if (is_polled && time >= bell->mute_at && bell->unmutings_due < UNMUTINGS) {
+		bell_mute(bell, true);
+		bell->unmutings_due = UNMUTINGS;
+	} else if (!is_polled && bell->unmutings_due) {
+		bell_mute(bell, false);
+		bell->unmutings_due--;
+	}
+	return bell->unmutings_due;
 }
 
 void bell_close(struct bell *bell)

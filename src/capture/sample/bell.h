@@ -14,6 +14,8 @@ struct bell {
 	VECTOR(struct bell_ring) rings;
 	struct event_attr attr;
 	int pid, epoll;
+	uint64_t mute_at; /* if the reader is still polling by then; or 0 */
+	int unmutings_due;
 };
 
 /*
@@ -24,6 +26,7 @@ void bell_open(struct bell *bell, const struct plan *plan, int epoll);
 bool bell_is_on_cpu(const struct bell *bell, int cpu);
 /* For a CPU that has come online. */
 void bell_follow_cpu(struct bell *bell, int cpu);
-/* A task that is being created may keep the old state, until the next call. */
-void bell_mute(struct bell *bell, bool is_muted);
+/* Mutes it while the reader polls. Call it after each pass; it says whether the next is due soon.
+ */
+bool bell_follow_polling(struct bell *bell, bool is_polled, uint64_t time);
 void bell_close(struct bell *bell);

@@ -17,8 +17,6 @@
 
 #define FIRST_WAIT (500 * MICROSECOND)
 #define ARMED_WAIT (25 * MILLISECOND)
-/* Muting takes a system call for each CPU, so it waits to see whether the storm lasts. */
-#define MUTING_WAIT (10 * MILLISECOND)
 
 /* A long pass lets the consumer start on what it has so far. */
 enum { RECORDS_BETWEEN_PUBLISHING = 4096, MAX_EXPRESS_BACKLOG = 4 << 20 };
@@ -40,8 +38,6 @@ struct drain {
 	struct call_readers call_readers;
 	struct overwrite overwrite;
 	struct exec_storm storm;
-	uint64_t mute_at; /* when the sideband may be muted, if it is still being polled; or 0 */
-	int unmutings_due;
 	uint64_t program_started; /* the time of the last exec, or of the start */
 	size_t rings_known;
 	size_t unpublished;
@@ -243,23 +239,6 @@ static uint64_t prompt_wait(struct drain *drain, uint64_t time)
 	return drain->prompt.armed ? MIN(wait, ARMED_WAIT) : wait;
 }
 
-/* Unmuting is done twice, to reach the tasks that were being created. Says whether that is due. */
-static bool sideband_mute(struct drain *drain, bool is_polled, uint64_t time)
-{
-	enum { UNMUTINGS = 2 };
-
-	if (!is_polled || !drain->mute_at)
-		drain->mute_at = is_polled ? time + MUTING_WAIT : 0;
-	if (is_polled && time >= drain->mute_at && drain->unmutings_due < UNMUTINGS) {
-		sampler_mute_sideband(drain->options.sampler, true);
-		drain->unmutings_due = UNMUTINGS;
-	} else if (!is_polled && drain->unmutings_due) {
-		sampler_mute_sideband(drain->options.sampler, false);
-		drain->unmutings_due--;
-	}
-	return drain->unmutings_due;
-}
-
 /* What should end the wait for the next pass. */
 struct next_pass {
 	uint64_t within; /* nanoseconds */
@@ -287,7 +266,7 @@ static struct next_pass pass_run(struct drain *drain, bool is_quiet)
 	else
 		drain_publish(drain);
 	bool is_polled = exec_storm_is_on(&drain->storm, time);
-	bool is_due = sideband_mute(drain, is_polled, time) || is_polled;
+	bool is_due = sampler_poll_sideband(drain->options.sampler, is_polled, time) || is_polled;
 	pthread_mutex_unlock(&drain->lock);
 	return (struct next_pass){ MIN(wait, is_due ? STORM_POLL_PERIOD : prompt), !is_polled };
 }

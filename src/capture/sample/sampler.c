@@ -411,9 +411,9 @@ int sampler_sideband_fd(const struct sampler *sampler)
 	return sampler->sideband_epoll;
 }
 
-void sampler_mute_sideband(struct sampler *sampler, bool is_muted)
+bool sampler_poll_sideband(struct sampler *sampler, bool is_polled, uint64_t time)
 {
-	bell_mute(&sampler->bell, is_muted);
+	return bell_follow_polling(&sampler->bell, is_polled, time);
 }
 
 struct sampler_rings sampler_rings(const struct sampler *sampler)

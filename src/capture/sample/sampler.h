@@ -80,8 +80,8 @@ MUST_CHECK struct error *sampler_stop(struct sampler *sampler);
 int sampler_fd(const struct sampler *sampler);
 /* Readable when a ring of the sideband's own has a new record; -1 if there are no such rings. */
 int sampler_sideband_fd(const struct sampler *sampler);
-/* For a caller that polls instead, and so need not have the program pay for wakes: see bell.h. */
-void sampler_mute_sideband(struct sampler *sampler, bool is_muted);
+/* For a caller that at times polls instead: see bell_follow_polling(). */
+bool sampler_poll_sideband(struct sampler *sampler, bool is_polled, uint64_t time);
 /* For a caller that reads the rings itself: rings_rearm() on the fd that woke it, then the rings.
  */
 struct sampler_rings sampler_rings(const struct sampler *sampler);

@@ -96,7 +96,8 @@ def test_programs_that_are_deleted_after_their_runs_keep_their_names_in_a_storm(
     """Each run is of a new file, and lasts about two milliseconds."""
     for number in range(60):
         shutil.copy(build("lasting.c"), f"run{number}")
-    record("-e", "cpu-clock:u", "sh", "-c", "for program in ./run*; do $program 2; rm $program; done")
+    loop = "for program in ./run*; do $program 2; rm $program; done"
+    record("-e", "cpu-clock:u", "sh", "-c", loop)
     lines = tacho("script", "-F", "ip,sym,dso").stdout.splitlines()
     own = [line for line in lines if re.search(r"/run\d+", line)]
     assert len([line for line in own if " main " in line]) > 0.8 * len(own) > 50

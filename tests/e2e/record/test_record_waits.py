@@ -289,8 +289,9 @@ def test_semaphores_do_not_keep_threads_from_being_spared(build):
     assert min(each.ms for each in found if each.event == BLOCKED) > 1e-6
 
 
-@pytest.mark.parametrize("life, options", [(3000, ["--tree"]), (100_000, [])])
+@pytest.mark.parametrize("life, options", [(3000, ["--tree"]), (600_000, [])])
 def test_a_process_that_forks_or_exits_during_the_attach_has_its_name(build, life, options):
+    """Without --tree, a child must still live when its first sample is dealt with."""
     with support.start(build("brood.c"), life) as parent:
         parent.stdout.readline()
         for _ in range(4):
